@@ -1,0 +1,25 @@
+"""A stub model on loopback, for real agents to talk to.
+
+    model.script([Think("A file is missing."), Run("touch x")], Say("Done."))
+
+Each argument of `script` is the reply to one request: a step, or a list of steps.
+"""
+
+from tests.agents.stub.request import Request
+from tests.agents.stub.server import StubModel
+from tests.agents.stub.steps import Call, Edit, Fail, Gate, Read, Run, Say, Think, Usage, Write
+
+__all__ = [
+    "Call",
+    "Edit",
+    "Fail",
+    "Gate",
+    "Read",
+    "Request",
+    "Run",
+    "Say",
+    "StubModel",
+    "Think",
+    "Usage",
+    "Write",
+]
