@@ -1,0 +1,156 @@
+"""Settings and paths, read once and passed down as values."""
+
+import os
+import shlex
+import tomllib
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+PROTOCOLS = ("acp", "claude", "codex")
+KEYMAPS = ("default", "readline")
+
+
+class ConfigError(Exception):
+    """A mistake in a settings file or on the command line. The message says how to mend it."""
+
+
+@dataclass(frozen=True)
+class Paths:
+    config_file: Path
+    data: Path
+
+    @classmethod
+    def of_user(cls) -> "Paths":
+        def xdg(variable: str, default: str) -> Path:
+            chosen = Path(os.environ.get(variable, ""))
+            return (chosen if chosen.is_absolute() else Path.home() / default) / "peon"
+
+        config = xdg("XDG_CONFIG_HOME", ".config")
+        return cls(config / "config.toml", xdg("XDG_DATA_HOME", ".local/share"))
+
+
+@dataclass(frozen=True)
+class AgentTable:
+    """An `[agents.NAME]` table. What it leaves out comes from the preset of that name."""
+
+    command: tuple[str, ...] | None = None
+    protocol: str | None = None
+    env: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Config:
+    paths: Paths
+    default_agent: str | None = None
+    agents: Mapping[str, AgentTable] = field(default_factory=dict)
+    keys: Mapping[str, str] = field(default_factory=dict)
+    keymap: str = "default"
+    mouse: bool = True
+    notifications: bool = True
+
+
+@dataclass(frozen=True)
+class ProjectConfig:
+    """A project's `.peon.toml`. Each is a shell command, and runs only once it is trusted."""
+
+    setup: str = ""
+    check: str = ""
+    wrapper: str = ""
+
+
+def load_config(paths: Paths) -> Config:
+    top = _Table.read(paths.config_file)
+    top.allow_only("default_agent", "agents", "keys", "keymap", "mouse", "notifications")
+    agents = top.table("agents")
+    return Config(
+        paths=paths,
+        default_agent=top.get("default_agent", str),
+        agents={name: _agent_table(agents.table(name)) for name in agents.values},
+        keys=top.table("keys").strings(),
+        keymap=top.choice("keymap", KEYMAPS) or "default",
+        mouse=top.get("mouse", bool, True),
+        notifications=top.get("notifications", bool, True),
+    )
+
+
+def load_project_config(project: Path) -> ProjectConfig:
+    table = _Table.read(project / ".peon.toml")
+    table.allow_only("setup", "check", "wrapper")
+    config = ProjectConfig(**table.strings())
+    try:
+        shlex.split(config.wrapper)
+    except ValueError as error:
+        raise table.mistake("wrapper", f"is not a command: {error}") from error
+    return config
+
+
+def suggestion(word: str, known: Collection[str]) -> str:
+    """The sentence that follows "… is unknown"."""
+    import difflib
+
+    close = difflib.get_close_matches(word, known, n=1)
+    return f"Did you mean {close[0]}?" if close else f"Choose from: {', '.join(known)}."
+
+
+def _agent_table(table: "_Table") -> AgentTable:
+    table.allow_only("command", "protocol", "env")
+    command = table.get("command", list)
+    if command is not None and not (command and all(isinstance(w, str) for w in command)):
+        raise table.mistake("command", f"must be {_Table.KINDS[list]}")
+    return AgentTable(
+        command=command and (os.path.expanduser(command[0]), *command[1:]),
+        protocol=table.choice("protocol", PROTOCOLS),
+        env=table.table("env").strings(),
+    )
+
+
+class _Table:
+    """A TOML table that names its file and key in each complaint."""
+
+    KINDS: Mapping[type, str] = {
+        str: "text in quotes",
+        bool: "true or false",
+        dict: "a table",
+        list: 'a list of words, such as ["my-agent", "--acp"]',
+    }
+
+    def __init__(self, file: Path, prefix: str, values: dict[str, Any]) -> None:
+        self._file, self._prefix, self.values = file, prefix, values
+
+    @classmethod
+    def read(cls, file: Path) -> "_Table":
+        try:
+            return cls(file, "", tomllib.loads(file.read_text(encoding="utf-8-sig")))
+        except (FileNotFoundError, NotADirectoryError):
+            return cls(file, "", {})
+        except UnicodeDecodeError as error:
+            raise ConfigError(f"{file} is not UTF-8 text. Save it again as UTF-8.") from error
+        except (OSError, tomllib.TOMLDecodeError) as error:
+            raise ConfigError(f"{file}: {error}") from error
+
+    def mistake(self, key: str, complaint: str) -> ConfigError:
+        return ConfigError(f"{self._file}: {self._prefix}{key} {complaint}")
+
+    def allow_only(self, *known: str) -> None:
+        for key in self.values:
+            if key not in known:
+                raise self.mistake(key, f"is not a setting. {suggestion(key, known)}")
+
+    def get(self, key: str, kind: type, default: Any = None) -> Any:
+        if key in self.values and not isinstance(self.values[key], kind):
+            raise self.mistake(key, f"must be {self.KINDS[kind]}.")
+        return self.values.get(key, default)
+
+    def choice(self, key: str, choices: Collection[str]) -> str | None:
+        value: str | None = self.get(key, str)
+        if value is not None and value not in choices:
+            raise self.mistake(key, f'cannot be "{value}". {suggestion(value, choices)}')
+        return value
+
+    def table(self, key: str) -> "_Table":
+        return _Table(self._file, f"{self._prefix}{key}.", self.get(key, dict, {}))
+
+    def strings(self) -> dict[str, str]:
+        return {key: self.get(key, str) for key in self.values}

@@ -1,0 +1,58 @@
+"""What an agent can do, and what it reports of its own work."""
+
+from typing import Literal
+
+from peon_tui.domain.basics import Mode
+from peon_tui.domain.value import Value
+
+
+class Capabilities(Value):
+    """The screen offers only what is declared here."""
+
+    modes: tuple[Mode, ...] = ("ask", "edits", "full")
+    steering: bool = False
+    images: bool = False
+    questions: bool = False
+    plans: bool = False
+    todos: bool = False
+    subagents: bool = False
+    live_output: bool = False
+    tokens: bool = False
+    cost: bool = False
+    compaction: bool = False
+    """The prompt `/compact` shortens the agent's context."""
+    resume: bool = False
+    fork: bool = False
+
+
+class Model(Value):
+    id: str
+    name: str = ""
+    description: str = ""
+    efforts: tuple[str, ...] = ()
+
+
+class SlashCommand(Value):
+    """A command or skill of the agent's, run by a prompt that starts with `/name`."""
+
+    name: str
+    description: str = ""
+    hint: str = ""
+
+
+class AgentProfile(Value):
+    """What a running agent says of itself."""
+
+    capabilities: Capabilities
+    version: str = ""
+    models: tuple[Model, ...] = ()
+    default_model: str = ""
+    commands: tuple[SlashCommand, ...] = ()
+    logged_in: bool | None = None
+    """None where the protocol does not tell."""
+    login_hint: str = ""
+
+
+class Todo(Value):
+    text: str
+    state: Literal["pending", "active", "done"] = "pending"

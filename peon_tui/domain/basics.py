@@ -1,0 +1,19 @@
+"""Words that the first frame of the screen needs, so this module does not import pydantic."""
+
+import os
+from typing import Literal, get_args
+
+Mode = Literal["ask", "plan", "edits", "full"]
+MODES: tuple[Mode, ...] = get_args(Mode)
+
+MAX_PROMPT_CHARACTERS = 10_000_000
+MAX_ATTACHMENT_BYTES = 20_000_000
+MAX_QUEUED_PROMPTS = 100
+
+
+class PeonError(Exception):
+    """A failure whose message is written for the user: what happened, and what to do."""
+
+
+def new_id() -> str:
+    return os.urandom(6).hex()

@@ -1,0 +1,143 @@
+"""Orders to the engine. Each carries its time and any new ids, so that deciding is pure."""
+
+import time
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from peon_tui.domain.messages import Notice, Prompt
+from peon_tui.domain.provider_events import ProviderEvent
+from peon_tui.domain.requests import Answer
+from peon_tui.domain.state import Settings, Setup, Worktree
+from peon_tui.domain.turns import AgentSession, FileChange
+from peon_tui.domain.value import Value
+
+
+class ThreadCommand(Value):
+    thread_id: str
+    at: float = Field(default_factory=time.time)
+
+
+class CreateThread(ThreadCommand):
+    """Given a prompt, it also starts the first turn."""
+
+    type: Literal["CreateThread"] = "CreateThread"
+    setup: Setup
+    prompt: Prompt | None = None
+
+
+class UpdateThread(ThreadCommand):
+    type: Literal["UpdateThread"] = "UpdateThread"
+    settings: Settings
+
+
+class DeleteThread(ThreadCommand):
+    type: Literal["DeleteThread"] = "DeleteThread"
+
+
+class StartTurn(ThreadCommand):
+    """While a turn runs, the prompt is queued."""
+
+    type: Literal["StartTurn"] = "StartTurn"
+    prompt: Prompt
+
+
+class SteerTurn(ThreadCommand):
+    """The prompt waits at the head of the queue until the agent takes it, so it cannot be lost."""
+
+    type: Literal["SteerTurn"] = "SteerTurn"
+    prompt: Prompt
+
+
+class ConfirmSteer(ThreadCommand):
+    type: Literal["ConfirmSteer"] = "ConfirmSteer"
+    prompt: Prompt
+
+
+class UnqueuePrompt(ThreadCommand):
+    type: Literal["UnqueuePrompt"] = "UnqueuePrompt"
+    prompt_id: str
+
+
+class ResumeQueue(ThreadCommand):
+    type: Literal["ResumeQueue"] = "ResumeQueue"
+
+
+class InterruptTurn(ThreadCommand):
+    type: Literal["InterruptTurn"] = "InterruptTurn"
+    turn: int | None = None
+    """Only that turn. None means whichever is running."""
+
+
+class AnswerRequest(ThreadCommand):
+    type: Literal["AnswerRequest"] = "AnswerRequest"
+    request_id: str
+    answer: Answer
+
+
+class IngestProviderEvent(ThreadCommand):
+    type: Literal["IngestProviderEvent"] = "IngestProviderEvent"
+    turn: int | None
+    """None between turns."""
+    event: ProviderEvent
+
+
+class SettleTurn(ThreadCommand):
+    """The steps after this turn have run. The next queued prompt may start."""
+
+    type: Literal["SettleTurn"] = "SettleTurn"
+    turn: int
+
+
+class AddNotice(ThreadCommand):
+    type: Literal["AddNotice"] = "AddNotice"
+    notice: Notice
+
+
+class ForgetSession(ThreadCommand):
+    type: Literal["ForgetSession"] = "ForgetSession"
+    agent: str
+
+
+class RecordChanges(ThreadCommand):
+    type: Literal["RecordChanges"] = "RecordChanges"
+    turn: int
+    changes: tuple[FileChange, ...]
+
+
+class MoveThread(ThreadCommand):
+    """Into a worktree, or back out of one."""
+
+    type: Literal["MoveThread"] = "MoveThread"
+    cwd: str
+    worktree: Worktree | None
+
+
+class RewindThread(ThreadCommand):
+    """Keep only the first `size` entries. `sessions_after` gives the sessions that fit them."""
+
+    type: Literal["RewindThread"] = "RewindThread"
+    size: int
+    sessions: dict[str, AgentSession]
+
+
+Command = Annotated[
+    CreateThread
+    | UpdateThread
+    | DeleteThread
+    | StartTurn
+    | SteerTurn
+    | ConfirmSteer
+    | UnqueuePrompt
+    | ResumeQueue
+    | InterruptTurn
+    | AnswerRequest
+    | IngestProviderEvent
+    | SettleTurn
+    | AddNotice
+    | ForgetSession
+    | RecordChanges
+    | MoveThread
+    | RewindThread,
+    Field(discriminator="type"),
+]

@@ -1,0 +1,168 @@
+"""The rules: which events a command gives. Pure; provider events are in `ingest`."""
+
+from typing import assert_never
+
+from peon_tui.domain import commands as cmd
+from peon_tui.domain import events as ev
+from peon_tui.domain.basics import MAX_PROMPT_CHARACTERS, MAX_QUEUED_PROMPTS
+from peon_tui.domain.decision import Decision, Rejected
+from peon_tui.domain.ingest import end_turn, ingest, standing_answer
+from peon_tui.domain.messages import Notice, Prompt
+from peon_tui.domain.projector import evolve, user_text
+from peon_tui.domain.requests import Answer, Approval, PlanReview, Questions, Request
+from peon_tui.domain.state import Idle, Settings, Thread
+
+
+def decide(thread: Thread | None, command: cmd.Command) -> list[ev.Event]:
+    """Raises `Rejected`. A command that comes too late to matter gives no events."""
+    if isinstance(command, cmd.CreateThread):
+        return _create(thread, command)
+    if thread is None:
+        raise Rejected(f"There is no thread {command.thread_id}. It may have been deleted.")
+
+    decision = Decision(thread, command.at)
+    match command:
+        case cmd.IngestProviderEvent(turn=turn, event=event):
+            ingest(decision, turn, event)
+        case cmd.StartTurn(prompt=prompt) | cmd.SteerTurn(prompt=prompt):
+            _send(decision, prompt, steer=isinstance(command, cmd.SteerTurn))
+        case cmd.ConfirmSteer(prompt=prompt):
+            decision.emit(ev.PromptUnqueued, prompt_id=prompt.id)
+            decision.append(user_text(prompt))
+        case cmd.UnqueuePrompt(prompt_id=prompt_id):
+            if all(prompt.id != prompt_id for prompt in thread.queue):
+                raise Rejected("That prompt has already been sent.")
+            decision.emit(ev.PromptUnqueued, prompt_id=prompt_id)
+        case cmd.ResumeQueue():
+            if thread.queue and not thread.turn:
+                decision.start_turn(thread.queue[0])
+        case cmd.InterruptTurn(turn=turn):
+            if thread.turn and turn in (None, thread.turn.number):
+                end_turn(decision, thread.turn, "interrupted")
+        case cmd.SettleTurn(turn=turn):
+            _settle(decision, turn)
+        case cmd.AnswerRequest(request_id=request_id, answer=answer):
+            _answer(decision, request_id, answer)
+        case cmd.UpdateThread(settings=settings):
+            _update(decision, settings)
+        case cmd.AddNotice(notice=notice):
+            decision.append(notice)
+        case cmd.ForgetSession(agent=agent):
+            decision.emit(ev.SessionForgotten, agent=agent)
+        case cmd.RecordChanges(turn=turn, changes=changes):
+            if changes and (index := thread.unsettled.get(turn)) is not None:
+                decision.emit(ev.ChangesRecorded, index=index, turn=turn, changes=changes)
+        case cmd.MoveThread(cwd=cwd, worktree=worktree):
+            decision.emit(ev.ThreadMoved, cwd=cwd, worktree=worktree)
+        case cmd.RewindThread(size=size, sessions=sessions):
+            _require_rest(thread, "rewind it")
+            decision.emit(ev.ThreadRewound, size=min(size, thread.size), sessions=sessions)
+            decision.set_status(Idle())
+        case cmd.DeleteThread():
+            _require_rest(thread, "delete it")
+            decision.emit(ev.ThreadDeleted)
+        case _:
+            assert_never(command)
+    return decision.events
+
+
+def _require_rest(thread: Thread, action: str) -> None:
+    if thread.busy:
+        raise Rejected(f"This thread is working. Stop it or let it finish, then {action}.")
+
+
+def _create(existing: Thread | None, command: cmd.CreateThread) -> list[ev.Event]:
+    if existing:
+        raise Rejected(f"Thread {command.thread_id} exists already.")
+    created = ev.ThreadCreated(thread_id=command.thread_id, at=command.at, setup=command.setup)
+    if command.prompt is None:
+        return [created]
+    start = cmd.StartTurn(thread_id=command.thread_id, at=command.at, prompt=command.prompt)
+    return [created, *decide(evolve(None, created), start)]
+
+
+def _send(decision: Decision, prompt: Prompt, *, steer: bool) -> None:
+    thread = decision.thread
+    if not (prompt.text.strip() or prompt.images):
+        raise Rejected("The prompt is empty.")
+    if len(prompt.text) > MAX_PROMPT_CHARACTERS:
+        raise Rejected(
+            f"The prompt has {len(prompt.text):,} characters, and the limit is "
+            f"{MAX_PROMPT_CHARACTERS:,}. Save the text to a file and mention that instead."
+        )
+    others_go_first = bool(thread.queue and thread.unsettled) and not thread.queue_paused
+    if not (thread.turn or others_go_first):
+        decision.start_turn(prompt)
+    elif len(thread.queue) >= MAX_QUEUED_PROMPTS:
+        raise Rejected(f"{MAX_QUEUED_PROMPTS} prompts are queued already, which is the limit.")
+    else:
+        decision.emit(ev.TurnSteered if steer else ev.PromptQueued, prompt=prompt)
+
+
+def _settle(decision: Decision, turn: int) -> None:
+    if turn not in decision.thread.unsettled:
+        return
+    decision.emit(ev.TurnSettled, turn=turn)
+    thread = decision.thread
+    if thread.queue and not thread.busy and not thread.queue_paused:
+        decision.start_turn(thread.queue[0])
+
+
+def _answer(decision: Decision, request_id: str, answer: Answer) -> None:
+    request = next((r for r in decision.thread.requests if r.id == request_id), None)
+    if request is None:
+        raise Rejected("That request is no longer waiting.")
+    asked = len(request.questions) if isinstance(request, Questions) else 0
+    if answer.allowed and len(answer.replies) != asked:
+        raise Rejected("The agent asked a question, which needs a reply and not an approval.")
+
+    decision.emit(ev.RequestAnswered, request_id=request_id, answer=answer)
+    if text := _record_of(request, answer):
+        decision.append(Notice(text=text))
+    if isinstance(request, Approval) and answer.verdict == "always":
+        decision.update(allowed=(*decision.thread.allowed, request.scope))
+    if isinstance(request, PlanReview) and answer.allowed:
+        decision.update(mode=answer.mode)
+    _answer_what_is_now_allowed(decision)
+
+
+def _record_of(request: Request, answer: Answer) -> str:
+    """What the transcript should keep of an answer. An allowed call speaks for itself."""
+    told = f": {answer.message}" if answer.message else "."
+    match request:
+        case Approval() if answer.verdict == "always":
+            return f"Always allowed in this thread: {request.scope}"
+        case Approval():
+            return "" if answer.allowed else f"Denied{told}"
+        case PlanReview():
+            return "Plan accepted." if answer.allowed else f"Plan not accepted{told}"
+        case Questions(questions=questions) if answer.allowed:
+            pairs = zip(questions, answer.replies, strict=True)
+            return "\n".join(f"{question.text} → {', '.join(reply)}" for question, reply in pairs)
+        case Questions():
+            return f"Question left unanswered{told}"
+        case _:
+            assert_never(request)
+
+
+def _answer_what_is_now_allowed(decision: Decision) -> None:
+    for request in decision.thread.requests:
+        if answer := standing_answer(decision.thread, request):
+            decision.emit(ev.RequestAnswered, request_id=request.id, answer=answer)
+    decision.follow_requests()
+
+
+def _update(decision: Decision, settings: Settings) -> None:
+    thread = decision.thread
+    if settings.agent not in (None, thread.agent):
+        _require_rest(thread, "change its agent")
+        settings = settings.but(model=settings.model or "", effort=settings.effort or "")
+    if settings.cwd not in (None, thread.cwd):
+        _require_rest(thread, "change its folder")
+    if settings.archived:
+        _require_rest(thread, "archive it")
+    if settings.title is not None:
+        settings = settings.but(named=True)
+    decision.update(**dict(settings))
+    if thread.requests:
+        _answer_what_is_now_allowed(decision)

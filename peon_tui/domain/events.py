@@ -1,0 +1,212 @@
+"""Facts, as the log keeps them. Their names and fields are the store's format."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from peon_tui.domain.messages import Message, Prompt, ToolCall, ToolResult
+from peon_tui.domain.requests import Answer, Request
+from peon_tui.domain.state import Settings, Setup, Status, Thread, Worktree
+from peon_tui.domain.turns import AgentSession, Context, FileChange, TurnSummary, Usage
+from peon_tui.domain.value import Value
+
+
+class ThreadEvent(Value):
+    thread_id: str
+    at: float
+
+
+class EntryEvent(ThreadEvent):
+    """An event that makes or changes the entry at `index`."""
+
+    index: int
+    turn: int
+    parent: int | None = None
+
+
+class ThreadCreated(ThreadEvent):
+    type: Literal["ThreadCreated"] = "ThreadCreated"
+    setup: Setup
+
+
+class ThreadUpdated(ThreadEvent):
+    type: Literal["ThreadUpdated"] = "ThreadUpdated"
+    settings: Settings
+
+
+class ThreadStatusChanged(ThreadEvent):
+    type: Literal["ThreadStatusChanged"] = "ThreadStatusChanged"
+    status: Status
+
+
+class ThreadMoved(ThreadEvent):
+    type: Literal["ThreadMoved"] = "ThreadMoved"
+    cwd: str
+    worktree: Worktree | None = None
+
+
+class ThreadRewound(ThreadEvent):
+    type: Literal["ThreadRewound"] = "ThreadRewound"
+    size: int
+    sessions: dict[str, AgentSession]
+
+
+class ThreadDeleted(ThreadEvent):
+    """All that the log keeps of a deleted thread, so that other processes learn of it."""
+
+    type: Literal["ThreadDeleted"] = "ThreadDeleted"
+
+
+class TurnStarted(EntryEvent):
+    """Its prompt becomes the entry. A turn that the agent began by itself has none."""
+
+    type: Literal["TurnStarted"] = "TurnStarted"
+    prompt: Prompt | None = None
+
+
+class TurnSteered(ThreadEvent):
+    type: Literal["TurnSteered"] = "TurnSteered"
+    prompt: Prompt
+
+
+class TurnEnded(EntryEvent):
+    summary: TurnSummary
+
+
+class TurnCompleted(TurnEnded):
+    type: Literal["TurnCompleted"] = "TurnCompleted"
+
+
+class TurnFailed(TurnEnded):
+    type: Literal["TurnFailed"] = "TurnFailed"
+    message: str
+
+
+class TurnInterrupted(TurnEnded):
+    type: Literal["TurnInterrupted"] = "TurnInterrupted"
+
+
+class TurnSettled(ThreadEvent):
+    type: Literal["TurnSettled"] = "TurnSettled"
+    turn: int
+
+
+class PromptQueued(ThreadEvent):
+    type: Literal["PromptQueued"] = "PromptQueued"
+    prompt: Prompt
+
+
+class PromptUnqueued(ThreadEvent):
+    type: Literal["PromptUnqueued"] = "PromptUnqueued"
+    prompt_id: str
+
+
+class MessageAppended(EntryEvent):
+    """A `ToolResult` has the index of its call."""
+
+    type: Literal["MessageAppended"] = "MessageAppended"
+    message: Message | ToolResult
+
+
+class MessageChunkReceived(EntryEvent):
+    """More of an open message, or the start of a reply. Applying it twice is harmless."""
+
+    type: Literal["MessageChunkReceived"] = "MessageChunkReceived"
+    offset: int
+    text: str
+
+
+class MessageFinished(ThreadEvent):
+    type: Literal["MessageFinished"] = "MessageFinished"
+    index: int
+
+
+class ToolCallRevised(EntryEvent):
+    type: Literal["ToolCallRevised"] = "ToolCallRevised"
+    call: ToolCall
+
+
+class RequestOpened(ThreadEvent):
+    type: Literal["RequestOpened"] = "RequestOpened"
+    request: Request
+
+
+class RequestAnswered(ThreadEvent):
+    """Without a `RequestOpened` before it, the mode or an earlier "always" gave the answer."""
+
+    type: Literal["RequestAnswered"] = "RequestAnswered"
+    request_id: str
+    answer: Answer
+
+
+class RequestExpired(ThreadEvent):
+    type: Literal["RequestExpired"] = "RequestExpired"
+    request_id: str
+
+
+class SessionRecorded(ThreadEvent):
+    type: Literal["SessionRecorded"] = "SessionRecorded"
+    session_id: str
+    anchor: str = ""
+
+
+class SessionForgotten(ThreadEvent):
+    type: Literal["SessionForgotten"] = "SessionForgotten"
+    agent: str
+
+
+class UsageRecorded(ThreadEvent):
+    type: Literal["UsageRecorded"] = "UsageRecorded"
+    usage: Usage
+    context: Context | None = None
+
+
+class ActivityChanged(ThreadEvent):
+    type: Literal["ActivityChanged"] = "ActivityChanged"
+    text: str
+
+
+class ChangesRecorded(EntryEvent):
+    type: Literal["ChangesRecorded"] = "ChangesRecorded"
+    changes: tuple[FileChange, ...]
+
+
+Event = Annotated[
+    ThreadCreated
+    | ThreadUpdated
+    | ThreadStatusChanged
+    | ThreadMoved
+    | ThreadRewound
+    | ThreadDeleted
+    | TurnStarted
+    | TurnSteered
+    | TurnCompleted
+    | TurnFailed
+    | TurnInterrupted
+    | TurnSettled
+    | PromptQueued
+    | PromptUnqueued
+    | MessageAppended
+    | MessageChunkReceived
+    | MessageFinished
+    | ToolCallRevised
+    | RequestOpened
+    | RequestAnswered
+    | RequestExpired
+    | SessionRecorded
+    | SessionForgotten
+    | UsageRecorded
+    | ActivityChanged
+    | ChangesRecorded,
+    Field(discriminator="type"),
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Commit:
+    """Committed events of one thread, in order, and the thread after them (None if deleted)."""
+
+    thread_id: str
+    thread: Thread | None
+    events: tuple[Event, ...]

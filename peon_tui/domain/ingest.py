@@ -1,0 +1,165 @@
+"""The decider's rules for provider events. Whatever an agent sends, none is rejected."""
+
+from typing import assert_never
+
+from peon_tui.domain import events as ev
+from peon_tui.domain import provider_events as pe
+from peon_tui.domain.decision import Decision
+from peon_tui.domain.messages import ThinkingBlock
+from peon_tui.domain.projector import title_from
+from peon_tui.domain.requests import Answer, Approval, Request
+from peon_tui.domain.state import Error, Idle, Thread, Turn
+from peon_tui.domain.turns import Outcome, TurnSummary
+
+
+def ingest(decision: Decision, turn_number: int | None, event: pe.ProviderEvent) -> None:
+    thread, turn = decision.thread, decision.thread.turn
+    if isinstance(event, pe.ThreadReport):
+        _report(decision, event)
+        return
+    if turn is None or turn.number != turn_number:
+        return
+
+    match event:
+        case pe.TextDelta() | pe.ThinkingDelta():
+            _write(decision, event)
+        case pe.MessageBreak(parent=parent):
+            if (index := _open_text(thread, _parent_index(thread, parent))) is not None:
+                decision.emit(ev.MessageFinished, index=index)
+        case pe.ToolCall():
+            if (index := _open_call(thread, event.call_id)) is None:
+                decision.append(event, _parent_index(thread, event.parent))
+            else:
+                decision.emit(ev.ToolCallRevised, index=index, turn=turn.number, call=event)
+        case pe.ToolOutput(call_id=call_id, text=text):
+            if text and (index := _open_call(thread, call_id)) is not None:
+                _extend(decision, index, text)
+        case pe.ToolResult(call_id=call_id):
+            if (index := _open_call(thread, call_id)) is None:
+                index = decision.append(pe.ToolCall(call_id=call_id, name="Tool"))
+            decision.emit(ev.MessageAppended, index=index, turn=turn.number, message=event)
+        case pe.Notice():
+            decision.append(event)
+        case pe.AwaitingApproval(request=request):
+            if answer := standing_answer(thread, request):
+                decision.emit(ev.RequestAnswered, request_id=request.id, answer=answer)
+            elif all(waiting.id != request.id for waiting in thread.requests):
+                decision.emit(ev.RequestOpened, request=request)
+                decision.follow_requests()
+        case pe.RequestWithdrawn(request_id=request_id):
+            if any(request.id == request_id for request in thread.requests):
+                decision.emit(ev.RequestExpired, request_id=request_id)
+                decision.follow_requests()
+        case pe.SessionReached(session_id=session_id, anchor=anchor):
+            decision.emit(ev.SessionRecorded, session_id=session_id, anchor=anchor)
+        case pe.UsageReported(usage=usage, context=context):
+            decision.emit(ev.UsageRecorded, usage=usage, context=context)
+        case pe.TodosChanged(todos=todos):
+            decision.update(todos=todos)
+        case pe.Activity(text=text):
+            if text != turn.activity:
+                decision.emit(ev.ActivityChanged, text=text)
+        case pe.TurnComplete():
+            end_turn(decision, turn, "completed")
+        case pe.Error(message=message, kind=kind, retry_at=retry_at):
+            end_turn(decision, turn, "failed", Error(message=message, kind=kind, retry_at=retry_at))
+        case _:
+            assert_never(event)
+
+
+def _report(decision: Decision, event: pe.ThreadReport) -> None:
+    thread = decision.thread
+    match event:
+        case pe.Woke():
+            if thread.turn is None:
+                decision.start_turn(None)
+        case pe.BackgroundChanged(tasks=tasks):
+            decision.update(background=tasks)
+        case pe.TitleSuggested(title=title):
+            if not thread.named:
+                decision.update(title=title_from(title) or None)
+        case pe.ModeChanged(mode=mode):
+            # Only the user may loosen a mode.
+            if mode == "plan":
+                decision.update(mode=mode)
+        case _:
+            assert_never(event)
+
+
+def standing_answer(thread: Thread, request: Request) -> Answer | None:
+    """The answer that the user has already given, by a mode or an "always"."""
+    if not isinstance(request, Approval):
+        return None
+    if thread.mode == "plan":
+        refusal = Answer(verdict="deny", message="Plan mode is read-only. Change no files.")
+        return refusal if request.call.kind == "edit" else None
+    allowed = (
+        thread.mode == "full"
+        or (thread.mode == "edits" and request.routine_edit)
+        or request.scope in thread.allowed
+    )
+    return Answer(verdict="allow") if allowed else None
+
+
+def end_turn(decision: Decision, turn: Turn, outcome: Outcome, error: Error | None = None) -> None:
+    thread = decision.thread
+    session = thread.sessions.get(thread.agent) if turn.reached_agent else None
+    summary = TurnSummary(
+        number=turn.number,
+        outcome=outcome,
+        agent=thread.agent,
+        model=turn.model,
+        first_index=turn.first_index,
+        started_at=turn.started_at,
+        failure=error.kind if error else None,
+        retry_at=error.retry_at if error else None,
+        usage=turn.usage,
+        session=session and session.but(seen=thread.size + 1),
+    )
+    if error:
+        decision.emit_entry(ev.TurnFailed, summary=summary, message=error.message)
+    elif outcome == "completed":
+        decision.emit_entry(ev.TurnCompleted, summary=summary)
+    else:
+        decision.emit_entry(ev.TurnInterrupted, summary=summary)
+    decision.set_status(error or Idle())
+
+
+def _write(decision: Decision, delta: pe.TextDelta | pe.ThinkingDelta) -> None:
+    if not delta.text:
+        return
+    thread = decision.thread
+    kind = "AssistantText" if isinstance(delta, pe.TextDelta) else "ThinkingBlock"
+    parent = _parent_index(thread, delta.parent)
+    index = _open_text(thread, parent)
+    if index is not None and thread.open[index].kind == kind:
+        _extend(decision, index, delta.text)
+    elif kind == "ThinkingBlock":
+        _extend(decision, decision.append(ThinkingBlock(), parent), delta.text)
+    else:
+        decision.emit_entry(ev.MessageChunkReceived, parent=parent, offset=0, text=delta.text)
+
+
+def _extend(decision: Decision, index: int, text: str) -> None:
+    message = decision.thread.open[index]
+    decision.emit(
+        ev.MessageChunkReceived,
+        index=index,
+        turn=decision.thread.turns,
+        parent=message.parent,
+        offset=message.length,
+        text=text,
+    )
+
+
+def _parent_index(thread: Thread, call_id: str | None) -> int | None:
+    return thread.subagents.get(call_id) if call_id else None
+
+
+def _open_text(thread: Thread, parent: int | None) -> int | None:
+    texts = (i for i, m in thread.open.items() if m.kind != "ToolCall" and m.parent == parent)
+    return next(texts, None)
+
+
+def _open_call(thread: Thread, call_id: str) -> int | None:
+    return next((i for i, message in thread.open.items() if message.call_id == call_id), None)

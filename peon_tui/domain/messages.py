@@ -1,0 +1,121 @@
+"""The items of a thread."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, field_validator
+
+from peon_tui.domain.basics import new_id
+from peon_tui.domain.turns import TurnSummary
+from peon_tui.domain.value import Value
+
+ToolKind = Literal["read", "search", "edit", "execute", "fetch", "agent", "other"]
+
+
+class Prompt(Value):
+    id: str = Field(default_factory=new_id)
+    text: str
+    images: tuple[str, ...] = ()
+    """Paths of peon's own copies: see `Attachments`."""
+    files: tuple[str, ...] = ()
+    """Absolute paths of the files that the text mentions with `@`."""
+
+    @field_validator("text")
+    @classmethod
+    def _encodable(cls, text: str) -> str:
+        # Undecodable bytes in an argument arrive as lone surrogates, which JSON cannot hold.
+        return text.encode(errors="replace").decode()
+
+
+class FileDiff(Value):
+    path: str
+    patch: str
+    """Unified hunks, from the first `@@` line on."""
+
+
+class UserText(Value):
+    type: Literal["UserText"] = "UserText"
+    text: str
+    images: tuple[str, ...] = ()
+
+
+class AssistantText(Value):
+    type: Literal["AssistantText"] = "AssistantText"
+    text: str = ""
+
+
+class ThinkingBlock(Value):
+    type: Literal["ThinkingBlock"] = "ThinkingBlock"
+    text: str = ""
+
+
+class ToolCall(Value):
+    """Also a provider event. Sent again before its result, it replaces the earlier call."""
+
+    type: Literal["ToolCall"] = "ToolCall"
+    call_id: str
+    name: str
+    """A short label: `Read`, `Run`, or an MCP tool's name."""
+    kind: ToolKind = "other"
+    text: str = ""
+    """All of what it acts on: the command, path, pattern or arguments."""
+    paths: tuple[str, ...] = ()
+    """Absolute paths of the files that it reads or edits."""
+    diffs: tuple[FileDiff, ...] = ()
+    parent: str | None = None
+    """The `agent` call whose subagent made this call."""
+
+
+class ToolResult(Value):
+    """Also a provider event. Its text and diffs, if it has any, supersede the call's."""
+
+    type: Literal["ToolResult"] = "ToolResult"
+    call_id: str
+    text: str = ""
+    failed: bool = False
+    exit_code: int | None = None
+    diffs: tuple[FileDiff, ...] = ()
+
+
+class Notice(Value):
+    """Also a provider event."""
+
+    type: Literal["Notice"] = "Notice"
+    text: str
+    level: Literal["info", "warning", "error"] = "info"
+    detail: str = ""
+    """Longer text, shown folded."""
+    for_agent: bool = False
+    """The agent is told this ahead of its next prompt."""
+
+
+class TurnEnd(Value):
+    """The line that closes a turn. Its text is the reason, if the turn failed."""
+
+    type: Literal["TurnEnd"] = "TurnEnd"
+    text: str = ""
+    summary: TurnSummary
+
+
+Message = Annotated[
+    UserText | AssistantText | ThinkingBlock | ToolCall | Notice | TurnEnd,
+    Field(discriminator="type"),
+]
+
+
+class Entry(Value):
+    """A message in its place. A thread's entries are numbered from 0, without gaps.
+
+    A tool call's output and result belong to the call's entry, however much later they came.
+    """
+
+    index: int
+    turn: int
+    at: float
+    message: Message
+    until: float | None = None
+    """When its last chunk or its result arrived."""
+    parent: int | None = None
+    """The index of the call whose subagent produced it."""
+    output: str = ""
+    """What a command has printed, until its result supersedes that."""
+    result: ToolResult | None = None

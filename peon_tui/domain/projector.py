@@ -1,0 +1,254 @@
+"""How events add up to a thread (`evolve`) and to its entries (`project_entry`)."""
+
+import textwrap
+from collections.abc import Iterable
+from typing import assert_never
+
+from peon_tui.domain import events as ev
+from peon_tui.domain.messages import (
+    AssistantText,
+    Entry,
+    Message,
+    Prompt,
+    ThinkingBlock,
+    ToolCall,
+    ToolResult,
+    TurnEnd,
+    UserText,
+)
+from peon_tui.domain.state import OpenMessage, Thread, Turn
+from peon_tui.domain.turns import AgentSession, TurnSummary
+
+TITLE_LENGTH = 60
+REMEMBERED_SUBAGENTS = 50
+
+
+def evolve(thread: Thread | None, event: ev.Event) -> Thread | None:
+    if isinstance(event, ev.ThreadCreated):
+        setup = dict(event.setup)
+        return Thread(id=event.thread_id, created_at=event.at, updated_at=event.at, **setup)
+    if thread is None or isinstance(event, ev.ThreadDeleted):
+        return None
+
+    match event:
+        case ev.MessageChunkReceived():
+            return _chunk_received(_grown(thread, event), event)
+        case ev.MessageAppended():
+            return _message_appended(_grown(thread, event), event)
+        case ev.MessageFinished(index=index):
+            return _closed(thread, index)
+        case ev.ToolCallRevised(call=call):
+            return _with_subagent(thread, call, event.index)
+        case ev.ThreadUpdated(settings=settings):
+            return thread.but(**{name: value for name, value in settings if value is not None})
+        case ev.ThreadStatusChanged(status=status):
+            return thread.but(status=status)
+        case ev.ThreadMoved(cwd=cwd, worktree=worktree):
+            return thread.but(cwd=cwd, worktree=worktree, wants_worktree=False)
+        case ev.ThreadRewound(size=size, sessions=sessions):
+            return thread.but(size=size, sessions=sessions, subagents={}, todos=(), context=None)
+        case ev.TurnStarted():
+            return _turn_started(thread, event)
+        case ev.TurnCompleted() | ev.TurnFailed() | ev.TurnInterrupted():
+            return _turn_ended(_grown(thread, event), event)
+        case ev.TurnSettled(turn=settled):
+            return thread.but(unsettled={n: i for n, i in thread.unsettled.items() if n != settled})
+        case ev.TurnSteered(prompt=prompt):
+            return thread.but(queue=(prompt, *thread.queue))
+        case ev.PromptQueued(prompt=prompt):
+            return thread.but(queue=(*thread.queue, prompt))
+        case ev.PromptUnqueued(prompt_id=prompt_id):
+            return thread.but(queue=tuple(p for p in thread.queue if p.id != prompt_id))
+        case ev.RequestOpened(request=request):
+            return thread.but(requests=(*thread.requests, request), updated_at=event.at)
+        case ev.RequestAnswered(request_id=gone) | ev.RequestExpired(request_id=gone):
+            waiting = tuple(request for request in thread.requests if request.id != gone)
+            return thread.but(requests=waiting, updated_at=event.at)
+        case ev.SessionRecorded():
+            return _session_recorded(thread, event)
+        case ev.SessionForgotten(agent=agent):
+            return thread.but(sessions={a: s for a, s in thread.sessions.items() if a != agent})
+        case ev.UsageRecorded():
+            return _usage_recorded(thread, event)
+        case ev.ActivityChanged(text=text):
+            return thread.but(turn=thread.turn and thread.turn.but(activity=text))
+        case ev.ChangesRecorded(changes=changes):
+            return thread.but(
+                added=thread.added + sum(change.added for change in changes),
+                removed=thread.removed + sum(change.removed for change in changes),
+            )
+        case _:
+            assert_never(event)
+
+
+def title_from(text: str) -> str:
+    first_line = text.lstrip()[: TITLE_LENGTH * 2].partition("\n")[0]
+    lines = textwrap.wrap(first_line, TITLE_LENGTH) or [""]
+    return lines[0] + "…" * (len(lines) > 1)
+
+
+def _grown(thread: Thread, event: ev.EntryEvent) -> Thread:
+    turn = thread.turn
+    return thread.but(
+        size=max(thread.size, event.index + 1),
+        updated_at=max(thread.updated_at, event.at),
+        turn=turn.but(activity="") if turn and turn.activity else turn,
+    )
+
+
+def _opened(thread: Thread, index: int, message: OpenMessage) -> Thread:
+    """A new message finishes the text that its author was writing."""
+    still_open = {
+        other_index: other
+        for other_index, other in thread.open.items()
+        if other.kind == "ToolCall" or other.parent != message.parent
+    }
+    return thread.but(open={**still_open, index: message})
+
+
+def _closed(thread: Thread, index: int) -> Thread:
+    return thread.but(open={i: message for i, message in thread.open.items() if i != index})
+
+
+def _chunk_received(thread: Thread, chunk: ev.MessageChunkReceived) -> Thread:
+    length = chunk.offset + len(chunk.text)
+    if message := thread.open.get(chunk.index):
+        longer = message.but(length=max(message.length, length))
+        return thread.but(open={**thread.open, chunk.index: longer})
+    reply = OpenMessage(kind="AssistantText", parent=chunk.parent, length=length)
+    return _opened(thread, chunk.index, reply)
+
+
+def _message_appended(thread: Thread, event: ev.MessageAppended) -> Thread:
+    match event.message:
+        case ThinkingBlock():
+            thinking = OpenMessage(kind="ThinkingBlock", parent=event.parent)
+            return _opened(thread, event.index, thinking)
+        case ToolCall() as call:
+            running = OpenMessage(kind="ToolCall", parent=event.parent, call_id=call.call_id)
+            return _with_subagent(_opened(thread, event.index, running), call, event.index)
+        case ToolResult():
+            return _closed(thread, event.index)
+        case _:
+            return thread
+
+
+def _with_subagent(thread: Thread, call: ToolCall, index: int) -> Thread:
+    if call.kind != "agent":
+        return thread
+    latest = [*thread.subagents.items(), (call.call_id, index)][-REMEMBERED_SUBAGENTS:]
+    return thread.but(subagents=dict(latest))
+
+
+def _turn_started(thread: Thread, event: ev.TurnStarted) -> Thread:
+    turn = Turn(number=event.turn, first_index=event.index, started_at=event.at, model=thread.model)
+    thread = thread.but(turn=turn, turns=event.turn, updated_at=event.at, archived=False)
+    if (prompt := event.prompt) is None:
+        return thread
+    return _grown(thread, event).but(
+        title=thread.title or title_from(prompt.text),
+        queue=tuple(queued for queued in thread.queue if queued.id != prompt.id),
+    )
+
+
+def _turn_ended(thread: Thread, event: ev.TurnEnded) -> Thread:
+    summary = event.summary
+    return thread.but(
+        turn=None,
+        outcome=summary.outcome,
+        unsettled={**thread.unsettled, event.turn: event.index},
+        open={},
+        requests=(),
+        unread=summary.outcome != "interrupted",
+        sessions=thread.sessions | ({summary.agent: summary.session} if summary.session else {}),
+    )
+
+
+def _session_recorded(thread: Thread, event: ev.SessionRecorded) -> Thread:
+    session = thread.sessions.get(thread.agent)
+    if session is None or not (session.id == event.session_id or session.fork):
+        session = AgentSession(id=event.session_id)
+    session = session.but(id=event.session_id, anchor=event.anchor, fork=False)
+    return thread.but(
+        sessions={**thread.sessions, thread.agent: session},
+        turn=thread.turn and thread.turn.but(reached_agent=True),
+    )
+
+
+def _usage_recorded(thread: Thread, event: ev.UsageRecorded) -> Thread:
+    sessions = dict(thread.sessions)
+    if session := sessions.get(thread.agent):
+        sessions[thread.agent] = session.but(usage=session.usage + event.usage)
+    return thread.but(
+        usage=thread.usage + event.usage,
+        context=event.context or thread.context,
+        turn=thread.turn and thread.turn.but(usage=thread.turn.usage + event.usage),
+        sessions=sessions,
+    )
+
+
+def sessions_after(turns: Iterable[TurnSummary]) -> dict[str, AgentSession]:
+    """The sessions that know these turns and no later one, for a rewind or a fork.
+
+    An agent that cannot fork is left out, so it starts afresh from a hand-over.
+    """
+    latest = {turn.agent: turn.session for turn in turns if turn.session}
+    return {agent: session.but(fork=True) for agent, session in latest.items() if session.anchor}
+
+
+def user_text(prompt: Prompt) -> UserText:
+    return UserText(text=prompt.text, images=prompt.images)
+
+
+def project_entry(entry: Entry | None, event: ev.EntryEvent) -> Entry | None:
+    """The entry at the event's index, after the event.
+
+    An event that the entry already reflects changes nothing, so a view may read a page of
+    entries and then apply events that overlap it.
+    """
+    if entry is None:
+        if (message := _first_message(event)) is None:
+            return None
+        entry = Entry(
+            index=event.index, turn=event.turn, at=event.at, parent=event.parent, message=message
+        )
+
+    match event:
+        case ev.MessageChunkReceived():
+            return _extended(entry, event)
+        case ev.MessageAppended(message=ToolResult() as result):
+            output = "" if result.text else entry.output
+            return entry.but(result=result, output=output, until=event.at)
+        case ev.ToolCallRevised(call=call):
+            return entry.but(message=call)
+        case ev.ChangesRecorded(changes=changes) if isinstance(end := entry.message, TurnEnd):
+            return entry.but(message=end.but(summary=end.summary.but(changes=changes)))
+        case _:
+            return entry
+
+
+def _first_message(event: ev.EntryEvent) -> Message | None:
+    match event:
+        case ev.MessageChunkReceived(offset=0):
+            return AssistantText()
+        case ev.MessageAppended(message=message) if not isinstance(message, ToolResult):
+            return message
+        case ev.TurnStarted(prompt=Prompt() as prompt):
+            return user_text(prompt)
+        case ev.TurnFailed(summary=summary, message=reason):
+            return TurnEnd(summary=summary, text=reason)
+        case ev.TurnEnded(summary=summary):
+            return TurnEnd(summary=summary)
+        case _:
+            return None
+
+
+def _extended(entry: Entry, chunk: ev.MessageChunkReceived) -> Entry:
+    is_call = isinstance(entry.message, ToolCall)
+    text = entry.output if is_call else entry.message.text
+    if not chunk.offset <= len(text) < chunk.offset + len(chunk.text):
+        return entry
+    text = text[: chunk.offset] + chunk.text
+    if not is_call:
+        return entry.but(message=entry.message.but(text=text), until=chunk.at)
+    return entry if entry.result and entry.result.text else entry.but(output=text)

@@ -1,0 +1,139 @@
+"""What an adapter reports, in words that no particular agent owns."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from peon_tui.domain.agents import Todo
+from peon_tui.domain.basics import Mode
+from peon_tui.domain.messages import Notice as Notice
+from peon_tui.domain.messages import ToolCall as ToolCall
+from peon_tui.domain.messages import ToolResult as ToolResult
+from peon_tui.domain.requests import Request
+from peon_tui.domain.turns import Context, FailureKind, Usage
+from peon_tui.domain.value import Value
+
+
+class TextDelta(Value):
+    type: Literal["TextDelta"] = "TextDelta"
+    text: str
+    parent: str | None = None
+
+
+class ThinkingDelta(Value):
+    type: Literal["ThinkingDelta"] = "ThinkingDelta"
+    text: str
+    parent: str | None = None
+
+
+class MessageBreak(Value):
+    """The next delta starts a new message. A tool call implies this."""
+
+    type: Literal["MessageBreak"] = "MessageBreak"
+    parent: str | None = None
+
+
+class ToolOutput(Value):
+    """More of a running command's output."""
+
+    type: Literal["ToolOutput"] = "ToolOutput"
+    call_id: str
+    text: str
+
+
+class AwaitingApproval(Value):
+    type: Literal["AwaitingApproval"] = "AwaitingApproval"
+    request: Request
+
+
+class RequestWithdrawn(Value):
+    type: Literal["RequestWithdrawn"] = "RequestWithdrawn"
+    request_id: str
+
+
+class SessionReached(Value):
+    """The turn has reached this session. Sent in every turn, and again when a field changes."""
+
+    type: Literal["SessionReached"] = "SessionReached"
+    session_id: str
+    anchor: str = ""
+
+
+class UsageReported(Value):
+    type: Literal["UsageReported"] = "UsageReported"
+    usage: Usage = Usage()
+    """Spent since the last report, never a running total."""
+    context: Context | None = None
+
+
+class TodosChanged(Value):
+    type: Literal["TodosChanged"] = "TodosChanged"
+    todos: tuple[Todo, ...]
+
+
+class Activity(Value):
+    """Why the turn is quiet, such as a retry. It lasts until the next output."""
+
+    type: Literal["Activity"] = "Activity"
+    text: str
+
+
+class BackgroundChanged(Value):
+    """Descriptions of all the work that the agent has running in the background."""
+
+    type: Literal["BackgroundChanged"] = "BackgroundChanged"
+    tasks: tuple[str, ...]
+
+
+class TitleSuggested(Value):
+    type: Literal["TitleSuggested"] = "TitleSuggested"
+    title: str
+
+
+class ModeChanged(Value):
+    """The agent changed mode by itself."""
+
+    type: Literal["ModeChanged"] = "ModeChanged"
+    mode: Mode
+
+
+class Woke(Value):
+    """The agent began work without a prompt."""
+
+    type: Literal["Woke"] = "Woke"
+
+
+class TurnComplete(Value):
+    type: Literal["TurnComplete"] = "TurnComplete"
+
+
+class Error(Value):
+    type: Literal["Error"] = "Error"
+    message: str
+    kind: FailureKind = "error"
+    retry_at: float | None = None
+    """When a rate limit resets."""
+
+
+ThreadReport = BackgroundChanged | TitleSuggested | ModeChanged | Woke
+"""The provider events that need no turn."""
+
+ProviderEvent = Annotated[
+    TextDelta
+    | ThinkingDelta
+    | MessageBreak
+    | ToolCall
+    | ToolOutput
+    | ToolResult
+    | Notice
+    | AwaitingApproval
+    | RequestWithdrawn
+    | SessionReached
+    | UsageReported
+    | TodosChanged
+    | Activity
+    | TurnComplete
+    | Error
+    | ThreadReport,
+    Field(discriminator="type"),
+]

@@ -1,0 +1,72 @@
+"""What a turn can wait for, and the user's answer."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from peon_tui.domain.basics import Mode, new_id
+from peon_tui.domain.messages import ToolCall
+from peon_tui.domain.value import Value
+
+
+class Approval(Value):
+    type: Literal["Approval"] = "Approval"
+    id: str = Field(default_factory=new_id)
+    call: ToolCall
+    reason: str = ""
+    routine_edit: bool = False
+    """It edits only ordinary files inside the thread's folder."""
+
+    @property
+    def scope(self) -> str:
+        """What "always" allows, in the words shown to the user. Equal words, equal scope."""
+        if self.routine_edit:
+            return "edit files in this folder"
+        if self.call.kind == "execute" and self.call.text:
+            return f"run exactly: {self.call.text}"
+        return " ".join(filter(None, [self.call.name, self.call.text, *self.call.paths]))
+
+
+class Choice(Value):
+    label: str
+    description: str = ""
+
+
+class Question(Value):
+    """With no choices it takes free text."""
+
+    text: str
+    header: str = ""
+    choices: tuple[Choice, ...] = ()
+    multiple: bool = False
+    free_text: bool = True
+
+
+class Questions(Value):
+    type: Literal["Questions"] = "Questions"
+    id: str = Field(default_factory=new_id)
+    questions: tuple[Question, ...]
+
+
+class PlanReview(Value):
+    """The plan itself is the reply that came just before."""
+
+    type: Literal["PlanReview"] = "PlanReview"
+    id: str = Field(default_factory=new_id)
+
+
+Request = Annotated[Approval | Questions | PlanReview, Field(discriminator="type")]
+
+
+class Answer(Value):
+    verdict: Literal["allow", "always", "deny"]
+    message: str = ""
+    """With a denial: what the agent should do instead, or how to revise the plan."""
+    replies: tuple[tuple[str, ...], ...] = ()
+    """For each question, the labels chosen or the text typed."""
+    mode: Mode = "ask"
+    """The mode in which an accepted plan is carried out."""
+
+    @property
+    def allowed(self) -> bool:
+        return self.verdict != "deny"

@@ -1,0 +1,145 @@
+"""A thread as the decider and the lists see it. It stays small: messages live in the store."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from peon_tui.domain.agents import Todo
+from peon_tui.domain.basics import Mode
+from peon_tui.domain.messages import Prompt
+from peon_tui.domain.requests import Request
+from peon_tui.domain.turns import AgentSession, Context, FailureKind, Outcome, Usage
+from peon_tui.domain.value import Value
+
+
+class Idle(Value):
+    type: Literal["idle"] = "idle"
+
+
+class Running(Value):
+    type: Literal["running"] = "running"
+
+
+class AwaitingApproval(Value):
+    type: Literal["awaiting_approval"] = "awaiting_approval"
+
+
+class Error(Value):
+    type: Literal["error"] = "error"
+    message: str
+    kind: FailureKind = "error"
+    retry_at: float | None = None
+
+
+Status = Annotated[Idle | Running | AwaitingApproval | Error, Field(discriminator="type")]
+
+
+class Worktree(Value):
+    path: str
+    branch: str
+    base: str
+    """The branch that it started from, and merges into."""
+
+
+class Setup(Value):
+    """What is chosen for a thread before its first prompt."""
+
+    project: str
+    """The repository's main checkout, or a plain folder."""
+    cwd: str
+    """Where the agent works."""
+    agent: str
+    model: str = ""
+    """Empty for the agent's own default, as is the effort."""
+    effort: str = ""
+    mode: Mode = "ask"
+    title: str = ""
+    wants_worktree: bool = False
+
+
+class Settings(Value):
+    """Changes to a thread. None leaves a field as it is."""
+
+    project: str | None = None
+    cwd: str | None = None
+    agent: str | None = None
+    model: str | None = None
+    effort: str | None = None
+    mode: Mode | None = None
+    title: str | None = None
+    wants_worktree: bool | None = None
+    named: bool | None = None
+    archived: bool | None = None
+    pinned: bool | None = None
+    unread: bool | None = None
+    allowed: tuple[str, ...] | None = None
+    background: tuple[str, ...] | None = None
+    todos: tuple[Todo, ...] | None = None
+
+
+class Turn(Value):
+    """The turn that is running."""
+
+    number: int
+    first_index: int
+    started_at: float
+    model: str = ""
+    usage: Usage = Usage()
+    reached_agent: bool = False
+    activity: str = ""
+
+
+class OpenMessage(Value):
+    """A message that can still grow."""
+
+    kind: Literal["AssistantText", "ThinkingBlock", "ToolCall"]
+    parent: int | None = None
+    call_id: str | None = None
+    length: int = 0
+
+
+class Thread(Setup):
+    id: str
+    created_at: float
+    updated_at: float
+    """The time of its latest turn's latest event."""
+    status: Status = Idle()
+    named: bool = False
+    """The user chose the title, so the agent's suggestions are ignored."""
+    archived: bool = False
+    pinned: bool = False
+    unread: bool = False
+    worktree: Worktree | None = None
+
+    size: int = 0
+    """The number of entries."""
+    turns: int = 0
+    """The number of the latest turn. Numbers start at 1 and are never used twice."""
+    turn: Turn | None = None
+    outcome: Outcome | None = None
+    unsettled: dict[int, int] = Field(default_factory=dict)
+    """Ended turns whose closing steps have yet to run, with the index of each one's end."""
+    open: dict[int, OpenMessage] = Field(default_factory=dict)
+    subagents: dict[str, int] = Field(default_factory=dict)
+    """The latest `agent` calls and their indexes. A subagent can outlive its call and its turn."""
+
+    requests: tuple[Request, ...] = ()
+    allowed: tuple[str, ...] = ()
+    """The scopes that were answered with "always"."""
+    queue: tuple[Prompt, ...] = ()
+    sessions: dict[str, AgentSession] = Field(default_factory=dict)
+    todos: tuple[Todo, ...] = ()
+    background: tuple[str, ...] = ()
+    usage: Usage = Usage()
+    context: Context | None = None
+    added: int = 0
+    removed: int = 0
+
+    @property
+    def busy(self) -> bool:
+        """Whether it needs an owner: a turn is running, or being closed."""
+        return self.turn is not None or bool(self.unsettled)
+
+    @property
+    def queue_paused(self) -> bool:
+        return bool(self.queue) and self.turn is None and self.outcome != "completed"

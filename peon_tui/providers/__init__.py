@@ -1,0 +1,1 @@
+"""The agents: one port, and an adapter for each protocol."""

@@ -1,0 +1,70 @@
+"""What a protocol has to supply. `ProcessAdapter` does the rest: a process for each thread."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar, Protocol
+
+from peon_tui.domain.agents import AgentProfile, Capabilities
+from peon_tui.domain.basics import Mode
+from peon_tui.domain.messages import Prompt
+from peon_tui.domain.provider_events import ProviderEvent
+from peon_tui.domain.requests import Answer
+from peon_tui.providers.adapter import SessionConfig
+from peon_tui.providers.presets import Agent
+
+Frame = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Link:
+    """A conversation's ties to its process and to peon."""
+
+    agent: Agent
+    send: Callable[[Frame], None]
+    """Write a line to the agent."""
+    emit: Callable[[ProviderEvent], None]
+    """Report an event. Between turns, only a `ThreadReport` counts; after `Woke`, all do."""
+    describe: Callable[[AgentProfile], None]
+
+
+class Conversation(Protocol):
+    """One protocol's side of one agent process.
+
+    Every turn, prompted or woken, interrupted or not, must end with one `TurnComplete` or
+    `Error`. If the process exits, whatever method is waiting is cancelled.
+    """
+
+    capabilities: ClassVar[Capabilities]
+
+    def __init__(self, link: Link, config: SessionConfig) -> None: ...
+
+    def arguments(self) -> list[str]:
+        """The protocol's own flags, added to the agent's command."""
+
+    def environment(self) -> dict[str, str]:
+        """Defaults for the agent's environment."""
+
+    def receive(self, frame: Frame) -> None:
+        """Handle a line from the agent. An exception skips that line, and is logged."""
+
+    async def open(self) -> None:
+        """Shake hands, and start, resume or fork the session. May raise `SessionLost`."""
+
+    def explain_exit(self, stderr: str) -> Exception | None:
+        """A better error than the exit status, if the agent's last words are known ones."""
+
+    async def prompt(self, config: SessionConfig, prompt: Prompt) -> None:
+        """Apply the config's model, effort and mode, and begin a turn.
+
+        It may return before the turn ends. An exception fails the turn.
+        """
+
+    async def interrupt(self) -> None:
+        """Called only during a turn, but possibly while `prompt` is still at work."""
+
+    async def answer(self, request_id: str, answer: Answer) -> None:
+        """ "Always" is peon's to remember, so the agent hears it as a single approval."""
+
+    async def steer(self, prompt: Prompt) -> bool: ...
+
+    async def set_mode(self, mode: Mode) -> None: ...
