@@ -1,0 +1,138 @@
+"""Gives a new worktree what git does not: submodules and ignored files.
+
+After those and the set-up command, a list of its ignored files is kept in its git directory. The
+list marks it as ready, and later tells files that someone edited from those that peon put there.
+"""
+
+import asyncio
+import filecmp
+import json
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
+
+from peon_tui.workspace.errors import file_errors
+from peon_tui.workspace.git import Git, join_names, split_names
+from peon_tui.workspace.repository import Checkout, ignored_in
+
+_READY = "peon-ready.json"
+_GITLINK = "160000"
+# Folders that tools fill by themselves, as is any folder that holds one of the markers.
+_CACHES = frozenset({"__pycache__", "node_modules"})
+_CACHE_MARKERS = frozenset({"CACHEDIR.TAG", "pyvenv.cfg"})
+
+
+async def submodules_of(root: Path) -> dict[str, str]:
+    """The commit of each submodule, by path."""
+    if not (root / ".gitmodules").exists():
+        return {}
+    records = await Git.as_user(root).names("ls-files", "--stage")
+    links = (record.split("\t", 1) for record in records if record.startswith(_GITLINK))
+    return {path: details.split()[1] for details, path in links}
+
+
+async def clone_submodules(source: Path, worktree: Path) -> None:
+    """Clone those that the source has checked out, from its copies: quick, and with no network."""
+    for path, commit in (await submodules_of(worktree)).items():
+        if not (source / path / ".git").exists():
+            continue
+        clone = Git.as_user(worktree / path)
+        if not (worktree / path / ".git").exists():
+            await clone.run(
+                "clone", "--quiet", "--no-checkout", "--origin=origin", source / path, "."
+            )
+        if url := await Git.as_user(source / path).lookup("config", "remote.origin.url"):
+            await clone.run("config", "remote.origin.url", url)
+        await clone.run("checkout", "--quiet", "--detach", commit)
+        await clone_submodules(source / path, worktree / path)
+
+
+async def copy_included(source: Checkout, worktree: Path) -> list[str]:
+    """Copy the files that git ignores and `.worktreeinclude` matches."""
+    patterns = source.root / ".worktreeinclude"
+    if not patterns.is_file():
+        return []
+    git = source.git
+    matches = await git.names("ls-files", "--others", "--ignored", f"--exclude-from={patterns}")
+    # "./" keeps a leading colon from being read as pathspec magic.
+    asked = join_names(f"./{path}" for path in matches if not path.endswith("/"))
+    ignored = await git.run("check-ignore", "-z", "--stdin", stdin=asked, ok=(0, 1))
+    paths = [path.removeprefix("./") for path in split_names(ignored)]
+
+    def copy() -> None:
+        for path in paths:
+            if not os.path.lexists(worktree / path):
+                (worktree / path).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy2(source.root / path, worktree / path, follow_symlinks=False)
+
+    with file_errors():
+        await asyncio.to_thread(copy)
+    return paths
+
+
+def is_ready(worktree: Checkout) -> bool:
+    return (worktree.git_dir / _READY).exists()
+
+
+async def mark_ready(worktree: Checkout) -> None:
+    stamps = await _ignored_stamps(worktree)
+    draft = worktree.git_dir / f"{_READY}.new"
+    with file_errors():
+        await asyncio.to_thread(lambda: draft.write_text(json.dumps(stamps)))
+        draft.replace(worktree.git_dir / _READY)
+
+
+async def edited_ignored_files(project: Checkout, worktree: Checkout) -> list[str]:
+    """Ignored files made or changed since the set-up, of which the project has no equal copy."""
+    stamps = await _ignored_stamps(worktree)
+
+    def has_copy(path: str) -> bool:
+        try:
+            return filecmp.cmp(worktree.root / path, project.root / path, shallow=False)
+        except OSError:
+            return False
+
+    def compare() -> list[str]:
+        then = json.loads((worktree.git_dir / _READY).read_text()) if is_ready(worktree) else {}
+        return sorted(p for p, stamp in stamps.items() if then.get(p) != stamp and not has_copy(p))
+
+    return await asyncio.to_thread(compare)
+
+
+async def _ignored_stamps(worktree: Checkout) -> dict[str, list[int]]:
+    names = await _ignored_with_submodules(worktree.root)
+
+    def stamp() -> dict[str, list[int]]:
+        found = ((file, file.lstat()) for file in _files_outside_caches(worktree.root, names))
+        return {str(f.relative_to(worktree.root)): [s.st_size, s.st_mtime_ns] for f, s in found}
+
+    with file_errors():
+        return await asyncio.to_thread(stamp)
+
+
+async def _ignored_with_submodules(root: Path) -> list[str]:
+    names = await ignored_in(Git.as_user(root))
+    for path in await submodules_of(root):
+        if (root / path / ".git").exists():
+            names += [f"{path}/{name}" for name in await _ignored_with_submodules(root / path)]
+    return names
+
+
+def _files_outside_caches(root: Path, names: Sequence[str]) -> Iterator[Path]:
+    @cache
+    def in_cache(folder: Path) -> bool:
+        if folder == root:
+            return False
+        marked = any((folder / marker).exists() for marker in _CACHE_MARKERS)
+        return marked or folder.name in _CACHES or in_cache(folder.parent)
+
+    paths = [root / name for name in names]
+    while paths:
+        path = paths.pop()
+        if path.is_symlink() or not path.is_dir():
+            if not in_cache(path.parent):
+                yield path
+        elif not in_cache(path):
+            paths += path.iterdir()

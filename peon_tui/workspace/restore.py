@@ -1,0 +1,177 @@
+"""Carries changes into a folder's present files by three-way merge.
+
+Planning writes nothing in the folder. A plan with a conflict is never applied, and neither is one
+whose files have changed since it was made. Only the paths in the plan are touched, and whatever
+they held is in the private git directory first.
+"""
+
+import asyncio
+import os
+import stat
+import uuid
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from peon_tui.workspace.diff import EXECUTABLE, SYMLINK, Delta, Entry
+from peon_tui.workspace.errors import WorkspaceError, file_errors, some_of
+from peon_tui.workspace.objects import Objects
+from peon_tui.workspace.snapshots import can_store, inspector, is_file
+
+_FILES_AT_ONCE = 50  # bounds the contents held in memory
+
+
+@dataclass(frozen=True)
+class Plan:
+    folder: Path
+    delta: Delta  # from what is there now to what will be
+    conflicts: Mapping[str, str]  # the reason, by path
+
+
+class Conflict(WorkspaceError):
+    def __init__(self, conflicts: Mapping[str, str]) -> None:
+        named = some_of(f"{path} ({reason})" for path, reason in conflicts.items())
+        super().__init__(f"Nothing was changed, because of conflicts: {named}.")
+
+
+class _Unmergeable(Exception):
+    """Its message says what has happened to the file."""
+
+
+async def plan_changes(objects: Objects, folder: Path, deltas: Sequence[Delta]) -> Plan:
+    """Plan to make the changes in `deltas`, one after another, keeping all other edits."""
+    paths = {path for delta in deltas for path in delta}
+    present, unreadable = await _read_present(objects, folder, paths)
+    conflicts = dict.fromkeys(unreadable, "now too large, or unreadable")
+    wanted: dict[str, Entry | None] = dict(present)
+    for delta in deltas:
+        for path, (old, new) in delta.items():
+            try:
+                wanted[path] = await _merge(objects, old, wanted.get(path), new)
+            except _Unmergeable as reason:
+                conflicts.setdefault(path, str(reason))
+    writes = {
+        path: (present.get(path), wanted.get(path))
+        for path in sorted(paths)
+        if present.get(path) != wanted.get(path) and path not in conflicts
+    }
+    with file_errors():
+        conflicts |= await asyncio.to_thread(lambda: dict(_obstacles(folder, writes)))
+    return Plan(folder, writes, dict(sorted(conflicts.items())))
+
+
+async def verify(objects: Objects, plan: Plan) -> None:
+    """Raise unless the plan can be applied to the files as they are now."""
+    if plan.conflicts:
+        raise Conflict(plan.conflicts)
+    fresh = await plan_changes(objects, plan.folder, [plan.delta])
+    if moved := [
+        p for p in plan.delta if p in fresh.conflicts or fresh.delta.get(p) != plan.delta[p]
+    ]:
+        raise WorkspaceError(
+            f"Nothing was changed, because {some_of(moved)} changed after the preview. Try again."
+        )
+
+
+async def write_files(objects: Objects, plan: Plan, keep: Path | None = None) -> None:
+    """Apply a verified plan. Folders that it empties go too, except `keep`."""
+    removals = [path for path, (_, new) in plan.delta.items() if new is None]
+    writes = [(plan.folder / path, new) for path, (_, new) in plan.delta.items() if new]
+    with file_errors():
+        await asyncio.to_thread(_remove, plan.folder, removals, keep)
+        for start in range(0, len(writes), _FILES_AT_ONCE):
+            batch = writes[start : start + _FILES_AT_ONCE]
+            contents = await objects.read({entry.blob for _, entry in batch})
+            await asyncio.to_thread(_write_all, batch, contents)
+
+
+async def _read_present(
+    objects: Objects, folder: Path, paths: Collection[str]
+) -> tuple[dict[str, Entry], set[str]]:
+    def sort_out() -> tuple[set[str], set[str]]:
+        inspect = inspector(folder)
+        found = {p: s for p in paths if (s := inspect(p)) and not stat.S_ISDIR(s.st_mode)}
+        storable = {p for p, s in found.items() if is_file(s) and can_store(folder, p, s)}
+        return storable, found.keys() - storable
+
+    with file_errors():
+        storable, unreadable = await asyncio.to_thread(sort_out)
+    return await objects.store_files(folder, storable), unreadable
+
+
+async def _merge(
+    objects: Objects, base: Entry | None, ours: Entry | None, theirs: Entry | None
+) -> Entry | None:
+    if ours in (base, theirs):
+        return theirs
+    if ours is None:
+        raise _Unmergeable("deleted since")
+    if base is None:
+        raise _Unmergeable("created since")
+    if theirs is None or SYMLINK in (base.mode, ours.mode, theirs.mode):
+        raise _Unmergeable("changed since")
+    mode = theirs.mode if ours.mode == base.mode else ours.mode
+    if ours.blob in (base.blob, theirs.blob):
+        return Entry(mode, theirs.blob)
+    if theirs.blob == base.blob:
+        return Entry(mode, ours.blob)
+    if merged := await objects.merge(base.blob, ours.blob, theirs.blob):
+        return Entry(mode, merged)
+    raise _Unmergeable("changed since, in the same place")
+
+
+def _obstacles(folder: Path, writes: Delta) -> Iterator[tuple[str, str]]:
+    inspect = inspector(folder)
+    leaving = {path for path, (_, new) in writes.items() if new is None}
+    for path, (_, new) in writes.items():
+        # "" is the folder itself, which always exists.
+        parents = [*map(str, PurePosixPath(path).parents[:-1]), ""]
+        nearest, found = next((p, s) for p in parents if p not in leaving and (s := inspect(p)))
+        if not stat.S_ISDIR(found.st_mode):
+            yield path, f"{nearest} is in the way"
+        elif not os.access(folder / nearest, os.W_OK):
+            yield path, "its folder is read-only"
+        elif new and (there := inspect(path)) and stat.S_ISDIR(there.st_mode):
+            inside = (f for f in (folder / path).rglob("*") if f.is_symlink() or not f.is_dir())
+            if any(str(file.relative_to(folder)) not in leaving for file in inside):
+                yield path, "a folder is in the way"
+
+
+def _remove(folder: Path, paths: Sequence[str], keep: Path | None) -> None:
+    for path in paths:
+        (folder / path).unlink()
+        with suppress(OSError):  # at the first folder that is not empty
+            for parent in PurePosixPath(path).parents[:-1]:
+                if folder / parent == keep:
+                    break
+                (folder / parent).rmdir()
+
+
+def _write_all(files: Sequence[tuple[Path, Entry]], contents: Mapping[str, bytes]) -> None:
+    for file, entry in files:
+        if file.is_dir() and not file.is_symlink():
+            for empty, _, _ in os.walk(file, topdown=False):
+                os.rmdir(empty)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        # Written aside and renamed, so that a full disk or a crash never leaves half a file.
+        draft = file.with_name(f".peon-{uuid.uuid4().hex}")
+        try:
+            if entry.mode == SYMLINK:
+                draft.symlink_to(os.fsdecode(contents[entry.blob]))
+            else:
+                with draft.open("xb") as output:
+                    draft.chmod(_permissions(file, draft, executable=entry.mode == EXECUTABLE))
+                    output.write(contents[entry.blob])
+            draft.replace(file)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def _permissions(file: Path, draft: Path, *, executable: bool) -> int:
+    """Git records only whether a file is executable, so the rest stay as they are."""
+    model = file if file.is_file() and not file.is_symlink() else draft
+    mode = stat.S_IMODE(model.stat().st_mode)
+    if bool(mode & stat.S_IXUSR) == executable:
+        return mode
+    return mode | (mode & 0o444) >> 2 if executable else mode & ~0o111

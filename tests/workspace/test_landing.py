@@ -1,0 +1,123 @@
+import os
+
+import pytest
+
+from peon_tui.workspace import landing
+from peon_tui.workspace.errors import WorkspaceError
+from peon_tui.workspace.repository import Checkout
+from peon_tui.workspace.worktrees import create_worktree, losses_in
+from tests.workspace.repos import Repo
+
+
+@pytest.fixture
+async def project(repo):
+    return await Checkout.containing(repo.root)
+
+
+@pytest.fixture
+async def worktree(project, tmp_path):
+    made = await create_worktree(project, tmp_path / "worktrees", "task")
+    Repo(made.path).write({"b.txt": "from the worktree\n", "new.txt": "new\n"})
+    return made
+
+
+def state(*repos):
+    return [(r.files(), r.git("status", "--porcelain"), r.git("log", "--all")) for r in repos]
+
+
+async def test_the_preview_changes_nothing(repo, project, worktree):
+    before = state(repo, Repo(worktree.path))
+    preview = await landing.preview_merge(project, worktree)
+    assert (preview.base, preview.method, preview.folder) == ("main", "fast-forward", repo.root)
+    assert [change.path for change in preview.changes] == ["b.txt", "new.txt"]
+    assert state(repo, Repo(worktree.path)) == before
+
+
+async def test_a_fast_forward_lands_one_commit_with_the_message(repo, project, worktree):
+    await landing.merge(project, worktree, "#7 Fix it\n\nBecause.")
+    assert repo.git("log", "-1", "--format=%B") == "#7 Fix it\n\nBecause."
+    assert repo.read("b.txt") == "from the worktree\n"
+    assert not await losses_in(project, worktree)
+
+
+async def test_a_merge_commit_keeps_the_users_uncommitted_work(repo, project, worktree):
+    repo.commit({"other.txt": "moved on\n"}, "Moved on")
+    repo.write({"staged.txt": "staged\n"})
+    repo.git("add", "staged.txt")
+    repo.write({"a.txt": "unstaged\n"})
+    status = repo.git("status", "--porcelain")
+
+    assert (await landing.merge(project, worktree, "Work")).method == "merge commit"
+
+    assert repo.git("log", "-1", "--format=%s", "HEAD^1") == "Moved on"
+    assert (repo.read("new.txt"), repo.git("status", "--porcelain")) == ("new\n", status)
+
+
+async def test_the_users_branch_is_never_switched(repo, project, worktree):
+    repo.git("switch", "--create", "elsewhere")
+    await landing.merge(project, worktree, "Work")
+    assert (repo.git("branch", "--show-current"), repo.read("b.txt")) == ("elsewhere", "b\n")
+    assert repo.git("show", "main:b.txt") == "from the worktree"
+
+
+@pytest.mark.parametrize("path", ["b.txt", "new.txt"], ids=["modified", "ignored"])
+async def test_uncommitted_work_is_never_overwritten(repo, project, worktree, path):
+    repo.git("config", "merge.autoStash", "true")
+    repo.write({path: "the user's\n"})
+    Repo(worktree.path).git("add", "--all")
+    repo.write({".git/info/exclude": "new.txt\n"})
+    before = state(repo, Repo(worktree.path))
+    with pytest.raises(WorkspaceError, match=f"would overwrite your work on {path}"):
+        await landing.merge(project, worktree, "Work")
+    assert state(repo, Repo(worktree.path)) == before
+
+
+async def test_a_conflict_changes_nothing_until_it_is_resolved_in_the_worktree(
+    repo, project, worktree
+):
+    repo.commit({"b.txt": "from main\n"})
+    tree = Repo(worktree.path)
+    before = state(repo, tree)
+    with pytest.raises(WorkspaceError, match=r"conflicts with main in b\.txt"):
+        await landing.merge(project, worktree, "Work")
+    assert state(repo, tree) == before
+
+    assert await landing.start_resolving(project, worktree, "Work") == ["b.txt"]
+    assert (await landing.preview_merge(project, worktree)).conflicts == ["b.txt"]
+    tree.write({"b.txt": "from both\n"})
+    await landing.merge(project, worktree, "Resolve")
+
+    assert (repo.read("b.txt"), repo.git("status", "--porcelain")) == ("from both\n", "")
+
+
+async def test_a_conflict_resolved_wholly_in_the_worktrees_favour_merges(repo, project, worktree):
+    repo.commit({"b.txt": "from main\n"})
+    await landing.start_resolving(project, worktree, "Work")
+    Repo(worktree.path).git("checkout", "HEAD", "b.txt")
+    await landing.merge(project, worktree, "Resolve")
+    assert repo.read("b.txt") == "from the worktree\n"
+
+
+async def test_a_hook_that_refuses_is_heard(repo, project, worktree):
+    repo.hook("pre-commit", "echo lint failed; exit 1")
+    with pytest.raises(WorkspaceError, match="lint failed"):
+        await landing.merge(project, worktree, "Work")
+    assert (repo.read("b.txt"), Repo(worktree.path).read("new.txt")) == ("b\n", "new\n")
+
+
+async def test_a_pull_request_pushes_the_branch_and_calls_gh(repo, worktree, tmp_path, monkeypatch):
+    remote = Repo.create(tmp_path / "remote", None, "--bare")
+    repo.git("remote", "add", "upstream", remote.root)
+    tools = Repo(tmp_path / "bin")
+    script = (
+        '[ "$2" = create ] || exit 1\nprintf "%s|" "$@" > "$0.args"\necho https://example.com/1'
+    )
+    tools.write({"gh": f"#!/bin/sh\n{script}\n"})
+    (tools.root / "gh").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tools.root), prepend=os.pathsep)
+
+    address = await landing.open_pull_request(worktree, "Fix $(it)\n\nBecause.")
+
+    assert address == "https://example.com/1"
+    assert tools.read("gh.args") == "pr|create|--title=Fix $(it)|--body=Because.|--base=main|"
+    assert remote.git("show", "peon/task:new.txt") == "new"

@@ -1,0 +1,126 @@
+import asyncio
+import shutil
+from pathlib import Path
+
+import pytest
+
+from peon_tui.workspace import furnishing
+from peon_tui.workspace.errors import WorkspaceError
+from peon_tui.workspace.repository import Checkout
+from peon_tui.workspace.worktrees import create_worktree, losses_in, readable_name, remove_worktree
+from tests.workspace.repos import Repo
+
+
+@pytest.fixture
+def make(repo, tmp_path):
+    async def make(title="Fix the flaky test"):
+        source = await Checkout.containing(repo.root)
+        worktree = await create_worktree(source, tmp_path / "worktrees", title)
+        await furnishing.clone_submodules(repo.root, Path(worktree.path))
+        await furnishing.copy_included(source, Path(worktree.path))
+        await furnishing.mark_ready(await Checkout.containing(Path(worktree.path)))
+        return worktree
+
+    return make
+
+
+@pytest.mark.parametrize(
+    ("title", "name"),
+    [
+        ("Fix the flaky retry test", "fix-flaky-retry-test"),
+        ("Résumé: ../x.lock; $(rm)", "resume-x-lock-rm"),
+        ("Upgrade pydantic and everything else that is old", "upgrade-pydantic-and-everything"),
+        ("x" * 50, "x" * 32),
+        ("日本語", "thread"),
+    ],
+)
+def test_names_are_readable(title, name):
+    assert readable_name(title) == name
+
+
+async def test_a_worktree_starts_from_head_and_records_its_base(repo, make):
+    repo.git("switch", "--create", "feature")
+    repo.write({"b.txt": "uncommitted\n"})
+    worktree = await make()
+    assert (worktree.branch, worktree.base) == ("peon/fix-flaky-test", "feature")
+    assert (Repo(worktree.path).read("b.txt"), repo.read("b.txt")) == ("b\n", "uncommitted\n")
+
+
+async def test_a_name_that_is_taken_gives_another(repo, make):
+    repo.git("branch", "peon/x")
+    repo.git("branch", "peon/x-2/deeper")
+    made = await asyncio.gather(make("x"), make("x"))
+    assert {worktree.branch for worktree in made} == {"peon/x-3", "peon/x-4"}
+
+
+async def test_a_branch_named_peon_is_no_obstacle(repo, make):
+    repo.git("branch", "peon")
+    assert (await make("x")).branch == "peon-x"
+
+
+async def test_a_failure_is_clear_and_leaves_nothing_behind(repo, make, tmp_path):
+    repo.hook("post-checkout", "echo no checkouts today >&2; exit 1")
+    with pytest.raises(WorkspaceError, match="no checkouts today"):
+        await make()
+    assert repo.git("branch", "--format=%(refname:short)") == "main"
+    assert list(tmp_path.glob("worktrees/*/*")) == []
+
+
+async def test_a_repository_with_no_commit_is_refused(tmp_path):
+    empty = await Checkout.containing(Repo.create(tmp_path / "empty").root)
+    with pytest.raises(WorkspaceError, match="Commit something first"):
+        await create_worktree(empty, tmp_path / "worktrees", "x")
+
+
+async def test_it_gets_submodules_and_the_included_ignored_files(repo, make, tmp_path):
+    library = Repo.create(tmp_path / "library", {"lib.py": "code\n"})
+    repo.add_submodule(library, "vendor/library")
+    repo.write({".worktreeinclude": "*.env\nbuild/\n", ".env": "KEY=1\n", "build/deep/x": "x"})
+    repo.write({"not-ignored.env": "", "not-included.log": ""})
+
+    tree = Repo((await make()).path)
+
+    gained = tree.files().keys() - set(repo.git("ls-files").split())
+    assert gained == {".env", "build/deep/x", "vendor/library/lib.py"}
+    assert tree.git("status", "--porcelain") == ""
+    assert tree.git("-C", "vendor/library", "remote", "get-url", "origin") == str(library.root)
+
+
+async def test_an_untouched_worktree_goes_with_its_branch(repo, make):
+    repo.write({".worktreeinclude": ".env\n", ".env": "KEY=1\n"})
+    worktree = await make()
+    repo.write({".env": "KEY=changed in the project\n"})
+    Repo(worktree.path).write({"build/CACHEDIR.TAG": "", "build/x.o": "made by a tool"})
+    project = await Checkout.containing(repo.root)
+
+    assert not await losses_in(project, worktree)
+    await remove_worktree(project, worktree)
+
+    assert not Path(worktree.path).exists()
+    assert repo.git("branch", "--format=%(refname:short)") == "main"
+
+
+async def test_every_kind_of_work_that_would_be_lost_is_named(repo, make, tmp_path):
+    repo.add_submodule(Repo.create(tmp_path / "library", {"lib.py": "code\n"}), "library")
+    repo.write({".worktreeinclude": ".env\n", ".env": "KEY=1\n"})
+    worktree = await make()
+    tree = Repo(worktree.path)
+    identity = ("-c", "user.name=Test", "-c", "user.email=test@example.com")
+    tree.git("-C", "library", *identity, "commit", "--allow-empty", "--message", "In the library")
+    tree.commit(message="Unmerged")
+    tree.write({".env": "KEY=22\n", "draft.txt": "x"})
+
+    losses = await losses_in(await Checkout.containing(repo.root), worktree)
+
+    assert (losses.uncommitted, losses.ignored) == (["draft.txt"], [".env"])
+    assert [commit.split()[-1] for commit in losses.commits] == ["Unmerged", "library"]
+
+
+async def test_a_worktree_deleted_by_hand_still_guards_its_commits(repo, make):
+    worktree = await make()
+    Repo(worktree.path).commit({"b.txt": "work\n"})
+    shutil.rmtree(worktree.path)
+    project = await Checkout.containing(repo.root)
+    assert len((await losses_in(project, worktree)).commits) == 1
+    await remove_worktree(project, worktree)
+    assert len(repo.git("worktree", "list").splitlines()) == 1
