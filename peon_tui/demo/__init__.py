@@ -1,0 +1,1 @@
+"""The agent and the project of `peon demo`."""
