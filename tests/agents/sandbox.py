@@ -84,6 +84,20 @@ class Sandbox:
             ["git", *arguments], cwd=self.project, env=self.env, text=True
         )
 
+    def configure(self, name, text):
+        """Write one of the user's own settings files, by its path under HOME."""
+        self.settings[name] = text
+        (self.home / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.home / name).write_text(text)
+
+    def processes(self):
+        """Every live process that works in the sandbox, whoever its parent is by now."""
+        return [
+            process
+            for process in psutil.process_iter(["cwd", "cmdline"])
+            if process.info["cwd"] and Path(process.info["cwd"]).is_relative_to(self.root)
+        ]
+
     def _link_programs(self):
         programs = {tool: shutil.which(tool) for tool in TOOLS.split()}
         programs |= {agent: INSTALLED / agent for agent in AGENTS}
@@ -94,10 +108,8 @@ class Sandbox:
 
     def _write_settings(self):
         for name, text in self.settings.items():
-            path = self.home / name
-            if not path.exists():
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_text(text)
+            if not (self.home / name).exists():
+                self.configure(name, text)
 
     def _start_project(self):
         if self.project.exists():

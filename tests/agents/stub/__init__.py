@@ -7,13 +7,32 @@ Each argument of `script` is the reply to one request: a step, or a list of step
 
 from tests.agents.stub.request import Request
 from tests.agents.stub.server import StubModel
-from tests.agents.stub.steps import Call, Edit, Fail, Gate, Read, Run, Say, Think, Usage, Write
+from tests.agents.stub.steps import (
+    Ask,
+    Call,
+    Delegate,
+    Edit,
+    Fail,
+    Gate,
+    ListTodo,
+    Propose,
+    Read,
+    Run,
+    Say,
+    Think,
+    Usage,
+    Write,
+)
 
 __all__ = [
+    "Ask",
     "Call",
+    "Delegate",
     "Edit",
     "Fail",
     "Gate",
+    "ListTodo",
+    "Propose",
     "Read",
     "Request",
     "Run",

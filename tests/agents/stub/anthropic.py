@@ -4,7 +4,19 @@ import json
 from uuid import uuid4
 
 from tests.agents.stub.request import Message, Request, text_of
-from tests.agents.stub.steps import Call, Edit, Read, Run, Say, Think, Write
+from tests.agents.stub.steps import (
+    Ask,
+    Call,
+    Delegate,
+    Edit,
+    ListTodo,
+    Propose,
+    Read,
+    Run,
+    Say,
+    Think,
+    Write,
+)
 
 ERROR_TYPES = {400: "invalid_request_error", 401: "authentication_error", 429: "rate_limit_error"}
 
@@ -32,6 +44,16 @@ def tool_call(step):
             return Call("Write", {"file_path": path, "content": content})
         case Edit(path, old, new):
             return Call("Edit", {"file_path": path, "old_string": old, "new_string": new})
+        case Ask(question, choices, multiple):
+            options = [{"label": choice, "description": choice} for choice in choices]
+            asked = {"question": question, "header": "Choice", "options": options}
+            return Call("AskUserQuestion", {"questions": [{**asked, "multiSelect": multiple}]})
+        case Propose(plan):
+            return Call("ExitPlanMode", {"plan": plan})
+        case ListTodo(text):
+            return Call("TaskCreate", {"subject": text, "description": text})
+        case Delegate(prompt):
+            return Call("Agent", {"description": "Help out", "prompt": prompt})
     return step
 
 

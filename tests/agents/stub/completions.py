@@ -5,7 +5,7 @@ from uuid import uuid4
 
 from tests.agents.stub.request import Message, Request, text_of
 from tests.agents.stub.responses import error as error
-from tests.agents.stub.steps import Call, Edit, Read, Run, Say, Think, Write
+from tests.agents.stub.steps import Call, Delegate, Edit, ListTodo, Read, Run, Say, Think, Write
 
 
 def read(path, body):
@@ -24,6 +24,12 @@ def tool_call(step):
             return Call("write", {"filePath": path, "content": content})
         case Edit(path, old, new):
             return Call("edit", {"filePath": path, "oldString": old, "newString": new})
+        case ListTodo(text):
+            todo = {"content": text, "status": "pending", "priority": "high"}
+            return Call("todowrite", {"todos": [todo]})
+        case Delegate(prompt):
+            task = {"description": "Help out", "prompt": prompt, "subagent_type": "general"}
+            return Call("task", task)
     return step
 
 

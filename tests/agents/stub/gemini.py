@@ -3,7 +3,18 @@
 import json
 
 from tests.agents.stub.request import Message, Request, text_of
-from tests.agents.stub.steps import Call, Edit, Read, Run, Say, Think, Usage, Write
+from tests.agents.stub.steps import (
+    Call,
+    Delegate,
+    Edit,
+    ListTodo,
+    Read,
+    Run,
+    Say,
+    Think,
+    Usage,
+    Write,
+)
 
 STATUSES = {400: "INVALID_ARGUMENT", 401: "UNAUTHENTICATED", 429: "RESOURCE_EXHAUSTED"}
 
@@ -40,6 +51,10 @@ def tool_call(step):
         case Edit(path, old, new):
             change = {"old_string": old, "new_string": new, "instruction": "Change the file"}
             return Call("replace", {"file_path": path, **change})
+        case ListTodo(text):
+            return Call("write_todos", {"todos": [{"description": text, "status": "pending"}]})
+        case Delegate(prompt):
+            return Call("invoke_agent", {"agent_name": "generalist", "prompt": prompt})
     return step
 
 

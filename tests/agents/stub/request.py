@@ -33,6 +33,11 @@ class Request:
         return self.messages[self._prompt_index].text
 
     @property
+    def said(self):
+        """What the model is reminded of having said."""
+        return [text for role, text in self.messages if role == "assistant" and text]
+
+    @property
     def results(self):
         """What each tool has returned since the last user message."""
         return [text for role, text in self.messages[self._prompt_index :] if role == "tool"]

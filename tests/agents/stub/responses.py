@@ -5,7 +5,19 @@ import shlex
 from uuid import uuid4
 
 from tests.agents.stub.request import Message, Request, text_of
-from tests.agents.stub.steps import Call, Edit, Read, Run, Say, Think, Write
+from tests.agents.stub.steps import (
+    Ask,
+    Call,
+    Delegate,
+    Edit,
+    ListTodo,
+    Propose,
+    Read,
+    Run,
+    Say,
+    Think,
+    Write,
+)
 
 
 def read(path, body):
@@ -32,6 +44,16 @@ def tool_call(step):
             return _patch(f"*** Add File: {path}", *_marked("+", content))
         case Edit(path, old, new):
             return _patch(f"*** Update File: {path}", "@@", *_marked("-", old), *_marked("+", new))
+        case Ask(question, choices):
+            options = [{"label": choice, "description": choice} for choice in choices]
+            asked = {"id": "choice", "question": question, "header": "Choice", "options": options}
+            return Call("request_user_input", {"questions": [asked]})
+        case Propose(plan):
+            return Say(f"<proposed_plan>\n{plan}\n</proposed_plan>")
+        case ListTodo(text):
+            return Call("update_plan", {"plan": [{"step": text, "status": "pending"}]})
+        case Delegate(prompt):
+            return Call("multi_agent_v1.spawn_agent", {"message": prompt})
     return step
 
 

@@ -80,6 +80,34 @@ class Edit:
 
 
 @dataclass
+class Ask:
+    question: str
+    choices: tuple[str, ...]
+    multiple: bool = False
+
+
+@dataclass
+class Propose:
+    """Put a plan to the user, in plan mode."""
+
+    plan: str
+
+
+@dataclass
+class ListTodo:
+    """Begin a to-do list with this item."""
+
+    text: str
+
+
+@dataclass
+class Delegate:
+    """Start a subagent. Script its replies with `when=prompt`."""
+
+    prompt: str
+
+
+@dataclass
 class Usage:
     """The tokens that its reply reports."""
 
