@@ -1,0 +1,95 @@
+"""What Claude Code asks of the user, and the answer in the form that it expects."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from peon_tui.domain import provider_events as pe
+from peon_tui.domain.requests import Answer, Approval, Choice, PlanReview, Question, Questions
+from peon_tui.providers.claude import forms, tools
+from peon_tui.providers.claude.messages import Messages, reply
+from peon_tui.providers.claude.settings import permission_mode
+from peon_tui.providers.conversation import Frame
+
+
+@dataclass(frozen=True)
+class Asked:
+    request: Approval | Questions | PlanReview
+    respond: Callable[[Answer], Frame]
+    preface: tuple[pe.ProviderEvent, ...] = ()
+    """What the user should see first."""
+
+    def events(self) -> Iterator[pe.ProviderEvent]:
+        yield from self.preface
+        yield pe.AwaitingApproval(request=self.request)
+
+
+def read_request(
+    request_id: str, request: Frame, messages: Messages, read: tools.ReadFile
+) -> Asked | None:
+    """None for a kind of request that peon does not know."""
+    match request:
+        case {"subtype": "can_use_tool", "tool_name": "AskUserQuestion", "input": arguments}:
+            return _questions(request_id, arguments)
+        case {"subtype": "can_use_tool", "tool_name": "ExitPlanMode", "input": arguments}:
+            plan = tuple(reply(arguments.get("plan") or ""))
+            return Asked(PlanReview(id=request_id), _plan_verdict, plan)
+        case {"subtype": "can_use_tool", "tool_name": tool, "input": arguments}:
+            call_id = request["tool_use_id"]
+            parent = messages.parent_of(call_id)
+            call = tools.tool_call(call_id, tool, arguments, messages.cwd, parent)
+            call = call.but(diffs=tools.proposed_diffs(call, arguments, read))
+            approval = Approval(id=request_id, call=call, reason=_reason(request))
+            return Asked(approval, _verdict, (call,))
+        case {"subtype": "elicitation"}:
+            questions = Questions(id=request_id, questions=forms.questions(request))
+            return Asked(questions, lambda answer: forms.response(request, answer))
+    return None
+
+
+def _reason(request: Frame) -> str:
+    arguments = request["input"]
+    reasons = [
+        arguments.get("description") if request["tool_name"] == "Bash" else None,
+        request.get("decision_reason"),
+        "It would run outside the sandbox." if arguments.get("dangerouslyDisableSandbox") else None,
+    ]
+    return "\n".join(filter(None, reasons))
+
+
+def _verdict(answer: Answer) -> Frame:
+    # The agent's suggested rules are never echoed: it would write them to its settings.
+    return {"behavior": "allow"} if answer.allowed else _denial("The user denied this.", answer)
+
+
+def _plan_verdict(answer: Answer) -> Frame:
+    if not answer.allowed:
+        return _denial("The user did not accept the plan. Stay in plan mode.", answer)
+    change = {"type": "setMode", "mode": permission_mode(answer.mode), "destination": "session"}
+    return {"behavior": "allow", "updatedPermissions": [change]}
+
+
+def _questions(request_id: str, arguments: Frame) -> Asked:
+    questions = tuple(map(_question, arguments["questions"]))
+
+    def respond(answer: Answer) -> Frame:
+        if not answer.allowed:
+            return _denial("The user chose not to answer.", answer)
+        pairs = zip(questions, answer.replies, strict=True)
+        answers = {question.text: ", ".join(replies) for question, replies in pairs}
+        return {"behavior": "allow", "updatedInput": {**arguments, "answers": answers}}
+
+    return Asked(Questions(id=request_id, questions=questions), respond)
+
+
+def _question(question: Frame) -> Question:
+    return Question(
+        text=question["question"],
+        header=question.get("header", ""),
+        choices=tuple(map(Choice.model_validate, question.get("options", ()))),
+        multiple=question.get("multiSelect", False),
+    )
+
+
+def _denial(what: str, answer: Answer) -> Frame:
+    told = f" They say: {answer.message}" if answer.message else ""
+    return {"behavior": "deny", "message": what + told}

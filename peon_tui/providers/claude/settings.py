@@ -1,0 +1,76 @@
+"""The session's model, effort and mode. All changes are to the process: none reaches a file.
+
+peon's decider grants what `edits` and `full` allow, so the agent is only ever asking or planning.
+"""
+
+import asyncio
+
+from peon_tui.domain.basics import Mode
+from peon_tui.providers.adapter import SessionConfig
+from peon_tui.providers.claude.control import Control
+from peon_tui.providers.conversation import Frame
+
+_COMMAND_TOOLS = ("Bash", "PowerShell", "Monitor")
+
+
+def permission_mode(mode: Mode) -> str:
+    return "plan" if mode == "plan" else "default"
+
+
+class Settings:
+    def __init__(self, control: Control) -> None:
+        self._control = control
+        self._lock = asyncio.Lock()
+        self._aliases: dict[str, str] = {}
+        self.default_model = ""
+        self._model = ""
+        self._effort = ""
+        self._default_efforts: dict[str, str | None] = {}
+        self._guarded = False
+
+    async def load(self, models: list[Frame], from_environment: str, resumed: bool) -> None:
+        """Note the user's defaults, since resetting the model or effort gives Anthropic's."""
+        self._aliases = {row["value"]: row.get("resolvedModel") or row["value"] for row in models}
+        settings = await self._control.request("get_settings")
+        configured = from_environment or settings["effective"].get("model")
+        running = settings["applied"]["model"]
+        # A resumed session starts on the model that it last used.
+        self.default_model = configured or ("default" if resumed else running)
+        self._model = running if resumed else self._resolve(self.default_model)
+        self._default_efforts = {self._model: settings["applied"].get("effort")}
+
+    async def apply(self, config: SessionConfig) -> None:
+        async with self._lock:
+            model = config.model or self.default_model
+            if self._resolve(model) != self._model:
+                await self._control.request("set_model", model=model)
+                self._model = self._resolve(model)
+            if config.effort != self._effort:
+                effort = config.effort or self._default_efforts.get(self._model)
+                await self._override(effortLevel=effort)
+                self._effort = config.effort
+            await self._enter(config.mode)
+
+    async def set_mode(self, mode: Mode) -> None:
+        async with self._lock:
+            await self._enter(mode)
+
+    async def _enter(self, mode: Mode) -> None:
+        if (planning := mode == "plan") != self._guarded:
+            await (self._guard_plan() if planning else self._override(permissions=None))
+            self._guarded = planning
+        # Sent even if peon has not changed it, because the agent can.
+        await self._control.request("set_permission_mode", mode=permission_mode(mode))
+
+    async def _guard_plan(self) -> None:
+        """Left to itself, plan mode runs any command that a rule or a classifier allows."""
+        settings = await self._control.request("get_settings")
+        allowed = settings["effective"].get("permissions", {}).get("allow", [])
+        commands = [rule for rule in allowed if rule.startswith(_COMMAND_TOOLS)]
+        await self._override(permissions={"ask": commands}, useAutoModeDuringPlan=False)
+
+    async def _override(self, **settings: object) -> None:
+        await self._control.request("apply_flag_settings", settings=settings)
+
+    def _resolve(self, model: str) -> str:
+        return self._aliases.get(model, model)
