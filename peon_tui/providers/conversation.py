@@ -1,6 +1,7 @@
 """What a protocol has to supply. `ProcessAdapter` does the rest: a process for each thread."""
 
-from collections.abc import Callable
+import asyncio
+from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol
 
@@ -25,6 +26,8 @@ class Link:
     emit: Callable[[ProviderEvent], None]
     """Report an event. Between turns, only a `ThreadReport` counts; after `Woke`, all do."""
     describe: Callable[[AgentProfile], None]
+    spawn: Callable[[Coroutine[Any, Any, None]], object] = asyncio.create_task
+    """Start work that is cancelled if the process exits."""
 
 
 class Conversation(Protocol):

@@ -48,14 +48,14 @@ class JsonRpc:
         self._ids = itertools.count(1)
         self._waiting: dict[RequestId, Callable[[Reply], None]] = {}
 
-    def call(self, method: str, params: Frame, on_reply: Callable[[Reply], None]) -> None:
+    def call(self, method: str, params: Frame | None, on_reply: Callable[[Reply], None]) -> None:
         """Send a request. `on_reply` runs in the reply's own place among the agent's frames."""
         request_id = next(self._ids)
         self._waiting[request_id] = on_reply
         self._write(id=request_id, method=method, params=params)
 
     async def request(
-        self, method: str, params: Frame, then: Callable[[Frame], None] | None = None
+        self, method: str, params: Frame | None, then: Callable[[Frame], None] | None = None
     ) -> Frame:
         """Send a request, and return its result or raise `RpcError`.
 

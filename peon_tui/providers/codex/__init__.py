@@ -1,0 +1,1 @@
+"""Codex, through the JSON-RPC protocol of `codex app-server`."""

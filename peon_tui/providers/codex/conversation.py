@@ -1,0 +1,235 @@
+"""peon's side of one `codex app-server` process, which holds one session."""
+
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+
+from peon_tui.domain import provider_events as pe
+from peon_tui.domain.basics import Mode
+from peon_tui.domain.messages import Prompt
+from peon_tui.domain.requests import Answer, Approval
+from peon_tui.providers.adapter import AgentError, SessionConfig
+from peon_tui.providers.codex import failures, opening, terminals
+from peon_tui.providers.codex.catalogue import (
+    CAPABILITIES,
+    COMMANDS,
+    Catalogue,
+    command_in,
+    text_input,
+)
+from peon_tui.providers.codex.requests import Asking, asking
+from peon_tui.providers.codex.settings import Settings, overrides
+from peon_tui.providers.codex.translator import Translator, warning_of
+from peon_tui.providers.codex.turn import Turn
+from peon_tui.providers.conversation import Frame, Link
+from peon_tui.providers.jsonrpc import JsonRpc, RequestId
+
+_READ_ONLY = Answer(verdict="deny", message="We are in plan mode now. Change nothing.")
+
+
+@dataclass(frozen=True)
+class _Waiting:
+    rpc_id: RequestId
+    thread: str | None
+    asking: Asking
+
+
+class CodexConversation:
+    capabilities = CAPABILITIES
+
+    _catalogue: Catalogue
+    _settings: Settings
+
+    def __init__(self, link: Link, config: SessionConfig) -> None:
+        self._link, self._config = link, config
+        self._rpc = JsonRpc(link.send, self._notified, self._asked, versioned=False)
+        self._translator = Translator("", config.cwd)
+        self._turn: Turn | None = None
+        self._planning = False
+        """Whether Codex's latest turn began in plan mode, which it cannot leave."""
+        self._waiting: dict[str, _Waiting] = {}
+        self._warned: set[str] = set()
+        self._reset_time: float | None = None
+        self._skills_changed = False
+
+    def arguments(self) -> list[str]:
+        return ["app-server", *overrides(self._config.cwd)]
+
+    def environment(self) -> dict[str, str]:
+        return {}
+
+    def receive(self, frame: Frame) -> None:
+        self._rpc.receive(frame)
+
+    async def open(self) -> None:
+        rpc, config = self._rpc, self._config
+
+        def opened(reply: Frame) -> None:
+            is_new = config.session is None
+            self._translator = Translator(reply["thread"]["id"], config.cwd, is_new=is_new)
+
+        version = await opening.shake_hands(rpc)
+        session = await opening.open_session(rpc, config, opened)
+        self._catalogue = await opening.read_catalogue(rpc, version, config.cwd)
+        usual_model = self._catalogue.default_model or session["model"]
+        self._settings = await opening.read_settings(rpc, config.cwd, usual_model)
+        self._describe()
+        # Failing here ends the process, so the next prompt gets one that sees the new login.
+        if self._catalogue.logged_in is False:
+            raise AgentError(failures.NOT_LOGGED_IN, "login")
+
+    def explain_exit(self, stderr: str) -> Exception | None:
+        if re.search("(unrecognized subcommand|unexpected argument) '(app-server|-c)'", stderr):
+            return opening.too_old()
+        return None
+
+    async def prompt(self, config: SessionConfig, prompt: Prompt) -> None:
+        self._config = config
+        if self._turn:
+            # Codex has this moment begun work by itself.
+            await self._turn.tell(self._catalogue.inputs(prompt))
+            return
+        turn = self._new_turn()
+        if self._skills_changed:
+            await self._reload_skills()
+        match command_in(prompt):
+            case "compact", _:
+                await turn.begin_task("thread/compact/start")
+            case "review", "":
+                await turn.begin_task("review/start", target={"type": "uncommittedChanges"})
+            case "review", text:
+                target = {"type": "custom", "instructions": text}
+                await turn.begin_task("review/start", target=target)
+            case _:
+                await turn.begin(self._catalogue.inputs(prompt))
+        await self._see_through(turn)
+
+    async def interrupt(self) -> None:
+        if self._turn:
+            self._turn.interrupt()
+
+    async def answer(self, request_id: str, answer: Answer) -> None:
+        if (turn := self._turn) is None:
+            return
+        if waiting := self._waiting.pop(request_id, None):
+            # A refusal has no room for words. Sent first, they reach the model along with it.
+            if not answer.allowed and answer.message:
+                words = text_input(f"I declined your request. {answer.message}")
+                await turn.tell([words], waiting.thread)
+            self._rpc.respond(waiting.rpc_id, waiting.asking.result(answer))
+        elif request := turn.requests.get(request_id):
+            if request.type == "PlanReview" and answer.allowed:
+                self._config = replace(self._config, mode=answer.mode)
+            await turn.answer(request_id, answer)
+
+    async def steer(self, prompt: Prompt) -> bool:
+        name = command_in(prompt)[0]
+        if self._turn is None or any(command.name == name for command in COMMANDS):
+            return False
+        return await self._turn.steer(self._catalogue.inputs(prompt))
+
+    async def set_mode(self, mode: Mode) -> None:
+        self._config = replace(self._config, mode=mode)
+        if self._planning and mode != "plan" and self._turn and self._turn.is_running:
+            self._link.emit(
+                pe.Notice(text="Codex stays read-only until it has finished its reply.")
+            )
+
+    def _new_turn(self) -> Turn:
+        session_id = self._translator.session_id
+        self._turn = Turn(self._rpc, session_id, self._link.emit, self._turn_settings)
+        return self._turn
+
+    def _turn_settings(self) -> Frame:
+        config = self._config
+        self._planning = config.mode == "plan"
+        return self._settings.for_turn(config.mode, config.model, config.effort)
+
+    async def _see_through(self, turn: Turn) -> None:
+        still_running: Collection[str] = ()
+        while True:
+            await turn.finish()
+            if calls := set(self._translator.calls):
+                threads = list(self._translator.threads)
+                # Codex leaves a running command alive after `turn/interrupt`.
+                if turn.interrupted:
+                    await terminals.end(self._rpc, threads, calls)
+                else:
+                    still_running = await terminals.running(self._rpc, threads)
+            if not turn.is_busy:
+                break
+        self._turn = None
+        self._waiting.clear()
+        self._emit_all(self._translator.end_turn(still_running))
+        if turn.error is None or turn.interrupted:
+            self._link.emit(pe.TurnComplete())
+        else:
+            self._link.emit(failures.failure(turn.error, self._reset_time))
+
+    def _notified(self, method: str, params: Frame) -> None:
+        thread = params.get("threadId", self._translator.session_id)
+        match method:
+            case "turn/started":
+                self._thread_started(thread, params["turn"])
+            case "turn/completed" | "thread/closed" if self._turn:
+                self._turn.thread_stopped(thread, params.get("turn") or {})
+            case "serverRequest/resolved":
+                self._withdraw(params["requestId"])
+            case "account/rateLimits/updated":
+                self._reset_time = failures.reset_time(params["rateLimits"])
+            case "skills/changed":
+                self._skills_changed = True
+        # Codex tries a broken MCP server again, and says so again, in every turn.
+        if (warning := warning_of(method, params)) and warning.text not in self._warned:
+            if method != "hook/completed":
+                self._warned.add(warning.text)
+            self._link.emit(warning)
+        self._emit_all(self._translator.translate(method, params))
+        if method == "item/completed" and self._turn and thread == self._translator.session_id:
+            self._turn.item_completed(params["item"])
+
+    def _thread_started(self, thread: str, started: Frame) -> None:
+        turn = self._turn
+        # A subagent may start before the call that made it has named it.
+        if thread in self._translator.threads or (turn and started.get("rootTurnId") in turn.ids):
+            turn_id = started["id"]
+            if turn is None:
+                self._link.emit(pe.Woke())
+                self._link.spawn(self._see_through(turn := self._new_turn()))
+            turn.thread_started(thread, turn_id)
+
+    def _asked(self, rpc_id: RequestId, method: str, params: Frame) -> bool:
+        if not (asked := asking(method, params, self._translator.calls, self._config.cwd)):
+            return False
+        request = asked.request
+        if self._turn is None:
+            self._rpc.respond(rpc_id, asked.result(Answer(verdict="deny")))
+        elif asked.harmless:
+            self._rpc.respond(rpc_id, asked.result(Answer(verdict="allow")))
+        else:
+            self._waiting[request.id] = _Waiting(rpc_id, params.get("threadId"), asked)
+            may_write = isinstance(request, Approval) and request.call.kind in ("execute", "edit")
+            # Codex is not confined if its turn began in another mode, so peon holds the line.
+            if may_write and self._config.mode == "plan":
+                self._link.spawn(self.answer(request.id, _READ_ONLY))
+            else:
+                self._link.emit(pe.AwaitingApproval(request=request))
+        return True
+
+    def _withdraw(self, rpc_id: RequestId) -> None:
+        for request_id in [key for key, w in self._waiting.items() if w.rpc_id == rpc_id]:
+            del self._waiting[request_id]
+            self._link.emit(pe.RequestWithdrawn(request_id=request_id))
+
+    async def _reload_skills(self) -> None:
+        self._skills_changed = False
+        skills = await opening.read_skills(self._rpc, self._config.cwd)
+        self._catalogue = replace(self._catalogue, skills=skills)
+        self._describe()
+
+    def _describe(self) -> None:
+        self._link.describe(self._catalogue.profile(self._settings.default_model))
+
+    def _emit_all(self, events: Iterable[pe.ProviderEvent]) -> None:
+        for event in events:
+            self._link.emit(event)

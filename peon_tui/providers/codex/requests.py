@@ -1,0 +1,179 @@
+"""What Codex asks of the user, and the answers in Codex's terms. Pure."""
+
+import json
+import shlex
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+
+from peon_tui.domain.basics import new_id
+from peon_tui.domain.messages import ToolCall
+from peon_tui.domain.requests import Answer, Approval, Choice, Question, Questions
+from peon_tui.providers.codex import items
+from peon_tui.providers.codex.shell import only_reads, script_of
+from peon_tui.providers.conversation import Frame
+
+
+@dataclass(frozen=True)
+class Asking:
+    request: Approval | Questions
+    result: Callable[[Answer], Frame]
+    harmless: bool = False
+    """Codex asks only because it was told to ask about everything."""
+
+
+def asking(method: str, params: Frame, calls: Mapping[str, ToolCall], cwd: str) -> Asking | None:
+    """None for a request that peon cannot put to the user. `calls` are those under way."""
+    call_id, reason = params.get("itemId") or new_id(), params.get("reason") or ""
+    match method:
+        case "item/commandExecution/requestApproval":
+            call = _command(call_id, params, cwd)
+            return Asking(Approval(call=call, reason=reason), _decision, _is_plain_read(params))
+        case "item/fileChange/requestApproval":
+            call = calls.get(call_id) or ToolCall(call_id=call_id, name="Edit", kind="edit")
+            return Asking(Approval(call=call, reason=reason), _decision)
+        case "item/permissions/requestApproval":
+            wanted = _present(params["permissions"])
+            call = ToolCall(call_id=call_id, name="Permissions", text=items.as_text(wanted))
+            return Asking(
+                Approval(call=call, reason=reason),
+                lambda answer: {"permissions": wanted if answer.allowed else {}, "scope": "turn"},
+            )
+        case "item/tool/requestUserInput":
+            return _questions(params["questions"])
+        case "mcpServer/elicitation/request":
+            return _elicitation(call_id, params)
+    return None
+
+
+def questions_in(message: Frame) -> Questions | None:
+    """Some models ask in a message, and work on until the reply comes as a prompt."""
+    questions = tuple(
+        Question(
+            text=question["title"],
+            choices=tuple(Choice(label=label) for label in question.get("options") or ()),
+        )
+        for question in message.get("questions") or ()
+    )
+    return Questions(questions=questions) if questions else None
+
+
+def replies_as_text(asked: Questions, answer: Answer) -> str:
+    pairs = zip(asked.questions, answer.replies, strict=True)
+    return "\n\n".join(f"> {question.text}\n{', '.join(reply)}" for question, reply in pairs)
+
+
+def _command(call_id: str, params: Frame, cwd: str) -> ToolCall:
+    if network := params.get("networkApprovalContext"):
+        address = f"{network['protocol']}://{network['host']}"
+        return ToolCall(call_id=call_id, name="Connect", kind="fetch", text=address)
+    text = items.command_line(script_of(params["command"]), params.get("cwd"), cwd)
+    if extra := params.get("additionalPermissions"):
+        text += f"\n# with permissions: {shlex.quote(items.as_text(_present(extra)))}"
+    return ToolCall(call_id=call_id, name="Run", kind="execute", text=text)
+
+
+def _is_plain_read(params: Frame) -> bool:
+    # A reason means that one of the user's rules, or the sandbox, wants this one looked at.
+    special = ("reason", "networkApprovalContext", "additionalPermissions")
+    return (
+        params.get("kind", "command") == "command"
+        and not any(map(params.get, special))
+        and only_reads(script_of(params["command"]))
+    )
+
+
+def _decision(answer: Answer) -> Frame:
+    return {"decision": "accept" if answer.allowed else "decline"}
+
+
+def _present(fields: Frame) -> Frame:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def _questions(asked: list[Frame]) -> Asking:
+    keys = [question["id"] for question in asked]
+    questions = tuple(
+        Question(
+            text=question["question"],
+            header=question.get("header") or "",
+            choices=tuple(
+                Choice(label=option["label"], description=option.get("description") or "")
+                for option in question.get("options") or ()
+            ),
+            free_text=question.get("isOther") or not question.get("options"),
+        )
+        for question in asked
+    )
+
+    def result(answer: Answer) -> Frame:
+        pairs = zip(keys, answer.replies, strict=False)
+        return {"answers": {key: {"answers": list(reply)} for key, reply in pairs}}
+
+    return Asking(Questions(questions=questions), result)
+
+
+def _elicitation(call_id: str, params: Frame) -> Asking | None:
+    server, message, meta = params["serverName"], params["message"], params.get("_meta") or {}
+    if params["mode"] == "url":
+        text = f"{message}\nOpen {params['url']}"
+        visit = Question(text=text, header=server, choices=(Choice(label="Done"),), free_text=False)
+        return Asking(Questions(questions=(visit,)), _action)
+    if params["mode"] != "form":
+        return None
+    if fields := params["requestedSchema"].get("properties"):
+        return _form(server, message, fields)
+    # A form without fields is a confirmation, which is also how Codex asks about an MCP tool.
+    call = ToolCall(call_id=call_id, name=server, text=message)
+    if tool := meta.get("tool_name"):
+        call = call.but(name=f"{server}.{tool}", text=items.as_text(meta.get("tool_params")))
+    return Asking(Approval(call=call, reason=message), lambda answer: _action(answer, {}))
+
+
+def _action(answer: Answer, content: Frame | None = None) -> Frame:
+    return {"action": "accept", "content": content} if answer.allowed else {"action": "decline"}
+
+
+def _form(server: str, message: str, fields: dict[str, Frame]) -> Asking:
+    questions: list[Question] = []
+    for name, field in fields.items():
+        label = ": ".join(filter(None, [field.get("title") or name, field.get("description")]))
+        options = _options(field)
+        question = Question(
+            text=label if questions else f"{message}\n{label}",
+            header=server,
+            choices=tuple(Choice(label=option) for option in options),
+            multiple=field["type"] == "array",
+            free_text=not options,
+        )
+        questions.append(question)
+
+    def result(answer: Answer) -> Frame:
+        pairs = zip(fields.items(), answer.replies, strict=False)
+        content = {name: _value(field, reply) for (name, field), reply in pairs if any(reply)}
+        return _action(answer, content)
+
+    return Asking(Questions(questions=tuple(questions)), result)
+
+
+def _options(field: Frame) -> dict[str, object]:
+    """The values that a field allows, by their labels."""
+    if field["type"] == "boolean":
+        return {"Yes": True, "No": False}
+    choice = field.get("items") or field
+    if titled := choice.get("oneOf") or choice.get("anyOf"):
+        return {option["title"]: option["const"] for option in titled}
+    values = choice.get("enum") or []
+    return dict(zip(choice.get("enumNames") or values, values, strict=True))
+
+
+def _value(field: Frame, reply: tuple[str, ...]) -> object:
+    options = _options(field)
+    values = [options.get(label, label) for label in reply]
+    if field["type"] == "array":
+        return values
+    # What is no number goes as it was typed, for the server to refuse in its own words.
+    if field["type"] in ("integer", "number"):
+        with suppress(ValueError):
+            return json.loads(reply[0], parse_constant=str)
+    return values[0]

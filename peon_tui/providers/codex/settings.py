@@ -1,0 +1,67 @@
+"""peon's modes in Codex's terms, and the settings sent with each turn.
+
+Codex fixes a turn's policy when the turn starts. So outside plan mode it is told to ask about
+everything, and peon gives the answers that the mode of the moment implies. That is what lets
+a change of mode take effect at once.
+"""
+
+import json
+from dataclasses import dataclass
+
+from peon_tui.domain.basics import Mode
+from peon_tui.providers.conversation import Frame
+
+# Some accounts default to a model that reviews approvals in the user's place.
+ASK_PEON = {"approvalsReviewer": "user"}
+
+
+def overrides(cwd: str) -> list[str]:
+    """Flags that hold for this process alone."""
+    # peon starts agents only in folders that the user trusts, so the project's own settings,
+    # hooks and MCP servers apply. A JSON string is a TOML string, if left unescaped.
+    trust = f'projects={{{json.dumps(cwd, ensure_ascii=False)}={{trust_level="trusted"}}}}'
+    return ["-c", trust, "-c", "tools.update_plan.enabled=true"]
+
+
+@dataclass(frozen=True)
+class Settings:
+    user: Frame
+    """The user's effective config.toml."""
+    default_model: str
+    may_drop_sandbox: bool
+    """An organisation can forbid it."""
+
+    def for_turn(self, mode: Mode, model: str, effort: str) -> Frame:
+        planning = mode == "plan"
+        usual_effort = self.user.get("model_reasoning_effort")
+        if planning:
+            usual_effort = self.user.get("plan_mode_reasoning_effort") or usual_effort
+        return {
+            "approvalPolicy": "never" if planning else "untrusted",
+            **ASK_PEON,
+            "sandboxPolicy": self._sandbox(mode),
+            "summary": self.user.get("model_reasoning_summary") or "auto",
+            "collaborationMode": {
+                "mode": "plan" if planning else "default",
+                "settings": {
+                    "model": model or self.default_model,
+                    "reasoning_effort": effort or usual_effort,
+                },
+            },
+        }
+
+    def _sandbox(self, mode: Mode) -> Frame:
+        if mode == "plan":
+            return {"type": "readOnly"}
+        if mode == "full" and self.may_drop_sandbox:
+            return {"type": "dangerFullAccess"}
+        # An approved command runs in the sandbox first, and outside it only if it fails with
+        # what looks like a denial. A read-only or offline sandbox would break many unnoticed.
+        own = self.user.get("sandbox_workspace_write") or {}
+        return {
+            "type": "workspaceWrite",
+            "writableRoots": own.get("writable_roots", []),
+            "networkAccess": own.get("network_access", True),
+            "excludeSlashTmp": own.get("exclude_slash_tmp", False),
+            "excludeTmpdirEnvVar": own.get("exclude_tmpdir_env_var", False),
+        }

@@ -1,0 +1,46 @@
+"""Codex's command lines: the script inside one, and whether it can only read."""
+
+import re
+import shlex
+
+_SYSTEM_SHELL = re.compile(r"(/usr|/usr/local|/opt/homebrew)?/bin/(ba|z)?sh")
+
+# Nothing that a shell would expand or redirect. A glob could expand to an option.
+_WORD = r"""(?:[\w@%+=:,./-]|'[^']*'|"[^"$`\\!]*")++"""
+_COMMAND = re.compile(rf"{_WORD}(?: +{_WORD})*+")
+_SCRIPT = re.compile(rf"{_COMMAND.pattern}(?: *(?:&&|\|\|?|;) *{_COMMAND.pattern})*+")
+_RG_RUNS_A_PROGRAM = re.compile(r"--(pre|hostname-bin|search-zip)|-[^-]*z")
+_SED_PRINTS_LINES = re.compile(r"\d+(,(\d+|\$))?p")
+
+
+def script_of(command: str | list[str]) -> str:
+    """The command without the `/bin/bash -lc` around it. Any other wrapping stays in sight."""
+    try:
+        words = shlex.split(command) if isinstance(command, str) else command
+    except ValueError:
+        words = []
+    match words:
+        case [shell, "-c" | "-lc", script] if _SYSTEM_SHELL.fullmatch(shell):
+            return script
+    return command if isinstance(command, str) else shlex.join(command)
+
+
+def only_reads(script: str) -> bool:
+    """Whether the script is sure to change nothing.
+
+    Codex's `commandActions` are a guess made for display, so they cannot decide this.
+    """
+    return bool(_SCRIPT.fullmatch(script)) and all(
+        _reads(shlex.split(command)) for command in _COMMAND.findall(script)
+    )
+
+
+def _reads(words: list[str]) -> bool:
+    match words:
+        case ["cat" | "grep" | "head" | "ls" | "nl" | "pwd" | "tail" | "wc", *_]:
+            return True
+        case ["rg", *arguments]:
+            return not any(map(_RG_RUNS_A_PROGRAM.match, arguments))
+        case ["sed", "-n", program, *files] if _SED_PRINTS_LINES.fullmatch(program):
+            return not any(file.startswith("-") for file in files)
+    return False

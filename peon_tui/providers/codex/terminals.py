@@ -1,0 +1,26 @@
+"""The commands that Codex has left running. It calls them background terminals."""
+
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+
+from peon_tui.providers.conversation import Frame
+from peon_tui.providers.jsonrpc import JsonRpc, RpcError
+
+
+async def running(rpc: JsonRpc, threads: Iterable[str]) -> dict[str, Frame]:
+    """What identifies each process, by the id of the call that started it."""
+    found = {}
+    for thread in threads:
+        with suppress(RpcError):
+            listing = await rpc.request("thread/backgroundTerminals/list", {"threadId": thread})
+            for terminal in listing.get("data", ()):
+                found[terminal["itemId"]] = {"threadId": thread, "processId": terminal["processId"]}
+    return found
+
+
+async def end(rpc: JsonRpc, threads: Iterable[str], call_ids: Collection[str]) -> None:
+    """Only those calls' commands: a server that an earlier turn started goes on."""
+    for call_id, process in (await running(rpc, threads)).items():
+        if call_id in call_ids:
+            with suppress(RpcError):
+                await rpc.request("thread/backgroundTerminals/terminate", process)

@@ -1,0 +1,164 @@
+"""Codex's notifications as provider events. Pure: no I/O, and no say in when a turn ends.
+
+Codex reports a subagent as another thread on the same connection. Its work is nested under
+the call that started it, and that call stays open until the subagent's turn ends.
+"""
+
+from collections.abc import Collection, Iterator
+
+from peon_tui.domain import provider_events as pe
+from peon_tui.domain.agents import Todo
+from peon_tui.providers.codex import failures, items
+from peon_tui.providers.codex.usage import Meter
+from peon_tui.providers.conversation import Frame
+
+Events = Iterator[pe.ProviderEvent]
+
+_TODO_STATES = {"inProgress": "active", "completed": "done"}
+
+
+class Translator:
+    def __init__(self, session_id: str, cwd: str, *, is_new: bool = False) -> None:
+        self.session_id = session_id
+        self.calls: dict[str, pe.ToolCall] = {}
+        """The calls that have no result yet."""
+        self._cwd = cwd
+        self._parents: dict[str, str | None] = {session_id: None}
+        self._meters = {session_id: Meter(total=0 if is_new else None)}
+        self._background: dict[str, pe.ToolCall] = {}
+        self._abandoned: set[str] = set()
+        self._streamed: set[str] = set()
+        self._writing: dict[str | None, str] = {}
+
+    @property
+    def threads(self) -> Collection[str]:
+        """The session and its subagents. Codex also runs threads for its own housekeeping."""
+        return self._parents.keys()
+
+    def translate(self, method: str, params: Frame) -> Events:
+        if (thread := params.get("threadId", self.session_id)) not in self._parents:
+            return
+        parent = self._parents[thread]
+        match method:
+            case "item/started":
+                yield from self._started(params["item"], parent)
+            case "item/completed":
+                if params["item"]["type"] != "userMessage":
+                    self._meter(thread).saw_output()
+                yield from self._completed(params["item"], parent)
+            case "item/agentMessage/delta" | "item/plan/delta":
+                delta = pe.TextDelta(text=params["delta"], parent=parent)
+                yield from self._write(params["itemId"], delta)
+            case "item/reasoning/summaryTextDelta" | "item/reasoning/textDelta":
+                thought = pe.ThinkingDelta(text=params["delta"], parent=parent)
+                yield from self._write(params["itemId"], thought)
+            case "item/reasoning/summaryPartAdded" if params["itemId"] in self._streamed:
+                yield pe.ThinkingDelta(text="\n\n", parent=parent)
+            case "item/commandExecution/outputDelta":
+                yield pe.ToolOutput(call_id=params["itemId"], text=params["delta"])
+            case "item/mcpToolCall/progress":
+                yield pe.ToolOutput(call_id=params["itemId"], text=params["message"] + "\n")
+            case "thread/tokenUsage/updated":
+                report = self._meter(thread).read(params["tokenUsage"])
+                yield report.but(context=None) if parent else report
+            case "error" if params["willRetry"]:
+                yield failures.retry(params["error"])
+            case "turn/completed" if parent:
+                yield from self._subagent_ended(parent, params["turn"])
+            case "turn/plan/updated" if not parent:
+                yield pe.TodosChanged(todos=tuple(map(_todo, params["plan"])))
+            case "thread/name/updated" if not parent and params.get("threadName"):
+                yield pe.TitleSuggested(title=params["threadName"])
+
+    def end_turn(self, still_running: Collection[str] = ()) -> Events:
+        """Put aside the calls without a result, of which those named go on in the background."""
+        left = {key: call for key, call in self.calls.items() if key in still_running}
+        self._abandoned |= self.calls.keys() - left.keys()
+        self._background |= left
+        self.calls.clear()
+        self._streamed.clear()
+        self._writing.clear()
+        for call_id in left:
+            yield pe.ToolOutput(call_id=call_id, text="(continues in the background)\n")
+            yield pe.ToolResult(call_id=call_id)
+        if left:
+            yield self._background_changed()
+
+    def _started(self, item: Frame, parent: str | None) -> Events:
+        if call := items.call_of(item, self._cwd):
+            self.calls[call.call_id] = call = call.but(parent=parent)
+            yield call
+        elif activity := items.activity_of(item):
+            yield activity
+
+    def _completed(self, item: Frame, parent: str | None) -> Events:
+        if item["id"] in self._abandoned:
+            return
+        if self._background.pop(item["id"], None):
+            yield self._background_changed()
+        if call := items.call_of(item, self._cwd):
+            yield from self._call_completed(item, call.but(parent=parent))
+        elif text := items.text_of(item):
+            if item["id"] not in self._streamed:
+                yield from self._write(item["id"], text.but(parent=parent))
+            yield pe.MessageBreak(parent=parent)
+            self._writing.pop(parent, None)
+        elif not parent and (notice := items.notice_of(item)):
+            yield notice
+
+    def _call_completed(self, item: Frame, call: pe.ToolCall) -> Events:
+        if self.calls.pop(call.call_id, None) != call:
+            yield call
+        newcomers = [thread for thread in items.subagents_of(item) if thread not in self._parents]
+        self._parents |= dict.fromkeys(newcomers, call.call_id)
+        result = items.result_of(item)
+        if newcomers and not result.failed:
+            self.calls[call.call_id] = call
+        else:
+            yield result
+
+    def _subagent_ended(self, call_id: str, turn: Frame) -> Events:
+        if self.calls.pop(call_id, None):
+            reason = failures.failure(turn["error"], None).message if turn.get("error") else ""
+            yield pe.ToolResult(call_id=call_id, text=reason, failed=turn["status"] == "failed")
+
+    def _write(self, item_id: str, delta: pe.TextDelta | pe.ThinkingDelta) -> Events:
+        # A retry or a steer leaves its message incomplete, and a plan cuts into one.
+        if self._writing.get(delta.parent, item_id) != item_id:
+            yield pe.MessageBreak(parent=delta.parent)
+        self._writing[delta.parent] = item_id
+        self._streamed.add(item_id)
+        yield delta
+
+    def _meter(self, thread: str) -> Meter:
+        return self._meters.setdefault(thread, Meter())
+
+    def _background_changed(self) -> pe.BackgroundChanged:
+        return pe.BackgroundChanged(tasks=tuple(call.text for call in self._background.values()))
+
+
+def warning_of(method: str, params: Frame) -> pe.Notice | None:
+    """What Codex has to say for itself, which it may do before there is a session."""
+    match method:
+        case "warning" | "guardianWarning":
+            return _warning(params["message"])
+        # That Codex falls back on its own copy of bubblewrap asks nothing of the user.
+        case "configWarning" if "bundled bubblewrap" not in params["summary"]:
+            return _warning(params["summary"], params.get("details"))
+        case "mcpServer/startupStatus/updated" if params["status"] == "failed":
+            return _warning(f"The MCP server {params['name']} did not start.", params.get("error"))
+        case "model/rerouted":
+            return _warning(f"{params['toModel']} answers in place of {params['fromModel']}.")
+        case "hook/completed":
+            run = params["run"]
+            if said := [entry["text"] for entry in run["entries"] if entry["kind"] != "context"]:
+                return _warning(f"{run['eventName']} hook: " + "\n".join(said))
+    return None
+
+
+def _warning(text: str, detail: str | None = None) -> pe.Notice:
+    return pe.Notice(text=text.strip(), level="warning", detail=detail or "")
+
+
+def _todo(step: Frame) -> Todo:
+    return Todo(text=step["step"]).but(state=_TODO_STATES.get(step["status"], "pending"))

@@ -1,0 +1,166 @@
+"""One of peon's turns, which may take several of Codex's.
+
+Codex's turn is over once it has proposed a plan, and does not wait for its subagents or for the
+reply to a question asked in a message. peon's turn lasts until all of those are dealt with.
+"""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+
+from peon_tui.domain import provider_events as pe
+from peon_tui.domain.requests import Answer, PlanReview, Questions
+from peon_tui.providers.codex.catalogue import text_input
+from peon_tui.providers.codex.requests import questions_in, replies_as_text
+from peon_tui.providers.conversation import Frame
+from peon_tui.providers.jsonrpc import JsonRpc, RpcError
+
+
+class Turn:
+    def __init__(
+        self,
+        rpc: JsonRpc,
+        session_id: str,
+        emit: Callable[[pe.ProviderEvent], None],
+        settings: Callable[[], Frame],
+    ) -> None:
+        self._rpc, self._session, self._emit, self._settings = rpc, session_id, emit, settings
+        self.error: Frame | None = None
+        self.interrupted = False
+        self.ids: set[str] = set()
+        """Of Codex's turns so far."""
+        self.requests: dict[str, PlanReview | Questions] = {}
+        """Those that Codex is not waiting for."""
+        self._running: dict[str, str] = {}
+        """The id of the turn that each busy thread is in."""
+        self._starting = False
+        self._unsaid: list[Frame] = []
+        self._has_plan = False
+        self._changed = asyncio.Event()
+
+    @property
+    def is_running(self) -> bool:
+        """Whether Codex itself is at work, whatever its subagents are doing."""
+        return self._starting or self._session in self._running
+
+    @property
+    def is_busy(self) -> bool:
+        return self._starting or bool(self._running)
+
+    async def begin(self, inputs: list[Frame]) -> None:
+        await self._begin("turn/start", {"input": inputs, **self._settings()})
+
+    async def begin_task(self, method: str, **params: object) -> None:
+        """For a review or a compaction, whose requests carry no settings."""
+        await self._request("thread/settings/update", self._settings())
+        await self._begin(method, params)
+
+    async def finish(self) -> None:
+        """Return when there is no more to do, and all of Codex's threads have stopped."""
+        while not self.interrupted and self.error is None:
+            if self.is_running:
+                await self._change()
+            elif self._unsaid:
+                inputs, self._unsaid, self._has_plan = self._unsaid, [], False
+                await self.begin(inputs)
+            elif self._has_plan:
+                self._has_plan = False
+                self._ask(PlanReview())
+            elif self._running or self.requests:
+                if self._running:
+                    self._emit(pe.Activity(text="Waiting for subagents"))
+                await self._change()
+            else:
+                return
+        await self._stop()
+
+    def interrupt(self) -> None:
+        self.interrupted = True
+        self._changed.set()
+
+    async def steer(self, inputs: list[Frame]) -> bool:
+        if self.is_busy and not self.is_running:
+            await self.tell(inputs)
+            return True
+        return await self._steer(inputs, self._session)
+
+    async def tell(self, inputs: list[Frame], thread: str | None = None) -> None:
+        """Steer if that can be done, and otherwise follow up with another of Codex's turns."""
+        if not await self._steer(inputs, thread or self._session):
+            self._unsaid += inputs
+        self._changed.set()
+
+    async def answer(self, request_id: str, answer: Answer) -> None:
+        match self.requests[request_id]:
+            case PlanReview() if answer.allowed:
+                text = "Carry out the plan."
+            case Questions() as asked if answer.allowed:
+                text = replies_as_text(asked, answer)
+            case _:
+                text = answer.message
+        if text:
+            await self.tell([text_input(text)])
+        del self.requests[request_id]
+        self._changed.set()
+
+    def thread_started(self, thread: str, turn_id: str) -> None:
+        self._running[thread] = turn_id
+        self.ids.add(turn_id)
+        if thread == self._session:
+            self._starting = False
+            self._emit(pe.SessionReached(session_id=thread))
+        self._changed.set()
+
+    def thread_stopped(self, thread: str, outcome: Frame) -> None:
+        self._running.pop(thread, None)
+        self._changed.set()
+        if thread == self._session:
+            self._starting = False
+            if outcome.get("status") == "failed":
+                self.error = outcome.get("error") or {}
+            self._emit(pe.SessionReached(session_id=thread, anchor=outcome.get("id") or ""))
+
+    def item_completed(self, item: Frame) -> None:
+        if item["type"] == "plan":
+            self._has_plan = True
+        elif questions := questions_in(item):
+            self._ask(questions)
+
+    async def _begin(self, method: str, params: Frame) -> None:
+        if not self.interrupted and self.error is None:
+            self._starting = True
+            await self._request(method, params)
+
+    async def _request(self, method: str, params: Frame) -> None:
+        try:
+            await self._rpc.request(method, {"threadId": self._session, **params})
+        except RpcError as error:
+            self._starting, self.error = False, {"message": str(error)}
+
+    async def _steer(self, inputs: list[Frame], thread: str) -> bool:
+        if turn_id := self._running.get(thread):
+            with suppress(RpcError):
+                params = {"threadId": thread, "expectedTurnId": turn_id, "input": inputs}
+                await self._rpc.request("turn/steer", params)
+                return True
+        return False
+
+    def _ask(self, request: PlanReview | Questions) -> None:
+        self.requests[request.id] = request
+        self._emit(pe.AwaitingApproval(request=request))
+
+    async def _stop(self) -> None:
+        # A turn cannot be interrupted before `turn/started`, even if its id is already known.
+        stopped: set[tuple[str, str]] = set()
+        while self._starting or self._running:
+            if not (unstopped := self._running.items() - stopped):
+                await self._change()
+                continue
+            thread, turn_id = unstopped.pop()
+            stopped.add((thread, turn_id))
+            with suppress(RpcError):
+                await self._rpc.request("turn/interrupt", {"threadId": thread, "turnId": turn_id})
+
+    async def _change(self) -> None:
+        self._changed.clear()
+        await self._changed.wait()
