@@ -158,6 +158,7 @@ class SessionForgotten(ThreadEvent):
 
 class UsageRecorded(ThreadEvent):
     type: Literal["UsageRecorded"] = "UsageRecorded"
+    turn: int
     usage: Usage
     context: Context | None = None
 

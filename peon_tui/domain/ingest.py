@@ -17,6 +17,11 @@ def ingest(decision: Decision, turn_number: int | None, event: pe.ProviderEvent)
     if isinstance(event, pe.ThreadReport):
         _report(decision, event)
         return
+    if isinstance(event, pe.UsageReported):
+        # An interrupted turn reports its cost after it has ended, and is paid for all the same.
+        number = turn_number or thread.turns
+        decision.emit(ev.UsageRecorded, turn=number, usage=event.usage, context=event.context)
+        return
     if turn is None or turn.number != turn_number:
         return
 
@@ -52,8 +57,6 @@ def ingest(decision: Decision, turn_number: int | None, event: pe.ProviderEvent)
                 decision.follow_requests()
         case pe.SessionReached(session_id=session_id, anchor=anchor):
             decision.emit(ev.SessionRecorded, session_id=session_id, anchor=anchor)
-        case pe.UsageReported(usage=usage, context=context):
-            decision.emit(ev.UsageRecorded, usage=usage, context=context)
         case pe.TodosChanged(todos=todos):
             decision.update(todos=todos)
         case pe.Activity(text=text):

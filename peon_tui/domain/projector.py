@@ -179,10 +179,12 @@ def _usage_recorded(thread: Thread, event: ev.UsageRecorded) -> Thread:
     sessions = dict(thread.sessions)
     if session := sessions.get(thread.agent):
         sessions[thread.agent] = session.but(usage=session.usage + event.usage)
+    if (turn := thread.turn) and turn.number == event.turn:
+        turn = turn.but(usage=turn.usage + event.usage)
     return thread.but(
         usage=thread.usage + event.usage,
         context=event.context or thread.context,
-        turn=thread.turn and thread.turn.but(usage=thread.turn.usage + event.usage),
+        turn=turn,
         sessions=sessions,
     )
 

@@ -1,0 +1,66 @@
+"""What an agent is started with: the thread's settings, and whatever its session has missed."""
+
+import asyncio
+import os
+import shlex
+
+from peon_tui.domain.commands import AddNotice
+from peon_tui.domain.handover import briefed, handover, missed_turns, reminders
+from peon_tui.domain.messages import Notice, Prompt
+from peon_tui.domain.state import Setup, Thread
+from peon_tui.domain.transcript import as_markdown
+from peon_tui.orchestration.engine import OrchestrationEngine
+from peon_tui.orchestration.projects import Projects
+from peon_tui.providers.adapter import AgentError, SessionConfig
+from peon_tui.store.attachments import Attachments
+from peon_tui.store.store import Store
+
+
+def session_config(thread_id: str, setup: Setup) -> SessionConfig:
+    return SessionConfig(
+        thread_id=thread_id,
+        agent=setup.agent,
+        cwd=setup.cwd,
+        model=setup.model,
+        effort=setup.effort,
+        mode=setup.mode,
+        session=setup.sessions.get(setup.agent) if isinstance(setup, Thread) else None,
+    )
+
+
+class Briefing:
+    def __init__(
+        self,
+        engine: OrchestrationEngine,
+        store: Store,
+        projects: Projects,
+        attachments: Attachments,
+    ) -> None:
+        self._engine, self._store = engine, store
+        self._projects, self._attachments = projects, attachments
+
+    async def wrapper(self, setup: Setup) -> tuple[str, ...]:
+        """The words to put before the agent. Raises unless an agent may start in that folder."""
+        if not os.path.isdir(setup.cwd):
+            raise AgentError(
+                f"The folder {setup.cwd} has been moved or deleted. "
+                "Put it back, or point this thread at another with /folder.",
+                "folder",
+            )
+        return tuple(shlex.split((await self._projects.trusted_config(setup.project)).wrapper))
+
+    async def prompt(self, thread: Thread, prompt: Prompt) -> Prompt:
+        """The running turn's prompt, after what the agent should know first."""
+        session = thread.sessions.get(thread.agent)
+        seen, now = session.seen if session else 0, thread.turn.first_index if thread.turn else 0
+        missed = await self._store.entries(thread.id, seen, now) if seen < now else []
+        told = reminders(missed)
+        if turns := await asyncio.to_thread(missed_turns, missed):
+            history = await self._store.entries(thread.id, 0, now) if seen else missed
+            text = await asyncio.to_thread(as_markdown, thread.title, history)
+            file = self._attachments.write(thread.id, "transcript.md", text.encode())
+            told = f"{handover(turns, thread.todos, file)}\n\n{told}".strip()
+            count = f"{len(turns)} earlier turn{'s' * (len(turns) > 1)}"
+            notice = Notice(text=f"Handed {count} over to {thread.agent}.", detail=told)
+            await self._engine.submit(AddNotice(thread_id=thread.id, notice=notice))
+        return briefed(prompt, told)

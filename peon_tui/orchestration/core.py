@@ -1,0 +1,50 @@
+"""All that the screen and the command line work with."""
+
+import asyncio
+import contextlib
+from dataclasses import dataclass
+
+from peon_tui.config import Config
+from peon_tui.domain.commands import DeleteThread, InterruptTurn
+from peon_tui.domain.decision import Rejected
+from peon_tui.orchestration.engine import OrchestrationEngine
+from peon_tui.orchestration.projects import Projects
+from peon_tui.orchestration.reactors.agent_pool import AgentPool
+from peon_tui.store.attachments import Attachments
+from peon_tui.store.store import Store
+
+
+@dataclass(frozen=True)
+class Core:
+    config: Config
+    engine: OrchestrationEngine
+    store: Store
+    projects: Projects
+    agents: AgentPool
+    attachments: Attachments
+
+    async def delete_thread(self, thread_id: str) -> None:
+        """Remove its text from the disk. The agent's own record of the session is the agent's."""
+        await self.engine.dispatch(DeleteThread(thread_id=thread_id))
+        self.attachments.delete(thread_id)
+
+    async def stop(self, thread_id: str) -> None:
+        """Interrupt the thread's turn, whoever runs it, and wait until its agent has stopped."""
+        with contextlib.suppress(Rejected):
+            while (thread := await self.engine.thread(thread_id)) and thread.busy:
+                await self.engine.dispatch(InterruptTurn(thread_id=thread_id))
+                await self.engine.wait_until(thread_id, lambda thread: not thread.unsettled)
+
+    async def stop_working(self) -> None:
+        """Stop the turns that this process runs. Their queued prompts stay, paused."""
+        await asyncio.gather(*(self.stop(thread.id) for thread in self.engine.working))
+
+    async def finish_working(self) -> None:
+        """Let this process's turns and their queued prompts finish, then give up its threads."""
+        while True:
+            while working := self.engine.working:
+                await self.engine.wait_until(working[0].id, lambda thread: not thread.busy)
+            # Another process may hand over a turn up to the moment that the lock is released.
+            await self.agents.retire_all()
+            if not self.engine.working:
+                return

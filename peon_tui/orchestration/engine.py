@@ -1,0 +1,240 @@
+"""The engine: commands go in, are decided and committed, and only then are published.
+
+One writer task serves every thread. Catching up with other processes, deciding and writing
+are one call on the database's thread.
+"""
+
+import asyncio
+import contextlib
+import logging
+from collections.abc import AsyncIterator, Callable
+from functools import partial
+from typing import TypeVar
+
+from peon_tui.domain.commands import Command
+from peon_tui.domain.decider import decide
+from peon_tui.domain.events import Commit, Event, TurnStarted
+from peon_tui.domain.state import Thread
+from peon_tui.orchestration.inbox import Inbox, Order
+from peon_tui.orchestration.listeners import Listeners
+from peon_tui.orchestration.reactor import Reactor
+from peon_tui.orchestration.recovery import recover
+from peon_tui.processes.tasks import Tasks
+from peon_tui.store.database import StoreError, explained
+from peon_tui.store.doorbell import Doorbell
+from peon_tui.store.log import Log
+from peon_tui.store.ownership import Ownership
+from peon_tui.store.store import Store
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+PATROL_SECONDS = 1.0
+
+
+class OrchestrationEngine:
+    def __init__(self, store: Store) -> None:
+        self.read_model: dict[str, Thread] = {}
+        """The latest state of each thread that has changed since the engine started."""
+        self._store = store
+        self._ownership = Ownership(store.folder / "locks")
+        self._inbox = Inbox()
+        self._reactors: list[Reactor] = []
+        self._reactions: Listeners[[Commit]] = Listeners()
+        self._subscribers: Listeners[[Commit]] = Listeners()
+        self._failures: Listeners[[StoreError, set[str]]] = Listeners()
+        self._flushes: list[asyncio.Event] = []
+        self._one_at_a_time = asyncio.Lock()
+        self._tasks = Tasks()
+
+    def add_reactor(self, reactor: Reactor) -> None:
+        self._reactors.append(reactor)
+        self._reactions.add(reactor.react)
+
+    @contextlib.asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        with explained(self._store.folder):
+            self._doorbell = Doorbell(self._store.folder / "listeners", self._inbox.wake)
+        try:
+            self._tasks.spawn(self._write_forever())
+            await self._recover()
+            self._tasks.spawn(self._patrol())
+            yield
+        finally:
+            for reactor in self._reactors:
+                await reactor.close()
+            await self.flush()
+            with contextlib.suppress(StoreError):
+                await self.release(*self._ownership.threads)
+            await self._tasks.cancel()
+            self._ownership.abandon()
+            self._doorbell.close()
+
+    async def dispatch(self, command: Command) -> list[Event]:
+        """Return the command's events once they are committed and published."""
+        done: asyncio.Future[list[Event]] = asyncio.get_running_loop().create_future()
+        self._inbox.put(Order(command, done))
+        return await done
+
+    def post(self, command: Command) -> None:
+        """Queue a command, and wait for nothing."""
+        self._inbox.put(Order(command))
+
+    async def submit(self, command: Command) -> None:
+        """`post`, for a stream of commands: it waits for room in the thread's queue."""
+        await self._inbox.room_for(command.thread_id)
+        self.post(command)
+
+    async def flush(self) -> None:
+        """Wait until all that has been submitted is committed, or has failed."""
+        self._flushes.append(flushed := asyncio.Event())
+        self._inbox.wake()
+        await flushed.wait()
+
+    def subscribe(self, callback: Callable[[Commit], object]) -> Callable[[], None]:
+        """Hear every commit, whichever process made it. Returns the function that stops that."""
+        return self._subscribers.add(callback)
+
+    def on_failure(self, callback: Callable[[StoreError, set[str]], object]) -> Callable[[], None]:
+        """Hear that the store failed, and which threads' output it could not record."""
+        return self._failures.add(callback)
+
+    async def thread(self, thread_id: str) -> Thread | None:
+        if thread := self.read_model.get(thread_id):
+            return thread
+        stored = await self._store.thread(thread_id)
+        return self.read_model.get(thread_id, stored)
+
+    async def wait_until(self, thread_id: str, done: Callable[[Thread], object]) -> Thread | None:
+        """The first state of the thread that satisfies `done`, or None once it is deleted."""
+        states: asyncio.Queue[Thread | None] = asyncio.Queue()
+        stop = self.subscribe(lambda c: c.thread_id == thread_id and states.put_nowait(c.thread))
+        try:
+            thread = await self.thread(thread_id)
+            while thread and not done(thread):
+                thread = await states.get()
+            return thread
+        finally:
+            stop()
+
+    @property
+    def owned(self) -> list[Thread]:
+        return [self.read_model[id] for id in self._ownership.threads if id in self.read_model]
+
+    @property
+    def working(self) -> list[Thread]:
+        """The threads whose turns this process is running."""
+        return [thread for thread in self.owned if thread.busy]
+
+    async def claim(self, thread_id: str) -> bool:
+        """Own a resting thread, stored or not, ahead of its next turn."""
+
+        def claim(log: Log) -> bool:
+            thread = log.thread(thread_id)
+            if thread and (thread.busy or thread.background):
+                return thread_id in self._ownership
+            return self._ownership.claim(thread_id)
+
+        return await self._transact(claim)
+
+    async def release(self, *thread_ids: str) -> bool:
+        """Give up those that are at rest, and say whether that was all of them."""
+
+        def release(log: Log) -> bool:
+            resting = [id for id in thread_ids if not ((thread := log.thread(id)) and thread.busy)]
+            for thread_id in resting:
+                self._ownership.release(thread_id)
+            return len(resting) == len(thread_ids)
+
+        return not thread_ids or await self._transact(release)
+
+    async def _write_forever(self) -> None:
+        while True:
+            orders = await self._inbox.take()
+            flushes, self._flushes = self._flushes, []
+            results: list[list[Event] | Exception]
+            try:
+                results = await self._transact(
+                    partial(self._decide_all, orders),
+                    write=bool(orders),
+                    sync=any(order.momentous for order in orders),
+                )
+            except Exception as error:
+                log.exception("A transaction failed")
+                failure = error if isinstance(error, StoreError) else StoreError(repr(error))
+                results = [failure] * len(orders)
+                if unrecorded := {order.command.thread_id for order in orders if not order.done}:
+                    self._failures.notify(failure, unrecorded)
+            for order, result in zip(orders, results, strict=True):
+                _settle(order, result)
+            for flushed in flushes:
+                flushed.set()
+
+    def _decide_all(self, orders: list[Order], log: Log) -> list[list[Event] | Exception]:
+        results: list[list[Event] | Exception] = []
+        for order in orders:
+            thread_id = order.command.thread_id
+            thread = log.thread(thread_id)
+            try:
+                events = decide(thread, order.command)
+            except Exception as error:
+                results.append(error)
+                continue
+            if events:
+                log.append(thread_id, events)
+            if any(isinstance(event, TurnStarted) for event in events):
+                # If another process holds the lock, it will hear of the turn and run it.
+                self._ownership.claim(thread_id)
+            results.append(events)
+        return results
+
+    async def _patrol(self) -> None:
+        while True:
+            await asyncio.sleep(PATROL_SECONDS)
+            with contextlib.suppress(StoreError):
+                await self._recover()
+
+    async def _recover(self) -> None:
+        live = await self._transact(Log.live_threads, write=False)
+        if any(thread_id not in self._ownership for thread_id in live):
+            await self._transact(partial(recover, ownership=self._ownership))
+
+    async def _transact(
+        self, work: Callable[[Log], T], *, write: bool = True, sync: bool = False
+    ) -> T:
+        async def commit_then_publish() -> T:
+            async with self._one_at_a_time:
+                owned = set(self._ownership.threads)
+                try:
+                    result, commits = await self._store.transact(work, write=write, sync=sync)
+                except BaseException:
+                    for thread_id in set(self._ownership.threads) - owned:
+                        self._ownership.release(thread_id)
+                    raise
+                if write and commits:
+                    self._doorbell.ring_others()
+                for commit in commits:
+                    self._publish(commit)
+                return result
+
+        # What is committed must be published, even if the caller has stopped waiting.
+        return await asyncio.shield(commit_then_publish())
+
+    def _publish(self, commit: Commit) -> None:
+        if commit.thread:
+            self.read_model[commit.thread_id] = commit.thread
+        else:
+            self.read_model.pop(commit.thread_id, None)
+        if commit.thread_id in self._ownership:
+            self._reactions.notify(commit)
+        self._subscribers.notify(commit)
+
+
+def _settle(order: Order, result: list[Event] | Exception) -> None:
+    if order.done is None or order.done.done():
+        if isinstance(result, Exception):
+            log.warning("%s was not carried out", order.command.type, exc_info=result)
+    elif isinstance(result, Exception):
+        order.done.set_exception(result)
+    else:
+        order.done.set_result(result)

@@ -1,0 +1,23 @@
+"""The two ways to add behaviour to the engine."""
+
+from typing import Protocol
+
+from peon_tui.domain.events import Commit
+from peon_tui.domain.state import Thread
+
+
+class Reactor(Protocol):
+    def react(self, commit: Commit) -> None:
+        """Hear a commit to a thread that this process owns. Slow work belongs in a task."""
+
+    async def close(self) -> None: ...
+
+
+class TurnStep(Protocol):
+    """Work that is part of every turn. Steps run in order, before the agent and after it."""
+
+    async def before(self, thread: Thread, turn: int) -> None:
+        """An exception fails the turn. An interrupt cancels the step."""
+
+    async def after(self, thread: Thread, turn: int) -> None:
+        """Runs however the turn ended, even if `before` did not, and again after a crash."""

@@ -1,0 +1,146 @@
+"""Keeps agents warm between turns, and retires them so that open threads are not processes."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable
+from dataclasses import replace
+
+from peon_tui.config import ConfigError
+from peon_tui.domain.agents import AgentProfile
+from peon_tui.domain.basics import PeonError
+from peon_tui.domain.commands import IngestProviderEvent
+from peon_tui.domain.events import Commit
+from peon_tui.domain.provider_events import ThreadReport
+from peon_tui.domain.state import Setup
+from peon_tui.orchestration.briefing import Briefing, session_config
+from peon_tui.orchestration.engine import OrchestrationEngine
+from peon_tui.orchestration.listeners import Listeners
+from peon_tui.processes.tasks import Tasks
+from peon_tui.providers.adapter import AdapterListener, ProviderAdapter, SessionConfig
+from peon_tui.providers.manager import ProviderManager
+from peon_tui.store.store import Store
+
+MAX_IDLE_AGENTS = 4
+IDLE_SECONDS = 15 * 60
+
+BuildAdapter = Callable[[str, AdapterListener], ProviderAdapter]
+
+
+class AgentPool:
+    """A `Reactor`, and the `AdapterListener` of every adapter."""
+
+    def __init__(
+        self, engine: OrchestrationEngine, store: Store, briefing: Briefing, build: BuildAdapter
+    ) -> None:
+        self.manager = ProviderManager(lambda agent: build(agent, self))
+        self._engine, self._store, self._briefing = engine, store, briefing
+        self._held: dict[str, str] = {}
+        """The project of each thread that may have an agent process."""
+        self._idle: dict[str, asyncio.TimerHandle] = {}
+        """Longest idle first."""
+        self._warmed: dict[str, SessionConfig] = {}
+        self._profile_listeners: Listeners[[str, AgentProfile]] = Listeners()
+        self._warming, self._tasks = Tasks(), Tasks()
+
+    async def profile(self, agent: str, project: str) -> AgentProfile:
+        """As the agent last described itself in this project, or else anywhere."""
+        for scope in (project, ""):
+            with contextlib.suppress(ValueError):
+                return AgentProfile.model_validate(await self._store.recall(scope, _key(agent)))
+        return AgentProfile(capabilities=self.manager.adapter(agent).capabilities)
+
+    def on_profile(self, callback: Callable[[str, AgentProfile], object]) -> Callable[[], None]:
+        """Hear each agent's name and its new profile."""
+        return self._profile_listeners.add(callback)
+
+    def warm_up(self, thread_id: str, setup: Setup) -> None:
+        """Start the agent ahead of the prompt. A failure is left for the turn to report."""
+        config = session_config(thread_id, setup)
+        # A thread that wants a worktree has no folder to start in yet.
+        if self._warmed.get(thread_id) != config and not setup.wants_worktree:
+            self._warmed[thread_id] = config
+            self._warming.spawn(self._warm_up(thread_id, setup))
+
+    async def retire(self, thread_id: str) -> None:
+        """End the thread's agent. Its next turn resumes the session, in any process."""
+        self._mark_active(thread_id)
+        self._warmed.pop(thread_id, None)
+        await self.manager.close(thread_id)
+        await self._engine.flush()
+        if await self._engine.release(thread_id):
+            self._held.pop(thread_id, None)
+
+    async def retire_all(self) -> None:
+        await self._warming.cancel()
+        await asyncio.gather(*map(self.retire, list(self._held)))
+
+    def react(self, commit: Commit) -> None:
+        thread = commit.thread
+        if thread is None or thread.archived:
+            self._tasks.spawn(self.retire(commit.thread_id))
+            return
+        self._held[thread.id] = thread.project
+        if thread.busy or thread.background:
+            self._mark_active(thread.id)
+        elif thread.id not in self._idle:
+            self._mark_idle(thread.id)
+
+    async def close(self) -> None:
+        await self._warming.cancel()
+        await asyncio.gather(*map(self.manager.close, self._held))
+        await self._tasks.finish()
+        for thread_id in list(self._idle):
+            self._mark_active(thread_id)
+
+    def reported(self, thread_id: str, report: ThreadReport) -> None:
+        if thread_id in self._engine.read_model:
+            command = IngestProviderEvent(thread_id=thread_id, turn=None, event=report)
+            self._engine.post(command)
+
+    def described(self, config: SessionConfig, profile: AgentProfile) -> None:
+        self._tasks.spawn(self._keep(config.agent, self._held.get(config.thread_id, ""), profile))
+
+    async def _keep(self, agent: str, project: str, profile: AgentProfile) -> None:
+        # One project's commands and skills are not another's.
+        for scope, kept in {"": profile.but(commands=()), project: profile}.items():
+            await self._store.remember(scope, _key(agent), kept.model_dump())
+        self._profile_listeners.notify(agent, profile)
+
+    async def _warm_up(self, thread_id: str, setup: Setup) -> None:
+        with contextlib.suppress(PeonError, ConfigError):
+            wrapper = await self._briefing.wrapper(setup)
+            if not await self._engine.claim(thread_id):
+                return
+            self._held[thread_id] = setup.project
+            await self.manager.close(thread_id, but=setup.agent)
+            thread = await self._engine.thread(thread_id)
+            if thread and thread.busy:
+                return
+            if not (thread and thread.background):
+                self._mark_idle(thread_id)
+            config = replace(session_config(thread_id, thread or setup), wrapper=wrapper)
+            await self.manager.adapter(config.agent).warm_up(config)
+
+    def _mark_idle(self, thread_id: str) -> None:
+        self._mark_active(thread_id)
+        loop = asyncio.get_running_loop()
+        self._idle[thread_id] = loop.call_later(IDLE_SECONDS, self._retire_soon, thread_id)
+        if len(self._idle) > MAX_IDLE_AGENTS:
+            self._retire_soon(next(iter(self._idle)))
+
+    def _mark_active(self, thread_id: str) -> None:
+        if timer := self._idle.pop(thread_id, None):
+            timer.cancel()
+
+    def _retire_soon(self, thread_id: str) -> None:
+        self._mark_active(thread_id)
+        self._tasks.spawn(self._retire_unless_needed(thread_id))
+
+    async def _retire_unless_needed(self, thread_id: str) -> None:
+        thread = self._engine.read_model.get(thread_id)
+        if not (thread and (thread.busy or thread.background)):
+            await self.retire(thread_id)
+
+
+def _key(agent: str) -> str:
+    return f"profile:{agent}"

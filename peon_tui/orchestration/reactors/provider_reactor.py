@@ -1,0 +1,223 @@
+"""Runs the turns of the threads that this process owns.
+
+Each busy thread has one worker, which takes its turns strictly in sequence: the steps before,
+the stream, the wait until the agent has really stopped, and the steps after.
+"""
+
+import asyncio
+import contextlib
+import logging
+import weakref
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Protocol
+
+from peon_tui.config import ConfigError
+from peon_tui.domain import commands as cmd
+from peon_tui.domain import events as ev
+from peon_tui.domain import provider_events as pe
+from peon_tui.domain.basics import PeonError
+from peon_tui.domain.decision import Rejected
+from peon_tui.domain.messages import Prompt
+from peon_tui.domain.state import Settings, Setup, Thread
+from peon_tui.orchestration.briefing import session_config
+from peon_tui.orchestration.engine import OrchestrationEngine
+from peon_tui.orchestration.reactor import TurnStep
+from peon_tui.orchestration.recovery import CUT_SHORT
+from peon_tui.processes.tasks import Tasks
+from peon_tui.providers.adapter import AgentError, ProviderAdapter, SessionLost
+from peon_tui.providers.manager import ProviderManager
+from peon_tui.store.database import StoreError
+
+log = logging.getLogger(__name__)
+
+STOP_SECONDS = 2.0
+STORE_RETRY_SECONDS = 1.0
+
+
+class Preparation(Protocol):
+    async def wrapper(self, setup: Setup) -> tuple[str, ...]: ...
+
+    async def prompt(self, thread: Thread, prompt: Prompt) -> Prompt: ...
+
+
+@dataclass
+class _Run:
+    """A turn, from its `TurnStarted` until its agent has stopped."""
+
+    thread_id: str
+    turn: int
+    prompt: Prompt | None
+    stop: asyncio.Event = field(default_factory=asyncio.Event)
+    adapter: ProviderAdapter | None = None
+    """Set once the agent has been given the turn."""
+    unrecorded: StoreError | None = None
+    calls: Tasks = field(default_factory=Tasks)
+
+
+class ProviderReactor:
+    def __init__(
+        self,
+        engine: OrchestrationEngine,
+        manager: ProviderManager,
+        steps: Sequence[TurnStep] = (),
+        preparation: Preparation | None = None,
+    ) -> None:
+        self._engine: OrchestrationEngine = weakref.proxy(engine)
+        self._manager, self._steps, self._preparation = manager, steps, preparation
+        self._runs: dict[str, _Run] = {}
+        self._workers: set[str] = set()
+        self._tasks = Tasks()
+        engine.on_failure(self._halt)
+
+    def react(self, commit: ev.Commit) -> None:
+        if (thread := commit.thread) is None:
+            return
+        for event in commit.events:
+            run = self._runs.get(thread.id)
+            adapter = run.adapter if run else None
+            match event:
+                case ev.TurnStarted(turn=turn, prompt=prompt):
+                    self._runs[thread.id] = _Run(thread.id, turn, prompt)
+                case ev.TurnInterrupted() if run:
+                    run.stop.set()
+                case ev.RequestAnswered(request_id=request_id, answer=answer) if run and adapter:
+                    run.calls.spawn(adapter.answer(thread.id, request_id, answer))
+                case ev.TurnSteered(prompt=prompt) if run and adapter:
+                    run.calls.spawn(self._steer(adapter, thread.id, prompt))
+                case ev.ThreadUpdated(settings=Settings(mode=mode)) if mode:
+                    self._tasks.spawn(self._manager.adapter(thread.agent).set_mode(thread.id, mode))
+        if thread.busy and thread.id not in self._workers:
+            self._workers.add(thread.id)
+            self._tasks.spawn(self._work(thread.id))
+
+    async def close(self) -> None:
+        await self._tasks.cancel()
+
+    def _halt(self, error: StoreError, thread_ids: set[str]) -> None:
+        """An agent stops rather than run unrecorded."""
+        for run in filter(None, map(self._runs.get, thread_ids)):
+            run.unrecorded = error
+            run.stop.set()
+
+    async def _work(self, thread_id: str) -> None:
+        try:
+            while (thread := self._engine.read_model.get(thread_id)) and thread.busy:
+                run = self._runs.get(thread_id)
+                if thread.unsettled:
+                    await self._settle(thread, min(thread.unsettled))
+                elif run and run.turn == thread.turns:
+                    await self._run(run)
+                else:
+                    await self._insist(_ingest(thread_id, thread.turns, CUT_SHORT))
+        finally:
+            self._workers.discard(thread_id)
+            self._runs.pop(thread_id, None)
+
+    async def _run(self, run: _Run) -> None:
+        stream = self._tasks.spawn(self._stream(run))
+        stopping = self._tasks.spawn(run.stop.wait())
+        await asyncio.wait([stream, stopping], return_when=asyncio.FIRST_COMPLETED)
+        stopping.cancel()
+        if not stream.done():
+            await self._stop(run, stream)
+        # A steer that the agent took must leave the queue before the next prompt is drawn from it.
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(run.calls.finish(), STOP_SECONDS)
+        await run.calls.cancel()
+        await self._end(run, None if stream.cancelled() else stream.result())
+
+    async def _end(self, run: _Run, error: Exception | None) -> None:
+        await self._engine.flush()
+        if (turn := self._thread(run).turn) and turn.number == run.turn:
+            cause = run.unrecorded or error
+            ending = _failure(cause) if cause else pe.TurnComplete()
+            await self._insist(_ingest(run.thread_id, run.turn, ending))
+
+    async def _stop(self, run: _Run, stream: asyncio.Task[Exception | None]) -> None:
+        if run.adapter:
+            run.calls.spawn(run.adapter.interrupt(run.thread_id))
+            await asyncio.wait([stream], timeout=STOP_SECONDS)
+            if stream.done():
+                return
+        stream.cancel()
+        if run.adapter:
+            await run.adapter.kill(run.thread_id)
+        await asyncio.wait([stream])
+
+    async def _stream(self, run: _Run) -> Exception | None:
+        try:
+            if self._preparation:
+                await self._preparation.wrapper(self._thread(run))
+            for step in self._steps:
+                await step.before(self._thread(run), run.turn)
+            try:
+                await self._converse(run)
+            except SessionLost:
+                run.adapter = None
+                if not run.stop.is_set():
+                    await self._forget_session(self._thread(run))
+                    await self._converse(run)
+        except Exception as error:
+            return error
+        return None
+
+    async def _converse(self, run: _Run) -> None:
+        thread, prompt, wrapper = self._thread(run), run.prompt, tuple[str, ...]()
+        adapter = self._manager.adapter(thread.agent)
+        await self._manager.close(thread.id, but=thread.agent)
+        if self._preparation:
+            wrapper = await self._preparation.wrapper(thread)
+            prompt = prompt and await self._preparation.prompt(thread, prompt)
+        config = session_config(thread.id, self._thread(run))
+        if run.stop.is_set():
+            return
+        run.adapter = adapter
+        async for event in adapter.start_session(replace(config, prompt=prompt, wrapper=wrapper)):
+            if run.unrecorded is None:
+                await self._engine.submit(_ingest(thread.id, run.turn, event))
+
+    async def _forget_session(self, thread: Thread) -> None:
+        text = f"{thread.agent} cannot resume its session, so it starts a new one."
+        await self._engine.submit(cmd.AddNotice(thread_id=thread.id, notice=pe.Notice(text=text)))
+        await self._engine.dispatch(cmd.ForgetSession(thread_id=thread.id, agent=thread.agent))
+
+    async def _steer(self, adapter: ProviderAdapter, thread_id: str, prompt: Prompt) -> None:
+        if await adapter.steer(thread_id, prompt):
+            await self._engine.dispatch(cmd.ConfirmSteer(thread_id=thread_id, prompt=prompt))
+
+    async def _settle(self, thread: Thread, turn: int) -> None:
+        run = self._runs.get(thread.id)
+        if run and run.turn == turn and run.prompt is None and run.adapter is None:
+            # The agent began this turn by itself, and was interrupted before it was streamed.
+            await self._manager.adapter(thread.agent).kill(thread.id)
+        for step in self._steps:
+            try:
+                await step.after(thread, turn)
+            except Exception:
+                log.exception("A step after a turn failed")
+        await self._insist(cmd.SettleTurn(thread_id=thread.id, turn=turn))
+
+    async def _insist(self, command: cmd.Command) -> None:
+        """A turn must end even if the disk is full for a while."""
+        while True:
+            try:
+                with contextlib.suppress(Rejected):
+                    await self._engine.dispatch(command)
+                return
+            except StoreError:
+                await asyncio.sleep(STORE_RETRY_SECONDS)
+
+    def _thread(self, run: _Run) -> Thread:
+        return self._engine.read_model[run.thread_id]
+
+
+def _ingest(thread_id: str, turn: int, event: pe.ProviderEvent) -> cmd.IngestProviderEvent:
+    return cmd.IngestProviderEvent(thread_id=thread_id, turn=turn, event=event)
+
+
+def _failure(error: Exception) -> pe.Error:
+    if not isinstance(error, PeonError | ConfigError):
+        log.error("A turn failed unexpectedly", exc_info=error)
+    message = (str(error) or type(error).__name__).encode(errors="replace").decode()
+    return pe.Error(message=message, kind=error.kind if isinstance(error, AgentError) else "error")

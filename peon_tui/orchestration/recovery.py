@@ -1,0 +1,25 @@
+"""Takes over the threads whose owner died in the middle of something."""
+
+import time
+
+from peon_tui.domain import provider_events as pe
+from peon_tui.domain.commands import IngestProviderEvent
+from peon_tui.domain.decider import decide
+from peon_tui.store.log import Log
+from peon_tui.store.ownership import Ownership
+
+CUT_SHORT = pe.Error(message="This turn was cut short: peon ended while it ran.", kind="cut_short")
+
+
+def recover(log: Log, ownership: Ownership) -> None:
+    """End their turns. The reactors then hear of them, and run the steps that were skipped."""
+    for thread_id in log.live_threads():
+        if thread_id in ownership or not log.thread(thread_id) or not ownership.claim(thread_id):
+            continue
+        for event in (CUT_SHORT, pe.BackgroundChanged(tasks=())):
+            thread = log.thread(thread_id)
+            assert thread is not None
+            # Dated by the turn's last sign of life, so that its duration leaves out the downtime.
+            at = min(time.time(), thread.updated_at)
+            ending = IngestProviderEvent(thread_id=thread_id, at=at, turn=thread.turns, event=event)
+            log.append(thread_id, decide(thread, ending))

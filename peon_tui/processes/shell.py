@@ -1,0 +1,32 @@
+"""Runs one of the user's shell commands."""
+
+import asyncio
+import codecs
+import os
+from collections.abc import Awaitable, Callable
+
+from peon_tui.processes.child import Child
+
+
+async def run_shell(command: str, cwd: str, on_output: Callable[[str], Awaitable[None]]) -> int:
+    """Stream its output and errors, and return its exit status. Cancelling ends all it started."""
+    decoder = codecs.getincrementaldecoder("utf-8")("replace")
+    chunks: asyncio.Queue[bytes] = asyncio.Queue()
+
+    def hold(data: bytes) -> None:
+        chunks.put_nowait(data)
+        child.pause()
+
+    child = Child(hold)
+    try:
+        await child.start(["/bin/sh", "-c", f"exec 2>&1\n{command}"], cwd, os.environ)
+        child.close_input()
+        child.ended.add_done_callback(lambda _: chunks.put_nowait(b""))
+        while data := await chunks.get():
+            await on_output(decoder.decode(data))
+            child.resume()
+    except BaseException:
+        await child.kill()
+        raise
+    child.let_go()
+    return child.ended.result()

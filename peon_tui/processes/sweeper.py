@@ -1,0 +1,51 @@
+"""Ends a process and all that it started. The watchdog runs this file as a script.
+
+No single test finds every descendant: a child may leave the session, lose its parent, or hide
+its environment. So a process is taken if any of the three ties it to the family.
+"""
+
+import contextlib
+import os
+import signal
+import sys
+import time
+from collections.abc import Mapping
+
+import psutil
+
+GRACE_SECONDS = 0.5
+
+
+def sweep(families: Mapping[str, int]) -> None:
+    """Each family is an environment variable's name, and its leader's pid (0 if not known)."""
+    asked: set[psutil.Process] = set()
+    began = time.monotonic()
+    # The deadline is for a process stuck in the kernel, which no signal moves.
+    while (waited := time.monotonic() - began) < 10 and (alive := _members(families, asked)):
+        out_of_patience = waited > GRACE_SECONDS
+        for process in alive if out_of_patience else alive - asked:
+            with contextlib.suppress(psutil.Error):
+                process.send_signal(signal.SIGKILL if out_of_patience else signal.SIGTERM)
+        asked |= alive
+        time.sleep(0.02)
+
+
+def _members(families: Mapping[str, int], known: set[psutil.Process]) -> set[psutil.Process]:
+    leaders = set(families.values()) - {0}
+    children: dict[int, list[psutil.Process]] = {}
+    found = []
+    for pid in psutil.pids():
+        with contextlib.suppress(psutil.Error, OSError):
+            process = psutil.Process(pid)
+            if process.status() == psutil.STATUS_ZOMBIE:
+                continue
+            children.setdefault(process.ppid(), []).append(process)
+            if process in known or os.getsid(pid) in leaders or families.keys() & process.environ():
+                found.append(process)
+    for process in found:
+        found += children.pop(process.pid, [])
+    return {process for process in found if process.pid != os.getpid()}
+
+
+if __name__ == "__main__":
+    sweep({mark: int(pid) for mark, pid in (word.split(":") for word in sys.argv[1:])})

@@ -1,0 +1,67 @@
+"""Keeps track of the process families that peon starts, and ends them if peon dies.
+
+The watchdog is a shell blocked on a pipe that only this process holds. Each line lists the
+families alive. At end of file, it hands the last list to the sweeper.
+"""
+
+import asyncio
+import contextlib
+import os
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+
+_SCRIPT = 'while read -r line; do live=$line; done; [ -z "$live" ] || exec "$0" -P "$1" $live'
+
+_families: dict[str, int] = {}
+
+
+class Family:
+    """A process and its descendants. Start it in a new session, with `environment` added."""
+
+    def __init__(self) -> None:
+        # The name is what is unique, so the agents of a nested peon carry both marks.
+        self._mark = f"PEON_FAMILY_{os.urandom(8).hex()}"
+        self.environment = {self._mark: "1"}
+        self.led_by(0)
+
+    def led_by(self, pid: int) -> None:
+        _families[self._mark] = pid
+        _tell_watchdog()
+
+    async def end(self) -> None:
+        """SIGTERM, then SIGKILL, until none is left."""
+        from peon_tui.processes.sweeper import sweep
+
+        if self._mark in _families:
+            await asyncio.to_thread(sweep, {self._mark: _families[self._mark]})
+            self.let_go()
+
+    def let_go(self) -> None:
+        """Its work is done: whatever it left running was meant to stay."""
+        _families.pop(self._mark, None)
+        _tell_watchdog()
+
+
+@cache
+def _watchdog() -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        ["/bin/sh", "-c", _SCRIPT, sys.executable, Path(__file__).with_name("sweeper.py")],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        bufsize=0,
+        cwd="/",
+        start_new_session=True,
+    )
+
+
+def _tell_watchdog() -> None:
+    if _watchdog().poll() is not None:
+        _watchdog.cache_clear()
+    line = " ".join(f"{mark}:{pid}" for mark, pid in _families.items())
+    pipe = _watchdog().stdin
+    assert pipe is not None
+    with contextlib.suppress(BrokenPipeError):
+        pipe.write(f"{line}\n".encode())

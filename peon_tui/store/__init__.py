@@ -1,0 +1,1 @@
+"""What peon keeps on disk: the event log, its projections, locks and attachments."""

@@ -1,0 +1,44 @@
+"""A thread's files: the images of its prompts, and the transcript that a hand-over points to."""
+
+import hashlib
+import shutil
+from pathlib import Path
+
+from peon_tui.domain.basics import MAX_ATTACHMENT_BYTES, PeonError
+from peon_tui.store.database import explained
+
+
+class Attachments:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def keep(self, thread_id: str, image: bytes) -> str:
+        """Store a copy of an image, and return its path."""
+        if len(image) > MAX_ATTACHMENT_BYTES:
+            raise PeonError(
+                f"The image is over the limit of {MAX_ATTACHMENT_BYTES // 10**6} MB. Scale it down."
+            )
+        name = hashlib.sha256(image).hexdigest()[:16] + _image_suffix(image)
+        return self.write(thread_id, name, image)
+
+    def write(self, thread_id: str, name: str, content: bytes) -> str:
+        file = self._folder / thread_id / name
+        with explained(file):
+            file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            file.write_bytes(content)
+        return str(file)
+
+    def delete(self, thread_id: str) -> None:
+        if (folder := self._folder / thread_id).exists():
+            with explained(folder):
+                shutil.rmtree(folder)
+
+
+def _image_suffix(image: bytes) -> str:
+    signatures = {".png": b"\x89PNG", ".jpg": b"\xff\xd8\xff", ".gif": b"GIF8"}
+    for suffix, signature in signatures.items():
+        if image.startswith(signature):
+            return suffix
+    if image.startswith(b"RIFF") and image[8:12] == b"WEBP":
+        return ".webp"
+    raise PeonError("That is not an image that agents take: use PNG, JPEG, GIF or WebP.")

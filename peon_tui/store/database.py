@@ -1,0 +1,101 @@
+"""Opens the SQLite file, and runs whole transactions on its thread."""
+
+import contextlib
+import fcntl
+import os
+import sqlite3
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TypeVar
+
+import aiosqlite
+
+from peon_tui.domain.basics import PeonError
+from peon_tui.store import schema
+
+T = TypeVar("T")
+
+BUSY_SECONDS = 60
+WAL_BYTES_KEPT = 4_000_000
+
+
+class StoreError(PeonError):
+    """The store cannot be read or written. What it holds is unchanged."""
+
+
+class Database(aiosqlite.Connection):
+    def __init__(self, file: Path) -> None:
+        super().__init__(lambda: _connect(file), iter_chunk_size=64)
+        self._file = file
+
+    async def call(self, work: Callable[[sqlite3.Connection], T]) -> T:
+        """Run `work` in one hop, so that no lock is held across an `await`.
+
+        aiosqlite has no public way to do this.
+        """
+        with explained(self._file):
+            result: T = await self._execute(work, self._conn)  # type: ignore[no-untyped-call]
+        return result
+
+
+@contextlib.contextmanager
+def transaction(db: sqlite3.Connection, *, write: bool) -> Iterator[None]:
+    db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+    with db:
+        yield
+
+
+@contextlib.contextmanager
+def explained(file: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise StoreError(f"Cannot use {error.filename or file}: {error.strerror}.") from error
+    except sqlite3.DatabaseError as error:
+        match getattr(error, "sqlite_errorcode", 0) & 0xFF:
+            case sqlite3.SQLITE_FULL:
+                advice = "The disk is full. Free some space, then try again."
+            case sqlite3.SQLITE_NOTADB | sqlite3.SQLITE_CORRUPT:
+                advice = "It is damaged. Restore a backup, or move it away to start afresh."
+            case sqlite3.SQLITE_READONLY | sqlite3.SQLITE_CANTOPEN:
+                advice = "Check that you may write to it and to its folder."
+            case sqlite3.SQLITE_BUSY:
+                advice = "Another program has it locked. End that program, then try again."
+            case _:
+                advice = "Check the disk, then try again."
+        raise StoreError(f"Cannot use the store {file} ({error}). {advice}") from error
+
+
+def _connect(file: Path) -> sqlite3.Connection:
+    with explained(file):
+        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # Switching to WAL ignores the busy timeout, so processes take turns to open the store.
+        with open(file.with_suffix(".lock"), "w") as turn:
+            fcntl.flock(turn, fcntl.LOCK_EX)
+            if not file.exists():
+                os.chmod(file.parent, 0o700)
+                file.touch(0o600)
+            db = sqlite3.connect(file, timeout=BUSY_SECONDS, isolation_level=None)
+            try:
+                _prepare(db, file)
+            except BaseException:
+                db.close()
+                raise
+    return db
+
+
+def _prepare(db: sqlite3.Connection, file: Path) -> None:
+    (version,) = db.execute("PRAGMA user_version").fetchone()
+    if version > len(schema.MIGRATIONS):
+        raise StoreError(
+            f"The store {file} was written by a newer peon (format {version}; this one reads up "
+            f"to {len(schema.MIGRATIONS)}). Upgrade peon. The store has not been changed."
+        )
+    db.execute("PRAGMA journal_mode = WAL")
+    db.execute("PRAGMA synchronous = NORMAL")
+    db.execute("PRAGMA secure_delete = ON")
+    db.execute(f"PRAGMA journal_size_limit = {WAL_BYTES_KEPT}")
+    for number, migrate in enumerate(schema.MIGRATIONS[version:], start=version + 1):
+        with transaction(db, write=True):
+            migrate(db)
+            db.execute(f"PRAGMA user_version = {number}")

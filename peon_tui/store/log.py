@@ -1,0 +1,108 @@
+"""The event log. Everything here runs on the database's thread, inside one transaction."""
+
+from collections.abc import Callable, Sequence
+from sqlite3 import Connection
+from typing import TypeVar
+
+from peon_tui.domain import events as ev
+from peon_tui.domain.projector import evolve
+from peon_tui.domain.state import Thread
+from peon_tui.store import projections, rows
+from peon_tui.store.database import transaction
+
+T = TypeVar("T")
+
+
+class Log:
+    def __init__(self, db: Connection) -> None:
+        self._db = db
+        (self._position,) = db.execute("SELECT coalesce(max(position), 0) FROM events").fetchone()
+        self._threads: dict[str, Thread | None] = {}
+        self._news: dict[str, list[ev.Event]] = {}
+        self._unsaved: set[str] = set()
+        self._synced = False
+        self._deleted = False
+
+    def run(
+        self, work: Callable[["Log"], T], *, write: bool, sync: bool
+    ) -> tuple[T, list[ev.Commit]]:
+        """Catch up with other processes, do the work, and return all that is new of both."""
+        if write and sync != self._synced:
+            self._db.execute(f"PRAGMA synchronous = {'FULL' if sync else 'NORMAL'}")
+            self._synced = sync
+        position, self._news, self._unsaved, self._deleted = self._position, {}, set(), False
+        try:
+            with transaction(self._db, write=write):
+                self._catch_up()
+                result = work(self)
+                for thread in filter(None, map(self.thread, self._unsaved)):
+                    projections.save_thread(self._db, thread)
+                commits = [ev.Commit(id, self.thread(id), (*e,)) for id, e in self._news.items()]
+        except BaseException:
+            self._position = position
+            self._threads.clear()
+            raise
+        finally:
+            self._news = {}
+        if self._deleted:
+            # secure_delete blanks the pages, but their old copies stay in the WAL.
+            self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        return result, commits
+
+    def thread(self, thread_id: str) -> Thread | None:
+        if thread_id not in self._threads:
+            self._threads[thread_id] = rows.read_thread(self._db, thread_id)
+        return self._threads[thread_id]
+
+    def live_threads(self) -> list[str]:
+        """Those that need an owner."""
+        return [id for (id,) in self._db.execute("SELECT id FROM threads WHERE live")]
+
+    def append(self, thread_id: str, events: Sequence[ev.Event]) -> None:
+        """The thread is announced even if there are no events."""
+        encoded = [event.model_dump_json(exclude_none=True) for event in events]
+        self._news.setdefault(thread_id, []).extend(events)
+        for event, data in zip(events, encoded, strict=True):
+            before = self.thread(thread_id)
+            self._threads[thread_id] = after = evolve(before, event)
+            if after is None:
+                self._erase(thread_id)
+                self._insert(thread_id, data)
+                continue
+            was_open = before.open.keys() if before else set()
+            for index in was_open - after.open.keys():
+                self._merge_chunks(after, index)
+            chunk_of = event.index if isinstance(event, ev.MessageChunkReceived) else None
+            self._insert(thread_id, data, chunk_of)
+            # Rewriting an entry for each chunk would take quadratic time.
+            if chunk_of not in was_open:
+                projections.project(self._db, after, event)
+                self._unsaved.add(thread_id)
+
+    def _catch_up(self) -> None:
+        query = "SELECT position, thread_id, data FROM events WHERE position > ? ORDER BY position"
+        for position, thread_id, data in self._db.execute(query, [self._position]):
+            self._position = position
+            self._threads.pop(thread_id, None)
+            self._news.setdefault(thread_id, []).extend(filter(None, [rows.decode_event(data)]))
+
+    def _insert(self, thread_id: str, data: str, chunk_of: int | None = None) -> None:
+        query = "INSERT INTO events (thread_id, chunk_of, data) VALUES (?, ?, ?)"
+        self._position = self._db.execute(query, [thread_id, chunk_of, data]).lastrowid
+
+    def _merge_chunks(self, thread: Thread, index: int) -> None:
+        """The whole text takes the last chunk's position, so no follower can miss any of it."""
+        merged = rows.merged_chunks(self._db, thread.id, index)
+        chunks = "FROM events WHERE thread_id = ? AND chunk_of = ?"
+        (last,) = self._db.execute(f"SELECT max(position) {chunks}", [thread.id, index]).fetchone()
+        self._db.execute(f"DELETE {chunks}", [thread.id, index])
+        if merged:
+            values = [last, thread.id, merged.model_dump_json(exclude_none=True)]
+            self._db.execute("INSERT INTO events VALUES (?, ?, NULL, ?)", values)
+            projections.project(self._db, thread, merged)
+
+    def _erase(self, thread_id: str) -> None:
+        projections.clear(self._db, thread_id)
+        self._db.execute("DELETE FROM events WHERE thread_id = ?", [thread_id])
+        self._db.execute("DELETE FROM notes WHERE scope = ?", [thread_id])
+        self._deleted = True

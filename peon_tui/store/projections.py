@@ -1,0 +1,90 @@
+"""Writes the tables that are derived from the log: threads, entries and usage."""
+
+from sqlite3 import Connection
+
+from peon_tui.domain import events as ev
+from peon_tui.domain.messages import Entry
+from peon_tui.domain.projector import evolve, project_entry
+from peon_tui.domain.state import Thread
+from peon_tui.store import rows
+
+
+def save_thread(db: Connection, thread: Thread) -> None:
+    live = thread.busy or bool(thread.background)
+    db.execute(
+        "INSERT OR REPLACE INTO threads VALUES (?, ?, ?, ?, ?, ?, ?)",
+        [
+            thread.id,
+            thread.project,
+            thread.updated_at,
+            thread.archived,
+            live,
+            live or thread.pinned,
+            thread.model_dump_json(),
+        ],
+    )
+
+
+def project(db: Connection, thread: Thread, event: ev.Event) -> None:
+    """Apply one event to the entries and usage of `thread`."""
+    match event:
+        case ev.EntryEvent(index=index):
+            stored = next(rows.stored_entries(db, thread.id, "idx = ?", index), None)
+            if (entry := project_entry(stored, event)) and entry is not stored:
+                _save_entry(db, thread.id, entry)
+        case ev.ThreadRewound(size=size):
+            db.execute("DELETE FROM entries WHERE thread_id = ? AND idx >= ?", [thread.id, size])
+        case ev.UsageRecorded(usage=usage) if usage.tokens or usage.cost:
+            counts = [usage.input, usage.cached, usage.output, usage.cost]
+            values = [thread.id, thread.agent, event.at, *counts]
+            db.execute("INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?)", values)
+
+
+def _save_entry(db: Connection, thread_id: str, entry: Entry) -> None:
+    # The two long texts have columns of their own, where search can scan them.
+    data = entry.model_dump_json(
+        exclude={"message": {"text"}, "result": {"text"}}, exclude_none=True
+    )
+    db.execute(
+        "INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        [
+            thread_id,
+            entry.index,
+            entry.message.type,
+            entry.parent,
+            entry.at,
+            data,
+            entry.message.text,
+            entry.result.text if entry.result else "",
+        ],
+    )
+
+
+def clear(db: Connection, thread_id: str) -> None:
+    db.execute("DELETE FROM threads WHERE id = ?", [thread_id])
+    db.execute("DELETE FROM entries WHERE thread_id = ?", [thread_id])
+    db.execute("DELETE FROM usage WHERE thread_id = ?", [thread_id])
+
+
+def rebuild(db: Connection) -> None:
+    """Make every projection afresh from the log, as a migration that changes them must."""
+    for (thread_id,) in db.execute("SELECT DISTINCT thread_id FROM events").fetchall():
+        clear(db, thread_id)
+        thread, damaged = None, False
+        for event in rows.events_of(db, thread_id):
+            if event is None:
+                damaged = True
+            elif thread := evolve(thread, event):
+                project(db, thread, event)
+        if thread:
+            save_thread(db, _with_damage_marked(db, thread) if damaged else thread)
+
+
+def _with_damage_marked(db: Connection, thread: Thread) -> Thread:
+    """A notice stands in for each entry that was lost, or else at the end."""
+    query = "SELECT idx FROM entries WHERE thread_id = ?"
+    lost = set(range(thread.size)) - {index for (index,) in db.execute(query, [thread.id])}
+    for index in lost or [thread.size]:
+        notice = Entry(index=index, turn=0, at=thread.updated_at, message=rows.UNREADABLE)
+        _save_entry(db, thread.id, notice)
+    return thread if lost else thread.but(size=thread.size + 1)

@@ -1,0 +1,98 @@
+"""Reads events, threads and entries from their rows. A damaged row never hides the others."""
+
+import json
+import logging
+from collections.abc import Iterable, Iterator
+from functools import cache
+from sqlite3 import Connection
+from typing import get_args
+
+from peon_tui.domain import events as ev
+from peon_tui.domain.messages import Entry, Notice
+from peon_tui.domain.projector import evolve, project_entry
+from peon_tui.domain.state import Thread
+
+log = logging.getLogger(__name__)
+
+UNREADABLE = Notice(text="Part of this thread is damaged and cannot be read.", level="warning")
+
+
+@cache
+def _event_types() -> dict[str, type[ev.Event]]:
+    return {kind.__name__: kind for kind in get_args(get_args(ev.Event)[0])}
+
+
+def decode_event(data: str) -> ev.Event | None:
+    try:
+        fields = json.loads(data)
+        return _event_types()[fields["type"]].model_validate(fields)
+    except (ValueError, LookupError, TypeError):
+        log.warning("Skipped an event that cannot be decoded")
+        return None
+
+
+def events_of(db: Connection, thread_id: str) -> Iterator[ev.Event | None]:
+    """None stands for an event that cannot be decoded."""
+    query = "SELECT data FROM events WHERE thread_id = ? ORDER BY position"
+    return (decode_event(data) for (data,) in db.execute(query, [thread_id]))
+
+
+def read_thread(db: Connection, thread_id: str) -> Thread | None:
+    row = db.execute("SELECT data FROM threads WHERE id = ?", [thread_id]).fetchone()
+    return decode_thread(db, thread_id, row[0]) if row else None
+
+
+def decode_thread(db: Connection, thread_id: str, data: str) -> Thread | None:
+    thread: Thread | None = None
+    try:
+        thread = Thread.model_validate_json(data)
+        # The row is not rewritten for a chunk that only makes a message longer.
+        later: Iterable[ev.Event | None] = [
+            _last_chunk(db, thread_id, index) for index in thread.open
+        ]
+    except ValueError:
+        later = events_of(db, thread_id)
+    for event in filter(None, later):
+        thread = evolve(thread, event)
+    return thread
+
+
+def _last_chunk(db: Connection, thread_id: str, index: int) -> ev.Event | None:
+    query = "SELECT data FROM events WHERE thread_id = ? AND chunk_of = ? ORDER BY position DESC"
+    row = db.execute(f"{query} LIMIT 1", [thread_id, index]).fetchone()
+    return decode_event(row[0]) if row else None
+
+
+def merged_chunks(db: Connection, thread_id: str, index: int) -> ev.MessageChunkReceived | None:
+    """An open message's chunks, as one."""
+    query = "SELECT data FROM events WHERE thread_id = ? AND chunk_of = ? ORDER BY position"
+    pieces, length, last = [], 0, None
+    for (data,) in db.execute(query, [thread_id, index]):
+        if isinstance(chunk := decode_event(data), ev.MessageChunkReceived):
+            pieces += ["\N{REPLACEMENT CHARACTER}" * (chunk.offset - length), chunk.text]
+            length, last = chunk.offset + len(chunk.text), chunk
+    return last.but(offset=0, text="".join(pieces)) if last else None
+
+
+def read_entries(db: Connection, thread_id: str, where: str, *values: int) -> list[Entry]:
+    """`where` is SQL written by peon. Open messages come with all of their text so far."""
+    query = "SELECT DISTINCT chunk_of FROM events WHERE thread_id = ? AND chunk_of IS NOT NULL"
+    growing = {index for (index,) in db.execute(query, [thread_id])}
+    entries = []
+    for entry in stored_entries(db, thread_id, where, *values):
+        chunk = merged_chunks(db, thread_id, entry.index) if entry.index in growing else None
+        entries.append((chunk and project_entry(entry, chunk)) or entry)
+    return entries
+
+
+def stored_entries(db: Connection, thread_id: str, where: str, *values: int) -> Iterator[Entry]:
+    query = f"SELECT idx, at, data, text, result FROM entries WHERE thread_id = ? AND {where}"
+    for index, at, data, text, result in db.execute(f"{query} ORDER BY idx", [thread_id, *values]):
+        try:
+            fields = json.loads(data)
+            fields["message"]["text"] = text
+            if "result" in fields:
+                fields["result"]["text"] = result
+            yield Entry.model_validate(fields)
+        except (ValueError, LookupError, TypeError):
+            yield Entry(index=index, turn=0, at=at, message=UNREADABLE.but(detail=text + result))

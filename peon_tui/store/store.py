@@ -1,0 +1,156 @@
+"""The store, as the rest of peon sees it: transactions on the log, and pages of projections."""
+
+import asyncio
+import contextlib
+import json
+from collections.abc import AsyncIterator, Callable
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from sqlite3 import Connection
+from typing import Any, TypeVar
+
+from peon_tui.domain.basics import PeonError
+from peon_tui.domain.events import Commit, Event
+from peon_tui.domain.messages import Entry, TurnEnd
+from peon_tui.domain.state import Thread
+from peon_tui.domain.turns import TurnSummary, Usage
+from peon_tui.store import projections, rows
+from peon_tui.store.database import Database, transaction
+from peon_tui.store.log import Log
+from peon_tui.store.search import Hit, search
+
+T = TypeVar("T")
+
+FILE_NAME = "peon.db"
+
+
+@dataclass(frozen=True)
+class DailyUsage:
+    day: date
+    agent: str
+    thread_id: str
+    usage: Usage
+
+
+class Store:
+    def __init__(self, folder: Path, database: Database, log: Log) -> None:
+        self.folder, self._database, self._log = folder, database, log
+
+    @classmethod
+    @contextlib.asynccontextmanager
+    async def open(cls, folder: Path) -> AsyncIterator["Store"]:
+        async with (database := Database(folder / FILE_NAME)):
+            yield cls(folder, database, await database.call(Log))
+
+    async def transact(
+        self, work: Callable[[Log], T], *, write: bool = True, sync: bool = False
+    ) -> tuple[T, list[Commit]]:
+        """For the engine alone, which must publish the commits. `sync` waits for the disk."""
+        return await self._database.call(lambda _: self._log.run(work, write=write, sync=sync))
+
+    async def thread(self, thread_id: str) -> Thread | None:
+        return await self._read(lambda db: rows.read_thread(db, thread_id))
+
+    async def find_thread(self, prefix: str) -> Thread:
+        query = "SELECT id FROM threads WHERE substr(id, 1, length(?1)) = ?1 ORDER BY id LIMIT 5"
+        ids = await self._column(query, prefix) if prefix else []
+        if len(ids) > 1:
+            raise PeonError(f'More than one thread starts with "{prefix}": {", ".join(ids)}.')
+        if not ids or not (thread := await self.thread(ids[0])):
+            raise PeonError(f'No thread has the id "{prefix}". `peon threads` lists them.')
+        return thread
+
+    async def threads(
+        self, limit: int = -1, offset: int = 0, archived: bool = False, project: str | None = None
+    ) -> list[Thread]:
+        """Working and pinned threads first, and within that the latest first."""
+        query = """SELECT id, data FROM threads WHERE archived = ?1 AND (?2 IS NULL OR project = ?2)
+            ORDER BY prominent DESC, updated_at DESC LIMIT ?3 OFFSET ?4"""
+
+        def read(db: Connection) -> list[Thread]:
+            found = db.execute(query, [archived, project, limit, offset]).fetchall()
+            return [thread for row in found if (thread := rows.decode_thread(db, *row))]
+
+        return await self._read(read)
+
+    async def entries(self, thread_id: str, start: int = 0, stop: int = 1 << 62) -> list[Entry]:
+        return await self._entries(thread_id, "idx >= ? AND idx < ?", start, stop)
+
+    async def children(self, thread_id: str, index: int) -> list[Entry]:
+        """What the subagent of the call at `index` did."""
+        return await self._entries(thread_id, "parent = ?", index)
+
+    async def turns(self, thread_id: str) -> list[TurnSummary]:
+        """The turns that have ended."""
+        ends = await self._entries(thread_id, "kind = 'TurnEnd'")
+        return [entry.message.summary for entry in ends if isinstance(entry.message, TurnEnd)]
+
+    async def prompts(self, thread_id: str) -> list[int]:
+        """The indexes of the user's entries."""
+        query = "SELECT idx FROM entries WHERE thread_id = ? AND kind = 'UserText' ORDER BY idx"
+        return await self._column(query, thread_id)
+
+    async def prompt_history(self, limit: int) -> list[str]:
+        """The latest prompts of all threads, newest first, each once."""
+        query = "SELECT text FROM entries WHERE kind = 'UserText' ORDER BY at DESC LIMIT ?"
+        return list(dict.fromkeys(await self._column(query, limit)))
+
+    async def events(self, thread_id: str) -> list[Event]:
+        return await self._read(lambda db: list(filter(None, rows.events_of(db, thread_id))))
+
+    async def search(self, text: str, thread_id: str | None = None, limit: int = 100) -> list[Hit]:
+        """On a connection of its own, so that no turn waits for it. Cancelling stops the scan."""
+        async with (reader := Database(self.folder / FILE_NAME)):
+            try:
+                return await reader.call(lambda db: search(db, text, thread_id, limit))
+            except asyncio.CancelledError:
+                await reader.interrupt()
+                raise
+
+    async def usage(self) -> list[DailyUsage]:
+        """By local day, oldest first."""
+        query = """SELECT date(at, 'unixepoch', 'localtime'), agent, thread_id,
+            sum(input), sum(cached), sum(output), sum(cost) FROM usage GROUP BY 1, 2, 3"""
+
+        def daily(day: str, agent: str, thread_id: str, *counts: Any) -> DailyUsage:
+            usage = Usage(**dict(zip(Usage.model_fields, counts, strict=True)))
+            return DailyUsage(date.fromisoformat(day), agent, thread_id, usage)
+
+        return await self._read(lambda db: [daily(*row) for row in db.execute(query)])
+
+    async def recall(self, scope: str, key: str) -> Any:
+        """What `remember` kept, or None."""
+        found = await self._column("SELECT value FROM notes WHERE scope=? AND key=?", scope, key)
+        return json.loads(found[0]) if found else None
+
+    async def remember(self, scope: str, key: str, value: object) -> None:
+        """Keep a JSON value outside the log, or with None forget it.
+
+        The scope is a thread's id (its notes go when it is deleted), a project, or "".
+        """
+        query, values = "DELETE FROM notes WHERE scope = ? AND key = ?", [scope, key]
+        if value is not None:
+            query = "INSERT OR REPLACE INTO notes VALUES (?, ?, ?)"
+            values.append(json.dumps(value))
+        await self._database.call(lambda db: db.execute(query, values).close())
+
+    async def rebuild_projections(self) -> None:
+        def rebuild(db: Connection) -> None:
+            with transaction(db, write=True):
+                projections.rebuild(db)
+
+        await self._database.call(rebuild)
+
+    async def _entries(self, thread_id: str, where: str, *values: int) -> list[Entry]:
+        return await self._read(lambda db: rows.read_entries(db, thread_id, where, *values))
+
+    async def _column(self, query: str, *values: object) -> list[Any]:
+        return await self._database.call(lambda db: [row[0] for row in db.execute(query, values)])
+
+    async def _read(self, work: Callable[[Connection], T]) -> T:
+        def snapshot(db: Connection) -> T:
+            with transaction(db, write=False):
+                return work(db)
+
+        return await self._database.call(snapshot)

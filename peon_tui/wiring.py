@@ -1,0 +1,75 @@
+"""The only place where concrete parts meet."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator
+from functools import partial
+
+from peon_tui.config import Config
+from peon_tui.domain.basics import PeonError
+from peon_tui.logs import logging_to
+from peon_tui.orchestration.briefing import Briefing
+from peon_tui.orchestration.core import Core
+from peon_tui.orchestration.engine import OrchestrationEngine
+from peon_tui.orchestration.projects import Projects
+from peon_tui.orchestration.reactor import TurnStep
+from peon_tui.orchestration.reactors.agent_pool import AgentPool, BuildAdapter
+from peon_tui.orchestration.reactors.provider_reactor import ProviderReactor
+from peon_tui.providers.adapter import AdapterListener, AgentError, ProviderAdapter
+from peon_tui.providers.conversation import Conversation
+from peon_tui.providers.presets import known_agents
+from peon_tui.providers.process_adapter import ProcessAdapter
+from peon_tui.store.attachments import Attachments
+from peon_tui.store.store import Store
+
+LAST_STOP_SECONDS = 10
+
+
+def conversation_for(protocol: str) -> type[Conversation]:
+    """Each is imported only when an agent needs it."""
+    match protocol:
+        case "claude":
+            from peon_tui.providers.claude.conversation import ClaudeConversation
+
+            return ClaudeConversation
+        case "codex":
+            from peon_tui.providers.codex.conversation import CodexConversation
+
+            return CodexConversation
+        case _:
+            from peon_tui.providers.acp.conversation import AcpConversation
+
+            return AcpConversation
+
+
+def build_adapter(config: Config, name: str, listener: AdapterListener) -> ProviderAdapter:
+    if (agent := known_agents(config).get(name)) is None:
+        raise AgentError(
+            f'There is no agent "{name}". Add it to {config.paths.config_file}, '
+            "or choose another for this thread."
+        )
+    return ProcessAdapter(agent, conversation_for(agent.protocol), listener)
+
+
+@contextlib.asynccontextmanager
+async def open_core(config: Config, build: BuildAdapter | None = None) -> AsyncIterator[Core]:
+    """Leaving it stops whatever this process is still running."""
+    data = config.paths.data
+    async with contextlib.AsyncExitStack() as stack:
+        store = await stack.enter_async_context(Store.open(data))
+        stack.enter_context(logging_to(data / "logs"))
+        engine = OrchestrationEngine(store)
+        projects, attachments = Projects(store), Attachments(data / "attachments")
+        briefing = Briefing(engine, store, projects, attachments)
+        agents = AgentPool(engine, store, briefing, build or partial(build_adapter, config))
+        steps: list[TurnStep] = []
+        engine.add_reactor(ProviderReactor(engine, agents.manager, steps, briefing))
+        engine.add_reactor(agents)
+        await stack.enter_async_context(engine.running())
+        core = Core(config, engine, store, projects, agents, attachments)
+        try:
+            yield core
+        finally:
+            # If the store is failing, the agents are ended all the same and recovery does the rest.
+            with contextlib.suppress(PeonError, TimeoutError):
+                await asyncio.wait_for(core.stop_working(), LAST_STOP_SECONDS)

@@ -1,0 +1,78 @@
+"""An adapter whose turns are fed by the test."""
+
+import asyncio
+from collections import defaultdict
+
+from peon_tui.domain.agents import Capabilities
+from peon_tui.domain.basics import MODES
+
+
+class FakeAdapter:
+    """`feed` a thread provider events. An exception is raised, and END ends the stream."""
+
+    END = object()
+    capabilities = Capabilities(modes=MODES, steering=True, images=True)
+
+    def __init__(self):
+        self.listener = None
+        self.calls = []
+        self.obeys_interrupts = True
+        self.takes_steers = True
+        self._streams = defaultdict(asyncio.Queue)
+        self._called = asyncio.Event()
+
+    def build(self, agent, listener):
+        self.listener = listener
+        return self
+
+    def feed(self, thread_id, *events):
+        for event in events:
+            self._streams[thread_id].put_nowait(event)
+
+    def made(self, method):
+        """The arguments of each call to that method so far."""
+        return [arguments for name, *arguments in self.calls if name == method]
+
+    async def called(self, method, times=1):
+        """Wait for that many calls, and return the arguments of the last of them."""
+        while len(self.made(method)) < times:
+            self._called.clear()
+            await self._called.wait()
+        return self.made(method)[times - 1]
+
+    def _record(self, *call):
+        self.calls.append(call)
+        self._called.set()
+
+    async def start_session(self, config):
+        self._record("start_session", config)
+        while (event := await self._streams[config.thread_id].get()) is not self.END:
+            if isinstance(event, Exception):
+                raise event
+            yield event
+            if event.type in ("TurnComplete", "Error"):
+                return
+
+    async def interrupt(self, thread_id):
+        self._record("interrupt", thread_id)
+        if self.obeys_interrupts:
+            self.feed(thread_id, self.END)
+
+    async def answer(self, thread_id, request_id, answer):
+        self._record("answer", thread_id, request_id, answer)
+
+    async def steer(self, thread_id, prompt):
+        self._record("steer", thread_id, prompt)
+        return self.takes_steers
+
+    async def set_mode(self, thread_id, mode):
+        self._record("set_mode", thread_id, mode)
+
+    async def warm_up(self, config):
+        self._record("warm_up", config)
+
+    async def close(self, thread_id):
+        self._record("close", thread_id)
+
+    async def kill(self, thread_id):
+        self._record("kill", thread_id)
