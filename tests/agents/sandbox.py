@@ -84,6 +84,11 @@ class Sandbox:
             ["git", *arguments], cwd=self.project, env=self.env, text=True
         )
 
+    def commit(self, name, text):
+        (self.project / name).write_text(text)
+        self.git("add", name)
+        self.git("commit", "--quiet", f"--message=Add {name}")
+
     def configure(self, name, text):
         """Write one of the user's own settings files, by its path under HOME."""
         self.settings[name] = text
@@ -94,7 +99,7 @@ class Sandbox:
         """Every live process that works in the sandbox, whoever its parent is by now."""
         return [
             process
-            for process in psutil.process_iter(["cwd", "cmdline"])
+            for process in psutil.process_iter(["cwd", "cmdline", "ppid"])
             if process.info["cwd"] and Path(process.info["cwd"]).is_relative_to(self.root)
         ]
 
@@ -115,10 +120,8 @@ class Sandbox:
         if self.project.exists():
             return
         self.project.mkdir()
-        (self.project / "notes.txt").write_text("one\ntwo\nthree\n")
         self.git("init", "--quiet", "--initial-branch=main")
-        self.git("add", ".")
-        self.git("commit", "--quiet", "--message=Start")
+        self.commit("notes.txt", "one\ntwo\nthree\n")
 
 
 def _claude(url):
