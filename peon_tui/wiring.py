@@ -9,18 +9,24 @@ from peon_tui.config import Config
 from peon_tui.domain.basics import PeonError
 from peon_tui.logs import logging_to
 from peon_tui.orchestration.briefing import Briefing
+from peon_tui.orchestration.changes import Changes
+from peon_tui.orchestration.checkpoint_step import CheckpointStep
 from peon_tui.orchestration.core import Core
 from peon_tui.orchestration.engine import OrchestrationEngine
+from peon_tui.orchestration.folders import Folders
 from peon_tui.orchestration.projects import Projects
 from peon_tui.orchestration.reactor import TurnStep
 from peon_tui.orchestration.reactors.agent_pool import AgentPool, BuildAdapter
 from peon_tui.orchestration.reactors.provider_reactor import ProviderReactor
+from peon_tui.orchestration.worktree_step import WorktreeStep
+from peon_tui.orchestration.worktrees import Worktrees
 from peon_tui.providers.adapter import AdapterListener, AgentError, ProviderAdapter
 from peon_tui.providers.conversation import Conversation
 from peon_tui.providers.presets import known_agents
 from peon_tui.providers.process_adapter import ProcessAdapter
 from peon_tui.store.attachments import Attachments
 from peon_tui.store.store import Store
+from peon_tui.workspace.checkpoints import Checkpoints
 
 LAST_STOP_SECONDS = 10
 
@@ -62,11 +68,26 @@ async def open_core(config: Config, build: BuildAdapter | None = None) -> AsyncI
         projects, attachments = Projects(store), Attachments(data / "attachments")
         briefing = Briefing(engine, store, projects, attachments)
         agents = AgentPool(engine, store, briefing, build or partial(build_adapter, config))
-        steps: list[TurnStep] = []
+        folders = Folders(engine, store, Checkpoints(data / "checkpoints"))
+        worktrees = Worktrees(folders, data / "worktrees")
+        checkpoints = CheckpointStep(folders, projects)
+        stack.push_async_callback(checkpoints.close)
+        steps: list[TurnStep] = [WorktreeStep(folders, worktrees, projects), checkpoints]
         engine.add_reactor(ProviderReactor(engine, agents.manager, steps, briefing))
         engine.add_reactor(agents)
         await stack.enter_async_context(engine.running())
-        core = Core(config, engine, store, projects, agents, attachments)
+        core = Core(
+            config,
+            engine,
+            store,
+            projects,
+            agents,
+            attachments,
+            folders,
+            checkpoints,
+            Changes(folders),
+            worktrees,
+        )
         try:
             yield core
         finally:

@@ -23,6 +23,15 @@ def one_line(text: str) -> str:
     return " ".join(printable(text).split())
 
 
+def storable(text: str) -> str:
+    """Without the lone surrogates that stand for undecodable bytes, which JSON cannot hold."""
+    return text.encode(errors="replace").decode()
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def revealed(text: str) -> str:
     """With every hidden character spelt out, for what the user is asked to approve."""
 

@@ -39,6 +39,8 @@ class Worktree(Value):
     branch: str
     base: str
     """The branch that it started from, and merges into."""
+    origin: str = ""
+    """The folder that the thread came from, and returns to."""
 
 
 class Setup(Value):

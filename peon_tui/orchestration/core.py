@@ -7,9 +7,13 @@ from dataclasses import dataclass
 from peon_tui.config import Config
 from peon_tui.domain.commands import DeleteThread, InterruptTurn
 from peon_tui.domain.decision import Rejected
+from peon_tui.orchestration.changes import Changes
+from peon_tui.orchestration.checkpoint_step import CheckpointStep
 from peon_tui.orchestration.engine import OrchestrationEngine
+from peon_tui.orchestration.folders import Folders
 from peon_tui.orchestration.projects import Projects
 from peon_tui.orchestration.reactors.agent_pool import AgentPool
+from peon_tui.orchestration.worktrees import Worktrees
 from peon_tui.store.attachments import Attachments
 from peon_tui.store.store import Store
 
@@ -22,11 +26,21 @@ class Core:
     projects: Projects
     agents: AgentPool
     attachments: Attachments
+    folders: Folders
+    checkpoints: CheckpointStep
+    changes: Changes
+    worktrees: Worktrees
 
-    async def delete_thread(self, thread_id: str) -> None:
-        """Remove its text from the disk. The agent's own record of the session is the agent's."""
+    async def delete_thread(self, thread_id: str, *, discard: bool = False) -> None:
+        """Remove its text from the disk. The agent's own record of the session is the agent's.
+
+        Unless `discard`, raises `WouldLoseWork` if its worktree holds anything unmerged.
+        """
+        await self.worktrees.give_up(await self.folders.thread(thread_id), discard=discard)
+        thread = await self.folders.thread(thread_id)
         await self.engine.dispatch(DeleteThread(thread_id=thread_id))
         self.attachments.delete(thread_id)
+        await self.changes.forget(thread)
 
     async def stop(self, thread_id: str) -> None:
         """Interrupt the thread's turn, whoever runs it, and wait until its agent has stopped."""

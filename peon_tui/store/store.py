@@ -74,6 +74,11 @@ class Store:
 
         return await self._read(read)
 
+    async def live_threads(self) -> list[Thread]:
+        """Those that need an owner, in any process."""
+        ids = await self._column("SELECT id FROM threads WHERE live")
+        return [thread for id in ids if (thread := await self.thread(id))]
+
     async def entries(self, thread_id: str, start: int = 0, stop: int = 1 << 62) -> list[Entry]:
         return await self._entries(thread_id, "idx >= ? AND idx < ?", start, stop)
 

@@ -1,8 +1,10 @@
 """The way in to checkpoints: one object per process, for all repositories."""
 
 import asyncio
+import os
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from peon_tui.workspace.diff import Delta, delta_of
@@ -14,52 +16,46 @@ from peon_tui.workspace.restore import plan_changes, verify, write_files
 from peon_tui.workspace.snapshots import Checkpoint, changes_between, take_snapshot
 
 
-@dataclass(frozen=True)
-class _Place:
-    checkout: Checkout
-    objects: Objects
-
-
 class Checkpoints:
     def __init__(self, home: Path) -> None:
         self._home = home.resolve()
-        self._places: dict[Path, _Place] = {}
+        self._checkouts: dict[Path, Checkout] = {}
         # A turn that starts during a folder's slow first checkpoint waits for it, not repeats it.
         self._snapshotting: dict[Path, asyncio.Lock] = defaultdict(asyncio.Lock)
-
-    async def _place(self, folder: Path) -> _Place:
-        place = self._places.get(folder)
-        if not (place and place.checkout.git_dir.is_dir() and place.objects.directory.is_dir()):
-            checkout = await Checkout.containing(folder)
-            with file_errors():
-                objects = await Objects.open(self._home, checkout)
-            place = self._places[folder] = _Place(checkout, objects)
-        return place
 
     async def history(self, folder: Path, thread_id: str) -> History:
         """A thread's history. `folder` is in any checkout of its repository."""
         return History(await self.objects(folder), thread_id)
 
+    async def checkout(self, folder: Path) -> Checkout:
+        known = self._checkouts.get(folder)
+        if not (known and known.git_dir.is_dir() and folder.is_dir()):
+            known = self._checkouts[folder] = await Checkout.containing(folder)
+        return known
+
     async def objects(self, folder: Path) -> Objects:
-        return (await self._place(folder)).objects
+        with file_errors():
+            return await Objects.open(self._home, await self.checkout(folder))
 
     async def take(self, folder: Path) -> Checkpoint:
         """The present files of the checkout that holds `folder`."""
-        place = await self._place(folder)
-        async with self._snapshotting[place.checkout.root]:
-            return await take_snapshot(place.objects, place.checkout)
+        checkout = await self.checkout(folder)
+        async with self._snapshotting[checkout.root]:
+            return await take_snapshot(await self.objects(folder), checkout)
 
     async def begin_turn(self, folder: Path, thread_id: str, number: int) -> None:
-        place = await self._place(folder)
-        step = Step("turn", number, place.checkout.root, await self.take(folder))
-        await History(place.objects, thread_id).record(step)
+        step = Step("turn", number, (await self.checkout(folder)).root, await self.take(folder))
+        await (await self.history(folder, thread_id)).record(step)
 
-    async def end_turn(self, folder: Path, thread_id: str, number: int) -> Step | None:
+    async def end_turn(
+        self, folder: Path, thread_id: str, number: int, edited: Iterable[str]
+    ) -> Step | None:
         """The finished step, or None if the turn began without a checkpoint. Safe to repeat."""
         history = await self.history(folder, thread_id)
         step = await history.turn(number)
         if step and not step.after:
-            step = await self.so_far(step)
+            names = await asyncio.to_thread(_names_in, step.folder, [folder / p for p in edited])
+            step = replace(await self.so_far(step), edited=names)
             await history.record(step)
         return step
 
@@ -76,11 +72,17 @@ class Checkpoints:
 
     async def apply(self, delta: Delta, folder: Path) -> None:
         """Merge changes into the present files of `folder`. On a conflict, nothing changes."""
-        place = await self._place(folder)
-        plan = await plan_changes(place.objects, place.checkout.root, [delta])
-        await verify(place.objects, plan)
-        await write_files(place.objects, plan, keep=folder)
+        objects = await self.objects(folder)
+        plan = await plan_changes(objects, (await self.checkout(folder)).root, [delta])
+        await verify(objects, plan)
+        await write_files(objects, plan, keep=folder)
 
     async def forget_folder(self, repository: Path, root: Path) -> None:
         """Drop the index of a checkout that has been removed."""
         ((await self.objects(repository)).indexes / folder_key(root)).unlink(missing_ok=True)
+
+
+def _names_in(root: Path, files: Iterable[Path]) -> tuple[str, ...]:
+    """The files as git names them. An edit through a symbolic link changes the file behind it."""
+    real = {Path(os.path.realpath(file)) for file in files}
+    return tuple(sorted(str(f.relative_to(root) if f.is_relative_to(root) else f) for f in real))

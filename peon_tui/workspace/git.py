@@ -72,6 +72,11 @@ class Git:
     def with_env(self, **variables: str | Path) -> Self:
         return replace(self, env={**self.env, **{k: str(v) for k, v in variables.items()}})
 
+    def with_setting(self, key: str, value: str) -> Self:
+        count = int(self.env.get("GIT_CONFIG_COUNT", 0))
+        variables = {f"GIT_CONFIG_KEY_{count}": key, f"GIT_CONFIG_VALUE_{count}": value}
+        return self.with_env(GIT_CONFIG_COUNT=str(count + 1), **variables)
+
     def on_files(self, folder: Path) -> Self:
         return replace(self.with_env(GIT_WORK_TREE=folder), cwd=folder)
 

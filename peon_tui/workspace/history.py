@@ -28,6 +28,7 @@ class Step:
     before: Checkpoint
     after: Checkpoint | None = None  # None while a turn runs
     changes: Sequence[Change] = ()
+    edited: Sequence[str] = ()  # named by the agent's edits; absolute if outside the folder
     reverses: Mapping[str, Sequence[str]] = field(default_factory=dict)  # paths, by step name
 
     @property
@@ -121,5 +122,6 @@ def _decode(message: bytes) -> Step:
         before=checkpoint(step["before"]),
         after=checkpoint(step["after"]) if step["after"] else None,
         changes=[change(fields) for fields in step["changes"]],
+        edited=tuple(step["edited"]),
         reverses=step["reverses"],
     )

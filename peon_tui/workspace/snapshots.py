@@ -125,13 +125,16 @@ async def _snapshot(objects: Objects, checkout: Checkout, index: Path) -> Checkp
         with suppress(OSError):
             os.link(index, draft)
         git = objects.git.on_files(root).with_env(GIT_INDEX_FILE=draft)
-        listing, known_names, touched, head = await asyncio.gather(
-            _list_files(root),
+        git = git.with_setting("core.splitIndex", "true")  # so only changed entries are rewritten
+        listing, tracked_names, known_names, touched, head = await asyncio.gather(
+            _list_untracked(root),
+            checkout.git.run("ls-files", "-z", "--deduplicate"),
             git.run("ls-files", "-z"),
             git.names("diff-files", "--name-only"),
             checkout.commit_of("HEAD"),
         )
-        known = set(split_names(known_names))
+        # A tracked file that the index knows needs no thought unless it was touched.
+        listing.tracked, known = await asyncio.to_thread(_unshared, tracked_names, known_names)
         await _add_nested(root, listing, known)
         update = await asyncio.to_thread(
             _plan_update, root, listing, known, touched, objects.directory.parent
@@ -142,14 +145,36 @@ async def _snapshot(objects: Objects, checkout: Checkout, index: Path) -> Checkp
     return Checkpoint(tree, head, frozenset(listing.ignored), frozenset(update.skipped))
 
 
-async def _list_files(root: Path, prefix: str = "") -> _Listing:
+def _unshared(first: bytes, second: bytes) -> tuple[set[str], set[str]]:
+    """The names that only one of two sorted lists has.
+
+    The lists are long and nearly equal, so equal stretches are skipped without being split.
+    """
+    only_first, only_second = set(), set()
+    i = j = 0
+    while i < len(first) and j < len(second):
+        stretch = first[i : first.index(0, min(i + 2048, len(first) - 1)) + 1]
+        if not second.startswith(stretch, j):
+            stretch, other = first[i : first.index(0, i) + 1], second[j : second.index(0, j) + 1]
+            if stretch < other:
+                only_first.add(os.fsdecode(stretch[:-1]))
+                i += len(stretch)
+                continue
+            if other < stretch:
+                only_second.add(os.fsdecode(other[:-1]))
+                j += len(other)
+                continue
+        i, j = i + len(stretch), j + len(stretch)
+    return only_first.union(split_names(first[i:])), only_second.union(split_names(second[j:]))
+
+
+async def _list_untracked(root: Path, prefix: str = "") -> _Listing:
     git = Git.as_user(root / prefix)
     lists = await asyncio.gather(
-        git.names("ls-files", "--cached"),
-        git.names("ls-files", "--others", "--exclude-standard"),
-        ignored_in(git),
+        git.names("ls-files", "--others", "--exclude-standard"), ignored_in(git)
     )
-    return _Listing(*({prefix + n for n in names} if prefix else set(names) for names in lists))
+    untracked, ignored = ({prefix + name for name in names} for names in lists)
+    return _Listing(set(), untracked, ignored)
 
 
 async def _add_nested(root: Path, listing: _Listing, known: set[str]) -> None:
@@ -164,7 +189,8 @@ async def _add_nested(root: Path, listing: _Listing, known: set[str]) -> None:
         return [folder for folder in submodules + clones if not (root / folder).is_symlink()]
 
     for folder in await asyncio.to_thread(nested_folders):
-        inner = await _list_files(root, folder)
+        inner = await _list_untracked(root, folder)
+        inner.tracked = {folder + n for n in await Git.as_user(root / folder).names("ls-files")}
         inner.tracked.discard(f"{folder}./")  # git's answer when the .git there is not valid
         await _add_nested(root, inner, known)
         (listing.untracked if folder in listing.untracked else listing.tracked).update(
@@ -214,9 +240,7 @@ async def _update_index(git: Git, update: _Update, *, bulk: bool) -> None:
         await git.run("update-index", "--force-remove", "-z", "--stdin", stdin=names)
     if bulk and len(update.store) > _MANY_FILES:
         # With no packs to link, one new pack is quicker and smaller than a file for each blob.
-        git = git.with_env(
-            GIT_CONFIG_COUNT="1", GIT_CONFIG_KEY_0="core.bigFileThreshold", GIT_CONFIG_VALUE_0="1"
-        )
+        git = git.with_setting("core.bigFileThreshold", "1")
     if update.store:
         names = join_names(update.store)
         await git.run(

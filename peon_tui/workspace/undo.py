@@ -18,9 +18,6 @@ from peon_tui.workspace.repository import Checkout
 from peon_tui.workspace.restore import Plan, plan_changes, verify, write_files
 from peon_tui.workspace.snapshots import MAX_FILE_BYTES, MB, Checkpoint
 
-Edited = Mapping[int, Collection[str]]
-"""By turn, the files that the agent's edits name: relative to the root, or absolute if outside."""
-
 Chosen = Collection[str] | Literal["all"]
 """Which of the other files to reverse as well."""
 
@@ -53,7 +50,7 @@ def turn_to_undo(steps: Sequence[Step], *, leftovers: bool) -> Step:
 
 
 async def preview_undo(
-    history: History, steps: Sequence[Step], turns: Sequence[Step], edited: Edited, chosen: Chosen
+    history: History, steps: Sequence[Step], turns: Sequence[Step], chosen: Chosen
 ) -> Preview:
     """Reverse `turns`, which are some of the thread's `steps`, from the last to the first."""
     undone = reversed_paths(steps)
@@ -61,7 +58,7 @@ async def preview_undo(
     others: set[str] = set()
     left: set[str] = set()
     for turn in reversed(turns):
-        named = set(edited.get(turn.number, ()))
+        named = set(turn.edited)
         taken = []
         for change in turn.changes:
             if not change.paths <= undone[turn.name]:
@@ -79,7 +76,7 @@ async def preview_undo(
         turns=[turn.number for turn in turns],
         others=sorted(others),
         left=sorted(left),
-        uncovered=_uncovered(turns, edited),
+        uncovered=_uncovered(turns),
         commits=await _commits_during(turns),
     )
 
@@ -135,7 +132,7 @@ async def _preview(
     return Preview(kind, plan, await objects.changes(*await objects.trees(plan.delta)))
 
 
-def _uncovered(turns: Sequence[Step], edited: Edited) -> dict[str, str]:
+def _uncovered(turns: Sequence[Step]) -> dict[str, str]:
     reasons: dict[str, str] = {}
     for turn in turns:
         for checkpoint in filter(None, (turn.before, turn.after)):
@@ -143,7 +140,7 @@ def _uncovered(turns: Sequence[Step], edited: Edited) -> dict[str, str]:
                 f"over {MAX_FILE_BYTES // MB} MB, past the limit on untracked files, or unreadable"
             )
             reasons |= dict.fromkeys(checkpoint.skipped, limit)
-            for path in edited.get(turn.number, ()):
+            for path in turn.edited:
                 if path.startswith("/"):
                     reasons[path] = "outside the repository"
                 elif checkpoint.ignores(path):

@@ -76,7 +76,7 @@ async def checkpoints(folder, source):
         statuses.append(await timed(asyncio.to_thread(repo.git, "status")))
         befores.append(await timed(store.begin_turn(repo.root, "thread", turn)))
         change_ten_files()
-        afters.append(await timed(store.end_turn(repo.root, "thread", turn)))
+        afters.append(await timed(store.end_turn(repo.root, "thread", turn, ())))
     status = report("git status", statuses)
     report("Checkpoint, 10 files changed", befores, status)
     report("The same, with line counts", afters, status)

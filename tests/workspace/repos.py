@@ -85,15 +85,14 @@ class Worker:
     def __init__(self, repo, home, thread_id="thread"):
         self.repo, self.id = repo, thread_id
         self.checkpoints = Checkpoints(home)
-        self.edited = {}
+        self.turns = 0
 
     @asynccontextmanager
     async def turn(self, *edited):
-        number = len(self.edited) + 1
-        self.edited[number] = edited
-        await self.checkpoints.begin_turn(self.repo.root, self.id, number)
+        self.turns += 1
+        await self.checkpoints.begin_turn(self.repo.root, self.id, self.turns)
         yield
-        self.last = await self.checkpoints.end_turn(self.repo.root, self.id, number)
+        self.last = await self.checkpoints.end_turn(self.repo.root, self.id, self.turns, edited)
 
     def changed(self):
         return {change.path: change.kind for change in self.last.changes}
@@ -105,7 +104,7 @@ class Worker:
         history = await self.history()
         steps = await history.steps()
         turn = undo.turn_to_undo(steps, leftovers=chosen == "all")
-        return await undo.preview_undo(history, steps, [turn], self.edited, chosen)
+        return await undo.preview_undo(history, steps, [turn], chosen)
 
     async def carry_out(self, preview):
         await undo.carry_out(await self.history(), preview)

@@ -257,7 +257,7 @@ async def test_ending_a_turn_twice_keeps_the_first_ending(repo, worker):
     async with worker.turn():
         repo.write({"b.txt": "changed\n"})
     repo.write({"later.txt": "the user's\n"})
-    assert await worker.checkpoints.end_turn(repo.root, worker.id, 1) == worker.last
+    assert await worker.checkpoints.end_turn(repo.root, worker.id, 1, ()) == worker.last
 
 
 async def test_failures_name_their_cause(repo, worker, tmp_path, monkeypatch):

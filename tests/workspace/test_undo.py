@@ -123,7 +123,7 @@ async def test_several_turns_go_at_once_around_the_users_edit_between_them(repo,
     history = await worker.history()
     steps = await history.steps()
 
-    await worker.carry_out(await undo.preview_undo(history, steps, steps, worker.edited, ()))
+    await worker.carry_out(await undo.preview_undo(history, steps, steps, ()))
 
     assert repo.read("a.txt") == LINES.replace("line 20\n", "the user's\n")
 

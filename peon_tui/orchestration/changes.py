@@ -1,0 +1,195 @@
+"""See and reverse what a thread did to files. The command line and the screens both call this.
+
+Whatever changes files comes in two halves: a `preview_...`, which changes nothing, and `apply`.
+"""
+
+import contextlib
+from collections.abc import Sequence
+from pathlib import Path
+
+from peon_tui.domain.basics import PeonError
+from peon_tui.domain.commands import RewindThread
+from peon_tui.domain.messages import UserText
+from peon_tui.domain.projector import sessions_after
+from peon_tui.domain.state import Thread
+from peon_tui.orchestration.folders import Folders
+from peon_tui.workspace import undo
+from peon_tui.workspace.diff import Change, Delta, Diff, Hunk, combined
+from peon_tui.workspace.errors import WorkspaceError, some_of
+from peon_tui.workspace.history import History, Step
+from peon_tui.workspace.snapshots import Checkpoint
+from peon_tui.workspace.undo import Chosen, Preview
+
+_FILES_NAMED = 20
+
+
+class Changes:
+    def __init__(self, folders: Folders) -> None:
+        self._folders, self._checkpoints = folders, folders.checkpoints
+
+    async def diff(self, thread_id: str, turn: int | None = None) -> Diff:
+        """One turn, or else the whole thread less what was undone. A running turn counts so far."""
+        history, delta = await self._delta(thread_id, turn)
+        return await history.objects.diff(*await history.objects.trees(delta))
+
+    async def patch(self, thread_id: str, turn: int | None = None) -> bytes:
+        """The same as `diff`, for `git apply`."""
+        history, delta = await self._delta(thread_id, turn)
+        return await history.objects.patch(*await history.objects.trees(delta))
+
+    async def root(self, thread_id: str) -> Path:
+        """The folder that the paths in a diff are relative to."""
+        thread = await self._folders.thread(thread_id)
+        return (await self._checkpoints.checkout(Path(thread.cwd))).root
+
+    async def preview_undo(
+        self, thread_id: str, turn: int | None = None, chosen: Chosen = ()
+    ) -> Preview:
+        """Of one turn, or else of the last that changed files and is not yet undone."""
+        thread, history = await self._at_rest(thread_id, "undo")
+        steps = await history.steps()
+        if turn is None:
+            step = undo.turn_to_undo(steps, leftovers=chosen == "all")
+        else:
+            step = _step_of(thread, steps, turn)
+        return await undo.preview_undo(history, steps, [step], chosen)
+
+    async def preview_rewind(
+        self, thread_id: str, turn: int, chosen: Chosen = ()
+    ) -> Preview | None:
+        """Of undoing that turn and all later ones. None if they changed no files."""
+        thread, history = await self._at_rest(thread_id, "rewind")
+        steps = await history.steps()
+        for summary in await self._folders.store.turns(thread_id):
+            if summary.number >= turn and summary.changes:
+                _step_of(thread, steps, summary.number)
+        turns = [s for s in steps if s.kind == "turn" and s.number >= turn and s.changes]
+        if len({step.folder for step in turns}) > 1:
+            raise PeonError("Those turns ran in different folders. Undo them one at a time.")
+        return await undo.preview_undo(history, steps, turns, chosen) if turns else None
+
+    async def preview_redo(self, thread_id: str) -> Preview:
+        _, history = await self._at_rest(thread_id, "redo")
+        return await undo.preview_redo(history)
+
+    async def apply(self, thread_id: str, preview: Preview) -> None:
+        """Do what a preview showed, and tell the agent. On a conflict nothing changes."""
+        await self._carry_out(thread_id, preview)
+        if preview.changes:
+            verb = "undid" if preview.kind == "undo" else "restored"
+            turns = f" of turn {_numbers(preview.turns)}" if preview.turns else ""
+            files = some_of(preview.plan.delta, _FILES_NAMED)
+            text = f"The user {verb} the changes{turns} to {files}."
+            await self._folders.tell(thread_id, text, for_agent=True)
+
+    async def revert(self, thread_id: str, change: Change, hunk: Hunk | None = None) -> None:
+        """Reverse one file of a diff, or one of its hunks. Redo brings it back."""
+        _, history = await self._at_rest(thread_id, "revert")
+        preview = await undo.preview_revert(history, await self.root(thread_id), change, hunk)
+        if not (preview.changes or preview.conflicts):
+            raise PeonError(f"That change to {change.path} has been reverted already.")
+        await self._carry_out(thread_id, preview)
+        what = f"the change near line {hunk.new_start} of" if hunk else "the changes to"
+        await self._folders.tell(
+            thread_id, f"The user reverted {what} {change.path}.", for_agent=True
+        )
+
+    async def rewind(
+        self, thread_id: str, turn: int, files: Preview | None = None
+    ) -> UserText | None:
+        """Drop that turn and all later ones from the conversation, and return its prompt.
+
+        With a preview from `preview_rewind`, the files go back too. For files alone, `apply` it.
+        """
+        store = self._folders.store
+        summaries = await store.turns(thread_id)
+        first = next((summary.first_index for summary in summaries if summary.number == turn), None)
+        if first is None:
+            raise PeonError(f"This thread has no finished turn {turn}.")
+        [opening] = await store.entries(thread_id, first, first + 1)
+        if files:
+            await self._carry_out(thread_id, files)
+        kept = [summary for summary in summaries if summary.number < turn]
+        command = RewindThread(thread_id=thread_id, size=first, sessions=sessions_after(kept))
+        await self._folders.engine.dispatch(command)
+
+        told = []
+        if files and files.changes:
+            told.append(f"Changes to {some_of(files.plan.delta, _FILES_NAMED)} were undone.")
+        if differing := await self._changed_after(thread_id, kept[-1].number if kept else 0):
+            told.append(f"Still changed since then: {some_of(differing, _FILES_NAMED)}.")
+        text = " ".join(["The user rewound the conversation to here.", *told])
+        await self._folders.tell(thread_id, text, for_agent=bool(told))
+        return opening.message if isinstance(opening.message, UserText) else None
+
+    async def files_after(self, thread_id: str, turn: int) -> Checkpoint:
+        """The files as a turn left them, for a new worktree to start from."""
+        thread = await self._folders.thread(thread_id)
+        step = _step_of(thread, await (await self._folders.history(thread)).steps(), turn)
+        return step.after or step.before
+
+    async def present_files(self, folder: str) -> Checkpoint:
+        """Uncommitted work included, for a new worktree to start from."""
+        return await self._checkpoints.take(Path(folder))
+
+    async def between(self, old_folder: str, new_folder: str) -> Diff:
+        """How the present files of two checkouts of one repository differ."""
+        delta = await self._checkpoints.since(
+            await self.present_files(old_folder), Path(new_folder)
+        )
+        objects = await self._checkpoints.objects(Path(new_folder))
+        return await objects.diff(*await objects.trees(delta))
+
+    async def copy_to(self, thread_id: str, folder: str) -> None:
+        """Merge the whole thread's changes into another checkout's files, committing nothing."""
+        await self._at_rest(thread_id, "keep its changes")
+        await self._folders.require_rest(folder, "keep these changes")
+        _, delta = await self._delta(thread_id, None)
+        await self._checkpoints.apply(delta, Path(folder))
+
+    async def forget(self, thread: Thread) -> None:
+        """Drop a deleted thread's checkpoints."""
+        with contextlib.suppress(WorkspaceError):  # outside git, or its folder has gone
+            await (await self._folders.history(thread)).forget()
+
+    async def _delta(self, thread_id: str, turn: int | None) -> tuple[History, Delta]:
+        thread = await self._folders.thread(thread_id)
+        history = await self._folders.history(thread)
+        steps = await history.steps()
+        if turn is not None:
+            steps = [_step_of(thread, steps, turn)]
+        if steps and thread.busy and steps[-1].kind == "turn" and not steps[-1].after:
+            steps[-1] = await self._checkpoints.so_far(steps[-1])
+        return history, combined(step.delta for step in steps)
+
+    async def _changed_after(self, thread_id: str, turn: int) -> Delta:
+        try:
+            history = await self._folders.history(await self._folders.thread(thread_id))
+            steps = await history.steps()
+        except WorkspaceError:
+            return {}
+        seen = [i + 1 for i, s in enumerate(steps) if s.kind == "turn" and s.number <= turn]
+        return combined(step.delta for step in steps[max(seen, default=0) :])
+
+    async def _at_rest(self, thread_id: str, action: str) -> tuple[Thread, History]:
+        thread = await self._folders.thread(thread_id)
+        await self._folders.require_rest(thread.cwd, action)
+        return thread, await self._folders.history(thread)
+
+    async def _carry_out(self, thread_id: str, preview: Preview) -> None:
+        thread, history = await self._at_rest(thread_id, preview.kind)
+        await self._folders.require_rest(preview.plan.folder, preview.kind)
+        await undo.carry_out(history, preview, keep=Path(thread.cwd).resolve())
+
+
+def _step_of(thread: Thread, steps: Sequence[Step], turn: int) -> Step:
+    if not 1 <= turn <= thread.turns:
+        raise PeonError(f"There is no turn {turn}: this thread's latest is {thread.turns}.")
+    for step in steps:
+        if (step.kind, step.number) == ("turn", turn):
+            return step
+    raise PeonError(f"Turn {turn} has no checkpoint: none was taken, or it was dropped for space.")
+
+
+def _numbers(turns: Sequence[int]) -> str:
+    return str(turns[0]) if len(turns) == 1 else f"{turns[0]} to {turns[-1]}"

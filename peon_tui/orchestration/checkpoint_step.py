@@ -1,0 +1,127 @@
+"""The checkpoints around every turn. When one cannot be taken, the turn runs all the same."""
+
+import asyncio
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from peon_tui.config import ConfigError
+from peon_tui.domain.commands import IngestProviderEvent, RecordChanges
+from peon_tui.domain.messages import ToolCall, TurnEnd
+from peon_tui.domain.plain import storable
+from peon_tui.domain.provider_events import Activity
+from peon_tui.domain.state import Thread
+from peon_tui.domain.turns import FileChange
+from peon_tui.orchestration.folders import Folders, Level
+from peon_tui.orchestration.projects import Projects
+from peon_tui.processes.tasks import Tasks
+from peon_tui.workspace.errors import NotARepository, WorkspaceError
+from peon_tui.workspace.tidy import tidy_if_due
+
+SLOW_SECONDS = 0.5
+_UNAVAILABLE = "undo unavailable"
+
+
+class CheckpointStep:
+    """A `TurnStep`."""
+
+    def __init__(self, folders: Folders, projects: Projects) -> None:
+        self._folders, self._projects = folders, projects
+        self._checkpoints = folders.checkpoints
+        self._prepared: set[str] = set()
+        self._tidying: set[Path] = set()
+        self._tasks = Tasks()
+
+    def prepare(self, project: str, cwd: str) -> None:
+        """Start a folder's slow first checkpoint while the user is still typing."""
+        self._tasks.spawn(self._prepare(project, cwd))
+
+    async def close(self) -> None:
+        await self._tasks.cancel()
+
+    async def before(self, thread: Thread, turn: int) -> None:
+        try:
+            with self._shown_if_slow(thread.id, turn):
+                await self._checkpoints.begin_turn(Path(thread.cwd), thread.id, turn)
+        except WorkspaceError as error:
+            await self._say_unavailable(thread, error)
+        else:
+            self._tasks.spawn(self._tidy(Path(thread.cwd)))
+        if turn == 1 and thread.mode != "plan":
+            await self._mention_neighbours(thread)
+
+    async def after(self, thread: Thread, turn: int) -> None:
+        edited = await self._edited_files(thread, turn)
+        try:
+            step = await self._checkpoints.end_turn(Path(thread.cwd), thread.id, turn, edited)
+        except WorkspaceError as error:
+            if Path(thread.cwd).is_dir() and not thread.wants_worktree:  # else the turn never ran
+                await self._say_unavailable(thread, error)
+            return
+        if step and step.changes:
+            changes = tuple(
+                FileChange(path=storable(change.path), added=change.added, removed=change.removed)
+                for change in step.changes
+            )
+            command = RecordChanges(thread_id=thread.id, turn=turn, changes=changes)
+            await self._folders.engine.dispatch(command)
+
+    async def _prepare(self, project: str, cwd: str) -> None:
+        # A repository's own git configuration can run commands.
+        with contextlib.suppress(WorkspaceError, ConfigError):
+            if cwd not in self._prepared and await self._projects.is_trusted(project):
+                self._prepared.add(cwd)
+                await self._checkpoints.take(Path(cwd))
+
+    async def _tidy(self, folder: Path) -> None:
+        objects = await self._checkpoints.objects(folder)
+        if objects.directory not in self._tidying:
+            self._tidying.add(objects.directory)
+            try:
+                await tidy_if_due(objects)
+            finally:
+                self._tidying.discard(objects.directory)
+
+    @contextlib.contextmanager
+    def _shown_if_slow(self, thread_id: str, turn: int) -> Iterator[None]:
+        def show(text: str) -> None:
+            command = IngestProviderEvent(thread_id=thread_id, turn=turn, event=Activity(text=text))
+            self._folders.engine.post(command)
+
+        loop = asyncio.get_running_loop()
+        timer = loop.call_later(SLOW_SECONDS, show, "Taking a checkpoint")
+        try:
+            yield
+        finally:
+            timer.cancel()
+            if loop.time() >= timer.when():
+                show("")
+
+    async def _edited_files(self, thread: Thread, turn: int) -> set[str]:
+        store, end = self._folders.store, thread.unsettled[turn]
+        [last] = await store.entries(thread.id, end, end + 1)
+        assert isinstance(last.message, TurnEnd)
+        return {
+            path
+            for entry in await store.entries(thread.id, last.message.summary.first_index, end)
+            if isinstance(call := entry.message, ToolCall) and call.kind == "edit"
+            if not (entry.result and entry.result.failed)
+            for path in call.paths
+        }
+
+    async def _say_unavailable(self, thread: Thread, error: WorkspaceError) -> None:
+        """Once for each cause: outside git it would otherwise open every turn."""
+        store = self._folders.store
+        if await store.recall(thread.id, _UNAVAILABLE) != str(error):
+            await store.remember(thread.id, _UNAVAILABLE, str(error))
+            level: Level = "info" if isinstance(error, NotARepository) else "warning"
+            await self._folders.tell(thread.id, f"Undo is unavailable: {error}", level)
+
+    async def _mention_neighbours(self, thread: Thread) -> None:
+        if others := [t for t in await self._folders.working_in(thread.cwd) if t.id != thread.id]:
+            await self._folders.tell(
+                thread.id,
+                f'"{others[0].title}" is working in this folder too, so your edits may collide. '
+                "A worktree gives a thread files of its own.",
+                "warning",
+            )

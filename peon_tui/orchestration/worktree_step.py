@@ -1,0 +1,81 @@
+"""Before a turn: makes the worktree that a thread wants, and sets it up.
+
+If the worktree cannot be made, the turn fails: it never runs in the main checkout instead. A set-up
+that was interrupted runs again before the next turn. After one that failed, the turn goes on.
+"""
+
+from pathlib import Path
+
+from peon_tui.domain.basics import new_id
+from peon_tui.domain.commands import IngestProviderEvent
+from peon_tui.domain.provider_events import (
+    Activity,
+    ProviderEvent,
+    ToolCall,
+    ToolOutput,
+    ToolResult,
+)
+from peon_tui.domain.state import Thread
+from peon_tui.orchestration.folders import Folders
+from peon_tui.orchestration.projects import Projects
+from peon_tui.orchestration.worktrees import Worktrees
+from peon_tui.processes.shell import run_shell
+from peon_tui.workspace import furnishing
+from peon_tui.workspace.errors import WorkspaceError
+
+
+class WorktreeStep:
+    """A `TurnStep`."""
+
+    def __init__(self, folders: Folders, worktrees: Worktrees, projects: Projects) -> None:
+        self._folders, self._worktrees, self._projects = folders, worktrees, projects
+
+    async def before(self, thread: Thread, turn: int) -> None:
+        try:
+            if thread.wants_worktree and not thread.worktree:
+                await self._report(thread, turn, Activity(text="Making a worktree"))
+                await self._worktrees.create(thread.id)
+                thread = await self._folders.thread(thread.id)
+            await self._furnish(thread, turn)
+        except WorkspaceError as error:
+            raise WorkspaceError(
+                f"The worktree could not be made, so nothing ran. {error}"
+            ) from error
+
+    async def after(self, thread: Thread, turn: int) -> None:
+        pass
+
+    async def _furnish(self, thread: Thread, turn: int) -> None:
+        worktree, checkpoints = thread.worktree, self._folders.checkpoints
+        if not (worktree and Path(thread.cwd).is_relative_to(worktree.path)):
+            return
+        checkout = await checkpoints.checkout(Path(thread.cwd))
+        if furnishing.is_ready(checkout):
+            return
+        source = await checkpoints.checkout(Path(worktree.origin))
+        await furnishing.clone_submodules(source.root, checkout.root)
+        await furnishing.copy_included(source, checkout.root)
+        if command := (await self._projects.trusted_config(thread.project)).setup:
+            await self._set_up(thread, turn, command, worktree.path)
+        await furnishing.mark_ready(checkout)
+
+    async def _set_up(self, thread: Thread, turn: int, command: str, folder: str) -> None:
+        call_id = f"setup-{new_id()}"
+
+        async def show(text: str) -> None:
+            await self._report(thread, turn, ToolOutput(call_id=call_id, text=text))
+
+        call = ToolCall(call_id=call_id, name="Set up", kind="execute", text=command)
+        await self._report(thread, turn, call)
+        status = await run_shell(command, folder, show)
+        result = ToolResult(call_id=call_id, failed=status != 0, exit_code=status)
+        await self._report(thread, turn, result)
+        if status:
+            text = (
+                f"The set-up command failed with status {status}, so dependencies may be missing."
+            )
+            await self._folders.tell(thread.id, text, "warning")
+
+    async def _report(self, thread: Thread, turn: int, event: ProviderEvent) -> None:
+        command = IngestProviderEvent(thread_id=thread.id, turn=turn, event=event)
+        await self._folders.engine.submit(command)
