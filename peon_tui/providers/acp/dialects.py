@@ -1,0 +1,89 @@
+"""Where particular agents depart from the protocol. The rest of this package names none."""
+
+import json
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import PurePath
+
+from peon_tui.domain.agents import Capabilities
+from peon_tui.providers.acp.failures import error_text
+from peon_tui.providers.conversation import Frame
+from peon_tui.providers.presets import Agent
+
+PROTOCOL_CAPABILITIES = Capabilities(
+    questions=True, plans=True, todos=True, live_output=True, tokens=True, cost=True
+)
+"""What the protocol carries without a word in the handshake."""
+
+
+@dataclass(frozen=True)
+class Dialect:
+    capabilities: Capabilities = PROTOCOL_CAPABILITIES
+    environment: Mapping[str, str] = field(default_factory=dict)
+    login_hint: str = ""
+    checks_login: bool = False
+    """It opens no session until the user has logged in."""
+    swallows_slashes: bool = False
+    """It ignores a prompt that starts with a slash and is none of its commands."""
+    rewrite: Callable[[Frame], Frame | None] = lambda update: update
+    """Puts an update in standard form, or drops it. `_activity` is a kind of peon's own."""
+
+
+def _rewrite_gemini(update: Frame) -> Frame | None:
+    match update:
+        case {"sessionUpdate": "agent_message_chunk", "content": {"text": str(text)}}:
+            if mode := re.fullmatch(r"\[MODE_UPDATE\] (\w+)", text):
+                return {"sessionUpdate": "current_mode_update", "currentModeId": mode[1]}
+        case {"sessionUpdate": "agent_thought_chunk", "content": {"text": str(text)}}:
+            if retry := re.fullmatch(
+                r"\[Retry (\d+/\d+)\] (.*)\. Retrying in (\d+s)\.+", text, re.S
+            ):
+                reason = f"Retry {retry[1]} in {retry[3]}: {error_text(retry[2])}"
+                return {"sessionUpdate": "_activity", "text": reason}
+            # Each chunk is a whole thought, under a heading that may be empty.
+            thought = text.removeprefix("****\n") + "\n\n"
+            return update | {"content": {"type": "text", "text": thought}}
+        case {"toolCallId": str(call_id)} if call_id.startswith("exit_plan_mode"):
+            return update | {"kind": "switch_mode"}
+    return update
+
+
+def _rewrite_opencode(update: Frame) -> Frame | None:
+    match update:
+        case {"rawOutput": {"metadata": {"todos": list(todos)}}}:
+            return {"sessionUpdate": "plan", "entries": todos}
+        case {"title": "todowrite", "kind": "other", "status": "pending" | "in_progress"}:
+            return None
+    return update
+
+
+# OpenCode allows everything by default. It never passes on a subagent's request for permission,
+# and waits for the answer for ever, so asking rules subagents out.
+_OPENCODE_PERMISSIONS = {"edit": "ask", "bash": "ask", "webfetch": "ask", "task": "deny"}
+
+DIALECTS = {
+    "gemini": Dialect(
+        Capabilities(plans=True, tokens=True),
+        # peon starts agents only in trusted folders. Gemini cannot ask over ACP, and would leave
+        # out the user's MCP servers and the project's instructions.
+        environment={"GEMINI_CLI_TRUST_WORKSPACE": "true"},
+        login_hint="Run `gemini` and sign in.",
+        checks_login=True,
+        rewrite=_rewrite_gemini,
+    ),
+    "opencode": Dialect(
+        Capabilities(todos=True, live_output=True, tokens=True, cost=True, compaction=True),
+        environment={"OPENCODE_PERMISSION": json.dumps(_OPENCODE_PERMISSIONS)},
+        login_hint="Run `opencode auth login`.",
+        swallows_slashes=True,
+        rewrite=_rewrite_opencode,
+    ),
+    # By default goose asks for nothing.
+    "goose": Dialect(environment={"GOOSE_MODE": "approve"}),
+}
+
+
+def dialect_of(agent: Agent) -> Dialect:
+    """By its name or its program's, so that a second table for the same program is as safe."""
+    return DIALECTS.get(agent.name) or DIALECTS.get(PurePath(agent.command[0]).name) or Dialect()

@@ -1,0 +1,66 @@
+"""Session updates and requests as provider events. No I/O, and unknown kinds yield nothing."""
+
+import logging
+
+from peon_tui.domain import provider_events as pe
+from peon_tui.domain.agents import Todo
+from peon_tui.domain.requests import Approval, PlanReview
+from peon_tui.providers.acp import requests
+from peon_tui.providers.acp.content import text_of
+from peon_tui.providers.acp.tools import ToolCalls
+from peon_tui.providers.acp.usage import Meter
+from peon_tui.providers.conversation import Frame
+
+log = logging.getLogger(__name__)
+
+_TODO_STATES = {"in_progress": "active", "completed": "done", "cancelled": "done"}
+
+
+class Translator:
+    def __init__(self, cwd: str, cost_so_far: float) -> None:
+        self._cwd = cwd
+        self._meter = Meter(cost_so_far)
+        self.begin_prompt()
+
+    def begin_prompt(self) -> None:
+        self._calls = ToolCalls(self._cwd)
+        self._message_id: object = None
+        self.cancelled = False
+
+    def translate(self, update: Frame) -> list[pe.ProviderEvent]:
+        match kind := update["sessionUpdate"]:
+            case "agent_message_chunk":
+                return self._chunk(update, pe.TextDelta(text=text_of(update["content"])))
+            case "agent_thought_chunk":
+                return self._chunk(update, pe.ThinkingDelta(text=text_of(update["content"])))
+            case "tool_call" | "tool_call_update":
+                return self._calls.update(update, cancelled=self.cancelled)
+            case "plan":
+                return [pe.TodosChanged(todos=tuple(map(_todo, update["entries"])))]
+            case "usage_update":
+                return [self._meter.read(update)]
+            case "session_info_update":
+                return [pe.TitleSuggested(title=title)] if (title := update.get("title")) else []
+            case "_activity":
+                return [pe.Activity(text=update["text"])]
+        log.info("Skipped an update of kind %.80s", kind)
+        return []
+
+    def permission(self, params: Frame) -> tuple[list[pe.ProviderEvent], requests.Asked]:
+        """What to show first, and the request."""
+        call, options = self._calls.review(params["toolCall"]), params["options"]
+        shown = self._calls.shown(call)
+        if call.kind == "switch_mode":
+            return [shown, pe.TextDelta(text=call.text)], requests.permission(PlanReview(), options)
+        folder = call.arguments.get("cwd", self._cwd)
+        reason = call.text or ("" if folder == self._cwd else f"In {folder}")
+        return [shown], requests.permission(Approval(call=shown, reason=reason), options)
+
+    def _chunk(self, update: Frame, delta: pe.ProviderEvent) -> list[pe.ProviderEvent]:
+        previous, self._message_id = self._message_id, update.get("messageId")
+        return [delta] if previous in (None, self._message_id) else [pe.MessageBreak(), delta]
+
+
+def _todo(entry: Frame) -> Todo:
+    state = _TODO_STATES.get(entry["status"], "pending")
+    return Todo.model_validate({"text": entry["content"], "state": state})
