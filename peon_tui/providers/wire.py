@@ -30,7 +30,7 @@ class FrameReader:
             self._unfinished.clear()
         self._unfinished += rest
         for line in lines:
-            if (frame := _decode(line)) is not None:
+            if (frame := decode(line)) is not None:
                 yield frame
             elif line.strip():
                 log.info("Skipped a line of %d bytes that is not a JSON object", len(line))
@@ -42,7 +42,7 @@ class FrameReader:
             )
 
 
-def _decode(line: bytes) -> Frame | None:
+def decode(line: bytes) -> Frame | None:
     try:
         frame = json.loads(line.decode(errors="replace"))
         if _SURROGATE.search(line):

@@ -1,0 +1,84 @@
+"""The conversations that the user has had in an agent's own app. Their files are only read."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from peon_tui.domain.basics import PeonError
+from peon_tui.domain.messages import Prompt
+from peon_tui.domain.provider_events import ProviderEvent
+from peon_tui.providers import wire
+from peon_tui.providers.conversation import Frame
+
+
+class DamagedHistory(PeonError):
+    def __init__(self, file: Path, reason: str) -> None:
+        super().__init__(f"{file} cannot be read: {reason}.")
+
+
+@dataclass(frozen=True)
+class PastSession:
+    id: str
+    file: Path
+    modified: float
+
+
+@dataclass(frozen=True)
+class Interrupted:
+    """The end of a turn that was stopped, or of which the record breaks off."""
+
+
+class Step(NamedTuple):
+    at: float
+    what: Prompt | ProviderEvent | Interrupted
+
+
+@dataclass(frozen=True)
+class Transcript:
+    cwd: str
+    title: str
+    """Empty if the agent has none."""
+    steps: Iterator[Step]
+    """Read as they are needed, without what was rewound. May raise `DamagedHistory`.
+
+    A turn begins with a `Prompt` or `Woke`, has a `SessionReached`, and ends with one
+    `TurnComplete`, `Error` or `Interrupted`. A `Prompt` inside a turn steered it.
+    """
+
+
+class History(Protocol):
+    """One agent's records. Every method blocks."""
+
+    def __init__(self, env: Mapping[str, str]) -> None:
+        """`env` is the environment that the agent would run in."""
+
+    def sessions(self) -> list[PastSession]:
+        """Quick, and without the sessions of subagents."""
+
+    def read(self, session: PastSession) -> Transcript:
+        """May raise `DamagedHistory`."""
+
+    def resume_arguments(self, session_id: str) -> list[str]:
+        """Added to the agent's command, they open the session in its own app."""
+
+
+def lines_of(file: Path, end: int | None = None) -> Iterator[tuple[int, bytes]]:
+    """The numbered lines within the first `end` bytes. One still being written is left out."""
+    try:
+        with file.open("rb") as lines:
+            offset = 0
+            for number, line in enumerate(lines, 1):
+                offset += len(line)
+                if end is not None and offset > end:
+                    return
+                if line.strip() and (line.endswith(b"\n") or wire.decode(line)):
+                    yield number, line
+    except OSError as error:
+        raise DamagedHistory(file, str(error.strerror)) from error
+
+
+def record_in(file: Path, number: int, line: bytes) -> Frame:
+    if (record := wire.decode(line)) is None:
+        raise DamagedHistory(file, f"line {number} is not a JSON object")
+    return record
