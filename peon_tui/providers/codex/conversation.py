@@ -3,13 +3,15 @@
 import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 from peon_tui.domain import provider_events as pe
+from peon_tui.domain.agents import Capabilities
 from peon_tui.domain.basics import Mode
 from peon_tui.domain.messages import Prompt
 from peon_tui.domain.requests import Answer, Approval
 from peon_tui.providers.adapter import AgentError, SessionConfig
-from peon_tui.providers.codex import failures, opening, terminals
+from peon_tui.providers.codex import failures, opening, terminals, warnings
 from peon_tui.providers.codex.catalogue import (
     CAPABILITIES,
     COMMANDS,
@@ -19,7 +21,7 @@ from peon_tui.providers.codex.catalogue import (
 )
 from peon_tui.providers.codex.requests import Asking, asking
 from peon_tui.providers.codex.settings import Settings, overrides
-from peon_tui.providers.codex.translator import Translator, warning_of
+from peon_tui.providers.codex.translator import Translator
 from peon_tui.providers.codex.turn import Turn
 from peon_tui.providers.conversation import Frame, Link
 from peon_tui.providers.jsonrpc import JsonRpc, RequestId
@@ -35,7 +37,7 @@ class _Waiting:
 
 
 class CodexConversation:
-    capabilities = CAPABILITIES
+    capabilities: ClassVar[Capabilities] = CAPABILITIES
 
     _catalogue: Catalogue
     _settings: Settings
@@ -48,6 +50,7 @@ class CodexConversation:
         self._planning = False
         """Whether Codex's latest turn began in plan mode, which it cannot leave."""
         self._waiting: dict[str, _Waiting] = {}
+        self._rule_files: list[str] = []
         self._warned: set[str] = set()
         self._reset_time: float | None = None
         self._skills_changed = False
@@ -68,15 +71,18 @@ class CodexConversation:
             is_new = config.session is None
             self._translator = Translator(reply["thread"]["id"], config.cwd, is_new=is_new)
 
-        version = await opening.shake_hands(rpc)
+        server = await opening.shake_hands(rpc)
         session = await opening.open_session(rpc, config, opened)
-        self._catalogue = await opening.read_catalogue(rpc, version, config.cwd)
+        self._catalogue = await opening.read_catalogue(rpc, server.version, config.cwd)
         usual_model = self._catalogue.default_model or session["model"]
         self._settings = await opening.read_settings(rpc, config.cwd, usual_model)
         self._describe()
         # Failing here ends the process, so the next prompt gets one that sees the new login.
         if self._catalogue.logged_in is False:
             raise AgentError(failures.NOT_LOGGED_IN, "login")
+        self._rule_files = opening.rule_files(server, config.cwd)
+        if config.session is None and (files := await opening.unreviewed_hooks(rpc, config.cwd)):
+            self._warn_once(warnings.unreviewed_hooks(files))
 
     def explain_exit(self, stderr: str) -> Exception | None:
         if re.search("(unrecognized subcommand|unexpected argument) '(app-server|-c)'", stderr):
@@ -143,6 +149,8 @@ class CodexConversation:
     def _turn_settings(self) -> Frame:
         config = self._config
         self._planning = config.mode == "plan"
+        if self._planning and self._rule_files:
+            self._warn_once(warnings.rules_outrank_plan_mode(self._rule_files))
         return self._settings.for_turn(config.mode, config.model, config.effort)
 
     async def _see_through(self, turn: Turn) -> None:
@@ -179,11 +187,8 @@ class CodexConversation:
                 self._reset_time = failures.reset_time(params["rateLimits"])
             case "skills/changed":
                 self._skills_changed = True
-        # Codex tries a broken MCP server again, and says so again, in every turn.
-        if (warning := warning_of(method, params)) and warning.text not in self._warned:
-            if method != "hook/completed":
-                self._warned.add(warning.text)
-            self._link.emit(warning)
+        if warning := warnings.warning_in(method, params):
+            self._warn_once(warning)
         self._emit_all(self._translator.translate(method, params))
         if method == "item/completed" and self._turn and thread == self._translator.session_id:
             self._turn.item_completed(params["item"])
@@ -226,6 +231,12 @@ class CodexConversation:
         skills = await opening.read_skills(self._rpc, self._config.cwd)
         self._catalogue = replace(self._catalogue, skills=skills)
         self._describe()
+
+    def _warn_once(self, warning: pe.Notice) -> None:
+        # Codex tries a broken MCP server again, and says so again, in turn after turn.
+        if warning.text not in self._warned:
+            self._warned.add(warning.text)
+            self._link.emit(warning)
 
     def _describe(self) -> None:
         self._link.describe(self._catalogue.profile(self._settings.default_model))

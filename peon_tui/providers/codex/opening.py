@@ -4,6 +4,8 @@ import asyncio
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
 
 from peon_tui import __version__
 from peon_tui.providers.adapter import AgentError, SessionConfig, SessionLost
@@ -18,6 +20,11 @@ OLDEST = (0, 173, 0)
 _UNWANTED = ["turn/diff/updated", "thread/status/changed", "thread/settings/updated"]
 
 
+class Server(NamedTuple):
+    version: str
+    home: str
+
+
 def too_old(version: str = "") -> AgentError:
     return AgentError(
         f"codex {version or 'as installed'} is too old: peon needs {'.'.join(map(str, OLDEST))} "
@@ -25,18 +32,12 @@ def too_old(version: str = "") -> AgentError:
     )
 
 
-async def shake_hands(rpc: JsonRpc) -> str:
-    """Returns Codex's version."""
+async def shake_hands(rpc: JsonRpc) -> Server:
     client = {"name": "peon", "title": "peon", "version": __version__}
     wishes = {"experimentalApi": True, "optOutNotificationMethods": _UNWANTED}
     server = await rpc.request("initialize", {"clientInfo": client, "capabilities": wishes})
     rpc.notify("initialized")
-    if not (version := re.search(r"/((\d+)\.(\d+)\.(\d+)\S*)", server.get("userAgent", ""))):
-        return ""
-    # A build from source calls itself 0.0.0.
-    if (0, 0, 0) < tuple(map(int, version.groups()[1:])) < OLDEST:
-        raise too_old(version[1])
-    return version[1]
+    return Server(_version(server.get("userAgent", "")), server.get("codexHome", ""))
 
 
 async def open_session(rpc: JsonRpc, config: SessionConfig, then: Callable[[Frame], None]) -> Frame:
@@ -89,6 +90,29 @@ async def read_settings(rpc: JsonRpc, cwd: str, usual_model: str) -> Settings:
         default_model=user.get("model") or usual_model,
         may_drop_sandbox=sandboxes is None or "danger-full-access" in sandboxes,
     )
+
+
+async def unreviewed_hooks(rpc: JsonRpc, cwd: str) -> list[str]:
+    """The files with hooks that Codex skips, and says nothing of, until the user trusts them."""
+    listing = await _optional(rpc, "hooks/list", {"cwds": [cwd]})
+    hooks = (hook for folder in listing.get("data", ()) for hook in folder["hooks"])
+    skipped = (hook for hook in hooks if hook.get("trustStatus") in ("untrusted", "modified"))
+    return sorted({hook["sourcePath"] for hook in skipped if hook["enabled"]})
+
+
+def rule_files(server: Server, cwd: str) -> list[str]:
+    """A command that one of these allows runs unasked and outside the sandbox, in any mode."""
+    folders = Path(server.home, "rules"), Path(cwd, ".codex/rules")
+    return [str(file) for folder in folders for file in sorted(folder.glob("*.rules"))]
+
+
+def _version(user_agent: str) -> str:
+    if not (version := re.search(r"/((\d+)\.(\d+)\.(\d+)\S*)", user_agent)):
+        return ""
+    # A build from source calls itself 0.0.0.
+    if (0, 0, 0) < tuple(map(int, version.groups()[1:])) < OLDEST:
+        raise too_old(version[1])
+    return version[1]
 
 
 async def _optional(rpc: JsonRpc, method: str, params: Frame | None) -> Frame:

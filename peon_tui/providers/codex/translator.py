@@ -8,7 +8,8 @@ from collections.abc import Collection, Iterator
 
 from peon_tui.domain import provider_events as pe
 from peon_tui.domain.agents import Todo
-from peon_tui.providers.codex import failures, items
+from peon_tui.domain.basics import new_id
+from peon_tui.providers.codex import failures, items, warnings
 from peon_tui.providers.codex.usage import Meter
 from peon_tui.providers.conversation import Frame
 
@@ -58,6 +59,12 @@ class Translator:
                 yield pe.ToolOutput(call_id=params["itemId"], text=params["delta"])
             case "item/mcpToolCall/progress":
                 yield pe.ToolOutput(call_id=params["itemId"], text=params["message"] + "\n")
+            case "item/commandExecution/terminalInteraction" if params["stdin"]:
+                call = pe.ToolCall(call_id=new_id(), name="Input", text=params["stdin"])
+                yield call.but(parent=parent)
+                yield pe.ToolResult(call_id=call.call_id)
+            case "hook/completed" if notice := warnings.said_by_hook(params["run"]):
+                yield notice
             case "thread/tokenUsage/updated":
                 report = self._meter(thread).read(params["tokenUsage"])
                 yield report.but(context=None) if parent else report
@@ -135,29 +142,6 @@ class Translator:
 
     def _background_changed(self) -> pe.BackgroundChanged:
         return pe.BackgroundChanged(tasks=tuple(call.text for call in self._background.values()))
-
-
-def warning_of(method: str, params: Frame) -> pe.Notice | None:
-    """What Codex has to say for itself, which it may do before there is a session."""
-    match method:
-        case "warning" | "guardianWarning":
-            return _warning(params["message"])
-        # That Codex falls back on its own copy of bubblewrap asks nothing of the user.
-        case "configWarning" if "bundled bubblewrap" not in params["summary"]:
-            return _warning(params["summary"], params.get("details"))
-        case "mcpServer/startupStatus/updated" if params["status"] == "failed":
-            return _warning(f"The MCP server {params['name']} did not start.", params.get("error"))
-        case "model/rerouted":
-            return _warning(f"{params['toModel']} answers in place of {params['fromModel']}.")
-        case "hook/completed":
-            run = params["run"]
-            if said := [entry["text"] for entry in run["entries"] if entry["kind"] != "context"]:
-                return _warning(f"{run['eventName']} hook: " + "\n".join(said))
-    return None
-
-
-def _warning(text: str, detail: str | None = None) -> pe.Notice:
-    return pe.Notice(text=text.strip(), level="warning", detail=detail or "")
 
 
 def _todo(step: Frame) -> Todo:

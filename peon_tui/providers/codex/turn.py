@@ -85,9 +85,11 @@ class Turn:
         return await self._steer(inputs, self._session)
 
     async def tell(self, inputs: list[Frame], thread: str | None = None) -> None:
-        """Steer if that can be done, and otherwise follow up with another of Codex's turns."""
-        if not await self._steer(inputs, thread or self._session):
-            self._unsaid += inputs
+        """Steer the thread, or else the session, or else follow up with another turn."""
+        for listener in dict.fromkeys([thread or self._session, self._session]):
+            if await self._steer(inputs, listener):
+                return
+        self._unsaid += inputs
         self._changed.set()
 
     async def answer(self, request_id: str, answer: Answer) -> None:
@@ -116,8 +118,11 @@ class Turn:
         self._changed.set()
         if thread == self._session:
             self._starting = False
-            if outcome.get("status") == "failed":
-                self.error = outcome.get("error") or {}
+            match outcome:
+                case {"status": "failed" | "interrupted", "error": dict(error)}:
+                    self.error = error
+                case {"status": "failed"}:
+                    self.error = {}
             self._emit(pe.SessionReached(session_id=thread, anchor=outcome.get("id") or ""))
 
     def item_completed(self, item: Frame) -> None:

@@ -1,0 +1,37 @@
+"""What the user should know of Codex's own set-up: its config, hooks, rules and MCP servers."""
+
+from peon_tui.domain.messages import Notice
+from peon_tui.providers.conversation import Frame
+
+
+def warning_in(method: str, params: Frame) -> Notice | None:
+    match method:
+        case "warning" | "guardianWarning":
+            return _warning(params["message"])
+        # That Codex falls back on its own copy of bubblewrap asks nothing of the user.
+        case "configWarning" if "bundled bubblewrap" not in params["summary"]:
+            return _warning(params["summary"], params.get("details"))
+        case "mcpServer/startupStatus/updated" if params["status"] == "failed":
+            return _warning(f"The MCP server {params['name']} did not start.", params.get("error"))
+        case "model/rerouted":
+            return _warning(f"{params['toModel']} answers in place of {params['fromModel']}.")
+    return None
+
+
+def said_by_hook(run: Frame) -> Notice | None:
+    said = [entry["text"] for entry in run["entries"] if entry["kind"] != "context"]
+    return _warning(f"{run['eventName']} hook: " + "\n".join(said)) if said else None
+
+
+def unreviewed_hooks(files: list[str]) -> Notice:
+    text = "Codex skips new and changed hooks. To trust them, run `codex` and then /hooks."
+    return _warning(text, "\n".join(files))
+
+
+def rules_outrank_plan_mode(files: list[str]) -> Notice:
+    text = "Commands that your Codex rules allow can change files even in plan mode."
+    return _warning(text, "\n".join(files))
+
+
+def _warning(text: str, detail: str | None = None) -> Notice:
+    return Notice(text=text.strip(), level="warning", detail=detail or "")
