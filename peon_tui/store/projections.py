@@ -19,7 +19,7 @@ def save_thread(db: Connection, thread: Thread) -> None:
             thread.updated_at,
             thread.archived,
             live,
-            live or thread.pinned,
+            live or thread.pinned or thread.unread,
             thread.model_dump_json(),
         ],
     )

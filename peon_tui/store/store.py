@@ -64,7 +64,7 @@ class Store:
     async def threads(
         self, limit: int = -1, offset: int = 0, archived: bool = False, project: str | None = None
     ) -> list[Thread]:
-        """Working and pinned threads first, and within that the latest first."""
+        """Working, pinned and unread threads first, and within that the latest first."""
         query = """SELECT id, data FROM threads WHERE archived = ?1 AND (?2 IS NULL OR project = ?2)
             ORDER BY prominent DESC, updated_at DESC LIMIT ?3 OFFSET ?4"""
 
