@@ -142,7 +142,8 @@ class ClaudeConversation:
             case {"subtype": "commands_changed", "commands": commands} if self._profile:
                 self._describe(self._profile.but(commands=slash_commands(commands)))
             case {"type": "result"}:
-                self._turns.failure = self._translator.failure(frame)
+                failure = self._translator.failure(frame)
+                self._turns.failure = self._turns.failure or failure
                 self._emit(self._translator.translate(frame))
                 if self._turns.only_subagents_work:
                     self._link.emit(pe.Activity(text="Waiting for subagents"))
