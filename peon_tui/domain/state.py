@@ -39,7 +39,7 @@ class Worktree(Value):
     branch: str
     base: str
     """The branch that it started from, and merges into."""
-    origin: str = ""
+    origin: str
     """The folder that the thread came from, and returns to."""
 
 

@@ -9,7 +9,7 @@ import asyncio
 import os
 import stat
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
@@ -48,7 +48,7 @@ class Checkpoint:
 
 @dataclass
 class _Listing:
-    tracked: set[str]
+    tracked: set[str]  # may leave out those that the private index already holds
     untracked: set[str]
     ignored: set[str]
 
@@ -201,8 +201,9 @@ async def _add_nested(root: Path, listing: _Listing, known: set[str]) -> None:
 
 
 def _plan_update(
-    root: Path, listing: _Listing, known: set[str], touched: Iterable[str], own_folder: Path
+    root: Path, listing: _Listing, known: set[str], touched: Collection[str], own_folder: Path
 ) -> _Update:
+    """`known` is the rest of the index, and `touched` is all of it that differs from the disk."""
     untracked = listing.untracked
     if own_folder.is_relative_to(root):  # a home folder that is itself a repository
         own = f"{own_folder.relative_to(root)}/"
@@ -231,7 +232,7 @@ def _plan_update(
         total += size
         if total > MAX_UNTRACKED_BYTES:
             skipped.add(path)
-    return _Update(sorted(stale - drop - skipped), (drop | skipped) & known, skipped)
+    return _Update(sorted(stale - drop - skipped), (drop | skipped) & known.union(touched), skipped)
 
 
 async def _update_index(git: Git, update: _Update, *, bulk: bool) -> None:

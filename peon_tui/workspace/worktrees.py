@@ -39,7 +39,7 @@ async def create_worktree(
             f"{source.root} has no commit for a worktree to start from. Commit something first."
         )
     refs = await source.git.text("for-each-ref", "--format=%(refname:strip=2)", "refs/heads")
-    branches = refs.lower().split()
+    branches, base = refs.lower().split(), await source.branch() or ""
     # A branch named "peon" rules out every "peon/...".
     prefix = "peon-" if "peon" in branches else "peon/"
     parent = (
@@ -47,7 +47,9 @@ async def create_worktree(
     )
     with file_errors():
         path = _claim_folder(parent, readable_name(title), prefix, branches)
-    worktree = Worktree(path=str(path), branch=prefix + path.name, base=await source.branch() or "")
+    worktree = Worktree(
+        path=str(path), branch=prefix + path.name, base=base, origin=str(source.root)
+    )
     try:
         await source.git.run("branch", "--no-track", worktree.branch, commit)
     except BaseException:

@@ -4,7 +4,7 @@ from tests.workspace.repos import LINES, Repo, Worker
 
 
 @pytest.fixture
-def repo(tmp_path):
+def repo(home, tmp_path):
     files = {"a.txt": LINES, "b.txt": "b\n", ".gitignore": ".env\nbuild/\n*.log\n"}
     return Repo.create(tmp_path / "project", files)
 

@@ -246,6 +246,20 @@ async def test_a_large_first_checkpoint_is_one_pack(repo, worker):
     assert len(list((await worker.history()).objects.packs.glob("*.pack"))) == 1
 
 
+async def test_the_tree_follows_files_into_and_out_of_the_users_index(repo, worker):
+    noise = random.Random(0)
+    names = [f"folder {number % 7}/a rather long name {number}" for number in range(400)]
+    for _ in range(4):
+        repo.write(dict.fromkeys(noise.sample(names, 200), "content\n"))
+        repo.git("add", "--all")
+        for name in noise.sample(names, 30):
+            (repo.root / name).unlink(missing_ok=True)
+        repo.git("rm", "--cached", "--force", "--ignore-unmatch", *noise.sample(names, 30))
+        checkpoint = await worker.checkpoints.take(repo.root)
+        repo.git("add", "--all")
+        assert checkpoint.tree == repo.git("write-tree")
+
+
 async def test_a_damaged_index_is_rebuilt(repo, worker):
     await worker.checkpoints.take(repo.root)
     [index] = (await worker.history()).objects.indexes.iterdir()
