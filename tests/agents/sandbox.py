@@ -155,8 +155,12 @@ stream_max_retries = 1
 
 
 def _opencode(url):
-    model = {"tool_call": True, "limit": {"context": 100_000, "output": 4_000}}
-    model["modalities"] = {"input": ["text", "image"], "output": ["text"]}
+    model = {
+        "tool_call": True,
+        "modalities": {"input": ["text", "image"], "output": ["text"]},
+        "limit": {"context": 100_000, "output": 4_000},
+        "cost": {"input": 1, "output": 5},
+    }
     config = {
         "$schema": "https://opencode.ai/config.json",  # OpenCode writes this in when it is absent
         "model": "stub/large",
@@ -181,7 +185,11 @@ def _gemini(url):
     settings = {
         "model": {"name": "gemini-2.5-flash"},
         "security": {"auth": {"selectedType": "gemini-api-key"}},
-        "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+        "general": {
+            "enableAutoUpdate": False,
+            "enableAutoUpdateNotification": False,
+            "maxAttempts": 2,
+        },
         "privacy": {"usageStatisticsEnabled": False},
     }
     env = {"GEMINI_API_KEY": KEY, "GOOGLE_GEMINI_BASE_URL": url}

@@ -6,6 +6,11 @@ from peon_tui.domain.commands import ResumeQueue
 from peon_tui.domain.events import ActivityChanged
 from tests.agents.stub import Fail, Say
 
+REFUSALS = {
+    "login": Fail(401, lasting=True, message="Incorrect API key provided."),
+    "rate_limit": Fail(429, lasting=True, message="Rate limit reached."),
+}
+
 
 async def test_a_failed_turn_gives_the_reason_and_pauses_the_queue(peon, model):
     model.script(Fail(400, lasting=True, message="The request made no sense."))
@@ -28,14 +33,14 @@ async def test_a_passing_error_is_retried_within_the_turn(peon, model):
     await peon.turn("Try")
 
     assert peon.reply == "Second time lucky."
-    if peon.agent in ("claude", "codex"):  # ACP has no word for a retry
+    if peon.agent != "opencode":  # it retries without a word
         events = await peon.core.store.events(peon.thread.id)
         assert any(isinstance(e, ActivityChanged) and "etry" in e.text for e in events)
 
 
-@pytest.mark.parametrize(("status", "kind"), [(401, "login"), (429, "rate_limit")])
-async def test_a_lasting_refusal_is_named(peon, model, status, kind):
-    model.script(Fail(status, lasting=True))
+@pytest.mark.parametrize("kind", REFUSALS)
+async def test_a_lasting_refusal_is_named(peon, model, kind):
+    model.script(REFUSALS[kind])
 
     await peon.send("Try")
     await peon.finish("failed")

@@ -39,7 +39,7 @@ async def test_the_model_is_switched_between_turns_to_one_that_the_agent_lists(p
     await peon.turn("say Second answer.", model=other.id)
 
     assert other.id.split("/")[-1] in model.requests[-1].model
-    assert model.requests[-1].said == ["First answer."]
+    assert "First answer." in model.requests[-1].text
 
 
 async def test_the_effort_is_switched_between_turns(peon, model):

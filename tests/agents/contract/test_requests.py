@@ -4,7 +4,7 @@ import pytest
 
 from peon_tui.domain.commands import InterruptTurn
 from peon_tui.domain.requests import PlanReview
-from tests.agents.stub import Ask, Edit, Propose, Read, Run, Say, Write
+from tests.agents.stub import Ask, Call, Edit, Read, Run, Say, Write
 
 
 async def test_a_command_runs_once_it_is_allowed_and_asks_again_next_time(peon, model, project):
@@ -128,13 +128,25 @@ async def test_the_model_hears_several_choices(peon, model):
     assert [colour in result for colour in ("Red", "Green", "Blue")] == [True, False, True]
 
 
+def proposing(agent, plan):
+    """The replies with which that agent's model puts a plan to the user."""
+    match agent:
+        case "claude":
+            return [[Say(plan), Call("ExitPlanMode", {})]]
+        case "codex":
+            return [Say(f"<proposed_plan>\n{plan}\n</proposed_plan>")]
+        case "gemini":
+            return [Write("plan.md", plan), Call("exit_plan_mode", {"plan_filename": "plan.md"})]
+
+
 @pytest.mark.needs("plans")
 async def test_a_plan_is_revised_then_accepted_and_carried_out(peon, model, project):
-    model.script(Propose("Write nothing."), Propose("Write new.txt."), Write("new.txt", "fresh\n"))
+    model.script(*proposing(peon.agent, "Write nothing."))
     await peon.send("Plan it", mode="plan")
 
     assert isinstance(await peon.request(), PlanReview)
     assert peon.reply.strip() == "Write nothing."
+    model.script(*proposing(peon.agent, "Write new.txt."), Write("new.txt", "fresh\n"))
     await peon.answer("deny", message="Be bolder")
     assert isinstance(await peon.request(), PlanReview)
     assert "Be bolder" in model.requests[-1].text

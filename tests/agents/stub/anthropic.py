@@ -10,7 +10,6 @@ from tests.agents.stub.steps import (
     Delegate,
     Edit,
     ListTodo,
-    Propose,
     Read,
     Run,
     Say,
@@ -28,8 +27,9 @@ def read(path, body):
         blocks = content if isinstance(content, list) else []
         results = [block for block in blocks if block["type"] == "tool_result"]
         messages += [Message("tool", text_of(result.get("content"))) for result in results]
-        # Text beside a tool's result is a reminder from the agent, or a steer: no new prompt.
-        messages.append(Message("system" if results else message["role"], text_of(content)))
+        text = text_of(content)
+        is_reminder = results and (not text or text.rstrip().endswith("</system-reminder>"))
+        messages.append(Message("system" if is_reminder else message["role"], text))
     tools = [tool["name"] for tool in body.get("tools", [])]
     return Request("anthropic", body["model"], tools, messages, body)
 
@@ -48,8 +48,6 @@ def tool_call(step):
             options = [{"label": choice, "description": choice} for choice in choices]
             asked = {"question": question, "header": "Choice", "options": options}
             return Call("AskUserQuestion", {"questions": [{**asked, "multiSelect": multiple}]})
-        case Propose(plan):
-            return Call("ExitPlanMode", {"plan": plan})
         case ListTodo(text):
             return Call("TaskCreate", {"subject": text, "description": text})
         case Delegate(prompt):

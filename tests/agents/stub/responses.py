@@ -11,7 +11,6 @@ from tests.agents.stub.steps import (
     Delegate,
     Edit,
     ListTodo,
-    Propose,
     Read,
     Run,
     Say,
@@ -48,8 +47,6 @@ def tool_call(step):
             options = [{"label": choice, "description": choice} for choice in choices]
             asked = {"id": "choice", "question": question, "header": "Choice", "options": options}
             return Call("request_user_input", {"questions": [asked]})
-        case Propose(plan):
-            return Say(f"<proposed_plan>\n{plan}\n</proposed_plan>")
         case ListTodo(text):
             return Call("update_plan", {"plan": [{"step": text, "status": "pending"}]})
         case Delegate(prompt):

@@ -111,4 +111,5 @@ class _Handler(BaseHTTPRequestHandler):
     def _send_head(self, status, content_type):
         self.send_response(status)
         self.send_header("Content-Type", content_type)
+        self.send_header("Retry-After-Ms", "100")  # OpenCode would back off for over a minute
         self.end_headers()

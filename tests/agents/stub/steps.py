@@ -87,13 +87,6 @@ class Ask:
 
 
 @dataclass
-class Propose:
-    """Put a plan to the user, in plan mode."""
-
-    plan: str
-
-
-@dataclass
 class ListTodo:
     """Begin a to-do list with this item."""
 
