@@ -36,6 +36,12 @@ PRESETS = (
     Agent("codex", ("codex",), "codex", install="npm install -g @openai/codex"),
     Agent("gemini", ("gemini", "--acp"), install="npm install -g @google/gemini-cli"),
     Agent("opencode", ("opencode", "acp"), install="npm install -g opencode-ai"),
+    Agent("auggie", ("auggie", "--acp")),
+    Agent("copilot", ("copilot", "--acp", "--stdio")),
+    Agent("goose", ("goose", "acp")),
+    Agent("kimi", ("kimi", "acp")),
+    Agent("qwen", ("qwen", "--acp")),
+    Agent("vibe", ("vibe-acp",)),
 )
 
 

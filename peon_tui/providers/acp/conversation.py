@@ -76,11 +76,15 @@ class AcpConversation:
         self._cancel()
 
     async def answer(self, request_id: str, answer: Answer) -> None:
-        if request_id in self._waiting:
-            rpc_id, asked = self._waiting.pop(request_id)
-            if answer.message and not answer.allowed:
-                self._follow_ups.append(answer.message)
-            self._rpc.respond(rpc_id, asked.result(answer))
+        if request_id not in self._waiting:
+            return
+        rpc_id, asked = self._waiting.pop(request_id)
+        self._rpc.respond(rpc_id, result := asked.result(answer))
+        if answer.allowed and result == asked.cancelled:
+            text = "The call was cancelled: the agent offered no way to allow it just once."
+            self._link.emit(pe.Notice(text=text, level="warning"))
+        elif answer.message and not answer.allowed:
+            self._follow_ups.append(answer.message)
 
     async def steer(self, prompt: Prompt) -> bool:
         return False

@@ -12,9 +12,9 @@ from peon_tui.providers.conversation import Frame
 from peon_tui.providers.presets import Agent
 
 PROTOCOL_CAPABILITIES = Capabilities(
-    questions=True, plans=True, todos=True, live_output=True, tokens=True, cost=True
+    images=True, questions=True, plans=True, todos=True, live_output=True, tokens=True, cost=True
 )
-"""What the protocol carries without a word in the handshake."""
+"""What the protocol carries. An agent's handshake settles its images, modes and resuming."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,8 @@ def _rewrite_gemini(update: Frame) -> Frame | None:
             return update | {"content": {"type": "text", "text": thought}}
         case {"toolCallId": str(call_id)} if call_id.startswith("exit_plan_mode"):
             return update | {"kind": "switch_mode"}
+        case {"toolCallId": str(call_id), "title": why} if call_id.startswith("enter_plan_mode"):
+            return update | {"title": "Enter plan mode", "rawInput": {"reason": why}}
     return update
 
 
@@ -58,9 +60,14 @@ def _rewrite_opencode(update: Frame) -> Frame | None:
     return update
 
 
-# OpenCode allows everything by default. It never passes on a subagent's request for permission,
-# and waits for the answer for ever, so asking rules subagents out.
-_OPENCODE_PERMISSIONS = {"edit": "ask", "bash": "ask", "webfetch": "ask", "task": "deny"}
+# OpenCode allows everything by default. Replacing only "*" keeps the patterns that the user put
+# after it. Subagents are ruled out: their requests are never passed on, so they wait for ever.
+_OPENCODE_PERMISSIONS = {
+    "edit": {"*": "ask"},
+    "bash": {"*": "ask"},
+    "webfetch": "ask",
+    "task": "deny",
+}
 
 DIALECTS = {
     "gemini": Dialect(

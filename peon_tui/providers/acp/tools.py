@@ -44,6 +44,16 @@ class ToolCalls:
         self._cwd = cwd
         self._open: dict[str, Call] = {}
         self._printed: dict[str, str] = {}
+        self._last_written = ("", "")
+
+    def forget_open(self) -> None:
+        self._open.clear()
+        self._printed.clear()
+
+    def plan_of(self, call: Call) -> str:
+        """The plan that a call to leave plan mode carries, or the file of it that it names."""
+        path, text = self._last_written
+        return call.text or (text if path and path in call.title else call.title)
 
     def update(self, update: Frame, *, cancelled: bool) -> list[ProviderEvent]:
         before = self._open.get(update["toolCallId"])
@@ -104,8 +114,10 @@ class ToolCalls:
         return replace(call, text=text, diffs=tuple(map(self._diff, changes)) or call.diffs)
 
     def _diff(self, change: Frame) -> FileDiff:
-        path = self._absolute(change["path"])
-        return file_diff(path, change.get("oldText") or "", change.get("newText") or "")
+        path, new = self._absolute(change["path"]), change.get("newText") or ""
+        diff = file_diff(path, change.get("oldText") or "", new)
+        self._last_written = (path, new)
+        return diff
 
     def _absolute(self, path: str) -> str:
         return os.path.join(self._cwd, path)

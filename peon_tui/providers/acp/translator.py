@@ -20,12 +20,13 @@ class Translator:
     def __init__(self, cwd: str, cost_so_far: float) -> None:
         self._cwd = cwd
         self._meter = Meter(cost_so_far)
-        self.begin_prompt()
-
-    def begin_prompt(self) -> None:
-        self._calls = ToolCalls(self._cwd)
+        self._calls = ToolCalls(cwd)
         self._message_id: object = None
         self.cancelled = False
+
+    def begin_prompt(self) -> None:
+        self._calls.forget_open()
+        self._message_id, self.cancelled = None, False
 
     def translate(self, update: Frame) -> list[pe.ProviderEvent]:
         match kind := update["sessionUpdate"]:
@@ -51,7 +52,8 @@ class Translator:
         call, options = self._calls.review(params["toolCall"]), params["options"]
         shown = self._calls.shown(call)
         if call.kind == "switch_mode":
-            return [shown, pe.TextDelta(text=call.text)], requests.permission(PlanReview(), options)
+            plan = pe.TextDelta(text=self._calls.plan_of(call))
+            return [shown, plan], requests.permission(PlanReview(), options)
         folder = call.arguments.get("cwd", self._cwd)
         reason = call.text or ("" if folder == self._cwd else f"In {folder}")
         return [shown], requests.permission(Approval(call=shown, reason=reason), options)

@@ -1,0 +1,39 @@
+"""The whole core over an ACP subprocess."""
+
+import json
+
+from peon_tui.domain.commands import AnswerRequest
+from peon_tui.domain.requests import Answer
+from tests.driving import at_rest, said, send, start_thread
+
+
+async def test_noise_and_a_huge_line_do_not_stop_a_turn(real_core, project):
+    id = await start_thread(real_core, project, "bulk 3 && noise && stop next_year")
+    await at_rest(real_core, id)
+    assert await said(real_core, id) == ["refused with -32601"]
+    assert [turn.outcome for turn in await real_core.store.turns(id)] == ["completed"]
+
+
+async def test_a_retired_agent_resumes_without_its_replay_or_its_cost(real_core, project):
+    id = await start_thread(real_core, project, "spend 0.5 && status", model="large")
+    await at_rest(real_core, id)
+    await real_core.agents.retire(id)
+    await send(real_core, id, "spend 0.25 && status")
+    thread = await at_rest(real_core, id)
+    first, second = map(json.loads, await said(real_core, id))
+    assert (second["session"], second["model"]) == (first["session"], "large")
+    assert second["loaded"]
+    assert thread.usage.cost == 0.75
+
+
+async def test_deny_and_tell_is_one_turn(real_core, project):
+    id = await start_thread(real_core, project, "ask made && wait")
+    [request] = (await real_core.engine.wait_until(id, lambda thread: thread.requests)).requests
+    answer = Answer(verdict="deny", message="say Understood")
+    await real_core.engine.dispatch(
+        AnswerRequest(thread_id=id, request_id=request.id, answer=answer)
+    )
+    await at_rest(real_core, id)
+    assert (await said(real_core, id))[-1] == "Understood"
+    assert [turn.outcome for turn in await real_core.store.turns(id)] == ["completed"]
+    assert not (project / "made").exists()
