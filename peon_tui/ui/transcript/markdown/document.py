@@ -1,0 +1,143 @@
+"""A Markdown text that may still be growing, as a `Body`."""
+
+import asyncio
+from collections.abc import Sequence
+from functools import lru_cache, partial
+from typing import assert_never
+
+from peon_tui.domain.plain import printable
+from peon_tui.ui.transcript.markdown.inline import inline
+from peon_tui.ui.transcript.markdown.scanner import QUOTE, Block, Container, Scanner
+from peon_tui.ui.transcript.markdown.table import Table
+from peon_tui.ui.transcript.parts import blank_as
+from peon_tui.ui.transcript.patience import Budget, NotReady
+from peon_tui.ui.transcript.rows import GAP, Row, Span, Spans, width_of
+from peon_tui.ui.transcript.syntax import MOST_LINES, Highlighter
+from peon_tui.ui.transcript.wrap import wrap
+
+_BULLETS = "•◦▪"
+_BOXES = {"[ ]": Span("☐ ", "muted"), "[x]": Span("☑ ", "success"), "[X]": Span("☑ ", "success")}
+_CODE_MARGIN = (Span("  ", "panel"),)
+
+
+class Document:
+    def __init__(self, ink: str = "") -> None:
+        self._ink = ink
+        self._scanner = Scanner()
+        self._growing = False
+        self._highlighters: dict[int, Highlighter] = {}
+        self._current: dict[int, Highlighter] = {}
+        self._tables: dict[int, Table] = {}
+
+    def read(self, text: str, growing: bool) -> None:
+        """Take the text so far, which extends what was last read."""
+        self._growing = growing
+        self._current.clear()
+        self._tables.clear()
+        if not self._scanner.read(text):
+            raise NotReady(partial(asyncio.sleep, 0))
+
+    def __len__(self) -> int:
+        return len(self._scanner.blocks)
+
+    def rows(self, block: int, width: int, budget: Budget) -> Sequence[Row]:
+        found = self._scanner.blocks[block]
+        if found.kind == "code":
+            number = block - found.head
+            if number >= MOST_LINES:
+                return _rows(found, width, self._ink, (Span(printable(found.text)),))
+            return _rows(found, width, self._ink, self._code(found.head).line(number, budget))
+        if found.kind in ("columns", "row"):
+            return _rows(found, width, self._ink, table=self._table(found.head))
+        return _rows(found, width, self._ink)
+
+    def text(self, block: int) -> str:
+        return self._scanner.blocks[block].text
+
+    def source(self, block: int) -> str | None:
+        """The code that the block belongs to."""
+        group = self._scanner.group(self._scanner.blocks[block].head)
+        lines = (each.text + "\n" * (not each.cut) for each in group if each.kind == "code")
+        return "".join(lines).removesuffix("\n") or None
+
+    def last_code(self) -> str | None:
+        code = (block for block in reversed(self._scanner.blocks) if block.kind == "code")
+        return next((self.source(block.head) for block in code), None)
+
+    def _code(self, head: int) -> Highlighter:
+        if head not in self._current:
+            group = self._scanner.group(head)
+            if head not in self._highlighters or len(group) < 3:
+                # Until a line of code follows it, the language's name may be incomplete.
+                language = group[0].text if group[0].kind == "fence" else ""
+                self._highlighters[head] = Highlighter(language)
+            lines = [block.text for block in group[:MOST_LINES]]
+            lines = printable("\n".join(lines)).split("\n")
+            if group[0].kind == "fence":
+                lines[0] = ""
+            growing = self._growing and head + len(group) == len(self)
+            self._highlighters[head].update(lines, growing)
+            self._current[head] = self._highlighters[head]
+        return self._current[head]
+
+    def _table(self, head: int) -> Table:
+        if head not in self._tables:
+            columns, *rows = (block.text for block in self._scanner.group(head))
+            self._tables[head] = Table.of(columns, rows)
+        return self._tables[head]
+
+
+@lru_cache(maxsize=512)
+def _rows(
+    block: Block, width: int, ink: str, code: Spans = (), table: Table | None = None
+) -> list[Row]:
+    markers = [_marker(block.containers, depth) for depth in range(len(block.containers))]
+    if width_of(markers) > width * 2 // 3:
+        markers = []
+    hang = tuple(
+        marker if container.marker == QUOTE else blank_as((marker,))[0]
+        for marker, container in zip(markers, block.containers, strict=False)
+    )
+    lead = (*hang[: block.opened], *markers[block.opened :])
+    if any(container.marker == QUOTE for container in block.containers):
+        ink = f"{ink} muted"
+    rows = [
+        row._replace(lead=(hang if number else lead) + row.lead)
+        for number, row in enumerate(_content(block, width - width_of(lead), ink, code, table))
+    ]
+    if block.cut:
+        rows[-1] = rows[-1]._replace(tail="")
+    return [GAP._replace(lead=hang[: block.opened]), *rows] if block.gap else rows
+
+
+def _content(block: Block, width: int, ink: str, code: Spans, table: Table | None) -> list[Row]:
+    match block.kind:
+        case "text":
+            return wrap(inline(block.text, ink), width)
+        case "title":
+            return wrap(inline(block.text, f"accent {ink} bold"), width)
+        case "heading":
+            return wrap(inline(block.text, f"{ink} bold"), width)
+        case "rule":
+            return [Row(lead=(Span("─" * width, "faint"),))]
+        case "fence":
+            label = wrap([Span(printable(block.text), "panel muted")], width, _CODE_MARGIN)[0]
+            wanted = block.text or block.opened < len(block.containers)
+            return [Row(lead=label.lead + label.spans, fill="panel", tail="")] if wanted else []
+        case "code":
+            return wrap(code, width, _CODE_MARGIN, fill="panel")
+        case "columns" | "row":
+            assert table
+            is_header = block.kind == "columns"
+            return table.header_rows(width) if is_header else table.body_rows(block.text, width)
+        case _:
+            assert_never(block.kind)
+
+
+def _marker(containers: Sequence[Container], depth: int) -> Span:
+    marker = containers[depth].marker
+    if marker == QUOTE:
+        return Span("▎ ", "faint")
+    if marker in _BOXES:
+        return _BOXES[marker]
+    return Span(f"{marker if marker[0].isdigit() else _BULLETS[depth % len(_BULLETS)]} ", "muted")

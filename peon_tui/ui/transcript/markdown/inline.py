@@ -1,0 +1,76 @@
+"""Emphasis, code and links within a block. HTML is not recognised, so it shows as typed."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import TYPE_CHECKING
+from urllib.parse import unquote
+
+from peon_tui.domain.plain import one_line, printable
+from peon_tui.ui.transcript.links import is_path, is_web, linked
+from peon_tui.ui.transcript.rows import Span, Spans
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
+
+_SYNTAX = re.compile(r"[*_`~\[<&\\]")
+_INKS = {"strong": "bold", "em": "italic", "s": "strike", "a": "accent underline"}
+MOST_BRACKETS = 100
+"""Looking for the end of each costs the parser too much when there are more."""
+
+
+def inline(text: str, ink: str = "") -> Spans:
+    if not _SYNTAX.search(text) or text.count("[") > MOST_BRACKETS:
+        return tuple(linked(printable(text), ink))
+    return tuple(_spans(_parser().parseInline(text)[0].children or [], ink))
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("commonmark", {"html": False}).enable("strikethrough")
+
+
+def _spans(tokens: "list[Token]", ink: str) -> Iterator[Span]:
+    inks, link, label = [ink], "", ""
+    for token in tokens:
+        # Only now: the parser turns `&#13;` into a carriage return.
+        text, ink = printable(token.content), " ".join(inks)
+        if token.markup == "__":
+            # From a coding agent this is `__init__` far more often than it is bold.
+            yield Span("__", ink, link)
+        elif token.nesting > 0:
+            inks.append(_INKS[token.tag])
+            if token.tag == "a":
+                link, label = _target(token, "href"), ""
+        elif token.nesting < 0:
+            inks.pop()
+            if token.tag == "a":
+                yield from _address(link, label)
+                link = ""
+        elif token.tag == "br":
+            yield Span("\n")
+        elif token.tag == "img":
+            source = _target(token, "src")
+            yield Span(f"[image: {text}]" if text else "[image]", f"{ink} underline", source)
+            yield from _address(source, text)
+        else:
+            is_code = token.tag == "code"
+            label, ink = label + text, f"{ink} code" if is_code else ink
+            if link or (is_code and is_path(text)):
+                yield Span(text, ink, link or text)
+            else:
+                yield from linked(text, ink)
+
+
+def _target(token: "Token", attribute: str) -> str:
+    target = str(token.attrs[attribute])
+    return target if is_web(target) else one_line(unquote(target))
+
+
+def _address(link: str, label: str) -> Iterator[Span]:
+    """A label never hides which site a click would open."""
+    if is_web(link) and link != label:
+        yield Span(f" ({link})", "muted", link)

@@ -1,0 +1,112 @@
+"""The entries near the reader: read from the store a page at a time, and kept up by events."""
+
+from collections.abc import Awaitable, Iterable, Sequence
+from functools import partial
+
+from peon_tui.domain.events import Commit, EntryEvent, ThreadRewound
+from peon_tui.domain.messages import Entry
+from peon_tui.domain.projector import project_entry
+from peon_tui.domain.state import Thread
+from peon_tui.orchestration.core import Core
+from peon_tui.ui.transcript.patience import NotReady
+
+PAGE = 64
+
+Entries = dict[int, Entry]
+
+
+class Pages:
+    """Asking for what has not been read yet raises `NotReady`."""
+
+    def __init__(self, core: Core, thread_id: str) -> None:
+        self.core, self.thread_id = core, thread_id
+        self._thread: Thread | None = None
+        self._thread_known = False
+        self._pages: dict[int, Entries] = {}
+        self._children: dict[int, Entries] = {}
+        self._overheard: dict[object, list[Commit]] = {}
+
+    @property
+    def thread(self) -> Thread | None:
+        if not self._thread_known:
+            raise NotReady(self._read_thread)
+        return self._thread
+
+    @property
+    def size(self) -> int:
+        return thread.size if (thread := self.thread) else 0
+
+    def entry(self, index: int) -> Entry | None:
+        if not 0 <= index < self.size:
+            return None
+        if (page := self._pages.get(index // PAGE)) is None:
+            raise NotReady(partial(self._read_page, index // PAGE))
+        return page.get(index)
+
+    def children(self, index: int) -> Sequence[Entry]:
+        if (children := self._children.get(index)) is None:
+            raise NotReady(partial(self._read_children, index))
+        return list(children.values())
+
+    def apply(self, commit: Commit) -> None:
+        size = self._thread.size if self._thread else 0
+        for commits in self._overheard.values():
+            commits.append(commit)
+        for event in commit.events:
+            if isinstance(event, ThreadRewound):
+                self._pages.clear()
+                self._children.clear()
+            elif isinstance(event, EntryEvent):
+                number, position = divmod(event.index, PAGE)
+                if self._thread_known and event.index >= size and position == 0:
+                    self._pages.setdefault(number, {})
+                self._project(event)
+        self._thread, self._thread_known = commit.thread, True
+
+    def keep_only(self, indexes: range) -> None:
+        wanted = range(indexes.start // PAGE, indexes.stop // PAGE + 1)
+        for number in [number for number in self._pages if number not in wanted]:
+            del self._pages[number]
+        nested = {child for children in self._children.values() for child in children}
+        for index in [i for i in self._children if i not in indexes and i not in nested]:
+            del self._children[index]
+
+    def _project(self, event: EntryEvent) -> None:
+        homes = [self._pages.get(event.index // PAGE)]
+        # A result does not say whose subagent made its call.
+        homes += [
+            children
+            for parent, children in self._children.items()
+            if parent == event.parent or event.index in children
+        ]
+        for entries in homes:
+            if entries is not None and (entry := project_entry(entries.get(event.index), event)):
+                entries[event.index] = entry
+
+    async def _read_thread(self) -> None:
+        thread = await self.core.engine.thread(self.thread_id)
+        if not self._thread_known:
+            self._thread, self._thread_known = thread, True
+
+    async def _read_page(self, number: int) -> None:
+        reading = self.core.store.entries(self.thread_id, number * PAGE, (number + 1) * PAGE)
+        await self._read(reading, self._pages, number)
+
+    async def _read_children(self, index: int) -> None:
+        await self._read(self.core.store.children(self.thread_id, index), self._children, index)
+
+    async def _read(
+        self, reading: Awaitable[Iterable[Entry]], home: dict[int, Entries], key: int
+    ) -> None:
+        """What is committed meanwhile may or may not be in the result, so it is applied again."""
+        commits = self._overheard[reading] = []
+        try:
+            entries = await reading
+        finally:
+            del self._overheard[reading]
+        events = [event for commit in commits for event in commit.events]
+        if not any(isinstance(event, ThreadRewound) for event in events):
+            home[key] = {entry.index: entry for entry in entries}
+            for event in events:
+                if isinstance(event, EntryEvent):
+                    self._project(event)

@@ -1,0 +1,96 @@
+"""Gives inks their colours, all of which come from the theme."""
+
+from collections.abc import Iterable
+
+from rich.segment import Segment
+from rich.style import Style
+from rich.text import Text
+from textual.color import Color
+from textual.strip import Strip
+from textual.widget import Widget
+
+from peon_tui.ui.transcript.rows import TAB, Row, Span, width_of
+
+_COLOURS = {
+    "accent": "text-primary",
+    "success": "text-success",
+    "warning": "text-warning",
+    "error": "text-error",
+    "code": "text-primary",
+    "keyword": "text-primary",
+    "name": "text-secondary",
+    "number": "text-warning",
+    "string": "text-success",
+}
+_ATTRIBUTES = {
+    "bold": Style(bold=True),
+    "italic": Style(italic=True),
+    "strike": Style(strike=True),
+    "underline": Style(underline=True),
+    "reverse": Style(reverse=True),
+    TAB: Style(),
+}
+
+
+class Palette:
+    """For the theme as it is now: make another when that changes."""
+
+    def __init__(self, widget: Widget) -> None:
+        variables = widget.app.theme_variables
+        paper = widget.background_colors[1]
+        pen = Color.parse(variables["foreground"])
+
+        def colour(name: str) -> Color:
+            parsed = Color.parse(variables[name])
+            return parsed if parsed.ansi is not None else paper + parsed
+
+        def tint(name: str, strength: float) -> Style:
+            return Style(bgcolor=paper.blend(colour(name), strength).rich_color)
+
+        inks = {ink: Style(color=colour(name).rich_color) for ink, name in _COLOURS.items()}
+        if pen.ansi is None and paper.ansi is None:
+            inks |= {
+                "muted": Style(color=paper.blend(pen, 0.64).rich_color),
+                "faint": Style(color=paper.blend(pen, 0.28).rich_color),
+                "panel": tint("foreground", 0.05),
+                "prompt": tint("primary", 0.1),
+                "added": tint("success", 0.13),
+                "removed": tint("error", 0.13),
+                "selected": tint("primary", 0.35) + Style(color=pen.rich_color),
+                "match": tint("warning", 0.35) + Style(color=pen.rich_color, underline=True),
+            }
+        else:
+            # The terminal's own colours are unknown, so they cannot be mixed.
+            inks |= dict.fromkeys(["muted", "faint"], Style(dim=True))
+            inks |= dict.fromkeys(["panel", "added", "removed"], Style())
+            inks |= {
+                "prompt": Style(bold=True),
+                "selected": Style(color="default", reverse=True, dim=False),
+                "match": inks["warning"] + Style(bold=True, underline=True, dim=False),
+            }
+        self._inks = inks | _ATTRIBUTES
+        self._styles = {"": Style(color=pen.rich_color, bgcolor=paper.rich_color)}
+
+    def style(self, ink: str) -> Style:
+        if (style := self._styles.get(ink)) is None:
+            layers = [self._styles[""], *(self._inks[name] for name in ink.split())]
+            style = self._styles[ink] = Style.combine(layers)
+        return style
+
+    def segments(self, spans: Iterable[Span], fill: str = "") -> list[Segment]:
+        return [Segment(text, self.style(f"{fill} {ink}")) for text, ink, _ in spans]
+
+    def row(self, row: Row, width: int) -> list[Segment]:
+        """Exactly `width` cells."""
+        spare = width - width_of(row.lead) - width_of(row.spans)
+        body = (*row.spans, Span(" " * spare)) if spare > 0 else row.spans
+        segments = self.segments(row.lead) + self.segments(body, row.fill)
+        return segments if spare >= 0 else Segment.adjust_line_length(segments, width)
+
+    def strip(self, row: Row, width: int) -> Strip:
+        return Strip(self.row(row, width), width)
+
+    def text(self, rows: Iterable[Row]) -> Text:
+        lines = (self.segments(row.lead) + self.segments(row.spans, row.fill) for row in rows)
+        texts = (Text.assemble(*((s.text, s.style or "") for s in line)) for line in lines)
+        return Text("\n", no_wrap=True).join(texts)

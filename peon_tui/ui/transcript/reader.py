@@ -1,0 +1,165 @@
+"""One reader's sitting with one thread: their place, cursor and search, and the frame that results.
+
+It needs no widget. Any plain method may raise `NotReady`, and can then be tried again.
+"""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
+
+from peon_tui.domain.messages import AssistantText, Entry
+from peon_tui.orchestration.core import Core
+from peon_tui.ui.transcript.cursor import Cursor, Range
+from peon_tui.ui.transcript.finder import Finder
+from peon_tui.ui.transcript.outline import Folds, Outline
+from peon_tui.ui.transcript.pages import Pages
+from peon_tui.ui.transcript.painter import Dressed, Mark
+from peon_tui.ui.transcript.patience import Budget, when_ready
+from peon_tui.ui.transcript.rows import Span
+from peon_tui.ui.transcript.scrollbar import Scrollbar
+from peon_tui.ui.transcript.viewport import END, START, Line, Place, Viewport
+
+_THUMB, _TRACK = Span("┃", "muted"), Span("│", "faint")
+
+
+@dataclass
+class Bookmark:
+    """What is kept of a thread while another is shown."""
+
+    top: Place | None = None
+    folds: Folds = field(default_factory=Folds)
+
+
+class Reader:
+    def __init__(self, core: Core, thread_id: str, bookmark: Bookmark) -> None:
+        self.pages = Pages(core, thread_id)
+        self.outline = Outline(self.pages, bookmark.folds)
+        self.viewport = Viewport(self.outline, bookmark.top)
+        self.cursor = Cursor(self.viewport)
+        self.scrollbar = Scrollbar(self.outline)
+        self.finder: Finder | None = None
+        self.lines: list[Line] = []
+        """Those of the latest frame."""
+
+    def bookmark(self) -> Bookmark:
+        return Bookmark(self.viewport.top, self.outline.folds)
+
+    def frame(self, budget: Budget, *, focused: bool) -> list[Dressed]:
+        viewport = self.viewport
+        under_cursor = {line.place for line in self.cursor.lines()} if focused else set()
+        lines = viewport.lines(budget)
+        # While it follows, the bar would say nothing and cost a repaint of its own.
+        thumb = self.scrollbar.thumb(lines, len(lines)) if lines and viewport.top else None
+        self.lines = lines
+        if lines and self.cursor.selection is None:
+            self.outline.keep_near(lines[0].place.entry, lines[-1].place.entry)
+        marked = bool(self.finder or self.cursor.selection or self.cursor.link)
+        return [
+            Dressed(
+                line.row,
+                line.part.indent,
+                tuple(self._marks(line)) if marked else (),
+                line.place in under_cursor,
+                None if thumb is None else _THUMB if y in thumb else _TRACK,
+            )
+            for y, line in enumerate(lines)
+        ]
+
+    def page(self, direction: int) -> None:
+        self.viewport.scroll(direction * max(1, self.viewport.height - 2))
+
+    def go_to_start(self) -> None:
+        self.viewport.top = self.cursor.place = START
+        self.cursor.selection = None
+
+    def go_to_end(self) -> None:
+        self.viewport.top = self.cursor.place = self.cursor.selection = None
+
+    def drag_bar(self, fraction: float) -> None:
+        self.viewport.top = END if fraction >= 1 else self.scrollbar.place_at(max(0, fraction))
+        self.cursor.selection = None
+
+    def toggle(self, line: Line) -> None:
+        if line.part.toggle is None:
+            return
+        key, fold = line.part.toggle
+        parts = self.outline.parts(line.place.entry)
+        own = (number for number, part in enumerate(parts) if part.toggle == line.part.toggle)
+        heading = Place(line.place.entry, next(own, 0), offset=0)
+        self.viewport.hold()
+        if fold != "open" and self.viewport.top:
+            self.viewport.top = min(self.viewport.top, heading)
+        self.outline.fold(key, fold)
+        self.cursor.place, self.cursor.selection = heading, None
+
+    def selected_text(self) -> str:
+        return self.viewport.text_between(*self.cursor.selection) if self.cursor.selection else ""
+
+    def dismiss(self) -> bool:
+        if self.cursor.selection or self.cursor.link:
+            self.cursor.selection = self.cursor.link = None
+        elif self.finder:
+            self.finder = None
+        else:
+            return False
+        return True
+
+    async def jump_to_prompt(self, direction: int) -> None:
+        prompts = await self.pages.core.store.prompts(self.pages.thread_id)
+        if not (lines := await when_ready(self.viewport.lines)):
+            return
+        top = lines[0].place
+        if direction < 0:
+            within = top > Place(top.entry, 1, offset=0)
+            found = prompts[: bisect_left(prompts, top.entry + within)][-1:]
+        else:
+            found = prompts[bisect_right(prompts, top.entry) :][:1]
+        self.viewport.top = Place(found[0]) if found else START if direction < 0 else None
+        self.cursor.place = Place(found[0], bool(found[0]), offset=0) if found else None
+        self.cursor.selection = None
+
+    async def reveal(self, index: int, query: str) -> None:
+        self.finder = finder = Finder(self.viewport, query) if query else None
+        entry = await when_ready(partial(self.pages.entry, index))
+        if entry and finder and await finder.enter(entry, 1):
+            await when_ready(self._show_match)
+            return
+        home = await when_ready(partial(self.outline.expose, index, unfold=False))
+        parts = await when_ready(partial(self.outline.parts, home))
+        own = (number for number, part in enumerate(parts) if part.entry.index == index)
+        self.viewport.top = self.cursor.place = Place(home, next(own, 0))
+
+    async def find_next(self, direction: int) -> bool:
+        if not (self.finder and await self.finder.step(direction)):
+            return False
+        await when_ready(self._show_match)
+        return True
+
+    def last_reply(self, before: int | None = None) -> Entry | None:
+        """The agent's own, not a subagent's."""
+        indexes = range(self.pages.size if before is None else before)
+        for entry in map(self.pages.entry, reversed(indexes)):
+            if entry and isinstance(entry.message, AssistantText) and entry.parent is None:
+                return entry
+        return None
+
+    def _show_match(self) -> None:
+        if self.finder and (match := self.finder.current):
+            self.viewport.show(match.start, self.viewport.height // 3)
+            self.cursor.place, self.cursor.selection = match.start, None
+
+    def _marks(self, line: Line) -> Iterator[Mark]:
+        ranges: list[tuple[Range | None, str]] = []
+        if self.finder:
+            at = line.place.at
+            found = self.finder.matches(line.rows)
+            ranges += [(Range(at(start), at(stop)), "match") for start, stop in found]
+            ranges.append((self.finder.current, "reverse"))
+        ranges.append((self.cursor.link.range if self.cursor.link else None, "reverse"))
+        ranges.append((self.cursor.selection, "selected"))
+        whole = Range(line.place, line.end)
+        for range, ink in ranges:
+            if range and range.start < whole.stop and whole.start < range.stop:
+                start, stop = max(range.start, whole.start), min(range.stop, whole.stop)
+                yield start.offset - line.row.start, stop.offset - line.row.start, ink

@@ -1,0 +1,57 @@
+"""Where the reader is in a thread whose height nobody knows.
+
+Every entry counts for a few units, and a long one that has been seen for one more a block.
+"""
+
+from collections.abc import Sequence
+
+from peon_tui.ui.transcript.outline import Outline
+from peon_tui.ui.transcript.viewport import Line, Place
+
+ENTRY_UNITS = 3
+REMEMBERED = 256
+
+
+class Scrollbar:
+    def __init__(self, outline: Outline) -> None:
+        self._outline = outline
+        self._surplus: dict[int, int] = {}
+
+    def thumb(self, lines: Sequence[Line], height: int) -> range:
+        """The rows of the track that stand for these lines."""
+        first, last = self._units_before(lines[0].place), self._units_before(lines[-1].place) + 1
+        total = max(self._units_before_entry(self._outline.pages.size), last)
+        length = max(1, round(height * (last - first) / total))
+        top = round((height - length) * first / max(1, total - (last - first)))
+        return range(top, top + length)
+
+    def place_at(self, fraction: float) -> Place:
+        size = self._outline.pages.size
+        units = int(fraction * self._units_before_entry(size))
+        for entry, surplus in sorted(self._surplus.items()):
+            if units < entry * ENTRY_UNITS:
+                break
+            if (inside := units - entry * ENTRY_UNITS) < surplus:
+                return self._block_at(entry, inside)
+            units -= surplus
+        return Place(min(size, units // ENTRY_UNITS))
+
+    def _block_at(self, entry: int, block: int) -> Place:
+        for number, part in enumerate(self._outline.parts(entry)):
+            if block < len(part.body):
+                return Place(entry, number, block)
+            block -= len(part.body)
+        return Place(entry + 1)
+
+    def _units_before(self, place: Place) -> int:
+        sizes = [len(part.body) for part in self._outline.parts(place.entry)]
+        self._surplus.pop(place.entry, None)
+        if sum(sizes) > ENTRY_UNITS:
+            self._surplus[place.entry] = sum(sizes) - ENTRY_UNITS
+        if len(self._surplus) > REMEMBERED:
+            del self._surplus[next(iter(self._surplus))]
+        return self._units_before_entry(place.entry) + sum(sizes[: place.part]) + place.block
+
+    def _units_before_entry(self, index: int) -> int:
+        surplus = sum(units for entry, units in self._surplus.items() if entry < index)
+        return index * ENTRY_UNITS + surplus

@@ -1,0 +1,257 @@
+"""The transcript's widget: it turns commits, keys and the mouse into steps of a `Reader`.
+
+Steps wait in the widget's own message queue, so they stay in order even when one has to read the
+store. A frame repaints only the lines that changed, and never asks Textual for a layout.
+"""
+
+import os
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from textual import events
+from textual.cache import LRUCache
+from textual.geometry import Region, Size
+from textual.message import Message
+from textual.strip import Strip
+from textual.widget import Widget
+
+from peon_tui.domain.basics import PeonError
+from peon_tui.domain.events import Commit
+from peon_tui.domain.messages import Entry
+from peon_tui.domain.plain import one_line
+from peon_tui.orchestration.core import Core
+from peon_tui.ui import clipboard
+from peon_tui.ui.transcript import links
+from peon_tui.ui.transcript.actions import FOCUSED_ACTIONS, Copy, Effect, Follow, perform
+from peon_tui.ui.transcript.mouse import Mouse
+from peon_tui.ui.transcript.painter import GUTTER, RIGHT_EDGE, Dressed, Painter
+from peon_tui.ui.transcript.parts import clipped
+from peon_tui.ui.transcript.patience import Budget, NotReady, when_ready
+from peon_tui.ui.transcript.reader import Bookmark, Reader
+from peon_tui.ui.transcript.rows import Row, Span, width_of
+
+COLOURING_SECONDS = 0.008
+DRAG_SCROLL_SECONDS = 0.05
+WHEEL_ROWS = 3
+BOOKMARKS = 100
+
+
+class TranscriptView(Widget, can_focus=True):
+    DEFAULT_CSS = "TranscriptView { height: 1fr; }"
+    # Textual's own selection counts rows from the top, which nothing here knows.
+    ALLOW_SELECT = False
+    # Reading or selecting leaves the keyboard with the composer.
+    FOCUS_ON_CLICK = False
+
+    @dataclass
+    class OpenFile(Message):
+        path: str
+        line: int | None
+
+    def __init__(self, keys: Mapping[str, Sequence[str]]) -> None:
+        """`keys` are those of each action, by its id."""
+        super().__init__()
+        self._keys = keys
+        self._reader: Reader | None = None
+        self._unsubscribe: Callable[[], None] = lambda: None
+        self._bookmarks: LRUCache[str, Bookmark] = LRUCache(BOOKMARKS)
+        self._mouse = Mouse()
+        self._painter: Painter | None = None
+        self._strips: list[Strip] = []
+        self._painted_size = Size()
+        self._frame_due = False
+
+    def show(self, core: Core, thread_id: str | None) -> None:
+        """The thread need not be stored yet."""
+        self._unsubscribe()
+        if self._reader:
+            self._bookmarks[self._reader.pages.thread_id] = self._reader.bookmark()
+        self._reader, self._unsubscribe = None, lambda: None
+        if thread_id is not None:
+            self._reader = Reader(core, thread_id, self._bookmarks.get(thread_id) or Bookmark())
+            self._unsubscribe = core.engine.subscribe(self._committed)
+        self._redraw()
+
+    def reveal(self, index: int, query: str = "") -> None:
+        """Land on an entry, and on the query within it."""
+        self._run(lambda reader: reader.reveal(index, query))
+
+    def perform(self, action: str, argument: str = "") -> None:
+        self._run(lambda reader: perform(reader, action, argument))
+
+    def dismiss(self) -> bool:
+        """Clear the selection, or else the search. False if there was neither."""
+        self._redraw()
+        return bool(self._reader and self._reader.dismiss())
+
+    @property
+    def selected_text(self) -> str:
+        try:
+            return self._reader.selected_text() if self._reader else ""
+        except NotReady:
+            return ""
+
+    @property
+    def cursor_entry(self) -> Entry | None:
+        """The entry under the keyboard's cursor, while that is shown."""
+        if not (self._reader and self.has_focus and (place := self._reader.cursor.place)):
+            return None
+        return next((line.part.entry for line in self._reader.lines if place < line.end), None)
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """Overridden whole: the strips need none of the borders and tints that Textual adds."""
+        if self._painted_size != self.size or self._painter is None:
+            try:
+                self._paint()
+            except NotReady:
+                self._redraw()
+                self._set_frame([])
+        strips = self._strips[crop.y : crop.bottom]
+        return [strip.crop(crop.x, crop.right) for strip in strips]
+
+    def on_mount(self) -> None:
+        self.app.theme_changed_signal.subscribe(self, lambda _: self.notify_style_update())
+        self._drag_timer = self.set_interval(DRAG_SCROLL_SECONDS, self._drag_on, pause=True)
+
+    def on_unmount(self) -> None:
+        self._unsubscribe()
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._painter = None
+        self.refresh()
+
+    def on_show(self) -> None:
+        self._redraw()
+
+    def watch_has_focus(self, _has_focus: bool) -> None:
+        self._redraw()
+
+    def on_key(self, event: events.Key) -> None:
+        for action in FOCUSED_ACTIONS:
+            if event.key in self._keys.get(action, ()):
+                event.stop().prevent_default()
+                self.perform(action)
+                return
+
+    def on_mouse_scroll_up(self) -> None:
+        self._step(lambda reader: reader.viewport.scroll(-WHEEL_ROWS))
+
+    def on_mouse_scroll_down(self) -> None:
+        self._step(lambda reader: reader.viewport.scroll(WHEEL_ROWS))
+
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        if event.button == 1:
+            self.capture_mouse()
+            self._drag_timer.resume()
+            self._step(partial(self._mouse.press, point=event.offset))
+
+    def on_mouse_move(self, event: events.MouseMove) -> None:
+        if self.app.mouse_captured is self:
+            self._step(partial(self._mouse.drag, point=event.offset))
+
+    def on_mouse_up(self, event: events.MouseUp) -> None:
+        if self.app.mouse_captured is self:
+            self.release_mouse()
+            self._drag_timer.pause()
+            self._step(partial(self._mouse.release, point=event.offset))
+
+    def on_click(self, event: events.Click) -> None:
+        if event.chain > 1:
+            self._step(partial(self._mouse.click_again, point=event.offset, times=event.chain))
+
+    def _drag_on(self) -> None:
+        self._step(self._mouse.scroll_if_outside)
+
+    def _committed(self, commit: Commit) -> None:
+        if self._reader and commit.thread_id == self._reader.pages.thread_id:
+            self._reader.outline.apply(commit)
+            self._redraw()
+
+    def _step(self, step: Callable[[Reader], Effect]) -> None:
+        self._run(lambda reader: when_ready(partial(step, reader)))
+
+    def _run(self, work: Callable[[Reader], Awaitable[Effect]]) -> None:
+        async def run(reader: Reader) -> None:
+            self._fit(reader)
+            try:
+                await self._carry_out(await work(reader), reader)
+            except PeonError as error:
+                self.notify(one_line(str(error)), severity="warning", markup=False)
+            self._redraw()
+
+        if self._reader:
+            self.call_later(run, self._reader)
+
+    async def _carry_out(self, effect: Effect, reader: Reader) -> None:
+        match effect:
+            case Copy(text):
+                await clipboard.copy(self.app, text)
+            case Follow(link) if not links.is_web(link):
+                path, line = links.locate(link, reader.outline.folder)
+                if not os.path.isfile(path):
+                    raise PeonError(f"There is no file at {path}.")
+                self.post_message(self.OpenFile(path, line))
+            case Follow(link) if clipboard.has_desktop():
+                self.run_worker(partial(self.app.open_url, link), thread=True)
+            case Follow(link):
+                await clipboard.copy(self.app, link)
+
+    def _redraw(self) -> None:
+        if not self._frame_due:
+            self._frame_due = self.call_later(self._draw)
+
+    async def _draw(self) -> None:
+        self._frame_due = False
+        if not self.size.area:
+            return
+        before = self._strips
+        try:
+            await when_ready(self._paint)
+        except PeonError as error:
+            self.notify(one_line(str(error)), severity="error", markup=False)
+        changed = [y for y, strip in enumerate(self._strips) if strip not in before[y : y + 1]]
+        if changed:
+            self.refresh(Region(0, changed[0], self.size.width, changed[-1] - changed[0] + 1))
+
+    def _fit(self, reader: Reader) -> None:
+        """The last line of the widget is kept for `_footnote`."""
+        width, height = self.size if self.size.area else self.app.size
+        reader.viewport.width = max(1, width - GUTTER - RIGHT_EDGE)
+        reader.viewport.height = max(1, height - 1)
+
+    def _paint(self) -> None:
+        if self._reader is None:
+            self._set_frame([])
+            return
+        self._fit(self._reader)
+        budget = Budget(COLOURING_SECONDS)
+        self._set_frame(self._reader.frame(budget, focused=self.has_focus))
+        if budget.fell_short:
+            self.set_timer(COLOURING_SECONDS, self._redraw)
+
+    def _set_frame(self, lines: list[Dressed]) -> None:
+        size = self.size
+        if self._painter is None or size.width != self._painted_size.width:
+            self._painter = Painter(self, size.width)
+        blanks = [Dressed(Row())] * (size.height - 1 - len(lines))
+        self._strips = self._painter.paint([*lines, *blanks, Dressed(self._footnote())])
+        self._painted_size = size
+
+    def _footnote(self) -> Row:
+        if (reader := self._reader) is None:
+            return Row()
+        notes = []
+        if reader.finder:
+            notes.append(f'finding "{one_line(clipped(reader.finder.query))[:30]}"')
+            notes += self._hint("find_older", "older") + self._hint("find_newer", "newer")
+        elif self.has_focus:
+            notes += self._hint("activate", "open or fold") + self._hint("copy_block", "copy")
+        if reader.viewport.top:
+            notes.append(" ".join(["↓ more below", *self._keys.get("scroll_bottom", ())[:1]]))
+        spans = (Span(" · ".join(notes), "muted"),) if notes else ()
+        return Row(spans, (Span(" " * (reader.viewport.width - width_of(spans))),))
+
+    def _hint(self, action: str, meaning: str) -> list[str]:
+        return [f"{key} {meaning}" for key in self._keys.get(action, ())[:1]]
