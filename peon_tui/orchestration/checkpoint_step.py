@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from peon_tui.config import ConfigError
@@ -15,6 +15,7 @@ from peon_tui.domain.turns import FileChange
 from peon_tui.orchestration.folders import Folders, Level
 from peon_tui.orchestration.projects import Projects
 from peon_tui.processes.tasks import Tasks
+from peon_tui.workspace.diff import Change
 from peon_tui.workspace.errors import NotARepository, WorkspaceError
 from peon_tui.workspace.tidy import tidy_if_due
 
@@ -59,10 +60,7 @@ class CheckpointStep:
                 await self._say_unavailable(thread, error)
             return
         if step and step.changes:
-            changes = tuple(
-                FileChange(path=storable(change.path), added=change.added, removed=change.removed)
-                for change in step.changes
-            )
+            changes = await asyncio.to_thread(_line_counts, step.changes)
             command = RecordChanges(thread_id=thread.id, turn=turn, changes=changes)
             await self._folders.engine.dispatch(command)
 
@@ -125,3 +123,9 @@ class CheckpointStep:
                 "A worktree gives a thread files of its own.",
                 "warning",
             )
+
+
+def _line_counts(changes: Sequence[Change]) -> tuple[FileChange, ...]:
+    return tuple(
+        FileChange(path=storable(c.path), added=c.added, removed=c.removed) for c in changes
+    )

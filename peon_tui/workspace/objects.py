@@ -23,6 +23,9 @@ from peon_tui.workspace.repository import Checkout
 # Outranks the project's .gitattributes, whose filters and line endings would change bytes.
 _ATTRIBUTES = "* -text -filter -ident -working-tree-encoding !eol !diff\n"
 
+# About half a million objects. Tidying walks the linked history, so a longer one is not linked.
+_MAX_LINKED_INDEX_BYTES = 14_000_000
+
 _CONFIG = """\
 [core]
     compression = 1
@@ -82,9 +85,14 @@ class Objects:
         (self.directory / "description").write_bytes(os.fsencode(f"{checkout.common_dir}\n"))
         with (self.directory / "config").open("a") as config:
             config.write(_CONFIG)
-        # Hard links spare copying what is committed and, unlike alternates, outlive the user's gc.
-        with suppress(OSError):
-            for index in (checkout.common_dir / "objects" / "pack").glob("pack-*.idx"):
+        with suppress(OSError):  # on another file system, the first checkpoint copies instead
+            self._link_packs(checkout.common_dir / "objects" / "pack")
+
+    def _link_packs(self, source: Path) -> None:
+        """Hard links spare copying what is committed and, unlike alternates, outlive a gc there."""
+        indexes = list(source.glob("pack-*.idx"))
+        if sum(index.stat().st_size for index in indexes) <= _MAX_LINKED_INDEX_BYTES:
+            for index in indexes:
                 for file in (index.with_suffix(".pack"), index):
                     os.link(file, self.packs / file.name)
                 (self.packs / index.name).with_suffix(".keep").touch()

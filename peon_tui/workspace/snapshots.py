@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from peon_tui.workspace.diff import Change, delta_of
+from peon_tui.workspace.diff import Change, Delta, delta_of
 from peon_tui.workspace.errors import WorkspaceError, file_errors
 from peon_tui.workspace.git import Git, join_names, split_names
 from peon_tui.workspace.objects import Objects, folder_key
@@ -106,15 +106,15 @@ async def changes_between(objects: Objects, before: Checkpoint, after: Checkpoin
     Taking it for an added file would let undo delete it.
     """
     changes = await objects.changes(before.tree, after.tree)
-    delta = delta_of(changes)
-    covered = {
-        path: pair for path, pair in delta.items() if before.covers(path) and after.covers(path)
-    }
-    return (
-        changes
-        if len(covered) == len(delta)
-        else await objects.changes(*await objects.trees(covered))
-    )
+
+    def covered() -> Delta:
+        pairs = delta_of(changes).items()
+        return {path: pair for path, pair in pairs if before.covers(path) and after.covers(path)}
+
+    delta = await asyncio.to_thread(covered)
+    if len(delta) == sum(len(change.paths) for change in changes):
+        return changes
+    return await objects.changes(*await objects.trees(delta))
 
 
 async def _snapshot(objects: Objects, checkout: Checkout, index: Path) -> Checkpoint:
@@ -189,8 +189,12 @@ async def _add_nested(root: Path, listing: _Listing, known: set[str]) -> None:
         return [folder for folder in submodules + clones if not (root / folder).is_symlink()]
 
     for folder in await asyncio.to_thread(nested_folders):
-        inner = await _list_untracked(root, folder)
-        inner.tracked = {folder + n for n in await Git.as_user(root / folder).names("ls-files")}
+        try:
+            inner = await _list_untracked(root, folder)
+            inner.tracked = {folder + n for n in await Git.as_user(root / folder).names("ls-files")}
+        except WorkspaceError:  # one broken repository must not cost the whole checkpoint
+            listing.ignored.add(folder)
+            continue
         inner.tracked.discard(f"{folder}./")  # git's answer when the .git there is not valid
         await _add_nested(root, inner, known)
         (listing.untracked if folder in listing.untracked else listing.tracked).update(

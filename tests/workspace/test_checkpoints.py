@@ -8,12 +8,14 @@ import pytest
 from peon_tui.workspace import snapshots
 from peon_tui.workspace.checkpoints import Checkpoints
 from peon_tui.workspace.errors import NotARepository, WorkspaceError
-from peon_tui.workspace.tidy import tidy
+from peon_tui.workspace.tidy import tidy, tidy_if_due
 from tests.workspace.repos import LINES, Repo, Worker
 
 
 def disk_used(folder):
-    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
+    """Files that are hard links to the user's cost nothing."""
+    found = (file.stat() for file in folder.rglob("*") if file.is_file())
+    return sum(file.st_size for file in found if file.st_nlink == 1)
 
 
 async def assert_round_trip(worker, path, content=b"new\r\nbytes\n$Id$\n"):
@@ -137,6 +139,25 @@ async def test_files_in_submodules_and_nested_repositories_are_covered(repo, wor
     await assert_round_trip(worker, "nested/draft.txt")
 
 
+async def test_a_broken_submodule_is_all_that_goes_uncovered(repo, worker, tmp_path):
+    repo.add_submodule(Repo.create(tmp_path / "library", {"lib.py": "old\n"}), "library")
+    shutil.rmtree(repo.root / ".git/modules")
+    await assert_round_trip(worker, "a.txt")
+    assert not worker.last.after.covers("library/lib.py")
+
+
+@pytest.mark.parametrize("option", ["--depth=1", "--filter=blob:none"])
+async def test_an_incomplete_clone_is_linked_not_copied_and_can_be_tidied(repo, tmp_path, option):
+    repo.commit({"data": random.Random(0).randbytes(200_000)})
+    repo.git("config", "uploadpack.allowFilter", "true")
+    repo.git("clone", option, repo.root.as_uri(), tmp_path / "clone")
+    worker = Worker(Repo(tmp_path / "clone"), tmp_path / "checkpoints")
+    await assert_round_trip(worker, "a.txt")
+    await tidy((await worker.history()).objects)
+    await worker.undo()
+    assert disk_used(tmp_path / "checkpoints") < 100_000
+
+
 async def test_the_repositorys_private_excludes_are_honoured(repo, worker):
     repo.write({".git/info/exclude": "secret\n"})
     async with worker.turn():
@@ -214,6 +235,16 @@ async def test_the_oldest_checkpoints_go_when_the_budget_is_spent(repo, worker, 
     assert disk_used(tmp_path / "checkpoints") < 350_000
     await worker.undo()
     assert (repo.root / "data").read_bytes() == versions[-2]
+
+
+async def test_tidying_happens_once_a_day(repo, worker):
+    await assert_round_trip(worker, "a.txt")
+    objects = (await worker.history()).objects
+    await tidy_if_due(objects)
+    assert not any(objects.packs.iterdir())
+    os.utime(objects.directory / "tidied", (0, 0))
+    await tidy_if_due(objects)
+    assert any(objects.packs.iterdir())
 
 
 async def test_forgetting_a_thread_frees_its_checkpoints_and_no_others(repo, worker, tmp_path):
