@@ -1,0 +1,1 @@
+"""The input area under a transcript. `area.InputArea` is the whole of it."""

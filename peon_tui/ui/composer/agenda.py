@@ -1,0 +1,85 @@
+"""What lies ahead in a thread: the agent's to-do list, and the queued prompts."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+from textual.content import Content
+
+from peon_tui.domain.agents import Todo
+from peon_tui.domain.messages import Prompt
+from peon_tui.domain.state import Thread
+from peon_tui.ui.composer.lines import Line, Lines, excerpt
+
+_MUTED = "$text-muted"
+_MARKS = {"done": ("✓", _MUTED), "active": ("▸", "bold"), "pending": ("○", _MUTED)}
+
+
+class Agenda(Lines):
+    def __init__(
+        self,
+        send_key: str,
+        edit: Callable[[Sequence[Prompt]], None],
+        resume: Callable[[], None],
+    ) -> None:
+        super().__init__()
+        self._send_key, self._edit, self._resume = send_key, edit, resume
+        self._thread: Thread | None = None
+        self._all_todos = False
+
+    def follow(self, thread: Thread | None) -> None:
+        before, self._thread = self._thread, thread
+        if _essence(before) != _essence(thread):
+            self._draw()
+
+    def _draw(self) -> None:
+        thread = self._thread
+        self.show([*self._todo_lines(thread), *self._queue_lines(thread)] if thread else [])
+
+    def _toggle_todos(self) -> None:
+        self._all_todos = not self._all_todos
+        self._draw()
+
+    def _todo_lines(self, thread: Thread) -> Iterator[Line]:
+        todos = thread.todos
+        left = [todo for todo in todos if todo.state != "done"]
+        if not left:
+            return
+        current = next((todo for todo in left if todo.state == "active"), left[0])
+        progress = Content.styled(f"  {len(todos) - len(left)} of {len(todos)} done", _MUTED)
+        most = self.app.size.height // (2 if self._all_todos else 8)
+        if not self._all_todos and (thread.requests or not thread.turn):
+            most = 1
+        first = max(0, min(todos.index(current) - (most > 2), len(todos) - most))
+        for todo in todos[first : first + most]:
+            line = _todo(todo)
+            yield Line(line + progress if todo is current else line, self._toggle_todos)
+
+    def _queue_lines(self, thread: Thread) -> Iterator[Line]:
+        if not (queue := thread.queue):
+            return
+        if thread.queue_paused:
+            hints = f" · {self._send_key} resume · ↑ edit"
+            paused = Content.assemble((f"‖ Queue paused, {len(queue)} waiting", "$text-warning"))
+            yield Line(paused + Content.styled(hints, _MUTED), self._resume)
+        else:
+            yield Line(Content.styled(f"  {len(queue)} queued · ↑ edit", _MUTED))
+        most = 1 if thread.requests else max(self.app.size.height // 8, 1)
+        for prompt in queue[-most:]:
+            line = Content.assemble(("↳ ", _MUTED), excerpt(prompt.text))
+            yield Line(line, partial(self._edit, [prompt]))
+
+
+def _todo(todo: Todo) -> Content:
+    mark, style = _MARKS[todo.state]
+    return Content.styled(f"{mark} {excerpt(todo.text)}", style)
+
+
+def _essence(thread: Thread | None) -> object:
+    """What the lines depend on. A streaming reply changes none of it."""
+    return thread and (
+        thread.todos,
+        thread.queue,
+        thread.queue_paused,
+        thread.turn is None,
+        bool(thread.requests),
+    )

@@ -1,0 +1,138 @@
+"""Completes the word at the cursor: `/` commands and `@` files."""
+
+import asyncio
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from peon_tui.domain.agents import SlashCommand
+from peon_tui.processes.tasks import Tasks
+from peon_tui.ui.composer.commands import PeonCommand
+from peon_tui.ui.composer.draft import Draft
+from peon_tui.ui.composer.editor import Editor
+from peon_tui.ui.composer.mentions import UNFINISHED_MENTION, PathIndex, mention
+from peon_tui.ui.composer.menu import Menu, Suggestion
+from peon_tui.workspace.listing import list_files
+
+_UNFINISHED_COMMAND = re.compile(r"/[\w:.-]*\Z")
+_LONGEST_MENTION = 300
+
+
+class Completion:
+    def __init__(self, editor: Editor, menu: Menu, commands: Sequence[PeonCommand]) -> None:
+        self._editor, self._menu = editor, menu
+        self._own_commands = [
+            _command(own.name, f"{own.description}  {own.key}", own.needs_argument)
+            for own in commands
+        ]
+        self._commands = self._own_commands
+        self._folder = ""
+        self._index: PathIndex | None = None
+        self._listing, self._searching = Tasks(), Tasks()
+        self._span = range(0)
+        """The word being completed."""
+        self._dismissed: int | None = None
+        """Where the word begins for which the user closed the menu."""
+
+    @property
+    def word(self) -> str:
+        return self._editor.buffer.draft.text[self._span.start : self._span.stop]
+
+    def look_in(self, folder: str) -> None:
+        if folder != self._folder:
+            self.stop()
+            self._folder, self._index = folder, None
+
+    def add_commands(self, agent: str, commands: Sequence[SlashCommand]) -> None:
+        """The agent's, in place of the last agent's. Where names clash, peon's own wins."""
+        taken = {own.label for own in self._own_commands}
+        self._commands = self._own_commands + [
+            _command(each.name, f"{agent} · {each.description} {each.hint}", bool(each.hint))
+            for each in commands
+            if f"/{each.name}" not in taken
+        ]
+        if self.word.startswith("/"):
+            self.update()
+
+    def update(self) -> None:
+        before, self._span = self._span, self._word_at_cursor()
+        self._searching.abandon()
+        if not self._span or self._span.start != self._dismissed:
+            self._dismissed = None
+        if not self._span or self._dismissed is not None:
+            self._close()
+        elif self.word.startswith("/"):
+            matches = self._matching_commands(self.word)
+            self._menu.offer(matches, "enter run · tab complete · esc close" if matches else "")
+        else:
+            if not before or before.start != self._span.start:
+                self._listing.abandon()
+                self._listing.spawn(self._list_files())
+            self._searching.spawn(self._search_files())
+
+    async def settle(self) -> None:
+        """Wait until the menu fits the word, so that a quick key takes the right suggestion."""
+        await self._searching.finish()
+
+    def accept(self, suggestion: Suggestion) -> None:
+        self._editor.buffer.replace(self._span, suggestion.draft)
+        self._editor.changed()
+        self.update()
+
+    def dismiss(self) -> None:
+        """The menu stays closed for the rest of this word."""
+        span = self._word_at_cursor()
+        self._dismissed = span.start if span else None
+        self._close()
+
+    def stop(self) -> None:
+        self._listing.abandon()
+        self._searching.abandon()
+        self._span = range(0)
+
+    def _close(self) -> None:
+        self._searching.abandon()
+        self._span = range(0)
+        self._menu.offer(())
+
+    def _word_at_cursor(self) -> range:
+        draft, cursor = self._editor.buffer.draft, self._editor.buffer.cursor
+        match = _UNFINISHED_COMMAND.match(draft.text, draft.start) if cursor == len(draft) else None
+        if not (match or draft.text.startswith("!", draft.start)):
+            match = UNFINISHED_MENTION.search(draft.text, max(cursor - _LONGEST_MENTION, 0), cursor)
+        return range(*match.span()) if match else range(0)
+
+    def _matching_commands(self, word: str) -> list[Suggestion]:
+        word = word.lower()
+        matches = [each for each in self._commands if word[1:] in each.label.lower()]
+        return sorted(matches, key=lambda s: (s.label != word, not s.label.startswith(word)))
+
+    async def _list_files(self) -> None:
+        """Afresh for each mention, as agents add files. The last list serves meanwhile."""
+        have_list, files = self._index is not None, []
+        async for files in list_files(Path(self._folder)):
+            if not have_list:
+                await self._use(files)
+        if have_list:
+            await self._use(files)
+
+    async def _use(self, files: list[str]) -> None:
+        self._index = await asyncio.to_thread(PathIndex, files)
+        if self.word.startswith("@"):
+            self.update()
+
+    async def _search_files(self) -> None:
+        if self._index is None:
+            self._menu.offer((), "Listing files…")
+            return
+        found = [_file(path) for path in await self._index.search(self.word[1:])]
+        self._menu.offer(found, "tab complete · esc close" if found else "")
+
+
+def _command(name: str, detail: str, needs_argument: bool) -> Suggestion:
+    return Suggestion(f"/{name}", Draft.typed(f"/{name} "), detail, complete=not needs_argument)
+
+
+def _file(path: str) -> Suggestion:
+    """A folder is left open, so that the menu goes on to its files."""
+    return Suggestion(path, Draft.typed(mention(path) + ("" if path.endswith("/") else " ")))

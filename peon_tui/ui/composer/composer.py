@@ -1,0 +1,78 @@
+"""The editor that has the focus. Its owner sees each key first, in the order typed."""
+
+import time
+from typing import Protocol
+
+from textual import events
+
+from peon_tui.ui.composer.draft import Draft
+from peon_tui.ui.composer.editor import Editor, typed_character
+
+_SECOND_ESCAPE_SECONDS = 0.6
+_READLINE = {
+    "ctrl+b": "left",
+    "ctrl+f": "right",
+    "ctrl+p": "up",
+    "ctrl+n": "down",
+    "ctrl+t": "transpose",
+}
+
+
+class Owner(Protocol):
+    async def take_key(self, key: str) -> bool:
+        """True if the key is not for the editor."""
+
+    async def take_paste(self, text: str) -> bool: ...
+
+    def edited(self) -> None: ...
+
+
+class Composer(Editor, can_focus=True):
+    def __init__(self, owner: Owner, *, readline: bool) -> None:
+        super().__init__()
+        self.owner = owner
+        self.typed_at = float("-inf")
+        self._aliases = _READLINE if readline else {}
+        self._escaped_at = float("-inf")
+
+    def enter(self) -> None:
+        """Unlike `focus`, at once: the next key may be on its way."""
+        self.screen.set_focus(self, scroll_visible=False)
+
+    def note_escape(self) -> None:
+        self._escaped_at = time.monotonic()
+
+    def check_consume_key(self, key: str, character: str | None) -> bool:
+        return key in self._aliases
+
+    async def on_key(self, event: events.Key) -> None:
+        key, character = self._aliases.get(event.key, event.key), typed_character(event)
+        if key == "escape" and time.monotonic() - self._escaped_at < _SECOND_ESCAPE_SECONDS:
+            # One press too many after closing something must not interrupt the turn.
+            event.stop()
+        elif character == "?" and not self.buffer.draft:
+            return
+        elif await self.owner.take_key(key):
+            event.stop()
+            if key == "escape":
+                self.note_escape()
+            else:
+                self.typed_at = time.monotonic()
+        elif self.press(key, character):
+            event.stop()
+            self._edited()
+
+    async def on_paste(self, event: events.Paste) -> None:
+        event.stop()
+        if not await self.owner.take_paste(event.text):
+            self.insert(Draft.pasted(event.text))
+        self._edited()
+
+    def watch_has_focus(self, has_focus: bool) -> None:
+        """No style depends on the focus, so Textual's restyling is left out."""
+        self.shows_cursor = has_focus
+        self.changed()
+
+    def _edited(self) -> None:
+        self.typed_at = time.monotonic()
+        self.owner.edited()

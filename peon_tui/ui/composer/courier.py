@@ -1,0 +1,171 @@
+"""Carries drafts between the composer, the store and the engine, and drops none.
+
+Its errands run one at a time, in the order of the keys that caused them, while typing goes on.
+A draft that cannot be delivered goes back to its own thread, whichever is on screen by then.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from functools import partial
+
+from peon_tui.config import ConfigError
+from peon_tui.domain.basics import PeonError
+from peon_tui.domain.commands import InterruptTurn, ResumeQueue, UnqueuePrompt
+from peon_tui.domain.decision import Rejected
+from peon_tui.domain.messages import Prompt
+from peon_tui.processes.tasks import Tasks
+from peon_tui.ui.composer.destination import Destination
+from peon_tui.ui.composer.draft import Chip, Draft
+from peon_tui.ui.composer.editor import Editor
+
+SAVE_SECONDS = 0.5
+_KEY = "draft"
+
+
+class Courier:
+    def __init__(
+        self,
+        editor: Editor,
+        destination: Destination,
+        on_untrusted: Callable[[Destination], None],
+    ) -> None:
+        self.destination = destination
+        self._editor = editor
+        self._on_untrusted = on_untrusted
+        self._tasks = Tasks()
+        self._one_at_a_time = asyncio.Lock()
+        self._timer: asyncio.TimerHandle | None = None
+        self._stored: Draft | None = None
+        """What the store holds for the destination. None until that is in the editor."""
+        self._returning: dict[Destination, list[Draft]] = {}
+        self.run(partial(self._load, destination))
+
+    def run(self, errand: Callable[[], Awaitable[object]]) -> None:
+        """A refusal is shown to the user."""
+
+        async def in_turn() -> None:
+            async with self._one_at_a_time:
+                try:
+                    await errand()
+                except (PeonError, ConfigError) as error:
+                    self._editor.tell(str(error), "error")
+
+        self._tasks.spawn(in_turn())
+
+    async def finish(self) -> None:
+        await self._tasks.finish()
+
+    def turn_to(self, destination: Destination) -> None:
+        left, draft = self.destination, self._editor.take()
+        if self._stored is None:
+            self._give_back(left, draft)
+        elif draft != self._stored:
+            self.run(partial(_store, left, draft))
+        self.destination, self._stored = destination, None
+        self.run(partial(self._load, destination))
+
+    def save_soon(self) -> None:
+        if self._timer is None:
+            self._timer = asyncio.get_running_loop().call_later(SAVE_SECONDS, self.save)
+
+    def save(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+            self._timer = None
+        self.run(self._save)
+
+    def send(self, draft: Draft, *, steer: bool = False) -> None:
+        self.run(partial(self._deliver, self.destination, draft, steer))
+        self.save()
+
+    def interrupt(self) -> None:
+        self.run(partial(self._interrupt, self.destination))
+
+    def resume_queue(self) -> None:
+        to = self.destination
+        self.run(partial(to.core.engine.dispatch, ResumeQueue(thread_id=to.thread_id)))
+
+    def unqueue(self, prompts: Sequence[Prompt]) -> None:
+        """Bring them back to be edited."""
+        self.run(partial(self._unqueue, self.destination, prompts))
+
+    def add_output(self, to: Destination, chip: Chip) -> None:
+        self.run(partial(self._prepend, to, Draft.of(chip) + Draft(" "), ""))
+
+    async def _load(self, destination: Destination) -> None:
+        stored = await _stored_draft(destination)
+        if destination is self.destination:
+            self._stored = stored
+            self._editor.prepend(stored, "\n")
+
+    async def _save(self) -> None:
+        draft = self._editor.buffer.draft
+        if self._stored not in (None, draft):
+            self._stored = draft
+            await _store(self.destination, draft)
+
+    async def _deliver(self, to: Destination, draft: Draft, steer: bool) -> None:
+        scope = to.scope
+        try:
+            if not await to.core.projects.is_trusted(to.setup.project):
+                self._on_untrusted(to)
+                self._give_back(to, draft)
+                return
+            await to.send(draft, steer=steer)
+        except Exception:
+            self._give_back(to, draft)
+            raise
+        if to.scope != scope:
+            await to.core.store.remember(scope, _KEY, None)
+            if to is self.destination:
+                self._stored = Draft()
+        if steer and to.thread and to.thread.queue:
+            await self._explain_steering(to)
+
+    async def _explain_steering(self, to: Destination) -> None:
+        if not (await to.profile()).capabilities.steering:
+            self._editor.tell(
+                f"{to.setup.agent} cannot be steered. The prompt goes first when this turn ends."
+            )
+
+    async def _interrupt(self, to: Destination) -> None:
+        if thread := await to.core.engine.thread(to.thread_id):
+            await to.core.engine.dispatch(InterruptTurn(thread_id=thread.id))
+            # The turn may have ended by itself meanwhile, and the queue's first prompt left it.
+            with suppress(Rejected):
+                await self._unqueue(to, thread.queue)
+
+    async def _unqueue(self, to: Destination, prompts: Sequence[Prompt]) -> None:
+        for prompt in reversed(prompts):
+            await to.core.engine.dispatch(
+                UnqueuePrompt(thread_id=to.thread_id, prompt_id=prompt.id)
+            )
+            self._give_back(to, Draft.recalled(prompt.text, prompt.images), first=True)
+
+    def _give_back(self, to: Destination, draft: Draft, *, first: bool = False) -> None:
+        """As an errand of its own, so that no save which already waits can overwrite it."""
+
+        async def hand_over() -> None:
+            await self._prepend(to, Draft.stacked(self._returning.pop(to, [])), "\n")
+
+        returning = self._returning.setdefault(to, [])
+        returning.insert(0 if first else len(returning), draft)
+        self.run(hand_over)
+
+    async def _prepend(self, to: Destination, draft: Draft, separator: str) -> None:
+        if to.scope == self.destination.scope:
+            self._editor.prepend(draft, separator)
+            await self._save()
+        elif draft:
+            rest = await _stored_draft(to)
+            await _store(to, draft + Draft(separator) + rest if rest else draft)
+
+
+async def _stored_draft(of: Destination) -> Draft:
+    stored = await of.recall(_KEY)
+    return Draft.from_json(stored) if stored else Draft()
+
+
+async def _store(of: Destination, draft: Draft) -> None:
+    await of.remember(_KEY, draft.to_json() if draft else None)

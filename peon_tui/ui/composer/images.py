@@ -1,0 +1,68 @@
+"""Where images come from: a path, files dropped on the terminal, or the clipboard."""
+
+import os
+import shlex
+import shutil
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from peon_tui.domain.basics import MAX_ATTACHMENT_BYTES, PeonError
+from peon_tui.workspace.programs import run_program
+
+_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
+_MAX_DROP_CHARACTERS = 20_000
+_CLIPBOARD_READERS = (
+    ("wl-paste", "--type", "image/png"),
+    ("xclip", "-selection", "clipboard", "-target", "image/png", "-out"),
+    ("pngpaste", "-"),
+)
+
+
+def path_of(name: str, folder: str) -> Path:
+    if name.startswith("file://"):
+        name = unquote(urlsplit(name).path)
+    return Path(folder, os.path.expanduser(name))
+
+
+def named_images(text: str, folder: str) -> list[Path]:
+    """The image files that the text names, if it says nothing else.
+
+    A terminal pastes the paths of dropped files: as they are, quoted for a shell, or as URLs.
+    """
+    if len(text) > _MAX_DROP_CHARACTERS:
+        return []
+    try:
+        words = shlex.split(text)
+    except ValueError:
+        words = []
+    for names in ([text.strip()], words):
+        if all(name.lower().endswith(_SUFFIXES) for name in names):
+            paths = [path_of(name, folder) for name in names]
+            if all(map(os.path.isfile, paths)):
+                return paths
+    return []
+
+
+def read_image(path: Path) -> bytes:
+    """No more than it takes to see that the file is over the limit."""
+    if not os.path.isfile(path):
+        raise PeonError(f"There is no image at {path}.")
+    try:
+        with path.open("rb") as file:
+            return file.read(MAX_ATTACHMENT_BYTES + 1)
+    except OSError as error:
+        raise PeonError(f"{path} cannot be read: {error.strerror}.") from error
+
+
+async def clipboard_image() -> bytes:
+    readers = [reader for reader in _CLIPBOARD_READERS if shutil.which(reader[0])]
+    if not readers:
+        raise PeonError(
+            "Pasting an image needs wl-paste, xclip or pngpaste. "
+            "Install one, or drop the file here, or use /attach PATH."
+        )
+    for reader in readers:
+        finished = await run_program(reader, Path("/"), os.environ)
+        if finished.status == 0 and finished.stdout:
+            return finished.stdout
+    raise PeonError("The clipboard holds no image. To paste text, use the terminal's paste key.")

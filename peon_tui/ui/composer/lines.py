@@ -1,0 +1,50 @@
+"""A few lines above the composer, which take no room while there are none."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from textual import events
+from textual.content import Content
+from textual.widget import Widget
+
+from peon_tui.domain.plain import one_line
+
+_WIDEST = 400
+
+
+def excerpt(text: str) -> str:
+    """As much of any text as a line could show."""
+    return one_line(text[:_WIDEST])
+
+
+@dataclass(frozen=True)
+class Line:
+    content: Content
+    on_click: Callable[[], object] | None = None
+
+
+class Lines(Widget):
+    ALLOW_SELECT = False
+    DEFAULT_CSS = """
+    Lines { display: none; text-wrap: nowrap; text-overflow: ellipsis; }
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._lines: Sequence[Line] = ()
+
+    def show(self, lines: Sequence[Line]) -> None:
+        if len(lines) != len(self._lines):
+            self.display = bool(lines)
+            self.styles.height = len(lines)
+        if lines or self._lines:
+            self._lines = lines
+            self.refresh()
+
+    def render(self) -> Content:
+        return Content("\n").join(line.content for line in self._lines)
+
+    def on_click(self, event: events.Click) -> None:
+        offset = event.get_content_offset(self)
+        if offset and offset.y < len(self._lines) and (act := self._lines[offset.y].on_click):
+            act()

@@ -1,0 +1,69 @@
+"""Brings history into the composer: step by step with Up and Down, or by searching it."""
+
+from functools import partial
+
+from peon_tui.ui.composer.courier import Courier
+from peon_tui.ui.composer.draft import Draft
+from peon_tui.ui.composer.editor import Editor
+from peon_tui.ui.composer.history import History, keep_unsent
+from peon_tui.ui.composer.menu import Menu, Suggestion
+
+
+class Recall:
+    def __init__(self, editor: Editor, menu: Menu, courier: Courier) -> None:
+        self._editor, self._menu, self._courier = editor, menu, courier
+        self._history: History | None = None
+        self._shown: Draft | None = None
+        """The entry that was put in the editor. Once it is edited, it is the draft in hand."""
+        self.searching = False
+        """The editor holds the words to search for."""
+
+    async def step(self, back: int) -> None:
+        if self._editor.buffer.draft != self._shown:
+            self.forget()
+        if self._history is None and back > 0:
+            self._history = await self._read()
+        if self._history and (entry := self._history.step(back)) is not None:
+            self._shown = entry
+            self._editor.replace(entry)
+            if back > 0:
+                # On the first row, so that the next Up goes on through the history.
+                self._editor.go_to_first_row()
+
+    async def search(self) -> None:
+        self._history, self.searching = await self._read(), True
+        self._editor.replace(Draft())
+        self.edited()
+
+    def edited(self) -> bool:
+        """True if the edit was to the search."""
+        if self.searching and self._history:
+            found = [
+                Suggestion(*each) for each in self._history.search(self._editor.buffer.draft.text)
+            ]
+            state = "type to search · enter use" if found else "nothing found"
+            self._menu.offer(found, f"History · {state} · esc close")
+        return self.searching
+
+    def accept(self, suggestion: Suggestion) -> None:
+        self.forget()
+        self._editor.replace(suggestion.draft)
+
+    def cancel(self) -> bool:
+        """End a search, and put back the draft that it set aside. False if there was none."""
+        if (searching := self.searching) and self._history:
+            self._editor.replace(self._history.start)
+        self.forget()
+        return searching
+
+    def forget(self) -> None:
+        if self.searching:
+            self._menu.offer(())
+        self._history, self.searching = None, False
+
+    async def _read(self) -> History:
+        courier, draft = self._courier, self._editor.buffer.draft
+        if draft and draft != self._shown:
+            courier.run(partial(keep_unsent, courier.destination, draft))
+        await courier.finish()  # a prompt that was sent a moment ago belongs in it
+        return await History.read(courier.destination, draft)

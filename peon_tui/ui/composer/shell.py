@@ -1,0 +1,135 @@
+"""`!command`: runs in the thread's folder, and its output can go with the next prompt."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from textual.app import ComposeResult
+from textual.content import Content
+from textual.widget import Widget
+
+from peon_tui.domain.basics import PeonError
+from peon_tui.domain.plain import printable
+from peon_tui.processes.shell import run_shell
+from peon_tui.processes.tasks import Tasks
+from peon_tui.ui.composer.destination import Destination
+from peon_tui.ui.composer.draft import Chip
+from peon_tui.ui.composer.lines import excerpt
+from peon_tui.ui.composer.pager import Pager
+
+MAX_OUTPUT_CHARACTERS = 50_000
+_REDRAW_SECONDS = 0.1
+
+
+@dataclass
+class _Run:
+    command: str
+    task: "asyncio.Task[None] | None" = None
+    tail: str = ""
+    dropped: int = 0
+    ending: str = ""
+    """Empty while it runs."""
+
+    def add(self, text: str) -> None:
+        text = self.tail + text
+        self.tail = text[-MAX_OUTPUT_CHARACTERS:]
+        self.dropped += len(text) - len(self.tail)
+
+    def output(self) -> str:
+        # Of a line that was redrawn, such as a progress bar, the last drawing.
+        lines = [line.rstrip("\r").rpartition("\r")[2] for line in self.tail.split("\n")]
+        note = f"[{self.dropped:,} earlier characters left out]\n" if self.dropped else ""
+        return note + printable("\n".join(lines)).rstrip("\n")
+
+    def report(self) -> str:
+        return f"I ran `{self.command}` ({self.ending}). It printed:\n````\n{self.output()}\n````"
+
+
+class ShellPanel(Widget):
+    """Each thread has at most one command, which runs on while another thread is shown."""
+
+    DEFAULT_CSS = """
+    ShellPanel {
+        display: none;
+        height: auto;
+        padding-left: 1;
+        border: round $border-blurred;
+        border-title-color: $foreground;
+        border-subtitle-color: $text-muted;
+    }
+    """
+
+    def __init__(self, pane: Widget, on_output: Callable[[Destination, Chip], None]) -> None:
+        super().__init__()
+        self.pager = Pager(pane, share=0.3)
+        self._on_output = on_output
+        self._runs: dict[str, _Run] = {}
+        self._thread_id = ""
+        self._tasks = Tasks()
+        self._redraw: asyncio.TimerHandle | None = None
+
+    @property
+    def running(self) -> bool:
+        run = self._runs.get(self._thread_id)
+        return run is not None and not run.ending
+
+    def compose(self) -> ComposeResult:
+        yield self.pager
+
+    def turn_to(self, thread_id: str) -> None:
+        self._thread_id = thread_id
+        self._draw()
+
+    def start(self, command: str, destination: Destination) -> None:
+        run = self._runs[destination.thread_id] = _Run(command)
+        run.task = self._tasks.spawn(self._run(run, destination))
+        self._draw()
+
+    def stop(self) -> bool:
+        run = self._runs.get(self._thread_id)
+        return bool(self.running and run and run.task and run.task.cancel())
+
+    def close(self) -> bool:
+        """Put away the output of a command that has ended."""
+        if self.running or not self._runs.pop(self._thread_id, None):
+            return False
+        self._draw()
+        return True
+
+    async def stop_all(self) -> None:
+        await self._tasks.cancel()
+
+    def on_pager_scrolled(self, event: Pager.Scrolled) -> None:
+        event.stop()
+        if run := self._runs.get(self._thread_id):
+            state = f"{run.ending} · esc to close" if run.ending else "running · esc to stop"
+            self.border_subtitle = Content(" · ".join(filter(None, [self.pager.position, state])))
+
+    async def _run(self, run: _Run, destination: Destination) -> None:
+        async def on_output(text: str) -> None:
+            run.add(text)
+            if self._redraw is None:
+                self._redraw = asyncio.get_running_loop().call_later(_REDRAW_SECONDS, self._draw)
+
+        try:
+            status = await run_shell(run.command, destination.setup.cwd, on_output)
+        except (OSError, PeonError) as error:
+            run.add(str(error))
+            run.ending = "not started"
+        else:
+            run.ending = f"exit status {status}"
+            self._on_output(destination, Chip.output(run.command, run.report()))
+        finally:
+            run.ending = run.ending or "stopped"
+            self._draw()
+
+    def _draw(self) -> None:
+        if self._redraw:
+            self._redraw.cancel()
+            self._redraw = None
+        run = self._runs.get(self._thread_id)
+        self.display = run is not None
+        if run and self.is_attached:
+            self.border_title = Content(f"$ {excerpt(run.command)}")
+            lines = run.output().expandtabs().split("\n")
+            self.pager.show([Content(line) for line in lines], place=None)

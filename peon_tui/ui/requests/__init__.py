@@ -1,0 +1,1 @@
+"""The card that asks: approvals, questions, plans, and trust in a folder."""

@@ -1,0 +1,227 @@
+"""Shows the first of a thread's waiting requests, and turns keys and clicks into its answer.
+
+A stray key does no harm. The card never takes the focus by itself, and text typed at it goes to
+the composer. Its answer keys do nothing until typing has paused, and an answer counts as typing.
+"""
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+from typing import assert_never
+
+from textual import events
+from textual.app import ComposeResult
+from textual.content import Content
+from textual.style import Style
+from textual.widget import Widget
+from textual.widgets import Static
+
+from peon_tui.domain.requests import Answer, Approval, PlanReview, Questions, Request
+from peon_tui.ui.composer.commands import Keys
+from peon_tui.ui.composer.composer import Composer
+from peon_tui.ui.composer.draft import Draft
+from peon_tui.ui.composer.editor import Editor, typed_character
+from peon_tui.ui.composer.pager import Pager
+from peon_tui.ui.requests.approval import ApprovalForm
+from peon_tui.ui.requests.form import MUTED, Form
+from peon_tui.ui.requests.plan import PlanForm
+from peon_tui.ui.requests.questions import QuestionsForm
+
+PAUSE_SECONDS = 0.4
+_KEY_NAMES = {"escape": "esc", "left": "←"}
+_REPLYING = {"enter": "send", "escape": "back"}
+
+OnAnswer = Callable[[Answer], None]
+
+
+class RequestCard(Widget, can_focus=True):
+    ALLOW_SELECT = False
+    FOCUS_ON_CLICK = False
+    DEFAULT_CSS = """
+    RequestCard {
+        display: none;
+        height: auto;
+        padding-left: 1;
+        border: round $warning;
+        border-title-color: $text-warning;
+        border-title-style: bold;
+        border-subtitle-color: $foreground;
+        &:focus { border: heavy $primary; border-title-color: $text-primary; }
+        & > Editor { display: none; margin-right: 1; }
+    }
+    """
+
+    def __init__(
+        self, composer: Composer, pane: Widget, keys: Keys, on_answer: Callable[[str, Answer], None]
+    ) -> None:
+        super().__init__()
+        self._composer, self._keys, self._on_answer = composer, keys, on_answer
+        self._pager = Pager(pane, share=0.4)
+        self._reply = Editor()
+        self._options = Static()
+        self._requests: Sequence[Request] = ()
+        self._folder = ""
+        self._form: Form | None = None
+        self._request_id: str | None = None
+        """None when the form is a question of peon's own."""
+        self._deliver: OnAnswer | None = None
+        """None once the form is answered."""
+        self._last_key = float("-inf")
+
+    def compose(self) -> ComposeResult:
+        yield from (self._pager, self._reply, self._options)
+
+    def follow(self, requests: Sequence[Request], folder: str) -> None:
+        if requests == self._requests:
+            return
+        self._requests, self._folder = requests, folder
+        if requests and requests[0].id == self._request_id:
+            self._draw_frame()
+        else:
+            self.start_over()
+
+    def ask(self, form: Form, on_answer: OnAnswer) -> None:
+        """A question of peon's own. It stays until it is answered, or `start_over`."""
+        self._present(form, None, on_answer)
+
+    def start_over(self) -> None:
+        if not self._requests:
+            self._present(None, None, None)
+            return
+        request = self._requests[0]
+        form = _form_for(request, self._folder)
+        self._present(form, request.id, lambda answer: self._on_answer(request.id, answer))
+
+    def withdraw_question(self) -> None:
+        if self._form and self._request_id is None:
+            self.start_over()
+
+    def enter(self) -> bool:
+        if self._form:
+            self.screen.set_focus(self, scroll_visible=False)
+        return self._form is not None
+
+    async def on_key(self, event: events.Key) -> None:
+        if not (self._form and self.screen.focused is self):
+            # It was sent before the focus left.
+            await self._composer.on_key(event)
+        elif self._press(self._form, event.key, typed_character(event)):
+            event.stop()
+        elif typed_character(event):
+            self._composer.enter()
+            await self._composer.on_key(event)
+
+    async def on_paste(self, event: events.Paste) -> None:
+        event.stop()
+        if self._form and self._form.reply_hint:
+            self._reply.insert(Draft.pasted(event.text))
+        else:
+            self._composer.enter()
+            await self._composer.on_paste(event)
+
+    def on_click(self, event: events.Click) -> None:
+        self.enter()
+        if self._form and (key := event.style.meta.get("key")):
+            if self._form.reply_hint and key not in _REPLYING:
+                self._form.back()
+            self._press(self._form, key)
+
+    def on_focus(self) -> None:
+        self._draw_frame()
+
+    def on_blur(self) -> None:
+        self._draw_frame()
+
+    def on_pager_scrolled(self, event: Pager.Scrolled) -> None:
+        event.stop()
+        self._draw_subtitle()
+
+    def _press(self, form: Form, key: str, character: str = "") -> bool:
+        if key == "escape":
+            self._composer.note_escape()
+            if form.back():
+                self._draw()
+            else:
+                self._composer.enter()
+        elif form.reply_hint:
+            return self._press_in_reply(form, key, character)
+        elif form.navigate(key):
+            self._draw()
+        elif not form.takes(key):
+            return self._pager.press(key)
+        elif time.monotonic() - max(self._last_key, self._composer.typed_at) < PAUSE_SECONDS:
+            self._last_key = time.monotonic()
+        else:
+            self._conclude(form.press(key))
+        return True
+
+    def _press_in_reply(self, form: Form, key: str, character: str) -> bool:
+        self._last_key, reply = time.monotonic(), self._reply
+        if key in self._keys.get("newline", ()):
+            reply.insert(Draft("\n"))
+        elif key != "enter":
+            return reply.press(key, character) or self._pager.press(key)
+        elif not reply.continue_line() and reply.buffer.draft.text.strip():
+            self._conclude(form.reply(reply.take().expanded()))
+        return True
+
+    def _conclude(self, answer: Answer | None) -> None:
+        if answer is None:
+            self._draw()
+        elif deliver := self._deliver:
+            self._deliver, self._last_key = None, time.monotonic()
+            deliver(answer)
+
+    def _present(self, form: Form | None, request_id: str | None, deliver: OnAnswer | None) -> None:
+        # Another window may answer first. What was typed for that request is not lost.
+        self._composer.prepend(self._reply.take(), "\n")
+        self._form, self._request_id, self._deliver = form, request_id, deliver
+        if self.screen.focused is self:
+            self._last_key = time.monotonic()  # the next key may be meant for the card that left
+            if form is None:
+                self._composer.enter()
+        self.display = form is not None
+        self._draw()
+
+    def _draw(self) -> None:
+        if form := self._form:
+            self._pager.show(form.lines(), form.place)
+        else:
+            self._pager.show(())
+        self._draw_frame()
+
+    def _draw_frame(self) -> None:
+        if (form := self._form) is None:
+            return
+        focused, waiting = self.screen.focused is self, len(self._requests)
+        self.border_title = Content(form.title + (f" · 1 of {waiting} waiting" * (waiting > 1)))
+        self._reply.display = bool(form.reply_hint)
+        self._reply.placeholder, self._reply.shows_cursor = form.reply_hint, focused
+        self._reply.changed()
+        self._options.update(_options(_REPLYING if form.reply_hint else form.options(), focused))
+        self._draw_subtitle()
+
+    def _draw_subtitle(self) -> None:
+        way = "esc to leave" if self.screen.focused is self else "tab to answer"
+        self.border_subtitle = Content(" · ".join(filter(None, [self._pager.position, way])))
+
+
+def _form_for(request: Request, folder: str) -> Form:
+    match request:
+        case Approval():
+            return ApprovalForm(request, folder)
+        case Questions():
+            return QuestionsForm(request)
+        case PlanReview():
+            return PlanForm()
+        case _:
+            assert_never(request)
+
+
+def _options(options: Mapping[str, str], focused: bool) -> Content:
+    return Content.styled(" · ", MUTED).join(
+        Content.assemble(
+            (_KEY_NAMES.get(key, key), "bold $text-primary" if focused else f"bold {MUTED}"),
+            (f" {label}", "" if focused else MUTED),
+        ).stylize(Style.from_meta({"key": key}))
+        for key, label in options.items()
+    )

@@ -1,0 +1,52 @@
+"""One request on its way to an answer. A form holds no widget, and no state of the thread's."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+
+from textual.content import Content
+
+from peon_tui.domain.requests import Answer
+
+MUTED = "$text-muted"
+
+
+class Form(ABC):
+    reply_hint = ""
+    """While the form takes free text, what the empty field says."""
+    place = 0
+    """The line that must be in view."""
+
+    @property
+    @abstractmethod
+    def title(self) -> str: ...
+
+    @abstractmethod
+    def lines(self) -> list[Content]: ...
+
+    @abstractmethod
+    def options(self) -> Mapping[str, str]:
+        """The keys to show, with what each does."""
+
+    @abstractmethod
+    def press(self, key: str) -> Answer | None:
+        """Called for the keys that it `takes`."""
+
+    def takes(self, key: str) -> bool:
+        return key in self.options()
+
+    def navigate(self, key: str) -> bool:
+        """A key that moves within the form, and so need not wait for a pause in typing."""
+        return False
+
+    def reply(self, text: str) -> Answer | None:
+        return Answer(verdict="deny", message=text)
+
+    def back(self) -> bool:
+        """Undo the step that Esc should undo. False if there is none."""
+        replying, self.reply_hint = bool(self.reply_hint), ""
+        return replying
+
+
+def styled_lines(text: str, style: str = "") -> list[Content]:
+    """Of text that has been cleaned."""
+    return [Content.styled(line, style) for line in text.expandtabs(4).split("\n")]

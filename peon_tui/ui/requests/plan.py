@@ -1,0 +1,32 @@
+"""Is the plan good? It is the reply just above the card, so the card need not repeat it."""
+
+from collections.abc import Mapping
+
+from textual.content import Content
+
+from peon_tui.domain.requests import Answer
+from peon_tui.ui.requests.form import Form, styled_lines
+
+
+class PlanForm(Form):
+    @property
+    def title(self) -> str:
+        return "Carry out this plan?"
+
+    def lines(self) -> list[Content]:
+        return styled_lines("The plan is above. Accepting it ends plan mode.")
+
+    def options(self) -> Mapping[str, str]:
+        return {"y": "accept, ask first", "e": "accept, allow edits", "t": "revise", "n": "reject"}
+
+    def press(self, key: str) -> Answer | None:
+        match key:
+            case "y":
+                return Answer(verdict="allow", mode="ask")
+            case "e":
+                return Answer(verdict="allow", mode="edits")
+            case "n":
+                return Answer(verdict="deny")
+            case "t":
+                self.reply_hint = "Say what should change in the plan"
+        return None

@@ -1,0 +1,103 @@
+"""The agent's questions, one after the other. They are answered together after the last."""
+
+from collections.abc import Mapping
+
+from textual.content import Content
+from textual.style import Style
+
+from peon_tui.domain.plain import one_line, printable
+from peon_tui.domain.requests import Answer, Question, Questions
+from peon_tui.ui.requests.form import MUTED, Form, styled_lines
+
+
+class QuestionsForm(Form):
+    def __init__(self, request: Questions) -> None:
+        self._questions = request.questions
+        self._replies: list[tuple[str, ...]] = []
+        self._begin_question()
+
+    @property
+    def title(self) -> str:
+        total = len(self._questions)
+        title = f"Question {len(self._replies) + 1} of {total}" if total > 1 else "Question"
+        return " · ".join(filter(None, [title, one_line(self._question.header)]))
+
+    def lines(self) -> list[Content]:
+        lines = styled_lines(printable(self._question.text), "bold")
+        self.place = len(lines) + self._cursor if self._cursor else 0
+        return lines + [self._choice_line(index) for index in range(len(self._question.choices))]
+
+    def options(self) -> Mapping[str, str]:
+        question = self._question
+        options = {}
+        if question.choices:
+            options = (
+                {"space": "tick", "enter": "done"} if question.multiple else {"enter": "choose"}
+            )
+        if question.free_text or not question.choices:
+            options["t"] = "type an answer"
+        if self._replies:
+            options["left"] = "back"
+        return options | {"n": "skip"}
+
+    def takes(self, key: str) -> bool:
+        return super().takes(key) or self._numbered(key) is not None
+
+    def navigate(self, key: str) -> bool:
+        if (step := {"up": -1, "down": 1}.get(key)) and self._question.choices:
+            self._cursor = (self._cursor + step) % len(self._question.choices)
+        elif key == "left" and self._replies:
+            self._replies.pop()
+            self._begin_question()
+        else:
+            return False
+        return True
+
+    def press(self, key: str) -> Answer | None:
+        if (index := self._numbered(key)) is not None:
+            self._cursor, key = index, "space" if self._question.multiple else "enter"
+        match key:
+            case "space":
+                self._ticked ^= {self._cursor}
+            case "enter":
+                self._ticked = self._ticked or {self._cursor}
+                return self._settle()
+            case "t":
+                self.reply_hint = "Type your answer"
+            case "n":
+                return Answer(verdict="deny")
+        return None
+
+    def reply(self, text: str) -> Answer | None:
+        return self._settle(text)
+
+    @property
+    def _question(self) -> Question:
+        return self._questions[len(self._replies)]
+
+    def _begin_question(self) -> None:
+        self._cursor = 0
+        self._ticked: set[int] = set()
+        self.reply_hint = "" if self._question.choices else "Type your answer"
+
+    def _numbered(self, key: str) -> int | None:
+        numbers = [str(index + 1) for index in range(len(self._question.choices))]
+        return numbers.index(key) if key in numbers else None
+
+    def _settle(self, *typed: str) -> Answer | None:
+        reply = (*(self._question.choices[index].label for index in sorted(self._ticked)), *typed)
+        if len(self._replies) + 1 == len(self._questions):
+            return Answer(verdict="allow", replies=(*self._replies, reply))
+        self._replies.append(reply)
+        self._begin_question()
+        return None
+
+    def _choice_line(self, index: int) -> Content:
+        choice, current = self._question.choices[index], index == self._cursor
+        box = ("[x] " if index in self._ticked else "[ ] ") if self._question.multiple else ""
+        label = f"{'▸' if current else ' '} {index + 1}. {box}{one_line(choice.label)}"
+        line = Content.assemble(
+            (label, "bold $text-primary" if current else ""),
+            (f"  {one_line(choice.description)}".rstrip(), MUTED),
+        )
+        return line.stylize(Style.from_meta({"key": str(index + 1)}))

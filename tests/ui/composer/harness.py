@@ -1,0 +1,174 @@
+"""The input area alone in an app, wired as the shell wires it, on a real core."""
+
+import asyncio
+from contextlib import asynccontextmanager
+
+from textual import events
+from textual.app import App
+from textual.containers import Vertical
+from textual.keys import _character_to_key
+from textual.widget import Widget
+
+from peon_tui.domain.basics import new_id
+from peon_tui.domain.provider_events import AwaitingApproval
+from peon_tui.domain.state import Setup
+from peon_tui.ui.composer.area import InputArea, PeonCommand
+from peon_tui.ui.composer.composer import Composer
+from peon_tui.ui.keymap import Keymap
+from peon_tui.ui.themes import THEMES
+
+COMMANDS = [
+    PeonCommand("new", "New thread", "Ctrl+N"),
+    PeonCommand("rename", "Rename the thread"),
+    PeonCommand("attach", "Attach an image file", needs_argument=True),
+]
+
+
+class Host(App):
+    CSS = "#transcript { height: 1fr; }"
+    BINDINGS = (
+        ("tab", "to_request"),
+        ("escape", "interrupt"),
+        ("ctrl+c", "clear"),
+    )
+    ENABLE_COMMAND_PALETTE = False
+
+    def __init__(self, keys, readline):
+        super().__init__()
+        self.area = InputArea(Keymap.default().keys | keys, COMMANDS, readline)
+        self.commands, self.toasts = [], []
+        for theme in THEMES:
+            self.register_theme(theme)
+        self.theme = THEMES[0].name
+
+    def compose(self):
+        yield Vertical(Widget(id="transcript"), self.area)
+
+    def on_mount(self):
+        self.area.focus_composer()
+
+    def on_input_area_command_entered(self, command):
+        self.commands.append((command.name, command.argument))
+
+    def notify(self, message, *, markup=True, **_):
+        assert not markup
+        self.toasts.append(message)
+
+    def action_to_request(self):
+        self.area.focus_request()
+
+    action_focus_next = action_to_request
+
+    def action_interrupt(self):
+        self.area.interrupt()
+
+    def action_clear(self):
+        self.area.clear_draft()
+
+
+class User:
+    def __init__(self, pilot, core, adapter, project, clock):
+        self.pilot, self.app, self.area = pilot, pilot.app, pilot.app.area
+        self.core, self.project, self.clock = core, str(project), clock
+        self.adapter, self.thread_id = adapter, None
+
+    async def open(self, thread_id=None):
+        """Show a stored thread, or a new one."""
+        self.thread_id = thread_id or new_id()
+        new = Setup(project=self.project, cwd=self.project, agent="scripted")
+        self.area.show(self.core, self.thread_id, await self.thread() or new)
+        await self.settle()
+        return self.thread_id
+
+    async def thread(self):
+        return await self.core.engine.thread(self.thread_id)
+
+    def post(self, *keys):
+        """Keys in one burst, as from a fast typist or a slow link."""
+        for key in keys:
+            named = _character_to_key(key) if len(key) == 1 else key
+            self.app.post_message(events.Key(named, key if len(key) == 1 else None))
+
+    async def press(self, *keys):
+        self.post(*keys)
+        await self.settle()
+
+    async def type(self, text, *keys):
+        await self.press(*text, *keys)
+
+    async def paste(self, text):
+        self.app.post_message(events.Paste(text))
+        await self.settle()
+
+    async def click(self, text):
+        y, row = next((y, row) for y, row in enumerate(self.rows()) if text in row)
+        await self.pilot.click(offset=(row.index(text), y))
+        await self.settle()
+
+    async def answer(self, *keys):
+        """Move to the card, wait, and press keys there."""
+        await self.press("tab")
+        self.pause()
+        await self.press(*keys)
+
+    async def is_asked(self, *requests):
+        self.adapter.feed(self.thread_id, *(AwaitingApproval(request=each) for each in requests))
+        await self.core.engine.wait_until(
+            self.thread_id, lambda thread: thread.requests == requests
+        )
+        await self.sees("tab to answer")
+        await self.pilot.pause()
+
+    async def answers(self, count=1):
+        """Those that reached the agent."""
+        await self.adapter.called("answer", count)
+        return [answer for _, _, answer in self.adapter.made("answer")]
+
+    def pause(self):
+        self.clock.now += 1
+
+    async def settle(self):
+        await self.pilot.pause(0)
+        await self.area.save()
+        await self.pilot.pause(0)
+
+    async def until(self, condition):
+        async with asyncio.timeout(20):
+            while not condition():
+                await self.pilot.pause(0.01)
+
+    async def sees(self, text):
+        try:
+            await self.until(lambda: text in self.screen)
+        except TimeoutError:
+            raise AssertionError(f"{text!r} is not in:\n{self.screen}") from None
+
+    def rows(self):
+        return [strip.text.rstrip() for strip in self.app.screen._compositor.render_strips()]
+
+    @property
+    def screen(self):
+        return "\n".join(self.rows())
+
+    @property
+    def composer(self):
+        return self.app.query_one(Composer)
+
+    @property
+    def draft(self):
+        return self.composer.buffer.draft.shown()
+
+
+class Clock:
+    """Stands in for the `time` module, so that a pause in typing is the test's to make."""
+
+    now = 0.0
+
+    def monotonic(self):
+        return self.now
+
+
+@asynccontextmanager
+async def running(core, adapter, project, clock, *, size=(80, 24), keys=None, readline=False):
+    async with Host(keys or {}, readline).run_test(size=size) as pilot:
+        yield User(pilot, core, adapter, project, clock)
