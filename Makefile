@@ -3,10 +3,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test check test-agents agents offline
+.PHONY: run test check docs test-agents agents offline
+
+# A mistake in config.toml gives no count, and is left for peon to explain.
+COUNT_AGENTS := from peon_tui.config import Paths, load_config; \
+	from peon_tui.providers.presets import installed_agents; \
+	print(len(installed_agents(load_config(Paths.of_user()))))
 
 run: .venv/.installed
-	@$(BIN)/peon
+	@if [ "$$($(BIN)/python -c '$(COUNT_AGENTS)' 2>/dev/null)" = 0 ]; then \
+		echo 'No agent is installed, so this opens the scripted demo. `$(BIN)/peon doctor` says more.'; \
+		exec $(BIN)/peon demo; \
+	fi; \
+	exec $(BIN)/peon
 
 test: .venv/.installed-dev
 	$(BIN)/pytest -n auto $(ARGS)
@@ -17,8 +26,11 @@ check: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+docs: .venv/.installed
+	$(BIN)/python -m peon_tui.ui.key_docs > docs/keys.md
+
 test-agents: offline agents .venv/.installed-dev
-	tests/agents/offline $(BIN)/pytest tests/agents -n 2 $(ARGS)
+	tests/agents/offline $(BIN)/pytest tests/agents -n 2 --timeout 300 $(ARGS)
 
 agents: .agents/.installed
 

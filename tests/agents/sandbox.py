@@ -13,6 +13,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import psutil
@@ -21,6 +22,7 @@ from tests.agents.stub import StubModel
 
 INSTALLED = Path(__file__).parents[2] / ".agents/node_modules/.bin"
 KEY = "sk-ant-dummy"
+EXIT_SECONDS = 20
 TRIAL_PORT = 8642  # fixed, so that the settings in a reused sandbox stay right
 
 # Each agent's name on PATH, and the arguments that start its protocol.
@@ -102,6 +104,16 @@ class Sandbox:
             for process in psutil.process_iter(["cwd", "cmdline", "ppid"])
             if process.info["cwd"] and Path(process.info["cwd"]).is_relative_to(self.root)
         ]
+
+    def is_running(self, command):
+        return any(process.info["cmdline"] == command.split() for process in self.processes())
+
+    def survivors(self):
+        """The command lines of the processes that are still there after a fair wait."""
+        deadline = time.monotonic() + EXIT_SECONDS
+        while (processes := self.processes()) and time.monotonic() < deadline:
+            time.sleep(0.05)
+        return [process.info["cmdline"] for process in processes]
 
     def _link_programs(self):
         programs = {tool: shutil.which(tool) for tool in TOOLS.split()}

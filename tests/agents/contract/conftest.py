@@ -3,7 +3,6 @@
 import os
 from unittest import mock
 
-import psutil
 import pytest
 
 from tests.agents.contract.driver import Peon
@@ -53,12 +52,12 @@ async def peon(agent, sandbox, request, declared):
             yield peon
         finally:
             await peon.stop()
-    assert_nothing_is_left(sandbox)
 
 
-def assert_nothing_is_left(sandbox):
-    _, survivors = psutil.wait_procs(sandbox.processes(), timeout=10)
-    assert [process.info["cmdline"] for process in survivors] == []
+@pytest.fixture(autouse=True)
+def _nothing_is_left_behind(sandbox):
+    yield
+    assert sandbox.survivors() == []
 
     for path in (path for pattern in SETTINGS for path in sandbox.home.glob(pattern)):
         assert path.read_text() == sandbox.settings.get(str(path.relative_to(sandbox.home))), path

@@ -109,17 +109,14 @@ async def test_an_interrupt_keeps_the_text_so_far_and_the_next_prompt_gets_its_o
 
 
 async def test_an_interrupt_ends_a_running_command(peon, model, sandbox):
-    def sleeping():
-        return any(process.info["cmdline"] == ["sleep", "987"] for process in sandbox.processes())
-
     model.script(Run("touch began.txt && sleep 987"))
     await peon.send("Take a nap", mode="full")
-    await peon.during_turn(sleeping)
+    await peon.during_turn(lambda: sandbox.is_running("sleep 987"))
 
     await peon.order(InterruptTurn)
 
     await peon.finish("interrupted")
-    await peon.until(lambda: not sleeping())
+    await peon.until(lambda: not sandbox.is_running("sleep 987"))
     assert peon.thread.status == Idle()
 
 
