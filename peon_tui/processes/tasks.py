@@ -16,7 +16,8 @@ class Tasks:
         self._running: set[asyncio.Task[Any]] = set()
 
     def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
-        task = asyncio.create_task(work)
+        # Not create_task, which Textual makes eager from Python 3.12 on.
+        task = asyncio.Task(work)
         self._running.add(task)
         task.add_done_callback(self._finished)
         return task

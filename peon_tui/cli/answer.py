@@ -1,0 +1,28 @@
+"""`peon approve` and `peon deny`"""
+
+from argparse import Namespace
+
+from peon_tui.cli.common import say, with_core
+from peon_tui.cli.requests import describe
+from peon_tui.domain.basics import PeonError
+from peon_tui.domain.commands import AnswerRequest
+from peon_tui.domain.requests import Answer
+from peon_tui.orchestration.core import Core
+
+
+@with_core
+async def run(args: Namespace, core: Core) -> int:
+    thread = await core.store.find_thread(args.id)
+    if not thread.requests:
+        raise PeonError("No request is waiting in that thread.")
+    meant = [request for request in thread.requests if request.id.startswith(args.request or "")]
+    if len(meant) != 1:
+        waiting = "".join(f"\n{request.id}  {describe(request)}" for request in thread.requests)
+        raise PeonError(f"Choose one of these with --request:{waiting}")
+    approving = args.command == "approve"
+    answer = Answer(verdict="allow") if approving else Answer(verdict="deny", message=args.message)
+    await core.engine.dispatch(
+        AnswerRequest(thread_id=thread.id, request_id=meant[0].id, answer=answer)
+    )
+    say(f"{'Approved' if approving else 'Denied'}  {describe(meant[0])}")
+    return 0

@@ -1,0 +1,89 @@
+"""Lets turns outlive the terminal, without a daemon.
+
+The process forks before its heavy imports. The parent, which the shell knows, only waits and
+passes signals on. The child does the work, and can dismiss the parent to go on alone.
+"""
+
+import contextlib
+import os
+import signal
+import sys
+import termios
+import threading
+from typing import Any, NoReturn
+
+_PASSED_ON = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM, signal.SIGQUIT)
+# Mouse, focus, paste and keyboard reporting off; wrapping, the cursor and the main screen back.
+_PLAIN_TERMINAL = (
+    b"\x1b[?2026l\x1b[?1000l\x1b[?1003l\x1b[?1015l\x1b[?1006l\x1b[?1016l\x1b[?1004l\x1b[?2004l"
+    b"\x1b[?2048l\x1b[<u\x1b[>4m\x1b[?7h\x1b[0m\x1b[?1049l\x1b[?25h"
+)
+
+_to_parent: int | None = None
+
+
+def fork() -> None:
+    """Returns only in the child."""
+    global _to_parent
+    modes = termios.tcgetattr(0) if os.isatty(0) else None
+    from_child, to_parent = os.pipe()
+    parent_gone, parent_alive = os.pipe()
+    if child := os.fork():
+        os.close(to_parent)
+        _wait_for(child, from_child, modes)
+    os.close(from_child)
+    os.close(parent_alive)
+    _to_parent = to_parent
+    threading.Thread(target=_die_with_parent, args=[parent_gone, modes], daemon=True).start()
+
+
+def detach(status: int) -> None:
+    """Let go of the terminal, and have the parent exit with `status`."""
+    global _to_parent
+    to_parent, _to_parent = _to_parent, None
+    if to_parent is None:
+        return
+    for stream in (sys.stdout, sys.stderr):
+        with contextlib.suppress(OSError):
+            stream.flush()
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for descriptor in (0, 1, 2):
+        os.dup2(nowhere, descriptor)
+    os.close(nowhere)
+    os.setsid()
+    with contextlib.suppress(BrokenPipeError):
+        os.write(to_parent, bytes([status]))
+
+
+def _wait_for(child: int, from_child: int, modes: list[Any] | None) -> NoReturn:
+    def pass_on(number: int, _: object) -> None:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(child, number)
+
+    for number in _PASSED_ON:
+        # Under nohup, a hang-up is meant to change nothing.
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, pass_on)
+    if dismissal := os.read(from_child, 1):
+        os._exit(dismissal[0])
+    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    if status < 0:
+        _mend_terminal(modes)
+    os._exit(128 - status if status < 0 else status)
+
+
+def _die_with_parent(parent_gone: int, modes: list[Any] | None) -> None:
+    """Whoever killed the parent meant to kill peon. The watchdog ends the agents."""
+    os.read(parent_gone, 1)
+    if _to_parent is not None:
+        _mend_terminal(modes)
+        os.kill(os.getpid(), signal.SIGKILL)
+
+
+def _mend_terminal(modes: list[Any] | None) -> None:
+    """Undo the app's settings, if it died with them in force."""
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTTOU])
+    with contextlib.suppress(OSError, termios.error):
+        if modes and termios.tcgetattr(0) != modes:
+            os.write(2, _PLAIN_TERMINAL)
+            termios.tcsetattr(0, termios.TCSANOW, modes)

@@ -1,0 +1,60 @@
+"""What the commands share: a core to work with, and safe ways to print."""
+
+import asyncio
+import json
+import sys
+from argparse import Namespace
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+from peon_tui.cli.exits import ExitCode
+from peon_tui.config import Config, ConfigError
+from peon_tui.domain.basics import PeonError
+from peon_tui.domain.plain import printable
+from peon_tui.domain.state import Thread
+from peon_tui.orchestration.core import Core
+from peon_tui.wiring import open_core
+
+OUTCOME_CODES = {
+    None: ExitCode.OK,
+    "completed": ExitCode.OK,
+    "failed": ExitCode.FAILED,
+    "interrupted": ExitCode.INTERRUPTED,
+}
+
+
+def with_core(
+    command: Callable[[Namespace, Core], Awaitable[int]],
+) -> Callable[[Namespace, Config], int]:
+    async def opened(args: Namespace, config: Config) -> int:
+        async with open_core(config) as core:
+            return await command(args, core)
+
+    return lambda args, config: asyncio.run(opened(args, config))
+
+
+async def named_thread(core: Core, prefix: str) -> Thread:
+    """For commands whose exit code 1 means a failed turn, a wrong id is a usage error."""
+    try:
+        return await core.store.find_thread(prefix)
+    except PeonError as error:
+        raise ConfigError(str(error)) from error
+
+
+def say(text: str) -> None:
+    print(printable(text))
+
+
+def tell(text: str) -> None:
+    """Progress and questions, which stay out of a pipe's way."""
+    print(printable(text), file=sys.stderr, flush=True)
+
+
+def print_json(value: object) -> None:
+    """In ASCII, so that no control code in it can reach a terminal."""
+    print(json.dumps(value, indent=2))
+
+
+def short_path(path: str) -> str:
+    home = Path.home()
+    return str("~" / Path(path).relative_to(home)) if Path(path).is_relative_to(home) else path

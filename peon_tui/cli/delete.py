@@ -1,0 +1,19 @@
+"""`peon delete`"""
+
+from argparse import Namespace
+
+from peon_tui.cli.common import say, with_core
+from peon_tui.domain.basics import PeonError
+from peon_tui.orchestration.core import Core
+from peon_tui.workspace.worktrees import WouldLoseWork
+
+
+@with_core
+async def run(args: Namespace, core: Core) -> int:
+    thread = await core.store.find_thread(args.id)
+    try:
+        await core.delete_thread(thread.id, discard=args.discard)
+    except WouldLoseWork as refusal:
+        raise PeonError(f"{refusal} Merge it first, or add --discard.") from refusal
+    say(f"Deleted {thread.id}  {thread.title}")
+    return 0

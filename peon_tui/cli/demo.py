@@ -1,0 +1,47 @@
+"""`peon demo`: the app with a scripted agent, in a project and a store that last as long as it."""
+
+import asyncio
+import contextlib
+import sys
+import tempfile
+from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
+
+from peon_tui.cli.window import open_window
+from peon_tui.config import AgentTable, Config
+from peon_tui.demo.project import write_project
+from peon_tui.ui.launch import Launch
+from peon_tui.wiring import open_core
+from peon_tui.workspace.errors import WorkspaceError
+from peon_tui.workspace.git import Git
+
+AGENT = "demo"
+DRAFT = "One of the tests fails. Find out why, and fix it."
+BANNER = "Demo: a scripted agent, in a scratch project that is removed when you quit."
+
+
+def run(args: Namespace, config: Config) -> int:
+    with tempfile.TemporaryDirectory(prefix="peon-demo-") as scratch:
+        return open_window(*asyncio.run(stage(config, Path(scratch))), may_work_on=False)
+
+
+async def stage(config: Config, scratch: Path, *agent_arguments: str) -> tuple[Config, Launch]:
+    """The user's keys still apply, but nothing of theirs is written."""
+    project = scratch.resolve() / "split-the-bill"
+    write_project(project)
+    with contextlib.suppress(WorkspaceError):  # without git there is a demo still, but no undo
+        await _commit(project)
+    agent = AgentTable((sys.executable, "-P", "-m", "peon_tui.demo.agent", *agent_arguments))
+    paths = replace(config.paths, data=project.with_name("data"))
+    config = replace(config, paths=paths, default_agent=AGENT, agents={AGENT: agent})
+    async with open_core(config) as core:
+        await core.projects.trust(str(project))
+    return config, Launch(str(project), AGENT, agent_named=True, draft=DRAFT, banner=BANNER)
+
+
+async def _commit(project: Path) -> None:
+    git = Git.private(project / ".git").on_files(project)
+    await git.run("init", "--initial-branch=main")
+    await git.run("add", ".")
+    await git.run("commit", "--message=Split a bill")

@@ -1,0 +1,165 @@
+"""Every command and flag. It imports almost nothing, so that `peon --help` is instant."""
+
+import argparse
+from collections.abc import Sequence
+from typing import Any, NamedTuple, NoReturn
+
+from peon_tui import __version__
+from peon_tui.cli.exits import ExitCode, complain
+from peon_tui.domain.basics import MODES
+
+WINDOW = ""
+"""The name of the command that is run when none is named."""
+
+
+class Argument(NamedTuple):
+    name: str
+    options: dict[str, Any]
+
+
+class Command(NamedTuple):
+    summary: str
+    arguments: Sequence[Argument] = ()
+    module: str = ""
+    """Where its `run(args, config)` is, if not in the module of its own name."""
+    outlives_terminal: bool = False
+
+
+def _value(name: str, metavar: str | None, help: str, **options: Any) -> Argument:
+    return Argument(name, {"metavar": metavar, "help": help, **options})
+
+
+def _flag(name: str, help: str, **options: Any) -> Argument:
+    return Argument(name, {"action": "store_true", "help": help, **options})
+
+
+def _seconds(text: str) -> float:
+    try:
+        if 0 <= float(text) < float("inf"):
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds")
+
+
+_ID = _value("id", "ID", "a thread's id, or any unique prefix of it")
+_PATH = _value("path", "PATH", "the project's folder (default: this one)", nargs="?", default=".")
+_JSON = _flag("--json", "print JSON")
+_TIMEOUT = _value("--timeout", "SECONDS", "give up after this long", type=_seconds)
+_THREAD = _value("--thread", "ID", "continue this thread")
+_REQUEST = _value("--request", "R", "the request's id or a prefix of it, if several are waiting")
+_YES = _flag("--yes", "go ahead without asking; safety checks still apply")
+_PROMPT = _value("prompt", "PROMPT", "what to do, or - to read it from standard input")
+_MODE = _value("--mode", None, "what the agent may do without asking", choices=MODES)
+_SETUP = (
+    _value("--agent", "A", "claude, codex, gemini, opencode or one from config.toml"),
+    _value("--model", "M", "a model that the agent offers"),
+    _MODE,
+    _flag("--worktree", "work in a new git worktree"),
+)
+
+COMMANDS = {
+    WINDOW: Command(
+        "Run coding agents in many threads, in one terminal.",
+        [
+            _PATH,
+            *_SETUP,
+            _flag("--continue", "open this folder's latest thread", dest="resume"),
+            _THREAD,
+        ],
+        module="window",
+        outlives_terminal=True,
+    ),
+    "demo": Command("try peon with a scripted agent, in a scratch project", outlives_terminal=True),
+    "run": Command(
+        "run one turn, and print the reply",
+        [
+            *_SETUP,
+            _THREAD,
+            _flag("--json", "print one event a line"),
+            _flag("--detach", "print the thread's id, and work on in the background"),
+            _TIMEOUT,
+            _PROMPT,
+        ],
+        outlives_terminal=True,
+    ),
+    "threads": Command(
+        "list the threads, newest first", [_JSON, _flag("--archived", "list the archived ones")]
+    ),
+    "export": Command(
+        "print a thread",
+        [
+            _ID,
+            _value("--format", None, "default: md", choices=["md", "json", "events"], default="md"),
+        ],
+    ),
+    "search": Command(
+        "find text in every thread",
+        [_value("text", "TEXT", "what to find, taken literally"), _JSON],
+    ),
+    "wait": Command("wait until a thread finishes or needs you", [_ID, _TIMEOUT]),
+    "approve": Command("allow a waiting request", [_ID, _REQUEST], module="answer"),
+    "deny": Command(
+        "refuse a waiting request",
+        [_ID, _REQUEST, _value("--message", "TEXT", "what to do instead", default="")],
+        module="answer",
+    ),
+    "stop": Command("interrupt a thread's turn", [_ID]),
+    "delete": Command(
+        "remove a thread from the disk",
+        [_ID, _flag("--discard", "even if its worktree has unmerged work, which is lost")],
+    ),
+    "diff": Command(
+        "print a thread's changes as a patch",
+        [_ID, _value("--turn", "N", "only this turn's", type=int)],
+    ),
+    "undo": Command(
+        "reverse a turn's changes to files",
+        [
+            _ID,
+            _value("--turn", "N", "default: the last that changed files", type=int),
+            _flag("--all", "also the files that changed meanwhile without an edit naming them"),
+            _YES,
+        ],
+    ),
+    "redo": Command("reverse the last undo", [_ID, _YES], module="undo"),
+    "merge": Command(
+        "commit a thread's worktree, and merge it into its base branch",
+        [
+            _ID,
+            _value("--message", "TEXT", "the commit message (default: the thread's title)"),
+            _flag("--discard", "then remove the worktree even if it has edited ignored files"),
+            _YES,
+        ],
+    ),
+    "trust": Command("let agents start in a project", [_PATH]),
+    "doctor": Command("check the agents, git, the store and the terminal"),
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(complain(f"{message}. See `{self.prog} --help`.", ExitCode.USAGE))
+
+
+def parse(argv: Sequence[str]) -> argparse.Namespace:
+    name = argv[0] if argv and argv[0] in COMMANDS else WINDOW
+    command = COMMANDS[name]
+    parser = _Parser(
+        prog=f"peon {name}".strip(),
+        description=command.summary,
+        epilog=None if name else _list_of_commands(),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    for argument in command.arguments:
+        parser.add_argument(argument.name, **argument.options)
+    if name == WINDOW:
+        parser.add_argument("--version", action="version", version=f"peon {__version__}")
+    parser.set_defaults(command=name)
+    return parser.parse_args(argv[1:] if name else argv)
+
+
+def _list_of_commands() -> str:
+    rows = (f"  {name:12}{command.summary}" for name, command in COMMANDS.items() if name)
+    return "commands (each has its own --help):\n" + "\n".join(rows)

@@ -1,0 +1,35 @@
+"""What `undo`, `redo` and `merge` show and ask before they change anything."""
+
+from collections.abc import Iterable, Sequence
+
+from peon_tui.cli.common import say
+from peon_tui.cli.requests import confirm, has_terminal
+from peon_tui.domain.basics import PeonError
+from peon_tui.domain.plain import revealed
+from peon_tui.workspace.diff import Change
+
+_VERBS = {"added": "create", "deleted": "delete", "modified": "change", "renamed": "rename"}
+
+
+def show(heading: str, lines: Iterable[str]) -> None:
+    """A list under its heading, or nothing if it is empty."""
+    if rows := [f"  {revealed(line)}" for line in lines]:
+        say("\n".join([heading, *rows]))
+
+
+def show_changes(heading: str, changes: Sequence[Change]) -> None:
+    def line(change: Change) -> str:
+        name = f"{change.old_path} → {change.path}" if change.kind == "renamed" else change.path
+        counts = "binary" if change.binary else f"+{change.added} −{change.removed}"
+        return f"{_VERBS[change.kind]}  {name}  {counts}"
+
+    show(heading, map(line, changes))
+
+
+async def require_consent(question: str, *, given: bool) -> None:
+    if given:
+        return
+    if not has_terminal():
+        raise PeonError("Nothing was changed. Add --yes to go ahead without being asked.")
+    if not await confirm(question):
+        raise PeonError("Nothing was changed.")

@@ -1,0 +1,68 @@
+"""Prints a turn as it happens: the reply to stdout, and all else to stderr."""
+
+import json
+import sys
+import textwrap
+
+from peon_tui.cli.common import tell
+from peon_tui.domain import events as ev
+from peon_tui.domain.messages import Notice, ThinkingBlock, ToolCall, ToolResult
+from peon_tui.domain.plain import one_line, printable
+
+SUBJECT_CHARACTERS = 160
+
+
+def print_event(event: ev.Event) -> None:
+    print(json.dumps(event.model_dump(mode="json")), flush=True)
+
+
+class Progress:
+    def __init__(self) -> None:
+        self._calls: dict[int, ToolCall] = {}
+        self._not_replies: set[int] = set()
+        self._printed: dict[int, int] = {}
+        """How much of each reply has been printed. Another process's chunks can overlap."""
+        self._mid_line = False
+
+    def show(self, event: ev.Event) -> None:
+        match event:
+            case ev.MessageChunkReceived(parent=None) if event.index not in self._not_replies:
+                self._reply(event)
+            case ev.MessageAppended(message=ThinkingBlock()):
+                self._not_replies.add(event.index)
+            case ev.MessageAppended(message=ToolCall() as call) | ev.ToolCallRevised(call=call):
+                self._not_replies.add(event.index)
+                self._calls[event.index] = call
+            case ev.MessageAppended(message=ToolResult() as result) if event.index in self._calls:
+                call = self._calls.pop(event.index)
+                subject = one_line(call.text[: SUBJECT_CHARACTERS * 2])
+                lines = textwrap.wrap(subject, SUBJECT_CHARACTERS, max_lines=1, placeholder="…")
+                self._aside(" ".join(["✗" if result.failed else "✓", call.name, *lines]))
+            case ev.MessageAppended(message=Notice(text=text)) | ev.ActivityChanged(text=text):
+                self._aside(text)
+            case ev.TurnFailed(message=message):
+                self._end_line()
+                self._aside(f"peon: {message}")
+            case ev.TurnEnded() | ev.RequestOpened():
+                self._end_line()
+
+    def _reply(self, chunk: ev.MessageChunkReceived) -> None:
+        if self._printed and chunk.index not in self._printed:
+            self._end_line()
+            print()
+        printed = self._printed.get(chunk.index, 0)
+        self._printed[chunk.index] = max(printed, chunk.offset + len(chunk.text))
+        if text := printable(chunk.text[max(0, printed - chunk.offset) :]):
+            print(text, end="", flush=True)
+            self._mid_line = not text.endswith("\n")
+
+    def _aside(self, text: str) -> None:
+        if text:
+            if sys.stdout.isatty():
+                self._end_line()
+            tell(text)
+
+    def _end_line(self) -> None:
+        if self._mid_line:
+            print(flush=True)
+            self._mid_line = False

@@ -1,0 +1,52 @@
+"""A prompt from the command line, and the trust that it needs before an agent can have it."""
+
+import io
+import sys
+from dataclasses import asdict
+
+from peon_tui.cli.common import tell
+from peon_tui.cli.requests import confirm, has_terminal
+from peon_tui.config import ConfigError, ProjectConfig
+from peon_tui.domain.basics import MAX_PROMPT_CHARACTERS
+from peon_tui.domain.messages import Prompt
+from peon_tui.domain.plain import revealed
+from peon_tui.orchestration.core import Core
+from peon_tui.orchestration.projects import Untrusted
+
+
+def read_prompt(argument: str) -> Prompt:
+    text = argument
+    if argument == "-":
+        try:
+            source = io.TextIOWrapper(sys.stdin.buffer, encoding="utf-8-sig")
+            text = source.read(MAX_PROMPT_CHARACTERS + 1)
+            source.detach()
+        except UnicodeDecodeError as error:
+            raise ConfigError("Standard input is not UTF-8 text. Save it as UTF-8.") from error
+    if "\0" in text:
+        raise ConfigError("Standard input is not UTF-8 text: it holds NUL bytes. Save it as UTF-8.")
+    if len(text) > MAX_PROMPT_CHARACTERS:
+        raise ConfigError(
+            f"The prompt is over the limit of {MAX_PROMPT_CHARACTERS:,} characters. "
+            "Name the file in a short prompt instead."
+        )
+    if not text.strip():
+        raise ConfigError("The prompt is empty.")
+    return Prompt(text=text)
+
+
+def commands_of(config: ProjectConfig) -> str:
+    commands = asdict(config).items()
+    return "".join(f"\n  {name}: {revealed(command)}" for name, command in commands if command)
+
+
+async def require_trust(core: Core, project: str) -> None:
+    if await core.projects.is_trusted(project):
+        return
+    if has_terminal():
+        config = core.projects.config(project)
+        tell(f"Agents run a project's own hooks and settings.{commands_of(config)}")
+        if await confirm(f"Trust {revealed(project)}?"):
+            await core.projects.trust(project, config)
+            return
+    raise ConfigError(str(Untrusted(project)))

@@ -1,0 +1,93 @@
+"""Requests on the command line: shown whole, and answered on the terminal."""
+
+import asyncio
+import os
+import sys
+import termios
+from typing import assert_never
+
+from peon_tui.cli.common import tell
+from peon_tui.domain.plain import revealed
+from peon_tui.domain.requests import Answer, Approval, PlanReview, Question, Questions, Request
+
+
+def has_terminal() -> bool:
+    return os.isatty(0) and os.isatty(2)
+
+
+def describe(request: Request) -> str:
+    match request:
+        case Approval(call=call, reason=reason):
+            patches = (f"--- {diff.path}\n{diff.patch.rstrip()}" for diff in call.diffs)
+            lines = [f"{call.name}: {call.text or ' '.join(call.paths)}", *patches, reason]
+            return revealed("\n".join(filter(None, lines)))
+        case Questions(questions=questions):
+            return "\n".join(map(_question, questions))
+        case PlanReview():
+            return "The agent's plan"
+        case _:
+            assert_never(request)
+
+
+async def ask(request: Request) -> Answer:
+    match request:
+        case Approval():
+            tell(describe(request))
+            always = revealed(request.scope.partition(":")[0])
+            return await _verdict(f"Allow? [y]es, [a]lways in this thread ({always}), [n]o")
+        case PlanReview():
+            return await _verdict("Accept the plan? [y]es, [n]o")
+        case Questions(questions=questions):
+            replies = [await _reply(question) for question in questions]
+            return Answer(verdict="allow" if all(replies) else "deny", replies=tuple(replies))
+        case _:
+            assert_never(request)
+
+
+async def confirm(question: str) -> bool:
+    return (await read_line(f"{question} [y/N] ")).lower() in ("y", "yes")
+
+
+async def read_line(prompt: str) -> str:
+    """What was typed before the question is not an answer to it."""
+    termios.tcflush(0, termios.TCIFLUSH)
+    print(prompt, end="", file=sys.stderr, flush=True)
+    loop, typed = asyncio.get_running_loop(), asyncio.Event()
+    loop.add_reader(0, typed.set)
+    try:
+        await typed.wait()
+    finally:
+        loop.remove_reader(0)
+    return os.read(0, 1 << 16).decode(errors="replace").strip()
+
+
+async def _verdict(question: str) -> Answer:
+    typed = await read_line(f"{question}, or say what to do instead: ")
+    match typed.lower():
+        case "y" | "yes":
+            return Answer(verdict="allow")
+        case "a" | "always":
+            return Answer(verdict="always")
+        case "n" | "no":
+            return Answer(verdict="deny")
+        case _:
+            return Answer(verdict="deny", message=typed)
+
+
+def _question(question: Question) -> str:
+    numbered = enumerate(question.choices, start=1)
+    choices = (f"  {n}. {choice.label}  {choice.description}".rstrip() for n, choice in numbered)
+    return "\n".join([question.text, *choices])
+
+
+async def _reply(question: Question) -> tuple[str, ...]:
+    tell(_question(question))
+    labels = {str(n): choice.label for n, choice in enumerate(question.choices, start=1)}
+    wanted = "Numbers" if question.multiple else "Number" if labels else "Answer"
+    while typed := await read_line(f"{wanted}: "):
+        words = typed.replace(",", " ").split()
+        if words and set(words) <= labels.keys() and (question.multiple or len(words) == 1):
+            return tuple(labels[word] for word in words)
+        if question.free_text:
+            return (typed,)
+    return ()

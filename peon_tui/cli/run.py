@@ -1,0 +1,193 @@
+"""`peon run`: one turn, for a script or a quick question."""
+
+import asyncio
+import contextlib
+import signal
+from argparse import Namespace
+
+from peon_tui.cli.background import detach
+from peon_tui.cli.common import OUTCOME_CODES, named_thread, tell, with_core
+from peon_tui.cli.exits import ExitCode, complain
+from peon_tui.cli.folders import existing_folder
+from peon_tui.cli.progress import Progress, print_event
+from peon_tui.cli.prompts import read_prompt, require_trust
+from peon_tui.cli.requests import ask, describe, has_terminal
+from peon_tui.config import ConfigError
+from peon_tui.domain import commands as cmd
+from peon_tui.domain import events as ev
+from peon_tui.domain.basics import new_id
+from peon_tui.domain.decision import Rejected
+from peon_tui.domain.messages import Prompt
+from peon_tui.domain.requests import Answer, Request
+from peon_tui.domain.state import Settings, Setup
+from peon_tui.orchestration.core import Core
+from peon_tui.providers.presets import choose_agent
+from peon_tui.store.database import StoreError
+
+NOBODY_TO_ASK = Answer(verdict="deny")
+
+
+@with_core
+async def run(args: Namespace, core: Core) -> int:
+    prompt = read_prompt(args.prompt)
+    start = await (_in_thread if args.thread else _in_new_thread)(args, core, prompt)
+    turn = _Turn(core, start.thread_id, prompt, args)
+    status = await turn.follow(start)
+    if not core.engine.working:
+        await core.agents.retire_all()
+    if core.engine.working and not turn.store_failed:
+        # Others have queued prompts here, and this process owns the thread.
+        detach(status)
+        await core.finish_working()
+    return status
+
+
+async def _in_new_thread(args: Namespace, core: Core, prompt: Prompt) -> cmd.Command:
+    folder = existing_folder()
+    setup = Setup(
+        agent=choose_agent(core.config, args.agent).name,
+        project=await core.projects.root(folder),
+        cwd=folder,
+        model=args.model or "",
+        mode=args.mode or "ask",
+        wants_worktree=args.worktree,
+    )
+    await require_trust(core, setup.project)
+    return cmd.CreateThread(thread_id=new_id(), setup=setup, prompt=prompt)
+
+
+async def _in_thread(args: Namespace, core: Core, prompt: Prompt) -> cmd.Command:
+    thread = await named_thread(core, args.thread)
+    settings = Settings(
+        agent=choose_agent(core.config, args.agent or thread.agent).name,
+        model=args.model,
+        mode=args.mode,
+        wants_worktree=(args.worktree and not thread.worktree) or None,
+    )
+    await require_trust(core, thread.project)
+    try:
+        await core.engine.dispatch(cmd.UpdateThread(thread_id=thread.id, settings=settings))
+    except Rejected as error:
+        raise ConfigError(str(error)) from error
+    return cmd.StartTurn(thread_id=thread.id, prompt=prompt)
+
+
+class _Turn:
+    """Follows one prompt from the queue to the end of its turn, whichever process runs it."""
+
+    def __init__(self, core: Core, thread_id: str, prompt: Prompt, args: Namespace) -> None:
+        self._core, self._thread_id, self._prompt, self._args = core, thread_id, prompt, args
+        self._show = print_event if args.json else Progress().show
+        self._number: int | None = None
+        self._status: ExitCode | None = None
+        """Set by whatever ends the turn first."""
+        self._denied = False
+        self._over = asyncio.Event()
+        self._requests: asyncio.Queue[Request] = asyncio.Queue()
+        self.store_failed = False
+
+    async def follow(self, start: cmd.Command) -> ExitCode:
+        engine, loop = self._core.engine, asyncio.get_running_loop()
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            if signal.getsignal(number) != signal.SIG_IGN:
+                loop.add_signal_handler(number, self._stop, ExitCode.INTERRUPTED)
+        if self._args.timeout is not None:
+            loop.call_later(self._args.timeout, self._stop, ExitCode.TIMED_OUT)
+        engine.on_failure(self._give_up)
+        engine.subscribe(self._hear)
+        await engine.dispatch(start)
+        if self._args.detach:
+            print(self._thread_id)
+            detach(ExitCode.OK)
+            await self._over.wait()
+            return ExitCode.OK
+        if self._number is None:
+            tell("The thread is working. This prompt is queued.")
+        answering = asyncio.create_task(self._answer_requests())
+        await self._over.wait()
+        answering.cancel()
+        engine.post(cmd.UpdateThread(thread_id=self._thread_id, settings=Settings(unread=False)))
+        status = self._status or ExitCode.OK
+        return ExitCode.DENIED if self._denied and status == ExitCode.OK else status
+
+    def _hear(self, commit: ev.Commit) -> None:
+        if commit.thread_id != self._thread_id or self._over.is_set():
+            return
+        for event in commit.events:
+            if isinstance(event, ev.TurnStarted) and event.prompt == self._prompt:
+                self._number = event.turn
+                if self._status:
+                    self._stop(self._status)
+            elif isinstance(event, ev.TurnStarted) and self._number:
+                self._over.set()
+            if (self._number or isinstance(event, ev.ThreadCreated)) and not self._over.is_set():
+                self._note(event)
+        thread = commit.thread
+        if self._number is None and thread and self._prompt in thread.queue:
+            if thread.queue_paused:
+                self._abandon("The turn ahead did not complete, so this prompt waits in the queue.")
+        elif self._number is None and any(self._unqueues(event) for event in commit.events):
+            self._abandon("The prompt was taken off the queue.")
+        elif thread is None:
+            self._abandon("The thread was deleted.")
+
+    def _unqueues(self, event: ev.Event) -> bool:
+        return isinstance(event, ev.PromptUnqueued) and event.prompt_id == self._prompt.id
+
+    def _note(self, event: ev.Event) -> None:
+        if not self._args.detach:
+            try:
+                self._show(event)
+            except OSError:
+                self._stop(ExitCode.CLOSED_PIPE)
+        match event:
+            case ev.RequestOpened(request=request):
+                self._requests.put_nowait(request)
+            case ev.TurnEnded(summary=summary) if summary.outcome != "completed":
+                self._status = self._status or OUTCOME_CODES[summary.outcome]
+            case ev.TurnSettled(turn=self._number):
+                self._over.set()
+
+    def _stop(self, status: ExitCode) -> None:
+        if self._over.is_set():
+            return
+        self._status = self._status or status
+        thread_id, engine = self._thread_id, self._core.engine
+        if self._number:
+            engine.post(cmd.InterruptTurn(thread_id=thread_id, turn=self._number))
+        else:
+            engine.post(cmd.UnqueuePrompt(thread_id=thread_id, prompt_id=self._prompt.id))
+
+    def _abandon(self, reason: object) -> None:
+        self._status = self._status or complain(reason, ExitCode.FAILED)
+        self._over.set()
+
+    def _give_up(self, error: StoreError, thread_ids: set[str]) -> None:
+        self.store_failed = True
+        self._abandon(error)
+
+    async def _answer_requests(self) -> None:
+        while True:
+            request = await self._requests.get()
+            if answer := await self._answer_to(request):
+                command = cmd.AnswerRequest(
+                    thread_id=self._thread_id, request_id=request.id, answer=answer
+                )
+                with contextlib.suppress(Rejected):
+                    await self._core.engine.dispatch(command)
+
+    async def _answer_to(self, request: Request) -> Answer | None:
+        """None if it stopped waiting first, as when a window answered it."""
+        if not has_terminal():
+            self._denied = True
+            tell(f"{describe(request)}\nThere is no terminal to ask on. See --mode and --detach.")
+            return NOBODY_TO_ASK
+        gone = self._core.engine.wait_until(self._thread_id, lambda t: request not in t.requests)
+        asking, waiting = asyncio.create_task(ask(request)), asyncio.create_task(gone)
+        try:
+            await asyncio.wait([asking, waiting], return_when=asyncio.FIRST_COMPLETED)
+            return asking.result() if asking.done() else None
+        finally:
+            waiting.cancel()
+            if asking.cancel():
+                tell("")

@@ -1,0 +1,43 @@
+"""`peon undo` and `peon redo`"""
+
+from argparse import Namespace
+
+from peon_tui.cli.common import say, with_core
+from peon_tui.cli.previews import require_consent, show, show_changes
+from peon_tui.domain.basics import PeonError
+from peon_tui.domain.plain import counted
+from peon_tui.orchestration.core import Core
+from peon_tui.workspace.restore import Conflict
+from peon_tui.workspace.undo import Preview
+
+
+@with_core
+async def run(args: Namespace, core: Core) -> int:
+    thread = await core.store.find_thread(args.id)
+    if args.command == "redo":
+        preview = await core.changes.preview_redo(thread.id)
+    else:
+        preview = await core.changes.preview_undo(thread.id, args.turn, "all" if args.all else ())
+    _show(preview)
+    if preview.conflicts:
+        raise Conflict(preview.conflicts)
+    if not any(preview.reverses.values()):
+        advice = "Add --all to undo the files above." if preview.left else "It has no changes left."
+        raise PeonError(f"Nothing was undone in turn {preview.turns[0]}. {advice}")
+    if preview.changes:
+        await require_consent(f"{preview.kind.capitalize()}?", given=args.yes)
+    await core.changes.apply(thread.id, preview)
+    if preview.changes:
+        way_back = f" To go back: peon redo {args.id}" if preview.kind == "undo" else ""
+        say(f"Changed {counted(len(preview.changes), 'file')}.{way_back}")
+    else:
+        say("The files were as they should be already.")
+    return 0
+
+
+def _show(preview: Preview) -> None:
+    turns = f" of turn {', '.join(map(str, preview.turns))}" if preview.turns else ""
+    show_changes(f"{preview.kind.capitalize()}{turns}, in {preview.plan.folder}:", preview.changes)
+    show("Changed meanwhile by a command or someone else, and left (see --all):", preview.left)
+    show("Not covered:", (f"{path}: {reason}" for path, reason in preview.uncovered.items()))
+    show("Commits, which stay:", preview.commits)

@@ -1,0 +1,32 @@
+"""`peon wait`"""
+
+import asyncio
+from argparse import Namespace
+
+from peon_tui.cli.common import OUTCOME_CODES, named_thread, say, with_core
+from peon_tui.cli.exits import ExitCode, complain
+from peon_tui.cli.requests import describe
+from peon_tui.domain.state import Error, Thread
+from peon_tui.orchestration.core import Core
+
+
+@with_core
+async def run(args: Namespace, core: Core) -> int:
+    thread: Thread | None = await named_thread(core, args.id)
+    if thread and not _needs_no_waiting(thread):
+        try:
+            async with asyncio.timeout(args.timeout):
+                thread = await core.engine.wait_until(thread.id, _needs_no_waiting)
+        except TimeoutError:
+            return complain("The thread is still working.", ExitCode.TIMED_OUT)
+    if thread is None:
+        return complain("The thread was deleted.", ExitCode.FAILED)
+    for request in thread.requests:
+        say(f"{request.id}  {describe(request)}")
+    if isinstance(thread.status, Error):
+        return complain(thread.status.message, ExitCode.FAILED)
+    return ExitCode.WAITING if thread.requests else OUTCOME_CODES[thread.outcome]
+
+
+def _needs_no_waiting(thread: Thread) -> bool:
+    return bool(thread.requests) or not thread.busy

@@ -1,0 +1,177 @@
+"""The terminal, which may stall, vanish or be lent to another program while turns go on.
+
+This is the one module that uses Textual's driver and parser, which are not public. Textual's own
+driver blocks the loop when the terminal stops reading, spins once it has closed, and stops every
+turn on Ctrl+Z.
+"""
+
+import asyncio
+import codecs
+import contextlib
+import os
+import signal
+import threading
+from collections.abc import AsyncIterator, Iterable
+from queue import SimpleQueue
+from typing import Any
+
+from textual import constants
+from textual._xterm_parser import XTermParser
+from textual.app import App
+from textual.drivers.linux_driver import LinuxDriver
+from textual.message import Message
+
+from peon_tui.domain.basics import PeonError
+from peon_tui.ui.launch import Exit
+
+MAX_BACKLOG = 200
+DRAIN_SECONDS = 1.0
+# Without this, tmux sends Shift+Enter as Enter.
+MODIFIED_KEYS_ON, MODIFIED_KEYS_OFF = "\x1b[>4;1m", "\x1b[>4m"
+
+
+class TerminalDriver(LinuxDriver):
+    def __init__(self, app: App[Any], **options: Any) -> None:
+        super().__init__(app, **options)
+        self.on_screen = False
+        self.continued = asyncio.Event()
+        self._unsent: list[str] = []
+        self._output: SimpleQueue[str | threading.Event] = SimpleQueue()
+        self._dropped_frames = False
+        self._parser = XTermParser()
+        self._decode = codecs.getincrementaldecoder("utf-8")("replace").decode
+        self._escape_timer: asyncio.TimerHandle | None = None
+        threading.Thread(target=self._send_forever, name="peon-output", daemon=True).start()
+
+        # An editor's Ctrl+Z reaches the whole process group. Only the waiting parent stops.
+        self._loop.add_signal_handler(signal.SIGTSTP, lambda: None)
+        self._loop.add_signal_handler(signal.SIGCONT, self.continued.set)
+        for number in (signal.SIGHUP, signal.SIGTERM, signal.SIGINT, signal.SIGQUIT):
+            self._loop.add_signal_handler(number, self._signalled, number)
+
+    def start_application_mode(self) -> None:
+        super().start_application_mode()  # type: ignore[no-untyped-call]
+        self.write(MODIFIED_KEYS_ON)
+        self.flush()
+        self._loop.add_reader(self.fileno, self._read)
+        self.on_screen = True
+
+    def disable_input(self) -> None:
+        self._loop.remove_reader(self.fileno)
+        if self.on_screen:
+            super().disable_input()
+
+    def stop_application_mode(self) -> None:
+        if self.on_screen:
+            signal.signal(signal.SIGTTOU, signal.SIG_IGN)
+            self.disable_input()
+            self.on_screen = False
+            self.write(MODIFIED_KEYS_OFF)
+            super().stop_application_mode()
+            signal.signal(signal.SIGTTOU, signal.SIG_DFL)
+
+    def close(self) -> None:
+        super().close()
+        self.flush()
+        self._output.put(drained := threading.Event())
+        drained.wait(DRAIN_SECONDS)
+
+    def write(self, data: str) -> None:
+        if not self._unsent:
+            self._loop.call_soon(self.flush)
+        self._unsent.append(data)
+
+    def flush(self) -> None:
+        text, self._unsent = "".join(self._unsent), []
+        if self.on_screen and self._output.qsize() > MAX_BACKLOG:
+            self._dropped_frames = True
+        elif text:
+            self._output.put(text)
+
+    def run_input_thread(self) -> None:
+        """Input is read on the loop instead, which spares each key a hop between threads."""
+
+    def send_message(self, message: Message) -> None:
+        self._app.post_message(message)
+
+    def _send_forever(self) -> None:
+        while True:
+            item = self._output.get()
+            if isinstance(item, threading.Event):
+                item.set()
+                continue
+            data = item.encode(errors="replace")
+            with contextlib.suppress(OSError):
+                while data:
+                    data = data[os.write(2, data) :]
+            if self._dropped_frames and self._output.empty():
+                self._dropped_frames = False
+                self._loop.call_soon_threadsafe(self._app.refresh)
+
+    def _read(self) -> None:
+        try:
+            data = os.read(self.fileno, 4096)
+        except OSError:
+            data = b""
+        if not data:
+            self._loop.remove_reader(self.fileno)
+            self._signalled(signal.SIGHUP)
+        elif text := self._decode(data):
+            self._deliver(self._parser.feed(text))
+            # Only a pause tells a bare Esc from the start of a sequence.
+            if self._escape_timer:
+                self._escape_timer.cancel()
+            self._escape_timer = self._loop.call_later(constants.ESCAPE_DELAY, self._time_out)
+
+    def _time_out(self) -> None:
+        self._deliver(self._parser.tick())
+
+    def _deliver(self, messages: Iterable[Message]) -> None:
+        for message in messages:
+            self.process_message(message)
+
+    def _signalled(self, number: int) -> None:
+        if self.on_screen:
+            self._app.exit(Exit(background=number == signal.SIGHUP))
+        elif number in (signal.SIGHUP, signal.SIGTERM):
+            # A shell that exits sends its stopped jobs SIGTERM. The keys are the other program's.
+            self._app.exit(Exit(background=True))
+
+
+def write(app: App[Any], sequence: str) -> None:
+    """Send a control sequence of peon's own making, such as the bell or the window's title."""
+    if app._driver and getattr(app._driver, "on_screen", True):
+        app._driver.write(sequence)
+
+
+@contextlib.asynccontextmanager
+async def step_aside(app: App[Any]) -> AsyncIterator[None]:
+    """Lend the terminal to another program. The loop runs on, so await it rather than block."""
+    if not isinstance(app._driver, TerminalDriver):
+        yield
+        return
+    failure = None
+    with app.batch_update(), app.suspend():
+        # Textual does not take the terminal back after an exception.
+        try:
+            yield
+        except Exception as error:
+            failure = error
+    if failure:
+        raise failure
+
+
+async def suspend(app: App[Any]) -> None:
+    """Ctrl+Z. The shell sees the waiting parent stop, while this process works on."""
+    driver = app._driver
+    if not isinstance(driver, TerminalDriver) or os.getpgrp() == os.getsid(0):
+        raise PeonError("There is no shell to return to: peon was not started as a job of one.")
+    async with step_aside(app):
+        while True:
+            driver.continued.clear()
+            os.kill(os.getppid(), signal.SIGTSTP)
+            await driver.continued.wait()
+            with contextlib.suppress(OSError):
+                # After `bg`, the terminal is still the shell's.
+                if os.tcgetpgrp(driver.fileno) == os.getpgrp():
+                    return
