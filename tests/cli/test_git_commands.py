@@ -1,0 +1,120 @@
+"""`peon diff`, `undo`, `redo` and `merge`, as real processes."""
+
+import os
+import pty
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from tests.driving import at_rest, start_thread
+from tests.workspace.repos import Repo
+
+PEON = [sys.executable, "-m", "peon_tui"]
+# Makes its standard input the controlling terminal, as a shell would have.
+LOGIN = [
+    sys.executable,
+    "-c",
+    "import os, sys; os.login_tty(0); os.execv(sys.argv[1], sys.argv[1:])",
+]
+
+
+def peon(*args):
+    return subprocess.run([*PEON, *args], stdin=subprocess.DEVNULL, capture_output=True)
+
+
+def peon_on_a_terminal(*args, answers=()):
+    """Type each answer once its question has appeared. Returns the status and all the output."""
+    terminal, inside = pty.openpty()
+    with subprocess.Popen([*LOGIN, *PEON, *args], stdin=inside) as process:
+        os.close(inside)
+        screen, waiting = b"", list(answers)
+        with suppress(OSError):  # Linux's way of saying that the other end has closed
+            while data := os.read(terminal, 4096):
+                screen += data
+                if waiting and waiting[0][0].encode() in screen:
+                    os.write(terminal, f"{waiting.pop(0)[1]}\n".encode())
+    os.close(terminal)
+    return process.returncode, screen.decode()
+
+
+@pytest.fixture
+def repo(project):
+    return Repo(project)
+
+
+@pytest.fixture
+def thread_that(real_core, project):
+    async def run(prompt, **setup):
+        id = await start_thread(real_core, project, prompt, title="A task", **setup)
+        return await at_rest(real_core, id)
+
+    return run
+
+
+async def test_diff_is_exact_in_a_pipe_and_harmless_on_a_terminal(thread_that, repo):
+    prompt = r"run printf '\033[2J\377\r\n' > text; printf '\0\1' > binary; rm README.md"
+    thread = await thread_that(prompt, wants_worktree=True)
+
+    repo.git("apply", stdin=peon("diff", thread.id[:6]).stdout)
+    _, screen = peon_on_a_terminal("diff", thread.id, "--turn", "1")
+
+    assert repo.files() == Repo(thread.cwd).files()
+    assert "+++ b/text" in screen
+    assert "\x1b" not in screen
+
+
+async def test_undo_previews_and_needs_consent_and_redo_goes_back(thread_that, repo):
+    thread = await thread_that("write a.txt one && run touch other.txt")
+
+    unasked = peon("undo", thread.id)
+    assert (unasked.returncode, repo.has("a.txt")) == (1, True)
+    assert unasked.stdout.decode().splitlines()[1:] == [
+        "  delete  a.txt  +0 −1",
+        "Changed meanwhile by a command or someone else, and left (see --all):",
+        "  other.txt",
+    ]
+    assert peon_on_a_terminal("undo", thread.id, answers=[("Undo?", "y")])[0] == 0
+    assert (repo.has("a.txt"), repo.has("other.txt")) == (False, True)
+    assert peon("redo", thread.id, "--yes").returncode == 0
+    assert repo.read("a.txt") == "one\n"
+
+
+async def test_undo_refuses_a_conflict_and_points_to_all(thread_that, repo):
+    thread = await thread_that("run echo made > a.txt")
+    nothing = peon("undo", thread.id, "--yes")
+    repo.write({"a.txt": "mine\n"})
+    conflict = peon("undo", thread.id, "--all", "--yes")
+    assert (nothing.returncode, conflict.returncode, repo.read("a.txt")) == (1, 1, "mine\n")
+    assert b"Add --all" in nothing.stderr
+    assert b"conflicts: a.txt" in conflict.stderr
+
+
+async def test_a_commit_hook_can_ask_on_the_terminal(thread_that, repo):
+    thread = await thread_that("write a.txt one", wants_worktree=True)
+    repo.hook("pre-commit", 'printf "Passphrase: "; read word < /dev/tty; test "$word" = sesame')
+
+    answers = [("Go ahead", "y"), ("Passphrase: ", "sesame")]
+    status, screen = peon_on_a_terminal("merge", thread.id, answers=answers)
+
+    assert status == 0, screen
+    assert "Merge peon/task into main (fast-forward)" in screen
+    assert (repo.git("log", "-1", "--format=%s"), repo.read("a.txt")) == ("A task", "one\n")
+    assert not Path(thread.cwd).exists()
+
+
+async def test_yes_does_not_discard_work(thread_that, repo):
+    repo.commit({".gitignore": ".env\n"})
+    thread = await thread_that("write a.txt one && write .env KEY=1", wants_worktree=True)
+    refused = peon("delete", thread.id)
+    assert (refused.returncode, b"--discard" in refused.stderr) == (1, True)
+
+    merged = peon("merge", thread.id, "--yes", "--message", "Add a")
+
+    assert (merged.returncode, repo.git("log", "-1", "--format=%s")) == (0, "Add a")
+    assert b"edited ignored files (.env)" in merged.stdout
+    assert Repo(thread.cwd).has(".env")
+    assert peon("merge", thread.id, "--yes", "--discard").returncode == 0
+    assert not Path(thread.cwd).exists()
