@@ -26,8 +26,9 @@ check: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-docs: .venv/.installed
+docs: .venv/.installed-dev
 	$(BIN)/python -m peon_tui.ui.key_docs > docs/keys.md
+	$(BIN)/python -m tests.providers.agent_docs
 
 test-agents: offline agents .venv/.installed-dev
 	tests/agents/offline $(BIN)/pytest tests/agents -n 2 --timeout 300 $(ARGS)

@@ -1,0 +1,139 @@
+"""The one table of actions, behind the keys, palette, slash commands, footer, help and key docs.
+
+To add an action, give it a row here and a function of the same name in its topic's module under
+`ui.handlers`. Then run `make docs`.
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Action:
+    id: str
+    """Its name under `[keys]` in config.toml."""
+    title: str
+    keys: str = ""
+    """Textual's key names, separated by commas."""
+    slash: str = ""
+    """Its slash command, where that is not simply the id."""
+    argument: str = ""
+    """What may follow the slash command."""
+    readline: str | None = None
+    """Its keys under `keymap = "readline"`, where the usual ones edit text."""
+    yields: bool = False
+    """The focused widget gets the key first, and may keep it."""
+    anywhere: bool = False
+    """It works in dialogs too, and before the store has opened."""
+
+    @property
+    def command(self) -> str:
+        return self.slash or self.id.replace("_", "-")
+
+    @property
+    def usage(self) -> str:
+        return f"/{self.command} {self.argument}".strip()
+
+
+@dataclass(frozen=True)
+class Topic:
+    title: str
+    handlers: str
+    """A module of `ui.handlers`, or "composer" or "transcript", which perform their own actions."""
+    actions: tuple[Action, ...]
+    local: bool = False
+    """Its widget reads these keys itself, and only while it has the focus."""
+
+
+# fmt: off
+TOPICS = (
+    Topic("Writing", "composer", local=True, actions=(
+        Action("send", "Send the prompt, or queue it while a turn runs", "enter"),
+        Action("steer", "Send now, steering the running turn", "ctrl+s"),
+        Action("newline", "Start a new line", "ctrl+j,shift+enter"),
+        Action("history_search", "Search earlier prompts", "ctrl+r", slash="history"),
+        Action("edit_draft", "Edit the draft in $EDITOR", "ctrl+g", slash="editor"),
+        Action("paste_image", "Attach the image on the clipboard", "ctrl+v"),
+        Action("attach", "Attach an image file", argument="PATH"),
+        Action("edit_queue", "Edit the queued prompts"),
+        Action("resume_queue", "Resume a paused queue"),
+    )),
+    Topic("Turns", "turns", (
+        Action("interrupt", "Interrupt the turn", "escape", slash="stop", yields=True),
+        Action("cancel", "Copy, else clear the draft, else interrupt", "ctrl+c", yields=True),
+        Action("continue_turn", "Continue a turn that failed or was cut short", "f5",
+               slash="continue"),
+    )),
+    Topic("Threads", "threads", (
+        Action("new_thread", "New thread", "ctrl+n", slash="new", readline="alt+n"),
+        Action("switch_thread", "Switch thread", "ctrl+t", slash="threads", readline="alt+t"),
+        Action("next_waiting", "Go to the next thread that needs you", "ctrl+o", slash="next"),
+        Action("search", "Search this thread or all threads", "ctrl+f", argument="[TEXT]",
+               readline="alt+s"),
+        Action("rename", "Rename the thread", argument="[TITLE]"),
+        Action("pin", "Pin or unpin the thread"),
+        Action("archive", "Archive the thread"),
+        Action("unarchive", "Bring back an archived thread"),
+        Action("delete", "Delete the thread for good"),
+        Action("open_project", "New thread in another project", slash="project",
+               argument="[PATH]"),
+        Action("relocate", "Point the thread at another folder", slash="folder",
+               argument="[PATH]"),
+    )),
+    Topic("Agent", "agent", (
+        Action("choose_agent", "Choose the agent", slash="agent", argument="[NAME]"),
+        Action("choose_model", "Choose the model", slash="model", argument="[NAME]"),
+        Action("choose_effort", "Choose the reasoning effort", slash="effort", argument="[NAME]"),
+        Action("choose_mode", "Choose the mode", slash="mode", argument="[NAME]"),
+        Action("cycle_mode", "Cycle the mode: ask, plan, edits", "shift+tab", yields=True),
+        Action("allowed", "See or revoke what is always allowed"),
+        Action("background", "See the agent's background tasks", slash="tasks"),
+    )),
+    Topic("Reading", "transcript", (
+        Action("page_up", "Scroll up a page", "pageup"),
+        Action("page_down", "Scroll down a page", "pagedown"),
+        Action("scroll_top", "Go to the start of the thread", "ctrl+home", slash="top"),
+        Action("scroll_bottom", "Go to the end of the thread", "ctrl+end", slash="bottom"),
+        Action("previous_prompt", "Go to the previous prompt", "alt+up,ctrl+up"),
+        Action("next_prompt", "Go to the next prompt", "alt+down,ctrl+down"),
+        Action("copy_reply", "Copy the last reply as Markdown", slash="copy"),
+        Action("copy_code", "Copy the last code block"),
+        Action("unfold_all", "Unfold or fold everything", slash="unfold"),
+        Action("find", "Highlight text in this thread", argument="[TEXT]"),
+        Action("find_older", "Go to the match before", "f3"),
+        Action("find_newer", "Go to the match after", "shift+f3"),
+    )),
+    Topic("Window", "window", (
+        Action("palette", "Open the command palette", "ctrl+p", slash="commands",
+               readline="alt+p"),
+        Action("help", "Show help", "f1,question_mark"),
+        Action("focus_next", "Go to a waiting request, else the next pane", "tab", yields=True),
+        Action("split", "Show another thread beside this one", "f6"),
+        Action("close_pane", "Close this pane", slash="close"),
+        Action("toggle_sidebar", "Show or hide the sidebar", "ctrl+b", slash="sidebar",
+               readline="f9"),
+        Action("theme", "Choose the theme", argument="[NAME]"),
+        Action("usage", "Show tokens and cost"),
+        Action("suspend", "Suspend to the shell", "ctrl+z", anywhere=True),
+        Action("quit", "Quit", "ctrl+q", anywhere=True),
+    )),
+    Topic("In the transcript, after Tab", "transcript", local=True, actions=(
+        Action("cursor_up", "Move up", "up,k"),
+        Action("cursor_down", "Move down", "down,j"),
+        Action("cursor_top", "Move to the start", "home,g"),
+        Action("cursor_bottom", "Move to the end", "end,G"),
+        Action("select_up", "Select upwards", "shift+up,K"),
+        Action("select_down", "Select downwards", "shift+down,J"),
+        Action("activate", "Fold, unfold or open", "enter,space"),
+        Action("next_link", "Move to the next link", "right,l"),
+        Action("previous_link", "Move to the previous link", "left,h"),
+        Action("copy_block", "Copy the code block, command or message", "c"),
+        Action("copy_message", "Copy the whole message as Markdown", "C"),
+        Action("match_older", "Move to the match before", "n"),
+        Action("match_newer", "Move to the match after", "N"),
+    )),
+)
+# fmt: on
+
+ACTIONS = {action.id: action for topic in TOPICS for action in topic.actions}
+TOPIC_OF = {action.id: topic for topic in TOPICS for action in topic.actions}
+COMMANDS = {action.command: action for action in ACTIONS.values()}

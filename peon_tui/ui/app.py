@@ -1,0 +1,181 @@
+"""The app, which only assembles its parts.
+
+It starts in two steps. The window comes first and takes keys at once, so this module imports
+nothing heavy. The core, the workbench and the transcript follow once the first frame is drawn.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import importlib
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from textual import events
+from textual.app import App
+from textual.driver import Driver
+from textual.screen import Screen
+
+from peon_tui.config import Config, ConfigError
+from peon_tui.domain.basics import PeonError
+from peon_tui.domain.plain import printable
+from peon_tui.ui import terminal
+from peon_tui.ui.attention import Attention
+from peon_tui.ui.controls import Controls
+from peon_tui.ui.keymap import Keymap
+from peon_tui.ui.launch import Exit, Launch
+from peon_tui.ui.pane.view import Pane
+from peon_tui.ui.pane.welcome import Welcome
+from peon_tui.ui.roster import Roster
+from peon_tui.ui.sidebar.view import Sidebar
+from peon_tui.ui.themes import DEFAULT_THEME, THEMES, remembered_theme
+from peon_tui.ui.window import Window
+
+if TYPE_CHECKING:
+    from peon_tui.domain.events import Commit
+    from peon_tui.orchestration.core import Core
+    from peon_tui.ui.transcript.view import TranscriptView
+    from peon_tui.ui.workbench import Workbench
+
+T = TypeVar("T")
+
+
+class PeonApp(App[Exit], inherit_bindings=False):
+    CSS = """
+    ToastRack { dock: top; align: right top; margin: 1 0 0 0; }
+    Toast { width: auto; max-width: 60; padding: 0 2 0 1; background: $panel; }
+    Toast.-information { border-left: outer $primary; }
+    Toast:ansi { background: ansi_default; border: round $primary; }
+    """
+    ENABLE_COMMAND_PALETTE = False
+
+    core: Core
+    workbench: Workbench
+    """These two exist once `ready` is set."""
+
+    def __init__(
+        self,
+        config: Config,
+        launch: Launch,
+        connect: Callable[[], Awaitable[Core]],
+        driver_class: type[Driver] | None = None,
+    ) -> None:
+        super().__init__(driver_class=driver_class)
+        self.config, self.launch, self._connect = config, launch, connect
+        self.keymap, self.roster, self.controls = Keymap.of(config), Roster(), Controls(self)
+        self.attention = Attention(
+            partial(terminal.write, self), notifications=config.notifications
+        )
+        self.ready = asyncio.Event()
+        self._subscriptions: list[Callable[[], None]] = []
+        self._unrecorded = False
+        for theme in THEMES:
+            self.register_theme(theme)
+        chosen = remembered_theme(config.paths)
+        self.theme = chosen if chosen in self.available_themes else DEFAULT_THEME
+
+    def get_default_screen(self) -> Window:
+        self.window = Window(
+            self.roster, self.keymap, self.controls, self.new_pane(), self.launch.banner
+        )
+        return self.window
+
+    def new_pane(self) -> Pane:
+        welcome = Welcome(self.keymap, self.launch.agent, self.launch.folder)
+        return Pane(self.roster, self.keymap, welcome, readline=self.config.keymap == "readline")
+
+    @property
+    def pane(self) -> Pane:
+        """The active one."""
+        return self.window.grid.active
+
+    def perform(self, action_id: str, argument: str = "") -> None:
+        self.controls.perform(action_id, argument)
+
+    async def ask(self, dialog: Screen[T | None]) -> T | None:
+        """Open a dialog and wait for its answer. For handlers."""
+        return await self.controls.ask(dialog)
+
+    def notify(self, message: str, **options: Any) -> None:
+        """Toasts quote titles, paths and errors, so none is read as markup or control codes."""
+        options["markup"] = False
+        super().notify(printable(message), **options)
+
+    def on_mount(self) -> None:
+        if self.launch.draft:
+            self.pane.input.insert(self.launch.draft)
+        self.app_suspend_signal.subscribe(self, lambda _: self.attention.restore_title(), True)
+        self.app_resume_signal.subscribe(self, lambda _: self.window.redraw())
+        self.call_after_refresh(self.run_worker, self._start)
+
+    async def _start(self) -> None:
+        try:
+            self.core = core = await self._connect()
+            workbench = await asyncio.to_thread(importlib.import_module, "peon_tui.ui.workbench")
+            self.workbench = workbench.Workbench(core, self.launch, self.window, self.roster)
+            self.roster.listen(self._hear)
+            self._subscriptions += [
+                core.engine.subscribe(self.roster.hear),
+                core.engine.on_failure(self._store_failed),
+            ]
+            await self.workbench.set_out()
+        except (PeonError, ConfigError) as error:
+            self.exit(Exit(error=str(error)))
+        else:
+            self.ready.set()
+
+    def on_unmount(self) -> None:
+        for unsubscribe in self._subscriptions:
+            unsubscribe()
+        self.attention.restore_title()
+
+    def _hear(self, commit: Commit) -> None:
+        visible = self.workbench.pane_of(commit.thread_id) is not None
+        self.attention.hear(commit, visible=visible)
+        self.window.redraw()
+        if visible and (commit.thread is None or commit.events[0].type == "ThreadCreated"):
+            self.controls.attempt(partial(self.workbench.follow, commit))
+        if self._unrecorded and any(event.type == "TurnStarted" for event in commit.events):
+            self._unrecorded = False
+            self.window.announce()
+
+    def _store_failed(self, error: PeonError, thread_ids: set[str]) -> None:
+        self._unrecorded = True
+        stopped = " Turns that could not be recorded were stopped." if thread_ids else ""
+        self.window.announce(f"{error}{stopped}")
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key) and not event.is_forwarded:
+            await self.controls.route(event, partial(super().on_event, event))
+        else:
+            await super().on_event(event)
+
+    def on_app_focus(self) -> None:
+        self.attention.focused = True
+        self.window.redraw()
+
+    def on_app_blur(self) -> None:
+        self.attention.focused = False
+
+    def on_window_redrawn(self) -> None:
+        if self.app_focus and self.pane.thread_id:
+            self.workbench.mark_read()
+        self.attention.entitle(self.pane.thread, len(self.roster.waiting))
+
+    def on_pane_mode_chosen(self, message: Pane.ModeChosen) -> None:
+        self.controls.attempt(partial(self.workbench.choose, message.thread_id, mode=message.mode))
+
+    def on_transcript_view_open_file(self, message: TranscriptView.OpenFile) -> None:
+        from peon_tui.ui.open_file import open_file
+
+        self.controls.attempt(partial(open_file, self, message.path, message.line), hold_keys=False)
+
+    def on_sidebar_chosen(self, message: Sidebar.Chosen) -> None:
+        if message.thread_id:
+            self.controls.attempt(partial(self.workbench.open, message.thread_id))
+        else:
+            self.controls.attempt(partial(self.workbench.open_new, message.project))
+
+    def on_sidebar_more_wanted(self, message: Sidebar.MoreWanted) -> None:
+        self.controls.attempt(partial(self.workbench.list_more, message.project, message.count))

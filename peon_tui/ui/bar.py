@@ -1,0 +1,86 @@
+"""One line of text with a left and a right end, and the pieces that such lines are made of.
+
+`piece` is how outside text gets onto the shell's lines: it is cleaned, and never read as markup.
+"""
+
+from collections.abc import Iterable, Sequence
+
+from textual import events
+from textual.content import Content
+from textual.message import Message
+from textual.style import Style
+from textual.widget import Widget
+
+from peon_tui.domain.plain import one_line
+
+MUTED = "$text-muted"
+DOT = Content.styled(" · ", MUTED)
+GAP = Content("  ")
+NOTHING = Content("")
+
+
+class ActionRequested(Message):
+    def __init__(self, action_id: str) -> None:
+        super().__init__()
+        self.action_id = action_id
+
+
+def piece(text: str, style: str = "", action: str = "") -> Content:
+    """Clicking it runs the action."""
+    content = Content.styled(one_line(text), style)
+    return content.stylize(Style.from_meta({"action": action})) if action else content
+
+
+def hint(key: str, words: str, action: str) -> Content:
+    return Content(" ").join([piece(key, "$foreground", action), piece(words, MUTED, action)])
+
+
+def dotted(pieces: Iterable[Content | None]) -> Content:
+    return DOT.join(filter(None, pieces))
+
+
+def spread(left: Content, right: Content, width: int) -> Content:
+    """Exactly `width` cells. The left end gives way first, down to half the width."""
+    right = _cut(right, width - min(left.cell_length, width // 2) - GAP.cell_length)
+    left = _cut(left, width - right.cell_length - (GAP.cell_length if right else 0))
+    return left + " " * (width - left.cell_length - right.cell_length) + right
+
+
+def _cut(content: Content, width: int) -> Content:
+    return content.truncate(width, ellipsis=True) if width > 1 else NOTHING
+
+
+class Clickable(Widget):
+    """A widget whose pieces run their actions when clicked."""
+
+    ALLOW_SELECT = False
+
+    def on_click(self, event: events.Click) -> None:
+        if action_id := event.style.meta.get("action"):
+            self.post_message(ActionRequested(action_id))
+
+
+class Bar(Clickable):
+    """Its height is fixed, so changing its text never causes a layout pass."""
+
+    DEFAULT_CSS = "Bar { height: 1; padding: 0 1; text-wrap: nowrap; }"
+
+    def __init__(self, id: str, separator: Content = DOT) -> None:
+        super().__init__(id=id)
+        self._separator = separator
+        self._ends: list[Content] = [NOTHING]
+
+    def show(self, left: Content, right: Sequence[Content | None] = ()) -> None:
+        """Where room is short, pieces on the right are dropped, the first of them first."""
+        ends = [left, *filter(None, right)]
+        if len(ends) != len(self._ends) or not all(map(Content.is_same, ends, self._ends)):
+            self._ends = ends
+            self.refresh()
+
+    def render(self) -> Content:
+        width = self.size.width
+        left, *right = self._ends
+        room = width - min(left.cell_length, width * 3 // 4) - GAP.cell_length
+        while right and self._separator.join(right).cell_length > room:
+            del right[0]
+        return spread(left, self._separator.join(right), width)

@@ -1,0 +1,151 @@
+"""Turns keys into actions, and runs their handlers.
+
+Keys take effect in the order typed, however fast they come: an action waits for the text typed
+before it, and the keys after it wait until it has ended or opened its dialog. Otherwise Ctrl+T,
+a title and Enter, sent together over a slow link, would become a prompt.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import importlib
+import time
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, TypeVar
+
+from textual import events
+from textual.message_pump import MessagePump
+from textual.screen import Screen
+from textual.worker import Worker, get_current_worker
+
+from peon_tui.config import ConfigError
+from peon_tui.domain.basics import PeonError
+from peon_tui.ui.actions import ACTIONS, TOPIC_OF
+
+if TYPE_CHECKING:
+    from peon_tui.ui.app import PeonApp
+
+T = TypeVar("T")
+Handler = Callable[["PeonApp", str], Awaitable[None]]
+
+LONGEST_HOLD_SECONDS = 1.0
+SECOND_ESCAPE_SECONDS = 0.6
+
+
+def handler_of(action_id: str) -> Handler:
+    """Handlers are imported at first use, which keeps them out of the start-up."""
+    module = TOPIC_OF[action_id].handlers
+
+    async def delegate(app: PeonApp, argument: str) -> None:
+        widget = app.pane.input if module == "composer" else app.pane.transcript
+        widget.perform(action_id, argument)
+
+    if module in ("composer", "transcript"):
+        return delegate
+    handler: Handler = getattr(
+        importlib.import_module(f"{__package__}.handlers.{module}"), action_id
+    )
+    return handler
+
+
+class Controls:
+    def __init__(self, app: PeonApp) -> None:
+        self._app = app
+        self._holding: set[Worker[None]] = set()
+        """The handlers that later keys wait for."""
+        self._released = asyncio.Event()
+        self._escaped_at = -SECOND_ESCAPE_SECONDS
+        self.idle_cancel_at: float | None = None
+        """When Ctrl+C last found nothing to do."""
+
+    async def route(self, key: events.Key, to_widgets: Callable[[], Awaitable[None]]) -> None:
+        """Deal with a key from the terminal. The next is not read until this returns."""
+        app = self._app
+        action = app.keymap.action_for(key.key)
+        in_window = app.window.is_active
+        if action and not (action.yields or key.is_printable) and (in_window or action.anywhere):
+            await self._catch_up()
+            self.perform(action.id)
+        else:
+            await to_widgets()
+            if key.is_printable and not action and in_window and app.pane.input.has_focus_within:
+                return
+            await self._catch_up()
+        await self._wait_for_handlers()
+
+    def take_leftover(self, key: events.Key) -> None:
+        """A key that no widget of the window wanted: an action, or text for the composer."""
+        app = self._app
+        if action := app.keymap.action_for(key.key):
+            self.perform(action.id)
+        elif key.is_printable and not app.pane.input.has_focus_within:
+            app.pane.input.focus_composer()
+            app.pane.input.insert(key.character or "")
+
+    def perform(self, action_id: str, argument: str = "") -> None:
+        async def handle() -> None:
+            if not ACTIONS[action_id].anywhere:
+                await self._app.ready.wait()
+            await handler_of(action_id)(self._app, argument)
+
+        self.attempt(handle)
+
+    def attempt(self, work: Callable[[], Awaitable[object]], *, hold_keys: bool = True) -> None:
+        """Run it in a worker, and show the user what it refuses."""
+
+        async def attempt() -> None:
+            try:
+                await work()
+            except (PeonError, ConfigError) as error:
+                self._app.notify(str(error), severity="error")
+            finally:
+                self._release()
+
+        worker: Worker[None] = self._app.run_worker(attempt)  # type: ignore[arg-type]
+        if hold_keys:
+            self._holding.add(worker)
+
+    async def ask(self, dialog: Screen[T | None]) -> T | None:
+        answered = self._app.push_screen(dialog, wait_for_dismiss=True)
+        self._release()
+        if (answer := await answered) is None:
+            self.note_escape()
+        self._holding.add(get_current_worker())
+        return answer
+
+    def note_escape(self) -> None:
+        """Esc has closed something, so another that follows at once is a slip of the finger."""
+        self._escaped_at = time.monotonic()
+
+    @property
+    def just_escaped(self) -> bool:
+        return time.monotonic() - self._escaped_at < SECOND_ESCAPE_SECONDS
+
+    def _release(self) -> None:
+        self._holding.discard(get_current_worker())
+        self._released.set()
+
+    async def _wait_for_handlers(self) -> None:
+        if not self._holding:
+            return
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(LONGEST_HOLD_SECONDS):
+                while self._holding:
+                    self._released.clear()
+                    await self._released.wait()
+        self._holding.clear()
+        await _drained(self._app.screen)
+
+    async def _catch_up(self) -> None:
+        """Follow the keys so far from the focused widget up to its screen."""
+        for node in (self._app.focused or self._app.screen).ancestors_with_self[:-1]:
+            await _drained(node)
+
+
+async def _drained(node: MessagePump) -> None:
+    """Wait until it has handled the messages that it has now, or has closed."""
+    reached: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+    if node.call_later(reached.set_result, None):
+        either = [reached, node.task]
+        await asyncio.wait(either, timeout=LONGEST_HOLD_SECONDS, return_when="FIRST_COMPLETED")

@@ -1,0 +1,43 @@
+"""The window's last line: how many threads work or wait, and the keys that matter now."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from peon_tui.ui.bar import GAP, MUTED, Bar, dotted, hint, piece
+from peon_tui.ui.keymap import Keymap
+from peon_tui.ui.roster import Roster
+
+if TYPE_CHECKING:
+    from peon_tui.domain.state import Thread
+
+
+def need_you(count: int) -> str:
+    return f"{count} need{'s' * (count == 1)} you"
+
+
+class Footer(Bar):
+    DEFAULT_CSS = "Footer { background: $surface; }"
+
+    def __init__(self, roster: Roster, keymap: Keymap) -> None:
+        super().__init__("footer", GAP)
+        self._roster, self._keymap = roster, keymap
+        self.update(None)
+
+    def update(self, visible: Thread | None) -> None:
+        working, waiting = len(self._roster.working), len(self._roster.waiting)
+        counts = [
+            piece(f"{working} working", MUTED, "switch_thread") if working else None,
+            piece(need_you(waiting), "$text-warning", "next_waiting") if waiting else None,
+        ]
+        # In the order that they give way on a narrow screen.
+        hints = {
+            "new_thread": "new",
+            "switch_thread": "threads",
+            "palette": "commands",
+            "next_waiting": "next" if waiting else "",
+            "interrupt": "stop" if visible and visible.turn else "",
+            "help": "help",
+        }
+        label = self._keymap.label
+        self.show(dotted(counts), [hint(label(a), words, a) for a, words in hints.items() if words])

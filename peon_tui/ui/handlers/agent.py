@@ -1,0 +1,147 @@
+"""The choices that a thread makes of its agent. Only what the agent declares is offered."""
+
+from collections.abc import Callable, Sequence
+
+from peon_tui.config import suggestion
+from peon_tui.domain.agents import AgentProfile
+from peon_tui.domain.basics import MODES, Mode, PeonError
+from peon_tui.domain.plain import revealed
+from peon_tui.providers.presets import choose_agent as installed_agent
+from peon_tui.providers.presets import installed_agents
+from peon_tui.ui import wording
+from peon_tui.ui.app import PeonApp
+from peon_tui.ui.bar import MUTED, piece
+from peon_tui.ui.handlers.threads import visible_thread
+from peon_tui.ui.pane.view import Pane
+from peon_tui.ui.screens.help import MODE_MEANINGS
+from peon_tui.ui.screens.picker import Choice, Item, Picker
+
+CYCLE: tuple[Mode, ...] = ("ask", "plan", "edits")
+DEFAULT = "default"
+
+
+async def choose_agent(app: PeonApp, argument: str) -> None:
+    pane = app.pane
+    items = [
+        Item(agent.name, piece(agent.name), piece(wording.short_path(agent.path or ""), MUTED))
+        for agent in installed_agents(app.config)
+    ]
+    name = argument or await app.ask(Picker("Agent", items, current=pane.setup.agent))
+    if not name or installed_agent(app.config, name).name == pane.setup.agent:
+        return
+    modes = (await app.core.agents.profile(name, pane.setup.project)).capabilities.modes
+    before = pane.setup.mode
+    mode = before if before in modes else "ask"
+    await app.workbench.choose(pane.thread_id, agent=name, model="", effort="", mode=mode)
+    if mode != before:
+        app.notify(f"{name} has no {before} mode, so it will ask.", severity="warning")
+
+
+async def choose_model(app: PeonApp, argument: str) -> None:
+    """A name typed after /model is passed on as it is: agents take more than they list."""
+
+    def items(profile: AgentProfile) -> list[Item[str]]:
+        listed = [
+            Item(model.id, piece(model.name or model.id), piece(model.description, MUTED))
+            for model in profile.models
+            if model.id != DEFAULT
+        ]
+        about = profile.default_model if listed else "once it has started, the agent lists more"
+        return [Item(DEFAULT, piece("Default"), piece(about, MUTED)), *listed]
+
+    pane = app.pane
+    if name := argument or await _pick_live(app, pane, "Model", items, pane.setup.model):
+        model = "" if name == DEFAULT else name
+        keeps_effort = pane.setup.effort in _efforts(await _profile(app, pane), model)
+        await app.workbench.choose(
+            pane.thread_id, model=model, effort=pane.setup.effort if keeps_effort else ""
+        )
+
+
+async def choose_effort(app: PeonApp, argument: str) -> None:
+    pane = app.pane
+    if not (efforts := _efforts(await _profile(app, pane), pane.setup.model)):
+        app.core.agents.warm_up(pane.thread_id, pane.setup)
+        raise PeonError(f"{pane.setup.agent} has not listed any efforts for this model.")
+    names = list(dict.fromkeys([DEFAULT, *efforts]))
+    items = [Item(name, piece(name)) for name in names]
+    if name := argument or await app.ask(Picker("Effort", items, current=pane.setup.effort)):
+        _require(name, names, "effort", pane)
+        await app.workbench.choose(pane.thread_id, effort="" if name == DEFAULT else name)
+
+
+async def choose_mode(app: PeonApp, argument: str) -> None:
+    pane = app.pane
+    declared = (await _profile(app, pane)).capabilities.modes
+    modes = [mode for mode in MODES if mode in declared]
+    items = [Item(mode, piece(mode), piece(MODE_MEANINGS[mode], MUTED)) for mode in modes]
+    if name := argument or await app.ask(Picker("Mode", items, current=pane.mode)):
+        _require(name, modes, "mode", pane)
+        pane.withdraw_mode()
+        await app.workbench.choose(pane.thread_id, mode=name)
+
+
+async def cycle_mode(app: PeonApp, argument: str) -> None:
+    pane = app.pane
+    declared = (await _profile(app, pane)).capabilities.modes
+    cycle = [mode for mode in CYCLE if mode in declared] or [pane.mode]
+    mode = cycle[(cycle.index(pane.mode) + 1) % len(cycle) if pane.mode in cycle else 0]
+    if pane.thread and pane.thread.turn:
+        pane.offer_mode(mode)
+    else:
+        # Nothing runs that the mode could approve, and an Enter that follows must find it set.
+        pane.withdraw_mode()
+        await app.workbench.choose(pane.thread_id, mode=mode)
+
+
+async def allowed(app: PeonApp, argument: str) -> None:
+    thread = visible_thread(app)
+    items = [Item(scope, piece(revealed(scope))) for scope in thread.allowed]
+    empty = "Nothing. Answering a request with “always” adds to this list."
+    picker = Picker("Always allowed in this thread", items, empty=empty, verb="revoke")
+    if revoked := await app.ask(picker):
+        kept = tuple(scope for scope in visible_thread(app).allowed if scope != revoked)
+        await app.workbench.update(thread.id, allowed=kept)
+        app.notify("Revoked. The agent will ask next time.")
+
+
+async def background(app: PeonApp, argument: str) -> None:
+    if not (tasks := visible_thread(app).background):
+        raise PeonError("The agent has nothing running in the background.")
+    listing = "\n".join(f"• {task}" for task in tasks)
+    await app.ask(Choice("Running in the background", listing, [Item(None, piece("Close"))]))
+
+
+async def _profile(app: PeonApp, pane: Pane) -> AgentProfile:
+    return await app.core.agents.profile(pane.setup.agent, pane.setup.project)
+
+
+def _efforts(profile: AgentProfile, model_id: str) -> tuple[str, ...]:
+    wanted = model_id or profile.default_model
+    return next((model.efforts for model in profile.models if model.id == wanted), ())
+
+
+def _require(name: str, offered: Sequence[str], noun: str, pane: Pane) -> None:
+    if name not in offered:
+        raise PeonError(f'{pane.setup.agent} has no {noun} "{name}". {suggestion(name, offered)}')
+
+
+async def _pick_live(
+    app: PeonApp,
+    pane: Pane,
+    title: str,
+    items: Callable[[AgentProfile], list[Item[str]]],
+    current: str,
+) -> str | None:
+    """Starts the agent, and brings the list up to date when it has described itself."""
+    picker = Picker(title, items(await _profile(app, pane)), current=current)
+    stop_listening = app.core.agents.on_profile(
+        lambda agent, profile: (
+            picker.replace_items(items(profile)) if agent == pane.setup.agent else None
+        )
+    )
+    app.core.agents.warm_up(pane.thread_id, pane.setup)
+    try:
+        return await app.ask(picker)
+    finally:
+        stop_listening()

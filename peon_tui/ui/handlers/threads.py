@@ -1,0 +1,156 @@
+"""Finding, opening and keeping threads."""
+
+import os
+import time
+from collections.abc import Iterable
+
+from peon_tui.domain.basics import PeonError
+from peon_tui.domain.plain import one_line
+from peon_tui.domain.state import Thread
+from peon_tui.ui import wording
+from peon_tui.ui.app import PeonApp
+from peon_tui.ui.bar import MUTED, dotted, piece
+from peon_tui.ui.screens.dialog import Question
+from peon_tui.ui.screens.folders import FolderPicker, existing_folder
+from peon_tui.ui.screens.picker import Choice, Item, Picker
+from peon_tui.ui.screens.search import Search
+from peon_tui.ui.sidebar.rows import urgency
+from peon_tui.ui.standing import Standing, brief, title_of
+from peon_tui.workspace.worktrees import WouldLoseWork
+
+
+def visible_thread(app: PeonApp) -> Thread:
+    if app.pane.thread is None:
+        raise PeonError("This thread has not started. Send it a prompt first.")
+    return app.pane.thread
+
+
+async def confirm(app: PeonApp, title: str, explanation: str, doing: str) -> bool:
+    """For what cannot be undone, so Enter alone declines."""
+    answers = [Item(False, piece("Keep it")), Item(True, piece(doing, "$text-error"))]
+    return bool(await app.ask(Choice(title, explanation, answers)))
+
+
+def thread_items(threads: Iterable[Thread]) -> list[Item[str]]:
+    now = time.time()
+
+    def item(thread: Thread) -> Item[str]:
+        about = piece(f"{wording.folder_name(thread.project)} · {thread.agent}", MUTED)
+        label = Standing.of(thread).mark() + " " + title_of(thread)
+        return Item(thread.id, label, dotted([about, brief(thread, now)]))
+
+    return [item(thread) for thread in sorted(threads, key=urgency)]
+
+
+async def pick_thread(app: PeonApp, title: str, *first: Item[str]) -> str | None:
+    """One that is not in view. The known threads are offered at once, and the rest as they load."""
+
+    def items(threads: Iterable[Thread]) -> list[Item[str]]:
+        return [*first, *thread_items(t for t in threads if not app.workbench.pane_of(t.id))]
+
+    async def complete() -> None:
+        picker.replace_items(items(await app.core.store.threads()))
+
+    picker = Picker(title, items(app.roster.listed), empty="No other thread matches.")
+    if not app.roster.has_all(None):
+        picker.call_later(picker.run_worker, complete)
+    return await app.ask(picker)
+
+
+async def new_thread(app: PeonApp, argument: str) -> None:
+    await app.workbench.open_new()
+
+
+async def switch_thread(app: PeonApp, argument: str) -> None:
+    if thread_id := await pick_thread(app, "Switch thread"):
+        await app.workbench.open(thread_id)
+
+
+async def next_waiting(app: PeonApp, argument: str) -> None:
+    waiting, here = [thread.id for thread in app.roster.waiting], app.pane.thread_id
+    if not waiting:
+        app.notify("No thread needs you.")
+        return
+    after = waiting.index(here) + 1 if here in waiting else 0
+    await app.workbench.open(waiting[after % len(waiting)])
+
+
+async def search(app: PeonApp, argument: str) -> None:
+    here = app.pane.thread
+    dialog = Search(app.core.store, here.id if here else None, argument)
+    if hit := await app.ask(dialog):
+        pane = await app.workbench.open(hit.thread_id)
+        pane.transcript.reveal(hit.index, dialog.field.value)
+
+
+async def rename(app: PeonApp, argument: str) -> None:
+    thread = visible_thread(app)
+    if title := one_line(argument or await app.ask(Question("Rename", thread.title)) or ""):
+        await app.workbench.update(thread.id, title=title)
+
+
+async def pin(app: PeonApp, argument: str) -> None:
+    thread = visible_thread(app)
+    await app.workbench.update(thread.id, pinned=not thread.pinned)
+
+
+async def archive(app: PeonApp, argument: str) -> None:
+    pane, thread = app.pane, visible_thread(app)
+    await app.workbench.update(thread.id, archived=True)
+    app.roster.last_archived = thread.id
+    await app.workbench.vacate(pane)
+    app.notify(f"Archived “{title_of(thread)}”. {app.keymap.label('unarchive')} brings it back.")
+
+
+async def unarchive(app: PeonApp, argument: str) -> None:
+    """The visible thread, or one from the list, which starts at the last to be archived."""
+    thread_id: str | None = app.pane.thread_id
+    if not (app.pane.thread and app.pane.thread.archived):
+        items = thread_items(await app.core.store.threads(archived=True))
+        last = app.roster.last_archived
+        picker = Picker(
+            "Archived threads", items, current=last, empty="No archived thread matches."
+        )
+        thread_id = await app.ask(picker)
+    if thread_id:
+        await app.workbench.update(thread_id, archived=False)
+        await app.workbench.open(thread_id)
+
+
+async def delete(app: PeonApp, argument: str) -> None:
+    thread = visible_thread(app)
+    explanation = (
+        f"“{title_of(thread)}” and its attachments will be erased from peon's store, for good. "
+        f"To hide it instead, use {app.keymap.label('archive')}."
+    )
+    doing = "Stop it and delete it" if thread.busy else "Delete it"
+    if not await confirm(app, "Delete this thread?", explanation, doing):
+        return
+    await app.core.stop(thread.id)
+    try:
+        await app.core.delete_thread(thread.id)
+    except WouldLoseWork as refusal:
+        if await confirm(app, "Discard unmerged work?", str(refusal), "Discard it and delete"):
+            await app.core.delete_thread(thread.id, discard=True)
+
+
+async def open_project(app: PeonApp, argument: str) -> None:
+    if folder := await _folder(app, "New thread in", argument):
+        await app.workbench.open_new(folder)
+
+
+async def relocate(app: PeonApp, argument: str) -> None:
+    thread = visible_thread(app)
+    if folder := await _folder(app, "Where is this thread's folder now?", argument):
+        await app.workbench.update(
+            thread.id, cwd=folder, project=await app.core.projects.root(folder)
+        )
+        app.notify(f"This thread now works in {wording.short_path(folder)}.")
+
+
+async def _folder(app: PeonApp, title: str, typed: str) -> str | None:
+    start = app.pane.setup.cwd if os.path.isdir(app.pane.setup.cwd) else app.launch.folder
+    latest = sorted(app.roster.listed, key=lambda thread: -thread.updated_at)
+    projects = [path for path in dict.fromkeys(t.project for t in latest) if os.path.isdir(path)]
+    chosen = typed or await app.ask(FolderPicker(title, projects, start))
+    return chosen and existing_folder(chosen, start)

@@ -1,0 +1,113 @@
+"""Stopping a turn, and getting one going again."""
+
+import asyncio
+import os
+import time
+from functools import partial
+
+from peon_tui.domain.basics import PeonError
+from peon_tui.domain.commands import StartTurn
+from peon_tui.domain.messages import Prompt, UserText
+from peon_tui.domain.state import Error, Thread
+from peon_tui.orchestration.core import Core
+from peon_tui.ui import clipboard, wording
+from peon_tui.ui.app import PeonApp
+from peon_tui.ui.bar import piece
+from peon_tui.ui.handlers.threads import relocate, visible_thread
+from peon_tui.ui.screens.picker import Choice, Item
+
+SECOND_PRESS_SECONDS = 2.0
+WALL_CLOCK_SECONDS = 30.0
+"""How often a long wait looks at the time. Timers stand still while a laptop sleeps."""
+
+
+async def interrupt(app: PeonApp, argument: str) -> None:
+    pane = app.pane
+    if pane.transcript.dismiss():
+        app.controls.note_escape()
+    elif pane.transcript.has_focus:
+        app.controls.note_escape()
+        pane.input.focus_composer()
+    elif not app.controls.just_escaped:
+        pane.input.interrupt()
+
+
+async def cancel(app: PeonApp, argument: str) -> None:
+    pane, controls = app.pane, app.controls
+    last_idle_press, controls.idle_cancel_at = controls.idle_cancel_at, None
+    if selected := pane.input.selected_text or pane.transcript.selected_text:
+        pane.transcript.perform("clear_selection")
+        await clipboard.copy(app, selected)
+    elif pane.input.clear_draft():
+        return
+    elif pane.thread and pane.thread.turn:
+        pane.input.interrupt()
+    elif last_idle_press and time.monotonic() - last_idle_press < SECOND_PRESS_SECONDS:
+        app.perform("quit")
+    else:
+        controls.idle_cancel_at = time.monotonic()
+        app.notify("Press it again to quit.", timeout=SECOND_PRESS_SECONDS)
+
+
+async def continue_turn(app: PeonApp, argument: str) -> None:
+    pane, thread = app.pane, visible_thread(app)
+    if thread.turn or thread.outcome in (None, "completed"):
+        raise PeonError("Nothing to continue: no turn has failed or been cut short here.")
+    if not os.path.isdir(thread.cwd):
+        await relocate(app, "")
+        thread = visible_thread(app)
+        if not os.path.isdir(thread.cwd):
+            return
+    reset = thread.status.retry_at if isinstance(thread.status, Error) else None
+    if reset and reset > time.time():
+        await _offer_to_wait(app, thread, reset)
+    elif await app.core.projects.is_trusted(thread.project):
+        await _continue(app.core, thread)
+    else:
+        # The composer asks for trust.
+        pane.input.send((await _continuation(app.core, thread)).text)
+
+
+async def _offer_to_wait(app: PeonApp, thread: Thread, reset: float) -> None:
+    when, planned = wording.future(reset, time.time()), app.roster.continues_at
+    answers = [
+        Item("then", piece(f"Continue at {when}, if this window is still open")),
+        Item("now", piece("Try now")),
+        Item("never", piece("Leave it")),
+    ]
+    answer = await app.ask(
+        Choice("Rate limit", f"{thread.agent}'s limit resets at {when}.", answers)
+    )
+    if answer == "then":
+        planned[thread.id] = reset
+        app.controls.attempt(partial(_continue_at, app, thread, reset), hold_keys=False)
+    elif answer:
+        planned.pop(thread.id, None)
+    app.window.redraw()
+    if answer == "now":
+        await _continue(app.core, thread)
+
+
+async def _continue_at(app: PeonApp, thread: Thread, reset: float) -> None:
+    planned = app.roster.continues_at
+    while planned.get(thread.id) == reset and (wait := reset - time.time()) > 0:
+        await asyncio.sleep(min(wait, WALL_CLOCK_SECONDS))
+    if planned.get(thread.id) == reset:
+        del planned[thread.id]
+        await _continue(app.core, thread)
+
+
+async def _continue(core: Core, thread: Thread) -> None:
+    prompt = await _continuation(core, thread)
+    await core.engine.dispatch(StartTurn(thread_id=thread.id, prompt=prompt))
+
+
+async def _continuation(core: Core, thread: Thread) -> Prompt:
+    """An agent that never got the prompt needs the prompt itself."""
+    turns = await core.store.turns(thread.id)
+    if turns and turns[-1].session is None:
+        first = turns[-1].first_index
+        for entry in await core.store.entries(thread.id, first, first + 1):
+            if isinstance(entry.message, UserText):
+                return Prompt(text=entry.message.text, images=entry.message.images)
+    return Prompt(text="Continue.")

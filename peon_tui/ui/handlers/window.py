@@ -1,0 +1,135 @@
+"""The window itself: its panes, looks and dialogs, and leaving it."""
+
+from datetime import date
+
+from textual.widget import Widget
+
+from peon_tui.config import suggestion
+from peon_tui.domain.basics import PeonError
+from peon_tui.domain.plain import one_line
+from peon_tui.ui import terminal
+from peon_tui.ui.actions import TOPICS
+from peon_tui.ui.app import PeonApp
+from peon_tui.ui.bar import MUTED, dotted, piece
+from peon_tui.ui.handlers.threads import pick_thread
+from peon_tui.ui.launch import Exit
+from peon_tui.ui.pane.grid import MAX_PANES
+from peon_tui.ui.screens.help import Help
+from peon_tui.ui.screens.picker import Choice, Item, Picker
+from peon_tui.ui.screens.themes import ThemePicker
+from peon_tui.ui.screens.usage import UsageReport, heaviest_threads
+from peon_tui.ui.standing import title_of
+from peon_tui.ui.themes import remember_theme
+
+_NEW = "new"
+_MOST_LISTED = 8
+
+
+async def palette(app: PeonApp, argument: str) -> None:
+    items = [
+        Item(
+            action.id,
+            piece(action.title),
+            dotted(
+                [piece(app.keymap.spelt(action.id), "$text-primary"), piece(action.usage, MUTED)]
+            ),
+        )
+        for topic in sorted(TOPICS, key=lambda topic: topic.local)
+        for action in topic.actions
+        if action.id != "palette"
+    ]
+    if action_id := await app.ask(Picker("Commands", items, verb="run")):
+        app.perform(action_id)
+
+
+async def help(app: PeonApp, argument: str) -> None:
+    await app.ask(Help(app.keymap))
+
+
+async def focus_next(app: PeonApp, argument: str) -> None:
+    """Through the composers, then the active pane's transcript, then the sidebar."""
+    window, pane = app.window, app.pane
+    if pane.input.focus_request():
+        return
+    panes = window.grid.panes
+    asides: list[Widget] = [part for part in (pane.transcript, window.sidebar) if part.display]
+    if window.focused in asides:
+        asides = asides[asides.index(window.focused) + 1 :]
+    elif pane is not panes[-1]:
+        window.grid.activate(panes[panes.index(pane) + 1])
+        return
+    if asides:
+        window.set_focus(asides[0])
+    else:
+        window.grid.activate(panes[0])
+
+
+async def split(app: PeonApp, argument: str) -> None:
+    if len(app.window.grid.panes) >= MAX_PANES:
+        close = app.keymap.label("close_pane")
+        raise PeonError(f"{MAX_PANES} panes is the most. {close} closes this one.")
+    # New threads of one project share a draft, so two would fight over it.
+    one_is_new = any(pane.thread is None for pane in app.window.grid.panes)
+    new = [] if one_is_new else [Item(_NEW, piece("+ New thread"))]
+    if chosen := await pick_thread(app, "Show beside this thread", *new):
+        await app.workbench.add_pane(app.new_pane(), None if chosen == _NEW else chosen)
+
+
+async def close_pane(app: PeonApp, argument: str) -> None:
+    if len(app.window.grid.panes) == 1:
+        raise PeonError(f"This is the only pane. {app.keymap.label('quit')} quits.")
+    await app.workbench.vacate(app.pane)
+
+
+async def toggle_sidebar(app: PeonApp, argument: str) -> None:
+    app.window.toggle_sidebar()
+
+
+async def theme(app: PeonApp, argument: str) -> None:
+    before, themes = app.theme, app.available_themes
+    if argument and argument not in themes:
+        raise PeonError(f'There is no theme "{argument}". {suggestion(argument, themes)}')
+    app.theme = argument or await app.ask(ThemePicker(themes, before)) or before
+    try:
+        remember_theme(app.config.paths, app.theme)
+    except OSError as error:
+        raise PeonError(f"The theme will last only until you quit: {error}") from error
+
+
+async def usage(app: PeonApp, argument: str) -> None:
+    records = await app.core.store.usage()
+    threads = {id: await app.core.engine.thread(id) for id in heaviest_threads(records)}
+    titles = {id: title_of(thread) if thread else "Deleted" for id, thread in threads.items()}
+    await app.ask(UsageReport(records, titles, date.today()))
+
+
+async def suspend(app: PeonApp, argument: str) -> None:
+    await terminal.suspend(app)
+
+
+async def quit(app: PeonApp, argument: str) -> None:
+    if any(screen.has_class("quitting") for screen in app.screen_stack):
+        return
+    background: bool | None = True
+    if app.ready.is_set() and (question := _still_running(app)):
+        background = await app.ask(question.add_class("quitting"))
+    if background is not None:
+        for pane in app.window.grid.panes:
+            await pane.input.save()
+        app.exit(Exit(background=background))
+
+
+def _still_running(app: PeonApp) -> Choice[bool] | None:
+    owned = app.core.engine.owned
+    turns = [f"• {title_of(thread)}" for thread in owned if thread.turn]
+    tasks = [f"• {one_line(task)} (in the background)" for t in owned for task in t.background]
+    if not (running := turns + tasks):
+        return None
+    if len(running) > _MOST_LISTED:
+        running[_MOST_LISTED - 1 :] = [f"and {len(running) - _MOST_LISTED + 1} more"]
+    later = piece("open peon again to see how it goes", MUTED)
+    answers = [
+        Item(True, piece("Quit, and work on in the background"), later),
+        Item(False, piece("Stop the work and quit")),
+    ]
+    return Choice("Quit?", "\n".join(["Still running:", *running]), answers)

@@ -1,0 +1,120 @@
+"""A pane: one thread's header, transcript, input area and status line."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from textual.app import ComposeResult
+from textual.message import Message
+from textual.timer import Timer
+from textual.widget import Widget
+
+from peon_tui.domain.basics import Mode
+from peon_tui.ui.actions import ACTIONS
+from peon_tui.ui.bar import Bar
+from peon_tui.ui.composer.area import InputArea, PeonCommand
+from peon_tui.ui.keymap import Keymap
+from peon_tui.ui.pane import lines
+from peon_tui.ui.pane.welcome import Welcome
+from peon_tui.ui.roster import Roster
+
+if TYPE_CHECKING:
+    from peon_tui.domain.state import Setup, Thread
+    from peon_tui.orchestration.core import Core
+    from peon_tui.ui.transcript.view import TranscriptView
+
+MODE_PAUSE_SECONDS = 0.8
+
+
+class Pane(Widget):
+    """It takes keys at once. Its transcript comes with `attach`, and its thread with `show`."""
+
+    DEFAULT_CSS = """
+    Pane {
+        height: 1fr;
+        #header { margin-bottom: 1; }
+        TranscriptView { height: 1fr; }
+    }
+    """
+
+    @dataclass
+    class ModeChosen(Message):
+        thread_id: str
+        mode: Mode
+
+    transcript: TranscriptView
+    _setup: Setup
+
+    def __init__(self, roster: Roster, keymap: Keymap, welcome: Welcome, *, readline: bool) -> None:
+        super().__init__()
+        self.thread_id = ""
+        self._roster, self.keymap, self._welcome = roster, keymap, welcome
+        commands = [
+            PeonCommand(action.command, action.title, keymap.spelt(name))
+            for name, action in ACTIONS.items()
+        ]
+        self.input = InputArea(keymap.keys, commands, readline=readline)
+        self._header, self._activity, self._status = Bar("header"), Bar("activity"), Bar("status")
+        self._offered: tuple[Mode, Timer] | None = None
+
+    def compose(self) -> ComposeResult:
+        yield from (self._header, self._welcome, self._activity, self.input, self._status)
+
+    @property
+    def thread(self) -> Thread | None:
+        """None until the thread has had its first prompt."""
+        return self._roster.get(self.thread_id)
+
+    @property
+    def setup(self) -> Setup:
+        return self.thread or self._setup
+
+    @property
+    def mode(self) -> Mode:
+        """As the status line shows it: perhaps not yet applied."""
+        return self._offered[0] if self._offered else self.setup.mode
+
+    async def attach(self, transcript: TranscriptView) -> None:
+        self.transcript = transcript
+        transcript.display = False
+        await self.mount(transcript, after=self._welcome)
+
+    def show(self, core: Core, thread_id: str, setup: Setup) -> None:
+        if thread_id != self.thread_id:
+            self._choose_mode()
+            self.transcript.show(core, thread_id)
+        self.thread_id, self._setup = thread_id, setup
+        self.input.show(core, thread_id, setup)
+
+    def offer_mode(self, mode: Mode) -> None:
+        """Choose it after a pause, so that cycling past a mode does not approve anything."""
+        self.withdraw_mode()
+        self._offered = mode, self.set_timer(MODE_PAUSE_SECONDS, self._choose_mode)
+        self.update()
+
+    def withdraw_mode(self) -> None:
+        if self._offered:
+            self._offered[1].stop()
+            self._offered = None
+
+    def _choose_mode(self) -> None:
+        if self._offered:
+            self.post_message(self.ModeChosen(self.thread_id, self._offered[0]))
+            self.withdraw_mode()
+
+    def update(self) -> None:
+        thread, setup = self.thread, self.setup
+        # Should the thread be deleted, the pane still knows its project.
+        self._setup = setup
+        self._welcome.show(setup.agent, setup.cwd)
+        if self.transcript.display != (thread is not None):
+            self.transcript.display, self._welcome.display = thread is not None, thread is None
+        self._header.show(*lines.header(setup, thread))
+        self._status.show(*lines.status(setup, thread, self.mode))
+        self.update_activity()
+
+    def update_activity(self) -> None:
+        continues_at = self._roster.continues_at.get(self.thread_id)
+        self._activity.show(lines.activity(self.thread, self.keymap, continues_at, time.time()))

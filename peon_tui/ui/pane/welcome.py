@@ -1,0 +1,51 @@
+"""What a new thread shows in place of a transcript."""
+
+from textual.content import Content
+
+from peon_tui.ui import wording
+from peon_tui.ui.bar import MUTED, NOTHING, Clickable, piece
+from peon_tui.ui.keymap import Keymap
+
+LOGO = ("┏━┓┏━┓┏━┓┏━┓", "┣━┛┗━╸┗━┛╹ ╹", "╹")
+TIPS = {
+    "choose_agent": "choose the agent",
+    "cycle_mode": "ask, plan or edit freely",
+    "switch_thread": "open an earlier thread",
+    "palette": "all commands",
+}
+
+
+class Welcome(Clickable):
+    DEFAULT_CSS = "Welcome { height: 1fr; padding: 0 1; text-wrap: nowrap; }"
+
+    def __init__(self, keymap: Keymap, agent: str, folder: str) -> None:
+        super().__init__()
+        self._keymap, self._agent, self._folder = keymap, agent, folder
+
+    def show(self, agent: str, folder: str) -> None:
+        if (agent, folder) != (self._agent, self._folder):
+            self._agent, self._folder = agent, folder
+            self.refresh()
+
+    def render(self) -> Content:
+        width, height = self.size
+        agent = piece(self._agent, "bold", "choose_agent")
+        folder = piece(wording.short_path(self._folder), "bold", "open_project")
+        invitation = [
+            Content.assemble("Tell ", agent, " what to do in ", folder),
+            piece("Type below and press Enter. @ mentions a file.", MUTED),
+        ]
+        keys = {name: self._keymap.label(name) for name in TIPS}
+        column = max(map(len, keys.values())) + 2
+        tips = [
+            piece(keys[name], "$text-primary", name).pad_right(column - len(keys[name]))
+            + piece(words, MUTED, name)
+            for name, words in TIPS.items()
+        ]
+        logo = [Content.styled(line, "$primary") for line in LOGO]
+        layouts = ([*logo, NOTHING, *invitation, NOTHING, *tips], invitation)
+        lines = next((lines for lines in layouts if len(lines) <= height), invitation)
+        margin = max(0, width - max(line.cell_length for line in lines)) // 2
+        above = [NOTHING] * ((height - len(lines)) // 2)
+        placed = [line.pad_left(margin).truncate(width, ellipsis=True) for line in lines]
+        return Content("\n").join([*above, *placed])

@@ -1,0 +1,80 @@
+"""The threads that this window knows of: pages of the store, kept current by the engine's commits.
+
+It is the shell's only subscriber. Commits that merely lengthen a message stop here, so streaming
+costs the sidebar and the status lines nothing.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
+
+from peon_tui.ui.standing import Standing, needs_user
+
+if TYPE_CHECKING:
+    from peon_tui.domain.events import Commit
+    from peon_tui.domain.state import Thread
+    from peon_tui.store.store import Store
+
+PAGE = 60
+
+
+class Roster:
+    def __init__(self) -> None:
+        self._threads: dict[str, Thread] = {}
+        self._deleted: set[str] = set()
+        self._listeners: list[Callable[[Commit], None]] = []
+        self.last_archived: str | None = None
+        self.continues_at: dict[str, float] = {}
+        """When this window will continue threads that wait for a rate limit to reset."""
+        self._whole: set[str | None] = set()
+        """The projects whose threads are all here. None stands for every project."""
+
+    def listen(self, listener: Callable[[Commit], None]) -> None:
+        self._listeners.append(listener)
+
+    def hear(self, commit: Commit) -> None:
+        if commit.thread is None:
+            self._threads.pop(commit.thread_id, None)
+            self._deleted.add(commit.thread_id)
+        else:
+            known = commit.thread_id in self._threads
+            self._threads[commit.thread_id] = commit.thread
+            if known and all(event.type == "MessageChunkReceived" for event in commit.events):
+                return
+        if commit.thread is None or commit.thread.turn or commit.thread.archived:
+            self.continues_at.pop(commit.thread_id, None)
+        for listener in self._listeners:
+            listener(commit)
+
+    def add(self, threads: Iterable[Thread]) -> None:
+        """Threads read from the store. A commit heard during the read is newer, and stands."""
+        for thread in threads:
+            if thread.id not in self._deleted:
+                self._threads.setdefault(thread.id, thread)
+
+    async def load(self, store: Store, project: str | None = None, count: int = PAGE) -> None:
+        """Know the first `count` threads of a project, or of all."""
+        page = await store.threads(count, project=project)
+        self.add(page)
+        if len(page) < count:
+            self._whole.add(project)
+
+    def has_all(self, project: str | None) -> bool:
+        return not self._whole.isdisjoint({project, None})
+
+    def get(self, thread_id: str) -> Thread | None:
+        return self._threads.get(thread_id)
+
+    @property
+    def listed(self) -> list[Thread]:
+        return [thread for thread in self._threads.values() if not thread.archived]
+
+    @property
+    def working(self) -> list[Thread]:
+        return [thread for thread in self.listed if Standing.of(thread) is Standing.WORKING]
+
+    @property
+    def waiting(self) -> list[Thread]:
+        """Those that need the user: requests first, and the longest wait first."""
+        return sorted(filter(needs_user, self.listed), key=lambda t: (not t.requests, t.updated_at))

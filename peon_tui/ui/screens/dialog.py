@@ -1,0 +1,123 @@
+"""The frame that all dialogs share, and the two simplest: a line of text, and a page to read."""
+
+from typing import ClassVar, TypeVar
+
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical, VerticalScroll
+from textual.content import Content
+from textual.screen import ModalScreen
+from textual.widget import Widget
+from textual.widgets import Input
+
+from peon_tui.domain.plain import one_line
+from peon_tui.ui.bar import MUTED, piece
+
+T = TypeVar("T")
+
+
+class Dialog(ModalScreen[T | None], inherit_bindings=False):
+    """Esc, Ctrl+C or a click outside closes it with None."""
+
+    DEFAULT_CSS = """
+    Dialog {
+        align: center top;
+        overflow: hidden;
+        background: $background 55%;
+        #frame {
+            width: 84;
+            max-width: 96%;
+            height: auto;
+            margin-top: 2;
+            padding: 0 1;
+            background: $background;
+            border: round $primary;
+            border-subtitle-align: right;
+        }
+        Input, Input:focus {
+            height: 1;
+            padding: 0 1;
+            border: none;
+            background: $surface;
+            background-tint: transparent;
+        }
+    }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,ctrl+c", "cancel", priority=True)]
+
+    def __init__(self, title: str, keys: str, *parts: Widget) -> None:
+        """The first part that can take the focus has it as soon as the dialog is open."""
+        super().__init__()
+        self.frame = Vertical(*parts, id="frame")
+        self.entitle(title, keys)
+        self._first = next(part for part in parts if part.can_focus)
+
+    def entitle(self, title: str, keys: str) -> None:
+        self.frame.border_title = piece(title, "bold")
+        self.frame.border_subtitle = piece(keys, MUTED)
+
+    def compose(self) -> ComposeResult:
+        yield self.frame
+
+    def on_mount(self) -> None:
+        self.set_focus(self._first)
+
+    def answer(self, value: T | None) -> None:
+        # A second Enter may already be on its way.
+        if self.is_active:
+            self.dismiss(value)
+
+    def action_cancel(self) -> None:
+        self.answer(None)
+
+    def on_click(self, event: events.Click) -> None:
+        if event.screen_offset not in self.frame.region:
+            self.answer(None)
+
+
+def text_field(value: str = "", placeholder: str = "") -> Input:
+    field = Input(one_line(value), placeholder)
+    field.cursor_blink = False
+    return field
+
+
+class Question(Dialog[str]):
+    def __init__(self, title: str, value: str = "") -> None:
+        self.field = text_field(value)
+        super().__init__(title, "enter accept · esc cancel", self.field)
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        self.answer(event.value.strip() or None)
+
+
+class Page(Dialog[None]):
+    """Subclasses give its lines, for the width that there is."""
+
+    DEFAULT_CSS = """
+    Page {
+        align: center middle;
+        #frame { margin: 0; }
+        VerticalScroll { height: auto; max-height: 85vh; scrollbar-size-vertical: 1; }
+    }
+    """
+
+    def __init__(self, title: str) -> None:
+        super().__init__(title, "↑↓ scroll · esc close", VerticalScroll(_Sheet(self)))
+
+    def lines(self, width: int) -> list[Content]:
+        raise NotImplementedError
+
+
+class _Sheet(Widget):
+    DEFAULT_CSS = "_Sheet { height: auto; padding: 0 1; text-wrap: nowrap; }"
+
+    def __init__(self, page: Page) -> None:
+        super().__init__()
+        self._page = page
+
+    def get_content_height(self, container: object, viewport: object, width: int) -> int:
+        return len(self._page.lines(width))
+
+    def render(self) -> Content:
+        return Content("\n").join(self._page.lines(self.size.width))

@@ -1,0 +1,56 @@
+"""Every action with its keys as the user has bound them, and what the marks and modes mean."""
+
+from textual.content import Content
+
+from peon_tui.domain.basics import Mode
+from peon_tui.ui.actions import TOPICS
+from peon_tui.ui.bar import GAP, MUTED, NOTHING, piece, spread
+from peon_tui.ui.keymap import Keymap
+from peon_tui.ui.screens.dialog import Page
+from peon_tui.ui.standing import Standing
+
+KEY_COLUMN = 14
+MODE_MEANINGS: dict[Mode, str] = {
+    "ask": "asks before it edits or runs anything",
+    "plan": "reads and plans, and changes nothing",
+    "edits": "edits inside the folder without asking",
+    "full": "does anything without asking",
+}
+TYPED = {
+    "/": "A command of peon's or of the agent's",
+    "@": "Mention a file",
+    "!": "Run a shell command",
+    "Up": "Earlier prompts",
+}
+
+
+class Help(Page):
+    DEFAULT_CSS = "Help #frame { width: 100; }"
+
+    def __init__(self, keymap: Keymap) -> None:
+        super().__init__("Help")
+        self._keymap = keymap
+
+    def lines(self, width: int) -> list[Content]:
+        wide = width >= 90
+
+        def row(key: str, words: str, command: str = "") -> Content:
+            keys = piece(key if wide else key.partition(", ")[0], "$text-primary")
+            left = keys.pad_right(max(1, KEY_COLUMN + 7 * wide - keys.cell_length)) + words
+            return spread(left, piece(command, MUTED), width)
+
+        sections = {
+            topic.title: [
+                row(self._keymap.spelt(a.id), a.title, a.usage if wide else f"/{a.command}")
+                for a in topic.actions
+            ]
+            for topic in TOPICS
+        }
+        sections["In the composer"] = [row(*typed) for typed in TYPED.items()]
+        sections["Modes"] = [row(mode, f"The agent {does}") for mode, does in MODE_MEANINGS.items()]
+        sections["Marks"] = [GAP.join(s.mark() + f" {s.meaning}" for s in Standing)]
+        return [
+            line
+            for title, rows in sections.items()
+            for line in (NOTHING, piece(title, "bold"), *rows)
+        ]

@@ -1,0 +1,77 @@
+"""Searches the text of one thread or of all, as the user types."""
+
+import time
+
+from textual import events
+
+from peon_tui.domain.basics import PeonError
+from peon_tui.store.search import Hit
+from peon_tui.store.store import Store
+from peon_tui.ui import wording
+from peon_tui.ui.bar import MUTED, dotted, piece
+from peon_tui.ui.screens.dialog import text_field
+from peon_tui.ui.screens.picker import Item, ListDialog, Options
+
+MOST_HITS = 200
+TITLE_WIDTH, LEAD_IN = 22, 16
+
+
+class Search(ListDialog[Hit]):
+    DEFAULT_CSS = "Search #frame { width: 120; }"
+
+    def __init__(self, store: Store, thread_id: str | None, text: str) -> None:
+        self.field, self.options = text_field(text, "Text to find"), Options()
+        super().__init__("Search", "", self.field, self.options)
+        self._store, self._here = store, thread_id
+        self._everywhere = thread_id is None
+        self._listed: tuple[str, bool] | None = None
+        self._accepted = False
+
+    @property
+    def _wanted(self) -> tuple[str, bool]:
+        return self.field.value, self._everywhere
+
+    def search(self) -> None:
+        scope, other = ("all threads", "this thread")[:: 1 if self._everywhere else -1]
+        switch = f"tab {other} · " if self._here else ""
+        self.entitle(f"Search {scope}", f"{switch}enter open · esc cancel")
+        self.run_worker(self._list_hits, exclusive=True)  # type: ignore[arg-type]
+
+    async def _list_hits(self) -> None:
+        wanted = text, everywhere = self._wanted
+        hits, empty = [], "Finds any text in prompts, replies, commands and their output."
+        try:
+            if text.strip():
+                hits = await self._store.search(text, None if everywhere else self._here, MOST_HITS)
+                empty = "Not found." if everywhere else "Not in this thread. Tab searches them all."
+        except PeonError as error:
+            empty = str(error)
+        self.options.offer([self._item(hit, text) for hit in hits], words=[text], empty=empty)
+        self._listed = wanted
+        if self._accepted:
+            self.accept()
+
+    def _item(self, hit: Hit, text: str) -> Item[Hit]:
+        # Little goes before the match, so that it shows however narrow the screen.
+        start = hit.snippet.lower().find(text.lower()) - LEAD_IN
+        snippet = f"…{hit.snippet[start:]}" if start > 1 else hit.snippet
+        title = piece(hit.title, MUTED).truncate(TITLE_WIDTH, ellipsis=True)
+        when = piece(wording.past(hit.at, time.time()), MUTED)
+        return Item(hit, piece(snippet), dotted([title if self._everywhere else None, when]))
+
+    def accept(self) -> None:
+        """Enter may come before the results do."""
+        self._accepted = self._listed != self._wanted
+        if not self._accepted:
+            super().accept()
+
+    def on_mount(self) -> None:
+        self.search()
+
+    def on_input_changed(self) -> None:
+        self.search()
+
+    def on_key(self, event: events.Key) -> None:
+        if event.key in ("tab", "ctrl+f") and self._here:
+            self._everywhere = not self._everywhere
+            self.search()

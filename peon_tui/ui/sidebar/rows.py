@@ -1,0 +1,88 @@
+"""What the sidebar lists, in what order, and how each line reads. Pure."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+from textual.content import Content
+
+from peon_tui.ui import wording
+from peon_tui.ui.bar import MUTED, NOTHING, dotted, piece, spread
+from peon_tui.ui.standing import Standing, brief, needs_user, title_of
+
+if TYPE_CHECKING:
+    from peon_tui.domain.state import Thread
+
+THREADS_AT_FIRST = 12
+
+
+@dataclass(frozen=True)
+class Row:
+    """One line. A thread has two: its title and its detail."""
+
+    kind: Literal["blank", "project", "new", "title", "detail", "more"]
+    project: str = ""
+    thread_id: str = ""
+
+
+def urgency(thread: Thread) -> tuple[bool, bool, bool, bool, float]:
+    """A running thread is placed by when its turn began, so that output never moves it."""
+    since = thread.turn.started_at if thread.turn else thread.updated_at
+    return not thread.requests, not needs_user(thread), not thread.pinned, not thread.turn, -since
+
+
+def arrange(
+    threads: Iterable[Thread],
+    unsent: Mapping[str, str],
+    shown: Collection[str],
+    limits: Mapping[str, int],
+    has_all: Callable[[str], bool],
+) -> list[Row]:
+    """`unsent` gives the projects of new threads by id. `shown` threads are always listed."""
+    projects: defaultdict[str, list[Thread]] = defaultdict(list, {p: [] for p in unsent.values()})
+    for thread in sorted(threads, key=urgency):
+        projects[thread.project].append(thread)
+
+    def place(project: str) -> tuple[bool, str]:
+        return not any(t.requests for t in projects[project]), wording.folder_name(project).lower()
+
+    rows: list[Row] = []
+    for project in sorted(projects, key=place):
+        rows.append(Row("project", project))
+        rows += [Row("new", project, new) for new, home in unsent.items() if home == project]
+        limit = limits.get(project, THREADS_AT_FIRST)
+        listed = [
+            thread
+            for position, thread in enumerate(projects[project])
+            if position < limit or thread.id in shown or thread.turn or needs_user(thread)
+        ]
+        for thread in listed:
+            rows += [Row("title", project, thread.id), Row("detail", project, thread.id)]
+        if len(listed) < len(projects[project]) or not has_all(project):
+            rows.append(Row("more", project))
+        rows.append(Row("blank"))
+    return rows
+
+
+def line(row: Row, thread: Thread | None, width: int, now: float) -> Content:
+    left = right = NOTHING
+    match row.kind:
+        case "project":
+            left, right = (
+                piece(wording.folder_name(row.project), f"bold {MUTED}"),
+                piece("+", MUTED),
+            )
+        case "new":
+            left = Content.assemble(("+ ", "$text-primary"), "New thread")
+        case "title" if thread:
+            title = piece(title_of(thread), "bold" if needs_user(thread) else "")
+            left = Standing.of(thread).mark(now) + " " + title
+        case "detail" if thread:
+            left = dotted([piece(thread.agent, MUTED), brief(thread, now)]).pad_left(2)
+            right = piece("pin", MUTED) if thread.pinned else NOTHING
+        case "more":
+            left = Content.styled("  older…", MUTED)
+    return spread(left, right, width)

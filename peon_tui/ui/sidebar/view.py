@@ -1,0 +1,167 @@
+"""The sidebar: one Line API widget that draws only its visible lines, spinners included."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar
+
+from textual import events
+from textual.content import Content
+from textual.geometry import Region, clamp
+from textual.message import Message
+from textual.strip import Strip
+from textual.visual import Visual
+from textual.widget import Widget
+
+from peon_tui.ui.roster import PAGE, Roster
+from peon_tui.ui.sidebar.rows import THREADS_AT_FIRST, Row, arrange, line
+
+if TYPE_CHECKING:
+    from peon_tui.domain.state import Thread
+
+_STOPS = ("new", "title", "more")
+"""The rows that the cursor rests on."""
+
+
+class Sidebar(Widget, can_focus=True):
+    DEFAULT_CSS = """
+    Sidebar {
+        width: 32;
+        background: $surface;
+        text-wrap: nowrap;
+        & > .sidebar--current { background: $panel 60%; }
+        & > .sidebar--cursor { background: $primary 25%; }
+        &:ansi, &:nocolor {
+            border-right: solid $border-blurred;
+            & > .sidebar--cursor { text-style: reverse; }
+        }
+    }
+    """
+    COMPONENT_CLASSES: ClassVar[set[str]] = {"sidebar--current", "sidebar--cursor"}
+    ALLOW_SELECT = False
+    FOCUS_ON_CLICK = False
+
+    @dataclass
+    class Chosen(Message):
+        project: str
+        thread_id: str
+        """Empty for a new thread."""
+
+    @dataclass
+    class MoreWanted(Message):
+        project: str
+        count: int
+
+    class Left(Message):
+        pass
+
+    def __init__(self, roster: Roster) -> None:
+        super().__init__()
+        self._roster = roster
+        self._rows: list[Row] = []
+        self._limits: dict[str, int] = {}
+        self._shown: list[str] = []
+        self._current = ""
+        self._cursor = self._top = 0
+        self._drawn: dict[int, tuple[Thread | None, Content]] = {}
+
+    def show(self, current: str, shown: list[str], unsent: Mapping[str, str]) -> None:
+        """`shown` threads are in panes, and `current` is in the active one."""
+        roster = self._roster
+        rows = arrange(roster.listed, unsent, shown, self._limits, roster.has_all)
+        if (rows, current, shown) == (self._rows, self._current, self._shown):
+            self.repaint_changes()
+            return
+        under_cursor = self._row_at(self._cursor)
+        moved = current != self._current
+        self._rows, self._current, self._shown = rows, current, shown
+        if moved:
+            self._point_at_current()
+        elif under_cursor in rows and under_cursor.kind != "more":
+            self._cursor = rows.index(under_cursor)
+        self._set_top(self._top)
+
+    def repaint_changes(self) -> None:
+        """Repaint only the lines whose text differs: as a rule, spinners and stopwatches."""
+        for y, (was, drawn) in self._drawn.items():
+            thread = self._roster.get(self._row_at(self._top + y).thread_id)
+            if thread and (thread.turn or thread is not was) and not drawn.is_same(self._line(y)):
+                self.refresh(Region(0, y, self.size.width, 1))
+
+    def render_line(self, y: int) -> Strip:
+        row, style = self._row_at(self._top + y), self.visual_style
+        pointed = self._row_at(self._cursor)
+        if self.has_focus and (row == pointed or row.thread_id == pointed.thread_id != ""):
+            style = self.get_visual_style("sidebar--cursor")
+        elif row.thread_id == self._current != "":
+            style = self.get_visual_style("sidebar--current")
+        content = self._line(y)
+        self._drawn[y] = self._roster.get(row.thread_id), content
+        return Visual.to_strips(self, content, self.size.width, 1, style, pad=True)[0]
+
+    def _line(self, y: int) -> Content:
+        row = self._row_at(self._top + y)
+        edge = Content(" ")
+        if row.thread_id in self._shown:
+            edge = Content.styled("▌" if row.thread_id == self._current else "▏", "$primary")
+        thread = self._roster.get(row.thread_id)
+        return edge + line(row, thread, self.size.width - 2, time.time())
+
+    def _row_at(self, index: int) -> Row:
+        return self._rows[index] if 0 <= index < len(self._rows) else Row("blank")
+
+    def _set_top(self, top: int) -> None:
+        self._top = clamp(top, 0, max(0, len(self._rows) - self.size.height))
+        self._drawn.clear()
+        self.refresh()
+
+    def _point_at(self, index: int) -> None:
+        """Scrolls to keep a line of context on either side."""
+        self._cursor = index
+        self._set_top(min(index - 1, max(self._top, index + 3 - self.size.height)))
+
+    def _point_at_current(self) -> None:
+        found = (i for i, row in enumerate(self._rows) if row.thread_id == self._current)
+        self._point_at(next(found, 1))
+
+    def _choose(self, row: Row) -> None:
+        if row.kind == "more":
+            limit = self._limits.get(row.project, THREADS_AT_FIRST) + PAGE
+            self._limits[row.project] = limit
+            self.post_message(self.MoreWanted(row.project, limit + 1))
+        elif row.kind != "blank":
+            self.post_message(self.Chosen(row.project, row.thread_id))
+
+    def _move(self, steps: int) -> None:
+        if stops := [index for index, row in enumerate(self._rows) if row.kind in _STOPS]:
+            here = sum(stop < self._cursor for stop in stops)
+            self._point_at(stops[clamp(here + steps, 0, len(stops) - 1)])
+
+    def on_key(self, event: events.Key) -> None:
+        everything = len(self._rows)
+        if steps := {"up": -1, "down": 1, "home": -everything, "end": everything}.get(event.key):
+            self._move(steps)
+        elif event.key in ("enter", "right"):
+            self._choose(self._row_at(self._cursor))
+        elif event.key == "escape":
+            self.post_message(self.Left())
+        else:
+            return
+        event.stop()
+
+    def on_click(self, event: events.Click) -> None:
+        self._choose(self._row_at(self._top + event.y))
+
+    def on_focus(self) -> None:
+        self._point_at_current()
+
+    def on_resize(self) -> None:
+        self._point_at_current()
+
+    def on_mouse_scroll_down(self) -> None:
+        self._set_top(self._top + 2)
+
+    def on_mouse_scroll_up(self) -> None:
+        self._set_top(self._top - 2)

@@ -1,0 +1,81 @@
+"""Where a thread stands with the user, and the words and marks for it that all lists share."""
+
+from __future__ import annotations
+
+from enum import Enum
+from typing import TYPE_CHECKING
+
+from textual.content import Content
+
+from peon_tui.domain.plain import one_line
+from peon_tui.ui import wording
+from peon_tui.ui.bar import MUTED, piece
+
+if TYPE_CHECKING:
+    from peon_tui.domain.state import Thread
+
+SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
+FRAME_SECONDS = 0.125
+
+
+class Standing(Enum):
+    """Each has a shape as well as a colour."""
+
+    ASKING = "◆", "$text-warning", "needs you"
+    FAILED = "✗", "$text-error", "failed"
+    WORKING = SPINNER[0], "$text-primary", "working"
+    UNREAD = "●", "$text-success", "finished, unread"
+    IDLE = "○", MUTED, "idle"
+
+    def __init__(self, shape: str, colour: str, meaning: str) -> None:
+        self.shape, self.colour, self.meaning = shape, colour, meaning
+
+    @classmethod
+    def of(cls, thread: Thread) -> Standing:
+        if thread.requests:
+            return cls.ASKING
+        if thread.turn:
+            return cls.WORKING
+        if thread.status.type == "error":
+            return cls.FAILED
+        return cls.UNREAD if thread.unread else cls.IDLE
+
+    def mark(self, now: float = 0) -> Content:
+        frame = SPINNER[int(now / FRAME_SECONDS) % len(SPINNER)]
+        return Content.styled(frame if self is Standing.WORKING else self.shape, self.colour)
+
+
+def needs_user(thread: Thread) -> bool:
+    return bool(thread.requests) or (thread.unread and not thread.turn)
+
+
+def title_of(thread: Thread) -> str:
+    return one_line(thread.title) or "Untitled"
+
+
+def changed_lines(thread: Thread) -> Content | None:
+    if not (thread.added or thread.removed):
+        return None
+    added, removed = wording.amount(thread.added), wording.amount(thread.removed)
+    return Content.assemble((f"+{added}", "$text-success"), " ", (f"−{removed}", "$text-error"))
+
+
+def brief(thread: Thread, now: float) -> Content:
+    """The one thing most worth knowing about a thread, after its title."""
+    standing = Standing.of(thread)
+    if standing is Standing.ASKING:
+        return piece(standing.meaning, standing.colour)
+    if thread.turn:
+        return piece(wording.stopwatch(now - thread.turn.started_at), MUTED)
+    if thread.status.type == "error":
+        return piece(FAILURES[thread.status.kind].lower(), standing.colour)
+    return changed_lines(thread) or piece(wording.past(thread.updated_at, now), MUTED)
+
+
+FAILURES = {
+    "error": "Failed",
+    "login": "Not logged in",
+    "rate_limit": "Rate limit",
+    "folder": "Folder gone",
+    "cut_short": "Cut short",
+}

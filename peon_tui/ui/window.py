@@ -1,0 +1,131 @@
+"""The main screen: sidebar, panes and footer, redrawn from the roster.
+
+Its one timer runs only while a thread works, and repaints only spinners and stopwatches.
+"""
+
+from __future__ import annotations
+
+from textual import events
+from textual.app import ComposeResult
+from textual.containers import Horizontal
+from textual.content import Content
+from textual.message import Message
+from textual.screen import Screen
+from textual.timer import Timer
+from textual.widgets import Static
+
+from peon_tui.domain.plain import printable
+from peon_tui.ui.actions import COMMANDS
+from peon_tui.ui.bar import ActionRequested
+from peon_tui.ui.composer.commands import CommandEntered
+from peon_tui.ui.controls import Controls
+from peon_tui.ui.footer import Footer
+from peon_tui.ui.keymap import Keymap
+from peon_tui.ui.pane.grid import PaneGrid
+from peon_tui.ui.pane.view import Pane
+from peon_tui.ui.roster import Roster
+from peon_tui.ui.sidebar.view import Sidebar
+from peon_tui.ui.standing import FRAME_SECONDS
+
+SIDEBAR_FROM_COLUMNS = 100
+
+
+class Window(Screen[None], inherit_bindings=False):
+    DEFAULT_CSS = """
+    Window {
+        overflow: hidden;
+        #banner { padding: 0 1; background: $primary 20%; color: $text-primary; }
+        #banner.-alarm { background: $error 20%; color: $text-error; text-style: bold; }
+    }
+    """
+    AUTO_FOCUS = ""
+
+    class Redrawn(Message):
+        pass
+
+    def __init__(
+        self, roster: Roster, keymap: Keymap, controls: Controls, first: Pane, banner: str
+    ) -> None:
+        super().__init__()
+        self._roster, self._controls = roster, controls
+        self.grid, self.sidebar = PaneGrid(first), Sidebar(roster)
+        self._footer, self._banner = Footer(roster, keymap), Static(id="banner")
+        self._usual_banner = banner
+        self._sidebar_wanted: bool | None = None
+        self._clock: Timer | None = None
+        self._stale = False
+        self.announce()
+
+    def compose(self) -> ComposeResult:
+        self._fit_sidebar()
+        yield from (self._banner, Horizontal(self.sidebar, self.grid), self._footer)
+
+    def announce(self, alarm: str = "") -> None:
+        """Show a failure across the top of the window or, given none, take it down."""
+        text = f"✗ {alarm}" if alarm else self._usual_banner
+        self._banner.update(Content(printable(text)))
+        self._banner.set_class(bool(alarm), "-alarm")
+        self._banner.display = bool(text)
+
+    def redraw(self) -> None:
+        """Soon, and once for a burst of changes."""
+        if not self._stale:
+            self._stale = True
+            self.call_next(self._redraw)
+
+    def toggle_sidebar(self) -> None:
+        self._sidebar_wanted = not self.sidebar.display
+        self._fit_sidebar()
+
+    def _redraw(self) -> None:
+        self._stale = False
+        panes = [pane for pane in self.grid.panes if pane.thread_id]
+        for pane in panes:
+            pane.update()
+        unsent = {pane.thread_id: pane.setup.project for pane in panes if pane.thread is None}
+        self.sidebar.show(self.grid.active.thread_id, [pane.thread_id for pane in panes], unsent)
+        self._footer.update(self.grid.active.thread)
+        self._wind_clock()
+        self.post_message(self.Redrawn())
+
+    def _wind_clock(self) -> None:
+        if self._roster.working:
+            self._clock = self._clock or self.set_interval(FRAME_SECONDS, self._tick)
+        elif self._clock:
+            self._clock.stop()
+            self._clock = None
+
+    def _tick(self) -> None:
+        if self.is_active:
+            self.sidebar.repaint_changes()
+            for pane in self.grid.panes:
+                pane.update_activity()
+
+    def _fit_sidebar(self) -> None:
+        fits = self.app.size.width >= SIDEBAR_FROM_COLUMNS
+        shown = fits if self._sidebar_wanted is None else self._sidebar_wanted
+        if self.sidebar.has_focus and not shown:
+            self.grid.active.input.focus_composer()
+        self.sidebar.display = shown
+
+    def on_mount(self) -> None:
+        self.grid.active.input.focus_composer()
+
+    def on_resize(self) -> None:
+        self._fit_sidebar()
+
+    def on_key(self, event: events.Key) -> None:
+        self._controls.take_leftover(event)
+
+    def on_action_requested(self, message: ActionRequested) -> None:
+        self._controls.perform(message.action_id)
+
+    def on_input_area_command_entered(self, message: CommandEntered) -> None:
+        self._controls.perform(COMMANDS[message.name].id, message.argument)
+
+    def on_sidebar_left(self) -> None:
+        self._controls.note_escape()
+        self.grid.active.input.focus_composer()
+
+    def on_pane_grid_activated(self) -> None:
+        self.redraw()

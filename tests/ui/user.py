@@ -1,0 +1,61 @@
+"""Uses the running app as a person does: by keys and clicks, and by reading the screen."""
+
+import asyncio
+
+from textual import events
+from textual.keys import _character_to_key
+
+PATIENCE_SECONDS = 20
+
+
+class User:
+    def __init__(self, pilot):
+        self.pilot, self.app = pilot, pilot.app
+
+    def lines(self):
+        """The top screen only."""
+        return [strip.text for strip in self.app.screen._compositor.render_strips()]
+
+    def text(self):
+        return "\n".join(self.lines())
+
+    def sidebar(self):
+        width = self.app.window.sidebar.size.width
+        return [text for line in self.lines()[:-1] if (text := line[:width].strip(" ▌▏"))]
+
+    def press(self, *keys):
+        """All in one burst, as over a slow link."""
+        for key in keys:
+            character = key if len(key) == 1 else None
+            name = _character_to_key(key) if character else key
+            self.app.post_message(events.Key(name, character))
+
+    def enter(self, text):
+        self.press(*text, "enter")
+
+    async def click(self, text):
+        await self.sees(text)
+        y, line = next((y, line) for y, line in enumerate(self.lines()) if text in line)
+        await self.pilot.click(offset=(line.index(text), y))
+
+    async def until(self, condition):
+        try:
+            async with asyncio.timeout(PATIENCE_SECONDS):
+                while not condition():
+                    await asyncio.sleep(0.01)
+        except TimeoutError:
+            raise AssertionError(f"It never came about. The screen:\n{self.text()}") from None
+
+    async def sees(self, *texts):
+        await self.until(lambda: all(text in self.text() for text in texts))
+
+    async def no_longer_sees(self, text):
+        await self.until(lambda: text not in self.text())
+
+    async def is_shown(self, thread_id):
+        await self.until(lambda: self.app.pane.thread_id == thread_id)
+
+    async def catches_up(self):
+        """Wait until the keys pressed so far have been dealt with."""
+        await self.pilot.pause()
+        await self.pilot.pause()
