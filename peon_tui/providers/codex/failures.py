@@ -15,7 +15,7 @@ _REMEDIES = {
 
 def failure(error: Frame, reset_time: float | None) -> Error:
     message = error.get("message") or "Codex failed without giving a reason."
-    text = "\n".join(filter(None, [message, error.get("additionalDetails")]))
+    text = f"{message}\n{error.get('additionalDetails') or ''}".strip()
     match cause := _cause(error):
         case "unauthorized" | 401:
             return Error(message=f"{NOT_LOGGED_IN}\n{text}", kind="login")

@@ -111,6 +111,8 @@ def command_line(script: str, folder: str | None, cwd: str) -> str:
 
 
 def as_text(arguments: object) -> str:
+    if isinstance(arguments, str):
+        return arguments
     return json.dumps(arguments, ensure_ascii=False) if arguments else ""
 
 

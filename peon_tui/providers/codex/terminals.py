@@ -11,9 +11,10 @@ async def running(rpc: JsonRpc, threads: Iterable[str]) -> dict[str, Frame]:
     """What identifies each process, by the id of the call that started it."""
     found = {}
     for thread in threads:
-        with suppress(RpcError):
+        # This runs as a turn ends, which an odd listing must not prevent.
+        with suppress(RpcError, KeyError, TypeError):
             listing = await rpc.request("thread/backgroundTerminals/list", {"threadId": thread})
-            for terminal in listing.get("data", ()):
+            for terminal in listing["data"]:
                 found[terminal["itemId"]] = {"threadId": thread, "processId": terminal["processId"]}
     return found
 

@@ -108,6 +108,7 @@ class Translator:
         elif text := items.text_of(item):
             if item["id"] not in self._streamed:
                 yield from self._write(item["id"], text.but(parent=parent))
+            self._streamed.discard(item["id"])
             yield pe.MessageBreak(parent=parent)
             self._writing.pop(parent, None)
         elif not parent and (notice := items.notice_of(item)):

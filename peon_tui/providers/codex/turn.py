@@ -102,7 +102,7 @@ class Turn:
                 text = answer.message
         if text:
             await self.tell([text_input(text)])
-        del self.requests[request_id]
+        self.requests.pop(request_id, None)
         self._changed.set()
 
     def thread_started(self, thread: str, turn_id: str) -> None:

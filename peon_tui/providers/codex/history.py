@@ -1,0 +1,178 @@
+"""The user's past Codex conversations, replayed through the translator of live ones."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from peon_tui.domain import provider_events as pe
+from peon_tui.domain.messages import Prompt
+from peon_tui.domain.turns import Usage
+from peon_tui.providers import wire
+from peon_tui.providers.codex import failures
+from peon_tui.providers.codex.recorded import Items, camel_cased
+from peon_tui.providers.codex.rollouts import Record, Rollout, Rollouts
+from peon_tui.providers.codex.translator import Events, Translator
+from peon_tui.providers.conversation import Frame
+from peon_tui.providers.history import (
+    DamagedHistory,
+    Interrupted,
+    PastSession,
+    Step,
+    Transcript,
+    lines_of,
+)
+
+
+class CodexHistory:
+    def __init__(self, env: Mapping[str, str]) -> None:
+        self._home = Path(env.get("CODEX_HOME") or Path(env.get("HOME") or Path.home(), ".codex"))
+
+    def sessions(self) -> list[PastSession]:
+        found = []
+        for session_id, file in self._rollouts.latest.items():
+            # Codex does not resume an archived session. A damaged one is for `read` to report.
+            with suppress(DamagedHistory):
+                if file.parent.name == "archived_sessions" or Rollout.open(file).is_subagent:
+                    continue
+            with suppress(FileNotFoundError):
+                found.append(PastSession(session_id, file, file.stat().st_mtime))
+        return found
+
+    def read(self, session: PastSession) -> Transcript:
+        rollout = Rollout.open(session.file)
+        steps = _Replay(self._rollouts, rollout).steps()
+        return Transcript(rollout.header["cwd"], self._titles.get(session.id, ""), steps)
+
+    def resume_arguments(self, session_id: str) -> list[str]:
+        return ["resume", session_id]
+
+    @cached_property
+    def _rollouts(self) -> Rollouts:
+        return Rollouts(self._home)
+
+    @cached_property
+    def _titles(self) -> dict[str, str]:
+        titles = {}
+        with suppress(DamagedHistory):
+            for _, line in lines_of(self._home / "session_index.jsonl"):
+                match wire.decode(line):
+                    case {"id": str(session_id), "thread_name": str(title)}:
+                        titles[session_id] = title
+        return titles
+
+
+class _Replay:
+    """A turn's end is held back until the next begins, since a command may finish in between."""
+
+    def __init__(self, rollouts: Rollouts, rollout: Rollout) -> None:
+        self._rollouts, self._rollout = rollouts, rollout
+        self._session = rollout.header["id"]
+        self._translator = Translator(self._session, rollout.header["cwd"], is_new=True)
+        self._items = Items()
+        self._at = 0.0
+        self._in_turn = False
+        self._marks_turns = False
+        """The oldest files do not, and there each prompt begins a turn."""
+        self._reviewing = False
+        self._ending: list[Step] = []
+
+    def steps(self) -> Iterator[Step]:
+        try:
+            for record in self._rollouts.records(self._rollout):
+                yield from self._replay(record)
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            reason = f"a record is not in the form that Codex writes ({type(error).__name__})"
+            raise DamagedHistory(self._rollout.file, reason) from error
+        yield from self._end_turn()
+
+    def _replay(self, record: Record) -> Iterator[Step]:
+        match record.payload["type"], self._items.item_in(record.payload):
+            case "task_started", _:
+                if self._ending or not self._reviewing:
+                    yield from self._end_turn()
+                self._marks_turns = True
+            case "task_complete" | "turn_aborted", _:
+                anchor = record.payload.get("turn_id") or ""
+                reached = pe.SessionReached(session_id=self._session, anchor=anchor)
+                self._ending = [Step(record.at, reached), Step(record.at, _outcome(record.payload))]
+            case _, {"type": "enteredReviewMode", "userFacingHint": subject}:
+                yield from self._end_turn()
+                yield from self._prompt(record.at, f"/review {subject or ''}")
+                self._reviewing = True
+            case _, {"type": "userMessage", "content": content}:
+                if self._ending or not self._marks_turns:
+                    yield from self._end_turn()
+                if not self._reviewing:
+                    yield from self._prompt(record.at, _prompt_text(content))
+            case _, item:
+                events = self._events(self._session, record, item)
+                if record.inherited:
+                    events = map(_paid_for, events)
+                yield from self._in_a_turn(record.at, events)
+
+    def _prompt(self, at: float, text: str) -> Iterator[Step]:
+        self._in_turn, self._at = True, at
+        yield Step(at, Prompt(text=text.strip()))
+
+    def _in_a_turn(self, at: float, events: Iterable[pe.ProviderEvent]) -> Iterator[Step]:
+        for event in events:
+            if not self._in_turn:
+                if event.type == "UsageReported" and not event.usage.tokens:
+                    continue
+                self._in_turn = True
+                yield Step(at, pe.Woke())
+            self._at = at
+            yield Step(at, event)
+
+    def _end_turn(self) -> Iterator[Step]:
+        if self._in_turn:
+            reached = Step(self._at, pe.SessionReached(session_id=self._session))
+            outcome = Step(self._at, Interrupted() if self._marks_turns else pe.TurnComplete())
+            yield from self._ending or [reached, outcome]
+        self._in_turn, self._reviewing, self._ending = False, False, []
+
+    def _events(self, thread: str, record: Record, item: Frame | None) -> Events:
+        translator = self._translator
+        if item:
+            known = len(translator.threads)
+            yield from translator.translate("item/completed", {"threadId": thread, "item": item})
+            for subagent in list(translator.threads)[known:]:
+                yield from self._subagent(subagent)
+        elif record.payload["type"] == "token_count" and (info := record.payload.get("info")):
+            params = {"threadId": thread, "tokenUsage": _token_usage(info)}
+            yield from translator.translate("thread/tokenUsage/updated", params)
+
+    def _subagent(self, thread: str) -> Events:
+        """All of its work at once. If its file is gone or damaged, the rest is still of use."""
+        with suppress(DamagedHistory):
+            file = self._rollouts.latest.get(thread)
+            if file and not (rollout := Rollout.open(file)).is_copy:
+                items = Items()
+                for record in rollout.records():
+                    yield from self._events(thread, record, items.item_in(record.payload))
+        params = {"threadId": thread, "turn": {"status": "completed"}}
+        yield from self._translator.translate("turn/completed", params)
+
+
+def _paid_for(event: pe.ProviderEvent) -> pe.ProviderEvent:
+    """A fork's earlier turns count toward the session that they came from."""
+    return event.but(usage=Usage()) if isinstance(event, pe.UsageReported) else event
+
+
+def _outcome(end: Frame) -> pe.TurnComplete | pe.Error | Interrupted:
+    if end["type"] == "turn_aborted":
+        return Interrupted()
+    return failures.failure(end["error"], None) if end.get("error") else pe.TurnComplete()
+
+
+def _prompt_text(content: list[Frame]) -> str:
+    return "\n".join(part["text"] for part in content if part["type"] == "text") or "(an image)"
+
+
+def _token_usage(info: Frame) -> Frame:
+    return {
+        "total": camel_cased(info["total_token_usage"]),
+        "last": camel_cased(info["last_token_usage"]),
+        "modelContextWindow": info.get("model_context_window"),
+    }
