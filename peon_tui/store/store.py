@@ -140,6 +140,16 @@ class Store:
             values.append(json.dumps(value))
         await self._database.call(lambda db: db.execute(query, values).close())
 
+    async def verified_size(self) -> int:
+        """In bytes, after reading every page. Raises if one is damaged."""
+        if (verdict := await self._column("PRAGMA quick_check(1)")) != ["ok"]:
+            raise PeonError(
+                f"The store {self.folder / FILE_NAME} is damaged ({verdict[0]}). "
+                "Restore a backup, or move it away to start afresh."
+            )
+        query = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+        return int((await self._column(query))[0])
+
     async def rebuild_projections(self) -> None:
         def rebuild(db: Connection) -> None:
             with transaction(db, write=True):

@@ -26,6 +26,8 @@ class Dialect:
     """It opens no session until the user has logged in."""
     swallows_slashes: bool = False
     """It ignores a prompt that starts with a slash and is none of its commands."""
+    broken_commands: tuple[str, ...] = ()
+    """Commands that it lists but cannot finish over ACP."""
     rewrite: Callable[[Frame], Frame | None] = lambda update: update
     """Puts an update in standard form, or drops it. `_activity` is a kind of peon's own."""
 
@@ -84,6 +86,7 @@ DIALECTS = {
         environment={"OPENCODE_PERMISSION": json.dumps(_OPENCODE_PERMISSIONS)},
         login_hint="Run `opencode auth login`.",
         swallows_slashes=True,
+        broken_commands=("review",),  # it runs in a subagent
         rewrite=_rewrite_opencode,
     ),
     # By default goose asks for nothing.

@@ -70,7 +70,8 @@ class Session:
         mode = self._settings.current("mode")
         match update["sessionUpdate"]:
             case "available_commands_update":
-                self._commands = tuple(map(_command, update["availableCommands"]))
+                listed, broken = update["availableCommands"], self._dialect.broken_commands
+                self._commands = tuple(c for c in map(_command, listed) if c.name not in broken)
             case "config_option_update":
                 self._settings.read(update)
             case "current_mode_update":
@@ -86,7 +87,9 @@ class Session:
     def may_have_command(self, name: str) -> bool:
         """The list of commands may come after the first prompt has gone."""
         if self._commands is None:
-            return bool(re.fullmatch(r"[\w:-]+", name))
+            return (
+                bool(re.fullmatch(r"[\w:-]+", name)) and name not in self._dialect.broken_commands
+            )
         return name == "compact" or any(command.name == name for command in self._commands)
 
     def explain(self, error: RpcError) -> AgentError:

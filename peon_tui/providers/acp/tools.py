@@ -44,10 +44,12 @@ class ToolCalls:
         self._cwd = cwd
         self._open: dict[str, Call] = {}
         self._printed: dict[str, str] = {}
+        self._finished: set[str] = set()
         self._last_written = ("", "")
 
-    def forget_open(self) -> None:
+    def forget(self) -> None:
         self._open.clear()
+        self._finished.clear()
         self._printed.clear()
 
     def plan_of(self, call: Call) -> str:
@@ -56,7 +58,9 @@ class ToolCalls:
         return call.text or (text if path and path in call.title else call.title)
 
     def update(self, update: Frame, *, cancelled: bool) -> list[ProviderEvent]:
-        before = self._open.get(update["toolCallId"])
+        before = self._open.get(call_id := update["toolCallId"])
+        if not before and call_id in self._finished and update["sessionUpdate"] != "tool_call":
+            return []
         call = self._merged(update)
         shown = self.shown(call)
         events: list[ProviderEvent] = [] if before and self.shown(before) == shown else [shown]
@@ -65,8 +69,10 @@ class ToolCalls:
         if status in ("completed", "failed"):
             del self._open[call.id]
             self._printed.pop(call.id, None)
-            # Agents report a tool that they cancelled as completed.
-            events.append(_result(call, update.get("rawOutput"), cancelled or status == "failed"))
+            self._finished.add(call.id)
+            # Agents report a command that they cancelled as completed.
+            failed = status == "failed" or (cancelled and call.kind == "execute")
+            events.append(_result(call, update.get("rawOutput"), failed))
         elif before and call.kind == "execute" and status != "pending" and "content" in update:
             events += self._output(call)
         return events

@@ -25,7 +25,7 @@ class Translator:
         self.cancelled = False
 
     def begin_prompt(self) -> None:
-        self._calls.forget_open()
+        self._calls.forget()
         self._message_id, self.cancelled = None, False
 
     def translate(self, update: Frame) -> list[pe.ProviderEvent]:

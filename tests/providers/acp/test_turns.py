@@ -94,6 +94,13 @@ async def test_output_that_the_agent_trims_is_not_repeated():
     assert [event.text for event in wire.heard[1:]] == ["make", "1\n", "2\n", "…2\n3\n"]
 
 
+async def test_an_update_after_its_result_is_not_a_new_call():
+    wire = await Wire().begin()
+    wire.update("tool_call", toolCallId="c", title="Look", status="completed")
+    wire.update("tool_call_update", toolCallId="c", status="completed")
+    assert [event.type for event in wire.heard[1:]] == ["ToolCall", "ToolResult"]
+
+
 async def test_a_plan_is_the_to_do_list():
     wire = await Wire().begin()
     states = {"a": "completed", "b": "in_progress", "c": "someday"}

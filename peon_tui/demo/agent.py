@@ -1,0 +1,162 @@
+"""The demo's ACP agent. Its words are scripted; its reads, its edit and its test runs are real.
+
+python -m peon_tui.demo.agent [SECONDS_PER_WORD]
+"""
+
+import re
+import subprocess
+import sys
+import uuid
+from collections.abc import Callable
+from pathlib import Path
+
+from peon_tui import __version__
+from peon_tui.demo.project import BUG, FIX, SOURCE, TESTS
+from peon_tui.demo.server import Call, Json, Server, Turn
+
+SECONDS_PER_WORD = 0.03
+UNITTEST = ["-m", "unittest", "-v"]
+STEPS = ["Reproduce the failure", f"Fix the cause in {SOURCE}", "Run the tests again"]
+
+_HELP = """\
+I am a script, not a model, so I know only two requests: **fix the test** and **run the tests**.
+
+The rest of peon is real. Try `/diff` and `/undo` after my edit, `/new` for a second thread, or \
+`/help` for all the rest. For real work, install an agent and run `peon` in your project.
+"""
+_FIXED = f"""\
+All the tests pass. `split` now deals out the spare cents one at a time:
+
+| Bill | People | Before | After |
+| --- | --- | --- | --- |
+| 1000 | 3 | 333 + 333 + 333 = 999 | 334 + 333 + 333 |
+| 1001 | 3 | 334 + 334 + 334 = 1002 | 334 + 334 + 333 |
+
+My words were scripted, but the change to `{SOURCE}` is real: `/diff` shows it, and `/undo` \
+takes it back.
+"""
+
+
+class Denied(Exception):
+    pass
+
+
+class Demo:
+    def __init__(self, seconds_per_word: float) -> None:
+        self._pace = seconds_per_word
+        self._being_told = False
+        """A denial was cut short, which is how the client makes way for the user's reason."""
+
+    def play(self, turn: Turn) -> str:
+        scene, told = Scene(turn, self._pace), self._being_told
+        self._being_told = False
+        wish = turn.text.strip().rpartition("\n")[2].lower()
+        try:
+            if told:
+                scene.say(f"A real agent would now do as you say. {_HELP}")
+            elif re.search(r"\b(fix|repair|fail|continue)", wish):
+                scene.repair()
+            elif "test" in wish:
+                scene.say("The tests pass." if scene.tests_pass() else "The tests fail.")
+            else:
+                scene.say(_HELP)
+        except Denied:
+            self._being_told = True
+            scene.say("Very well, I have stopped there. Say **continue** to let me try again.")
+            self._being_told = False
+        return "end_turn"
+
+
+class Scene:
+    """One turn's work, in the current folder."""
+
+    def __init__(self, turn: Turn, seconds_per_word: float) -> None:
+        self._turn, self._pace = turn, seconds_per_word
+
+    def repair(self) -> None:
+        self._think("I should see the failure before I change anything. First, the code and tests.")
+        self._turn.plan(STEPS, done=0)
+        self._read(TESTS)
+        self._read(SOURCE)
+        self.say("I will run the tests to see what fails.")
+        if self.tests_pass():
+            self._turn.plan([], done=0)
+            self.say("They all pass, so there is nothing to fix. `/undo` brings the bug back.")
+            return
+        self._turn.plan(STEPS, done=1)
+        if BUG not in Path(SOURCE).read_text():
+            self.say(f"`{SOURCE}` has changed, and my script has no fix for it as it is now.")
+            return
+        self._think("1000 / 3 rounds to 333, and three of those make 999. The remainder is lost.")
+        self.say(
+            "`split` rounds one share and gives it to everyone, so **a cent goes missing** "
+            "whenever the bill does not divide evenly. `divmod` keeps the remainder."
+        )
+        self._fix()
+        self._turn.plan(STEPS, done=2)
+        if self.tests_pass():
+            self._turn.plan(STEPS, done=3)
+            self.say(_FIXED)
+        else:
+            self.say("The tests still fail, for a reason that my script does not cover.")
+
+    def tests_pass(self) -> bool:
+        call = self._turn.call("execute", " ".join(["python", *UNITTEST]))
+        _permit(call)
+        command = [sys.executable, "-B", *UNITTEST]
+        run = subprocess.run(
+            command, input="", stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        )
+        printed = ""
+        for line in run.stdout.splitlines(keepends=True):
+            call.report("in_progress", printed := printed + line)
+            self._turn.pause(2 * self._pace)
+        call.report("completed", printed, rawOutput={"exit_code": run.returncode})
+        return run.returncode == 0
+
+    def say(self, text: str) -> None:
+        self._stream(self._turn.say, text)
+
+    def _think(self, text: str) -> None:
+        self._stream(self._turn.think, text)
+
+    def _stream(self, send: Callable[[str], None], text: str) -> None:
+        for word in re.findall(r"\S+\s*", text):
+            send(word)
+            self._turn.pause(self._pace)
+
+    def _read(self, name: str) -> None:
+        path = Path(name).absolute()
+        call = self._turn.call("read", name, locations=[{"path": str(path)}])
+        self._turn.pause(10 * self._pace)
+        call.report("completed", path.read_text())
+
+    def _fix(self) -> None:
+        path = Path(SOURCE).absolute()
+        old = path.read_text()
+        _permit(call := self._turn.call_to_edit(str(path), old, old.replace(BUG, FIX)))
+        path.write_text(path.read_text().replace(BUG, FIX))
+        call.report("completed")
+
+
+def _permit(call: Call) -> None:
+    if not call.ask()():
+        raise Denied
+
+
+def main() -> None:
+    handshake = {
+        "protocolVersion": 1,
+        "agentInfo": {"name": "demo", "version": __version__},
+        "agentCapabilities": {"loadSession": True},
+    }
+    methods: dict[str, Callable[[Json], Json]] = {
+        "initialize": lambda _: handshake,
+        "session/new": lambda _: {"sessionId": uuid.uuid4().hex},
+        "session/load": lambda _: {},
+    }
+    Server(methods, Demo(float(sys.argv[1]) if sys.argv[1:] else SECONDS_PER_WORD).play).serve()
+
+
+if __name__ == "__main__":
+    main()

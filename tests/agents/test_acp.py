@@ -1,0 +1,117 @@
+"""What is particular to the real ACP agents. All that peon sends them must fit the schema."""
+
+import json
+import os
+from unittest import mock
+
+import pytest
+
+from peon_tui.domain.messages import AssistantText, Prompt
+from peon_tui.domain.requests import PlanReview
+from peon_tui.providers import wire
+from tests.agents.contract.driver import Peon
+from tests.agents.stub import Call, Run, Say, Write
+from tests.providers.acp import schema
+from tests.providers.acp.wire import recorded_profile
+
+opencode = pytest.mark.parametrize("agent", ["opencode"])
+gemini = pytest.mark.parametrize("agent", ["gemini"])
+both = pytest.mark.parametrize("agent", ["opencode", "gemini"])
+
+
+@pytest.fixture
+async def peon(agent, sandbox):
+    peon = Peon(agent, sandbox)
+    with (
+        mock.patch.dict(os.environ, sandbox.env, clear=True),
+        mock.patch.object(wire, "encode", wraps=wire.encode) as encode,
+    ):
+        await peon.start()
+        yield peon
+        await peon.stop()
+    assert encode.called
+    for call in encode.call_args_list:
+        schema.check(*call.args)
+
+
+def configure_opencode(sandbox, **settings):
+    path = sandbox.home / ".config/opencode/opencode.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | settings))
+
+
+@both
+async def test_the_recordings_and_so_the_docs_describe_the_real_agent(peon, agent):
+    real, recorded = await peon.profile(), await recorded_profile(agent)
+    assert (real.version, real.capabilities) == (recorded.version, recorded.capabilities)
+
+
+@both
+async def test_a_session_with_every_kind_of_frame(peon, model, sandbox):
+    other = (await peon.profile()).models[-1].id
+    model.script([Run("touch a.txt")])
+    prompt = Prompt(text="See @notes.txt", files=[str(sandbox.project / "notes.txt")])
+    await peon.send(prompt, model=other)
+    await peon.answer("deny", message="Leave it")
+    await peon.finish()
+    assert "Leave it" in model.requests[-1].prompt
+    assert peon.outcomes == ["completed"]
+
+    await peon.restart()
+    replies = len(peon.messages(AssistantText))
+    model.script([Say("Back.")])
+    await peon.turn("Again", mode="plan")
+    assert [reply.text for reply in peon.messages(AssistantText)[replies:]] == ["Back."]
+    assert "Leave it" in model.requests[-1].text
+
+
+@both
+async def test_a_prompt_that_starts_with_a_path_or_no_known_command_is_a_prompt(peon, model):
+    for text in ["/src/x.py is broken", "/tmp is full"]:
+        await peon.turn(text)
+        assert text in model.requests[-1].prompt
+
+
+@opencode
+async def test_opencode_asks_and_keeps_the_users_own_patterns(peon, model, sandbox):
+    rules = {"*": "allow", "touch yes*": "allow", "touch no*": "deny"}
+    configure_opencode(sandbox, permission={"bash": rules})
+    model.script(*([Run(f"touch {name}.txt")] for name in ["yes", "no", "maybe"]))
+    await peon.send("Go")
+    assert (await peon.answer("deny")).call.text == "touch maybe.txt"
+    await peon.finish()
+    assert sorted(path.stem for path in sandbox.project.glob("*.txt")) == ["notes", "yes"]
+
+
+@opencode
+async def test_opencode_has_no_subagent_to_hang_on(peon, model):
+    await peon.turn("Go")
+    assert "task" not in model.requests[-1].tools
+    profile = await peon.profile(lambda profile: profile.commands)
+    assert "review" not in [command.name for command in profile.commands]
+
+
+@gemini
+async def test_geminis_plan_file_is_reviewed_and_then_carried_out(peon, model, sandbox):
+    await peon.turn("Think first", mode="plan")
+    session = peon.thread.sessions["gemini"].id
+    plan = sandbox.home / f".gemini/tmp/project/{session}/plans/plan.md"
+    model.script(
+        [Write(str(plan), "1. Write a.txt\n")],
+        [Call("exit_plan_mode", {"plan_filename": plan.name})],
+        [Write(str(sandbox.project / "a.txt"), "a\n")],
+    )
+    await peon.send("Plan it")
+    assert isinstance(await peon.request(), PlanReview)
+    assert peon.reply == "1. Write a.txt\n"
+    await peon.answer("allow", mode="edits")
+    await peon.finish()
+    assert (sandbox.project / "a.txt").exists()
+
+
+@gemini
+async def test_gemini_without_a_key_says_how_to_log_in(peon):
+    del os.environ["GEMINI_API_KEY"], os.environ["GOOGLE_GEMINI_BASE_URL"]
+    await peon.send("Go")
+    await peon.finish("failed")
+    assert peon.thread.status.kind == "login"
+    assert "Run `gemini`" in peon.thread.status.message
