@@ -8,37 +8,19 @@ import sys
 import pytest
 
 from peon_tui.domain import provider_events as pe
+from peon_tui.domain.messages import Prompt
 from peon_tui.domain.requests import Answer, PlanReview
 from peon_tui.domain.turns import AgentSession
 from peon_tui.providers.adapter import SessionLost
+from peon_tui.providers.claude.history import ClaudeHistory
+from peon_tui.providers.history import Interrupted
+from tests.agents import mcp_shop
 from tests.agents.claude_client import ALLOW, Client
-from tests.agents.stub import Call, Gate, Run, Say, Write
+from tests.agents.stub import Call, Gate, Read, Run, Say, Write
+from tests.providers.claude.heard import Heard
 
 DENY = Answer(verdict="deny")
 COMPLETED = [pe.TurnComplete()]
-
-FORM_SERVER = """
-import json, sys
-def send(**message): print(json.dumps({"jsonrpc": "2.0", **message}), flush=True)
-fields = {"count": {"type": "integer"}, "ripe": {"type": "boolean"}}
-for message in map(json.loads, sys.stdin):
-    method = message.get("method")
-    if method == "initialize":
-        hello = {"capabilities": {"tools": {}}, "serverInfo": {"name": "shop", "version": "1"}}
-        send(id=message["id"], result=message["params"] | hello)
-    elif method == "tools/list":
-        tool = {"name": "order", "inputSchema": {"type": "object"}}
-        send(id=message["id"], result={"tools": [tool]})
-    elif method == "tools/call":
-        call, schema = message["id"], {"type": "object", "properties": fields}
-        form = {"message": "Pears?", "requestedSchema": schema}
-        send(id="form", method="elicitation/create", params=form)
-    elif message.get("id") == "form":
-        text = json.dumps(message["result"]["content"])
-        send(id=call, result={"content": [{"type": "text", "text": text}]})
-    elif "id" in message:
-        send(id=message["id"], error={"code": -32601, "message": "No such method"})
-"""
 
 
 @pytest.fixture
@@ -85,7 +67,7 @@ async def test_a_plan_is_shown_then_revised_then_carried_out(claude, model, sand
 
 
 async def test_the_agent_may_start_planning_until_the_user_says_otherwise(claude, sandbox):
-    configure(sandbox, permissions={"allow": ["Edit"]})
+    configure(sandbox, permissions={"allow": ["Write"]})
 
     await claude.turn("call EnterPlanMode {} && then write a.txt hello", DENY)
     await claude.turn("write b.txt hello", DENY, mode="ask")
@@ -199,19 +181,32 @@ async def test_local_commands_skills_and_hooks_are_the_users(claude, model, sand
     assert "greet" in [command.name for command in claude.profile.commands]
 
 
+async def test_a_skill_that_runs_as_a_subagent_has_its_work_nested(claude, model, sandbox):
+    skill = sandbox.home / ".claude/skills/chore/SKILL.md"
+    skill.parent.mkdir(parents=True)
+    skill.write_text("---\ndescription: A chore\ncontext: fork\nbackground: false\n---\nDo it all")
+    model.script(Call("Skill", {"skill": "chore"}), Say("Done."))
+    model.script(Run("touch a.txt"), Say("Did it."), when="Do it all")
+
+    heard = await claude.turn("Use the skill")
+
+    calls = {call.name: call for call in heard.of(pe.ToolCall)}
+    assert (calls["Skill"].kind, calls["Run"].parent) == ("agent", calls["Skill"].call_id)
+
+
 async def test_an_mcp_servers_form_is_asked_as_questions(claude, model, sandbox):
     servers = {
-        "shop": {"command": sys.executable, "args": ["-c", FORM_SERVER]},
+        "shop": {"command": sys.executable, "args": [mcp_shop.__file__]},
         "broken": {"command": "false"},
     }
     (sandbox.home / ".claude.json").write_text(json.dumps({"mcpServers": servers}))
     model.script(Call("ToolSearch", {"query": "select:mcp__shop__order"}))
     model.script(Call("mcp__shop__order", {}), Say("Ordered."))
 
-    heard = await claude.turn("Order", ALLOW, ALLOW.but(replies=(("3",), ("Yes",))))
+    heard = await claude.turn("Order", ALLOW, ALLOW.but(replies=(("3",), ("L",))))
 
     assert heard.requests[0].call.name == "shop.order"
-    assert '{"count": 3, "ripe": true}' in model.requests[-1].results[-1]
+    assert '{"count": 3, "size": "L"}' in model.requests[-1].results[-1]
     assert heard.notices == ["The MCP server broken did not start. See `claude mcp list`."]
 
 
@@ -268,3 +263,39 @@ async def test_a_missing_login_is_known_before_a_prompt_and_explained_after(clau
     assert error.kind == "login"
     assert "claude auth login" in error.message
     assert model.requests == model.side_requests == []
+
+
+async def test_a_conversation_is_read_back_from_its_files_and_continued(claude, model, sandbox):
+    model.script([Run("sleep 0.2; echo slow"), Read("notes.txt")], delegate("Do the chore"))
+    model.script(Say("Started."), Say("It is done."))
+    model.script(Write("a.txt", "fresh\n"), Say("Did it."), when="Do the chore")
+    await claude.turn("Remember the walrus")
+    model.clear_script()
+    await claude.turn("run touch b.txt", None, on=claude.interrupt_at(pe.AwaitingApproval))
+    for text in ("say Otter", "/compact", "/rename Zoo", "fail 400", "say Seal"):
+        await claude.turn(text)
+    await claude.close()
+
+    history = ClaudeHistory(sandbox.env)
+    [session] = history.sessions()
+    transcript = history.read(session)
+    times, happenings = zip(*transcript.steps, strict=True)
+    heard = Heard(happenings)
+
+    assert (transcript.cwd, transcript.title) == (str(sandbox.project), "Zoo")
+    assert list(times) == sorted(times)
+    assert [prompt.text for prompt in heard.of(Prompt)] == [
+        *("Remember the walrus", "run touch b.txt", "say Otter"),
+        *("/compact", "/rename Zoo", "fail 400", "say Seal"),
+    ]
+    calls = {call.name: call for call in heard.of(pe.ToolCall)}
+    results = {result.call_id: result for result in heard.of(pe.ToolResult)}
+    assert results.keys() == {call.call_id for call in heard.of(pe.ToolCall)}
+    assert calls["Write"].parent == calls["Agent"].call_id
+    assert "+fresh" in results[calls["Write"].call_id].diffs[0].patch
+    assert (len(heard.of(Interrupted)), len(heard.of(pe.Error))) == (1, 1)
+
+    anchor = heard.of(pe.SessionReached)[0].anchor
+    await claude.turn("Which?", session=AgentSession(id=session.id, anchor=anchor, fork=True))
+    assert "walrus" in model.requests[-1].text
+    assert "Seal" not in model.requests[-1].text

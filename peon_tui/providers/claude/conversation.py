@@ -112,7 +112,9 @@ class ClaudeConversation:
         if not (asked := self._asked.get(request_id)):
             return
         if isinstance(asked.request, PlanReview) and answer.allowed:
-            await self._settings.set_mode(answer.mode)
+            # This lifts plan mode's guard. The reply sets the mode too, and must go regardless.
+            with suppress(AgentError):
+                await self._settings.set_mode(answer.mode)
         if self._asked.pop(request_id, None):
             self._control.reply(request_id, asked.respond(answer))
             self._end_turn_if_done()

@@ -1,21 +1,35 @@
 """Whole messages as provider events. The wire and Claude Code's own files hold the same ones."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from peon_tui.domain import provider_events as pe
 from peon_tui.providers.claude import todos, tools
 from peon_tui.providers.conversation import Frame
 
+COMPACTED = pe.Notice(text="The conversation was compacted.")
+
 _SHOWN_OTHERWISE = todos.TOOLS | {"AskUserQuestion", "ExitPlanMode"}
+
+
+@dataclass
+class _Use:
+    tool: str
+    arguments: Frame
+    call: pe.ToolCall
 
 
 class Messages:
     def __init__(self, cwd: str) -> None:
         self.cwd = cwd
         self.todos = todos.TodoList()
-        self._open: dict[str, tuple[Frame, pe.ToolCall]] = {}
+        self._open: dict[str, _Use] = {}
 
     def assistant(self, content: object, parent: str | None) -> Iterator[pe.ProviderEvent]:
+        if parent and (starter := self._open.get(parent)) and starter.call.kind != "agent":
+            # Only its first message shows that a skill runs as a subagent.
+            starter.call = starter.call.but(kind="agent")
+            yield starter.call
         for block in tools.blocks_of(content):
             match block:
                 case {"type": "text", "text": str(text)}:
@@ -25,26 +39,25 @@ class Messages:
                     yield pe.MessageBreak(parent=parent)
                 case {"type": "tool_use", "id": call_id, "name": str(tool), "input": arguments}:
                     call = tools.tool_call(call_id, tool, arguments, self.cwd, parent)
-                    self._open[call_id] = (block, call)
+                    self._open[call_id] = _Use(tool, arguments, call)
                     if tool not in _SHOWN_OTHERWISE:
                         yield call
 
     def results(self, content: object, details: object) -> Iterator[pe.ProviderEvent]:
         for block in tools.blocks_of(content):
-            if not (opened := self._open.pop(block.get("tool_use_id", ""), None)):
+            if not (use := self._open.pop(block.get("tool_use_id", ""), None)):
                 continue
-            use, call = opened
-            if use["name"] not in _SHOWN_OTHERWISE:
-                yield tools.tool_result(call, block, details)
-            if block.get("is_error") or call.parent:
+            if use.tool not in _SHOWN_OTHERWISE:
+                yield tools.tool_result(use.call, use.arguments, block, details)
+            if block.get("is_error") or use.call.parent:
                 continue
-            if use["name"] in todos.TOOLS:
-                yield self.todos.apply(use["name"], use["input"], details)
-            elif use["name"] == "EnterPlanMode":
+            if use.tool in todos.TOOLS:
+                yield self.todos.apply(use.tool, use.arguments, details)
+            elif use.tool == "EnterPlanMode":
                 yield pe.ModeChanged(mode="plan")
 
     def parent_of(self, call_id: str) -> str | None:
-        return self._open[call_id][1].parent if call_id in self._open else None
+        return self._open[call_id].call.parent if call_id in self._open else None
 
     def forget_calls(self) -> None:
         """A stopped subagent's last result can come after its turn has ended."""

@@ -20,7 +20,7 @@ _TOOLS: dict[str, tuple[str, ToolKind, tuple[str, ...]]] = {
     "Edit": ("Edit", "edit", ("file_path",)),
     "MultiEdit": ("Edit", "edit", ("file_path",)),
     "Write": ("Write", "edit", ("file_path",)),
-    "NotebookEdit": ("Edit", "edit", ("notebook_path",)),
+    "NotebookEdit": ("Edit", "edit", ("notebook_path", "edit_mode", "cell_id")),
     "Glob": ("Find", "search", ("pattern", "path")),
     "Grep": ("Search", "search", ("pattern", "path", "glob")),
     "ToolSearch": ("Find tools", "search", ("query",)),
@@ -28,6 +28,7 @@ _TOOLS: dict[str, tuple[str, ToolKind, tuple[str, ...]]] = {
     "WebFetch": ("Fetch", "fetch", ("url",)),
     "Agent": ("Agent", "agent", ("description",)),
     "Task": ("Agent", "agent", ("description",)),
+    "Workflow": ("Workflow", "agent", ()),
     "Skill": ("Skill", "other", ("skill", "args")),
     "EnterPlanMode": ("Start planning", "other", ()),
 }
@@ -42,7 +43,7 @@ def tool_call(call_id: str, tool: str, arguments: Frame, cwd: str, parent: str |
     paths: tuple[str, ...] = ()
     if words and kind in ("read", "edit"):
         path = os.path.normpath(os.path.join(cwd, os.path.expanduser(words[0])))
-        paths, words = (path,), [path.removeprefix(os.path.join(cwd, ""))]
+        paths, words[0] = (path,), path.removeprefix(os.path.join(cwd, ""))
     text = " ".join(words) or (json.dumps(arguments, ensure_ascii=False) if arguments else "")
     return ToolCall(call_id=call_id, name=name, kind=kind, text=text, paths=paths, parent=parent)
 
@@ -60,12 +61,12 @@ def proposed_diffs(call: ToolCall, arguments: Frame, read: ReadFile) -> tuple[Fi
             return (file_diff(path, old and f"{old}\n", new and f"{new}\n"),)
         case {"content": str(new)}:
             return (file_diff(path, read(path) or "", new),)
-        case {"new_source": str(new)}:
+        case {"new_source": str(new)} if arguments.get("edit_mode") != "delete":
             return (file_diff(path, "", f"{new}\n"),)
     return ()
 
 
-def tool_result(call: ToolCall, block: Frame, details: object) -> ToolResult:
+def tool_result(call: ToolCall, arguments: Frame, block: Frame, details: object) -> ToolResult:
     """`details` is the tool's own record of its work; the block is what the model was told."""
     result = ToolResult(call_id=call.call_id, text=text_of(block.get("content")))
     if block.get("is_error"):
@@ -89,7 +90,9 @@ def tool_result(call: ToolCall, block: Frame, details: object) -> ToolResult:
         case "edit", {"structuredPatch": [_, *_] as hunks} if call.paths:
             patch = "".join(map(_hunk, hunks))
             return result.but(text="", diffs=(FileDiff(path=call.paths[0], patch=patch),))
-        case "agent", {"content": report}:
+        case "edit", _:
+            return result.but(diffs=proposed_diffs(call, arguments, lambda path: None))
+        case "agent", {"content": report} | {"result": report}:
             return result.but(text=text_of(report))
     return result
 

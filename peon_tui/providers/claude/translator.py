@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from peon_tui.domain import provider_events as pe
 from peon_tui.providers.claude import failures
-from peon_tui.providers.claude.messages import Messages, command_output
+from peon_tui.providers.claude.messages import COMPACTED, Messages, command_output
 from peon_tui.providers.claude.tools import blocks_of, text_of
 from peon_tui.providers.claude.usage import Meter
 from peon_tui.providers.conversation import Frame
@@ -118,7 +118,7 @@ class Translator:
                 yield pe.Notice(text=f"Compaction failed: {reason}", level="warning")
             case {"subtype": "compact_boundary", "compact_metadata": sizes}:
                 self._meter.restart(sizes.get("post_tokens", 0))
-                yield pe.Notice(text="The conversation was compacted.")
+                yield COMPACTED
                 yield pe.UsageReported(context=self._meter.context())
             case {"subtype": "local_command_output", "content": text}:
                 yield from command_output(text)

@@ -48,6 +48,8 @@ class Turns:
             case {"type": "command_lifecycle", "command_uuid": str(prompt_id), "state": state}:
                 if prompt_id in self.unread and state == "started":
                     self._looping = True
+                if prompt_id in self.unread and state in ("discarded", "refused"):
+                    self.failure = Error(message=f"Claude Code {state} the prompt. Send it again.")
                 if state in ("started", "completed", "cancelled", "discarded", "refused"):
                     self.unread.discard(prompt_id)
             case {"type": "system", "subtype": "background_tasks_changed", "tasks": list(tasks)}:

@@ -230,6 +230,13 @@ async def test_a_refused_model_fails_the_turn_before_the_prompt_is_sent():
     assert ("No model x" in error.message, player.prompts) == (True, [])
 
 
+async def test_a_prompt_that_the_agent_drops_fails_its_turn():
+    async with playing() as player:
+        [error] = await player.play(PROMPT, {**STARTED, "state": "refused"})
+
+    assert error.message == "Claude Code refused the prompt. Send it again."
+
+
 async def test_images_go_ahead_of_the_text(tmp_path):
     (image := tmp_path / "a.png").write_bytes(b"png")
     async with playing() as player:
