@@ -26,10 +26,8 @@ _DOT = Span(" · ", "muted")
 
 def draw_prompt(entry: Entry, prompt: UserText, fold: Fold | None) -> list[Part]:
     sketch = Sketch(entry, fold, "brief")
-    if sketch.fold == "closed":
-        sketch.text(prompt.text, _PROMPT, head=1)
-    else:
-        sketch.text(prompt.text, _PROMPT, head=8, tail=3)
+    head, tail = (1, 0) if sketch.fold == "closed" else (8, 3)
+    sketch.text(prompt.text.rstrip(), _PROMPT, head, tail)
     for path in prompt.images:
         name = Span(f"[image: {one_line(os.path.basename(path))}]", "muted")
         sketch.add(Label((name,), _PROMPT.hang, _PROMPT.fill))

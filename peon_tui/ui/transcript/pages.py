@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Iterable, Sequence
 from functools import partial
 
 from peon_tui.domain.events import Commit, EntryEvent, ThreadRewound
-from peon_tui.domain.messages import Entry
+from peon_tui.domain.messages import Entry, Prompt
 from peon_tui.domain.projector import project_entry
 from peon_tui.domain.state import Thread
 from peon_tui.orchestration.core import Core
@@ -23,6 +23,7 @@ class Pages:
         self._thread: Thread | None = None
         self._thread_known = False
         self._pages: dict[int, Entries] = {}
+        self._wanted = range(1)
         self._children: dict[int, Entries] = {}
         self._overheard: dict[object, list[Commit]] = {}
 
@@ -35,6 +36,9 @@ class Pages:
     @property
     def size(self) -> int:
         return thread.size if (thread := self.thread) else 0
+
+    def was_queued(self, prompt: Prompt) -> bool:
+        return self._thread is not None and prompt in self._thread.queue
 
     def entry(self, index: int) -> Entry | None:
         if not 0 <= index < self.size:
@@ -58,14 +62,15 @@ class Pages:
                 self._children.clear()
             elif isinstance(event, EntryEvent):
                 number, position = divmod(event.index, PAGE)
-                if self._thread_known and event.index >= size and position == 0:
+                is_new = self._thread_known and event.index >= size
+                if is_new and position == 0 and number in self._wanted:
                     self._pages.setdefault(number, {})
                 self._project(event)
         self._thread, self._thread_known = commit.thread, True
 
     def keep_only(self, indexes: range) -> None:
-        wanted = range(indexes.start // PAGE, indexes.stop // PAGE + 1)
-        for number in [number for number in self._pages if number not in wanted]:
+        self._wanted = range(indexes.start // PAGE, indexes.stop // PAGE + 1)
+        for number in [number for number in self._pages if number not in self._wanted]:
             del self._pages[number]
         nested = {child for children in self._children.values() for child in children}
         for index in [i for i in self._children if i not in indexes and i not in nested]:

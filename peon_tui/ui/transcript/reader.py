@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
+from peon_tui.domain.events import Commit, ThreadRewound, TurnStarted
 from peon_tui.domain.messages import AssistantText, Entry
 from peon_tui.orchestration.core import Core
 from peon_tui.ui.transcript.cursor import Cursor, Range
@@ -44,6 +45,14 @@ class Reader:
 
     def bookmark(self) -> Bookmark:
         return Bookmark(self.viewport.top, self.outline.folds)
+
+    def apply(self, commit: Commit) -> None:
+        for event in commit.events:
+            # Who sends a prompt wants to see it. One from the queue must not pull them away.
+            prompt = event.prompt if isinstance(event, TurnStarted) else None
+            if isinstance(event, ThreadRewound) or (prompt and not self.pages.was_queued(prompt)):
+                self.go_to_end()
+        self.outline.apply(commit)
 
     def frame(self, budget: Budget, *, focused: bool) -> list[Dressed]:
         viewport = self.viewport

@@ -135,10 +135,12 @@ class TranscriptView(Widget, can_focus=True):
                 self.perform(action)
                 return
 
-    def on_mouse_scroll_up(self) -> None:
+    def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
+        event.stop()
         self._step(lambda reader: reader.viewport.scroll(-WHEEL_ROWS))
 
-    def on_mouse_scroll_down(self) -> None:
+    def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
+        event.stop()
         self._step(lambda reader: reader.viewport.scroll(WHEEL_ROWS))
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
@@ -166,7 +168,7 @@ class TranscriptView(Widget, can_focus=True):
 
     def _committed(self, commit: Commit) -> None:
         if self._reader and commit.thread_id == self._reader.pages.thread_id:
-            self._reader.outline.apply(commit)
+            self._reader.apply(commit)
             self._redraw()
 
     def _step(self, step: Callable[[Reader], Effect]) -> None:

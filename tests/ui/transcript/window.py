@@ -6,13 +6,26 @@ import contextlib
 from textual.app import App
 
 from peon_tui.domain import provider_events as pe
+from peon_tui.domain.basics import new_id
 from peon_tui.ui.actions import ACTIONS
 from peon_tui.ui.themes import THEMES
 from peon_tui.ui.transcript.view import TranscriptView
 from tests.driving import at_rest, send, start_thread
 
 
+def call(name, kind, text, output="", **fields):
+    """A tool call and its result."""
+    made = pe.ToolCall(call_id=new_id(), name=name, kind=kind, text=text, **fields)
+    return made, pe.ToolResult(call_id=made.call_id, text=output)
+
+
+def numbered(count, prefix=""):
+    return "".join(f"{prefix}line {number}\n" for number in range(count))
+
+
 class TranscriptApp(App):
+    AUTO_FOCUS = None
+
     def __init__(self):
         super().__init__()
         self.view = TranscriptView(
@@ -23,13 +36,14 @@ class TranscriptApp(App):
             self.register_theme(theme)
         self.theme = THEMES[0].name
 
-    AUTO_FOCUS = None
-
     def compose(self):
         yield self.view
 
     def notify(self, message, **options):
         self.toasts.append(message)
+
+    def open_url(self, url):
+        self.opened.append(url)
 
     def on_transcript_view_open_file(self, message):
         self.opened.append((message.path, message.line))
@@ -69,7 +83,7 @@ class Window:
 
     async def until(self, predicate):
         try:
-            async with asyncio.timeout(30):
+            async with asyncio.timeout(20):
                 while not predicate():
                     await self.pilot.pause()
         except TimeoutError:
@@ -81,6 +95,10 @@ class Window:
     async def do(self, *actions, argument=""):
         for action in actions:
             self.view.perform(action, argument)
+        await self.settle()
+
+    async def press(self, *keys):
+        await self.pilot.press(*keys)
         await self.settle()
 
     async def click(self, text, times=1):

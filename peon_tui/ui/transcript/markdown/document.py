@@ -121,7 +121,9 @@ def _content(block: Block, width: int, ink: str, code: Spans, table: Table | Non
         case "rule":
             return [Row(lead=(Span("─" * width, "faint"),))]
         case "fence":
-            label = wrap([Span(printable(block.text), "panel muted")], width, _CODE_MARGIN)[0]
+            label = wrap([Span(printable(block.text), "panel muted italic")], width, _CODE_MARGIN)[
+                0
+            ]
             wanted = block.text or block.opened < len(block.containers)
             return [Row(lead=label.lead + label.spans, fill="panel", tail="")] if wanted else []
         case "code":

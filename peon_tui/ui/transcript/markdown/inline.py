@@ -21,8 +21,9 @@ MOST_BRACKETS = 100
 
 
 def inline(text: str, ink: str = "") -> Spans:
+    text = printable(text)
     if not _SYNTAX.search(text) or text.count("[") > MOST_BRACKETS:
-        return tuple(linked(printable(text), ink))
+        return tuple(linked(text, ink))
     return tuple(_spans(_parser().parseInline(text)[0].children or [], ink))
 
 
@@ -36,7 +37,7 @@ def _parser() -> "MarkdownIt":
 def _spans(tokens: "list[Token]", ink: str) -> Iterator[Span]:
     inks, link, label = [ink], "", ""
     for token in tokens:
-        # Only now: the parser turns `&#13;` into a carriage return.
+        # Cleaned again, as the parser turns `&#13;` into a carriage return.
         text, ink = printable(token.content), " ".join(inks)
         if token.markup == "__":
             # From a coding agent this is `__init__` far more often than it is bold.

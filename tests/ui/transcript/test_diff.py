@@ -1,0 +1,36 @@
+from peon_tui.domain.messages import FileDiff
+from peon_tui.domain.plain import revealed
+from peon_tui.ui.transcript.diff import count_changes, diff_rows
+from tests.ui.transcript.memory import drawn
+
+PATCH = """\
+@@ -9,2 +9,3 @@ def f():
+ keep
+--- old
++++ new
++if x: pass
+@@ -1000 +1001 @@
+-a
+\\ No newline at end of file
+"""
+
+
+def test_lines_are_numbered_counted_and_highlighted():
+    diff = FileDiff(path="src/a.py", patch=PATCH)
+    rows = diff_rows(diff, 40)
+    assert drawn(rows) == [
+        "   9   keep",
+        "  10 - -- old",
+        "  10 + ++ new",
+        "  11 + if x: pass",
+        "   ⋮",
+        "1000 - a",
+        "   \\ No newline at end of file",
+    ]
+    assert rows[3].spans[0][:2] == ("if", "keyword")
+    assert count_changes(diff) == (2, 2)
+
+
+def test_a_long_line_wraps_whole_and_hidden_characters_can_be_revealed():
+    diff = FileDiff(path="a", patch="@@ -0,0 +1 @@\n+" + "x" * 2500 + "\u202e\n")
+    assert "".join(row.text for row in diff_rows(diff, 30, revealed)) == "x" * 2500 + "‹\\u202e›"
