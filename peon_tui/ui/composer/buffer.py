@@ -80,11 +80,11 @@ class Buffer:
         if character.isspace():
             self._streak = ""
 
-    def prepend(self, new: Draft) -> None:
-        """The cursor stays with what was being typed."""
-        cursor = self.cursor + len(new)
-        self.replace(range(0), new)
-        self.move(cursor)
+    def amend(self, longer: Draft) -> None:
+        """Take the draft with more put in front. The cursor stays with what was being typed."""
+        from_end = len(self.draft) - self.cursor
+        self.replace(range(len(self.draft)), longer)
+        self.move(len(longer) - from_end)
 
     def delete(self, to: int) -> None:
         span = self.selection or range(*sorted((to, self.cursor)))

@@ -75,8 +75,9 @@ class Completion:
         await self._searching.finish()
 
     def accept(self, suggestion: Suggestion) -> None:
-        self._editor.buffer.replace(self._span, suggestion.draft)
-        self._editor.changed()
+        if span := self._word_at_cursor():
+            self._editor.buffer.replace(span, suggestion.draft)
+            self._editor.changed()
         self.update()
 
     def dismiss(self) -> None:

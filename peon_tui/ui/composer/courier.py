@@ -91,13 +91,16 @@ class Courier:
         self.run(partial(self._unqueue, self.destination, prompts))
 
     def add_output(self, to: Destination, chip: Chip) -> None:
-        self.run(partial(self._prepend, to, Draft.of(chip) + Draft(" "), ""))
+        def with_output(draft: Draft) -> Draft:
+            return draft[: draft.start] + Draft.of(chip) + Draft(" ") + draft[draft.start :]
+
+        self.run(partial(self._amend, to, with_output))
 
     async def _load(self, destination: Destination) -> None:
         stored = await _stored_draft(destination)
         if destination is self.destination:
             self._stored = stored
-            self._editor.prepend(stored, "\n")
+            self._editor.prepend(stored)
 
     async def _save(self) -> None:
         draft = self._editor.buffer.draft
@@ -147,19 +150,19 @@ class Courier:
         """As an errand of its own, so that no save which already waits can overwrite it."""
 
         async def hand_over() -> None:
-            await self._prepend(to, Draft.stacked(self._returning.pop(to, [])), "\n")
+            if drafts := self._returning.pop(to, None):
+                await self._amend(to, lambda rest: Draft.stacked([*drafts, rest]))
 
         returning = self._returning.setdefault(to, [])
         returning.insert(0 if first else len(returning), draft)
         self.run(hand_over)
 
-    async def _prepend(self, to: Destination, draft: Draft, separator: str) -> None:
+    async def _amend(self, to: Destination, change: Callable[[Draft], Draft]) -> None:
         if to.scope == self.destination.scope:
-            self._editor.prepend(draft, separator)
+            self._editor.amend(change(self._editor.buffer.draft))
             await self._save()
-        elif draft:
-            rest = await _stored_draft(to)
-            await _store(to, draft + Draft(separator) + rest if rest else draft)
+        else:
+            await _store(to, change(await _stored_draft(to)))
 
 
 async def _stored_draft(of: Destination) -> Draft:

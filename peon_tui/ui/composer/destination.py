@@ -33,6 +33,12 @@ class Destination:
         """Whose draft it is. All new threads of a project share one, as their ids do not last."""
         return self.thread_id if isinstance(self.setup, Thread) else self.setup.project
 
+    async def catch_up(self) -> None:
+        known = self.setup
+        thread = await self.core.engine.thread(self.thread_id)
+        if thread and self.setup is known:  # else a commit has brought newer news meanwhile
+            self.setup = thread
+
     async def recall(self, key: str) -> Any:
         return await self.core.store.recall(self.scope, key)
 
@@ -66,7 +72,7 @@ class Destination:
             await engine.dispatch(
                 CreateThread(thread_id=thread_id, setup=self.setup, prompt=prompt)
             )
-            self.setup = await engine.thread(thread_id) or self.setup
+            await self.catch_up()
         elif steer:
             await engine.dispatch(SteerTurn(thread_id=thread_id, prompt=prompt))
         else:

@@ -109,6 +109,10 @@ class Draft:
             position += 2 if self.text.startswith(" ", position + 1) else 1
         return position
 
+    def trimmed(self) -> "Draft":
+        """Without the space that completing a word or adding a chip leaves at the end."""
+        return Draft(self.text.rstrip(" "), self.chips)
+
     def shown(self) -> str:
         return self._filled(chip.label for chip in self.chips)
 
@@ -128,7 +132,7 @@ class Draft:
         start = self.start
         own = self[start:]
         reports = [chip.value for chip in self[:start].chips]
-        return "\n\n".join([*reports, own._filled(map(content, own.chips))])
+        return "\n\n".join(filter(None, [*reports, own._filled(map(content, own.chips))]))
 
     def rewritten(self, text: str) -> "Draft":
         """`text` is an edited `expanded()`. What is unchanged of it folds back into its chips."""

@@ -69,8 +69,13 @@ _CHANGES: dict[str, Callable[[Buffer], None]] = {
 
 
 def typed_character(event: events.Key) -> str:
-    """Empty for a key that is not text. Alt with a letter carries that letter, yet is not text."""
-    return (event.character or "") if event.is_printable and "alt+" not in event.key else ""
+    """Empty for a key that is not text.
+
+    Unlike Textual's `is_printable`, it counts joiners and wide spaces, and not Alt with a letter.
+    """
+    character = event.character or ""
+    is_text = len(character) == 1 and character not in "\t\n" and "alt+" not in event.key
+    return printable(character) if is_text else ""
 
 
 class Editor(Widget):
@@ -125,10 +130,14 @@ class Editor(Widget):
         self.buffer.insert(draft)
         self.changed()
 
-    def prepend(self, draft: Draft, separator: str) -> None:
+    def prepend(self, draft: Draft) -> None:
+        """On a line of its own, above what is being typed."""
         if draft:
-            self.buffer.prepend(draft + Draft(separator) if self.buffer.draft else draft)
-            self.changed()
+            self.amend(Draft.stacked([draft, self.buffer.draft]))
+
+    def amend(self, draft: Draft) -> None:
+        self.buffer.amend(draft)
+        self.changed()
 
     def replace(self, draft: Draft) -> None:
         self.buffer.replace(range(len(self.buffer.draft)), draft)

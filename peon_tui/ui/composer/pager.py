@@ -1,21 +1,50 @@
-"""Lines that wrap and scroll, so that all of them can be read in a small space."""
+"""Text that wraps and scrolls, so that all of it can be read in a small space.
 
-from collections.abc import Sequence
+Only the blocks in view are laid out, so a diff of any length opens at once.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, cached_property
+from itertools import islice
+from typing import NamedTuple
 
 from textual import events
-from textual.content import Content
 from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
-from peon_tui.ui.composer.wrapping import wrap_line
+from peon_tui.ui.transcript.palette import Palette
+from peon_tui.ui.transcript.patience import Budget
+from peon_tui.ui.transcript.rows import Row, Span
+from peon_tui.ui.transcript.wrap import wrap
 
-_BAR_WIDTH = 2
 _WHEEL_ROWS = 2
+_COLOURING_SECONDS = 0.008
+_RECOLOUR_SECONDS = 0.05
+
+Block = Callable[[int, Budget], Sequence[Row]]
+"""A paragraph or a line of code: it gives its rows, at least one, for a width."""
+
+
+def line(*spans: Span, lead: Span | None = None) -> Block:
+    """The rows after the first are indented by the width of `lead`."""
+    first, rest = ((lead,), (Span(" " * len(lead.text)),)) if lead else ((), ())
+    rows = cache(lambda width: wrap(spans, width, first, rest))
+    return lambda width, _: rows(width)
+
+
+def lines(text: str, ink: str = "") -> list[Block]:
+    """Of text that has been cleaned."""
+    return [line(Span(each, ink)) for each in text.split("\n")]
+
+
+class _Place(NamedTuple):
+    block: int
+    row: int
 
 
 class Pager(Widget):
-    """It is as tall as its lines, up to a share of the pane. Only visible rows are drawn."""
+    """It is as tall as its text, up to a share of the pane."""
 
     ALLOW_SELECT = False
     DEFAULT_CSS = """
@@ -28,87 +57,114 @@ class Pager(Widget):
     def __init__(self, pane: Widget, share: float) -> None:
         super().__init__()
         self._pane, self._share = pane, share
-        self._lines: Sequence[Content] = ()
-        self._rows: list[tuple[int, range]] = []
-        """The number of each row's line, and its offsets there."""
-        self._top = self._height = 0
-        self._place: int | None = 0
-        """The line to keep in view until the user scrolls. None for the end."""
+        self._blocks: Sequence[Block] = ()
+        self._top = _Place(0, 0)
+        self._view: list[_Place] = []
+        self._budget = Budget()
+        self._room = 0
 
     @property
     def position(self) -> str:
-        """Empty when all is in view."""
-        below = len(self._rows) - self._top - self._height
-        parts = [f"↑ {self._top:,} more"] * (self._top > 0) + [f"↓ {below:,} more"] * (below > 0)
-        return " · ".join(parts)
+        """Empty when all is in view. A block that is out of view counts as one row."""
+        if not self._view:
+            return ""
+        first, last = self._view[0], self._view[-1]
+        below = len(self._blocks) - last.block + len(self._rows(last.block)) - last.row - 2
+        counts = {"↑": sum(first), "↓": below}
+        return " · ".join(f"{arrow} {count:,} more" for arrow, count in counts.items() if count)
 
-    def show(self, lines: Sequence[Content], place: int | None = 0) -> None:
-        self._lines, self._place = lines, place
-        self._lay_out()
+    def show(self, blocks: Sequence[Block], in_view: int = 0) -> None:
+        """From the top, or from as much further down as it takes to have that block in view."""
+        self._blocks, self._budget = blocks, Budget(_COLOURING_SECONDS)
+        top = _Place(in_view, 0)
+        if blocks:
+            spare = self._most_rows() - len(self._rows(in_view))
+            top = self._moved(top, -max(spare, 0))
+        self._view_from(top)
 
     def press(self, key: str) -> bool:
         """False for a key that does not scroll, and when there is nothing to scroll."""
-        page, everything = max(self._height - 1, 1), len(self._rows)
-        steps = {"down": 1, "pagedown": page, "end": everything}
-        steps |= {"up": -1, "pageup": -page, "home": -everything}
-        if scrolls := key in steps and bool(self.position):
-            self._scroll_to(self._top + steps[key])
-        return scrolls
+        page = max(len(self._view) - 1, 1)
+        steps = {"up": -1, "down": 1, "pageup": -page, "pagedown": page}
+        if not self.position or key not in (*steps, "home", "end"):
+            return False
+        if key in steps:
+            self._view_from(self._moved(self._top, steps[key]))
+        else:
+            last = len(self._blocks) - 1
+            self._view_from(
+                _Place(last, len(self._rows(last)) - 1) if key == "end" else _Place(0, 0)
+            )
+        return True
+
+    def link_at(self, event: events.MouseEvent) -> str:
+        y = event.screen_y - self.content_region.y
+        spans = self._row(y).spans if 0 <= y < len(self._view) else ()
+        return spans[0].link if spans else ""
 
     def render_line(self, y: int) -> Strip:
-        content = Content()
-        if self._top + y < len(self._rows):
-            number, row = self._rows[self._top + y]
-            content = self._lines[number][row.start : row.stop]
-        content = content.truncate(self.size.width - 1, pad=True) + self._bar(y)
-        return Strip(content.stylize_before(self.visual_style).render_segments())
+        return self._palette.strip(self._row(y) if y < len(self._view) else Row(), self.size.width)
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        vars(self).pop("_palette", None)
 
     def on_mount(self) -> None:
-        # The pane can change height without this widget being resized.
-        self.screen.screen_layout_refresh_signal.subscribe(self, lambda _: self._fit())
+        self.screen.screen_layout_refresh_signal.subscribe(self, self._follow_pane)
 
     def on_resize(self) -> None:
-        self._lay_out()
+        self._view_again()
 
-    def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
-        event.stop()
-        self._scroll_to(self._top - _WHEEL_ROWS)
+    def on_mouse_scroll_up(self) -> None:
+        self._view_from(self._moved(self._top, -_WHEEL_ROWS))
 
-    def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
-        event.stop()
-        self._scroll_to(self._top + _WHEEL_ROWS)
+    def on_mouse_scroll_down(self) -> None:
+        self._view_from(self._moved(self._top, _WHEEL_ROWS))
 
-    def _lay_out(self) -> None:
-        width = max((self.size.width or self._pane.size.width) - _BAR_WIDTH, 2)
-        self._rows = [
-            (number, row)
-            for number, line in enumerate(self._lines)
-            for row in wrap_line(line.plain, width)
-        ]
-        self._fit()
-        self._scroll_to(self._top_for(self._place))
+    @cached_property
+    def _palette(self) -> Palette:
+        return Palette(self)
 
-    def _fit(self) -> None:
-        height = min(len(self._rows), max(int(self._pane.size.height * self._share), 2))
-        if height != self._height:
-            self.styles.height = self._height = height
-            self._scroll_to(self._top)
+    def _follow_pane(self, _: object) -> None:
+        """It can change height without this widget being resized."""
+        if self._blocks and self._room != self._most_rows():
+            self._view_again()
 
-    def _top_for(self, place: int | None) -> int:
-        if place is None:
-            return len(self._rows)
-        rows = [index for index, (number, _) in enumerate(self._rows) if number == place] or [0]
-        return min(rows[0], rows[-1] - self._height + 1)
+    def _most_rows(self) -> int:
+        return max(int(self._pane.size.height * self._share), 2)
 
-    def _scroll_to(self, top: int) -> None:
-        self._top = max(min(top, len(self._rows) - self._height), 0)
+    def _rows(self, block: int) -> Sequence[Row]:
+        return self._blocks[block](self.size.width or self._pane.size.width, self._budget)
+
+    def _row(self, y: int) -> Row:
+        place = self._view[y]
+        rows = self._rows(place.block)
+        return rows[min(place.row, len(rows) - 1)]
+
+    def _walk(self, start: _Place, step: int) -> Iterator[_Place]:
+        for block in range(start.block, len(self._blocks) if step > 0 else -1, step):
+            rows = range(len(self._rows(block)))
+            if block == start.block:
+                rows = rows[min(start.row, len(rows) - 1) :: step]
+            else:
+                rows = rows[::step]
+            yield from (_Place(block, row) for row in rows)
+
+    def _moved(self, place: _Place, rows: int) -> _Place:
+        if not self._blocks:
+            return place
+        return list(islice(self._walk(place, 1 if rows > 0 else -1), abs(rows) + 1))[-1]
+
+    def _view_again(self) -> None:
+        self._view_from(self._top)
+
+    def _view_from(self, top: _Place) -> None:
+        self._room, self._budget = self._most_rows(), Budget(_COLOURING_SECONDS)
+        missing = self._room - len(list(islice(self._walk(top, 1), self._room)))
+        self._top = self._moved(top, -missing)
+        self._view = list(islice(self._walk(self._top, 1), self._room))
+        self.styles.height = len(self._view)
+        if self._budget.fell_short:
+            self.call_later(self.set_timer, _RECOLOUR_SECONDS, self._view_again)
         self.post_message(self.Scrolled())
         self.refresh()
-
-    def _bar(self, y: int) -> Content:
-        total = len(self._rows)
-        if total <= self._height:
-            return Content(" ")
-        length = max(self._height**2 // total, 1)
-        start = (self._height - length) * self._top // (total - self._height)
-        return Content.styled("┃" if start <= y < start + length else " ", "$text-muted")

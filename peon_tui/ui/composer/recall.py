@@ -20,7 +20,7 @@ class Recall:
 
     async def step(self, back: int) -> None:
         if self._editor.buffer.draft != self._shown:
-            self.forget()
+            self._forget()
         if self._history is None and back > 0:
             self._history = await self._read()
         if self._history and (entry := self._history.step(back)) is not None:
@@ -33,30 +33,25 @@ class Recall:
     async def search(self) -> None:
         self._history, self.searching = await self._read(), True
         self._editor.replace(Draft())
-        self.edited()
+        self.offer_matches()
 
-    def edited(self) -> bool:
-        """True if the edit was to the search."""
-        if self.searching and self._history:
-            found = [
-                Suggestion(*each) for each in self._history.search(self._editor.buffer.draft.text)
-            ]
-            state = "type to search · enter use" if found else "nothing found"
-            self._menu.offer(found, f"History · {state} · esc close")
-        return self.searching
+    def offer_matches(self) -> None:
+        matches = self._history.search(self._editor.buffer.draft.text) if self._history else ()
+        found = [Suggestion(text, draft) for text, draft in matches]
+        state = "type to search · enter use" if found else "nothing found"
+        self._menu.offer(found, f"History · {state} · esc close")
 
     def accept(self, suggestion: Suggestion) -> None:
-        self.forget()
+        self._forget()
         self._editor.replace(suggestion.draft)
 
-    def cancel(self) -> bool:
-        """End a search, and put back the draft that it set aside. False if there was none."""
-        if (searching := self.searching) and self._history:
+    def cancel(self) -> None:
+        """End a walk or a search. A search puts back the draft that it set aside."""
+        if self.searching and self._history:
             self._editor.replace(self._history.start)
-        self.forget()
-        return searching
+        self._forget()
 
-    def forget(self) -> None:
+    def _forget(self) -> None:
         if self.searching:
             self._menu.offer(())
         self._history, self.searching = None, False

@@ -3,19 +3,23 @@
 import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from textual.app import ComposeResult
 from textual.content import Content
 from textual.widget import Widget
 
 from peon_tui.domain.basics import PeonError
-from peon_tui.domain.plain import printable
 from peon_tui.processes.shell import run_shell
 from peon_tui.processes.tasks import Tasks
 from peon_tui.ui.composer.destination import Destination
 from peon_tui.ui.composer.draft import Chip
 from peon_tui.ui.composer.lines import excerpt
 from peon_tui.ui.composer.pager import Pager
+from peon_tui.ui.transcript.output import terminal_spans
+from peon_tui.ui.transcript.patience import Budget
+from peon_tui.ui.transcript.rows import Row, text_of
+from peon_tui.ui.transcript.wrap import wrap
 
 MAX_OUTPUT_CHARACTERS = 50_000
 _REDRAW_SECONDS = 0.1
@@ -36,13 +40,12 @@ class _Run:
         self.dropped += len(text) - len(self.tail)
 
     def output(self) -> str:
-        # Of a line that was redrawn, such as a progress bar, the last drawing.
-        lines = [line.rstrip("\r").rpartition("\r")[2] for line in self.tail.split("\n")]
         note = f"[{self.dropped:,} earlier characters left out]\n" if self.dropped else ""
-        return note + printable("\n".join(lines)).rstrip("\n")
+        return note + self.tail.rstrip("\r\n")
 
     def report(self) -> str:
-        return f"I ran `{self.command}` ({self.ending}). It printed:\n````\n{self.output()}\n````"
+        printed = text_of(terminal_spans(self.output(), ""))
+        return f"I ran `{self.command}` ({self.ending}). It printed:\n````\n{printed}\n````"
 
 
 class ShellPanel(Widget):
@@ -52,7 +55,7 @@ class ShellPanel(Widget):
     ShellPanel {
         display: none;
         height: auto;
-        padding-left: 1;
+        padding: 0 1;
         border: round $border-blurred;
         border-title-color: $foreground;
         border-subtitle-color: $text-muted;
@@ -64,20 +67,21 @@ class ShellPanel(Widget):
         self.pager = Pager(pane, share=0.3)
         self._on_output = on_output
         self._runs: dict[str, _Run] = {}
-        self._thread_id = ""
+        self._shown = ""
+        """The id of the thread on screen."""
         self._tasks = Tasks()
         self._redraw: asyncio.TimerHandle | None = None
 
     @property
     def running(self) -> bool:
-        run = self._runs.get(self._thread_id)
+        run = self._runs.get(self._shown)
         return run is not None and not run.ending
 
     def compose(self) -> ComposeResult:
         yield self.pager
 
     def turn_to(self, thread_id: str) -> None:
-        self._thread_id = thread_id
+        self._shown = thread_id
         self._draw()
 
     def start(self, command: str, destination: Destination) -> None:
@@ -86,12 +90,12 @@ class ShellPanel(Widget):
         self._draw()
 
     def stop(self) -> bool:
-        run = self._runs.get(self._thread_id)
+        run = self._runs.get(self._shown)
         return bool(self.running and run and run.task and run.task.cancel())
 
     def close(self) -> bool:
         """Put away the output of a command that has ended."""
-        if self.running or not self._runs.pop(self._thread_id, None):
+        if self.running or not self._runs.pop(self._shown, None):
             return False
         self._draw()
         return True
@@ -101,7 +105,7 @@ class ShellPanel(Widget):
 
     def on_pager_scrolled(self, event: Pager.Scrolled) -> None:
         event.stop()
-        if run := self._runs.get(self._thread_id):
+        if run := self._runs.get(self._shown):
             state = f"{run.ending} · esc to close" if run.ending else "running · esc to stop"
             self.border_subtitle = Content(" · ".join(filter(None, [self.pager.position, state])))
 
@@ -127,9 +131,13 @@ class ShellPanel(Widget):
         if self._redraw:
             self._redraw.cancel()
             self._redraw = None
-        run = self._runs.get(self._thread_id)
+        run = self._runs.get(self._shown)
         self.display = run is not None
         if run and self.is_attached:
             self.border_title = Content(f"$ {excerpt(run.command)}")
-            lines = run.output().expandtabs().split("\n")
-            self.pager.show([Content(line) for line in lines], place=None)
+            blocks = [partial(_rows, line) for line in run.output().split("\n")]
+            self.pager.show(blocks, in_view=len(blocks) - 1)
+
+
+def _rows(line: str, width: int, _: Budget) -> list[Row]:
+    return wrap(terminal_spans(line, ""), width)

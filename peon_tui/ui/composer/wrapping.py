@@ -28,7 +28,7 @@ def wrap(draft: Draft, width: int) -> list[range]:
     start = 0
     for text in draft.text.split("\n"):
         chips = draft[start : start + len(text)].chips if CHIP in text else ()
-        line = _wrap_line_again(text, width, tuple(cell_len(chip.label) for chip in chips))
+        line = _wrap_line(text, width, tuple(cell_len(chip.label) for chip in chips))
         rows += (range(start + row.start, start + row.stop) for row in line)
         start += len(text) + 1
     return rows
@@ -39,9 +39,8 @@ def offset_at(row: Draft, column: int) -> int:
     return max(end for end in graphemes(row.text) if cell_len(drawn(row[:end])) <= max(column, 0))
 
 
-def wrap_line(line: str, width: int, chip_widths: tuple[int, ...] = ()) -> list[range]:
-    if len(line) <= width and line.isascii() and "\t" not in line:
-        return [range(len(line))]
+@lru_cache(maxsize=256)
+def _wrap_line(line: str, width: int, chip_widths: tuple[int, ...]) -> list[range]:
     rows: list[range] = []
     start = used = 0
     for offset, size in _pieces(line, width, iter(chip_widths)):
@@ -52,14 +51,11 @@ def wrap_line(line: str, width: int, chip_widths: tuple[int, ...] = ()) -> list[
     return [*rows, range(start, len(line))]
 
 
-_wrap_line_again = lru_cache(maxsize=256)(wrap_line)
-
-
 def _pieces(line: str, width: int, chip_widths: Iterator[int]) -> Iterator[tuple[int, int]]:
     """The offset and width of each word, or of each character in a word wider than a row."""
     for word in _WORD.finditer(line):
         if word[0] == CHIP:
-            yield word.start(), next(chip_widths, 1)
+            yield word.start(), next(chip_widths)
         elif word[0] == "\t":
             yield word.start(), len(_TAB)
         elif (size := cell_len(word[0])) <= width:

@@ -1,18 +1,16 @@
 """May the agent make this call? All of it is shown, with hidden characters spelt out."""
 
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from functools import cached_property, partial
 
-from textual.content import Content
-
-from peon_tui.domain.messages import FileDiff
 from peon_tui.domain.plain import one_line, revealed
 from peon_tui.domain.requests import Answer, Approval
-from peon_tui.ui.requests.form import MUTED, Form, styled_lines
+from peon_tui.ui.composer.pager import Block, line, lines
+from peon_tui.ui.requests.form import Form
+from peon_tui.ui.transcript.diff import Diff, change_spans, count_changes
+from peon_tui.ui.transcript.rows import Span
 
 _TITLES = {"execute": "Run this command?", "edit": "Make this edit?"}
-_HUNK = re.compile(r"@@ -(\d+)\S* \+(\d+)")
-_STYLES = {"+": "$text-success", "-": "$text-error"}
 
 
 class ApprovalForm(Form):
@@ -27,21 +25,8 @@ class ApprovalForm(Form):
         call = self._approval.call
         return _TITLES.get(call.kind) or f"Allow {one_line(call.name)}?"
 
-    def lines(self) -> list[Content]:
-        if self._confirming:
-            return styled_lines(revealed(self._approval.scope), "bold")
-        call = self._approval.call
-        patched = [diff.path for diff in call.diffs]
-        lines = []
-        for subject in dict.fromkeys([call.text, *call.paths]):
-            if subject and self._named(subject) not in map(self._named, patched):
-                lines += styled_lines(revealed(subject), "bold")
-        for diff in call.diffs:
-            lines += styled_lines(revealed(self._named(diff.path)), "bold")
-            lines += _diff_lines(diff)
-        if reason := self._approval.reason:
-            lines += styled_lines(revealed(reason), MUTED)
-        return lines or styled_lines(revealed(call.name), "bold")
+    def body(self) -> list[Block]:
+        return lines(revealed(self._approval.scope), "bold") if self._confirming else self._call
 
     def options(self) -> Mapping[str, str]:
         if self._confirming:
@@ -66,21 +51,27 @@ class ApprovalForm(Form):
         confirming, self._confirming = self._confirming, False
         return confirming or super().back()
 
+    @cached_property
+    def _call(self) -> list[Block]:
+        call, body = self._approval.call, []
+        said = {"", *(self._named(diff.path) for diff in call.diffs)}
+        for subject in (call.text, *call.paths):
+            if (name := self._named(subject)) not in said:
+                said.add(name)
+                body += lines(revealed(subject if call.kind == "execute" else name), "bold")
+        for diff in call.diffs:
+            name, changes = revealed(self._named(diff.path)), change_spans(*count_changes(diff))
+            body.append(line(Span(name, "bold"), *changes))
+            drawing = Diff(diff, clean=_revealed_code)
+            body += (partial(drawing.rows, block) for block in range(len(drawing)))
+        if reason := self._approval.reason:
+            body += lines(revealed(reason), "muted")
+        return body or lines(revealed(call.name), "bold")
+
     def _named(self, path: str) -> str:
         return path.removeprefix(f"{self._folder}/")
 
 
-def _diff_lines(diff: FileDiff) -> Iterator[Content]:
-    old = new = 0
-    for index, line in enumerate(diff.patch.removesuffix("\n").split("\n")):
-        sign = line[:1]
-        if hunk := _HUNK.match(line):
-            old, new = map(int, hunk.groups())
-            if index:
-                yield Content.styled("   ⋮", MUTED)
-            continue
-        number = "" if sign == "\\" else old if sign == "-" else new
-        # Tabs indent code, so in a diff they hide nothing.
-        text = revealed(f"{sign} {line[1:].expandtabs(4)}")
-        yield Content.assemble((f"{number:>4} ", MUTED), (text, _STYLES.get(sign, "")))
-        old, new = old + (sign in "- "), new + (sign in "+ ")
+def _revealed_code(text: str) -> str:
+    """Tabs indent code, so in a diff they hide nothing."""
+    return "\t".join(map(revealed, text.split("\t")))

@@ -22,11 +22,12 @@ from peon_tui.ui.composer.draft import Draft
 from peon_tui.ui.composer.editor import Editor, typed_character
 from peon_tui.ui.composer.pager import Pager
 from peon_tui.ui.requests.approval import ApprovalForm
-from peon_tui.ui.requests.form import MUTED, Form
+from peon_tui.ui.requests.form import Form
 from peon_tui.ui.requests.plan import PlanForm
 from peon_tui.ui.requests.questions import QuestionsForm
 
 PAUSE_SECONDS = 0.4
+_MUTED = "$text-muted"
 _KEY_NAMES = {"escape": "esc", "left": "←"}
 _REPLYING = {"enter": "send", "escape": "back"}
 
@@ -40,13 +41,13 @@ class RequestCard(Widget, can_focus=True):
     RequestCard {
         display: none;
         height: auto;
-        padding-left: 1;
+        padding: 0 1;
         border: round $warning;
         border-title-color: $text-warning;
         border-title-style: bold;
         border-subtitle-color: $foreground;
         &:focus { border: heavy $primary; border-title-color: $text-primary; }
-        & > Editor { display: none; margin-right: 1; }
+        & > Editor { display: none; }
     }
     """
 
@@ -120,7 +121,7 @@ class RequestCard(Widget, can_focus=True):
 
     def on_click(self, event: events.Click) -> None:
         self.enter()
-        if self._form and (key := event.style.meta.get("key")):
+        if self._form and (key := event.style.meta.get("key") or self._pager.link_at(event)):
             if self._form.reply_hint and key not in _REPLYING:
                 self._form.back()
             self._press(self._form, key)
@@ -147,7 +148,8 @@ class RequestCard(Widget, can_focus=True):
         elif form.navigate(key):
             self._draw()
         elif not form.takes(key):
-            return self._pager.press(key)
+            # Enter would otherwise go on to send the draft.
+            return self._pager.press(key) or key == "enter"
         elif time.monotonic() - max(self._last_key, self._composer.typed_at) < PAUSE_SECONDS:
             self._last_key = time.monotonic()
         else:
@@ -173,7 +175,7 @@ class RequestCard(Widget, can_focus=True):
 
     def _present(self, form: Form | None, request_id: str | None, deliver: OnAnswer | None) -> None:
         # Another window may answer first. What was typed for that request is not lost.
-        self._composer.prepend(self._reply.take(), "\n")
+        self._composer.prepend(self._reply.take())
         self._form, self._request_id, self._deliver = form, request_id, deliver
         if self.screen.focused is self:
             self._last_key = time.monotonic()  # the next key may be meant for the card that left
@@ -184,7 +186,7 @@ class RequestCard(Widget, can_focus=True):
 
     def _draw(self) -> None:
         if form := self._form:
-            self._pager.show(form.lines(), form.place)
+            self._pager.show(form.body(), form.in_view)
         else:
             self._pager.show(())
         self._draw_frame()
@@ -218,10 +220,10 @@ def _form_for(request: Request, folder: str) -> Form:
 
 
 def _options(options: Mapping[str, str], focused: bool) -> Content:
-    return Content.styled(" · ", MUTED).join(
+    return Content.styled(" · ", _MUTED).join(
         Content.assemble(
-            (_KEY_NAMES.get(key, key), "bold $text-primary" if focused else f"bold {MUTED}"),
-            (f" {label}", "" if focused else MUTED),
+            (_KEY_NAMES.get(key, key), "bold $text-primary" if focused else f"bold {_MUTED}"),
+            (f" {label}", "" if focused else _MUTED),
         ).stylize(Style.from_meta({"key": key}))
         for key, label in options.items()
     )

@@ -3,25 +3,25 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 
-from textual.content import Content
-
 from peon_tui.domain.requests import Answer
-
-MUTED = "$text-muted"
+from peon_tui.ui.composer.pager import Block
 
 
 class Form(ABC):
     reply_hint = ""
     """While the form takes free text, what the empty field says."""
-    place = 0
-    """The line that must be in view."""
 
     @property
     @abstractmethod
     def title(self) -> str: ...
 
     @abstractmethod
-    def lines(self) -> list[Content]: ...
+    def body(self) -> list[Block]: ...
+
+    @property
+    def in_view(self) -> int:
+        """The block that must be in view."""
+        return 0
 
     @abstractmethod
     def options(self) -> Mapping[str, str]:
@@ -45,8 +45,3 @@ class Form(ABC):
         """Undo the step that Esc should undo. False if there is none."""
         replying, self.reply_hint = bool(self.reply_hint), ""
         return replying
-
-
-def styled_lines(text: str, style: str = "") -> list[Content]:
-    """Of text that has been cleaned."""
-    return [Content.styled(line, style) for line in text.expandtabs(4).split("\n")]

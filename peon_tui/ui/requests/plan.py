@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping
 
-from textual.content import Content
-
 from peon_tui.domain.requests import Answer
-from peon_tui.ui.requests.form import Form, styled_lines
+from peon_tui.ui.composer.pager import Block, lines
+from peon_tui.ui.requests.form import Form
 
 
 class PlanForm(Form):
@@ -13,8 +12,8 @@ class PlanForm(Form):
     def title(self) -> str:
         return "Carry out this plan?"
 
-    def lines(self) -> list[Content]:
-        return styled_lines("The plan is above. Accepting it ends plan mode.")
+    def body(self) -> list[Block]:
+        return lines("The plan is above. Accepting it ends plan mode.")
 
     def options(self) -> Mapping[str, str]:
         return {"y": "accept, ask first", "e": "accept, allow edits", "t": "revise", "n": "reject"}

@@ -2,15 +2,17 @@
 
 from collections.abc import Mapping
 
-from textual.content import Content
-from textual.style import Style
-
 from peon_tui.domain.plain import one_line, printable
 from peon_tui.domain.requests import Answer, Question, Questions
-from peon_tui.ui.requests.form import MUTED, Form, styled_lines
+from peon_tui.ui.composer.pager import Block, line
+from peon_tui.ui.requests.form import Form
+from peon_tui.ui.transcript.rows import Span
 
 
 class QuestionsForm(Form):
+    _cursor: int
+    _ticked: set[int]
+
     def __init__(self, request: Questions) -> None:
         self._questions = request.questions
         self._replies: list[tuple[str, ...]] = []
@@ -22,10 +24,13 @@ class QuestionsForm(Form):
         title = f"Question {len(self._replies) + 1} of {total}" if total > 1 else "Question"
         return " · ".join(filter(None, [title, one_line(self._question.header)]))
 
-    def lines(self) -> list[Content]:
-        lines = styled_lines(printable(self._question.text), "bold")
-        self.place = len(lines) + self._cursor if self._cursor else 0
-        return lines + [self._choice_line(index) for index in range(len(self._question.choices))]
+    @property
+    def in_view(self) -> int:
+        return self._cursor + 1 if self._cursor else 0
+
+    def body(self) -> list[Block]:
+        choices = map(self._choice, range(len(self._question.choices)))
+        return [line(Span(printable(self._question.text), "bold")), *choices]
 
     def options(self) -> Mapping[str, str]:
         question = self._question
@@ -77,7 +82,7 @@ class QuestionsForm(Form):
 
     def _begin_question(self) -> None:
         self._cursor = 0
-        self._ticked: set[int] = set()
+        self._ticked = set()
         self.reply_hint = "" if self._question.choices else "Type your answer"
 
     def _numbered(self, key: str) -> int | None:
@@ -92,12 +97,13 @@ class QuestionsForm(Form):
         self._begin_question()
         return None
 
-    def _choice_line(self, index: int) -> Content:
-        choice, current = self._question.choices[index], index == self._cursor
+    def _choice(self, index: int) -> Block:
+        """Its link is the key that a click on it presses."""
+        choice, key = self._question.choices[index], str(index + 1)
+        mark, ink = ("▸", "bold accent") if index == self._cursor else (" ", "")
         box = ("[x] " if index in self._ticked else "[ ] ") if self._question.multiple else ""
-        label = f"{'▸' if current else ' '} {index + 1}. {box}{one_line(choice.label)}"
-        line = Content.assemble(
-            (label, "bold $text-primary" if current else ""),
-            (f"  {one_line(choice.description)}".rstrip(), MUTED),
+        return line(
+            Span(one_line(choice.label), ink, key),
+            Span(f"  {one_line(choice.description)}".rstrip(), "muted", key),
+            lead=Span(f"{mark} {key}. {box}", ink),
         )
-        return line.stylize(Style.from_meta({"key": str(index + 1)}))

@@ -3,12 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import asdict
 
-from textual.content import Content
-
 from peon_tui.config import ProjectConfig
 from peon_tui.domain.plain import revealed
 from peon_tui.domain.requests import Answer
-from peon_tui.ui.requests.form import MUTED, Form, styled_lines
+from peon_tui.ui.composer.pager import Block, lines
+from peon_tui.ui.requests.form import Form
 
 
 class TrustForm(Form):
@@ -19,16 +18,14 @@ class TrustForm(Form):
     def title(self) -> str:
         return "Trust this folder?"
 
-    def lines(self) -> list[Content]:
-        lines = styled_lines(revealed(self.project), "bold")
-        lines += styled_lines(
-            "An agent runs a project's own hooks and settings as it starts.", MUTED
-        )
+    def body(self) -> list[Block]:
+        body = lines(revealed(self.project), "bold")
+        body += lines("An agent runs a project's own hooks and settings as it starts.", "muted")
         if commands := {name: command for name, command in asdict(self.config).items() if command}:
-            lines += styled_lines("peon will also run these commands from .peon.toml:", MUTED)
+            body += lines("peon will also run these commands from .peon.toml:", "muted")
         for name, command in commands.items():
-            lines += styled_lines(f"{name}: {revealed(command)}")
-        return lines
+            body += lines(f"{name}: {revealed(command)}")
+        return body
 
     def options(self) -> Mapping[str, str]:
         return {"y": "trust and send", "n": "not now"}

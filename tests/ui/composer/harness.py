@@ -7,7 +7,7 @@ from textual import events
 from textual.app import App
 from textual.containers import Vertical
 from textual.keys import _character_to_key
-from textual.widget import Widget
+from textual.widgets import Static
 
 from peon_tui.domain.basics import new_id
 from peon_tui.domain.provider_events import AwaitingApproval
@@ -42,7 +42,7 @@ class Host(App):
         self.theme = THEMES[0].name
 
     def compose(self):
-        yield Vertical(Widget(id="transcript"), self.area)
+        yield Vertical(Static(id="transcript"), self.area)
 
     def on_mount(self):
         self.area.focus_composer()

@@ -134,5 +134,5 @@ async def test_an_edit_shows_its_diff(asked, project):
     call = ToolCall(call_id="1", name="Edit", kind="edit", text=path, paths=(path,), diffs=diffs)
     async with asked(Approval(call=call)) as user:
         shown = [" ".join(row.strip("│ ").split()) for row in user.rows()]
-        start = shown.index("a.py")
-        assert shown[start:][:4] == ["a.py", "7 keep", "8 - old", r"8 + new‹\u200b›"]
+        start = shown.index("a.py +1 −1")
+        assert shown[start + 1 :][:3] == ["7 keep", "8 - old", r"8 + new‹\u200b›"]

@@ -1,0 +1,42 @@
+"""Puts images into the draft as chips, if the thread's agent takes images."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from peon_tui.domain.basics import PeonError
+from peon_tui.ui.composer.destination import Destination
+from peon_tui.ui.composer.draft import Chip, Draft
+from peon_tui.ui.composer.editor import Editor
+from peon_tui.ui.composer.images import clipboard_image, named_images, path_of
+
+
+async def attach(editor: Editor, to: Destination, name: str) -> None:
+    """The file of that name, or without one the image on the clipboard."""
+    await to.require_images()
+    if name:
+        folder = to.setup.cwd
+        await _insert(editor, to, named_images(name, folder) or [path_of(name, folder)])
+    else:
+        await _insert(editor, to, [await clipboard_image()])
+
+
+async def attach_dropped(editor: Editor, to: Destination, pasted: str) -> bool:
+    """False if the paste is to be taken as text."""
+    draft = editor.buffer.draft
+    paths = named_images(pasted, to.setup.cwd)
+    if not paths or draft.text.startswith(("!", "/"), draft.start):
+        return False
+    try:
+        await _insert(editor, to, paths)
+    except PeonError as refusal:
+        editor.tell(f"{refusal} Its path was pasted as text.", "warning")
+        return False
+    return True
+
+
+async def _insert(editor: Editor, to: Destination, images: Sequence[Path | bytes]) -> None:
+    chips = Draft()
+    for image in images:
+        name = image.name if isinstance(image, Path) else ""
+        chips += Draft.of(Chip.image(await to.keep_image(image), name)) + Draft(" ")
+    editor.insert(chips)
