@@ -1,15 +1,18 @@
-"""A diff from a file's old and new text. It runs on the event loop, so its effort is bounded."""
+"""A diff from a file's old and new text.
+
+It runs on the event loop, where difflib's cubic worst case will not do. This is a patience diff.
+"""
 
 import io
+from bisect import bisect
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from difflib import Match, SequenceMatcher
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from peon_tui.domain.messages import FileDiff
 
 CONTEXT_LINES = 3
-MAX_COMPARISONS = 150_000
+MAX_MATCHED_LINES = 30_000
 
 _Change = tuple[int, int, int, int]
 """A range of old lines, and the range of new lines that replaces it."""
@@ -33,15 +36,39 @@ def _lines(text: str) -> list[str]:
     return io.StringIO(text, newline="\n").readlines()
 
 
-def _changes(before: list[str], after: list[str]) -> list[_Change]:
-    head = _shared(before, after)
-    tail = _shared(reversed(before[head:]), reversed(after[head:]))
-    old, new = before[head : len(before) - tail], after[head : len(after) - tail]
-    try:
-        steps = _BoundedMatcher(old, new).get_opcodes()
-    except _TooCostly:
-        return [(head, head + len(old), head, head + len(new))]
-    return [(head + a, head + b, head + c, head + d) for tag, a, b, c, d in steps if tag != "equal"]
+def _changes(before: list[str], after: list[str]) -> Iterator[_Change]:
+    start, stop, new_start, new_stop = _trimmed(before, after, (0, len(before), 0, len(after)))
+    old, new = before[start:stop], after[new_start:new_stop]
+    anchors = _anchors(old, new) if len(old) + len(new) <= MAX_MATCHED_LINES else []
+    for (a, c), (b, d) in pairwise([(-1, -1), *anchors, (len(old), len(new))]):
+        if old[a + 1 : b] != new[c + 1 : d]:
+            gap = (start + a + 1, start + b, new_start + c + 1, new_start + d)
+            yield _trimmed(before, after, gap)
+
+
+def _trimmed(before: list[str], after: list[str], change: _Change) -> _Change:
+    start, stop, new_start, new_stop = change
+    old, new = before[start:stop], after[new_start:new_stop]
+    head = _shared(old, new)
+    tail = _shared(reversed(old[head:]), reversed(new[head:]))
+    return start + head, stop - tail, new_start + head, new_stop - tail
+
+
+def _anchors(old: list[str], new: list[str]) -> list[tuple[int, int]]:
+    """The places of the most lines that occur once on each side, and in the same order."""
+    in_old, in_new = Counter(old), Counter(new)
+    places = {line: place for place, line in enumerate(new) if in_new[line] == 1 == in_old[line]}
+    pairs = [(place, places[line]) for place, line in enumerate(old) if line in places]
+    ends: list[int] = []
+    ranks = []
+    for _, place in pairs:
+        ranks.append(rank := bisect(ends, place))
+        ends[rank : rank + 1] = [place]
+    longest: list[tuple[int, int]] = []
+    for pair, rank in zip(reversed(pairs), reversed(ranks), strict=True):
+        if rank == len(ends) - len(longest) - 1:
+            longest.append(pair)
+    return longest[::-1]
 
 
 def _shared(before: Iterable[str], after: Iterable[str]) -> int:
@@ -71,31 +98,3 @@ def _marked(mark: str, lines: list[str]) -> str:
         return ""
     text = mark + mark.join(lines)
     return text if text.endswith("\n") else f"{text}\n\\ No newline at end of file\n"
-
-
-class _TooCostly(Exception):
-    pass
-
-
-class _BoundedMatcher(SequenceMatcher[str]):
-    """Matching can take cubic time. This gives up first."""
-
-    def __init__(self, old: list[str], new: list[str]) -> None:
-        self._allowance = MAX_COMPARISONS
-        self._spend(2 * (len(old) + len(new)))
-        super().__init__(None, old, new)
-        counts = Counter(new)
-        # In a long text, difflib passes over the lines that make up more than 1% of it.
-        most = len(new) // 100 + 1 if len(new) >= 200 else len(new)
-        self._costs = [1 + (counts[line] if counts[line] <= most else 0) for line in old]
-
-    def find_longest_match(
-        self, alo: int = 0, ahi: int | None = None, blo: int = 0, bhi: int | None = None
-    ) -> Match:
-        self._spend(sum(self._costs[alo:ahi]))
-        return super().find_longest_match(alo, ahi, blo, bhi)
-
-    def _spend(self, comparisons: int) -> None:
-        self._allowance -= comparisons
-        if self._allowance < 0:
-            raise _TooCostly

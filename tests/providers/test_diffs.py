@@ -6,7 +6,10 @@ from hypothesis import strategies as st
 from peon_tui.providers.diffs import file_diff
 
 texts = st.lists(
-    st.sampled_from(["a\n", "b\n", "c\r\n", "\n", "@@\n", "\f", "d"]), max_size=40
+    st.sampled_from(
+        ["a\n", "b\n", "c\r\n", "\n", "@@\n", "\f", "d", *map("{}\n".format, range(12))]
+    ),
+    max_size=40,
 ).map("".join)
 
 
@@ -45,6 +48,14 @@ def test_distant_changes_are_separate_hunks_with_context():
 def test_a_small_change_in_a_vast_file_is_a_small_patch():
     old = "".join(f"{n}\n" for n in range(200_000))
     assert file_diff("f", old, old.replace("\n5000\n", "\nx\n")).patch.count("\n") == 9
+
+
+def test_scattered_changes_and_a_moved_line_stay_small():
+    old = "".join(f"{n}\n\n" for n in range(2000))
+    new = "".join(f"{n}\n\n" if n % 20 else "x\n\n" for n in [1999, *range(1999)])
+    patch = file_diff("f", old, new).patch
+    assert patch.count("\n-") == 100 + 2
+    assert applied(patch, old) == new
 
 
 def test_a_change_too_costly_to_match_is_one_true_hunk():

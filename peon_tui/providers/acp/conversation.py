@@ -157,6 +157,8 @@ class AcpConversation:
             return
         if self._follow_ups and not self._waiting and update["sessionUpdate"] in _GOING_ON:
             self._cancel()
+            if update["sessionUpdate"] != "tool_call":
+                return  # half a sentence, written without the user's words
         for event in self._translator.translate(update):
             self._link.emit(event)
 

@@ -76,6 +76,7 @@ async def test_the_words_of_a_denial_follow_in_the_same_turn(wire, goes_on):
     assert wire.heard.endings == []
     wire.say("Very well")
     wire.stop()
+    assert wire.heard.text() == "Very well"
     assert len(wire.params("session/cancel")) == goes_on
     assert wire.heard.endings == [pe.TurnComplete()]
 
