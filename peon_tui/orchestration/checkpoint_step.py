@@ -33,9 +33,9 @@ class CheckpointStep:
         self._tidying: set[Path] = set()
         self._tasks = Tasks()
 
-    def prepare(self, project: str, cwd: str) -> None:
+    def prepare(self, project: str, cwd: str) -> asyncio.Task[None]:
         """Start a folder's slow first checkpoint while the user is still typing."""
-        self._tasks.spawn(self._prepare(project, cwd))
+        return self._tasks.spawn(self._prepare(project, cwd))
 
     async def close(self) -> None:
         await self._tasks.cancel()

@@ -73,7 +73,7 @@ class Git:
         return replace(self, env={**self.env, **{k: str(v) for k, v in variables.items()}})
 
     def with_setting(self, key: str, value: str) -> Self:
-        count = int(self.env.get("GIT_CONFIG_COUNT", 0))
+        count = int(self.env.get("GIT_CONFIG_COUNT") or 0)
         variables = {f"GIT_CONFIG_KEY_{count}": key, f"GIT_CONFIG_VALUE_{count}": value}
         return self.with_env(GIT_CONFIG_COUNT=str(count + 1), **variables)
 

@@ -1,5 +1,6 @@
 """Checkpoints, diffs, undo and rewind, on threads whose agent is a real process."""
 
+import asyncio
 import os
 import sys
 
@@ -119,6 +120,46 @@ async def test_an_interrupted_turn_can_be_undone_by_another_process(core, config
     async with open_core(config) as other:
         await undo(other, id, chosen="all")
     assert not (project / "half.txt").exists()
+
+
+async def test_a_turn_cut_short_by_a_crash_gets_its_checkpoint_at_recovery(
+    core, project, pytestconfig
+):
+    id = await start_thread(core, project, None)
+    script = f"""if True:
+        import asyncio, os
+        from peon_tui.config import Paths, load_config
+        from peon_tui.wiring import open_core
+        from tests.driving import send
+
+        async def main():
+            async with open_core(load_config(Paths.of_user())) as core:
+                await send(core, {id!r}, "write a.txt one && say written && wait")
+                await core.engine.wait_until({id!r}, lambda thread: thread.size == 3)
+                os._exit(9)
+
+        asyncio.run(main())
+    """
+    process = await asyncio.create_subprocess_exec(
+        sys.executable, "-c", script, cwd=pytestconfig.rootpath
+    )
+    assert await process.wait() == 9
+    await core.engine.wait_until(id, lambda thread: thread.outcome and not thread.busy)
+
+    await undo(core, id)
+
+    assert not (project / "a.txt").exists()
+
+
+async def test_the_first_checkpoint_is_taken_early_only_in_a_trusted_project(
+    core, config, tmp_path
+):
+    folder = str(Repo.create(tmp_path / "cloned", {"a.txt": "a"}).root)
+    await core.checkpoints.prepare(folder, folder)
+    assert not (config.paths.data / "checkpoints").exists()
+    await core.projects.trust(folder)
+    await core.checkpoints.prepare(folder, folder)
+    assert list(config.paths.data.glob("checkpoints/*/indexes/*"))
 
 
 async def test_outside_git_turns_run_and_the_thread_says_so_once(real_core, tmp_path):

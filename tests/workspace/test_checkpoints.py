@@ -40,6 +40,7 @@ async def test_a_turn_and_its_undo_leave_every_byte_of_the_users_git_alone(repo,
     repo.write({"staged.txt": "and more\n", "b.txt": "unstaged\n", "untracked.txt": "mine\n"})
     for hook in ("reference-transaction", "post-index-change", "pre-commit", "post-checkout"):
         repo.hook(hook, f"touch {repo.root}/.git/hook-ran")
+    repo.git("config", "core.fsmonitor", ".git/hooks/pre-commit")
     before = repo.git_files()
 
     await assert_round_trip(worker, "a.txt")
@@ -137,6 +138,13 @@ async def test_files_in_submodules_and_nested_repositories_are_covered(repo, wor
     Repo.create(repo.root / "nested").write({"draft.txt": "no commit yet\n"})
     await assert_round_trip(worker, "vendor/library/lib.py")
     await assert_round_trip(worker, "nested/draft.txt")
+
+
+async def test_a_worktree_inside_the_checkout_is_not_part_of_it(repo, worker):
+    repo.git("worktree", "add", "trees/other")
+    async with worker.turn():
+        (repo.root / "trees/other/.git").unlink()
+    assert worker.changed() == {}
 
 
 async def test_a_broken_submodule_is_all_that_goes_uncovered(repo, worker, tmp_path):
