@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from peon_tui.domain import provider_events as pe
 from peon_tui.domain.requests import Answer, Approval, Choice, PlanReview, Question, Questions
-from peon_tui.providers.claude import forms, tools
+from peon_tui.providers.claude import tools
 from peon_tui.providers.claude.messages import Messages, reply
 from peon_tui.providers.claude.settings import permission_mode
 from peon_tui.providers.conversation import Frame
+from peon_tui.providers.forms import Form
 
 
 @dataclass(frozen=True)
@@ -40,9 +41,10 @@ def read_request(
             call = call.but(diffs=tools.proposed_diffs(call, arguments, read))
             approval = Approval(id=request_id, call=call, reason=_reason(request))
             return Asked(approval, _verdict, (call,))
-        case {"subtype": "elicitation"}:
-            questions = Questions(id=request_id, questions=forms.questions(request))
-            return Asked(questions, lambda answer: forms.response(request, answer))
+        case {"subtype": "elicitation", "mcp_server_name": server, "message": message}:
+            text = "\n".join(filter(None, [message, request.get("url")]))
+            form = Form(text, request.get("requested_schema"), server)
+            return Asked(Questions(id=request_id, questions=form.questions()), form.response)
     return None
 
 
