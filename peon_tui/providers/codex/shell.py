@@ -3,7 +3,13 @@
 import re
 import shlex
 
-_SYSTEM_SHELL = re.compile(r"(/usr|/usr/local|/opt/homebrew)?/bin/(ba|z)?sh")
+_QUOTED = re.compile(r"""'([^']*)'|"((?:[^"\\]++|\\.)*+)"|\\(.)""", re.DOTALL)
+_ESCAPE = re.compile(r'\\([$`"\\])')
+_IN_A_SYSTEM_SHELL = re.compile(
+    r"(?:/usr|/usr/local|/opt/homebrew)?/bin/(?:ba|z)?sh -l?c "
+    rf"""(?P<script>(?:{_QUOTED.pattern}|[^\s'"\\]++)+)""",
+    re.DOTALL,
+)
 
 # Nothing that a shell would expand or redirect. A glob could expand to an option.
 _WORD = r"""(?:[\w@%+=:,./-]|'[^']*'|"[^"$`\\!]*")++"""
@@ -15,14 +21,9 @@ _SED_PRINTS_LINES = re.compile(r"\d+(,(\d+|\$))?p")
 
 def script_of(command: str | list[str]) -> str:
     """The command without the `/bin/bash -lc` around it. Any other wrapping stays in sight."""
-    try:
-        words = shlex.split(command) if isinstance(command, str) else command
-    except ValueError:
-        words = []
-    match words:
-        case [shell, "-c" | "-lc", script] if _SYSTEM_SHELL.fullmatch(shell):
-            return script
-    return command if isinstance(command, str) else shlex.join(command)
+    line = command if isinstance(command, str) else shlex.join(command)
+    wrapped = _IN_A_SYSTEM_SHELL.fullmatch(line)
+    return _unquoted(wrapped["script"]) if wrapped else line
 
 
 def only_reads(script: str) -> bool:
@@ -31,7 +32,8 @@ def only_reads(script: str) -> bool:
     Codex's `commandActions` are a guess made for display, so they cannot decide this.
     """
     return bool(_SCRIPT.fullmatch(script)) and all(
-        _reads(shlex.split(command)) for command in _COMMAND.findall(script)
+        _reads([_unquoted(word) for word in re.findall(_WORD, command)])
+        for command in _COMMAND.findall(script)
     )
 
 
@@ -44,3 +46,12 @@ def _reads(words: list[str]) -> bool:
         case ["sed", "-n", program, *files] if _SED_PRINTS_LINES.fullmatch(program):
             return not any(file.startswith("-") for file in files)
     return False
+
+
+def _unquoted(word: str) -> str:
+    # `shlex.split` takes quadratic time, and a command may hold a whole file.
+    def content(quoted: re.Match[str]) -> str:
+        single, double, escaped = quoted.groups("")
+        return single + escaped + (_ESCAPE.sub(r"\1", double) if "\\" in double else double)
+
+    return _QUOTED.sub(content, word)

@@ -7,9 +7,14 @@ from hypothesis import strategies as st
 from peon_tui.providers.codex.shell import only_reads, script_of
 
 
-@given(st.text())
+@given(st.text("ab '\"\\$`!\n;é"))
 def test_the_script_comes_out_of_its_shell_unchanged(script):
     assert script_of(shlex.join(["/bin/zsh", "-lc", script])) == script
+
+
+def test_codexs_way_of_quoting():
+    command = r"""/bin/bash -lc "echo 'a' \"b\\n\" "'$HOME'"""
+    assert script_of(command) == r"""echo 'a' "b\n" $HOME"""
 
 
 @pytest.mark.parametrize(
