@@ -40,12 +40,12 @@ class FakeAdapter:
             await self._called.wait()
         return self.made(method)[times - 1]
 
-    def _record(self, *call):
+    def record(self, *call):
         self.calls.append(call)
         self._called.set()
 
     async def start_session(self, config):
-        self._record("start_session", config)
+        self.record("start_session", config)
         while (event := await self._streams[config.thread_id].get()) is not self.END:
             if isinstance(event, Exception):
                 raise event
@@ -54,25 +54,25 @@ class FakeAdapter:
                 return
 
     async def interrupt(self, thread_id):
-        self._record("interrupt", thread_id)
+        self.record("interrupt", thread_id)
         if self.obeys_interrupts:
             self.feed(thread_id, self.END)
 
     async def answer(self, thread_id, request_id, answer):
-        self._record("answer", thread_id, request_id, answer)
+        self.record("answer", thread_id, request_id, answer)
 
     async def steer(self, thread_id, prompt):
-        self._record("steer", thread_id, prompt)
+        self.record("steer", thread_id, prompt)
         return self.takes_steers
 
     async def set_mode(self, thread_id, mode):
-        self._record("set_mode", thread_id, mode)
+        self.record("set_mode", thread_id, mode)
 
     async def warm_up(self, config):
-        self._record("warm_up", config)
+        self.record("warm_up", config)
 
     async def close(self, thread_id):
-        self._record("close", thread_id)
+        self.record("close", thread_id)
 
     async def kill(self, thread_id):
-        self._record("kill", thread_id)
+        self.record("kill", thread_id)

@@ -115,6 +115,8 @@ class MessageChunkReceived(EntryEvent):
     type: Literal["MessageChunkReceived"] = "MessageChunkReceived"
     offset: int
     text: str
+    since: float | None = None
+    """In merged chunks, the time of the first."""
 
 
 class MessageFinished(ThreadEvent):

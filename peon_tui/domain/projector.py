@@ -211,8 +211,9 @@ def project_entry(entry: Entry | None, event: ev.EntryEvent) -> Entry | None:
     if entry is None:
         if (message := _first_message(event)) is None:
             return None
+        at = (isinstance(event, ev.MessageChunkReceived) and event.since) or event.at
         entry = Entry(
-            index=event.index, turn=event.turn, at=event.at, parent=event.parent, message=message
+            index=event.index, turn=event.turn, at=at, parent=event.parent, message=message
         )
 
     match event:

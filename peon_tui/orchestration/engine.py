@@ -67,8 +67,9 @@ class OrchestrationEngine:
             with contextlib.suppress(StoreError):
                 await self.release(*self._ownership.threads)
             await self._tasks.cancel()
-            self._ownership.abandon()
-            self._doorbell.close()
+            async with self._one_at_a_time:
+                self._ownership.abandon()
+                self._doorbell.close()
 
     async def dispatch(self, command: Command) -> list[Event]:
         """Return the command's events once they are committed and published."""

@@ -1,12 +1,13 @@
 """Opens the SQLite file, and runs whole transactions on its thread."""
 
+import asyncio
 import contextlib
 import fcntl
 import os
 import sqlite3
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TypeVar
+from typing import Self, TypeVar
 
 import aiosqlite
 
@@ -27,6 +28,15 @@ class Database(aiosqlite.Connection):
     def __init__(self, file: Path) -> None:
         super().__init__(lambda: _connect(file), iter_chunk_size=64)
         self._file = file
+
+    async def __aenter__(self) -> Self:
+        try:
+            await self
+        except BaseException:
+            # aiosqlite leaves its thread to report back to a loop that may have closed by then.
+            await asyncio.to_thread(self._thread.join)
+            raise
+        return self
 
     async def call(self, work: Callable[[sqlite3.Connection], T]) -> T:
         """Run `work` in one hop, so that no lock is held across an `await`.
@@ -91,6 +101,9 @@ def _prepare(db: sqlite3.Connection, file: Path) -> None:
             f"The store {file} was written by a newer peon (format {version}; this one reads up "
             f"to {len(schema.MIGRATIONS)}). Upgrade peon. The store has not been changed."
         )
+    if version == 0:
+        # Merging chunks and deleting threads free pages, which should go back to the disk.
+        db.execute("PRAGMA auto_vacuum = FULL")
     db.execute("PRAGMA journal_mode = WAL")
     db.execute("PRAGMA synchronous = NORMAL")
     db.execute("PRAGMA secure_delete = ON")

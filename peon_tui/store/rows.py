@@ -66,12 +66,13 @@ def _last_chunk(db: Connection, thread_id: str, index: int) -> ev.Event | None:
 def merged_chunks(db: Connection, thread_id: str, index: int) -> ev.MessageChunkReceived | None:
     """An open message's chunks, as one."""
     query = "SELECT data FROM events WHERE thread_id = ? AND chunk_of = ? ORDER BY position"
-    pieces, length, last = [], 0, None
-    for (data,) in db.execute(query, [thread_id, index]):
-        if isinstance(chunk := decode_event(data), ev.MessageChunkReceived):
-            pieces += ["\N{REPLACEMENT CHARACTER}" * (chunk.offset - length), chunk.text]
-            length, last = chunk.offset + len(chunk.text), chunk
-    return last.but(offset=0, text="".join(pieces)) if last else None
+    events = (decode_event(data) for (data,) in db.execute(query, [thread_id, index]))
+    chunks = [event for event in events if isinstance(event, ev.MessageChunkReceived)]
+    pieces, length = [], 0
+    for chunk in chunks:
+        pieces += ["\N{REPLACEMENT CHARACTER}" * (chunk.offset - length), chunk.text]
+        length = chunk.offset + len(chunk.text)
+    return chunks[-1].but(offset=0, text="".join(pieces), since=chunks[0].at) if chunks else None
 
 
 def read_entries(db: Connection, thread_id: str, where: str, *values: int) -> list[Entry]:

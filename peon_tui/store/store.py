@@ -40,7 +40,7 @@ class Store:
     @classmethod
     @contextlib.asynccontextmanager
     async def open(cls, folder: Path) -> AsyncIterator["Store"]:
-        async with (database := Database(folder / FILE_NAME)):
+        async with Database(folder / FILE_NAME) as database:
             yield cls(folder, database, await database.call(Log))
 
     async def transact(
@@ -106,7 +106,7 @@ class Store:
 
     async def search(self, text: str, thread_id: str | None = None, limit: int = 100) -> list[Hit]:
         """On a connection of its own, so that no turn waits for it. Cancelling stops the scan."""
-        async with (reader := Database(self.folder / FILE_NAME)):
+        async with Database(self.folder / FILE_NAME) as reader:
             try:
                 return await reader.call(lambda db: search(db, text, thread_id, limit))
             except asyncio.CancelledError:

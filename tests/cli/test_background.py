@@ -1,0 +1,95 @@
+"""Turns that outlive their command, and peon's own death."""
+
+import os
+import signal
+
+import psutil
+import pytest
+
+from tests.cli.conftest import eventually, is_gone
+
+
+def pids_in(line):
+    return [int(word) for word in line.split()[1:]]
+
+
+def test_a_detached_turn_waits_for_approval_then_finishes_and_its_process_exits(peon, project):
+    thread_id = peon.detached("ask one two && daemon")
+
+    eventually(lambda: len(peon.thread()["requests"]) == 2)
+    assert peon("wait", thread_id).returncode == 4
+    unsure = peon("approve", thread_id)
+    assert (unsure.returncode, "--request" in unsure.stderr) == (1, True)
+    first = peon.thread()["requests"][0]["id"]
+    assert "touch one" in peon("approve", thread_id, "--request", first).stdout
+    assert peon("deny", thread_id).returncode == 0
+
+    assert peon("wait", thread_id).returncode == 0
+    assert ((project / "one").exists(), (project / "two").exists()) == (True, False)
+    agent, daemon = pids_in(peon.messages(thread_id, "assistant")[-1].splitlines()[-1])
+    eventually(lambda: is_gone(agent) and not any(peon.data.glob("listeners/*")))
+    assert not is_gone(daemon)
+    os.kill(daemon, signal.SIGKILL)
+
+
+def test_prompts_from_other_processes_are_queued_and_run_by_the_owner(peon, project):
+    thread_id = peon.detached("wait go")
+    peon.detached("say Second", "--thread", thread_id)
+    third = peon.start("run", "--thread", thread_id, "say Third")
+    assert "queued" in third.stderr.readline()
+
+    (project / "go").touch()
+
+    assert (third.stdout.read(), third.wait()) == ("Third\n", 0)
+    assert peon.messages(thread_id, "assistant") == ["Second", "Third"]
+
+
+def test_stop_wait_and_delete(peon):
+    thread_id = peon.detached("wait")
+    assert peon("wait", thread_id, "--timeout", "0").returncode == 124
+    assert peon("delete", thread_id).returncode == 1
+
+    assert peon("stop", thread_id).stdout == "Stopped.\n"
+
+    assert peon("wait", thread_id).returncode == 130
+    assert peon("delete", thread_id).returncode == 0
+    assert peon.json("threads", "--json") == []
+
+
+def test_several_runs_at_once_on_a_new_store(untrusting_peon):
+    trusts = [untrusting_peon.start("trust") for _ in range(4)]
+    assert [(process.stderr.read(), process.wait()) for process in trusts] == [("", 0)] * 4
+
+    runs = [untrusting_peon.start("run", "stream 300") for _ in range(4)]
+
+    reply = "".join(f"w{n} " for n in range(300)) + "\n"
+    assert [process.communicate() for process in runs] == [(reply, "")] * 4
+    assert len(untrusting_peon.json("threads", "--json")) == 4
+
+
+@pytest.mark.parametrize("victims", [[0], [1], [0, 1]], ids=["parent", "app", "both"])
+def test_after_kill_9_nothing_runs_on_and_the_turn_is_cut_short(peon, victims):
+    process = peon.start("run", "hang")
+    printed = process.stdout.readline()
+    pair = [process.pid, psutil.Process(process.pid).children()[0].pid]
+
+    for victim in victims:
+        os.kill(pair[victim], signal.SIGKILL)
+
+    eventually(lambda: all(map(is_gone, pair + pids_in(printed))))
+    thread = peon.thread()
+    assert thread["status"] == "error"
+    assert peon.messages(thread["id"], "assistant") == [printed]
+    assert "cut short" in peon.messages(thread["id"], "notice")[0]
+    assert peon("run", "--thread", thread["id"], "say Back").stdout == "Back\n"
+
+
+def test_a_request_expires_with_a_killed_peon(peon):
+    thread_id = peon.detached("daemon && ask file")
+    assert peon("wait", thread_id).returncode == 4
+    agent, _ = pids_in(peon.messages(thread_id, "assistant")[0])
+
+    psutil.Process(agent).parent().kill()
+
+    eventually(lambda: peon.thread()["status"] == "error")
+    assert peon.thread()["requests"] == []

@@ -1,0 +1,134 @@
+"""`peon run`, as a script or a person at a terminal uses it."""
+
+import json
+import signal
+
+import pytest
+
+from tests.cli.conftest import PEON
+from tests.cli.terminal import Terminal
+
+
+def test_the_reply_goes_to_stdout_and_progress_to_stderr(peon):
+    done = peon("run", "think secret && say One && run echo out && say Two")
+
+    assert (done.returncode, done.stdout) == (0, "One\n\nTwo\n")
+    assert done.stderr == "✓ Run echo out\n"
+
+
+def test_json_prints_one_event_a_line(peon):
+    events = [json.loads(line) for line in peon("run", "--json", "say Hi").stdout.splitlines()]
+
+    assert {event["thread_id"] for event in events} == {peon.thread()["id"]}
+    wanted = ["TurnStarted", "MessageChunkReceived", "TurnCompleted"]
+    assert [event["type"] for event in events if event["type"] in wanted] == wanted
+
+
+def test_a_thread_goes_on_in_the_same_session_after_a_restart(peon):
+    first = json.loads(peon("run", "status").stdout)
+    second = json.loads(peon("run", "--thread", peon.thread()["id"][:5], "status").stdout)
+
+    assert (second["session"], second["loaded"]) == (first["session"], True)
+
+
+def test_a_prompt_on_standard_input_is_read_as_editors_save_it(peon):
+    done = peon("run", "-", stdin="\ufeffCafé\r\necho\r\n".encode())
+
+    assert done.stdout == "Café\necho\n"
+    assert peon.messages(peon.thread()["id"], "user") == ["Café\necho\n"]
+
+
+def test_control_codes_are_stored_as_they_came_and_never_printed(peon, project):
+    (project / "evil").write_text(text := "a\x1b[2J\x1b]52;c;eA==\x07\x9bb [/src/x]")
+
+    printed = [peon("run", "cat evil").stdout, peon("search", "src/x").stdout]
+    thread_id = peon.thread()["id"]
+    printed += [peon("export", thread_id, "--format", f).stdout for f in ("md", "json", "events")]
+
+    assert peon.messages(thread_id, "assistant") == [text]
+    assert all("[/src/x]" in output and not {*"\x1b\x07\x9b"} & {*output} for output in printed)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "stdin", "complaint"),
+    [
+        (["run", "--agent", "claude", "hi"], b"", "claude is not installed"),
+        (["run", "--agent", "scriptd", "hi"], b"", "Did you mean scripted?"),
+        (["run", "--mode", "yolo", "hi"], b"", "--mode"),
+        (["run", "--timeout", "-1", "hi"], b"", "not a number of seconds"),
+        (["run", "--thread", "zz", "hi"], b"", 'No thread has the id "zz"'),
+        (["run", " "], b"", "empty"),
+        (["run", "-"], "hi".encode("utf-16"), "not UTF-8"),
+        (["--frobnicate"], b"", "--frobnicate"),
+        (["--agent", "codex"], b"", "codex is not installed"),
+        (["thraeds"], b"", "Did you mean threads?"),
+        ([], b"", "needs a terminal"),
+    ],
+)
+def test_a_mistake_gives_one_clear_message_and_exit_code_2(
+    untrusting_peon, arguments, stdin, complaint
+):
+    done = untrusting_peon(*arguments, stdin=stdin)
+
+    assert (done.returncode, done.stdout) == (2, "")
+    [message] = done.stderr.splitlines()
+    assert complaint in message
+
+
+def test_a_mistake_in_config_toml_gives_one_clear_message_and_exit_code_2(untrusting_peon, config):
+    config.paths.config_file.write_text("[agent.x]")
+
+    done = untrusting_peon("threads")
+
+    assert done.returncode == 2
+    assert done.stderr.endswith("config.toml: agent is not a setting. Did you mean agents?\n")
+
+
+def test_an_untrusted_folder_is_refused_without_a_terminal(untrusting_peon, project):
+    done = untrusting_peon("run", "hi")
+
+    assert done.returncode == 2
+    assert f"peon trust {project}" in done.stderr
+    assert untrusting_peon.json("threads", "--json") == []
+
+
+def test_without_a_terminal_a_request_is_denied(peon, project):
+    assert peon("run", "ask file").returncode == 3
+    assert not (project / "file").exists()
+
+
+def test_on_a_terminal_it_asks_for_trust_and_approval(untrusting_peon, project):
+    with Terminal([*PEON, "run", "ask file"], project) as terminal:
+        terminal.until("[y/N]")
+        terminal.type("y\n")
+        terminal.until("Allow?")
+        assert "touch file" in terminal.text
+        terminal.type("y\n")
+
+        assert terminal.exit_status() == 0
+    assert (project / "file").exists()
+
+
+def test_a_timeout_stops_the_turn(peon):
+    assert peon("run", "--timeout", "0.1", "wait").returncode == 124
+    assert peon.thread()["status"] == "idle"
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_stops_the_turn(peon, number):
+    process = peon.start("run", r"say Working\n && wait")
+    process.stdout.readline()
+
+    process.send_signal(number)
+
+    assert process.wait() == 130
+    assert peon.messages(peon.thread()["id"], "notice") == ["Interrupted."]
+
+
+def test_a_closed_pipe_stops_the_turn_quietly(peon):
+    process = peon.start("run", "stream 100000 200")
+    process.stdout.read(1)
+    process.stdout.close()
+
+    assert (process.wait(), process.stderr.read()) == (141, "")
+    assert peon.thread()["status"] == "idle"

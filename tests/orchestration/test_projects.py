@@ -1,0 +1,42 @@
+import subprocess
+
+
+def git(folder, *arguments):
+    subprocess.run(["git", *map(str, arguments)], cwd=folder, check=True, capture_output=True)
+
+
+async def test_trust_covers_a_repository_and_its_worktrees(core, project, tmp_path):
+    (project / "src").mkdir()
+    git(project, "worktree", "add", tmp_path / "tree")
+
+    assert await core.projects.root(project / "src") == str(project)
+    assert await core.projects.root(tmp_path / "tree") == str(project)
+
+
+async def test_a_repository_inside_a_trusted_one_is_a_project_of_its_own(core, project):
+    git(project, "init", "vendor")
+
+    assert not await core.projects.is_trusted(await core.projects.root(project / "vendor"))
+
+
+async def test_a_folder_that_only_points_at_a_trusted_repository_is_not_trusted(
+    core, project, tmp_path
+):
+    git(project, "worktree", "add", tmp_path / "tree")
+    for name, target in {"a": project / ".git", "b": project / ".git/worktrees/tree"}.items():
+        (folder := tmp_path.resolve() / name).mkdir()
+        (folder / ".git").write_text(f"gitdir: {target}\n")
+
+        assert await core.projects.root(folder) == str(folder)
+
+
+async def test_a_changed_command_needs_trust_again_but_a_removed_one_does_not(core, project):
+    file = project / ".peon.toml"
+    file.write_text('setup = "make"\ncheck = "make test"')
+    assert not await core.projects.is_trusted(str(project))
+    await core.projects.trust(str(project))
+
+    file.write_text('setup = "make"')
+    assert await core.projects.is_trusted(str(project))
+    file.write_text('setup = "make evil"')
+    assert not await core.projects.is_trusted(str(project))
