@@ -5,9 +5,13 @@ import pytest
 from peon_tui.domain.commands import InterruptTurn, SteerTurn, UnqueuePrompt
 from peon_tui.domain.messages import AssistantText, Prompt, ThinkingBlock, UserText
 from peon_tui.domain.state import Idle
-from tests.agents.stub import Delegate, Edit, Gate, ListTodo, Read, Run, Say, Think, Write
+from tests.agents.stub import Call, Delegate, Edit, Gate, ListTodo, Read, Run, Say, Think, Write
 
 UNTIL_RELEASED = "until test -e release.txt; do sleep 0.1; done"
+BACKGROUND_CALLS = {
+    "claude": Call("Bash", {"command": UNTIL_RELEASED, "run_in_background": True}),
+    "codex": Call("exec_command", {"cmd": UNTIL_RELEASED, "yield_time_ms": 250}),
+}
 
 
 async def test_thinking_and_text_stream_in_and_are_stored_once(peon, model):
@@ -151,3 +155,14 @@ async def test_a_steer_joins_the_running_turn(peon, model, project):
 
     assert peon.outcomes == ["completed"]
     assert model.requests[-1].text.count("Use tabs instead") == 1
+
+
+@pytest.mark.parametrize("agent", BACKGROUND_CALLS)
+async def test_a_background_command_is_listed_until_it_ends(peon, model, project):
+    model.script(BACKGROUND_CALLS[peon.agent], Say("It is running."))
+    await peon.turn("Start it", mode="full")
+    await peon.until(lambda: len(peon.thread.background) == 1)
+
+    (project / "release.txt").touch()
+
+    await peon.until(lambda: not peon.thread.background)
