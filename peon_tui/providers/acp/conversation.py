@@ -168,7 +168,7 @@ class AcpConversation:
                 call = self._dialect.rewrite(params["toolCall"]) or params["toolCall"]
                 events, asked = self._translator.permission(params | {"toolCall": call})
             case "elicitation/create":
-                events, asked = [], requests.form(params)
+                events, asked = [], requests.elicitation(params)
             case _:
                 return False
         if self._prompting and not self._translator.cancelled:

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
-from peon_tui.domain.requests import Answer, Choice, Question, Questions, Request
+from peon_tui.domain.requests import Answer, Questions, Request
 from peon_tui.providers.conversation import Frame
+from peon_tui.providers.forms import Form
 
-_BOOLEANS = {"Yes": True, "No": False}
 _CANCELLED = {"outcome": {"outcome": "cancelled"}}
 
 
@@ -32,58 +31,6 @@ def permission(request: Request, options: list[Frame]) -> Asked:
     return Asked(request, result, _CANCELLED)
 
 
-def form(params: Frame) -> Asked:
-    """An elicitation: a question for each field of its schema."""
-    message, schema = params["message"], params["requestedSchema"]
-    fields: dict[str, Frame] = schema.get("properties") or {}
-    questions = [_question(name, field) for name, field in fields.items()]
-    if questions:
-        questions[0] = questions[0].but(text=f"{message}\n{questions[0].text}")
-    else:
-        questions = [Question(text=message, choices=(Choice(label="OK"),), free_text=False)]
-    result = partial(_filled, fields)
-    return Asked(Questions(questions=tuple(questions)), result, {"action": "cancel"})
-
-
-def _question(name: str, field: Frame) -> Question:
-    choices = tuple(Choice(label=label) for label in _choices(field))
-    return Question(
-        text=field.get("description") or field.get("title") or name,
-        header=field.get("title") or "",
-        choices=choices,
-        multiple=field["type"] == "array",
-        free_text=not choices,
-    )
-
-
-def _choices(field: Frame) -> dict[str, object]:
-    """Each label, with the value that it stands for."""
-    if field["type"] == "boolean":
-        return dict(_BOOLEANS)
-    items = field.get("items") or field
-    titled = items.get("oneOf") or items.get("anyOf") or ()
-    plain = {value: value for value in items.get("enum") or ()}
-    return plain | {option["title"]: option["const"] for option in titled}
-
-
-def _filled(fields: dict[str, Frame], answer: Answer) -> Frame:
-    if not answer.allowed:
-        return {"action": "decline"}
-    replies = zip(fields.items(), answer.replies, strict=False)
-    content = {name: _value(field, reply) for (name, field), reply in replies if reply}
-    return {"action": "accept", "content": content}
-
-
-def _value(field: Frame, reply: tuple[str, ...]) -> object:
-    values = [_choices(field).get(label, label) for label in reply]
-    try:
-        match field["type"]:
-            case "array":
-                return values
-            case "integer":
-                return int(reply[0])
-            case "number":
-                return float(reply[0])
-    except ValueError:
-        pass  # It goes as typed, and the agent says what it wants instead.
-    return values[0]
+def elicitation(params: Frame) -> Asked:
+    form = Form(params["message"], params["requestedSchema"])
+    return Asked(Questions(questions=form.questions()), form.response, {"action": "cancel"})
