@@ -48,6 +48,7 @@ class PeonApp(App[Exit], inherit_bindings=False):
     Toast.-information { border-left: outer $primary; }
     Toast:ansi { background: ansi_default; border: round $primary; }
     """
+    TITLE = "peon"
     ENABLE_COMMAND_PALETTE = False
 
     core: Core
@@ -118,6 +119,7 @@ class PeonApp(App[Exit], inherit_bindings=False):
             self._subscriptions += [
                 core.engine.subscribe(self.roster.hear),
                 core.engine.on_failure(self._store_failed),
+                core.agents.on_profile(self.workbench.hear_profile),
             ]
             await self.workbench.set_out()
         except (PeonError, ConfigError) as error:
@@ -133,6 +135,7 @@ class PeonApp(App[Exit], inherit_bindings=False):
     def _hear(self, commit: Commit) -> None:
         visible = self.workbench.pane_of(commit.thread_id) is not None
         self.attention.hear(commit, visible=visible)
+        self.workbench.mark_read()
         self.window.redraw()
         if visible and (commit.thread is None or commit.events[0].type == "ThreadCreated"):
             self.controls.attempt(partial(self.workbench.follow, commit))
@@ -146,21 +149,24 @@ class PeonApp(App[Exit], inherit_bindings=False):
         self.window.announce(f"{error}{stopped}")
 
     async def on_event(self, event: events.Event) -> None:
-        if isinstance(event, events.Key) and not event.is_forwarded:
-            await self.controls.route(event, partial(super().on_event, event))
-        else:
-            await super().on_event(event)
+        pass_on = partial(super().on_event, event)
+        if not isinstance(event, events.Key):
+            await pass_on()
+        # Keys may still be queued when the app closes.
+        elif self.is_running and self.screen_stack:
+            await (pass_on() if event.is_forwarded else self.controls.route(event, pass_on))
 
     def on_app_focus(self) -> None:
         self.attention.focused = True
-        self.window.redraw()
 
     def on_app_blur(self) -> None:
         self.attention.focused = False
 
-    def on_window_redrawn(self) -> None:
-        if self.app_focus and self.pane.thread_id:
+    def watch_app_focus(self) -> None:
+        if self.ready.is_set():
             self.workbench.mark_read()
+
+    def on_window_redrawn(self) -> None:
         self.attention.entitle(self.pane.thread, len(self.roster.waiting))
 
     def on_pane_mode_chosen(self, message: Pane.ModeChosen) -> None:

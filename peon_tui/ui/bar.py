@@ -9,9 +9,9 @@ from textual import events
 from textual.content import Content
 from textual.message import Message
 from textual.style import Style
-from textual.widget import Widget
 
 from peon_tui.domain.plain import one_line
+from peon_tui.ui.steady import Steady
 
 MUTED = "$text-muted"
 DOT = Content.styled(" · ", MUTED)
@@ -50,7 +50,7 @@ def _cut(content: Content, width: int) -> Content:
     return content.truncate(width, ellipsis=True) if width > 1 else NOTHING
 
 
-class Clickable(Widget):
+class Clickable(Steady):
     """A widget whose pieces run their actions when clicked."""
 
     ALLOW_SELECT = False

@@ -78,6 +78,7 @@ class Controls:
         """A key that no widget of the window wanted: an action, or text for the composer."""
         app = self._app
         if action := app.keymap.action_for(key.key):
+            key.stop()
             self.perform(action.id)
         elif key.is_printable and not app.pane.input.has_focus_within:
             app.pane.input.focus_composer()
@@ -102,7 +103,7 @@ class Controls:
             finally:
                 self._release()
 
-        worker: Worker[None] = self._app.run_worker(attempt)  # type: ignore[arg-type]
+        worker: Worker[None] = self._app.run_worker(attempt)
         if hold_keys:
             self._holding.add(worker)
 
@@ -135,7 +136,8 @@ class Controls:
                     self._released.clear()
                     await self._released.wait()
         self._holding.clear()
-        await _drained(self._app.screen)
+        for top in self._app.screen_stack[-1:]:
+            await _drained(top)
 
     async def _catch_up(self) -> None:
         """Follow the keys so far from the focused widget up to its screen."""

@@ -24,6 +24,8 @@ class Roster:
         self._threads: dict[str, Thread] = {}
         self._deleted: set[str] = set()
         self._listeners: list[Callable[[Commit], None]] = []
+        self.default_models: dict[str, str] = {}
+        """By agent, as far as each has said."""
         self.last_archived: str | None = None
         self.continues_at: dict[str, float] = {}
         """When this window will continue threads that wait for a rate limit to reset."""
@@ -52,6 +54,10 @@ class Roster:
         for thread in threads:
             if thread.id not in self._deleted:
                 self._threads.setdefault(thread.id, thread)
+
+    def mark_read(self, thread: Thread) -> None:
+        """Ahead of the commit that says so, lest the thread in view flash as unread."""
+        self._threads[thread.id] = thread.but(unread=False)
 
     async def load(self, store: Store, project: str | None = None, count: int = PAGE) -> None:
         """Know the first `count` threads of a project, or of all."""

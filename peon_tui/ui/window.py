@@ -26,11 +26,16 @@ from peon_tui.ui.pane.view import Pane
 from peon_tui.ui.roster import Roster
 from peon_tui.ui.sidebar.view import Sidebar
 from peon_tui.ui.standing import FRAME_SECONDS
+from peon_tui.ui.steady import Steady
 
 SIDEBAR_FROM_COLUMNS = 100
 
 
-class Window(Screen[None], inherit_bindings=False):
+class _Columns(Horizontal, Steady):
+    pass
+
+
+class Window(Screen[None], Steady, inherit_bindings=False):
     DEFAULT_CSS = """
     Window {
         overflow: hidden;
@@ -58,7 +63,7 @@ class Window(Screen[None], inherit_bindings=False):
 
     def compose(self) -> ComposeResult:
         self._fit_sidebar()
-        yield from (self._banner, Horizontal(self.sidebar, self.grid), self._footer)
+        yield from (self._banner, _Columns(self.sidebar, self.grid), self._footer)
 
     def announce(self, alarm: str = "") -> None:
         """Show a failure across the top of the window or, given none, take it down."""

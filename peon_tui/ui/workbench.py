@@ -1,8 +1,11 @@
 """Which thread each pane shows. All that needs both the window and the core goes through here."""
 
+import contextlib
 from pathlib import Path
 from typing import Any
 
+from peon_tui.config import ConfigError
+from peon_tui.domain.agents import AgentProfile
 from peon_tui.domain.basics import PeonError, new_id
 from peon_tui.domain.commands import UpdateThread
 from peon_tui.domain.events import Commit
@@ -106,11 +109,18 @@ class Workbench:
         self._window.redraw()
 
     def mark_read(self) -> None:
-        """The threads in view have been seen."""
+        """The threads in view have been seen, unless the terminal says that the user is away."""
         for pane in self._grid.panes:
-            if pane.thread and pane.thread.unread:
+            if pane.thread and pane.thread.unread and pane.app.app_focus:
+                self._roster.mark_read(pane.thread)
                 read = UpdateThread(thread_id=pane.thread_id, settings=Settings(unread=False))
                 self._core.engine.post(read)
+
+    def hear_profile(self, agent: str, profile: AgentProfile) -> None:
+        default = profile.default_model
+        names = (model.name for model in profile.models if model.id == default)
+        self._roster.default_models[agent] = next(names, "") or default
+        self._window.redraw()
 
     async def follow(self, commit: Commit) -> None:
         """A thread in a pane has been stored or deleted, perhaps by another process."""
@@ -136,4 +146,13 @@ class Workbench:
         pane.show(self._core, thread_id, setup)
         if pane.thread is None:
             self._core.checkpoints.prepare(setup.project, setup.cwd)
+        if setup.agent not in self._roster.default_models:
+            self._window.run_worker(self._recall_profile(setup))
+        self.mark_read()
         self._window.redraw()
+
+    async def _recall_profile(self, setup: Setup) -> None:
+        # An agent that is no longer configured has none, and its next turn will say so.
+        with contextlib.suppress(PeonError, ConfigError):
+            profile = await self._core.agents.profile(setup.agent, setup.project)
+            self.hear_profile(setup.agent, profile)

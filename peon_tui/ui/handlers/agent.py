@@ -94,6 +94,17 @@ async def cycle_mode(app: PeonApp, argument: str) -> None:
         await app.workbench.choose(pane.thread_id, mode=mode)
 
 
+async def worktree(app: PeonApp, argument: str) -> None:
+    """It is made at the next prompt, so until then this also takes the wish back."""
+    pane = app.pane
+    if pane.thread and pane.thread.worktree:
+        raise PeonError(f"This thread has a worktree: {pane.thread.worktree.path}")
+    wanted = not pane.setup.wants_worktree
+    await app.workbench.choose(pane.thread_id, wants_worktree=wanted)
+    if wanted:
+        app.notify("The next prompt starts in a new worktree. Uncommitted work stays behind.")
+
+
 async def allowed(app: PeonApp, argument: str) -> None:
     thread = visible_thread(app)
     items = [Item(scope, piece(revealed(scope))) for scope in thread.allowed]

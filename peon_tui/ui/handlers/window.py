@@ -4,7 +4,6 @@ from datetime import date
 
 from textual.widget import Widget
 
-from peon_tui.config import suggestion
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.plain import one_line
 from peon_tui.ui import terminal
@@ -22,7 +21,7 @@ from peon_tui.ui.standing import title_of
 from peon_tui.ui.themes import remember_theme
 
 _NEW = "new"
-_MOST_LISTED = 8
+_MOST_LISTED = 5
 
 
 async def palette(app: PeonApp, argument: str) -> None:
@@ -88,7 +87,7 @@ async def toggle_sidebar(app: PeonApp, argument: str) -> None:
 async def theme(app: PeonApp, argument: str) -> None:
     before, themes = app.theme, app.available_themes
     if argument and argument not in themes:
-        raise PeonError(f'There is no theme "{argument}". {suggestion(argument, themes)}')
+        raise PeonError(f'There is no theme "{argument}". /theme lists them.')
     app.theme = argument or await app.ask(ThemePicker(themes, before)) or before
     try:
         remember_theme(app.config.paths, app.theme)
@@ -121,15 +120,23 @@ async def quit(app: PeonApp, argument: str) -> None:
 
 def _still_running(app: PeonApp) -> Choice[bool] | None:
     owned = app.core.engine.owned
-    turns = [f"• {title_of(thread)}" for thread in owned if thread.turn]
-    tasks = [f"• {one_line(task)} (in the background)" for t in owned for task in t.background]
-    if not (running := turns + tasks):
-        return None
-    if len(running) > _MOST_LISTED:
-        running[_MOST_LISTED - 1 :] = [f"and {len(running) - _MOST_LISTED + 1} more"]
-    later = piece("open peon again to see how it goes", MUTED)
-    answers = [
-        Item(True, piece("Quit, and work on in the background"), later),
-        Item(False, piece("Stop the work and quit")),
+    turns = [title_of(thread) for thread in owned if thread.turn]
+    tasks = [one_line(task) for thread in owned for task in thread.background]
+    listing = [
+        *_listed("Still running:", turns),
+        *_listed("Background commands, which end when their agent does:", tasks),
     ]
-    return Choice("Quit?", "\n".join(["Still running:", *running]), answers)
+    if not listing:
+        return None
+    answers = [Item(False, piece("Stop the work and quit"))]
+    if turns:
+        later = piece("run peon again to watch", MUTED)
+        answers.insert(0, Item(True, piece("Quit, and work on in the background"), later))
+    return Choice("Quit?", "\n".join(listing), answers)
+
+
+def _listed(heading: str, items: list[str]) -> list[str]:
+    lines = [f"• {item}" for item in items[:_MOST_LISTED]]
+    if more := items[_MOST_LISTED:]:
+        lines.append(f"  and {len(more)} more")
+    return [heading, *lines] if items else []

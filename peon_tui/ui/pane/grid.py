@@ -5,6 +5,7 @@ from textual.message import Message
 from textual.widget import Widget
 
 from peon_tui.ui.pane.view import Pane
+from peon_tui.ui.steady import Steady
 
 MAX_PANES = 4
 NARROWEST, COMFORTABLE = 38, 56
@@ -16,7 +17,7 @@ def columns_for(panes: int, width: int) -> int:
     return min(panes, 2) if width >= 2 * NARROWEST else 1
 
 
-class PaneGrid(Widget):
+class PaneGrid(Steady):
     DEFAULT_CSS = """
     PaneGrid {
         layout: grid;
@@ -24,7 +25,7 @@ class PaneGrid(Widget):
         width: 1fr;
         height: 1fr;
         Pane.-beside { border-left: solid $border-blurred; }
-        &.-split #header { background: $surface; }
+        &.-split #header { margin-bottom: 0; background: $surface; }
         &.-split Pane.-active #header { background: $primary 20%; color: $text-primary; }
     }
     """

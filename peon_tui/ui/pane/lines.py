@@ -72,13 +72,13 @@ def _failure(error: Error, keymap: Keymap, continues_at: float | None, now: floa
     )
 
 
-def status(setup: Setup, thread: Thread | None, mode: Mode) -> Ends:
+def status(setup: Setup, thread: Thread | None, mode: Mode, default_model: str) -> Ends:
     choices = [
         piece(setup.agent, MUTED, "choose_agent"),
-        piece(setup.model or "default model", MUTED, "choose_model"),
+        piece(setup.model or default_model or "default model", MUTED, "choose_model"),
         piece(setup.effort, MUTED, "choose_effort"),
         piece(mode, MODE_STYLES[mode], "choose_mode"),
-        piece("new worktree", MUTED) if setup.wants_worktree else None,
+        piece("new worktree", "$text-primary", "worktree") if setup.wants_worktree else None,
     ]
     if thread is None:
         return dotted(choices), []

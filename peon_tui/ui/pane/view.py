@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from textual.app import ComposeResult
 from textual.message import Message
 from textual.timer import Timer
-from textual.widget import Widget
 
 from peon_tui.domain.basics import Mode
 from peon_tui.ui.actions import ACTIONS
@@ -19,6 +18,7 @@ from peon_tui.ui.keymap import Keymap
 from peon_tui.ui.pane import lines
 from peon_tui.ui.pane.welcome import Welcome
 from peon_tui.ui.roster import Roster
+from peon_tui.ui.steady import Steady
 
 if TYPE_CHECKING:
     from peon_tui.domain.state import Setup, Thread
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 MODE_PAUSE_SECONDS = 0.8
 
 
-class Pane(Widget):
+class Pane(Steady):
     """It takes keys at once. Its transcript comes with `attach`, and its thread with `show`."""
 
     DEFAULT_CSS = """
@@ -36,6 +36,7 @@ class Pane(Widget):
         height: 1fr;
         #header { margin-bottom: 1; }
         TranscriptView { height: 1fr; }
+        InputArea > Composer { margin-top: 0; border-top: solid $border-blurred; }
     }
     """
 
@@ -112,7 +113,8 @@ class Pane(Widget):
         if self.transcript.display != (thread is not None):
             self.transcript.display, self._welcome.display = thread is not None, thread is None
         self._header.show(*lines.header(setup, thread))
-        self._status.show(*lines.status(setup, thread, self.mode))
+        default_model = self._roster.default_models.get(setup.agent, "")
+        self._status.show(*lines.status(setup, thread, self.mode, default_model))
         self.update_activity()
 
     def update_activity(self) -> None:

@@ -6,10 +6,16 @@ from peon_tui.ui import wording
 from peon_tui.ui.bar import MUTED, NOTHING, Clickable, piece
 from peon_tui.ui.keymap import Keymap
 
-LOGO = ("┏━┓┏━┓┏━┓┏━┓", "┣━┛┗━╸┗━┛╹ ╹", "╹")
+LOGO = """\
+╭─╮╭─╮╭─╮╭─╮
+│ │├─╯│ ││ │
+├─╯╰─╴╰─╯╵ ╵
+╵""".splitlines()
+LONGEST_PATH = 40
 TIPS = {
     "choose_agent": "choose the agent",
     "cycle_mode": "ask, plan or edit freely",
+    "worktree": "work in a git worktree of its own",
     "switch_thread": "open an earlier thread",
     "palette": "all commands",
 }
@@ -30,7 +36,9 @@ class Welcome(Clickable):
     def render(self) -> Content:
         width, height = self.size
         agent = piece(self._agent, "bold", "choose_agent")
-        folder = piece(wording.short_path(self._folder), "bold", "open_project")
+        path = wording.short_path(self._folder)
+        place = path if len(path) <= LONGEST_PATH else wording.folder_name(self._folder)
+        folder = piece(place, "bold", "open_project")
         invitation = [
             Content.assemble("Tell ", agent, " what to do in ", folder),
             piece("Type below and press Enter. @ mentions a file.", MUTED),
@@ -43,8 +51,9 @@ class Welcome(Clickable):
             for name, words in TIPS.items()
         ]
         logo = [Content.styled(line, "$primary") for line in LOGO]
-        layouts = ([*logo, NOTHING, *invitation, NOTHING, *tips], invitation)
-        lines = next((lines for lines in layouts if len(lines) <= height), invitation)
+        lines = [*logo, *invitation, NOTHING, *tips]
+        if len(lines) > height:
+            lines = invitation
         margin = max(0, width - max(line.cell_length for line in lines)) // 2
         above = [NOTHING] * ((height - len(lines)) // 2)
         placed = [line.pad_left(margin).truncate(width, ellipsis=True) for line in lines]

@@ -27,7 +27,7 @@ class Dialog(ModalScreen[T | None], inherit_bindings=False):
         background: $background 55%;
         #frame {
             width: 84;
-            max-width: 96%;
+            max-width: 100%;
             height: auto;
             margin-top: 2;
             padding: 0 1;
@@ -72,7 +72,7 @@ class Dialog(ModalScreen[T | None], inherit_bindings=False):
         self.answer(None)
 
     def on_click(self, event: events.Click) -> None:
-        if event.screen_offset not in self.frame.region:
+        if not self.frame.region.contains_point(event.screen_offset):
             self.answer(None)
 
 
@@ -87,8 +87,10 @@ class Question(Dialog[str]):
         self.field = text_field(value)
         super().__init__(title, "enter accept · esc cancel", self.field)
 
-    def on_input_submitted(self, event: Input.Submitted) -> None:
-        self.answer(event.value.strip() or None)
+    def on_key(self, event: events.Key) -> None:
+        if event.key == "enter":
+            event.stop()
+            self.answer(self.field.value.strip() or None)
 
 
 class Page(Dialog[None]):

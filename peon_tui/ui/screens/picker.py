@@ -159,8 +159,10 @@ class ListDialog(Dialog[T]):
         steps = {"up": -1, "down": 1, "pageup": -MOST_ROWS, "pagedown": MOST_ROWS}
         steps |= {"ctrl+p": -1, "ctrl+n": 1}
         if event.key in steps:
+            event.stop()
             self.options.move(steps[event.key])
         elif event.key == "enter":
+            event.stop()
             self.accept()
 
     def accept(self) -> None:

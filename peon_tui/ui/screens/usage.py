@@ -65,8 +65,8 @@ class UsageReport(Page):
         lines = [NOTHING, *self._chart(width)]
         heads = _columns(["input", "cached", "output", "cost"]).stylize(MUTED)
         for title, rows in self._tables.items():
-            lines += [NOTHING, spread(piece(title, "bold"), heads, width)]
-            lines += [spread(piece(name), _figures(usage), width) for name, usage in rows]
+            lines += [NOTHING, _row(piece(title, "bold"), heads, width)]
+            lines += [_row(piece(name), _figures(usage), width) for name, usage in rows]
         return [*lines, NOTHING, piece("Costs are the agents' own figures. Some give none.", MUTED)]
 
     def _chart(self, width: int) -> list[Content]:
@@ -80,6 +80,10 @@ class UsageReport(Page):
             Content.styled("▔" * span, MUTED),
             spread(piece(wording.day(days[0]), MUTED), piece("today", MUTED), span),
         ]
+
+
+def _row(name: Content, figures: Content, width: int) -> Content:
+    return name.truncate(max(1, width - figures.cell_length), ellipsis=True, pad=True) + figures
 
 
 def _columns(cells: Iterable[str]) -> Content:

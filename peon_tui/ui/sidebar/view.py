@@ -13,10 +13,10 @@ from textual.geometry import Region, clamp
 from textual.message import Message
 from textual.strip import Strip
 from textual.visual import Visual
-from textual.widget import Widget
 
 from peon_tui.ui.roster import PAGE, Roster
 from peon_tui.ui.sidebar.rows import THREADS_AT_FIRST, Row, arrange, line
+from peon_tui.ui.steady import Steady
 
 if TYPE_CHECKING:
     from peon_tui.domain.state import Thread
@@ -25,7 +25,7 @@ _STOPS = ("new", "title", "more")
 """The rows that the cursor rests on."""
 
 
-class Sidebar(Widget, can_focus=True):
+class Sidebar(Steady, can_focus=True):
     DEFAULT_CSS = """
     Sidebar {
         width: 32;
