@@ -36,7 +36,7 @@ class Pane(Steady):
         height: 1fr;
         #header { margin-bottom: 1; }
         TranscriptView { height: 1fr; }
-        InputArea > Composer { margin-top: 0; border-top: solid $border-blurred; }
+        InputArea > Composer { margin-top: 0; box-sizing: content-box; border-top: solid $border-blurred; }
     }
     """
 
