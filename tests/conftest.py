@@ -1,20 +1,10 @@
-import json
-import os
-import shutil
-import subprocess
-import sys
-from pathlib import Path
-
 import pytest
 from hypothesis import settings
 
 from peon_tui.config import Paths, load_config
 from peon_tui.wiring import open_core
 from tests.fakes import FakeAdapter
-
-SCRIPTED_AGENT = Path(__file__).with_name("scripted_agent.py")
-TOOLS = """sh bash git tmux env sleep cat echo printf touch mkdir rm mv cp ls ln chmod head tail
-    seq yes sed grep tr wc sort uname dirname basename true false test kill stty setsid"""
+from tests.world import link_tools, living_in, make_project
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -23,26 +13,13 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def tools(tmp_path_factory):
     """A folder for PATH, in which no agent of the developer's can be found."""
-    folder = tmp_path_factory.mktemp("tools")
-    for path in filter(None, map(shutil.which, TOOLS.split())):
-        (folder / Path(path).name).symlink_to(path)
-    return folder
+    return link_tools(tmp_path_factory.mktemp("tools"))
 
 
 @pytest.fixture
-def home(tmp_path, tools, monkeypatch):
-    """A fresh HOME, in which the agent "scripted" is configured."""
-    home = tmp_path / "home"
-    (home / ".config/peon").mkdir(parents=True)
-    command = json.dumps([sys.executable, str(SCRIPTED_AGENT)])
-    (home / ".config/peon/config.toml").write_text(f"[agents.scripted]\ncommand = {command}\n")
-    (home / ".gitconfig").write_text("[user]\nname = Test\nemail = test@example.com\n")
-    for name in list(os.environ):
-        if name.startswith(("XDG_", "GIT_", "TMUX", "CLAUDE_", "CODEX_")):
-            monkeypatch.delenv(name)
-    monkeypatch.setenv("HOME", str(home))
-    monkeypatch.setenv("PATH", str(tools))
-    return home
+def home(tmp_path, tools):
+    with living_in(tmp_path / "home", tools) as home:
+        yield home
 
 
 @pytest.fixture
@@ -52,13 +29,7 @@ def config(home):
 
 @pytest.fixture
 def project(home, tmp_path):
-    """A git repository with one commit."""
-    project = tmp_path.resolve() / "project"
-    project.mkdir()
-    (project / "README.md").write_text("A project.\n")
-    for step in ("init -q -b main", "add .", "commit -qm First"):
-        subprocess.run(["git", *step.split()], cwd=project, check=True)
-    return project
+    return make_project(tmp_path.resolve() / "project")
 
 
 @pytest.fixture

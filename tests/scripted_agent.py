@@ -52,12 +52,12 @@ class Script:
         self._turn.say("\n".join([self._turn.text, *lines]))
 
     def stream(self, arguments):
-        """stream N [PER_SECOND]: the chunks "w0 ", "w1 " and so on."""
-        count, _, rate = arguments.partition(" ")
+        """stream N [PER_SECOND [WORD]]: the chunks "w0 ", "w1 " and so on."""
+        count, rate, word, *_ = [*arguments.split(), "", ""]
         began = time.monotonic()
         for number in range(int(count)):
             self._turn.pause(began + number / float(rate) - time.monotonic() if rate else 0)
-            self._turn.say(f"w{number} ")
+            self._turn.say(f"{word or 'w'}{number} ")
 
     def cat(self, path):
         """cat PATH: say a file's text, in chunks of 20 characters."""

@@ -12,6 +12,7 @@ import termios
 import threading
 from typing import Any, NoReturn
 
+MEND_SECONDS = 0.2
 _PASSED_ON = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM, signal.SIGQUIT)
 # Mouse, focus, paste and keyboard reporting off; wrapping, the cursor and the main screen back.
 _PLAIN_TERMINAL = (
@@ -76,7 +77,9 @@ def _die_with_parent(parent_gone: int, modes: list[Any] | None) -> None:
     """Whoever killed the parent meant to kill peon. The watchdog ends the agents."""
     os.read(parent_gone, 1)
     if _to_parent is not None:
-        _mend_terminal(modes)
+        # A terminal that has stopped reading must not keep the agents alive.
+        (mending := threading.Thread(target=_mend_terminal, args=[modes])).start()
+        mending.join(MEND_SECONDS)
         os.kill(os.getpid(), signal.SIGKILL)
 
 

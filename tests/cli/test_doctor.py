@@ -5,7 +5,7 @@ import psutil
 import pytest
 
 from peon_tui.cli import doctor, main
-from tests.conftest import SCRIPTED_AGENT
+from tests.world import SCRIPTED_AGENT
 
 
 @pytest.fixture

@@ -1,0 +1,53 @@
+"""A place to run peon in: a fresh HOME, a project, and a PATH without the developer's agents."""
+
+import contextlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from unittest.mock import patch
+
+SCRIPTED_AGENT = Path(__file__).with_name("scripted_agent.py")
+TOOLS = """sh bash git tmux env sleep cat echo printf touch mkdir rm mv cp ls ln chmod head tail
+    seq yes sed grep tr wc sort uname dirname basename true false test kill stty setsid"""
+_FOREIGN = ("XDG_", "GIT_", "TMUX", "CLAUDE_", "CODEX_", "PYTHONDONTWRITE")
+
+
+def link_tools(folder):
+    folder.mkdir(exist_ok=True)
+    for path in filter(None, map(shutil.which, TOOLS.split())):
+        (folder / Path(path).name).symlink_to(path)
+    return folder
+
+
+@contextlib.contextmanager
+def living_in(home, tools):
+    """Make `home` this process's HOME, with the agent "scripted" configured."""
+    (home / ".config/peon").mkdir(parents=True)
+    command = json.dumps([sys.executable, str(SCRIPTED_AGENT)])
+    (home / ".config/peon/config.toml").write_text(f"[agents.scripted]\ncommand = {command}\n")
+    (home / ".gitconfig").write_text("[user]\nname = Test\nemail = test@example.com\n")
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(_FOREIGN)}
+    with patch.dict(os.environ, {**kept, "HOME": str(home), "PATH": str(tools)}, clear=True):
+        yield home
+
+
+def make_project(folder):
+    """A git repository with one commit."""
+    folder.mkdir()
+    (folder / "README.md").write_text("A project.\n")
+    for step in ("init -q -b main", "add .", "commit -qm First"):
+        subprocess.run(["git", *step.split()], cwd=folder, check=True)
+    return folder
+
+
+@contextlib.contextmanager
+def scratch_project():
+    """All of the above, for scripts that run outside pytest."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        root = Path(scratch).resolve()
+        with living_in(root / "home", link_tools(root / "tools")):
+            yield make_project(root / "project")
