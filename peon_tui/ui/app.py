@@ -22,7 +22,7 @@ from peon_tui.domain.basics import PeonError
 from peon_tui.domain.plain import printable
 from peon_tui.ui import terminal
 from peon_tui.ui.attention import Attention
-from peon_tui.ui.controls import Controls
+from peon_tui.ui.controls import Controls, drained
 from peon_tui.ui.keymap import Keymap
 from peon_tui.ui.launch import Exit, Launch
 from peon_tui.ui.pane.view import Pane
@@ -103,7 +103,9 @@ class PeonApp(App[Exit], inherit_bindings=False):
         options["markup"] = False
         super().notify(printable(message), **options)
 
-    def on_mount(self) -> None:
+    async def on_mount(self) -> None:
+        # Keys typed during the launch are next, and the composer must have the focus for them.
+        await drained(self.window)
         if self.launch.draft:
             self.pane.input.insert(self.launch.draft)
         self.app_suspend_signal.subscribe(self, lambda _: self.attention.restore_title(), True)
@@ -150,6 +152,8 @@ class PeonApp(App[Exit], inherit_bindings=False):
 
     async def on_event(self, event: events.Event) -> None:
         pass_on = partial(super().on_event, event)
+        if isinstance(event, events.Paste) and not event.is_forwarded:
+            self.window.prepare_for_paste()
         if not isinstance(event, events.Key):
             await pass_on()
         # Keys may still be queued when the app closes.

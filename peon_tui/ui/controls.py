@@ -137,15 +137,15 @@ class Controls:
                     await self._released.wait()
         self._holding.clear()
         for top in self._app.screen_stack[-1:]:
-            await _drained(top)
+            await drained(top)
 
     async def _catch_up(self) -> None:
         """Follow the keys so far from the focused widget up to its screen."""
         for node in (self._app.focused or self._app.screen).ancestors_with_self[:-1]:
-            await _drained(node)
+            await drained(node)
 
 
-async def _drained(node: MessagePump) -> None:
+async def drained(node: MessagePump) -> None:
     """Wait until it has handled the messages that it has now, or has closed."""
     reached: asyncio.Future[None] = asyncio.get_running_loop().create_future()
     if node.call_later(reached.set_result, None):

@@ -30,7 +30,7 @@ def _designed(name: str, *, dark: bool, muted: str, selection: str, **colours: s
     return replace(base, variables=variables, **colours)  # type: ignore[arg-type]
 
 
-_ANSI = BUILTIN_THEMES["ansi-dark"]
+_ANSI, _GREY = BUILTIN_THEMES["ansi-dark"], "ansi_bright_black"
 
 THEMES = (
     _designed(
@@ -68,7 +68,7 @@ THEMES = (
         name="terminal",
         accent=_ANSI.primary,
         variables=_ANSI.variables
-        | {"border": _ANSI.primary, "border-blurred": "ansi_bright_black"},
+        | {"border": _ANSI.primary, "border-blurred": _GREY, "text-muted": _GREY},
     ),
 )
 DEFAULT_THEME = THEMES[0].name

@@ -82,6 +82,11 @@ class Window(Screen[None], Steady, inherit_bindings=False):
         self._sidebar_wanted = not self.sidebar.display
         self._fit_sidebar()
 
+    def prepare_for_paste(self) -> None:
+        """A file dropped on the terminal arrives while nothing has the focus."""
+        if self.is_active and not self.grid.active.input.has_focus_within:
+            self.grid.active.input.focus_composer()
+
     def _redraw(self) -> None:
         self._stale = False
         panes = [pane for pane in self.grid.panes if pane.thread_id]

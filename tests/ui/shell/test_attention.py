@@ -52,6 +52,13 @@ async def test_a_turn_that_ends_while_the_user_is_away_stays_unread(open_app, th
     await threads.become(thread_id, lambda thread: not thread.unread)
 
 
+async def test_a_paste_into_the_unfocused_terminal_reaches_the_composer(open_app):
+    user = await open_app()
+    user.app.post_message(events.AppBlur())
+    user.app.post_message(events.Paste("dropped here"))
+    await user.sees("dropped here")
+
+
 async def test_a_title_cannot_write_to_the_terminal(open_app, threads, adapter, written):
     thread_id = await threads.working("Work", title="a\a\x1b]52;c;eA==\a\x9cb")
     user = await open_app(thread_id=thread_id)

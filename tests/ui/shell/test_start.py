@@ -8,16 +8,21 @@ from tests.driving import start_thread
 
 FIRST_KEY = """
 import asyncio, sys
+from textual.events import Key
 from peon_tui.config import Paths, load_config
 from peon_tui.ui.app import PeonApp
 from peon_tui.ui.launch import Launch
 from tests.ui.user import User
 
+class TypedInto(PeonApp):
+    def on_load(self):
+        self.post_message(Key("e", "e"))  # before any widget exists
+
 async def main():
-    app = PeonApp(load_config(Paths.of_user()), Launch(".", "scripted"), asyncio.Event().wait)
+    app = TypedInto(load_config(Paths.of_user()), Launch(".", "scripted"), asyncio.Event().wait)
     async with app.run_test() as pilot:
-        (user := User(pilot)).press(*"early")
-        await user.sees("early")
+        (user := User(pilot)).press(*"arly")
+        await user.sees("❯ early")
         print(*{name.partition(".")[0] for name in sys.modules})
 
 asyncio.run(main())
