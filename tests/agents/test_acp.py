@@ -14,6 +14,8 @@ from tests.agents.stub import Call, Run, Say, Write
 from tests.providers.acp import schema
 from tests.providers.acp.wire import recorded_profile
 
+OPENCODE_SETTINGS = ".config/opencode/opencode.json"
+
 opencode = pytest.mark.parametrize("agent", ["opencode"])
 gemini = pytest.mark.parametrize("agent", ["gemini"])
 both = pytest.mark.parametrize("agent", ["opencode", "gemini"])
@@ -35,7 +37,7 @@ async def peon(agent, sandbox):
 
 
 def configure_opencode(sandbox, **settings):
-    path = sandbox.home / ".config/opencode/opencode.json"
+    path = sandbox.home / OPENCODE_SETTINGS
     path.write_text(json.dumps(json.loads(path.read_text()) | settings))
 
 
@@ -80,6 +82,22 @@ async def test_opencode_asks_and_keeps_the_users_own_patterns(peon, model, sandb
     assert (await peon.answer("deny")).call.text == "touch maybe.txt"
     await peon.finish()
     assert sorted(path.stem for path in sandbox.project.glob("*.txt")) == ["notes", "yes"]
+
+
+@opencode
+async def test_opencodes_variants_are_efforts_and_its_cost_is_counted_once(peon, model, sandbox):
+    provider = json.loads(sandbox.settings[OPENCODE_SETTINGS])["provider"]
+    provider["stub"]["models"]["large"] |= {
+        "variants": {effort: {"reasoningEffort": effort} for effort in ["low", "high"]},
+        "cost": {"input": 10_000, "output": 0},  # a million tokens; the stub reports a hundred
+    }
+    configure_opencode(sandbox, provider=provider)
+    assert {"low", "high"} <= set((await peon.profile()).models[0].efforts)
+    for effort in ["high", "low"]:
+        await peon.turn("Go", effort=effort)
+        assert model.requests[-1].body["reasoning_effort"] == effort
+        await peon.restart()
+    assert [summary.usage.cost for summary in peon.summaries] == [1, 1]
 
 
 @opencode
