@@ -63,7 +63,7 @@ def test_several_runs_at_once_on_a_new_store(untrusting_peon):
     runs = [untrusting_peon.start("run", "stream 300") for _ in range(4)]
 
     reply = "".join(f"w{n} " for n in range(300)) + "\n"
-    assert [process.communicate() for process in runs] == [(reply, "")] * 4
+    assert [(process.stdout.read(), process.wait()) for process in runs] == [(reply, 0)] * 4
     assert len(untrusting_peon.json("threads", "--json")) == 4
 
 
