@@ -120,6 +120,26 @@ async def test_an_approved_command_takes_effect_even_if_it_would_hide_a_failure(
     assert (sandbox.project / "made").exists()
 
 
+async def test_the_model_may_ask_to_leave_the_sandbox(codex, model, sandbox):
+    outside = sandbox.project / ".git/note"
+    commit = {"cmd": "git commit --allow-empty -m Approved", "justification": "To write to .git"}
+    commit["sandbox_permissions"] = "require_escalated"
+    model.script([Call("exec_command", commit)], [Write(str(outside), "text")])
+    events = await codex.turn("Go")
+    assert "Approved" in sandbox.git("log")
+    assert outside.exists()
+    assert [result.failed for result in events.of(pe.ToolResult)] == [False, False]
+    assert [request.call.name for request in events.requests] == ["Run", "Write"]
+    assert events.requests[0].reason == "To write to .git"
+
+
+async def test_a_model_that_calls_tools_from_javascript_must_ask_too(codex, model, sandbox):
+    model.script([Call("exec", 'await tools.exec_command({cmd: "touch x"})')], [Say("Refused.")])
+    [request] = (await codex.turn("Go", DENY, model="gpt-6.3-astra")).requests
+    assert request.call.text == "touch x"
+    assert not (sandbox.project / "x").exists()
+
+
 async def test_a_command_for_another_folder_says_so(codex, model, sandbox):
     model.script([Call("exec_command", {"cmd": "touch x", "workdir": str(sandbox.home)})])
     [request] = (await codex.turn("Go", DENY)).requests

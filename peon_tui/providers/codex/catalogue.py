@@ -25,9 +25,16 @@ CAPABILITIES = Capabilities(
 
 COMMANDS = (
     SlashCommand(name="compact", description="Summarise the conversation to free up context"),
+    SlashCommand(name="init", description="Write an AGENTS.md with instructions for Codex"),
     SlashCommand(
         name="review", description="Review the uncommitted changes", hint="[what to review]"
     ),
+)
+
+# Codex's /init is only a prompt, which its own app keeps to itself.
+_INIT = (
+    "Study this project and write an AGENTS.md at its root, or improve the one that is there. "
+    "Keep it short: the layout, the commands to build and test, and the conventions to follow."
 )
 
 
@@ -67,7 +74,10 @@ class Catalogue:
 
     def inputs(self, prompt: Prompt) -> list[Frame]:
         text, extras = prompt.text, []
-        if skill := self.skills.get(command_in(prompt)[0]):
+        name, argument = command_in(prompt)
+        if name == "init":
+            text = f"{_INIT} {argument}".strip()
+        elif skill := self.skills.get(name):
             text = "$" + text.removeprefix("/")
             extras.append({"type": "skill", "name": skill["name"], "path": skill["path"]})
         if prompt.files:

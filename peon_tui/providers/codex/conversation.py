@@ -154,16 +154,10 @@ class CodexConversation:
         return self._settings.for_turn(config.mode, config.model, config.effort)
 
     async def _see_through(self, turn: Turn) -> None:
-        still_running: Collection[str] = ()
         while True:
             await turn.finish()
-            if calls := set(self._translator.calls):
-                threads = list(self._translator.threads)
-                # Codex leaves a running command alive after `turn/interrupt`.
-                if turn.interrupted:
-                    await terminals.end(self._rpc, threads, calls)
-                else:
-                    still_running = await terminals.running(self._rpc, threads)
+            still_running = await self._settle_commands(turn)
+            # Meanwhile Codex may have gone on by itself.
             if not turn.is_busy:
                 break
         self._turn = None
@@ -173,6 +167,17 @@ class CodexConversation:
             self._link.emit(pe.TurnComplete())
         else:
             self._link.emit(failures.failure(turn.error, self._reset_time))
+
+    async def _settle_commands(self, turn: Turn) -> Collection[str]:
+        """Returns the calls whose commands go on in the background."""
+        calls, threads = set(self._translator.calls), list(self._translator.threads)
+        if not calls:
+            return ()
+        if not turn.interrupted:
+            return await terminals.running(self._rpc, threads)
+        # Codex leaves a running command alive after `turn/interrupt`.
+        await terminals.end(self._rpc, threads, calls)
+        return ()
 
     def _notified(self, method: str, params: Frame) -> None:
         thread = params.get("threadId", self._translator.session_id)
@@ -197,7 +202,7 @@ class CodexConversation:
         turn = self._turn
         # A subagent may start before the call that made it has named it.
         if thread in self._translator.threads or (turn and started.get("rootTurnId") in turn.ids):
-            turn_id = started["id"]
+            turn_id = str(started["id"])
             if turn is None:
                 self._link.emit(pe.Woke())
                 self._link.spawn(self._see_through(turn := self._new_turn()))

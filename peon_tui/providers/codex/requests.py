@@ -1,9 +1,7 @@
 """What Codex asks of the user, and the answers in Codex's terms. Pure."""
 
-import json
 import shlex
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 
 from peon_tui.domain.basics import new_id
@@ -12,6 +10,7 @@ from peon_tui.domain.requests import Answer, Approval, Choice, Question, Questio
 from peon_tui.providers.codex import items
 from peon_tui.providers.codex.shell import only_reads, script_of
 from peon_tui.providers.conversation import Frame
+from peon_tui.providers.forms import Form
 
 
 @dataclass(frozen=True)
@@ -114,66 +113,15 @@ def _questions(asked: list[Frame]) -> Asking:
 
 
 def _elicitation(call_id: str, params: Frame) -> Asking | None:
-    server, message, meta = params["serverName"], params["message"], params.get("_meta") or {}
-    if params["mode"] == "url":
-        text = f"{message}\nOpen {params['url']}"
-        visit = Question(text=text, header=server, choices=(Choice(label="Done"),), free_text=False)
-        return Asking(Questions(questions=(visit,)), _action)
-    if params["mode"] != "form":
+    server, message, mode = params["serverName"], params["message"], params["mode"]
+    if mode == "url":
+        message += f"\nOpen {params['url']}"
+    elif mode != "form":
         return None
-    if fields := params["requestedSchema"].get("properties"):
-        return _form(server, message, fields)
-    # A form without fields is a confirmation, which is also how Codex asks about an MCP tool.
-    call = ToolCall(call_id=call_id, name=server, text=message)
-    if tool := meta.get("tool_name"):
-        call = call.but(name=f"{server}.{tool}", text=items.as_text(meta.get("tool_params")))
-    return Asking(Approval(call=call, reason=message), lambda answer: _action(answer, {}))
-
-
-def _action(answer: Answer, content: Frame | None = None) -> Frame:
-    return {"action": "accept", "content": content} if answer.allowed else {"action": "decline"}
-
-
-def _form(server: str, message: str, fields: dict[str, Frame]) -> Asking:
-    questions: list[Question] = []
-    for name, field in fields.items():
-        label = ": ".join(filter(None, [field.get("title") or name, field.get("description")]))
-        options = _options(field)
-        question = Question(
-            text=label if questions else f"{message}\n{label}",
-            header=server,
-            choices=tuple(Choice(label=option) for option in options),
-            multiple=field["type"] == "array",
-            free_text=not options,
-        )
-        questions.append(question)
-
-    def result(answer: Answer) -> Frame:
-        pairs = zip(fields.items(), answer.replies, strict=False)
-        content = {name: _value(field, reply) for (name, field), reply in pairs if any(reply)}
-        return _action(answer, content)
-
-    return Asking(Questions(questions=tuple(questions)), result)
-
-
-def _options(field: Frame) -> dict[str, object]:
-    """The values that a field allows, by their labels."""
-    if field["type"] == "boolean":
-        return {"Yes": True, "No": False}
-    choice = field.get("items") or field
-    if titled := choice.get("oneOf") or choice.get("anyOf"):
-        return {option["title"]: option["const"] for option in titled}
-    values = choice.get("enum") or []
-    return dict(zip(choice.get("enumNames") or values, values, strict=True))
-
-
-def _value(field: Frame, reply: tuple[str, ...]) -> object:
-    options = _options(field)
-    values = [options.get(label, label) for label in reply]
-    if field["type"] == "array":
-        return values
-    # What is no number goes as it was typed, for the server to refuse in its own words.
-    if field["type"] in ("integer", "number"):
-        with suppress(ValueError):
-            return json.loads(reply[0], parse_constant=str)
-    return values[0]
+    form = Form(message, params.get("requestedSchema"), server)
+    # This is also how Codex asks whether it may call an MCP tool.
+    if (meta := params.get("_meta") or {}).get("codex_approval_kind") == "mcp_tool_call":
+        name = f"{server}.{meta['tool_name']}" if "tool_name" in meta else message
+        call = ToolCall(call_id=call_id, name=name, text=items.as_text(meta.get("tool_params")))
+        return Asking(Approval(call=call, reason=message), form.response)
+    return Asking(Questions(questions=form.questions()), form.response)

@@ -55,8 +55,8 @@ class Settings:
             return {"type": "readOnly"}
         if mode == "full" and self.may_drop_sandbox:
             return {"type": "dangerFullAccess"}
-        # An approved command runs in the sandbox first, and outside it only if it fails with
-        # what looks like a denial. A read-only or offline sandbox would break many unnoticed.
+        # An approved command still runs in the sandbox, unless the model asked to leave it.
+        # One that was read-only or offline would defeat most of what the user approves.
         own = self.user.get("sandbox_workspace_write") or {}
         return {
             "type": "workspaceWrite",

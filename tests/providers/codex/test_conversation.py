@@ -85,6 +85,15 @@ async def test_an_interrupt_waits_until_codex_can_take_it_and_is_no_failure(peer
     assert peer.heard.endings == [pe.TurnComplete()]
 
 
+async def test_a_turn_with_an_odd_id_can_be_interrupted(peer):
+    await peer.prompt()
+    await peer.say(started([None]))
+    await peer.conversation.interrupt()
+    await peer.settle()
+    await peer.say(completed())
+    assert peer.heard.endings == [pe.TurnComplete()]
+
+
 async def test_a_command_of_an_interrupted_turn_stays_out_of_the_next(peer):
     command = {"type": "commandExecution", "id": "slow", "command": "sleep 9"}
     await peer.prompt()
@@ -175,6 +184,12 @@ async def test_a_turn_that_codex_begins_wakes_the_thread_but_its_housekeeping_do
         "Hi",
         pe.TurnComplete(),
     )
+
+
+@pytest.mark.parametrize(("typed", "sent"), [("/init", "AGENTS.md"), ("/src/x.py", "/src/x.py")])
+async def test_only_a_known_command_is_rewritten(peer, typed, sent):
+    await peer.prompt(typed)
+    assert sent in peer.requested("turn/start")[0]["input"][0]["text"]
 
 
 async def test_a_new_skill_is_known_at_the_next_prompt(peer):

@@ -1,5 +1,3 @@
-import pytest
-
 from peon_tui.domain.requests import Answer
 from peon_tui.providers.codex.requests import asking
 
@@ -36,24 +34,9 @@ def test_refused_permissions_grant_nothing():
     assert asked.result(Answer(verdict="deny"))["permissions"] == {}
 
 
-@pytest.mark.parametrize(
-    ("field", "reply", "content"),
-    [
-        ({"type": "string"}, ["12"], {"x": "12"}),
-        ({"type": "string"}, [""], {}),
-        ({"type": "number"}, ["1.5"], {"x": 1.5}),
-        ({"type": "integer"}, ["many"], {"x": "many"}),
-        ({"type": "boolean"}, ["No"], {"x": False}),
-        ({"type": "string", "enum": ["s"], "enumNames": ["Small"]}, ["Small"], {"x": "s"}),
-        ({"type": "string", "oneOf": [{"const": "s", "title": "Small"}]}, ["Small"], {"x": "s"}),
-        ({"type": "array", "items": {"enum": ["a", "b", "c"]}}, ["a", "c"], {"x": ["a", "c"]}),
-    ],
-)
-def test_a_form_is_filled_in_with_values_of_its_own_types(field, reply, content):
-    asked = elicitation(mode="form", requestedSchema={"properties": {"x": field}})
-    answer = Answer(verdict="allow", replies=(tuple(reply),))
-    assert asked.result(answer) == {"action": "accept", "content": content}
-    assert asked.result(Answer(verdict="deny")) == {"action": "decline"}
+def test_a_servers_own_confirmation_is_a_question_and_not_an_approval():
+    asked = elicitation(mode="form", requestedSchema={"type": "object", "properties": {}})
+    assert [question.text for question in asked.request.questions] == ["Well?"]
 
 
 def test_a_page_to_visit_is_a_question_so_that_no_mode_answers_it_unseen():
