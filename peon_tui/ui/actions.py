@@ -17,7 +17,7 @@ class Action:
     slash: str = ""
     """Its slash command, where that is not simply the id."""
     argument: str = ""
-    """What may follow the slash command."""
+    """What follows the slash command, in brackets if it is optional."""
     readline: str | None = None
     """Its keys under `keymap = "readline"`, where the usual ones edit text."""
     yields: bool = False
@@ -28,6 +28,10 @@ class Action:
     @property
     def command(self) -> str:
         return self.slash or self.id.replace("_", "-")
+
+    @property
+    def needs_argument(self) -> bool:
+        return bool(self.argument) and not self.argument.startswith("[")
 
     @property
     def usage(self) -> str:
@@ -108,6 +112,7 @@ TOPICS = (
                readline="alt+p"),
         Action("help", "Show help", "f1,question_mark"),
         Action("focus_next", "Go to a waiting request, else the next pane", "tab", yields=True),
+        Action("focus_transcript", "Move through the transcript by keys", "f4", slash="browse"),
         Action("split", "Show another thread beside this one", "f6"),
         Action("close_pane", "Close this pane", slash="close"),
         Action("toggle_sidebar", "Show or hide the sidebar", "ctrl+b", slash="sidebar",
@@ -117,7 +122,7 @@ TOPICS = (
         Action("suspend", "Suspend to the shell", "ctrl+z", anywhere=True),
         Action("quit", "Quit", "ctrl+q", anywhere=True),
     )),
-    Topic("In the transcript, after Tab", "transcript", local=True, actions=(
+    Topic("In the transcript", "transcript", local=True, actions=(
         Action("cursor_up", "Move up", "up,k"),
         Action("cursor_down", "Move down", "down,j"),
         Action("cursor_top", "Move to the start", "home,g"),

@@ -26,6 +26,7 @@ class Footer(Bar):
 
     def update(self, visible: Thread | None) -> None:
         working, waiting = len(self._roster.working), len(self._roster.waiting)
+        elsewhere = any(thread is not visible for thread in self._roster.waiting)
         counts = [
             piece(f"{working} working", MUTED, "switch_thread") if working else None,
             piece(need_you(waiting), "$text-warning", "next_waiting") if waiting else None,
@@ -35,7 +36,7 @@ class Footer(Bar):
             "new_thread": "new",
             "switch_thread": "threads",
             "palette": "commands",
-            "next_waiting": "next" if waiting else "",
+            "next_waiting": "next" if elsewhere else "",
             "interrupt": "stop" if visible and visible.turn else "",
             "help": "help",
         }

@@ -23,7 +23,7 @@ mouse = false                # leave the mouse to the terminal
 
 [keys]
 new_thread = "f2"
-rename = "f4,alt+r"          # several keys
+rename = "f7,alt+r"          # several keys
 toggle_sidebar = ""          # no key
 ```
 

@@ -117,9 +117,7 @@ class Workbench:
                 self._core.engine.post(read)
 
     def hear_profile(self, agent: str, profile: AgentProfile) -> None:
-        default = profile.default_model
-        names = (model.name for model in profile.models if model.id == default)
-        self._roster.default_models[agent] = next(names, "") or default
+        self._roster.default_models[agent] = profile.default_model
         self._window.redraw()
 
     async def follow(self, commit: Commit) -> None:

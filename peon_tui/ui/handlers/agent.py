@@ -14,7 +14,7 @@ from peon_tui.ui.bar import MUTED, piece
 from peon_tui.ui.handlers.threads import visible_thread
 from peon_tui.ui.pane.view import Pane
 from peon_tui.ui.screens.help import MODE_MEANINGS
-from peon_tui.ui.screens.picker import Choice, Item, Picker
+from peon_tui.ui.screens.picker import Choice, Item, Picker, described
 
 CYCLE: tuple[Mode, ...] = ("ask", "plan", "edits")
 DEFAULT = "default"
@@ -41,13 +41,9 @@ async def choose_model(app: PeonApp, argument: str) -> None:
     """A name typed after /model is passed on as it is: agents take more than they list."""
 
     def items(profile: AgentProfile) -> list[Item[str]]:
-        listed = [
-            Item(model.id, piece(model.name or model.id), piece(model.description, MUTED))
-            for model in profile.models
-            if model.id != DEFAULT
-        ]
-        about = profile.default_model if listed else "once it has started, the agent lists more"
-        return [Item(DEFAULT, piece("Default"), piece(about, MUTED)), *listed]
+        listed = [(m.id, m.name or m.id, m.description) for m in profile.models if m.id != DEFAULT]
+        about = "the agent's own choice" if listed else "the agent lists more once it has started"
+        return described([(DEFAULT, "Default", about), *listed])
 
     pane = app.pane
     if name := argument or await _pick_live(app, pane, "Model", items, pane.setup.model):
@@ -74,7 +70,7 @@ async def choose_mode(app: PeonApp, argument: str) -> None:
     pane = app.pane
     declared = (await _profile(app, pane)).capabilities.modes
     modes = [mode for mode in MODES if mode in declared]
-    items = [Item(mode, piece(mode), piece(MODE_MEANINGS[mode], MUTED)) for mode in modes]
+    items = described([(mode, mode, MODE_MEANINGS[mode]) for mode in modes])
     if name := argument or await app.ask(Picker("Mode", items, current=pane.mode)):
         _require(name, modes, "mode", pane)
         pane.withdraw_mode()

@@ -1,5 +1,6 @@
 """Finding, opening and keeping threads."""
 
+import asyncio
 import os
 import time
 from collections.abc import Iterable
@@ -49,11 +50,11 @@ async def pick_thread(app: PeonApp, title: str, *first: Item[str]) -> str | None
         return [*first, *thread_items(t for t in threads if not app.workbench.pane_of(t.id))]
 
     async def complete() -> None:
-        picker.replace_items(items(await app.core.store.threads()))
+        picker.replace_items(await asyncio.to_thread(items, await app.core.store.threads()))
 
     picker = Picker(title, items(app.roster.listed), empty="No other thread matches.")
     if not app.roster.has_all(None):
-        picker.call_later(picker.run_worker, complete)
+        app.controls.attempt(complete, hold_keys=False)
     return await app.ask(picker)
 
 

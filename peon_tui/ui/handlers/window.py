@@ -7,12 +7,13 @@ from textual.widget import Widget
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.plain import one_line
 from peon_tui.ui import terminal
-from peon_tui.ui.actions import TOPICS
+from peon_tui.ui.actions import ACTIONS, TOPICS
 from peon_tui.ui.app import PeonApp
 from peon_tui.ui.bar import MUTED, dotted, piece
-from peon_tui.ui.handlers.threads import pick_thread
+from peon_tui.ui.handlers.threads import pick_thread, visible_thread
 from peon_tui.ui.launch import Exit
 from peon_tui.ui.pane.grid import MAX_PANES
+from peon_tui.ui.screens.dialog import Question
 from peon_tui.ui.screens.help import Help
 from peon_tui.ui.screens.picker import Choice, Item, Picker
 from peon_tui.ui.screens.themes import ThemePicker
@@ -38,7 +39,11 @@ async def palette(app: PeonApp, argument: str) -> None:
         if action.id != "palette"
     ]
     if action_id := await app.ask(Picker("Commands", items, verb="run")):
-        app.perform(action_id)
+        action = ACTIONS[action_id]
+        if not action.needs_argument:
+            app.perform(action_id)
+        elif typed := await app.ask(Question(action.usage)):
+            app.perform(action_id, typed)
 
 
 async def help(app: PeonApp, argument: str) -> None:
@@ -61,6 +66,11 @@ async def focus_next(app: PeonApp, argument: str) -> None:
         window.set_focus(asides[0])
     else:
         window.grid.activate(panes[0])
+
+
+async def focus_transcript(app: PeonApp, argument: str) -> None:
+    visible_thread(app)
+    app.window.set_focus(app.pane.transcript)
 
 
 async def split(app: PeonApp, argument: str) -> None:

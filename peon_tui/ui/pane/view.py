@@ -36,7 +36,11 @@ class Pane(Steady):
         height: 1fr;
         #header { margin-bottom: 1; }
         TranscriptView { height: 1fr; }
-        InputArea > Composer { margin-top: 0; box-sizing: content-box; border-top: solid $border-blurred; }
+        InputArea > Composer {
+            margin-top: 0;
+            box-sizing: content-box;
+            border-top: solid $border-blurred;
+        }
     }
     """
 
@@ -53,7 +57,7 @@ class Pane(Steady):
         self.thread_id = ""
         self._roster, self.keymap, self._welcome = roster, keymap, welcome
         commands = [
-            PeonCommand(action.command, action.title, keymap.spelt(name))
+            PeonCommand(action.command, action.title, keymap.spelt(name), action.needs_argument)
             for name, action in ACTIONS.items()
         ]
         self.input = InputArea(keymap.keys, commands, readline=readline)

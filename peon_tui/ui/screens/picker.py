@@ -15,7 +15,7 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from peon_tui.domain.plain import printable
-from peon_tui.ui.bar import MUTED, NOTHING, spread
+from peon_tui.ui.bar import MUTED, NOTHING, piece, spread
 from peon_tui.ui.screens.dialog import Dialog, text_field
 
 T = TypeVar("T")
@@ -33,6 +33,16 @@ class Item(Generic[T_co]):
     """Shown on the right."""
 
 
+def described(rows: Sequence[tuple[T, str, str]]) -> list[Item[T]]:
+    """Items from a value, a name and a description, with the descriptions in a column."""
+    names = [piece(name) for _, name, _ in rows]
+    column = max((name.cell_length for name in names), default=0) + 2
+    return [
+        Item(value, name.pad_right(column - name.cell_length) + piece(description, MUTED))
+        for name, (value, _, description) in zip(names, rows, strict=True)
+    ]
+
+
 def matching(items: Sequence[Item[T]], query: str) -> list[Item[T]]:
     """Items with each word of the query, best first. A word's letters may be spread out."""
     words = query.lower().split()
@@ -46,7 +56,7 @@ def matching(items: Sequence[Item[T]], query: str) -> list[Item[T]]:
         label, detail = item.label.plain.lower(), item.detail.plain.lower()
         total = 0.0
         for word, pattern in zip(words, spread_out, strict=True):
-            if f"/{word} " in f"{detail} ":
+            if f"/{word} " in f"{detail} " or label.startswith(word):
                 total -= 1
             elif f" {word}" in f" {label}":
                 continue

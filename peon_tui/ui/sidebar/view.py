@@ -92,6 +92,8 @@ class Sidebar(Steady, can_focus=True):
 
     def render_line(self, y: int) -> Strip:
         row, style = self._row_at(self._top + y), self.visual_style
+        if row.kind == "blank":
+            return Strip.blank(self.size.width, style.rich_style)
         pointed = self._row_at(self._cursor)
         if self.has_focus and (row == pointed or row.thread_id == pointed.thread_id != ""):
             style = self.get_visual_style("sidebar--cursor")

@@ -44,9 +44,7 @@ async def test_a_mode_chosen_just_before_enter_applies_to_that_prompt(open_app, 
 
 
 async def test_cycling_past_edits_approves_nothing(open_app, threads, adapter, monkeypatch):
-    thread_id = await threads.working("Work", mode="plan")
-    edit = approval()
-    await threads.update(thread_id, mode="ask")
+    thread_id, edit = await threads.working("Work"), approval()
     adapter.feed(thread_id, edit.but(request=edit.request.but(routine_edit=True)))
     await threads.become(thread_id, lambda thread: thread.requests)
     user = await open_app(thread_id=thread_id)
@@ -104,6 +102,15 @@ async def test_the_theme_is_previewed_and_remembered_from_the_first_frame(open_a
     await user.until(lambda: user.app.theme == "terminal")
     app = user.app
     assert type(app)(app.config, app.launch, None).theme == "terminal"
+
+
+async def test_a_new_thread_can_ask_for_a_worktree(open_app, adapter, project):
+    user = await open_app()
+    user.enter("/worktree")
+    await user.sees("ask · new worktree")
+    user.enter("Fix the docs")
+    await user.sees("⎇ peon/fix")
+    assert str((await adapter.called("start_session"))[0].cwd) != str(project)
 
 
 async def test_a_question_mark_opens_help_only_in_an_empty_composer(open_app):

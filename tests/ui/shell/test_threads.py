@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from peon_tui.domain.provider_events import TextDelta, TurnComplete
@@ -123,6 +125,18 @@ async def test_deleting_takes_more_than_enter(open_app, threads, core):
     user.press("down", "enter")
     await user.sees("Tell scripted")
     assert await core.store.thread(thread_id) is None
+
+
+async def test_unmerged_work_is_deleted_only_once_the_user_has_heard_of_it(open_app, threads, core):
+    thread = await core.engine.thread(await threads.idle("Old work", wants_worktree=True))
+    (unmerged := Path(thread.cwd, "new.txt")).write_text("Work")
+    user = await open_app(thread_id=thread.id)
+    user.press(*"/delete", "enter", "down", "enter")
+    await user.sees("Discard unmerged work?")
+    assert unmerged.exists()
+    user.press("down", "enter")
+    await user.sees("Tell scripted")
+    assert not unmerged.exists()
 
 
 async def test_another_project_is_added_by_its_path(open_app, project):
