@@ -23,7 +23,7 @@ mouse = false                # leave the mouse to the terminal
 
 [keys]
 new_thread = "f2"
-rename = "f7,alt+r"          # several keys
+rename = "f12,alt+e"         # several keys
 toggle_sidebar = ""          # no key
 ```
 

@@ -20,6 +20,7 @@ def _designed(name: str, *, dark: bool, muted: str, selection: str, **colours: s
         "border": colours["primary"],
         "border-blurred": colours["panel"],
         "scrollbar": colours["panel"],
+        "scrollbar-background": colours["background"],
         "scrollbar-hover": muted,
         "scrollbar-active": colours["primary"],
         "input-selection-background": selection,

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from peon_tui.config import ConfigError
+from peon_tui.config import ConfigError, load_config
 from peon_tui.ui.actions import ACTIONS, COMMANDS, TOPICS
 from peon_tui.ui.controls import handler_of
 from peon_tui.ui.key_docs import key_docs
@@ -26,6 +26,11 @@ def test_the_stock_keys_pass_the_checks_that_the_users_do(config, style):
 def test_the_key_docs_are_current():
     page = Path(__file__).parents[3] / "docs/keys.md"
     assert page.read_text(encoding="utf-8") == key_docs(), "Run `make docs`."
+
+
+def test_the_example_in_the_key_docs_is_accepted(config):
+    config.paths.config_file.write_text(key_docs().split("```")[1].removeprefix("toml"))
+    assert Keymap.of(load_config(config.paths)).action_for("f2").id == "new_thread"
 
 
 @pytest.mark.parametrize(

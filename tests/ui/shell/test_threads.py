@@ -161,6 +161,16 @@ async def test_search_lands_on_the_message_in_another_thread(open_app, threads):
     await user.sees("The foo-bar is here.", "Paragraph 1.")
 
 
+async def test_a_path_in_a_reply_opens_in_the_editor_at_its_line(
+    open_app, threads, project, monkeypatch
+):
+    asked = project.with_name("asked")
+    monkeypatch.setenv("VISUAL", f"echo >{asked}")
+    user = await open_app(thread_id=await threads.idle("Look", TextDelta(text="See README.md:1.")))
+    await user.click("README.md:1")
+    await user.until(lambda: asked.exists() and asked.read_text() == f"+1 {project}/README.md\n")
+
+
 async def test_four_threads_run_side_by_side(open_app, threads, adapter, core):
     names = ["Alpha", "Bravo", "Charlie", "Delta"]
     ids = [await threads.working(name) for name in names]
