@@ -64,7 +64,7 @@ def _blocks(entry: Entry) -> list[str]:
             result = entry.result
             state = "no result" if result is None else "failed" if result.failed else "done"
             diffs = (result and result.diffs) or message.diffs
-            texts = [_fenced(text), *map(_patch, diffs), _fenced(_output(entry))]
+            texts = [fenced(text), *map(_patch, diffs), fenced(_output(entry))]
             return [f"**{name}** ({state})", *texts]
         case Notice(text=text):
             return [_quoted(text)]
@@ -79,14 +79,14 @@ def _output(entry: Entry) -> str:
 
 
 def _patch(diff: FileDiff) -> str:
-    return _fenced(f"--- {diff.path}\n+++ {diff.path}\n{diff.patch}", "diff")
+    return fenced(f"--- {diff.path}\n+++ {diff.path}\n{diff.patch}", "diff")
 
 
 def _quoted(text: str) -> str:
     return "\n".join(f"> {line}".rstrip() for line in text.splitlines())
 
 
-def _fenced(text: str, language: str = "") -> str:
+def fenced(text: str, language: str = "") -> str:
     """The fence is longer than any inside the text, which therefore cannot close it."""
     if not text:
         return ""

@@ -72,6 +72,11 @@ class Changes:
         _, history = await self._at_rest(thread_id, "redo")
         return await undo.preview_redo(history)
 
+    async def diff_of(self, thread_id: str, preview: Preview) -> Diff:
+        """What applying a preview would do to the present files, line by line."""
+        objects = (await self._folders.history(await self._folders.thread(thread_id))).objects
+        return await objects.diff(*await objects.trees(preview.plan.delta))
+
     async def apply(self, thread_id: str, preview: Preview) -> None:
         """Do what a preview showed, and tell the agent. On a conflict nothing changes."""
         await self._carry_out(thread_id, preview)

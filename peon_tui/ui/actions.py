@@ -42,7 +42,7 @@ class Action:
 class Topic:
     title: str
     handlers: str
-    """A module of `ui.handlers`, or "composer" or "transcript", which perform their own actions."""
+    """A module of `ui.handlers`, or "composer", "transcript" or "review", which act themselves."""
     actions: tuple[Action, ...]
     local: bool = False
     """Its widget reads these keys itself, and only while it has the focus."""
@@ -89,9 +89,22 @@ TOPICS = (
         Action("choose_effort", "Choose the reasoning effort", slash="effort", argument="[NAME]"),
         Action("choose_mode", "Choose the mode", slash="mode", argument="[NAME]"),
         Action("cycle_mode", "Cycle the mode: ask, plan, edits", "shift+tab", yields=True),
-        Action("worktree", "Give the thread a git worktree of its own"),
+        Action("worktree", "Give the thread a git worktree of its own", "f7"),
         Action("allowed", "See or revoke what is always allowed"),
         Action("background", "See the agent's background tasks", slash="tasks"),
+    )),
+    Topic("Changes", "changes", (
+        Action("review", "Review the changes of the thread, or of a turn", "ctrl+l", slash="diff",
+               argument="[TURN]"),
+        Action("undo", "Undo a turn's changes, after a preview", argument="[TURN|all]"),
+        Action("redo", "Bring back what was undone or reverted"),
+        Action("rewind", "Go back to before an earlier prompt", argument="[TURN]"),
+    )),
+    Topic("Landing a worktree", "landing", (
+        Action("merge", "Land the worktree: merge, push or commit", "f8"),
+        Action("commit", "Commit the worktree's work"),
+        Action("pull_request", "Push the worktree and open a pull request", slash="pr"),
+        Action("remove_worktree", "Remove the worktree, and keep the thread"),
     )),
     Topic("Reading", "transcript", (
         Action("page_up", "Scroll up a page", "pageup", yields=True),
@@ -136,6 +149,23 @@ TOPICS = (
         Action("copy_message", "Copy the whole message as Markdown", "C"),
         Action("match_older", "Move to the match before", "n"),
         Action("match_newer", "Move to the match after", "N"),
+    )),
+    Topic("In the diff, beside the transcript's moves", "review", local=True, actions=(
+        Action("next_hunk", "Move to the next hunk", "n"),
+        Action("previous_hunk", "Move to the previous hunk", "p,N"),
+        Action("next_file", "Move to the next file", "right,l"),
+        Action("previous_file", "Move to the previous file", "left,h"),
+        Action("choose_file", "Go to a file of the diff", "f"),
+        Action("choose_turn", "Show another turn's diff", "t"),
+        Action("side_by_side", "Show the diff side by side, or unified", "v"),
+        Action("comment", "Comment on the line, selection or file", "c,enter"),
+        Action("send_comments", "List the comments, and send them", "s"),
+        Action("open_line", "Open the file at this line in $EDITOR", "e"),
+        Action("copy_lines", "Copy the line, selection or path", "y"),
+        Action("revert_hunk", "Revert the hunk", "r"),
+        Action("revert_file", "Revert the file", "R"),
+        Action("take_back", "Take back the last revert", "u"),
+        Action("close_diff", "Close the diff", "q"),
     )),
 )
 # fmt: on

@@ -20,9 +20,9 @@ NOTHING = Content("")
 
 
 class ActionRequested(Message):
-    def __init__(self, action_id: str) -> None:
+    def __init__(self, action_id: str, argument: str = "") -> None:
         super().__init__()
-        self.action_id = action_id
+        self.action_id, self.argument = action_id, argument
 
 
 def piece(text: str, style: str = "", action: str = "") -> Content:

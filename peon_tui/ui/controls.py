@@ -12,6 +12,7 @@ import contextlib
 import importlib
 import time
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from textual import events
@@ -43,6 +44,10 @@ def handler_of(action_id: str) -> Handler:
 
     if module in ("composer", "transcript"):
         return delegate
+    if module == "review":
+        from peon_tui.ui.handlers.changes import in_review
+
+        return partial(in_review, action_id)
     handler: Handler = getattr(
         importlib.import_module(f"{__package__}.handlers.{module}"), action_id
     )

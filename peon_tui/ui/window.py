@@ -128,7 +128,7 @@ class Window(Screen[None], Steady, inherit_bindings=False):
         self._controls.take_leftover(event)
 
     def on_action_requested(self, message: ActionRequested) -> None:
-        self._controls.perform(message.action_id)
+        self._controls.perform(message.action_id, message.argument)
 
     def on_input_area_command_entered(self, message: CommandEntered) -> None:
         self._controls.perform(COMMANDS[message.name].id, message.argument)

@@ -142,8 +142,7 @@ class Workbench:
 
     def _show(self, pane: Pane, thread_id: str, setup: Setup) -> None:
         pane.show(self._core, thread_id, setup)
-        if pane.thread is None:
-            self._core.checkpoints.prepare(setup.project, setup.cwd)
+        self._core.checkpoints.prepare(setup.project, setup.cwd)
         if setup.agent not in self._roster.default_models:
             self._window.run_worker(self._recall_profile(setup))
         self.mark_read()

@@ -13,6 +13,7 @@ from textual.widget import Widget
 from peon_tui.ui.composer.commands import CommandEntered, Keys, PeonCommand
 from peon_tui.ui.composer.composer import Composer
 from peon_tui.ui.composer.draft import Draft
+from peon_tui.ui.steady import Steady
 
 if TYPE_CHECKING:
     from peon_tui.domain.state import Setup
@@ -34,7 +35,7 @@ _ACTIONS = (
 )
 
 
-class InputArea(Widget):
+class InputArea(Steady):
     DEFAULT_CSS = """
     InputArea {
         height: auto;
@@ -82,8 +83,8 @@ class InputArea(Widget):
         """False if none waits, or if it has the focus already."""
         return self._desk is not None and self._desk.enter_card()
 
-    def insert(self, text: str) -> None:
-        self._composer.insert(Draft.recalled(text))
+    def insert(self, text: str, images: Sequence[str] = ()) -> None:
+        self._composer.insert(Draft.recalled(text, images))
         self.edited()
 
     def send(self, text: str) -> None:

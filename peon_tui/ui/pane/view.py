@@ -17,6 +17,7 @@ from peon_tui.ui.composer.area import InputArea, PeonCommand
 from peon_tui.ui.keymap import Keymap
 from peon_tui.ui.pane import lines
 from peon_tui.ui.pane.welcome import Welcome
+from peon_tui.ui.review.neighbours import crowding
 from peon_tui.ui.roster import Roster
 from peon_tui.ui.steady import Steady
 
@@ -123,4 +124,7 @@ class Pane(Steady):
 
     def update_activity(self) -> None:
         continues_at = self._roster.continues_at.get(self.thread_id)
-        self._activity.show(lines.activity(self.thread, self.keymap, continues_at, time.time()))
+        doing = lines.activity(self.thread, self.keymap, continues_at, time.time())
+        if not doing and self.thread_id and not (self.thread and self.thread.turn):
+            doing = crowding(self.setup, self._roster.listed, self.keymap)
+        self._activity.show(doing)

@@ -100,8 +100,9 @@ class Options(Widget, Generic[T]):
     class Moved(Message):
         pass
 
-    def __init__(self) -> None:
+    def __init__(self, most_rows: int = MOST_ROWS) -> None:
         super().__init__()
+        self._most_rows = most_rows
         self._items: Sequence[Item[T]] = ()
         self._words: Sequence[str] = ()
         self._empty = ""
@@ -131,7 +132,7 @@ class Options(Widget, Generic[T]):
 
     @property
     def _rows(self) -> int:
-        return max(1, min(len(self._items), MOST_ROWS, self.app.size.height - 8))
+        return max(1, min(len(self._items), self._most_rows, self.app.size.height - 8))
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         return self._rows

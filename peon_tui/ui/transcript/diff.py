@@ -3,64 +3,87 @@
 import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
 from peon_tui.domain.messages import FileDiff
 from peon_tui.domain.plain import printable
-from peon_tui.ui.transcript.parts import BLOCK_CHARACTERS
+from peon_tui.ui.transcript.parts import BLOCK_CHARACTERS, clipped
 from peon_tui.ui.transcript.patience import Budget
 from peon_tui.ui.transcript.rows import Row, Span, Spans
 from peon_tui.ui.transcript.syntax import Highlighter
 from peon_tui.ui.transcript.wrap import wrap
 
+LEXED_TOGETHER = 500
+"""Lines. The end of a huge hunk is not worth lexing all that comes before it."""
+
 _HUNK = re.compile(r"@@ -(\d{1,9})(?:,\d+)? \+(\d{1,9})")
 _INKS = {"+": ("success", "added"), "-": ("error", "removed"), " ": ("muted", "")}
-
-
-class DiffLine(NamedTuple):
-    sign: str
-    """`+`, `-` or a space; `@` between hunks; a backslash for git's remark on a final newline."""
-    number: int | None
-    """In the new file, or in the old one if removed. None for the rest of a very long line."""
-    text: str
-    side: Highlighter | None = None
-    position: int = 0
-    """Among the lines of its side of the hunk."""
+_GOES_ON = "…"
 
 
 class Diff:
-    """A `Body` with a block for each line. The patch is read only as far as is asked for."""
+    """A `Body` with a block for each line. A line is looked into only when it is drawn."""
 
     def __init__(
         self, diff: FileDiff, clean: Callable[[str], str] = printable, limit: int | None = None
     ) -> None:
         """With a limit, only that many lines, each of them cut short."""
-        self._diff = diff
-        raw = diff.patch.removesuffix("\n").split("\n", limit or -1)[:limit] if diff.patch else []
-        self.lines = _parse([line[: limit and BLOCK_CHARACTERS // 2] for line in raw], diff, clean)
-        self._digits = max(3, len(str(max((line.number or 0 for line in self.lines), default=0))))
+        self._diff, self._clean = diff, clean
+        lines = diff.patch.removesuffix("\n").split("\n", limit or -1) if diff.patch else []
+        if limit:
+            lines = [clipped(line) for line in lines[:limit]]
+        self._lines: list[str] = []
+        signs = []
+        for line in lines:
+            sign = line[:1]
+            if sign not in _INKS and sign != "\\" and not _HUNK.match(line):
+                sign, line = " ", f" {line}"
+            signs.append(sign)
+            self._lines.append(line[:BLOCK_CHARACTERS])
+            if len(line) > BLOCK_CHARACTERS and sign in _INKS:
+                for start in range(BLOCK_CHARACTERS, len(line), BLOCK_CHARACTERS):
+                    signs.append(_GOES_ON)
+                    self._lines.append(sign + line[start : start + BLOCK_CHARACTERS])
+        self._signs = "".join(signs)
+        """One a line, so that a line's number is a matter of counting characters."""
+        last_hunk = max(self._signs.rfind("@"), 0)
+        highest = max(self._number(len(self), side, last_hunk) for side in "+-") - 1
+        self._digits = max(3, len(str(highest)))
+        self._highlighters: dict[tuple[int, str], Highlighter] = {}
 
     def __len__(self) -> int:
-        return len(self.lines)
+        return len(self._lines)
 
     def rows(self, block: int, width: int, budget: Budget) -> Sequence[Row]:
-        sign, number, text, side, position = self.lines[block]
-        if side is None:
-            return wrap([Span(text, "muted")], width, (Span(" " * (self._digits - 1)),))
-        label = str("" if number is None else number).rjust(self._digits)
-        return _line_rows(sign, label, side.line(position, budget), width)
+        sign = self._lines[block][0]
+        if sign not in _INKS:
+            remark = Span("⋮" if sign == "@" else self._clean(self._lines[block]), "muted")
+            return wrap([remark], width, (Span(" " * (self._digits - 1)),)) if block else ()
+        side, hunk = "-" if sign == "-" else "+", max(self._signs.rfind("@", 0, block), 0)
+        number = "" if self._signs[block] == _GOES_ON else str(self._number(block, side, hunk))
+        first = block - (block - hunk) % LEXED_TOGETHER
+        code = self._highlighter(first, side).line(block - first, budget)
+        return line_rows(sign, number.rjust(self._digits), code, width)
 
     def text(self, block: int) -> str:
-        return self.lines[block].text
+        return self._lines[block][1:] if self._signs[block] != "@" else ""
 
     def source(self, block: int) -> str:
         return self._diff.patch
 
+    def _number(self, block: int, side: str, hunk: int) -> int:
+        """In the old file for the side `-`, and in the new one for `+`."""
+        header = _HUNK.match(self._lines[hunk]) if self._lines else None
+        first = int(header[1 if side == "-" else 2]) if header else 1
+        return first + sum(self._signs.count(sign, hunk, block) for sign in (side, " "))
 
-def diff_rows(diff: FileDiff, width: int, clean: Callable[[str], str] = printable) -> list[Row]:
-    """All rows at once. To show a long diff, ask a `Diff` for the blocks that are visible."""
-    body, budget = Diff(diff, clean), Budget()
-    return [row for block in range(len(body)) for row in body.rows(block, width, budget)]
+    def _highlighter(self, first: int, side: str) -> Highlighter:
+        """Each side is lexed by itself, with the other's lines left blank."""
+        if (first, side) not in self._highlighters:
+            next_hunk = self._signs.find("@", first + 1, first + LEXED_TOGETHER)
+            lines = self._lines[first : first + LEXED_TOGETHER if next_hunk < 0 else next_hunk]
+            code = [self._clean(line[1:]) if line[0] in (side, " ") else "" for line in lines]
+            self._highlighters[first, side] = Highlighter(self._diff.path, code)
+        return self._highlighters[first, side]
 
 
 def count_changes(diff: FileDiff) -> tuple[int, int]:
@@ -74,36 +97,7 @@ def change_spans(added: int, removed: int) -> Spans:
 
 
 @lru_cache(maxsize=512)
-def _line_rows(sign: str, label: str, code: Spans, width: int) -> list[Row]:
+def line_rows(sign: str, label: str, code: Spans, width: int) -> list[Row]:
     ink, fill = _INKS[sign]
     lead = Span(f"{label} ", f"{fill} muted"), Span(f"{sign} ", f"{fill} {ink}")
     return wrap(code, width, lead, (Span(" " * (len(label) + 3), fill),), fill)
-
-
-def _parse(patch: list[str], diff: FileDiff, clean: Callable[[str], str]) -> list[DiffLine]:
-    lines: list[DiffLine] = []
-    old = new = 1
-    before: list[str] = []
-    after: list[str] = []
-    old_side, new_side = Highlighter(diff.path, before), Highlighter(diff.path, after)
-    for line in patch:
-        sign = line[:1]
-        if sign == "@" and (hunk := _HUNK.match(line)):
-            old, new, before, after = int(hunk[1]), int(hunk[2]), [], []
-            old_side, new_side = Highlighter(diff.path, before), Highlighter(diff.path, after)
-            if lines:
-                lines.append(DiffLine("@", None, "⋮"))
-            continue
-        if sign == "\\":
-            lines.append(DiffLine(sign, None, clean(line[:BLOCK_CHARACTERS])))
-            continue
-        sign, text = (sign, clean(line[1:])) if sign in _INKS else (" ", clean(line))
-        number, side, code = (old, old_side, before) if sign == "-" else (new, new_side, after)
-        for start in range(0, len(text) or 1, BLOCK_CHARACTERS):
-            piece = text[start : start + BLOCK_CHARACTERS]
-            lines.append(DiffLine(sign, None if start else number, piece, side, len(code)))
-            code.append(piece)
-            if sign == " ":
-                before.append(piece)
-        old, new = old + (sign != "+"), new + (sign != "-")
-    return lines

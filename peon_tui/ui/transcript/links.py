@@ -7,6 +7,9 @@ from urllib.parse import unquote
 
 from peon_tui.ui.transcript.rows import Span
 
+REVIEW = "peon:review/"
+"""With a turn's number after it, the link to that turn's diff."""
+
 _LINK = re.compile(
     r"https?://[^\s<>\"'`]*[^\s<>\"'`.,;:!?)\]}*]"
     r"|(?<![\w./~@+-])[\w./~@+-]{1,250}\.[A-Za-z]\w{0,9}:\d+"

@@ -7,6 +7,7 @@ from peon_tui.domain.messages import Entry, Notice, TurnEnd, UserText
 from peon_tui.domain.plain import counted, one_line, printable
 from peon_tui.ui.transcript.calls import path_span
 from peon_tui.ui.transcript.diff import change_spans
+from peon_tui.ui.transcript.links import REVIEW
 from peon_tui.ui.transcript.markdown.document import Document
 from peon_tui.ui.transcript.parts import Fold, Label, Part, Setting, clipped
 from peon_tui.ui.transcript.rows import Span
@@ -104,3 +105,4 @@ def _account(entry: Entry, end: TurnEnd, folder: str) -> Iterator[Span]:
         what = several if len(changes) > 1 else path_span(changes[0].path, folder)
         yield from (_DOT, what._replace(ink="muted"))
         yield from change_spans(sum(c.added for c in changes), sum(c.removed for c in changes))
+        yield from (_DOT, Span("review", "accent", f"{REVIEW}{summary.number}"))

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 from rich.segment import Segment
 from rich.style import Style
-from rich.text import Text
 from textual.color import Color
 from textual.strip import Strip
 from textual.widget import Widget
@@ -56,6 +55,8 @@ class Palette:
                 "prompt": tint("primary", 0.1),
                 "added": tint("success", 0.13),
                 "removed": tint("error", 0.13),
+                "added_words": tint("success", 0.32) + Style(bold=True),
+                "removed_words": tint("error", 0.32) + Style(bold=True),
                 "selected": tint("primary", 0.35) + Style(color=pen.rich_color),
                 "match": tint("warning", 0.35) + Style(color=pen.rich_color, underline=True),
             }
@@ -63,6 +64,7 @@ class Palette:
             # The terminal's own colours are unknown, so they cannot be mixed.
             inks |= dict.fromkeys(["muted", "faint"], Style(dim=True))
             inks |= dict.fromkeys(["panel", "added", "removed"], Style())
+            inks |= dict.fromkeys(["added_words", "removed_words"], Style(reverse=True))
             inks |= {
                 "prompt": Style(bold=True),
                 "selected": Style(color="default", reverse=True, dim=False),
@@ -89,8 +91,3 @@ class Palette:
 
     def strip(self, row: Row, width: int) -> Strip:
         return Strip(self.row(row, width), width)
-
-    def text(self, rows: Iterable[Row]) -> Text:
-        lines = (self.segments(row.lead) + self.segments(row.spans, row.fill) for row in rows)
-        texts = (Text.assemble(*((s.text, s.style or "") for s in line)) for line in lines)
-        return Text("\n", no_wrap=True).join(texts)

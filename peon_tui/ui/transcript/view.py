@@ -22,6 +22,7 @@ from peon_tui.domain.messages import Entry
 from peon_tui.domain.plain import one_line
 from peon_tui.orchestration.core import Core
 from peon_tui.ui import clipboard
+from peon_tui.ui.bar import ActionRequested
 from peon_tui.ui.transcript import links
 from peon_tui.ui.transcript.actions import FOCUSED_ACTIONS, Copy, Effect, Follow, perform
 from peon_tui.ui.transcript.mouse import Mouse
@@ -60,6 +61,7 @@ class TranscriptView(Widget, can_focus=True):
         self._painter: Painter | None = None
         self._strips: list[Strip] = []
         self._painted_size = Size()
+        """Nothing while hidden. Asking the widget for its size is slow."""
         self._frame_due = False
 
     def show(self, core: Core, thread_id: str | None) -> None:
@@ -95,13 +97,16 @@ class TranscriptView(Widget, can_focus=True):
     @property
     def cursor_entry(self) -> Entry | None:
         """The entry under the keyboard's cursor, while that is shown."""
-        if not (self._reader and self.has_focus and (place := self._reader.cursor.place)):
+        reader = self._reader
+        # Not `has_focus`, which is false while the palette is open above it.
+        if not (reader and self.screen.focused is self and (place := reader.cursor.place)):
             return None
-        return next((line.part.entry for line in self._reader.lines if place < line.end), None)
+        return next((line.part.entry for line in reader.lines if place < line.end), None)
 
     def render_lines(self, crop: Region) -> list[Strip]:
         """Overridden whole: the strips need none of the borders and tints that Textual adds."""
-        if self._painted_size != self.size or self._painter is None:
+        if (size := self.size) != self._painted_size or self._painter is None:
+            self._painted_size, self._painter = size, None
             try:
                 self._paint()
             except NotReady:
@@ -123,7 +128,10 @@ class TranscriptView(Widget, can_focus=True):
         self.refresh()
 
     def on_show(self) -> None:
-        self._redraw()
+        self.refresh()
+
+    def on_hide(self) -> None:
+        self._painted_size = Size()
 
     def watch_has_focus(self, _has_focus: bool) -> None:
         self._redraw()
@@ -190,6 +198,8 @@ class TranscriptView(Widget, can_focus=True):
         match effect:
             case Copy(text):
                 await clipboard.copy(self.app, text)
+            case Follow(link) if link.startswith(links.REVIEW):
+                self.post_message(ActionRequested("review", link.removeprefix(links.REVIEW)))
             case Follow(link) if not links.is_web(link):
                 path, line = links.locate(link, reader.outline.folder)
                 if not os.path.isfile(path):
@@ -206,7 +216,7 @@ class TranscriptView(Widget, can_focus=True):
 
     async def _draw(self) -> None:
         self._frame_due = False
-        if not self.size.area:
+        if not self._painted_size.area:
             return
         before = self._strips
         try:
@@ -215,11 +225,12 @@ class TranscriptView(Widget, can_focus=True):
             self.notify(one_line(str(error)), severity="error", markup=False)
         changed = [y for y, strip in enumerate(self._strips) if strip not in before[y : y + 1]]
         if changed:
-            self.refresh(Region(0, changed[0], self.size.width, changed[-1] - changed[0] + 1))
+            top, bottom = changed[0], changed[-1] + 1
+            self.refresh(Region(0, top, self._painted_size.width, bottom - top))
 
     def _fit(self, reader: Reader) -> None:
         """The last line of the widget is kept for `_footnote`."""
-        width, height = self.size if self.size.area else self.app.size
+        width, height = self._painted_size or self.size or self.app.size
         reader.viewport.width = max(1, width - GUTTER - RIGHT_EDGE)
         reader.viewport.height = max(1, height - 1)
 
@@ -234,12 +245,10 @@ class TranscriptView(Widget, can_focus=True):
             self.set_timer(COLOURING_SECONDS, self._redraw)
 
     def _set_frame(self, lines: list[Dressed]) -> None:
-        size = self.size
-        if self._painter is None or size.width != self._painted_size.width:
-            self._painter = Painter(self, size.width)
+        size = self._painted_size
+        self._painter = self._painter or Painter(self, size.width)
         blanks = [Dressed(Row())] * (size.height - 1 - len(lines))
         self._strips = self._painter.paint([*lines, *blanks, Dressed(self._footnote())])
-        self._painted_size = size
 
     def _footnote(self) -> Row:
         if (reader := self._reader) is None:

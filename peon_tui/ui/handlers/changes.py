@@ -1,0 +1,126 @@
+"""Seeing what a thread did to files, and going back on it."""
+
+from functools import partial
+
+from peon_tui.domain.basics import PeonError
+from peon_tui.domain.plain import counted, one_line
+from peon_tui.ui.app import PeonApp
+from peon_tui.ui.bar import MUTED, piece
+from peon_tui.ui.handlers.threads import visible_thread
+from peon_tui.ui.review.proposal import Proposal, paragraph
+from peon_tui.ui.review.reversal import (
+    CANCEL,
+    Answer,
+    Reversal,
+    can_apply,
+    going_ahead,
+    redo_after_preview,
+    turns_of,
+)
+from peon_tui.ui.review.thread_screen import ThreadReview
+from peon_tui.ui.review.turns import PromptedTurn, prompted_turns, turn_item
+from peon_tui.ui.screens.picker import Item, Picker
+from peon_tui.ui.transcript.parts import clipped
+from peon_tui.workspace.undo import Preview
+
+
+async def review(app: PeonApp, argument: str) -> None:
+    """The turn named, or else the one under the transcript's cursor, or else the whole thread."""
+    thread, entry = visible_thread(app), app.pane.transcript.cursor_entry
+    await open_review(app, thread.id, _turn_number(argument) or (entry and entry.turn) or None)
+
+
+async def open_review(
+    app: PeonApp, thread_id: str, turn: int | None = None, action: str = ""
+) -> None:
+    """`action` is one of the screen's own, to begin with."""
+    thread = await app.core.folders.thread(thread_id)
+    screen = ThreadReview(app, thread, turn, await app.core.changes.diff(thread_id, turn))
+    screen.call_later(screen.perform, action)
+    await app.ask(screen)
+
+
+async def in_review(action: str, app: PeonApp, argument: str) -> None:
+    """An action of the diff screen, asked for from the palette or the composer."""
+    await open_review(app, visible_thread(app).id, action=action)
+
+
+async def undo(app: PeonApp, argument: str) -> None:
+    thread_id, changes = visible_thread(app).id, app.core.changes
+    if argument == "all":
+        preview = await changes.preview_undo(thread_id, chosen="all")
+    else:
+        preview = await changes.preview_undo(thread_id, _turn_number(argument))
+    if not (any(preview.reverses.values()) or preview.others):
+        raise PeonError(f"Turn {preview.turns[0]} has no changes left to undo.")
+    again = partial(changes.preview_undo, thread_id, preview.turns[0])
+    dialog = Reversal(f"Undo {turns_of(preview)}?", thread_id, preview, going_ahead, again)
+    if await app.ask(dialog) == "files":
+        await _reverse(app, thread_id, dialog.preview)
+
+
+async def redo(app: PeonApp, argument: str) -> None:
+    await redo_after_preview(app, visible_thread(app).id)
+
+
+async def rewind(app: PeonApp, argument: str) -> None:
+    pane, thread = app.pane, visible_thread(app)
+    if thread.busy:
+        raise PeonError("A turn is running. Stop it or let it finish, then rewind.")
+    finished = await prompted_turns(app.core.store, thread.id)
+    turns = {turn.summary.number: turn for turn in finished if turn.prompt}
+    items = [turn_item(turn) for turn in turns.values()]
+    picker = Picker("Rewind to before which prompt?", items, empty="No prompt matches.")
+    if (number := _turn_number(argument) or await app.ask(picker)) is None:
+        return
+    if not (number in turns and (prompt := turns[number].prompt)):
+        raise PeonError(f"This thread has no prompt {number}. /rewind lists them.")
+    answer, preview = await _ask_how_far(app, thread.id, turns[number])
+    if answer == "files" and preview:
+        await _reverse(app, thread.id, preview)
+    elif answer in ("conversation", "both"):
+        await app.core.changes.rewind(thread.id, number, preview if answer == "both" else None)
+    else:
+        return
+    pane.input.insert(prompt.text, prompt.images)
+    pane.input.focus_composer()
+
+
+async def _ask_how_far(
+    app: PeonApp, thread_id: str, turn: PromptedTurn
+) -> tuple[Answer | None, Preview | None]:
+    number, text = turn.summary.number, turn.prompt.text if turn.prompt else ""
+    title = f"Rewind to before turn {number}?"
+    opening = paragraph(f"❯ {one_line(clipped(text))}", "accent")
+    look = partial(app.core.changes.preview_rewind, thread_id, number)
+    try:
+        preview, reason = await look(), "No file has been changed since."
+    except PeonError as error:
+        preview, reason = None, f"The files cannot go back. {one_line(str(error))}"
+    if preview is None:
+        return await app.ask(Proposal(title, [opening, paragraph(reason)], _rewinds(None))), None
+    dialog = Reversal(title, thread_id, preview, _rewinds, look, opening)
+    return await app.ask(dialog), dialog.preview
+
+
+def _rewinds(preview: Preview | None) -> list[Item[Answer]]:
+    """A conversation cannot be brought back, so a second Enter must not take it."""
+    for_good = piece("the later messages go for good", MUTED)
+    conversation: Item[Answer] = Item("conversation", piece("The conversation only"), for_good)
+    if not (preview and can_apply(preview)):
+        return [CANCEL, conversation]
+    both: Item[Answer] = Item("both", piece("The files and the conversation"), for_good)
+    files: Item[Answer] = Item("files", piece("The files only"), piece("can be redone", MUTED))
+    return [CANCEL, both, conversation, files]
+
+
+async def _reverse(app: PeonApp, thread_id: str, preview: Preview) -> None:
+    await app.core.changes.apply(thread_id, preview)
+    files = counted(len(preview.changes), "file")
+    app.notify(f"Undid {turns_of(preview)} in {files}. {app.keymap.label('redo')} brings it back.")
+
+
+def _turn_number(argument: str) -> int | None:
+    if argument and not (argument.isdecimal() and len(argument) < 10 and int(argument)):
+        raise PeonError(f'"{argument}" is not the number of a turn. The first is 1.')
+    return int(argument) if argument else None

@@ -1,0 +1,138 @@
+"""Lays a sheet's blocks out as rows, one block at a time. Long lines wrap."""
+
+from collections.abc import Mapping, Sequence
+from itertools import zip_longest
+from typing import assert_never
+
+from textual.cache import LRUCache
+
+from peon_tui.domain.plain import printable, revealed
+from peon_tui.ui.review.comments import SIGNS, Comment, anchors_of
+from peon_tui.ui.review.naming import counts_of, mark_of, name_of
+from peon_tui.ui.review.sheet import Code, Heading, HunkStart, Passage, Remark, Sheet
+from peon_tui.ui.review.words import changed_words
+from peon_tui.ui.transcript.diff import LEXED_TOGETHER, line_rows
+from peon_tui.ui.transcript.parts import blank_as
+from peon_tui.ui.transcript.patience import Budget
+from peon_tui.ui.transcript.rows import Row, Span, Spans, inked, width_of
+from peon_tui.ui.transcript.syntax import Highlighter
+from peon_tui.ui.transcript.wrap import wrap
+from peon_tui.workspace.diff import DiffFile
+
+_DIVIDER = Span("│", "faint")
+
+
+class Drawing:
+    """For one width and one set of comments: make another when either changes."""
+
+    def __init__(self, sheet: Sheet, comments: Mapping[str, Comment], width: int) -> None:
+        self._sheet, self._comments, self._width = sheet, comments, width
+        self._finished: LRUCache[int, Sequence[Row]] = LRUCache(1024)
+        self._highlighters: LRUCache[tuple[Passage, int, str], Highlighter] = LRUCache(256)
+
+    def rows(self, block: int, budget: Budget) -> Sequence[Row]:
+        """At least one. The budget decides how they are coloured, never how many there are."""
+        if (rows := self._finished.get(block)) is None:
+            rows = [*self._content(block, budget), *self._comments_under(block)]
+            if not budget.fell_short:
+                self._finished[block] = rows
+        return rows
+
+    def _content(self, block: int, budget: Budget) -> list[Row]:
+        file, width = self._sheet.file_at(block), self._width
+        match content := self._sheet.blocks[block].content:
+            case Heading():
+                lead = inked((Span(" "), mark_of(file.change), Span(" ")), 0, 3, "panel")
+                title = Span(name_of(file.change), "bold"), Span(" "), *counts_of(file.change)
+                return wrap(title, width, lead, (Span("   ", "panel"),), "panel")
+            case Remark(text):
+                return wrap([Span(text, "muted")], width, (Span("   "),))
+            case HunkStart(passage):
+                lead = (Span("⋯".rjust(_digits(file)) + "   ", "muted"),)
+                heading = Span(revealed(passage.hunk.heading.rstrip("\r").expandtabs(4)), "muted")
+                return wrap([heading], width, lead, blank_as(lead))
+            case Code(columns=(line,)):
+                return self._column(file, content, line, width, budget)
+            case Code(columns=columns):
+                half = (width - 1) // 2
+                left = self._column(file, content, columns[0], half, budget, old=True)
+                right = self._column(file, content, columns[1], width - half - 1, budget)
+                return [
+                    Row((*_padded(old, half), _DIVIDER, *_padded(new, width - half - 1)))
+                    for old, new in zip_longest(left, right, fillvalue=Row())
+                ]
+            case _:
+                assert_never(content)
+
+    def _column(
+        self,
+        file: DiffFile,
+        code: Code,
+        index: int | None,
+        width: int,
+        budget: Budget,
+        old: bool = False,
+    ) -> list[Row]:
+        passage = code.passage
+        if index is None or code.piece >= passage.pieces(index):
+            return []
+        line = passage.lines[index]
+        spans: Spans = (Span(passage.text(index, code.piece)),)
+        if not code.piece:
+            spans = self._coloured(file, passage, index, budget)
+        spans = _with_changes_marked(spans, passage, index, code.piece, budget)
+        if line.no_newline and code.piece == passage.pieces(index) - 1:
+            spans += (Span("  ‹no newline at end›", "muted italic"),)
+        number = line.old_number if old or line.kind == "removed" else line.new_number
+        label = ("" if code.piece else str(number)).rjust(_digits(file))
+        return line_rows(SIGNS[line.kind], label, spans, width)
+
+    def _coloured(self, file: DiffFile, passage: Passage, index: int, budget: Budget) -> Spans:
+        """Each side is lexed by itself, with the other's lines left blank."""
+        other = "added" if passage.lines[index].kind == "removed" else "removed"
+        first = index - index % LEXED_TOGETHER
+        if (highlighter := self._highlighters.get((passage, first, other))) is None:
+            if budget.spent:
+                budget.fell_short = True
+                return (Span(passage.text(index)),)
+            lines = enumerate(passage.lines[first : first + LEXED_TOGETHER], first)
+            texts = ["" if line.kind == other else passage.text(each) for each, line in lines]
+            highlighter = Highlighter(file.change.path, texts)
+            self._highlighters[passage, first, other] = highlighter
+        return highlighter.line(index - first, budget)
+
+    def _comments_under(self, block: int) -> list[Row]:
+        margin = Span(" " * (_digits(self._sheet.file_at(block)) + 1))
+        lead, hang = ((margin, Span(mark, "prompt accent bold")) for mark in ("❯ ", "  "))
+        return [
+            row
+            for anchor in anchors_of(self._sheet, block)
+            if (comment := self._comments.get(anchor))
+            for row in wrap([Span(printable(comment.text))], self._width, lead, hang, "prompt")
+        ]
+
+
+def _with_changes_marked(
+    spans: Spans, passage: Passage, index: int, piece: int, budget: Budget
+) -> Spans:
+    if (partner := passage.partners.get(index)) is None:
+        return spans
+    if budget.spent:
+        budget.fell_short = True
+        return spans
+    old, new = (passage.text(line, piece) for line in sorted((index, partner)))
+    for start, stop in changed_words(old, new)[index > partner]:
+        spans = inked(spans, start, stop, f"{passage.lines[index].kind}_words")
+    return spans
+
+
+def _digits(file: DiffFile) -> int:
+    last = file.hunks[-1:]
+    ends = [max(h.old_start + h.old_count, h.new_start + h.new_count) for h in last]
+    return max(3, len(str(max(ends, default=0))))
+
+
+def _padded(row: Row, width: int) -> Spans:
+    """As spans alone, so that another row can stand beside it."""
+    spare = Span(" " * (width - width_of(row.lead) - width_of(row.spans)))
+    return (*row.lead, *(Span(text, f"{row.fill} {ink}") for text, ink, _ in (*row.spans, spare)))

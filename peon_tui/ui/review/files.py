@@ -1,0 +1,70 @@
+"""The list of a diff's files, beside it. It follows the diff's cursor, and a click moves that."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from rich.cells import cell_len, set_cell_size
+from textual import events
+from textual.geometry import Region, clamp
+from textual.message import Message
+from textual.strip import Strip
+from textual.widget import Widget
+
+from peon_tui.ui.review.naming import counts_of, mark_of, shown
+from peon_tui.ui.transcript.painter import GUTTER, RIGHT_EDGE, Dressed, Painter
+from peon_tui.ui.transcript.rows import Row, Span, width_of
+from peon_tui.ui.transcript.view import WHEEL_ROWS
+from peon_tui.workspace.diff import DiffFile
+
+
+class FileList(Widget):
+    DEFAULT_CSS = "FileList { width: 22%; min-width: 28; max-width: 48; background: $surface; }"
+    ALLOW_SELECT = False
+
+    @dataclass
+    class Chosen(Message):
+        file: int
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._files: Sequence[DiffFile] = ()
+        self._commented: Collection[str] = ()
+        self._current = self._top = 0
+
+    def show(self, files: Sequence[DiffFile], current: int, commented: Collection[str]) -> None:
+        if files is not self._files or (current, commented) != (self._current, self._commented):
+            self._files, self._current, self._commented = files, current, commented
+            self._view_from(clamp(self._top, current - max(self.size.height, 1) + 1, current))
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        lines = [self._line(self._top + y) for y in crop.line_range]
+        strips = Painter(self, self.size.width).paint(lines)
+        return [strip.crop(crop.x, crop.right) for strip in strips]
+
+    def on_click(self, event: events.Click) -> None:
+        if (file := self._top + event.y) < len(self._files):
+            self.post_message(self.Chosen(file))
+
+    def on_mouse_scroll_up(self) -> None:
+        self._view_from(self._top - WHEEL_ROWS)
+
+    def on_mouse_scroll_down(self) -> None:
+        self._view_from(self._top + WHEEL_ROWS)
+
+    def _view_from(self, top: int) -> None:
+        self._top = clamp(top, 0, max(0, len(self._files) - self.size.height))
+        self.refresh()
+
+    def _line(self, file: int) -> Dressed:
+        if file >= len(self._files):
+            return Dressed(Row())
+        change, current = self._files[file].change, file == self._current
+        lead, counts = (mark_of(change), Span(" ")), counts_of(change)
+        if change.path in self._commented:
+            counts = (Span(" ❯", "accent bold"), *counts)
+        folder, _, name = shown(change.path).rpartition("/")
+        room = self.size.width - GUTTER - RIGHT_EDGE - width_of((*lead, *counts))
+        text = f"{name} {folder}".rstrip()
+        text = set_cell_size(text, room - 1) + ("…" if cell_len(text) >= room else " ")
+        label = Span(text[: len(name)], "bold" * current), Span(text[len(name) :], "muted")
+        return Dressed(Row((*label, *counts), lead), under_cursor=current)

@@ -1,0 +1,138 @@
+"""The preview of an undo, a redo or a rewind. Nothing changes until it has been accepted."""
+
+from collections.abc import Awaitable, Callable, Collection, Sequence
+from typing import Literal, NamedTuple
+
+from textual import events, getters
+
+from peon_tui.domain.basics import PeonError
+from peon_tui.domain.plain import counted, one_line
+from peon_tui.ui import wording
+from peon_tui.ui.app import PeonApp
+from peon_tui.ui.bar import MUTED, piece
+from peon_tui.ui.review.naming import shown
+from peon_tui.ui.review.proposal import Proposal, Section, file_listing, listing, paragraph
+from peon_tui.ui.review.screen import DiffScreen
+from peon_tui.ui.screens.picker import Item
+from peon_tui.workspace.undo import Preview
+
+
+class Toggle(NamedTuple):
+    paths: frozenset[str]
+
+
+Outcome = Literal["files", "conversation", "both"]
+Answer = Outcome | Literal["diff", "cancel"] | Toggle
+CANCEL: Item[Answer] = Item("cancel", piece("Cancel"))
+
+
+class Reversal(Proposal[Answer]):
+    """Ticking a file that changed meanwhile makes a new `preview`, which is the one to apply."""
+
+    app = getters.app(PeonApp)
+
+    def __init__(
+        self,
+        title: str,
+        thread_id: str,
+        preview: Preview,
+        outcomes: Callable[[Preview], Sequence[Item[Answer]]],
+        preview_with: Callable[[Collection[str]], Awaitable[Preview | None]] | None = None,
+        opening: Section = (),
+    ) -> None:
+        self.preview, self._of_thread = preview, thread_id
+        self._outcomes, self._preview_with, self._opening = outcomes, preview_with, opening
+        super().__init__(title, *self._proposal())
+
+    def accept(self) -> None:
+        match self.options.chosen:
+            case Item(Toggle() as toggle):
+                # In this dialog's own queue, so that the next Enter finds the new preview.
+                self.call_next(self._toggle, toggle)
+            case Item("diff"):
+                self.app.controls.attempt(self._show_diff)
+            case _:
+                super().accept()
+
+    def on_key(self, event: events.Key) -> None:
+        chosen = self.options.chosen
+        if event.key == "space" and chosen and isinstance(chosen.value, Toggle):
+            self.accept()
+
+    async def _toggle(self, toggle: Toggle) -> None:
+        assert self._preview_with, "only an undo or a rewind has files to tick"
+        chosen = set(self.preview.others) - set(self.preview.left)
+        chosen = chosen - toggle.paths if toggle.paths <= chosen else chosen | toggle.paths
+        try:
+            self.preview = await self._preview_with(chosen) or self.preview
+        except PeonError as error:
+            self.app.notify(str(error), severity="error")
+        self.propose(*self._proposal(), at=toggle)
+
+    async def _show_diff(self) -> None:
+        diff = await self.app.core.changes.diff_of(self._of_thread, self.preview)
+        await self.app.ask(DiffScreen(self.app.keymap, "What would change", diff))
+
+    def _proposal(self) -> tuple[list[Section], list[Item[Answer]]]:
+        preview = self.preview
+        answers = [*self._outcomes(preview), *_ticks(preview)]
+        if preview.changes:
+            answers.append(Item("diff", piece("See the diff")))
+        if CANCEL not in answers:
+            answers.append(CANCEL)
+        return [self._opening, *_sections(preview)], answers
+
+
+def can_apply(preview: Preview) -> bool:
+    return not preview.conflicts and any(preview.reverses.values())
+
+
+def going_ahead(preview: Preview) -> list[Item[Answer]]:
+    """For an undo or a redo. Either can be reversed, so it comes first."""
+    if not can_apply(preview):
+        return []
+    files = counted(len(preview.changes), "file")
+    return [Item("files", piece(preview.kind.capitalize(), "bold"), piece(files, MUTED))]
+
+
+def turns_of(preview: Preview) -> str:
+    first, last = min(preview.turns), max(preview.turns)
+    return f"turn {first}" if first == last else f"turns {first} to {last}"
+
+
+async def redo_after_preview(app: PeonApp, thread_id: str) -> None:
+    preview = await app.core.changes.preview_redo(thread_id)
+    title = f"Redo {turns_of(preview)}?" if preview.turns else "Bring back what was reverted?"
+    if await app.ask(Reversal(title, thread_id, preview, going_ahead)) == "files":
+        await app.core.changes.apply(thread_id, preview)
+        app.notify(f"Restored {counted(len(preview.changes), 'file')}.")
+
+
+def _sections(preview: Preview) -> list[Section]:
+    conflicts = (f"{shown(path)}: {one_line(why)}" for path, why in preview.conflicts.items())
+    uncovered = (f"{shown(path)}: {why}" for path, why in preview.uncovered.items())
+    folder = wording.short_path(str(preview.plan.folder))
+    idle = not (preview.changes or preview.conflicts or preview.left)
+    meanwhile = (
+        f"{counted(len(preview.others), 'file')} changed meanwhile, by a command or by someone "
+        "else. Tick below those that should go back too."
+    )
+    return [
+        listing("No file can change while these conflict with later edits:", conflicts, "error"),
+        file_listing(f"In {folder}:", preview.changes),
+        paragraph("The files are as they should be already.") if idle else (),
+        listing("Not covered:", uncovered, "warning"),
+        listing("Commits, which stay:", map(one_line, preview.commits), "warning"),
+        paragraph(meanwhile, "warning") if preview.others else (),
+    ]
+
+
+def _ticks(preview: Preview) -> list[Item[Answer]]:
+    left = set(preview.left)
+
+    def tick(label: str, paths: Collection[str]) -> Item[Answer]:
+        box = "[x]" if left.isdisjoint(paths) else "[ ]"
+        return Item(Toggle(frozenset(paths)), piece(f"{box} {label}"))
+
+    each = [tick(shown(path), [path]) for path in preview.others]
+    return [tick(f"All {len(each):,} of them", preview.others), *each] if each[1:] else each

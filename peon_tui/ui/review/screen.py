@@ -1,0 +1,187 @@
+"""A screen that shows any diff, and changes nothing. Its keys come from the action table."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Collection
+
+from textual import events, getters
+from textual.app import ComposeResult
+from textual.containers import Horizontal
+from textual.content import Content
+from textual.screen import Screen
+from textual.widgets import Static
+
+from peon_tui.domain.basics import PeonError
+from peon_tui.domain.plain import counted, storable
+from peon_tui.ui import clipboard
+from peon_tui.ui.actions import ACTIONS
+from peon_tui.ui.app import PeonApp
+from peon_tui.ui.bar import GAP, MUTED, NOTHING, ActionRequested, Bar, hint, piece
+from peon_tui.ui.keymap import Keymap
+from peon_tui.ui.review.comments import lines_in
+from peon_tui.ui.review.files import FileList
+from peon_tui.ui.review.naming import name_of, shown
+from peon_tui.ui.review.sheet import Sheet
+from peon_tui.ui.review.view import DiffView
+from peon_tui.ui.screens.picker import Item, Picker
+from peon_tui.workspace.diff import Diff
+
+FILES_FROM_COLUMNS = 110
+SIDE_BY_SIDE_FROM_COLUMNS = 180
+_LAYOUT = "diff side by side"
+
+
+class DiffScreen(Screen[None], inherit_bindings=False):
+    DEFAULT_CSS = """
+    DiffScreen {
+        overflow: hidden;
+        Bar { background: $surface; }
+        Horizontal { height: 1fr; }
+        #empty { height: 1fr; content-align: center middle; color: $text-muted; }
+    }
+    """
+
+    app = getters.app(PeonApp)
+
+    def __init__(self, keymap: Keymap, title: str, diff: Diff) -> None:
+        super().__init__()
+        self.keymap, self.subject, self._first_diff = keymap, title, diff
+        self.view, self._files = DiffView(), FileList()
+        self._header, self._footer = Bar("header"), Bar("footer", GAP)
+        self._empty, self._totals = Static("No files differ.", id="empty"), NOTHING
+        self.errands: dict[str, Callable[[], Awaitable[None]]] = {
+            "choose_file": self._choose_file,
+            "side_by_side": self._change_layout,
+            "copy_lines": self._copy_lines,
+            "close_diff": self.close,
+            "help": self._offer_actions,
+        }
+        """The actions that do more than move. They may open dialogs."""
+
+    def compose(self) -> ComposeResult:
+        yield from (self._header, Horizontal(self._files, self.view, self._empty), self._footer)
+
+    async def show(self, diff: Diff, side_by_side: bool | None = None) -> None:
+        if side_by_side is None:
+            side_by_side = self.view.sheet.side_by_side
+        self.view.show(await asyncio.to_thread(Sheet, diff, side_by_side=side_by_side))
+        self._totals = piece(counted(len(diff.files), "file"), MUTED) + _counts(
+            diff.added, diff.removed
+        )
+        self.view.display, self._empty.display = bool(diff.files), not diff.files
+        self._fit_files()
+        self.on_diff_view_moved()
+
+    def perform(self, action: str) -> None:
+        if action in self.view.moves:
+            self.view.move(action)
+        elif action in self.errands:
+            self.app.controls.attempt(self.errands[action])
+
+    def hints(self) -> dict[str, str]:
+        """Words for the footer's actions, in the order that they give way on a narrow screen."""
+        layout = "unified" if self.view.sheet.side_by_side else "side by side"
+        return {"next_hunk": "next hunk", "side_by_side": layout, "choose_file": "files"}
+
+    def commented_files(self) -> Collection[str]:
+        return ()
+
+    def require_files(self) -> None:
+        if not self.view.sheet.blocks:
+            raise PeonError("This diff has no files.")
+
+    async def close(self) -> None:
+        if self.is_active:
+            self.dismiss()
+
+    async def on_mount(self) -> None:
+        chosen = await self.app.core.store.recall("", _LAYOUT)
+        wide = self.app.size.width >= SIDE_BY_SIDE_FROM_COLUMNS
+        await self.show(self._first_diff, wide if chosen is None else chosen)
+
+    def on_resize(self) -> None:
+        self._fit_files()
+
+    def on_key(self, event: events.Key) -> None:
+        event.stop()
+        if event.key in ("escape", "ctrl+c"):
+            self._back_out(copy=event.key == "ctrl+c")
+            return
+        for action in (*self.errands, *self.view.moves):
+            if event.key in self.keymap.keys[action]:
+                self.perform(action)
+                return
+
+    def on_action_requested(self, message: ActionRequested) -> None:
+        self.perform(message.action_id)
+
+    def on_file_list_chosen(self, message: FileList.Chosen) -> None:
+        self.view.go_to(self.view.sheet.file_starts[message.file])
+
+    def on_diff_view_moved(self) -> None:
+        sheet, place = self.view.sheet, NOTHING
+        if files := sheet.diff.files:
+            file = sheet.blocks[self.view.cursor].file
+            self._files.show(files, file, self.commented_files())
+            name = shown(files[file].change.path).rpartition("/")[2]
+            place = piece(f"{file + 1}/{len(files)} {name}", MUTED, "choose_file")
+        self._header.show(piece(self.subject, "bold", "choose_turn"), [place, self._totals])
+        hints = self.hints() | {"help": "keys"}
+        keys = [hint(self.keymap.label(action), words, action) for action, words in hints.items()]
+        self._footer.show(hint("esc", "close", "close_diff"), keys)
+
+    def _fit_files(self) -> None:
+        several = len(self.view.sheet.diff.files) > 1
+        self._files.display = several and self.app.size.width >= FILES_FROM_COLUMNS
+
+    def _back_out(self, *, copy: bool) -> None:
+        if len(self.view.viewport.selection) == 1:
+            self.perform("close_diff")
+        elif copy:
+            self.perform("copy_lines")
+        else:
+            self.view.viewport.anchor = None
+            self.view.moved()
+
+    async def _choose_file(self) -> None:
+        self.require_files()
+        sheet, current = self.view.sheet, self.view.sheet.file_at(self.view.cursor).change.path
+
+        def items() -> list[Item[str]]:
+            changes = (file.change for file in sheet.diff.files)
+            return [Item(c.path, piece(name_of(c)), _counts(c.added, c.removed)) for c in changes]
+
+        picker = Picker("Go to a file", await asyncio.to_thread(items), current=current)
+        path = await self.app.ask(picker)
+        if path and (block := self.view.sheet.locate(path, 0)) is not None:
+            self.view.go_to(block)
+
+    async def _change_layout(self) -> None:
+        sheet = self.view.sheet
+        await self.show(sheet.diff, not sheet.side_by_side)
+        await self.app.core.store.remember("", _LAYOUT, not sheet.side_by_side)
+
+    async def _copy_lines(self) -> None:
+        """The new text, unless only removed lines are selected. Off the code, the file's path."""
+        self.require_files()
+        lines = lines_in(self.view.sheet, self.view.selection)
+        kept = [line for line in lines if line.kind != "removed"] or lines
+        path = self.view.sheet.file_at(self.view.cursor).change.path
+        text = "\n".join(line.text for line in kept) if lines else storable(path)
+        self.view.viewport.anchor = None
+        self.view.moved()
+        await clipboard.copy(self.app, text)
+
+    async def _offer_actions(self) -> None:
+        items = [
+            Item(action, piece(ACTIONS[action].title), piece(self.keymap.spelt(action), MUTED))
+            for action in (*self.errands, *self.view.moves)
+            if action != "help"
+        ]
+        if action := await self.app.ask(Picker("Keys of the diff", items, verb="run")):
+            self.perform(action)
+
+
+def _counts(added: int, removed: int) -> Content:
+    counts = {"$text-success": f" +{added:,}" * bool(added)}
+    counts["$text-error"] = f" −{removed:,}" * bool(removed)
+    return Content.assemble(*((text, style) for style, text in counts.items()))

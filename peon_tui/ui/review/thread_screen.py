@@ -1,0 +1,199 @@
+"""The diff of a thread or of one of its turns, where the user can comment, revert and edit.
+
+A comment is stored as soon as it is written, so nothing but sending or discarding removes it.
+"""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from peon_tui.domain.basics import PeonError
+from peon_tui.domain.events import Commit
+from peon_tui.domain.plain import counted
+from peon_tui.domain.state import Thread
+from peon_tui.ui.app import PeonApp
+from peon_tui.ui.bar import MUTED, piece
+from peon_tui.ui.handlers.threads import confirm
+from peon_tui.ui.open_file import open_file
+from peon_tui.ui.review import comments
+from peon_tui.ui.review.comments import Comment
+from peon_tui.ui.review.naming import shown
+from peon_tui.ui.review.reversal import redo_after_preview
+from peon_tui.ui.review.screen import DiffScreen
+from peon_tui.ui.review.turns import prompted_turns, turn_item
+from peon_tui.ui.review.writing import Writing
+from peon_tui.ui.screens.picker import Choice, Item, Picker
+from peon_tui.ui.standing import title_of
+from peon_tui.ui.transcript.parts import clipped
+from peon_tui.workspace.diff import Diff, Hunk
+
+_WHOLE_THREAD = 0
+_ROWS_ABOVE_BOX = 9
+
+
+class CommentBox(Writing):
+    """It keeps to the bottom, and leaves the code in sight."""
+
+    DEFAULT_CSS = """
+    CommentBox { align: center bottom; background: transparent; }
+    CommentBox #frame { width: 100%; margin: 0; }
+    """
+
+
+class ThreadReview(DiffScreen):
+    def __init__(self, app: PeonApp, thread: Thread, turn: int | None, diff: Diff) -> None:
+        super().__init__(app.keymap, _subject(thread, turn), diff)
+        self._core, self._thread, self._turn = app.core, thread, turn
+        self._comments: dict[str, Comment] = {}
+        self.errands = {
+            "comment": self._comment,
+            "send_comments": self._offer_comments,
+            "open_line": self._open_line,
+            "revert_hunk": self._revert_hunk,
+            "revert_file": self._revert,
+            "take_back": self._take_back,
+            "choose_turn": self._choose_turn,
+            **self.errands,
+        }
+
+    def hints(self) -> dict[str, str]:
+        hints = super().hints() | {"choose_turn": "turns", "open_line": "edit"}
+        hints |= {"revert_hunk": "revert", "comment": "comment"}
+        if self._comments:
+            hints["send_comments"] = f"send {counted(len(self._comments), 'comment')}"
+        return hints
+
+    def commented_files(self) -> Collection[str]:
+        return {comment.path for comment in self._comments.values()}
+
+    async def close(self) -> None:
+        if self._comments and self.is_active:
+            count, key = counted(len(self._comments), "unsent comment"), self.keymap.label("review")
+            self.app.notify(f"Kept {count}. {key} opens the diff again.")
+        await super().close()
+
+    async def on_mount(self) -> None:
+        self._unsubscribe = self._core.engine.subscribe(self._hear)
+        self._comments = await comments.load(self._core.store, self._thread.id)
+        self.view.show_comments(self._comments)
+
+    def on_unmount(self) -> None:
+        self._unsubscribe()
+
+    def _hear(self, commit: Commit) -> None:
+        """The diff holds still while a turn runs, and catches up at its end."""
+        if commit.thread and commit.thread_id == self._thread.id:
+            was_busy, self._thread = self._thread.busy, commit.thread
+            if was_busy and not commit.thread.busy:
+                self.call_later(self.app.controls.attempt, self._reload)
+
+    async def _reload(self) -> None:
+        diff = await self._core.changes.diff(self._thread.id, self._turn)
+        self.subject = _subject(self._thread, self._turn)
+        await self.show(diff)
+
+    async def _choose_turn(self) -> None:
+        turns = await prompted_turns(self._core.store, self._thread.id, changed_only=True)
+        items = [Item(_WHOLE_THREAD, piece("The whole thread")), *map(turn_item, turns)]
+        chosen = await self.app.ask(Picker("Show the changes of", items, current=self._turn))
+        if chosen is not None:
+            diff = await self._core.changes.diff(self._thread.id, chosen or None)
+            self._turn, self.subject = chosen or None, _subject(self._thread, chosen)
+            await self.show(diff)
+            self.view.go_to(0)
+
+    async def _comment(self) -> None:
+        self.require_files()
+        view = self.view
+        comment = comments.comment_for(view.sheet, view.selection, self._comments)
+        view.viewport.scroll(max(0, view.viewport.cursor_row + _ROWS_ABOVE_BOX - view.size.height))
+        view.moved()
+        await self._edit(comment)
+
+    async def _edit(self, comment: Comment) -> None:
+        title = f"Comment on {comment.place}"
+        enter = "keep (empty deletes)" if comment.text else "keep"
+        box = CommentBox(self.keymap, title, comment.text, enter=enter, escape="keeps too")
+        try:
+            await self.app.ask(box)
+        finally:  # also when peon quits with the box open
+            edited = self._comments | {comment.anchor: replace(comment, text=box.text)}
+            self._comments = {anchor: each for anchor, each in edited.items() if each.text}
+            await comments.save(self._core.store, self._thread.id, self._comments.values())
+        self.view.show_comments(self._comments)
+
+    async def _offer_comments(self) -> None:
+        """The list also reaches comments whose lines are not in this diff."""
+        if not (written := comments.in_order(self._comments.values())):
+            raise PeonError(f"No comments yet. {self.keymap.label('comment')} adds one to a line.")
+        when = "when its turn ends" if self._thread.turn else "as the next prompt"
+        answers: list[Item[Comment | str]] = [Item("send", piece("Send", "bold"))]
+        answers += [Item(c, piece(clipped(c.text)), piece(c.place, MUTED)) for c in written]
+        answers.append(Item("discard", piece("Discard them all", "$text-error")))
+        about = f"{self._thread.agent} gets them {when}. Choose one to edit it."
+        answer = await self.app.ask(Choice(counted(len(written), "comment"), about, answers))
+        if isinstance(answer, Comment):
+            if (block := self.view.sheet.locate(answer.path, answer.at)) is not None:
+                self.view.go_to(block, self.view.size.height // 3)
+            await self._edit(answer)
+        elif answer == "send":
+            await self._send(written)
+        elif answer and await confirm(
+            self.app, "Discard the comments?", "For good.", "Discard them"
+        ):
+            await self._forget_comments()
+
+    async def _send(self, written: list[Comment]) -> None:
+        root = await self._core.changes.root(self._thread.id)
+        pane = await self.app.workbench.open(self._thread.id)
+        # A prompt that cannot be delivered becomes the composer's draft.
+        pane.input.send(comments.as_prompt(written, root, self._thread.cwd))
+        await self._forget_comments()
+        await self.close()
+
+    async def _forget_comments(self) -> None:
+        self._comments = {}
+        await comments.save(self._core.store, self._thread.id, ())
+        self.view.show_comments(self._comments)
+
+    async def _open_line(self) -> None:
+        self.require_files()
+        sheet, block = self.view.sheet, self.view.cursor
+        path = sheet.file_at(block).change.path
+        if not (file := await self._core.changes.root(self._thread.id) / path).is_file():
+            raise PeonError(f"There is no file at {shown(path)} now.")
+        await open_file(self.app, str(file), sheet.blocks[block].at or None)
+
+    async def _revert_hunk(self) -> None:
+        self.require_files()
+        await self._revert(self.view.sheet.hunk_at(self.view.cursor))
+
+    async def _revert(self, hunk: Hunk | None = None) -> None:
+        self.require_files()
+        change = self.view.sheet.file_at(self.view.cursor).change
+        name, way_back = shown(change.path), f"{self.keymap.label('take_back')} takes that back."
+        if change.kind in ("added", "deleted") or change.changes_type:
+            hunk = None
+        if hunk:
+            last = hunk.new_start + max(hunk.new_count - 1, 0)
+            effect = f"Lines {hunk.new_start}-{last} of {name} go back to how they were."
+        elif change.kind == "added":
+            effect = f"{name} is new, so it will be deleted."
+        else:
+            effect = f"{shown(change.old_path)} goes back to how it was."
+        title = f"Revert this {'hunk' if hunk else 'file'}?"
+        if await confirm(self.app, title, f"{effect} Afterwards, {way_back}", "Revert it"):
+            await self._core.changes.revert(self._thread.id, change, hunk)
+            # A turn's diff is history, and would go on showing the change.
+            self._turn = None
+            await self._reload()
+            self.app.notify(f"Reverted {'a hunk of ' * bool(hunk)}{name}. {way_back}")
+
+    async def _take_back(self) -> None:
+        await redo_after_preview(self.app, self._thread.id)
+        await self._reload()
+
+
+def _subject(thread: Thread, turn: int | None) -> str:
+    running = thread.turn is not None and turn in (None, _WHOLE_THREAD, thread.turn.number)
+    scope = f"Turn {turn}" if turn else "All changes"
+    return f"{scope}{' so far' * running} · {title_of(thread)}"
