@@ -16,12 +16,12 @@ from textual import events
 from textual.geometry import Offset
 from textual.notifications import SeverityLevel
 from textual.strip import Strip
-from textual.widget import Widget
 
 from peon_tui.domain.plain import printable
 from peon_tui.ui.composer.buffer import Buffer
 from peon_tui.ui.composer.draft import CHIP, Draft
 from peon_tui.ui.composer.wrapping import drawn, offset_at, wrap
+from peon_tui.ui.steady import Steady
 
 _MARK = "❯ "
 _MAX_ROWS = 12
@@ -78,7 +78,7 @@ def typed_character(event: events.Key) -> str:
     return printable(character) if is_text else ""
 
 
-class Editor(Widget):
+class Editor(Steady):
     ALLOW_SELECT = False
     COMPONENT_CLASSES: ClassVar[set[str]] = {
         "editor--mark",

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from textual import events
 from textual.content import Content
-from textual.widget import Widget
 
 from peon_tui.domain.plain import one_line
+from peon_tui.ui.steady import Steady
 
 _WIDEST = 400
 
@@ -23,7 +23,7 @@ class Line:
     on_click: Callable[[], object] | None = None
 
 
-class Lines(Widget):
+class Lines(Steady):
     ALLOW_SELECT = False
     DEFAULT_CSS = """
     Lines { display: none; text-wrap: nowrap; text-overflow: ellipsis; }

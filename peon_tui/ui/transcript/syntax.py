@@ -53,9 +53,10 @@ class Highlighter:
         self._lines = lines
         self._coloured: dict[int, Spans] = {}
         self._lexing: Iterator[None] | None = None
-        self._origin = 0
-        self._reached = 0
+        self._origin = self._reached = 0
+        """The lines at which the lexer began, and now stands."""
         self._outside_strings = 0
+        """A recent line that begins in no string or comment, where it could begin again."""
 
     def update(self, lines: Sequence[str], growing: bool) -> None:
         """Growing code is lexed again only from a recent line, and once more whole at its end."""
@@ -98,13 +99,6 @@ class Highlighter:
                     self._outside_strings = number
                 yield
             _append(spans, rest, ink)
-
-
-def highlight(code: str, language: str) -> list[Spans]:
-    """All lines at once, for code that is known to be short."""
-    lines = code.split("\n")
-    highlighter = Highlighter(language, lines)
-    return [highlighter.line(number, Budget()) for number in range(len(lines))]
 
 
 def _append(spans: list[Span], text: str, ink: str) -> None:

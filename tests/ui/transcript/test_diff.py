@@ -1,7 +1,7 @@
 from peon_tui.domain.messages import FileDiff
 from peon_tui.domain.plain import revealed
-from peon_tui.ui.transcript.diff import count_changes, diff_rows
-from tests.ui.transcript.memory import drawn
+from peon_tui.ui.transcript.diff import Diff, count_changes
+from tests.ui.transcript.memory import drawn, rows_of
 
 PATCH = """\
 @@ -9,2 +9,3 @@ def f():
@@ -17,7 +17,7 @@ PATCH = """\
 
 def test_lines_are_numbered_counted_and_highlighted():
     diff = FileDiff(path="src/a.py", patch=PATCH)
-    rows = diff_rows(diff, 40)
+    rows = rows_of(Diff(diff), 40)
     assert drawn(rows) == [
         "   9   keep",
         "  10 - -- old",
@@ -33,4 +33,5 @@ def test_lines_are_numbered_counted_and_highlighted():
 
 def test_a_long_line_wraps_whole_and_hidden_characters_can_be_revealed():
     diff = FileDiff(path="a", patch="@@ -0,0 +1 @@\n+" + "x" * 2500 + "\u202e\n")
-    assert "".join(row.text for row in diff_rows(diff, 30, revealed)) == "x" * 2500 + "‹\\u202e›"
+    rows = rows_of(Diff(diff, revealed), 30)
+    assert "".join(row.text for row in rows) == "x" * 2500 + "‹\\u202e›"

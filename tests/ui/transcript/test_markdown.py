@@ -103,6 +103,10 @@ def test_a_fence_ends_only_at_one_as_long_and_is_copied_as_its_source():
     assert drawn(rows_of(document, 40))[-1] == "after"
 
 
+def test_an_empty_fence_is_still_a_row():
+    assert [row.fill for row in rows_of(whole("```\n```"), 40)] == ["panel"]
+
+
 def test_indented_code_keeps_its_blank_lines():
     assert whole("text\n\n    a\n\n    b\n").last_code() == "a\n\nb"
 

@@ -27,6 +27,7 @@ class Document:
         self._growing = False
         self._highlighters: dict[int, Highlighter] = {}
         self._current: dict[int, Highlighter] = {}
+        """The highlighters that have seen the text as it is now, by their code's first block."""
         self._tables: dict[int, Table] = {}
 
     def read(self, text: str, growing: bool) -> None:
@@ -43,9 +44,9 @@ class Document:
     def rows(self, block: int, width: int, budget: Budget) -> Sequence[Row]:
         found = self._scanner.blocks[block]
         if found.kind == "code":
-            number = block - found.head
-            if number >= MOST_LINES:
-                return _rows(found, width, self._ink, (Span(printable(found.text)),))
+            number, text = block - found.head, printable(found.text)
+            if number >= MOST_LINES or text != found.text:
+                return _rows(found, width, self._ink, (Span(text),))
             return _rows(found, width, self._ink, self._code(found.head).line(number, budget))
         if found.kind in ("columns", "row"):
             return _rows(found, width, self._ink, table=self._table(found.head))
@@ -71,10 +72,7 @@ class Document:
                 # Until a line of code follows it, the language's name may be incomplete.
                 language = group[0].text if group[0].kind == "fence" else ""
                 self._highlighters[head] = Highlighter(language)
-            lines = [block.text for block in group[:MOST_LINES]]
-            lines = printable("\n".join(lines)).split("\n")
-            if group[0].kind == "fence":
-                lines[0] = ""
+            lines = [block.text if block.kind == "code" else "" for block in group[:MOST_LINES]]
             growing = self._growing and head + len(group) == len(self)
             self._highlighters[head].update(lines, growing)
             self._current[head] = self._highlighters[head]

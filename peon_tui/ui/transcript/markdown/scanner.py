@@ -140,6 +140,8 @@ class Scanner:
         marks = line.strip()
         closes = marks.startswith(fence.marks) and not marks.strip(fence.marks[0])
         if closes and len(line) - len(line.lstrip(" ")) < fence.indent + 4:
+            if self.blocks[-1].kind == "fence":
+                self._add("code", "", self.blocks[-1].head)
             self._fence, self._gap = None, not self._containers
         else:
             self._add("code", _dedent(line, fence.indent), self.blocks[-1].head)
