@@ -9,6 +9,7 @@ import asyncio
 import codecs
 import contextlib
 import os
+import re
 import signal
 import threading
 from collections.abc import AsyncIterator, Iterable
@@ -23,11 +24,14 @@ from textual.message import Message
 
 from peon_tui.domain.basics import PeonError
 from peon_tui.ui.launch import Exit
+from peon_tui.ui.pastes import PasteGuard
 
 MAX_BACKLOG = 200
 DRAIN_SECONDS = 1.0
 # Without this, tmux sends Shift+Enter as Enter.
 MODIFIED_KEYS_ON, MODIFIED_KEYS_OFF = "\x1b[>4;1m", "\x1b[>4m"
+# xterm and newer tmux spell those keys in a way that Textual does not know.
+_XTERM_KEY, _KITTY_KEY = re.compile(r"\x1b\[27;(\d+);(\d+)~"), "\x1b[\\2;\\1u"
 
 
 class TerminalDriver(LinuxDriver):
@@ -39,6 +43,7 @@ class TerminalDriver(LinuxDriver):
         self._output: SimpleQueue[str | threading.Event] = SimpleQueue()
         self._dropped_frames = False
         self._parser = XTermParser()
+        self._input = PasteGuard(self._parser.feed)
         self._decode = codecs.getincrementaldecoder("utf-8")("replace").decode
         self._escape_timer: asyncio.TimerHandle | None = None
         threading.Thread(target=self._send_forever, name="peon-output", daemon=True).start()
@@ -117,7 +122,7 @@ class TerminalDriver(LinuxDriver):
             self._loop.remove_reader(self.fileno)
             self._signalled(signal.SIGHUP)
         elif text := self._decode(data):
-            self._deliver(self._parser.feed(text))
+            self._deliver(self._input.feed(text))
             # Only a pause tells a bare Esc from the start of a sequence.
             if self._escape_timer:
                 self._escape_timer.cancel()
