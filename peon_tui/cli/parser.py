@@ -132,7 +132,27 @@ COMMANDS = {
             _YES,
         ],
     ),
+    "race": Command(
+        "give one prompt to several agents, each in a worktree, and check their work",
+        [
+            _value("--agents", "A,B[:MODEL],...", "who races", required=True),
+            _value("--mode", None, "default: edits", choices=MODES, default="edits"),
+            _value("--check", "COMMAND", "judges each racer (default: check in .peon.toml)"),
+            _JSON,
+            _PROMPT,
+        ],
+    ),
+    "keep": Command(
+        "bring a racer's changes into your files, and clear its race away", [_ID, _YES]
+    ),
     "trust": Command("let agents start in a project", [_PATH]),
+    "completion": Command(
+        "print the script that completes peon's words in a shell",
+        [
+            _value("shell", None, "your shell", choices=["bash", "zsh", "fish"]),
+            _value("--after", "WORD", argparse.SUPPRESS, nargs=argparse.REMAINDER),
+        ],
+    ),
     "doctor": Command("check the agents, git, the store and the terminal"),
 }
 
