@@ -99,6 +99,13 @@ class TerminalDriver(LinuxDriver):
     def send_message(self, message: Message) -> None:
         self._app.post_message(message)
 
+    def _get_terminal_size(self) -> tuple[int, int]:
+        """Textual would believe an exported COLUMNS, even after a resize."""
+        columns = rows = 0
+        with contextlib.suppress(OSError):
+            columns, rows = os.get_terminal_size(self.fileno)
+        return columns or 80, rows or 24
+
     def _send_forever(self) -> None:
         while True:
             item = self._output.get()
@@ -122,7 +129,7 @@ class TerminalDriver(LinuxDriver):
             self._loop.remove_reader(self.fileno)
             self._signalled(signal.SIGHUP)
         elif text := self._decode(data):
-            self._deliver(self._input.feed(text))
+            self._deliver(self._input.feed(_XTERM_KEY.sub(_KITTY_KEY, text)))
             # Only a pause tells a bare Esc from the start of a sequence.
             if self._escape_timer:
                 self._escape_timer.cancel()
