@@ -11,6 +11,7 @@ from peon_tui.domain.state import Thread
 from peon_tui.ui.composer.lines import Line, Lines, excerpt
 
 _MUTED = "$text-muted"
+_EDIT_HINT = " · ↑ edit", _MUTED
 _MARKS = {"done": ("✓", _MUTED), "active": ("▸", "bold"), "pending": ("○", _MUTED)}
 
 
@@ -58,20 +59,21 @@ class Agenda(Lines):
         if not (queue := thread.queue):
             return
         if thread.queue_paused:
-            hints = f" · {self._send_key} resume · ↑ edit"
-            paused = Content.assemble((f"‖ Queue paused, {len(queue)} waiting", "$text-warning"))
-            yield Line(paused + Content.styled(hints, _MUTED), self._resume)
+            state = f"‖ Queue paused, {len(queue)} waiting", "$text-warning"
+            resume = f" · {self._send_key} resume", _MUTED
+            yield Line(Content.assemble(state, resume, _EDIT_HINT), self._resume)
         else:
-            yield Line(Content.styled(f"  {len(queue)} queued · ↑ edit", _MUTED))
-        most = 1 if thread.requests else max(self.app.size.height // 8, 1)
-        for prompt in queue[-most:]:
-            line = Content.assemble(("↳ ", _MUTED), excerpt(prompt.text))
+            yield Line(Content.assemble((f"» {len(queue)} queued", "$text-primary"), _EDIT_HINT))
+        if thread.requests:
+            return  # the card needs the room
+        for prompt in queue[-max(self.app.size.height // 8, 1) :]:
+            line = Content.assemble(("  ↳ ", _MUTED), excerpt(prompt.text))
             yield Line(line, partial(self._edit, [prompt]))
 
 
 def _todo(todo: Todo) -> Content:
     mark, style = _MARKS[todo.state]
-    return Content.styled(f"{mark} {excerpt(todo.text)}", style)
+    return Content.styled(f"  {mark} {excerpt(todo.text)}", style)
 
 
 def _essence(thread: Thread | None) -> object:

@@ -39,7 +39,7 @@ class InputArea(Steady):
     DEFAULT_CSS = """
     InputArea {
         height: auto;
-        & > Composer { margin-top: 1; }
+        & > Composer { margin-top: 1; padding: 0 1; }
     }
     """
 
@@ -75,6 +75,10 @@ class InputArea(Steady):
     def selected_text(self) -> str:
         buffer = self._composer.buffer
         return buffer.draft[buffer.selection.start : buffer.selection.stop].expanded()
+
+    @property
+    def draft(self) -> Draft:
+        return self._composer.buffer.draft
 
     def focus_composer(self) -> None:
         self._composer.enter()

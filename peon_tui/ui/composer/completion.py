@@ -10,20 +10,24 @@ from peon_tui.processes.tasks import Tasks
 from peon_tui.ui.composer.commands import PeonCommand
 from peon_tui.ui.composer.draft import Draft
 from peon_tui.ui.composer.editor import Editor
-from peon_tui.ui.composer.mentions import UNFINISHED_MENTION, PathIndex, mention
+from peon_tui.ui.composer.mentions import UNFINISHED_MENTION, PathIndex, mention, mentioned_files
 from peon_tui.ui.composer.menu import Menu, Suggestion
 from peon_tui.workspace.listing import list_files
 
 _UNFINISHED_COMMAND = re.compile(r"/[\w:.-]*\Z")
 _LONGEST_MENTION = 300
+_FIRST_PATHS = 5_000
+"""So many fill the menu at once, while all of a large repository is indexed."""
 
 
 class Completion:
     def __init__(self, editor: Editor, menu: Menu, commands: Sequence[PeonCommand]) -> None:
         self._editor, self._menu = editor, menu
         self._own_commands = [
-            _command(own.name, f"{own.description}  {own.key}", own.needs_argument)
-            for own in commands
+            _command(
+                own.name, own.needs_argument, own.description, own.key
+            )  # Those that have no key are the likelier to be wanted.
+            for own in sorted(commands, key=lambda own: (bool(own.key), own.name))
         ]
         self._commands = self._own_commands
         self._folder = ""
@@ -38,6 +42,11 @@ class Completion:
     def word(self) -> str:
         return self._editor.buffer.draft.text[self._span.start : self._span.stop]
 
+    def is_whole(self, chosen: Suggestion) -> bool:
+        """Whether the word needs no completing. It may name a file that git ignores."""
+        word = self.word
+        return word == chosen.draft.text.rstrip() or bool(mentioned_files(word, self._folder))
+
     def look_in(self, folder: str) -> None:
         if folder != self._folder:
             self.stop()
@@ -47,7 +56,7 @@ class Completion:
         """The agent's, in place of the last agent's. Where names clash, peon's own wins."""
         taken = {own.label for own in self._own_commands}
         self._commands = self._own_commands + [
-            _command(each.name, f"{agent} · {each.description} {each.hint}", bool(each.hint))
+            _command(each.name, bool(each.hint), agent, each.description, each.hint)
             for each in commands
             if f"/{each.name}" not in taken
         ]
@@ -112,6 +121,8 @@ class Completion:
         """Afresh for each mention, as agents add files. The last list serves meanwhile."""
         have_list, files = self._index is not None, []
         async for files in list_files(Path(self._folder)):
+            if self._index is None and len(files) > _FIRST_PATHS:
+                await self._use(files[:_FIRST_PATHS])
             if not have_list:
                 await self._use(files)
         if have_list:
@@ -130,7 +141,8 @@ class Completion:
         self._menu.offer(found, "tab complete · esc close" if found else "")
 
 
-def _command(name: str, detail: str, needs_argument: bool) -> Suggestion:
+def _command(name: str, needs_argument: bool, *details: str) -> Suggestion:
+    detail = " · ".join(filter(None, details))
     return Suggestion(f"/{name}", Draft.typed(f"/{name} "), detail, complete=not needs_argument)
 
 

@@ -28,13 +28,14 @@ from peon_tui.ui.composer.shell import ShellPanel
 from peon_tui.ui.composer.suggester import Suggester
 from peon_tui.ui.requests.card import RequestCard
 from peon_tui.ui.requests.trust import TrustForm
+from peon_tui.ui.steady import Steady
 
 _COMMAND = re.compile(r"/(\S+)\s*(.*)", re.DOTALL)
 
 
-class Desk(Widget):
+class Desk(Steady):
     DEFAULT_CSS = """
-    Desk { height: auto; }
+    Desk { height: auto; padding: 0 1; }
     """
 
     def __init__(
@@ -58,8 +59,8 @@ class Desk(Widget):
         self._card = RequestCard(composer, pane, keys, self._answer)
         self._suggester = Suggester(composer, courier, commands)
         # A prompt that was entered early may need the card.
-        self._composed = asyncio.Event()
-        courier.run(self._composed.wait)
+        self._assembled = asyncio.Event()
+        courier.run(self._assembled.wait)
 
     @property
     def _destination(self) -> Destination:
@@ -73,7 +74,7 @@ class Desk(Widget):
             self._core.engine.subscribe(self._committed),
             self._core.agents.on_profile(lambda *_: self._tasks.spawn(self._read_profile())),
         ]
-        self._composed.set()
+        self._assembled.set()
         self._arrive()
         self.edited()
 
@@ -97,7 +98,7 @@ class Desk(Widget):
             self._courier.turn_to(destination)
         elif not self._destination.thread:
             self._destination.setup = destination.setup
-        if self._composed.is_set():
+        if self._assembled.is_set():
             self._arrive()
 
     def enter_card(self) -> bool:

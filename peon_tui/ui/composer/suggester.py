@@ -54,7 +54,7 @@ class Suggester:
                 await self.recall.step(back=-_STEPS[key])
             self.completion.dismiss()
         else:
-            return False
+            return key == "tab" and self.menu.display  # the files are still being listed
         return True
 
     def _take_in_search(self, key: str, action: str | None) -> bool:
@@ -71,8 +71,7 @@ class Suggester:
         if key in _STEPS:
             self.menu.step(_STEPS[key])
             return True
-        unfinished = self.completion.word != chosen.draft.text.rstrip()
-        if key == "tab" or (action == "send" and unfinished):
+        if key == "tab" or (action == "send" and not self.completion.is_whole(chosen)):
             self._pick(chosen)
             return key == "tab" or not chosen.complete
         return False

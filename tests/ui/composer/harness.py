@@ -25,7 +25,7 @@ COMMANDS = [
 
 
 class Host(App):
-    CSS = "#transcript { height: 1fr; }"
+    CSS = "#transcript { height: 1fr; } InputArea > Composer, InputArea > Desk { padding: 0; }"
     BINDINGS = (
         ("tab", "to_request"),
         ("escape", "interrupt"),

@@ -74,6 +74,17 @@ async def test_a_new_file_is_offered_and_a_deleted_one_is_not(launch, project):
         assert user.draft == "@ @later.md "
 
 
+async def test_enter_leaves_the_name_of_an_ignored_file_as_typed(launch, core, project):
+    for name in ".gitignore", ".env", ".env.example":
+        (project / name).write_text(".env\n")
+    async with launch() as user:
+        await user.open()
+        await user.type("@.env")
+        await user.sees("▸ .env.example")
+        await user.press("enter")
+        assert await said(core, user.thread_id, "UserText") == ["@.env"]
+
+
 async def test_mentions_work_outside_git(launch, tmp_path):
     (tmp_path / "plain/deep").mkdir(parents=True)
     (tmp_path / "plain/deep/a.txt").touch()

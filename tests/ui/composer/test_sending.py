@@ -78,7 +78,7 @@ async def test_a_queued_prompt_is_shown_and_can_be_edited(launch, core, project)
     async with launch() as user:
         await user.open(await start_thread(core, project))
         await user.press(*"one [b", "enter", *"two", "enter")
-        await user.sees("↳ one [b\n↳ two")
+        await user.sees("» 2 queued · ↑ edit\n  ↳ one [b\n  ↳ two")
         await user.press("up")
         await user.type("!", "enter")
         assert await queued(user) == ["one [b", "two!"]
@@ -133,7 +133,7 @@ async def test_todos_show_until_all_are_done(launch, core, project, adapter):
     async with launch() as user:
         await user.open(await start_thread(core, project))
         adapter.feed(user.thread_id, todos("done", "done", "active", "pending", "pending"))
-        await user.sees("✓ Step [1]\n▸ Step [2]  2 of 5 done\n○ Step [3]\n\n")
+        await user.sees("✓ Step [1]\n  ▸ Step [2]  2 of 5 done\n  ○ Step [3]\n\n")
         await user.click("Step [2]")
         await user.sees("Step [4]")
         adapter.feed(user.thread_id, todos(*["done"] * 5), TurnComplete())
