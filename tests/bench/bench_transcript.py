@@ -15,7 +15,6 @@ from functools import partial
 from pathlib import Path
 
 from peon_tui.config import Paths, load_config
-from peon_tui.domain import provider_events as pe
 from peon_tui.domain.messages import FileDiff
 from peon_tui.wiring import open_core
 from tests.fakes import FakeAdapter
@@ -86,6 +85,12 @@ async def drawn(window, text):
         await asyncio.sleep(0.005)
 
 
+async def narrow(window, width):
+    window.view.styles.width = width
+    while window.strips[0].cell_length != width:
+        await asyncio.sleep(0.005)
+
+
 async def large_inputs(opened):
     for name, events in inputs().items():
         async with opened() as window:
@@ -109,7 +114,7 @@ async def long_thread(opened):
             "open": window.reopen,
             "page up": partial(window.do, "page_up"),
             "go to the top": partial(window.do, "scroll_top"),
-            "resize": partial(window.pilot.resize_terminal, 100, 36),
+            "resize": partial(narrow, window, 100),
             "search in vain": partial(window.do, "find", argument="absent"),
         }
         for name, step in steps.items():
@@ -120,9 +125,10 @@ async def long_thread(opened):
 async def paced(opened, seconds=10):
     async with opened() as window:
         text, began = prose(seconds * 2000), time.process_time()
-        for start in range(0, seconds * 2000, 20):
-            window.feed(pe.TextDelta(text=text[start : start + 20]))
-            await asyncio.sleep(0.01)
+        first = time.monotonic()
+        for number in range(seconds * 100):
+            window.feed(text[number * 20 : (number + 1) * 20])
+            await asyncio.sleep(first + number / 100 - time.monotonic())
         share = (time.process_time() - began) / seconds
         print(f"100 deltas a second, store included: {share:.1%} of a core")
         await window.finish()
