@@ -1,14 +1,18 @@
 """Requests on the command line: shown whole, and answered on the terminal."""
 
 import asyncio
+import contextlib
 import os
 import sys
 import termios
 from typing import assert_never
 
 from peon_tui.cli.common import tell
+from peon_tui.domain.commands import AnswerRequest
+from peon_tui.domain.decision import Rejected
 from peon_tui.domain.plain import revealed
 from peon_tui.domain.requests import Answer, Approval, PlanReview, Question, Questions, Request
+from peon_tui.orchestration.engine import OrchestrationEngine
 
 
 def has_terminal() -> bool:
@@ -27,6 +31,34 @@ def describe(request: Request) -> str:
             return "The agent's plan"
         case _:
             assert_never(request)
+
+
+async def attend(engine: OrchestrationEngine, thread_id: str, request: Request) -> None:
+    """Have the user answer it or, without a terminal, deny it."""
+    if answer := await _answer_to(engine, thread_id, request):
+        with contextlib.suppress(Rejected):
+            await engine.dispatch(
+                AnswerRequest(thread_id=thread_id, request_id=request.id, answer=answer)
+            )
+
+
+async def _answer_to(
+    engine: OrchestrationEngine, thread_id: str, request: Request
+) -> Answer | None:
+    """None if it stopped waiting first, as when a window answered it."""
+    if not has_terminal():
+        tell(describe(request))
+        tell("There is no terminal to ask on. See --mode, and `peon run --detach`.")
+        return Answer(verdict="deny")
+    gone = engine.wait_until(thread_id, lambda thread: request not in thread.requests)
+    asking, waiting = asyncio.create_task(ask(request)), asyncio.create_task(gone)
+    try:
+        await asyncio.wait([asking, waiting], return_when=asyncio.FIRST_COMPLETED)
+        return asking.result() if asking.done() else None
+    finally:
+        waiting.cancel()
+        if asking.cancel():
+            tell("")
 
 
 async def ask(request: Request) -> Answer:

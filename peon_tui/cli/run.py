@@ -1,7 +1,6 @@
 """`peon run`: one turn, for a script or a quick question."""
 
 import asyncio
-import contextlib
 import signal
 from argparse import Namespace
 
@@ -11,20 +10,18 @@ from peon_tui.cli.exits import ExitCode, complain
 from peon_tui.cli.folders import existing_folder
 from peon_tui.cli.progress import Progress, print_event
 from peon_tui.cli.prompts import read_prompt, require_trust
-from peon_tui.cli.requests import ask, describe, has_terminal
+from peon_tui.cli.requests import attend, has_terminal
 from peon_tui.config import ConfigError
 from peon_tui.domain import commands as cmd
 from peon_tui.domain import events as ev
 from peon_tui.domain.basics import new_id
 from peon_tui.domain.decision import Rejected
 from peon_tui.domain.messages import Prompt
-from peon_tui.domain.requests import Answer, Request
+from peon_tui.domain.requests import Request
 from peon_tui.domain.state import Settings, Setup
 from peon_tui.orchestration.core import Core
 from peon_tui.providers.presets import choose_agent
 from peon_tui.store.database import StoreError
-
-NOBODY_TO_ASK = Answer(verdict="deny")
 
 
 @with_core
@@ -169,25 +166,5 @@ class _Turn:
     async def _answer_requests(self) -> None:
         while True:
             request = await self._requests.get()
-            if answer := await self._answer_to(request):
-                command = cmd.AnswerRequest(
-                    thread_id=self._thread_id, request_id=request.id, answer=answer
-                )
-                with contextlib.suppress(Rejected):
-                    await self._core.engine.dispatch(command)
-
-    async def _answer_to(self, request: Request) -> Answer | None:
-        """None if it stopped waiting first, as when a window answered it."""
-        if not has_terminal():
-            self._denied = True
-            tell(f"{describe(request)}\nThere is no terminal to ask on. See --mode and --detach.")
-            return NOBODY_TO_ASK
-        gone = self._core.engine.wait_until(self._thread_id, lambda t: request not in t.requests)
-        asking, waiting = asyncio.create_task(ask(request)), asyncio.create_task(gone)
-        try:
-            await asyncio.wait([asking, waiting], return_when=asyncio.FIRST_COMPLETED)
-            return asking.result() if asking.done() else None
-        finally:
-            waiting.cancel()
-            if asking.cancel():
-                tell("")
+            self._denied |= not has_terminal()
+            await attend(self._core.engine, self._thread_id, request)

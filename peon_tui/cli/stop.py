@@ -10,5 +10,5 @@ from peon_tui.orchestration.core import Core
 async def run(args: Namespace, core: Core) -> int:
     thread = await core.store.find_thread(args.id)
     await core.stop(thread.id)
-    say("Stopped." if thread.turn else "No turn was running.")
+    say("Stopped." if thread.stoppable else "No turn was running.")
     return 0

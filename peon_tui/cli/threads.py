@@ -3,7 +3,7 @@
 import time
 from argparse import Namespace
 
-from peon_tui.cli.common import print_json, say, short_path, tell, with_core
+from peon_tui.cli.common import print_json, say, short_path, table, tell, with_core
 from peon_tui.domain.plain import one_line
 from peon_tui.domain.state import Thread
 from peon_tui.orchestration.core import Core
@@ -18,9 +18,7 @@ async def run(args: Namespace, core: Core) -> int:
     if args.json:
         print_json([_record(thread) for thread in threads])
     elif threads:
-        rows = [_row(thread) for thread in threads]
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        say("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows))
+        say(table([_row(thread) for thread in threads]))
     else:
         tell("No threads. Start one with `peon`, or `peon run PROMPT`.")
     return 0

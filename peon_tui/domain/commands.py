@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from peon_tui.domain.messages import Notice, Prompt
+from peon_tui.domain.messages import Entry, Notice, Prompt
+from peon_tui.domain.passage import Passage
 from peon_tui.domain.provider_events import ProviderEvent
 from peon_tui.domain.requests import Answer
 from peon_tui.domain.state import Settings, Setup, Worktree
@@ -121,6 +122,25 @@ class RewindThread(ThreadCommand):
     sessions: dict[str, AgentSession]
 
 
+class CopyTurns(ThreadCommand):
+    """Add them at the thread's end. Given a setup, it first creates the thread."""
+
+    type: Literal["CopyTurns"] = "CopyTurns"
+    passage: Passage
+    setup: Setup | None = None
+
+
+class StageEntries(ThreadCommand):
+    """Store the start of a long thread. Nobody sees it until `CopyTurns` creates the thread."""
+
+    type: Literal["StageEntries"] = "StageEntries"
+    entries: tuple[Entry, ...]
+
+
+class DiscardStaged(ThreadCommand):
+    type: Literal["DiscardStaged"] = "DiscardStaged"
+
+
 Command = Annotated[
     CreateThread
     | UpdateThread
@@ -138,6 +158,9 @@ Command = Annotated[
     | ForgetSession
     | RecordChanges
     | MoveThread
+    | CopyTurns
+    | StageEntries
+    | DiscardStaged
     | RewindThread,
     Field(discriminator="type"),
 ]

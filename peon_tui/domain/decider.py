@@ -8,15 +8,20 @@ from peon_tui.domain.basics import MAX_PROMPT_CHARACTERS, MAX_QUEUED_PROMPTS
 from peon_tui.domain.decision import Decision, Rejected
 from peon_tui.domain.ingest import end_turn, ingest, standing_answer
 from peon_tui.domain.messages import Notice, Prompt
+from peon_tui.domain.passage import Passage
 from peon_tui.domain.projector import evolve, user_text
 from peon_tui.domain.requests import Answer, Approval, PlanReview, Questions, Request
-from peon_tui.domain.state import Idle, Settings, Thread
+from peon_tui.domain.state import Error, Idle, Settings, Setup, Thread
 
 
 def decide(thread: Thread | None, command: cmd.Command) -> list[ev.Event]:
     """Raises `Rejected`. A command that comes too late to matter gives no events."""
     if isinstance(command, cmd.CreateThread):
         return _create(thread, command)
+    if isinstance(command, cmd.StageEntries | cmd.DiscardStaged):
+        return _stage(thread, command)
+    if isinstance(command, cmd.CopyTurns) and command.setup:
+        return _create_with_turns(thread, command, command.setup)
     if thread is None:
         raise Rejected(f"There is no thread {command.thread_id}. It may have been deleted.")
 
@@ -39,6 +44,8 @@ def decide(thread: Thread | None, command: cmd.Command) -> list[ev.Event]:
         case cmd.InterruptTurn(turn=turn):
             if thread.turn and turn in (None, thread.turn.number):
                 end_turn(decision, thread.turn, "interrupted")
+            elif turn in (None, thread.turns):
+                decision.stop_check()
         case cmd.SettleTurn(turn=turn):
             _settle(decision, turn)
         case cmd.AnswerRequest(request_id=request_id, answer=answer):
@@ -58,6 +65,10 @@ def decide(thread: Thread | None, command: cmd.Command) -> list[ev.Event]:
             _require_rest(thread, "rewind it")
             decision.emit(ev.ThreadRewound, size=min(size, thread.size), sessions=sessions)
             decision.set_status(Idle())
+        case cmd.CopyTurns(passage=passage):
+            if thread.busy or passage.entries[0].index != thread.size:
+                raise Rejected("The thread has gone on meanwhile, so no turns were added to it.")
+            _copy(decision, passage)
         case cmd.DeleteThread():
             _require_rest(thread, "delete it")
             decision.emit(ev.ThreadDeleted)
@@ -81,6 +92,42 @@ def _create(existing: Thread | None, command: cmd.CreateThread) -> list[ev.Event
     return [created, *decide(evolve(None, created), start)]
 
 
+def _stage(existing: Thread | None, command: cmd.StageEntries | cmd.DiscardStaged) -> list[ev.Event]:
+    thread_id, at = command.thread_id, command.at
+    if existing:
+        return []
+    if isinstance(command, cmd.DiscardStaged):
+        return [ev.ThreadDeleted(thread_id=thread_id, at=at)]
+    return [ev.EntriesCopied(thread_id=thread_id, at=at, entries=command.entries)]
+
+
+def _create_with_turns(
+    existing: Thread | None, command: cmd.CopyTurns, setup: Setup
+) -> list[ev.Event]:
+    create = cmd.CreateThread(thread_id=command.thread_id, at=command.at, setup=setup)
+    [created] = _create(existing, create)
+    thread = evolve(None, created)
+    assert thread is not None
+    _copy(decision := Decision(thread, command.at), command.passage)
+    return [created, *decision.events]
+
+
+def _copy(decision: Decision, passage: Passage) -> None:
+    end, turn = passage.entries[-1], passage.last_turn
+    decision.at = end.at
+    decision.emit(ev.EntriesCopied, entries=passage.entries)
+    decision.emit(
+        ev.TurnsCopied,
+        size=end.index + 1,
+        turn=turn.number,
+        outcome=turn.outcome,
+        sessions=passage.sessions,
+        todos=passage.todos,
+        context=passage.context,
+    )
+    decision.set_status(Idle())
+
+
 def _send(decision: Decision, prompt: Prompt, *, steer: bool) -> None:
     thread = decision.thread
     if not (prompt.text.strip() or prompt.images):
@@ -102,6 +149,8 @@ def _send(decision: Decision, prompt: Prompt, *, steer: bool) -> None:
 def _settle(decision: Decision, turn: int) -> None:
     if turn not in decision.thread.unsettled:
         return
+    if turn == decision.thread.turns:
+        decision.stop_check()
     decision.emit(ev.TurnSettled, turn=turn)
     thread = decision.thread
     if thread.queue and not thread.busy and not thread.queue_paused:
@@ -157,6 +206,9 @@ def _update(decision: Decision, settings: Settings) -> None:
     if settings.agent not in (None, thread.agent):
         _require_rest(thread, "change its agent")
         settings = settings.but(model=settings.model or "", effort=settings.effort or "")
+        if isinstance(thread.status, Error) and thread.status.kind in ("rate_limit", "login"):
+            # That trouble was the last agent's own.
+            decision.set_status(Idle())
     if settings.cwd not in (None, thread.cwd):
         _require_rest(thread, "change its folder")
     if settings.archived:

@@ -50,7 +50,14 @@ class Decision:
     def follow_requests(self) -> None:
         self.set_status(AwaitingApproval() if self.thread.requests else Running())
 
+    def stop_check(self) -> None:
+        if (check := self.thread.check) and self.thread.checking:
+            self.emit(ev.MessageFinished, index=check.index)
+            self.emit(ev.CheckChanged, check=check.but(verdict="stopped"))
+
     def start_turn(self, prompt: Prompt | None) -> None:
+        # A check of files that are about to change is not worth waiting for.
+        self.stop_check()
         thread = self.thread
         self.emit(ev.TurnStarted, index=thread.size, turn=thread.turns + 1, prompt=prompt)
         self.set_status(Running())

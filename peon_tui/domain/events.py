@@ -5,10 +5,12 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from peon_tui.domain.messages import Message, Prompt, ToolCall, ToolResult
+from peon_tui.domain.agents import Todo
+from peon_tui.domain.messages import Entry, Message, Prompt, ToolCall, ToolResult
+from peon_tui.domain.race import Check
 from peon_tui.domain.requests import Answer, Request
 from peon_tui.domain.state import Settings, Setup, Status, Thread, Worktree
-from peon_tui.domain.turns import AgentSession, Context, FileChange, TurnSummary, Usage
+from peon_tui.domain.turns import AgentSession, Context, FileChange, Outcome, TurnSummary, Usage
 from peon_tui.domain.value import Value
 
 
@@ -175,6 +177,30 @@ class ChangesRecorded(EntryEvent):
     changes: tuple[FileChange, ...]
 
 
+class CheckChanged(ThreadEvent):
+    type: Literal["CheckChanged"] = "CheckChanged"
+    check: Check
+
+
+class EntriesCopied(ThreadEvent):
+    """Finished entries in bulk. They are stored but never published: `TurnsCopied` follows."""
+
+    type: Literal["EntriesCopied"] = "EntriesCopied"
+    entries: tuple[Entry, ...]
+
+
+class TurnsCopied(ThreadEvent):
+    """The thread now reaches to the end of the copied entries, which a view reads from the store."""
+
+    type: Literal["TurnsCopied"] = "TurnsCopied"
+    size: int
+    turn: int
+    outcome: Outcome
+    sessions: dict[str, AgentSession]
+    todos: tuple[Todo, ...] = ()
+    context: Context | None = None
+
+
 Event = Annotated[
     ThreadCreated
     | ThreadUpdated
@@ -182,6 +208,8 @@ Event = Annotated[
     | ThreadMoved
     | ThreadRewound
     | ThreadDeleted
+    | EntriesCopied
+    | TurnsCopied
     | TurnStarted
     | TurnSteered
     | TurnCompleted
@@ -201,6 +229,7 @@ Event = Annotated[
     | SessionForgotten
     | UsageRecorded
     | ActivityChanged
+    | CheckChanged
     | ChangesRecorded,
     Field(discriminator="type"),
 ]

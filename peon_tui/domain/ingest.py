@@ -7,6 +7,7 @@ from peon_tui.domain import provider_events as pe
 from peon_tui.domain.decision import Decision
 from peon_tui.domain.messages import ThinkingBlock
 from peon_tui.domain.projector import title_from
+from peon_tui.domain.race import Check
 from peon_tui.domain.requests import Answer, Approval, Request
 from peon_tui.domain.state import Error, Idle, Thread, Turn
 from peon_tui.domain.turns import Outcome, TurnSummary
@@ -22,6 +23,8 @@ def ingest(decision: Decision, turn_number: int | None, event: pe.ProviderEvent)
         number = turn_number or thread.turns
         decision.emit(ev.UsageRecorded, turn=number, usage=event.usage, context=event.context)
         return
+    if thread.check and thread.checking:
+        _follow_check(decision, thread.check, event)
     if turn is None or turn.number != turn_number:
         return
 
@@ -64,6 +67,7 @@ def ingest(decision: Decision, turn_number: int | None, event: pe.ProviderEvent)
                 decision.emit(ev.ActivityChanged, text=text)
         case pe.TurnComplete():
             end_turn(decision, turn, "completed")
+            _start_check(decision)
         case pe.Error(message=message, kind=kind, retry_at=retry_at):
             end_turn(decision, turn, "failed", Error(message=message, kind=kind, retry_at=retry_at))
         case _:
@@ -126,6 +130,29 @@ def end_turn(decision: Decision, turn: Turn, outcome: Outcome, error: Error | No
     else:
         decision.emit_entry(ev.TurnInterrupted, summary=summary)
     decision.set_status(error or Idle())
+
+
+def _start_check(decision: Decision) -> None:
+    """In the same commit as the turn's end, so that neither a crash nor Esc can fall between."""
+    thread = decision.thread
+    if thread.race and thread.race.check and thread.worktree and not thread.queue:
+        check = Check(index=thread.size, started_at=decision.at)
+        decision.append(
+            pe.ToolCall(call_id=check.call_id, name="Check", kind="execute", text=thread.race.check)
+        )
+        decision.emit(ev.CheckChanged, check=check)
+
+
+def _follow_check(decision: Decision, check: Check, event: pe.ProviderEvent) -> None:
+    match event:
+        case pe.ToolOutput(call_id=check.call_id, text=text) if text:
+            _extend(decision, check.index, text)
+        case pe.ToolResult(call_id=check.call_id, failed=failed):
+            turn = decision.thread.turns
+            decision.emit(ev.MessageAppended, index=check.index, turn=turn, message=event)
+            decision.emit(
+                ev.CheckChanged, check=check.but(verdict="failed" if failed else "passed")
+            )
 
 
 def _write(decision: Decision, delta: pe.TextDelta | pe.ThinkingDelta) -> None:

@@ -44,9 +44,16 @@ def evolve(thread: Thread | None, event: ev.Event) -> Thread | None:
         case ev.ThreadStatusChanged(status=status):
             return thread.but(status=status)
         case ev.ThreadMoved(cwd=cwd, worktree=worktree):
-            return thread.but(cwd=cwd, worktree=worktree, wants_worktree=False)
+            race = thread.race if worktree else None
+            return thread.but(cwd=cwd, worktree=worktree, wants_worktree=False, race=race)
         case ev.ThreadRewound(size=size, sessions=sessions):
-            return thread.but(size=size, sessions=sessions, subagents={}, todos=(), context=None)
+            return thread.but(
+                size=size, sessions=sessions, subagents={}, todos=(), context=None, check=None
+            )
+        case ev.EntriesCopied():
+            return thread
+        case ev.TurnsCopied():
+            return _turns_copied(thread, event)
         case ev.TurnStarted():
             return _turn_started(thread, event)
         case ev.TurnCompleted() | ev.TurnFailed() | ev.TurnInterrupted():
@@ -72,6 +79,8 @@ def evolve(thread: Thread | None, event: ev.Event) -> Thread | None:
             return _usage_recorded(thread, event)
         case ev.ActivityChanged(text=text):
             return thread.but(turn=thread.turn and thread.turn.but(activity=text))
+        case ev.CheckChanged(check=check):
+            return thread.but(check=check)
         case ev.ChangesRecorded(changes=changes):
             return thread.but(
                 added=thread.added + sum(change.added for change in changes),
@@ -142,7 +151,9 @@ def _with_subagent(thread: Thread, call: ToolCall, index: int) -> Thread:
 
 def _turn_started(thread: Thread, event: ev.TurnStarted) -> Thread:
     turn = Turn(number=event.turn, first_index=event.index, started_at=event.at, model=thread.model)
-    thread = thread.but(turn=turn, turns=event.turn, updated_at=event.at, archived=False)
+    thread = thread.but(
+        turn=turn, turns=event.turn, updated_at=event.at, archived=False, check=None
+    )
     if (prompt := event.prompt) is None:
         return thread
     return _grown(thread, event).but(
@@ -156,11 +167,24 @@ def _turn_ended(thread: Thread, event: ev.TurnEnded) -> Thread:
     return thread.but(
         turn=None,
         outcome=summary.outcome,
+        worked=thread.worked + event.at - summary.started_at,
         unsettled={**thread.unsettled, event.turn: event.index},
         open={},
         requests=(),
         unread=summary.outcome != "interrupted",
         sessions=thread.sessions | ({summary.agent: summary.session} if summary.session else {}),
+    )
+
+
+def _turns_copied(thread: Thread, event: ev.TurnsCopied) -> Thread:
+    return thread.but(
+        size=event.size,
+        turns=event.turn,
+        outcome=event.outcome,
+        sessions=thread.sessions | event.sessions,
+        todos=event.todos,
+        context=event.context,
+        updated_at=max(thread.updated_at, event.at),
     )
 
 

@@ -7,6 +7,7 @@ from pydantic import Field
 from peon_tui.domain.agents import Todo
 from peon_tui.domain.basics import Mode
 from peon_tui.domain.messages import Prompt
+from peon_tui.domain.race import Check, Race
 from peon_tui.domain.requests import Request
 from peon_tui.domain.turns import AgentSession, Context, FailureKind, Outcome, Usage
 from peon_tui.domain.value import Value
@@ -57,6 +58,9 @@ class Setup(Value):
     mode: Mode = "ask"
     title: str = ""
     wants_worktree: bool = False
+    race: Race | None = None
+    reviews: str = ""
+    """The id of the thread on whose changes this one gives a second opinion."""
 
 
 class Settings(Value):
@@ -136,11 +140,24 @@ class Thread(Setup):
     context: Context | None = None
     added: int = 0
     removed: int = 0
+    worked: float = 0
+    """The seconds that its ended turns took."""
+    check: Check | None = None
 
     @property
     def busy(self) -> bool:
         """Whether it needs an owner: a turn is running, or being closed."""
         return self.turn is not None or bool(self.unsettled)
+
+    @property
+    def checking(self) -> bool:
+        """Whether a race's check is due or running. That is part of closing a turn."""
+        return self.check is not None and self.check.verdict is None
+
+    @property
+    def stoppable(self) -> bool:
+        """Whether an interrupt would find something to stop."""
+        return self.turn is not None or self.checking
 
     @property
     def queue_paused(self) -> bool:

@@ -71,3 +71,5 @@ class TurnSummary(Value):
     session: AgentSession | None = None
     """None if the prompt never reached the agent."""
     changes: tuple[FileChange, ...] = ()
+    copied: bool = False
+    """It came with a fork or an import, so this thread has no checkpoint of it."""

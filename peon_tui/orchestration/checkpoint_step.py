@@ -52,7 +52,12 @@ class CheckpointStep:
             await self._mention_neighbours(thread)
 
     async def after(self, thread: Thread, turn: int) -> None:
-        edited = await self._edited_files(thread, turn)
+        end = thread.unsettled[turn]
+        [last] = await self._folders.store.entries(thread.id, end, end + 1)
+        assert isinstance(last.message, TurnEnd)
+        if last.message.summary.changes:
+            return  # peon ended during a later step
+        edited = await self._edited_files(thread, last.message.summary.first_index, end)
         try:
             step = await self._checkpoints.end_turn(Path(thread.cwd), thread.id, turn, edited)
         except WorkspaceError as error:
@@ -95,13 +100,10 @@ class CheckpointStep:
             if loop.time() >= timer.when():
                 show("")
 
-    async def _edited_files(self, thread: Thread, turn: int) -> set[str]:
-        store, end = self._folders.store, thread.unsettled[turn]
-        [last] = await store.entries(thread.id, end, end + 1)
-        assert isinstance(last.message, TurnEnd)
+    async def _edited_files(self, thread: Thread, start: int, stop: int) -> set[str]:
         return {
             path
-            for entry in await store.entries(thread.id, last.message.summary.first_index, end)
+            for entry in await self._folders.store.entries(thread.id, start, stop)
             if isinstance(call := entry.message, ToolCall) and call.kind == "edit"
             if not (entry.result and entry.result.failed)
             for path in call.paths

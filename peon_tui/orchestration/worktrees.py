@@ -6,6 +6,7 @@ must step aside around such a call.
 
 import asyncio
 import contextlib
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -40,15 +41,18 @@ class Merged:
 class Worktrees:
     def __init__(self, folders: Folders, home: Path) -> None:
         self._folders, self._checkpoints, self._home = folders, folders.checkpoints, home
+        # `git worktree add` fails if it meets another worktree that is only half made.
+        self._adding: dict[Path, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def create(self, thread_id: str, files: Checkpoint | None = None) -> None:
         """Move a thread into a new worktree that holds `files`, or else what HEAD does."""
         thread = await self._folders.thread(thread_id)
         origin = Path(thread.cwd).resolve()
         source = await Checkout.containing(origin)
-        worktree = await create_worktree(
-            source, self._home, thread.title, files.head if files else None
-        )
+        async with self._adding[source.common_dir]:
+            worktree = await create_worktree(
+                source, self._home, thread.title, files.head if files else None
+            )
         worktree = worktree.but(origin=str(origin))
         root = Path(worktree.path)
         cwd = root / origin.relative_to(source.root)

@@ -106,6 +106,15 @@ TOPICS = (
         Action("pull_request", "Push the worktree and open a pull request", slash="pr"),
         Action("remove_worktree", "Remove the worktree, and keep the thread"),
     )),
+    Topic("Races", "race", (
+        Action("race", "Race several agents on the draft", "alt+a", argument="[PROMPT]"),
+        Action("scoreboard", "Show the race's scoreboard", "alt+w"),
+    )),
+    Topic("Second opinions", "opinion", (
+        Action("second_opinion", "Have another agent review the changes", "alt+o",
+               argument="[AGENT]"),
+        Action("send_findings", "Send a review's findings to the author", "alt+g"),
+    )),
     Topic("Reading", "transcript", (
         Action("page_up", "Scroll up a page", "pageup", yields=True),
         Action("page_down", "Scroll down a page", "pagedown", yields=True),
@@ -166,6 +175,15 @@ TOPICS = (
         Action("revert_file", "Revert the file", "R"),
         Action("take_back", "Take back the last revert", "u"),
         Action("close_diff", "Close the diff", "q"),
+    )),
+    Topic("On the scoreboard", "race", local=True, actions=(
+        Action("racer_diff", "Show the racer's diff", "enter,d"),
+        Action("compare_racers", "Show how the racer differs from another", "c", slash="compare"),
+        Action("return_check", "Send the failing check's output to the racer", "s"),
+        Action("keep_racer", "Keep the racer's changes, and clear the race away", "w",
+               slash="keep"),
+        Action("watch_race", "Show the racers side by side", "v"),
+        Action("discard_race", "Clear the race away, keeping nothing", "x"),
     )),
 )
 # fmt: on

@@ -37,7 +37,8 @@ class Footer(Bar):
             "switch_thread": "threads",
             "palette": "commands",
             "next_waiting": "next" if elsewhere else "",
-            "interrupt": "stop" if visible and visible.turn else "",
+            "interrupt": "stop" if visible and visible.stoppable else "",
+            "scoreboard": "scoreboard" if visible and visible.race else "",
             "help": "help",
         }
         label = self._keymap.label

@@ -34,7 +34,7 @@ class Standing(Enum):
     def of(cls, thread: Thread) -> Standing:
         if thread.requests:
             return cls.ASKING
-        if thread.turn:
+        if thread.stoppable:
             return cls.WORKING
         if thread.status.type == "error":
             return cls.FAILED
@@ -46,7 +46,7 @@ class Standing(Enum):
 
 
 def needs_user(thread: Thread) -> bool:
-    return bool(thread.requests) or (thread.unread and not thread.turn)
+    return bool(thread.requests) or (thread.unread and not thread.stoppable)
 
 
 def title_of(thread: Thread) -> str:
@@ -54,10 +54,19 @@ def title_of(thread: Thread) -> str:
 
 
 def changed_lines(thread: Thread) -> Content | None:
-    if not (thread.added or thread.removed):
+    return line_counts(thread.added, thread.removed) if thread.added or thread.removed else None
+
+
+def line_counts(added: int, removed: int) -> Content:
+    plus, minus = f"+{wording.amount(added)}", f"−{wording.amount(removed)}"
+    return Content.assemble((plus, "$text-success"), " ", (minus, "$text-error"))
+
+
+def verdict_of(thread: Thread) -> Content | None:
+    """What a racer's check has come to, or that it is running."""
+    if not (thread.race and thread.check):
         return None
-    added, removed = wording.amount(thread.added), wording.amount(thread.removed)
-    return Content.assemble((f"+{added}", "$text-success"), " ", (f"−{removed}", "$text-error"))
+    return piece(*VERDICTS[thread.check.verdict], "scoreboard")
 
 
 def brief(thread: Thread, now: float) -> Content:
@@ -69,9 +78,16 @@ def brief(thread: Thread, now: float) -> Content:
         return piece(wording.stopwatch(now - thread.turn.started_at), MUTED)
     if thread.status.type == "error":
         return piece(FAILURES[thread.status.kind].lower(), standing.colour)
-    return changed_lines(thread) or piece(wording.past(thread.updated_at, now), MUTED)
+    when = piece(wording.past(thread.updated_at, now), MUTED)
+    return verdict_of(thread) or changed_lines(thread) or when
 
 
+VERDICTS = {
+    None: ("checking", MUTED),
+    "passed": ("✓ check passed", "$text-success"),
+    "failed": ("✗ check failed", "$text-error"),
+    "stopped": ("■ check stopped", MUTED),
+}
 FAILURES = {
     "error": "Failed",
     "login": "Not logged in",

@@ -40,7 +40,7 @@ async def cancel(app: PeonApp, argument: str) -> None:
         await clipboard.copy(app, selected)
     elif pane.input.clear_draft():
         return
-    elif pane.thread and pane.thread.turn:
+    elif pane.thread and pane.thread.stoppable:
         pane.input.interrupt()
     elif last_idle_press and time.monotonic() - last_idle_press < SECOND_PRESS_SECONDS:
         app.perform("quit")

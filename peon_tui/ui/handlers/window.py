@@ -130,7 +130,7 @@ async def quit(app: PeonApp, argument: str) -> None:
 
 def _still_running(app: PeonApp) -> Choice[bool] | None:
     owned = app.core.engine.owned
-    turns = [title_of(thread) for thread in owned if thread.turn]
+    turns = [title_of(thread) for thread in owned if thread.stoppable]
     tasks = [one_line(task) for thread in owned for task in thread.background]
     listing = [
         *_listed("Still running:", turns),

@@ -10,7 +10,7 @@ from peon_tui.domain.basics import Mode
 from peon_tui.ui import wording
 from peon_tui.ui.bar import MUTED, NOTHING, dotted, hint, piece
 from peon_tui.ui.keymap import Keymap
-from peon_tui.ui.standing import FAILURES, Standing, changed_lines, title_of
+from peon_tui.ui.standing import FAILURES, Standing, changed_lines, title_of, verdict_of
 
 if TYPE_CHECKING:
     from peon_tui.domain.state import Error, Setup, Thread
@@ -31,6 +31,10 @@ def header(setup: Setup, thread: Thread | None) -> Ends:
     if thread is None:
         return piece("New thread", "bold"), []
     title = piece(title_of(thread), "bold", "rename")
+    if thread.race:
+        # Racers share a title, and differ in who they are.
+        racer = piece(f"{thread.agent} {thread.model}", "bold", "scoreboard")
+        return dotted([racer, piece(title_of(thread), MUTED, "rename")]), [changed_lines(thread)]
     archived = piece("archived", "$text-warning", "unarchive") if thread.archived else None
     place = f"⎇ {thread.worktree.branch}" if thread.worktree else wording.folder_name(setup.cwd)
     return dotted([title, archived]), [changed_lines(thread), piece(place, MUTED)]
@@ -53,6 +57,13 @@ def activity(
         return Standing.WORKING.mark(now) + " " + dotted(doing)
     if thread.status.type == "error":
         return _failure(thread.status, keymap, continues_at, now)
+    if thread.check and thread.checking:
+        checking = f"Checking {wording.stopwatch(now - thread.check.started_at)}"
+        return Standing.WORKING.mark(now) + " " + piece(checking, MUTED)
+    if thread.race:
+        return verdict_of(thread) or NOTHING
+    if thread.reviews and thread.outcome == "completed":
+        return hint(keymap.label("send_findings"), "sends this to the author", "send_findings")
     return NOTHING
 
 

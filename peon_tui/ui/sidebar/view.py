@@ -87,7 +87,8 @@ class Sidebar(Steady, can_focus=True):
         """Repaint only the lines whose text differs: as a rule, spinners and stopwatches."""
         for y, (was, drawn) in self._drawn.items():
             thread = self._roster.get(self._row_at(self._top + y).thread_id)
-            if thread and (thread.turn or thread is not was) and not drawn.is_same(self._line(y)):
+            may_differ = thread and (thread.stoppable or thread is not was)
+            if may_differ and not drawn.is_same(self._line(y)):
                 self.refresh(Region(0, y, self.size.width, 1))
 
     def render_line(self, y: int) -> Strip:

@@ -1,0 +1,229 @@
+"""Races, from the start to the keeping of a winner. The command line and the screens call this.
+
+A racer is an ordinary thread. Its first turn makes its worktree, and `CheckStep` judges its work,
+so nothing here has to be running for a race to go on.
+"""
+
+import asyncio
+import contextlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from peon_tui.domain.basics import PeonError, new_id
+from peon_tui.domain.commands import CreateThread, MoveThread, StartTurn, UpdateThread
+from peon_tui.domain.messages import Prompt
+from peon_tui.domain.plain import printable, storable
+from peon_tui.domain.projector import title_from
+from peon_tui.domain.race import Race, StartingFiles
+from peon_tui.domain.state import Settings, Setup, Thread, Worktree
+from peon_tui.domain.transcript import fenced
+from peon_tui.orchestration.core import Core
+from peon_tui.workspace.diff import Diff, combined
+from peon_tui.workspace.errors import WorkspaceError, some_of
+
+MOST_RACERS = 8
+RETURNED_CHARACTERS = 20_000
+
+
+@dataclass(frozen=True)
+class Entrant:
+    agent: str
+    model: str = ""
+
+    @classmethod
+    def parse(cls, text: str) -> "Entrant":
+        """`AGENT` or `AGENT:MODEL`. A model's name may have colons of its own."""
+        agent, _, model = text.strip().partition(":")
+        return cls(agent, model)
+
+    def __str__(self) -> str:
+        return f"{self.agent}:{self.model}" if self.model else self.agent
+
+
+@dataclass(frozen=True)
+class Score:
+    thread: Thread
+    name: str
+    """Its agent and model, and a number if another racer has the same."""
+    diff: Diff | None
+    """None if it cannot be read, as when the repository has gone."""
+
+
+@dataclass(frozen=True)
+class Prize:
+    """What keeping a racer would do."""
+
+    folder: str
+    diff: Diff
+    strays: Sequence[str]
+    """Files changed in its worktree between turns, by its check or by hand. They stay behind."""
+
+
+class Races:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+
+    async def start(
+        self, setup: Setup, entrants: Sequence[Entrant], prompt: Prompt, check: str | None = None
+    ) -> Race:
+        """In the setup's folder and mode. The check is the project's unless one is given."""
+        core = self._core
+        if not 2 <= len(entrants) <= MOST_RACERS:
+            raise PeonError(f"A race needs from 2 to {MOST_RACERS} racers.")
+        usual_check = (await core.projects.trusted_config(setup.project)).check
+        race = Race(
+            racers=tuple(new_id() for _ in entrants),
+            title=title_from(prompt.text),
+            files=await self._starting_files(setup.cwd),
+            check=storable(usual_check if check is None else check).strip(),
+            check_at_root=check in (None, usual_check),
+        )
+        place = setup.model_dump(include={"project", "cwd", "mode"})
+        commands = [
+            CreateThread(
+                thread_id=thread_id,
+                setup=Setup(**place, **vars(entrant), wants_worktree=True, race=race),
+                prompt=self._copy_of(prompt, thread_id),
+            )
+            for thread_id, entrant in zip(race.racers, entrants, strict=True)
+        ]
+        # Sent together, they are one transaction: a crash cannot leave half a race.
+        await asyncio.gather(*map(core.engine.dispatch, commands))
+        return race
+
+    async def racer(self, thread_id: str) -> Thread:
+        thread = await self._core.folders.thread(thread_id)
+        race_of(thread)
+        return thread
+
+    async def racers(self, race: Race) -> list[Thread]:
+        """Those that are still in it."""
+        threads = [await self._core.engine.thread(thread_id) for thread_id in race.racers]
+        return [thread for thread in threads if thread and thread.race]
+
+    async def scores(self, race: Race) -> list[Score]:
+        racers = await self.racers(race)
+        diffs = await asyncio.gather(*map(self._diff, racers))
+        return [Score(*score) for score in zip(racers, names_of(racers), diffs, strict=True)]
+
+    async def between(self, one_id: str, other_id: str) -> Diff:
+        """What would turn the first racer's files into the second's."""
+        one, other = [_worktree(await self.racer(id)).path for id in (one_id, other_id)]
+        return await self._core.changes.between(one, other)
+
+    async def return_check(self, thread_id: str) -> None:
+        """Start a turn on the output of the racer's failing check."""
+        thread = await self.racer(thread_id)
+        if not (thread.check and thread.check.verdict == "failed"):
+            raise PeonError(f"{thread.agent} has no failing check to be told of.")
+        index = thread.check.index
+        [entry] = await self._core.store.entries(thread_id, index, index + 1)
+        status = entry.result and entry.result.exit_code
+        output = printable(entry.output).strip()
+        told = "The end of its output:" if len(output) > RETURNED_CHARACTERS else "Its output:"
+        parts = [
+            f"This check failed{f' with exit status {status}' if status else ''}:",
+            fenced(entry.message.text, "sh"),
+            f"{told}\n{fenced(output[-RETURNED_CHARACTERS:])}" if output else "It printed nothing.",
+            "Fix the cause, without weakening the check.",
+        ]
+        prompt = Prompt(text="\n\n".join(parts))
+        await self._core.engine.dispatch(StartTurn(thread_id=thread_id, prompt=prompt))
+
+    async def preview_keep(self, thread_id: str) -> Prize:
+        racer, folders = await self.racer(thread_id), self._core.folders
+        if racer.busy:
+            raise PeonError(f"{racer.agent} is still at work. Stop it or let it finish first.")
+        worktree, diff = _worktree(racer), await self._core.changes.diff(thread_id)
+        if not diff.files:
+            raise PeonError(f"{racer.agent} has changed no files, so there is nothing to keep.")
+        steps = await (await folders.history(racer)).steps()
+        kept = combined(step.delta for step in steps)
+        present = await folders.checkpoints.since(steps[0].before, Path(worktree.path))
+        strays = sorted(path for path in {*kept, *present} if kept.get(path) != present.get(path))
+        return Prize(worktree.origin, diff, strays)
+
+    async def keep(self, thread_id: str) -> None:
+        """Merge the racer's changes into the user's files, and end the race.
+
+        On a conflict nothing changes. The winner leaves last, so that after a crash it can be
+        kept again.
+        """
+        core, winner = self._core, await self.racer(thread_id)
+        prize = await self.preview_keep(thread_id)
+        await core.changes.copy_to(thread_id, prize.folder)
+        for racer in await self.racers(race_of(winner)):
+            if racer.id != thread_id:
+                await self._put_away(racer, f"The race is over: {winner.agent} was kept.")
+        await self._leave(winner)
+        files = some_of(file.change.path for file in prize.diff.files)
+        text = f"This thread won the race. Its changes to {files} are there now, uncommitted."
+        await core.folders.tell(thread_id, text, for_agent=True)
+
+    async def discard(self, race: Race) -> None:
+        for racer in await self.racers(race):
+            await self._put_away(racer, "The race is over: no racer was kept.")
+
+    async def _put_away(self, racer: Thread, reason: str) -> None:
+        """Its conversation, its diff and its cost can still be looked up."""
+        await self._leave(racer)
+        await self._core.folders.tell(racer.id, reason, for_agent=True)
+        settings = Settings(archived=True, unread=False)
+        await self._core.engine.dispatch(UpdateThread(thread_id=racer.id, settings=settings))
+
+    async def _leave(self, racer: Thread) -> None:
+        core = self._core
+        await core.stop(racer.id)
+        if worktree := (await core.folders.thread(racer.id)).worktree:
+            for visitor in await core.folders.working_in(worktree.path):
+                await core.stop(visitor.id)
+            await core.worktrees.remove(racer.id, discard=True)
+        else:
+            await core.engine.dispatch(MoveThread(thread_id=racer.id, cwd=racer.cwd, worktree=None))
+
+    async def _starting_files(self, folder: str) -> StartingFiles:
+        try:
+            files = await self._core.changes.present_files(folder)
+        except WorkspaceError as error:
+            raise PeonError(f"A race needs git, to give each racer a worktree. {error}") from error
+        if files.head is None:
+            raise PeonError(
+                "A race needs a commit for its worktrees to start from. Make one first."
+            )
+        skipped = tuple(sorted(map(storable, files.skipped)))
+        return StartingFiles(tree=files.tree, head=files.head, skipped=skipped)
+
+    def _copy_of(self, prompt: Prompt, thread_id: str) -> Prompt:
+        """Without the paths of mentioned files, which would lead out of the worktree."""
+        keep = self._core.attachments.keep
+        try:
+            images = tuple(keep(thread_id, Path(image).read_bytes()) for image in prompt.images)
+        except OSError as error:
+            raise PeonError(f"An image cannot be read. Attach it again. {error}") from error
+        return Prompt(text=prompt.text, images=images)
+
+    async def _diff(self, racer: Thread) -> Diff | None:
+        with contextlib.suppress(WorkspaceError):
+            return await self._core.changes.diff(racer.id)
+        return None
+
+
+def race_of(thread: Thread) -> Race:
+    if thread.race is None:
+        raise PeonError("This thread is not in a race, or its race is over.")
+    return thread.race
+
+
+def names_of(racers: Sequence[Thread]) -> list[str]:
+    names = [str(Entrant(racer.agent, racer.model)) for racer in racers]
+    return [
+        f"{name} #{names[: position + 1].count(name)}" if names.count(name) > 1 else name
+        for position, name in enumerate(names)
+    ]
+
+
+def _worktree(racer: Thread) -> Worktree:
+    if racer.worktree is None:
+        raise PeonError(f"{racer.agent} has no worktree yet, and so no files of its own.")
+    return racer.worktree

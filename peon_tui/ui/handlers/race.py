@@ -1,0 +1,223 @@
+"""Starting a race, and all that its scoreboard does.
+
+The scoreboard's actions take a racer's id as their argument. Without one, as from the palette or
+the composer, they act on the visible thread.
+"""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from peon_tui.domain.basics import MODES, PeonError
+from peon_tui.domain.messages import Prompt
+from peon_tui.domain.plain import counted, one_line, revealed
+from peon_tui.domain.race import Race
+from peon_tui.domain.state import Setup, Thread
+from peon_tui.orchestration.races import Entrant, Races, names_of, race_of
+from peon_tui.providers.presets import installed_agents
+from peon_tui.ui import wording
+from peon_tui.ui.app import PeonApp
+from peon_tui.ui.bar import MUTED, piece
+from peon_tui.ui.controls import handler_of
+from peon_tui.ui.handlers.changes import open_review
+from peon_tui.ui.handlers.threads import confirm, visible_thread
+from peon_tui.ui.pane.grid import MAX_PANES
+from peon_tui.ui.race.lineup import Lineup, LineupDialog, Step
+from peon_tui.ui.race.scoreboard import Scoreboard
+from peon_tui.ui.review.naming import shown
+from peon_tui.ui.review.proposal import Proposal, file_listing, listing, paragraph
+from peon_tui.ui.review.screen import DiffScreen
+from peon_tui.ui.screens.dialog import Question
+from peon_tui.ui.screens.help import MODE_MEANINGS
+from peon_tui.ui.screens.picker import Choice, Item, Picker, described
+
+_LAST_RACERS = "racers"
+_RACERS_AT_FIRST = 3
+_NO_MODEL = "No model matches. An agent lists its models once it has run."
+
+
+async def race(app: PeonApp, argument: str) -> None:
+    """The prompt waits in the composer until the race has started, so it cannot be lost."""
+    pane = app.pane
+    if text := argument or (not pane.input.draft and await app.ask(Question("Race on what?"))):
+        pane.input.insert(text)
+    draft, setup = pane.input.draft, pane.setup
+    prompt = Prompt(text=draft.expanded(), images=tuple(draft.images))
+    if not (prompt.text.strip() and await _trusted(app, setup.project)):
+        return
+    if (lineup := await _choose_lineup(app, setup, prompt.text)) is None:
+        return
+    started = await Races(app.core).start(
+        setup.but(mode=lineup.mode), lineup.racing, prompt, lineup.check
+    )
+    pane.input.clear_draft()
+    await app.core.store.remember(setup.project, _LAST_RACERS, list(map(str, lineup.racing)))
+    await _show_side_by_side(app, started.racers)
+
+
+async def scoreboard(app: PeonApp, argument: str) -> None:
+    """It comes back after each action, unless that has ended the race or gone to its threads."""
+    if (chosen := await _choose_race(app)) is None:
+        return
+    races, at = Races(app.core), app.pane.thread_id
+    while (scores := await races.scores(chosen)) and (
+        order := await app.ask(Scoreboard(app.core, app.keymap, chosen, scores, at))
+    ):
+        try:
+            await handler_of(order.action)(app, at := order.thread_id)
+        except PeonError as refusal:
+            app.notify(str(refusal), severity="error")
+        if order.action == "watch_race":
+            return
+
+
+async def racer_diff(app: PeonApp, argument: str) -> None:
+    await open_review(app, (await _racer(app, argument)).id)
+
+
+async def compare_racers(app: PeonApp, argument: str) -> None:
+    racer = await _racer(app, argument)
+    names = await _names(app, racer)
+    name, others = names.pop(racer.id), [Item(id, piece(n)) for id, n in names.items()]
+    if not others:
+        raise PeonError("No other racer is left to compare it with.")
+    picker = Picker(f"Compare {name} with", others)
+    if other := others[0].value if len(others) == 1 else await app.ask(picker):
+        diff = await Races(app.core).between(racer.id, other)
+        await app.ask(DiffScreen(app.keymap, f"− {name}  + {names[other]}", diff))
+
+
+async def return_check(app: PeonApp, argument: str) -> None:
+    await Races(app.core).return_check((await _racer(app, argument)).id)
+
+
+async def keep_racer(app: PeonApp, argument: str) -> None:
+    races, racer = Races(app.core), await _racer(app, argument)
+    prize, names = await races.preview_keep(racer.id), await _names(app, racer)
+    name, folder = one_line(names.pop(racer.id)), wording.short_path(prize.folder)
+    failed = racer.check and racer.check.verdict == "failed"
+    sections = [
+        paragraph("Its check failed.", "error") if failed else [],
+        file_listing(f"Into {folder}, uncommitted", [file.change for file in prize.diff.files]),
+        listing(
+            "Left behind: changed by its check or by hand", map(shown, prize.strays), "warning"
+        ),
+        listing("Archived, and their worktrees removed", map(one_line, names.values())),
+    ]
+    answers = [Item(True, piece(f"Keep {name}")), Item(False, piece("Cancel"))]
+    if await app.ask(Proposal(f"Keep {name}?", sections, answers)):
+        await races.keep(racer.id)
+        await _close_panes(app, list(names))
+        await app.workbench.open(racer.id)
+        app.notify(f"Kept {name}: {counted(len(prize.diff.files), 'file')} changed in {folder}.")
+
+
+async def watch_race(app: PeonApp, argument: str) -> None:
+    racer = await _racer(app, argument)
+    racers = list(await _names(app, racer))
+    first = max(0, racers.index(racer.id) + 1 - MAX_PANES)
+    await _show_side_by_side(app, racers[first:])
+    await app.workbench.open(racer.id)
+
+
+async def discard_race(app: PeonApp, argument: str) -> None:
+    ended = race_of(await _racer(app, argument))
+    explanation = (
+        "The racers are archived and their worktrees removed. Your files stay as they are."
+    )
+    if await confirm(app, "Discard this race?", explanation, "Discard it"):
+        await Races(app.core).discard(ended)
+        await _close_panes(app, ended.racers)
+
+
+async def _racer(app: PeonApp, thread_id: str) -> Thread:
+    return await Races(app.core).racer(thread_id or visible_thread(app).id)
+
+
+async def _names(app: PeonApp, racer: Thread) -> dict[str, str]:
+    """Of all in its race, by id."""
+    racers = await Races(app.core).racers(race_of(racer))
+    return {each.id: name for each, name in zip(racers, names_of(racers), strict=True)}
+
+
+async def _choose_race(app: PeonApp) -> Race | None:
+    if app.pane.thread and app.pane.thread.race:
+        return app.pane.thread.race
+    threads = await app.core.store.threads()
+    items = [
+        Item(race, piece(race.title), piece(wording.folder_name(project), MUTED))
+        for race, project in {t.race: t.project for t in threads if t.race}.items()
+    ]
+    if not items:
+        key = app.keymap.label("race")
+        raise PeonError(f"No race is on. Type a prompt, and {key} starts one.")
+    return items[0].value if len(items) == 1 else await app.ask(Picker("Races", items))
+
+
+async def _trusted(app: PeonApp, project: str) -> bool:
+    projects = app.core.projects
+    if await projects.is_trusted(project):
+        return True
+    config = projects.config(project)
+    commands = [f"{name}: {revealed(text)}" for name, text in asdict(config).items() if text]
+    lines = [revealed(project), "An agent runs a project's own hooks and settings as it starts."]
+    if commands:
+        lines += ["peon will also run these commands from .peon.toml:", *commands]
+    answers = [Item(False, piece("Not now")), Item(True, piece("Trust it"))]
+    if trusted := await app.ask(Choice("Trust this folder?", "\n".join(lines), answers)):
+        await projects.trust(project, config)
+    return bool(trusted)
+
+
+async def _choose_lineup(app: PeonApp, setup: Setup, prompt: str) -> Lineup | None:
+    lineup, agents = await _usual_lineup(app, setup), [a.name for a in installed_agents(app.config)]
+    at: Step = "start" if len(lineup.racing) > 1 else "model"
+    while (step := await app.ask(LineupDialog(prompt, lineup, at))) != "start":
+        if step == "model":
+            models = Picker(
+                "Add a model", await _models(app, agents, setup.project), empty=_NO_MODEL
+            )
+            if entrant := await app.ask(models):
+                lineup.entrants[entrant] = True
+        elif step == "mode":
+            modes = described([(m, m, MODE_MEANINGS[m]) for m in MODES if m != "plan"])
+            lineup.mode = await app.ask(Picker("Mode", modes, current=lineup.mode)) or lineup.mode
+        elif step == "check":
+            typed = await app.ask(Question("Check command", lineup.check))
+            lineup.check = typed or lineup.check
+        else:
+            return None
+        at = "start"
+    return lineup
+
+
+async def _usual_lineup(app: PeonApp, setup: Setup) -> Lineup:
+    """Those of the project's last race, or else the first few that are installed."""
+    agents = [agent.name for agent in installed_agents(app.config)]
+    last = map(Entrant.parse, await app.core.store.recall(setup.project, _LAST_RACERS) or [])
+    offered = [Entrant(agent) for agent in agents]
+    racing = [entrant for entrant in last if entrant.agent in agents] or offered[:_RACERS_AT_FIRST]
+    check = (await app.core.projects.trusted_config(setup.project)).check
+    return Lineup("edits", check, {entrant: entrant in racing for entrant in [*offered, *racing]})
+
+
+async def _models(app: PeonApp, agents: Sequence[str], project: str) -> list[Item[Entrant]]:
+    return [
+        Item(entrant := Entrant(agent, model.id), piece(str(entrant)), piece(model.name, MUTED))
+        for agent in agents
+        for model in (await app.core.agents.profile(agent, project)).models
+    ]
+
+
+async def _show_side_by_side(app: PeonApp, racers: Sequence[str]) -> None:
+    workbench, grid, wanted = app.workbench, app.window.grid, racers[:MAX_PANES]
+    await workbench.open(wanted[0])
+    for pane in [pane for pane in grid.panes if pane is not grid.active]:
+        await workbench.vacate(pane)
+    for thread_id in wanted[1:]:
+        await workbench.add_pane(app.new_pane(), thread_id)
+    await workbench.open(wanted[0])
+
+
+async def _close_panes(app: PeonApp, thread_ids: Sequence[str]) -> None:
+    for pane in filter(None, map(app.workbench.pane_of, thread_ids)):
+        await app.workbench.vacate(pane)

@@ -1,0 +1,1 @@
+"""Races on the screen: choosing the racers, and the scoreboard."""

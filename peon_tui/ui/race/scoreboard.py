@@ -1,0 +1,172 @@
+"""The scoreboard: a row for each racer, kept current. It answers with what to do, and to whom."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from textual import events
+from textual.content import Content
+from textual.worker import Worker
+
+from peon_tui.domain.events import Commit
+from peon_tui.domain.plain import counted
+from peon_tui.domain.race import Race
+from peon_tui.domain.state import Thread
+from peon_tui.orchestration.core import Core
+from peon_tui.orchestration.races import Races, Score
+from peon_tui.ui import wording
+from peon_tui.ui.actions import TOPIC_OF
+from peon_tui.ui.bar import GAP, MUTED, NOTHING, ActionRequested, Bar, hint, piece
+from peon_tui.ui.keymap import Keymap
+from peon_tui.ui.screens.picker import Item, ListDialog, Options
+from peon_tui.ui.standing import FAILURES, FRAME_SECONDS, Standing, line_counts, verdict_of
+
+_HINTS = {
+    "racer_diff": "diff",
+    "compare_racers": "compare",
+    "keep_racer": "keep",
+    "return_check": "send back",
+    "watch_race": "view",
+    "discard_race": "discard",
+}
+_RESULT_WIDTH = 16
+_FIGURES = {"changes": 18, "time": 7, "cost": 10}
+"""Each column's heading and width."""
+
+
+class Order(NamedTuple):
+    action: str
+    thread_id: str
+
+
+class Scoreboard(ListDialog[Order]):
+    """It sits low and dims nothing, so the racers can be watched above it."""
+
+    DEFAULT_CSS = """
+    Scoreboard {
+        align: center bottom;
+        background: transparent;
+        #frame { width: 92; margin: 0 0 1 0; }
+        Options { margin: 0 0 1 0; }
+        #check { margin-bottom: 1; }
+    }
+    """
+
+    def __init__(
+        self, core: Core, keymap: Keymap, race: Race, scores: Sequence[Score], at: str
+    ) -> None:
+        self._core, self._keymap, self._race, self._at = core, keymap, race, at
+        self._scores = {score.thread.id: score for score in scores}
+        self._check, self._heads, self._hints = Bar("check"), Bar("heads"), Bar("hints")
+        self.options = Options()
+        self.options.can_focus = True
+        parts = self._check, self._heads, self.options, self._hints
+        super().__init__(f"Race: {race.title}", "↑↓ move · esc close", *parts)
+
+    def on_mount(self) -> None:
+        self._stop_hearing = self._core.engine.subscribe(self._hear)
+        self._clock = self.set_interval(FRAME_SECONDS, self._draw)
+        check = Content.styled("check  ", MUTED) + piece(self._race.check)
+        self._check.show(check if self._race.check else piece("This race has no check.", MUTED))
+        heads = _columns(piece("result"), [piece(head) for head in _FIGURES])
+        self._heads.show(piece("racer", MUTED), [heads.stylize(MUTED)])
+        label = self._keymap.label
+        self._hints.show(GAP.join(hint(label(a), words, a) for a, words in _HINTS.items()))
+        self._draw()
+        # The scores were read before it began to listen.
+        self._reload_soon()
+
+    def on_unmount(self) -> None:
+        self._stop_hearing()
+
+    def on_key(self, event: events.Key) -> None:
+        actions = TOPIC_OF["keep_racer"].actions
+        if action := next((a for a in actions if event.key in self._keymap.keys[a.id]), None):
+            event.stop().prevent_default()
+            self._order(action.id)
+        elif event.key in self._keymap.keys["scoreboard"]:
+            self.answer(None)
+
+    def on_action_requested(self, message: ActionRequested) -> None:
+        message.stop()
+        if message.action_id in _HINTS:
+            self._order(message.action_id)
+
+    def accept(self) -> None:
+        """A click only moves the cursor, so that the hints can then be clicked for that racer."""
+
+    def _order(self, action: str) -> None:
+        if item := self.options.chosen:
+            self.answer(item.value._replace(action=action))
+
+    def _hear(self, commit: Commit) -> None:
+        if (score := self._scores.get(commit.thread_id)) is None:
+            return
+        if commit.thread and commit.thread.race:
+            self._scores[commit.thread_id] = replace(score, thread=commit.thread)
+        else:
+            del self._scores[commit.thread_id]
+        if any(event.type == "ChangesRecorded" for event in commit.events):
+            self._reload_soon()
+        self._clock.resume()
+
+    def _reload_soon(self) -> None:
+        _: Worker[None] = self.run_worker(self._reload_diffs, exclusive=True)
+
+    async def _reload_diffs(self) -> None:
+        for score in await Races(self._core).scores(self._race):
+            if score.thread.id in self._scores:
+                latest = await self._core.engine.thread(score.thread.id) or score.thread
+                self._scores[latest.id] = replace(score, thread=latest)
+        self._clock.resume()
+
+    def _draw(self) -> None:
+        if not self._scores:
+            self.answer(None)
+            return
+        now, chosen = time.time(), self.options.chosen
+        rows = [_row(score, now) for score in self._scores.values()]
+        self.options.offer(rows, chosen.value if chosen else Order("", self._at))
+        if not any(Standing.of(s.thread) is Standing.WORKING for s in self._scores.values()):
+            self._clock.pause()
+
+
+def _row(score: Score, now: float) -> Item[Order]:
+    thread, usage = score.thread, score.thread.usage
+    seconds = thread.worked + (now - thread.turn.started_at if thread.turn else 0)
+    tokens = f"{wording.amount(usage.tokens)} tok" if usage.tokens else "–"
+    cost = wording.dollars(usage.cost) if usage.cost else tokens
+    figures = [_changes(score), piece(wording.stopwatch(seconds)), piece(cost)]
+    return Item(
+        Order("", thread.id), piece(score.name, "bold"), _columns(_result(thread, now), figures)
+    )
+
+
+def _result(thread: Thread, now: float) -> Content:
+    standing = Standing.of(thread)
+    if standing is Standing.ASKING:
+        words = standing.meaning
+    elif standing is Standing.WORKING:
+        words = "checking" if thread.checking else standing.meaning
+    elif thread.status.type == "error":
+        words = FAILURES[thread.status.kind].lower()
+    else:
+        ending = "■ interrupted" if thread.outcome == "interrupted" else "● finished"
+        return verdict_of(thread) or piece(ending, MUTED)
+    return standing.mark(now) + " " + piece(words, standing.colour)
+
+
+def _changes(score: Score) -> Content:
+    if not (score.diff and score.diff.files):
+        return piece("–", MUTED)
+    files = piece(counted(len(score.diff.files), "file"), MUTED)
+    return files + " " + line_counts(score.diff.added, score.diff.removed)
+
+
+def _columns(result: Content, figures: Sequence[Content]) -> Content:
+    cells = [
+        figure.pad_left(max(1, width - figure.cell_length))
+        for figure, width in zip(figures, _FIGURES.values(), strict=True)
+    ]
+    return NOTHING.join([result.pad_right(_RESULT_WIDTH - result.cell_length), *cells])

@@ -1,0 +1,194 @@
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from peon_tui.domain.basics import PeonError
+from peon_tui.orchestration import check_step
+from peon_tui.orchestration.projects import Untrusted
+from peon_tui.orchestration.races import Races
+from peon_tui.wiring import open_core
+from peon_tui.workspace.restore import Conflict
+from tests.cli.conftest import is_gone
+from tests.driving import at_rest, said, send
+from tests.racing import SIGN, check_output, enlist, finish_race, start_race
+
+HANG = "echo $$; exec sleep 300"
+
+
+@pytest.fixture
+def config(home):
+    return enlist("hare", "snail")
+
+
+@pytest.fixture
+def core(real_core):
+    return real_core
+
+
+def git(project, *arguments):
+    return subprocess.check_output(["git", *arguments], cwd=project, text=True)
+
+
+async def check_has_spoken(core, thread_id):
+    return await core.engine.wait_until(
+        thread_id, lambda thread: thread.checking and thread.open[thread.check.index].length
+    )
+
+
+async def test_racers_start_from_the_present_files_and_the_winner_joins_them(core, project):
+    (project / "README.md").write_text("Staged.\n")
+    git(project, "add", "README.md")
+    (project / "draft.txt").write_text("Untracked.\n")
+    race = await start_race(core, project, f"{SIGN} && cat README.md && cat draft.txt")
+    (project / "draft.txt").write_text("Edited during the race.\n")
+    hare, snail = await finish_race(core, race)
+
+    assert (hare.check.verdict, snail.check.verdict) == ("passed", "failed")
+    assert await said(core, snail.id) == ["Staged.\nUntracked.\n"]
+    assert [(s.name, s.diff.added) for s in await Races(core).scores(race)] == [
+        ("hare", 1),
+        ("snail", 1),
+    ]
+    [file] = (await Races(core).between(hare.id, snail.id)).files
+    assert [line.text for line in file.hunks[0].lines] == ["hare", "snail"]
+
+    await Races(core).keep(hare.id)
+
+    assert git(project, "status", "--porcelain") == "M  README.md\n?? answer.txt\n?? draft.txt\n"
+    assert (project / "answer.txt").read_text() == "hare\n"
+    assert (project / "draft.txt").read_text() == "Edited during the race.\n"
+    assert git(project, "branch") == "* main\n"
+    assert not (Path(hare.cwd).exists() or Path(snail.cwd).exists())
+    [winner] = await core.store.threads()
+    assert (winner.id, winner.cwd, winner.race) == (hare.id, str(project), None)
+    assert (await core.changes.diff(snail.id)).added == 1
+
+
+async def test_a_conflict_changes_nothing(core, project):
+    race = await start_race(core, project, f"{SIGN} && write other.txt fine")
+    before = await finish_race(core, race)
+    (project / "answer.txt").write_text("mine\n")
+
+    with pytest.raises(Conflict, match=r"answer\.txt"):
+        await Races(core).keep(race.racers[0])
+
+    assert git(project, "status", "--porcelain") == "?? answer.txt\n"
+    assert (project / "answer.txt").read_text() == "mine\n"
+    assert await Races(core).racers(race) == before
+
+
+async def test_what_a_check_writes_is_named_and_not_kept(core, project):
+    hare, _ = await finish_race(core, await start_race(core, project, check="touch report.xml"))
+
+    assert (await Races(core).preview_keep(hare.id)).strays == ["report.xml"]
+    await Races(core).keep(hare.id)
+
+    assert git(project, "status", "--porcelain") == "?? answer.txt\n"
+
+
+async def test_a_racer_that_fails_or_asks_holds_up_nobody(core, project):
+    agents = ("hare", "snail", "nobody")
+    race = await start_race(core, project, f"{SIGN} && ask x", agents=agents)
+    hare, snail, broken = race.racers
+    assert (await at_rest(core, broken)).outcome == "failed"
+    await core.engine.wait_until(snail, lambda thread: thread.requests)
+    await core.engine.wait_until(hare, lambda thread: thread.requests)
+    await core.stop(hare)
+    await send(core, hare, "Enough")
+    assert (await at_rest(core, hare)).check.verdict == "passed"
+
+    await Races(core).keep(hare)
+
+    assert [thread.id for thread in await core.store.threads()] == [hare]
+    assert (await core.engine.thread(snail)).outcome == "interrupted"
+
+
+async def test_a_failing_check_goes_back_to_its_agent_and_runs_again(core, project):
+    hare, snail = await finish_race(core, await start_race(core, project))
+    with pytest.raises(PeonError, match="no failing check"):
+        await Races(core).return_check(hare.id)
+
+    await Races(core).return_check(snail.id)
+
+    assert (await at_rest(core, snail.id)).check.index > snail.check.index
+    told = (await said(core, snail.id, "UserText"))[-1]
+    assert "exit status 1" in told
+    assert "```\nsnail\n```" in told
+
+
+async def test_a_hung_check_ends_with_an_interrupt_or_the_next_prompt(core, project):
+    race = await start_race(core, project, check=HANG)
+    hare, snail = [await check_has_spoken(core, thread_id) for thread_id in race.racers]
+    pids = [int(await check_output(core, thread)) for thread in (hare, snail)]
+
+    await core.stop(hare.id)
+    await send(core, snail.id, "fail Stop there")
+
+    assert (await at_rest(core, hare.id)).check.verdict == "stopped"
+    assert (await at_rest(core, snail.id)).turns == 2
+    assert all(map(is_gone, pids))
+
+
+async def test_a_check_that_never_ends_fails(core, project, monkeypatch):
+    monkeypatch.setattr(check_step, "LONGEST_MINUTES", 0.001)
+    hare, _ = await finish_race(core, await start_race(core, project, check=HANG))
+    assert hare.check.verdict == "failed"
+    assert "had not ended" in await check_output(core, hare)
+
+
+async def test_a_flood_of_output_keeps_its_start_and_its_end(core, project):
+    hare, _ = await finish_race(core, await start_race(core, project, check="seq 500000"))
+    output = await check_output(core, hare)
+    assert output.startswith("1\n2\n")
+    assert output.endswith("\n500000\n")
+    assert "left out" in output
+    assert len(output) < 1_500_000
+
+
+async def test_a_check_whose_folder_has_gone_fails(core, project, tmp_path):
+    race = await start_race(core, project, f"say ready && wait {tmp_path / 'go'}")
+    hare = await core.engine.wait_until(race.racers[0], lambda thread: thread.open)
+    shutil.rmtree(hare.cwd)
+    (tmp_path / "go").touch()
+    hare, _ = await finish_race(core, race)
+    assert "could not start" in await check_output(core, hare)
+    await Races(core).discard(race)
+    assert git(project, "branch") == "* main\n"
+
+
+async def test_a_check_cut_off_by_quitting_runs_again(config, project, tmp_path):
+    check = f"test -e {tmp_path}/again || {{ {HANG}; }}"
+    async with open_core(config) as core:
+        await core.projects.trust(str(project))
+        race = await start_race(core, project, check=check)
+        for thread_id in race.racers:
+            await check_has_spoken(core, thread_id)
+    (tmp_path / "again").touch()
+
+    async with open_core(config) as core:
+        for racer in await finish_race(core, race):
+            assert (racer.check.verdict, racer.added) == ("passed", 1)
+
+
+async def test_the_projects_check_needs_trust_and_runs_at_the_top(core, project):
+    (project / "part").mkdir()
+    (project / ".peon.toml").write_text('check = "ls"\n')
+    with pytest.raises(Untrusted):
+        await start_race(core, project / "part", check=None)
+    await core.projects.trust(str(project))
+
+    usual, _ = await finish_race(core, await start_race(core, project / "part", check=None))
+    given, _ = await finish_race(core, await start_race(core, project / "part", check="ls ."))
+
+    assert await check_output(core, usual) == "README.md\npart\n"
+    assert await check_output(core, given) == "answer.txt\n"
+
+
+async def test_outside_git_nothing_starts(core, tmp_path):
+    (folder := tmp_path.resolve() / "plain").mkdir()
+    await core.projects.trust(str(folder))
+    with pytest.raises(PeonError, match="needs git"):
+        await start_race(core, folder)
+    assert await core.store.threads() == []
