@@ -3,7 +3,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test check docs test-agents agents offline soak endurance
+.PHONY: run test check docs test-agents test-install agents offline soak endurance
 
 # A mistake in config.toml gives no count, and is left for peon to explain.
 COUNT_AGENTS := from peon_tui.config import Paths, load_config; \
@@ -32,6 +32,9 @@ docs: .venv/.installed-dev
 
 test-agents: offline agents .venv/.installed-dev
 	tests/agents/offline $(BIN)/pytest tests/agents -n 2 --timeout 300 $(ARGS)
+
+test-install: offline agents .venv/.installed-dev
+	$(BIN)/pytest tests/install -n 2 --timeout 900 $(ARGS)
 
 soak: .venv/.installed-dev
 	$(BIN)/python -m tests.soak.kills $(ARGS)
