@@ -42,10 +42,14 @@ class StubModel:
         self._server.shutdown()
         self._server.server_close()
 
-    def script(self, *replies, when=""):
-        """Queue replies. Those with `when` are kept for prompts that contain it, and go first."""
+    def script(self, *replies, when="", api=None):
+        """Queue replies. Those with `when` are kept for prompts that contain it, and go first.
+
+        Those with `api` are kept for requests to that API, which tells racing agents apart.
+        """
+        steps = [each if isinstance(each, list) else [each] for each in replies]
         with self._lock:
-            self._script += [(when, each if isinstance(each, list) else [each]) for each in replies]
+            self._script += [(when, api, each) for each in steps]
             self._script.sort(key=lambda entry: not entry[0])
 
     def clear_script(self):
@@ -61,8 +65,8 @@ class StubModel:
                 self.side_requests.append(request)
                 return [Say(SIDE_REPLY)]
             self.requests.append(request)
-            for index, (when, steps) in enumerate(self._script):
-                if when in request.prompt:
+            for index, (when, api, steps) in enumerate(self._script):
+                if when in request.prompt and api in (None, request.api):
                     if not (isinstance(steps[0], Fail) and steps[0].lasting):
                         del self._script[index]
                     return steps
