@@ -58,6 +58,15 @@ class Git:
         return cls(folder, user_environment() | {"GIT_OPTIONAL_LOCKS": "0"}, attached)
 
     @classmethod
+    def inert(cls, folder: Path) -> Self:
+        """For a folder that may not be trusted: it starts no program that the repository names.
+
+        Reading the index would start a file-system monitor, and a missing object a fetch.
+        """
+        git = cls.as_user(folder).with_setting("core.fsmonitor", "false")
+        return git.with_env(GIT_ALLOW_PROTOCOL="")
+
+    @classmethod
     def private(cls, git_dir: Path) -> Self:
         """Git on a directory of peon's own, deaf to all of the user's configuration."""
         env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}

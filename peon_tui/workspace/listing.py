@@ -5,22 +5,18 @@ import os
 from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from peon_tui.workspace.errors import WorkspaceError
-from peon_tui.workspace.git import Git, split_names
+from peon_tui.workspace.git import Git
 
 MAX_WALKED_FILES = 50_000
 
 
 async def list_files(folder: Path) -> AsyncIterator[list[str]]:
     """Ever better lists of relative paths. The first is quick, and the last is right."""
-    git = Git.as_user(folder)
-
-    async def ls_files(*options: str) -> list[str]:
-        # The folder may not be trusted yet, and fsmonitor is a command of the repository's choice.
-        return split_names(await git.run("-c", "core.fsmonitor=false", "ls-files", "-z", *options))
-
+    ls_files = partial(Git.inert(folder).names, "ls-files")
     try:
         tracked = await ls_files("--recurse-submodules")
         yield tracked

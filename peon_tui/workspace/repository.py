@@ -40,7 +40,8 @@ class Checkout:
         return Git.as_user(self.root)
 
     async def commit_of(self, revision: str) -> str | None:
-        return await self.git.lookup("rev-parse", "--verify", "--quiet", f"{revision}^{{commit}}")
+        git = Git.inert(self.root)
+        return await git.lookup("rev-parse", "--verify", "--quiet", f"{revision}^{{commit}}")
 
     async def tip_of(self, branch: str) -> str | None:
         return await self.commit_of(f"refs/heads/{branch}")

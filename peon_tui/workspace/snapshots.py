@@ -128,7 +128,7 @@ async def _snapshot(objects: Objects, checkout: Checkout, index: Path) -> Checkp
         git = git.with_setting("core.splitIndex", "true")  # so only changed entries are rewritten
         listing, tracked_names, known_names, touched, head = await asyncio.gather(
             _list_untracked(root),
-            _lister(root).run("ls-files", "-z", "--deduplicate"),
+            Git.inert(root).run("ls-files", "-z", "--deduplicate"),
             git.run("ls-files", "-z"),
             git.names("diff-files", "--name-only"),
             checkout.commit_of("HEAD"),
@@ -168,13 +168,8 @@ def _unshared(first: bytes, second: bytes) -> tuple[set[str], set[str]]:
     return only_first.union(split_names(first[i:])), only_second.union(split_names(second[j:]))
 
 
-def _lister(folder: Path) -> Git:
-    # Merely reading the index would start the user's file-system monitor, which is a hook.
-    return Git.as_user(folder).with_setting("core.fsmonitor", "false")
-
-
 async def _list_untracked(root: Path, prefix: str = "") -> _Listing:
-    git = _lister(root / prefix)
+    git = Git.inert(root / prefix)
     lists = await asyncio.gather(
         git.names("ls-files", "--others", "--exclude-standard"), ignored_in(git)
     )
@@ -198,7 +193,8 @@ async def _add_nested(root: Path, listing: _Listing, known: set[str]) -> None:
     for folder in nested:
         try:
             inner = await _list_untracked(root, folder)
-            inner.tracked = {folder + n for n in await _lister(root / folder).names("ls-files")}
+            names = await Git.inert(root / folder).names("ls-files")
+            inner.tracked = {folder + name for name in names}
         except WorkspaceError:  # one broken repository must not cost the whole checkpoint
             listing.ignored.add(folder)
             continue
