@@ -25,9 +25,7 @@ _CACHE_MARKERS = frozenset({"CACHEDIR.TAG", "pyvenv.cfg"})
 
 
 async def submodules_of(root: Path) -> dict[str, str]:
-    """The commit of each submodule, by path."""
-    if not (root / ".gitmodules").exists():
-        return {}
+    """The commit of each submodule, by path. `git add` makes one of any nested repository."""
     records = await Git.as_user(root).names("ls-files", "--stage")
     links = (record.split("\t", 1) for record in records if record.startswith(_GITLINK))
     return {path: details.split()[1] for details, path in links}

@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import re
+import tempfile
 import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
@@ -110,13 +111,27 @@ async def losses_in(project: Checkout, worktree: Worktree) -> Losses:
     if not Path(worktree.path).exists():
         return Losses(commits=await project.commits(*own, *elsewhere))
     checkout = await Checkout.containing(Path(worktree.path))
-    uncommitted, commits, in_submodules, ignored = await asyncio.gather(
+    uncommitted, overlooked, commits, in_submodules, ignored = await asyncio.gather(
         checkout.uncommitted(),
+        _overlooked_edits(checkout),
         checkout.commits(*own, "HEAD", *elsewhere),
         _submodule_commits(project.root, checkout.root),
         edited_ignored_files(project, checkout),
     )
-    return Losses(uncommitted, commits + in_submodules, ignored)
+    return Losses(uncommitted + overlooked, commits + in_submodules, ignored)
+
+
+async def _overlooked_edits(checkout: Checkout) -> list[str]:
+    """`git status` says nothing of files that are marked assume-unchanged or skip-worktree."""
+    entries = await checkout.git.names("ls-files", "-v")
+    marked = [entry[2:] for entry in entries if entry[0] in "hsS"]
+    present = await asyncio.to_thread(lambda: [p for p in marked if (checkout.root / p).is_file()])
+    if not present:
+        return []
+    with tempfile.TemporaryDirectory() as scratch:
+        unmarked = checkout.git.with_env(GIT_INDEX_FILE=Path(scratch, "index"))
+        await unmarked.run("read-tree", "HEAD")
+        return sorted(set(present) & set(await unmarked.names("ls-files", "--modified")))
 
 
 async def _submodule_commits(project: Path, worktree: Path) -> list[str]:
@@ -128,7 +143,7 @@ async def _submodule_commits(project: Path, worktree: Path) -> list[str]:
             original = (
                 await Checkout.containing(project / path) if (project / path).is_dir() else None
             )
-            for commit in await clone.commits("HEAD", "--branches", "--not", "--remotes"):
+            for commit in await clone.commits("--all", "--not", "--remotes"):
                 if not (original and await original.commit_of(commit.split()[0])):
                     commits.append(f"{path}: {commit}")
             commits += await _submodule_commits(project / path, worktree / path)

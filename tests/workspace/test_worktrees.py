@@ -124,3 +124,13 @@ async def test_a_worktree_deleted_by_hand_still_guards_its_commits(repo, make):
     assert len((await losses_in(project, worktree)).commits) == 1
     await remove_worktree(project, worktree)
     assert len(repo.git("worktree", "list").splitlines()) == 1
+
+
+@pytest.mark.parametrize("flag", ["--assume-unchanged", "--skip-worktree"])
+async def test_an_edit_that_git_was_told_to_overlook_is_a_loss(repo, make, flag):
+    worktree = await make()
+    tree = Repo(worktree.path)
+    tree.git("update-index", flag, "a.txt", "b.txt")
+    tree.write({"b.txt": "my own settings\n"})
+    losses = await losses_in(await Checkout.containing(repo.root), worktree)
+    assert losses.uncommitted == ["b.txt"]
