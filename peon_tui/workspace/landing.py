@@ -1,8 +1,8 @@
 """Commits a thread's work, then merges it or opens a pull request.
 
-A merge is worked out apart from every folder, and the base branch then only fast-forwards to the
-result. So a conflict changes nothing, no branch is switched, and git itself refuses to overwrite
-the user's uncommitted work. With `attached`, hooks and keys can ask on the terminal.
+A merge is tried apart from every folder and made in the worktree. The base branch then only
+fast-forwards. So a conflict changes nothing, no branch is switched, and git itself refuses to
+overwrite the user's uncommitted work. With `attached`, hooks and keys can ask on the terminal.
 """
 
 import asyncio
@@ -46,15 +46,13 @@ class MergePreview:
                 f"{some_of(self.conflicts)}."
             )
         if self.in_the_way:
-            return (
-                f"Nothing was merged: it would overwrite your work on {some_of(self.in_the_way)} "
-                f"in {self.folder}. Commit, stash or move it first."
-            )
+            return _would_overwrite(self.in_the_way, self.folder)
         return None
 
 
 async def commit_all(checkout: Checkout, message: str, *, attached: bool = False) -> None:
     """Commit all uncommitted work, if there is any, with the user's hooks and signing."""
+    _require_no_rebase(checkout)
     if not await _has_work(checkout):
         return
     if not message.strip():
@@ -70,6 +68,7 @@ async def commit_all(checkout: Checkout, message: str, *, attached: bool = False
 
 async def preview_merge(project: Checkout, worktree: Worktree) -> MergePreview:
     checkout = await Checkout.containing(Path(worktree.path))
+    _require_no_rebase(checkout)
     base, tip = await _base_of(project, worktree)
     work = await _as_if_committed(checkout) if await _has_work(checkout) else "HEAD"
     method: Literal["fast-forward", "merge commit", "already merged"] = "merge commit"
@@ -78,9 +77,7 @@ async def preview_merge(project: Checkout, worktree: Worktree) -> MergePreview:
     elif await _is_ancestor(checkout, tip, work):
         method = "fast-forward"
     tree, conflicts = await _merged_tree(checkout, tip, work)
-    changes = parse_changes(
-        await checkout.git.run("diff-tree", "-r", "-z", "-M", "--raw", "--numstat", tip, tree)
-    )
+    changes = await _changes(checkout, tip, tree)
     folder = await project.folder_with(base)
     return MergePreview(
         branch=worktree.branch,
@@ -108,19 +105,9 @@ async def merge(
     await commit_all(checkout, message, attached=attached)
 
     base, tip = await _base_of(project, worktree)
+    if not await _is_ancestor(checkout, tip, "HEAD"):
+        await _commit_merge(checkout, tip, f"Merge branch '{worktree.branch}'", attached=attached)
     result = await checkout.git.text("rev-parse", "HEAD")
-    if not await _is_ancestor(checkout, tip, result):
-        tree, conflicts = await _merged_tree(checkout, tip, result)
-        if conflicts:  # a hook changed files, or the base has just moved
-            raise WorkspaceError(
-                f"Nothing was merged: there are conflicts in {some_of(conflicts)}."
-            )
-        signs = await checkout.git.lookup("config", "--type=bool", "commit.gpgSign") == "true"
-        result = await Git.as_user(checkout.root, attached=attached).text(
-            "commit-tree",
-            "--gpg-sign" if signs else "--no-gpg-sign",
-            *("-p", tip, "-p", result, "-m", f"Merge branch '{worktree.branch}'", tree),
-        )
     if folder := await project.folder_with(base):
         careful = ("--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore")
         await Git.as_user(folder, attached=attached).run("merge", "--quiet", *careful, result)
@@ -142,7 +129,8 @@ async def start_resolving(
     if unresolved := await _unresolved(checkout):
         return unresolved
     await commit_all(checkout, message, attached=attached)
-    base, _ = await _base_of(project, worktree)
+    base, tip = await _base_of(project, worktree)
+    await _require_room_for(checkout, tip)
     order = ("merge", "--no-commit", "--no-ff", "--no-squash", f"refs/heads/{base}")
     await checkout.git.run(*order, ok=(0, 1))
     return await _unmerged(checkout)
@@ -172,6 +160,49 @@ async def open_pull_request(worktree: Worktree, message: str, *, attached: bool 
     return finished.stdout.decode(errors="replace").strip().rpartition("\n")[2]
 
 
+async def _commit_merge(checkout: Checkout, tip: str, message: str, *, attached: bool) -> None:
+    """Merge in the worktree, where the user's hooks can judge the merged files."""
+    await _require_room_for(checkout, tip)
+    git = Git.as_user(checkout.root, attached=attached)
+    plain = ("--no-ff", "--no-squash", "--commit", "--no-edit", "--no-log", "--no-gpg-sign")
+    merged = await git.attempt("merge", "--quiet", *plain, f"--message={message}", tip)
+    if merged.status:
+        await git.attempt("merge", "--abort")
+        raise WorkspaceError(f"Nothing was merged: {merged.complaint}")
+    # The same commit with its parents swapped, so that the base's history stays the main line.
+    signs = await git.lookup("config", "--type=bool", "commit.gpgSign") == "true"
+    message = await git.text("log", "-1", "--no-show-signature", "--format=%B")
+    swapped = await git.attempt(
+        "commit-tree",
+        "--gpg-sign" if signs else "--no-gpg-sign",
+        *("-p", "HEAD^2", "-p", "HEAD^1", "-m", message, "HEAD^{tree}"),
+    )
+    if swapped.status:  # or the next attempt would land the unsigned one
+        await git.run("reset", "--keep", "HEAD^1")
+        raise WorkspaceError(f"Nothing was merged: {swapped.complaint}")
+    await git.run("reset", "--soft", swapped.stdout.decode().strip())
+
+
+async def _require_room_for(checkout: Checkout, tip: str) -> None:
+    """Unless it fast-forwards, `git merge` overwrites ignored files without a word."""
+    tree, _ = await _merged_tree(checkout, "HEAD", tip)
+    if files := await _in_the_way(checkout.root, await _changes(checkout, "HEAD", tree)):
+        raise WorkspaceError(_would_overwrite(files, checkout.root))
+
+
+def _would_overwrite(files: Sequence[str], folder: Path | None) -> str:
+    return (
+        f"Nothing was merged: it would overwrite your work on {some_of(files)} "
+        f"in {folder}. Commit, stash or move it first."
+    )
+
+
+async def _changes(checkout: Checkout, old: str, new: str) -> list[Change]:
+    return parse_changes(
+        await checkout.git.run("diff-tree", "-r", "-z", "-M", "--raw", "--numstat", old, new)
+    )
+
+
 async def _remote_for(checkout: Checkout, base: str) -> str:
     remotes = (await checkout.git.text("remote")).split()
     keys = (f"branch.{base}.pushRemote", "remote.pushDefault", f"branch.{base}.remote")
@@ -193,6 +224,12 @@ async def _base_of(project: Checkout, worktree: Worktree) -> tuple[str, str]:
         f"The base branch {base} no longer exists. "
         f"Create it again, or merge {worktree.branch} with git."
     )
+
+
+def _require_no_rebase(checkout: Checkout) -> None:
+    """Halfway through one, HEAD holds only some of the branch's work."""
+    if any((checkout.git_dir / state).exists() for state in ("rebase-merge", "rebase-apply")):
+        raise WorkspaceError(f"A rebase is under way in {checkout.root}. Finish or abort it first.")
 
 
 async def _has_work(checkout: Checkout) -> bool:
@@ -231,10 +268,11 @@ async def _unmerged(checkout: Checkout) -> list[str]:
 
 
 async def _unresolved(checkout: Checkout) -> list[str]:
-    """The files of a merge in progress that still hold conflict markers, staged or not."""
-    if not await checkout.commit_of("MERGE_HEAD"):
-        return []
-    _, conflicts = await _merged_tree(checkout, "HEAD", "MERGE_HEAD")
+    """The files in conflict that still hold markers. Those of a merge count even once staged."""
+    if await checkout.commit_of("MERGE_HEAD"):
+        _, conflicts = await _merged_tree(checkout, "HEAD", "MERGE_HEAD")
+    else:
+        conflicts = await _unmerged(checkout)
 
     def has_markers(path: str) -> bool:
         with suppress(OSError):

@@ -1,4 +1,6 @@
 import os
+import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -121,3 +123,66 @@ async def test_a_pull_request_pushes_the_branch_and_calls_gh(repo, worktree, tmp
     assert address == "https://example.com/1"
     assert tools.read("gh.args") == "pr|create|--title=Fix $(it)|--body=Because.|--base=main|"
     assert remote.git("show", "peon/task:new.txt") == "new"
+
+
+async def test_a_repository_made_inside_the_worktree_outlives_the_merge(project, worktree):
+    Repo.create(Path(worktree.path, "app"), {"main.py": "code\n"})
+    await landing.merge(project, worktree, "Work")
+    [commit] = (await losses_in(project, worktree)).commits
+    assert commit.startswith("app: ")
+
+
+@pytest.mark.parametrize("command", ["rebase", "cherry-pick"])
+async def test_work_that_git_is_halfway_through_is_not_landed(repo, project, worktree, command):
+    tree = Repo(worktree.path)
+    tree.commit()
+    repo.commit({"b.txt": "from the base\n"})
+    subprocess.run(["git", command, "main"], cwd=tree.root, capture_output=True)
+    before = state(repo, tree)
+
+    with pytest.raises(WorkspaceError, match=r"b\.txt|rebase"):
+        await landing.merge(project, worktree, "Work")
+    with pytest.raises(WorkspaceError, match=r"b\.txt|rebase"):
+        await landing.commit_all(await Checkout.containing(tree.root), "Work")
+
+    assert state(repo, tree) == before
+
+
+async def test_a_merge_commit_is_put_to_the_users_hooks(repo, project, worktree):
+    repo.commit({"other.txt": "moved on\n"}, "Moved on")
+    repo.hook("commit-msg", 'printf "\\n\\nChecked: yes\\n" >> "$1"')
+    repo.hook("pre-merge-commit", "cat other.txt new.txt; exit 1")
+    with pytest.raises(WorkspaceError, match="moved on\nnew"):
+        await landing.merge(project, worktree, "Work")
+    assert not repo.has("new.txt")
+    assert Repo(worktree.path).git("status", "--porcelain") == ""
+
+    repo.hook("pre-merge-commit", "true")
+    await landing.merge(project, worktree, "Work")
+
+    assert repo.git("log", "-1", "--format=%B") == "Merge branch 'peon/task'\n\nChecked: yes"
+    assert not await losses_in(project, worktree)
+
+
+@pytest.mark.parametrize("land", [landing.merge, landing.start_resolving])
+async def test_the_base_never_overwrites_an_ignored_file_in_the_worktree(
+    repo, project, worktree, land
+):
+    repo.write({".env": "KEY=example\n"})
+    repo.git("add", "--force", ".env")
+    repo.commit()
+    Repo(worktree.path).write({".env": "KEY=mine\n"})
+    with pytest.raises(WorkspaceError, match=r"overwrite your work on \.env"):
+        await land(project, worktree, "Work")
+    assert Repo(worktree.path).read(".env") == "KEY=mine\n"
+
+
+async def test_a_merge_commit_that_cannot_be_signed_is_never_landed(repo, project, worktree):
+    Repo(worktree.path).commit()
+    repo.commit({"other.txt": "moved on\n"})
+    repo.git("config", "commit.gpgSign", "true")
+    repo.git("config", "gpg.program", "false")
+    before = state(repo, Repo(worktree.path))
+    with pytest.raises(WorkspaceError, match="Nothing was merged"):
+        await landing.merge(project, worktree, "Work")
+    assert state(repo, Repo(worktree.path)) == before
