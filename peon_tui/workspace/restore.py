@@ -9,6 +9,7 @@ import asyncio
 import os
 import stat
 import uuid
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -44,6 +45,9 @@ async def plan_changes(objects: Objects, folder: Path, deltas: Sequence[Delta]) 
     paths = {path for delta in deltas for path in delta}
     present, unreadable = await _read_present(objects, folder, paths)
     conflicts = dict.fromkeys(unreadable, "now too large, or unreadable")
+    with file_errors():
+        twins = await asyncio.to_thread(_twins, folder, present)
+    conflicts |= dict.fromkeys(twins, "differs only in case from another name: rename it by hand")
     wanted: dict[str, Entry | None] = dict(present)
     for delta in deltas:
         for path, (old, new) in delta.items():
@@ -98,6 +102,14 @@ async def _read_present(
     with file_errors():
         storable, unreadable = await asyncio.to_thread(sort_out)
     return await objects.store_files(folder, storable), unreadable
+
+
+def _twins(folder: Path, paths: Collection[str]) -> list[str]:
+    """Names for one file, where the file system ignores case. Removing either removes both."""
+    names = defaultdict(list)
+    for path in paths:
+        names[path.casefold(), (folder / path).lstat().st_ino].append(path)
+    return [path for same in names.values() if len(same) > 1 for path in same]
 
 
 async def _merge(

@@ -183,3 +183,15 @@ async def test_a_reverted_file_can_be_brought_back(repo, worker):
     assert not repo.has("new.txt")
     await worker.redo()
     assert repo.read("new.txt") == "new\n"
+
+
+async def test_a_rename_that_the_file_system_cannot_see_does_not_delete_the_file(repo, worker):
+    async with worker.turn("b.txt", "B.txt"):
+        repo.git("mv", "b.txt", "B.txt")
+    if not repo.has("b.txt"):  # as on macOS, where both names lead to the one file
+        (repo.root / "b.txt").hardlink_to(repo.root / "B.txt")
+
+    with pytest.raises(Conflict, match="differs only in case"):
+        await worker.undo()
+
+    assert repo.read("B.txt") == "b\n"
