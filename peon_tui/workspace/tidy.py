@@ -1,9 +1,12 @@
 """Keeps a private git directory within its bound, by dropping the oldest checkpoints."""
 
 import asyncio
+import os
+import shutil
 import time
 from collections import defaultdict
 from contextlib import suppress
+from pathlib import Path
 
 from peon_tui.workspace.errors import WorkspaceError
 from peon_tui.workspace.history import THREAD_REFS, delete_refs
@@ -33,6 +36,7 @@ async def tidy(
 ) -> None:
     """`grace` spares the objects of a checkpoint that another process is still taking."""
     await asyncio.to_thread(_remove_leftovers, objects)
+    await asyncio.to_thread(_remove_orphans, objects.directory.parent)
     await _pin_present_files(objects)
     steps = await _steps_oldest_first(objects)
     while len(steps) > 1 and await _history_bytes(objects) > budget:
@@ -52,6 +56,17 @@ def _remove_leftovers(objects: Objects) -> None:
         # Once the user's repository has let go of a linked pack, it costs peon's disk.
         if keep.with_suffix(".pack").stat().st_nlink == 1:
             keep.unlink()
+
+
+def _remove_orphans(home: Path) -> None:
+    """No turn will tidy these. The wait is for a repository on a drive that is unplugged."""
+    for directory in home.iterdir():
+        with suppress(OSError):
+            repository = Path(os.fsdecode((directory / "description").read_bytes())[:-1])
+            stamp = directory / "tidied"
+            last_used = (stamp if stamp.exists() else directory).stat().st_mtime
+            if last_used < time.time() - 30 * _DAY and not repository.exists():
+                shutil.rmtree(directory)
 
 
 async def _pin_present_files(objects: Objects) -> None:

@@ -321,3 +321,20 @@ async def test_failures_name_their_cause(repo, worker, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", os.devnull)
     with pytest.raises(WorkspaceError, match="git could not be run"):
         await worker.checkpoints.take(repo.root)
+
+
+async def test_the_checkpoints_of_a_deleted_repository_go_after_a_month(repo, worker, tmp_path):
+    directories = {}
+    for name in ("long gone", "just gone", "idle"):
+        other = Repo.create(tmp_path / name, {"a.txt": "a\n"})
+        objects = await worker.checkpoints.objects(other.root)
+        await tidy_if_due(objects)
+        directories[name] = objects.directory
+        if name != "just gone":
+            os.utime(objects.directory / "tidied", (0, 0))
+        if name != "idle":
+            shutil.rmtree(other.root)
+
+    await tidy(await worker.checkpoints.objects(repo.root))
+
+    assert [name for name, kept in directories.items() if kept.exists()] == ["just gone", "idle"]
