@@ -12,7 +12,6 @@ from peon_tui.ui.review.reversal import (
     CANCEL,
     Answer,
     Reversal,
-    can_apply,
     going_ahead,
     redo_after_preview,
     turns_of,
@@ -23,11 +22,21 @@ from peon_tui.ui.screens.picker import Item, Picker
 from peon_tui.ui.transcript.parts import clipped
 from peon_tui.workspace.undo import Preview
 
+_FOR_GOOD = piece("the later messages go for good", MUTED)
+_CONVERSATION: Item[Answer] = Item("conversation", piece("The conversation only"), _FOR_GOOD)
+_REWINDS: list[Item[Answer]] = [
+    CANCEL,
+    Item("both", piece("The files and the conversation"), _FOR_GOOD),
+    _CONVERSATION,
+    Item("files", piece("The files only"), piece("can be redone", MUTED)),
+]
+"""A conversation cannot be brought back, so a second Enter must find Cancel."""
+
 
 async def review(app: PeonApp, argument: str) -> None:
     """The turn named, or else the one under the transcript's cursor, or else the whole thread."""
     thread, entry = visible_thread(app), app.pane.transcript.cursor_entry
-    await open_review(app, thread.id, _turn_number(argument) or (entry and entry.turn) or None)
+    await open_review(app, thread.id, turn_number(argument) or (entry and entry.turn) or None)
 
 
 async def open_review(
@@ -36,7 +45,8 @@ async def open_review(
     """`action` is one of the screen's own, to begin with."""
     thread = await app.core.folders.thread(thread_id)
     screen = ThreadReview(app, thread, turn, await app.core.changes.diff(thread_id, turn))
-    screen.call_later(screen.perform, action)
+    if action:
+        screen.call_later(screen.perform, action)
     await app.ask(screen)
 
 
@@ -50,11 +60,11 @@ async def undo(app: PeonApp, argument: str) -> None:
     if argument == "all":
         preview = await changes.preview_undo(thread_id, chosen="all")
     else:
-        preview = await changes.preview_undo(thread_id, _turn_number(argument))
+        preview = await changes.preview_undo(thread_id, turn_number(argument))
     if not (any(preview.reverses.values()) or preview.others):
         raise PeonError(f"Turn {preview.turns[0]} has no changes left to undo.")
     again = partial(changes.preview_undo, thread_id, preview.turns[0])
-    dialog = Reversal(f"Undo {turns_of(preview)}?", thread_id, preview, going_ahead, again)
+    dialog = Reversal(f"Undo {turns_of(preview)}?", thread_id, preview, going_ahead("Undo"), again)
     if await app.ask(dialog) == "files":
         await _reverse(app, thread_id, dialog.preview)
 
@@ -71,7 +81,7 @@ async def rewind(app: PeonApp, argument: str) -> None:
     turns = {turn.summary.number: turn for turn in finished if turn.prompt}
     items = [turn_item(turn) for turn in turns.values()]
     picker = Picker("Rewind to before which prompt?", items, empty="No prompt matches.")
-    if (number := _turn_number(argument) or await app.ask(picker)) is None:
+    if (number := turn_number(argument) or await app.ask(picker)) is None:
         return
     if not (number in turns and (prompt := turns[number].prompt)):
         raise PeonError(f"This thread has no prompt {number}. /rewind lists them.")
@@ -91,27 +101,17 @@ async def _ask_how_far(
 ) -> tuple[Answer | None, Preview | None]:
     number, text = turn.summary.number, turn.prompt.text if turn.prompt else ""
     title = f"Rewind to before turn {number}?"
-    opening = paragraph(f"❯ {one_line(clipped(text))}", "accent")
+    opening = paragraph(piece(f"❯ {clipped(text)}").truncate(72, ellipsis=True).plain, "accent")
     look = partial(app.core.changes.preview_rewind, thread_id, number)
     try:
         preview, reason = await look(), "No file has been changed since."
     except PeonError as error:
         preview, reason = None, f"The files cannot go back. {one_line(str(error))}"
     if preview is None:
-        return await app.ask(Proposal(title, [opening, paragraph(reason)], _rewinds(None))), None
-    dialog = Reversal(title, thread_id, preview, _rewinds, look, opening)
+        sections = [opening, paragraph(reason)]
+        return await app.ask(Proposal(title, sections, [CANCEL, _CONVERSATION])), None
+    dialog = Reversal(title, thread_id, preview, _REWINDS, look, opening)
     return await app.ask(dialog), dialog.preview
-
-
-def _rewinds(preview: Preview | None) -> list[Item[Answer]]:
-    """A conversation cannot be brought back, so a second Enter must not take it."""
-    for_good = piece("the later messages go for good", MUTED)
-    conversation: Item[Answer] = Item("conversation", piece("The conversation only"), for_good)
-    if not (preview and can_apply(preview)):
-        return [CANCEL, conversation]
-    both: Item[Answer] = Item("both", piece("The files and the conversation"), for_good)
-    files: Item[Answer] = Item("files", piece("The files only"), piece("can be redone", MUTED))
-    return [CANCEL, both, conversation, files]
 
 
 async def _reverse(app: PeonApp, thread_id: str, preview: Preview) -> None:
@@ -120,7 +120,7 @@ async def _reverse(app: PeonApp, thread_id: str, preview: Preview) -> None:
     app.notify(f"Undid {turns_of(preview)} in {files}. {app.keymap.label('redo')} brings it back.")
 
 
-def _turn_number(argument: str) -> int | None:
+def turn_number(argument: str) -> int | None:
     if argument and not (argument.isdecimal() and len(argument) < 10 and int(argument)):
         raise PeonError(f'"{argument}" is not the number of a turn. The first is 1.')
     return int(argument) if argument else None

@@ -27,8 +27,14 @@ class Drawing:
 
     def __init__(self, sheet: Sheet, comments: Mapping[str, Comment], width: int) -> None:
         self._sheet, self._comments, self._width = sheet, comments, width
+        self._heights: LRUCache[int, int] = LRUCache(1024)
         self._finished: LRUCache[int, Sequence[Row]] = LRUCache(1024)
         self._highlighters: LRUCache[tuple[Passage, int, str], Highlighter] = LRUCache(256)
+
+    def height(self, block: int) -> int:
+        if (height := self._heights.get(block)) is None:
+            height = self._heights[block] = len(self.rows(block, Budget(0)))
+        return height
 
     def rows(self, block: int, budget: Budget) -> Sequence[Row]:
         """At least one. The budget decides how they are coloured, never how many there are."""
@@ -42,15 +48,16 @@ class Drawing:
         file, width = self._sheet.file_at(block), self._width
         match content := self._sheet.blocks[block].content:
             case Heading():
-                lead = inked((Span(" "), mark_of(file.change), Span(" ")), 0, 3, "panel")
+                letter, ink, _ = mark_of(file.change)
+                lead = (Span(f" {letter} ", f"panel {ink}"),)
                 title = Span(name_of(file.change), "bold"), Span(" "), *counts_of(file.change)
                 return wrap(title, width, lead, (Span("   ", "panel"),), "panel")
             case Remark(text):
                 return wrap([Span(text, "muted")], width, (Span("   "),))
             case HunkStart(passage):
-                lead = (Span("⋯".rjust(_digits(file)) + "   ", "muted"),)
+                margin = Span("⋯".rjust(_digits(file)) + " ", "muted"), Span("  ")
                 heading = Span(revealed(passage.hunk.heading.rstrip("\r").expandtabs(4)), "muted")
-                return wrap([heading], width, lead, blank_as(lead))
+                return wrap([heading], width, margin, blank_as(margin))
             case Code(columns=(line,)):
                 return self._column(file, content, line, width, budget)
             case Code(columns=columns):
@@ -102,6 +109,8 @@ class Drawing:
         return highlighter.line(index - first, budget)
 
     def _comments_under(self, block: int) -> list[Row]:
+        if not self._comments:
+            return []
         margin = Span(" " * (_digits(self._sheet.file_at(block)) + 1))
         lead, hang = ((margin, Span(mark, "prompt accent bold")) for mark in ("❯ ", "  "))
         return [

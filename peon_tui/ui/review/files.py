@@ -30,6 +30,7 @@ class FileList(Widget):
         self._files: Sequence[DiffFile] = ()
         self._commented: Collection[str] = ()
         self._current = self._top = 0
+        self._painter: tuple[int, Painter] | None = None
 
     def show(self, files: Sequence[DiffFile], current: int, commented: Collection[str]) -> None:
         if files is not self._files or (current, commented) != (self._current, self._commented):
@@ -38,8 +39,13 @@ class FileList(Widget):
 
     def render_lines(self, crop: Region) -> list[Strip]:
         lines = [self._line(self._top + y) for y in crop.line_range]
-        strips = Painter(self, self.size.width).paint(lines)
-        return [strip.crop(crop.x, crop.right) for strip in strips]
+        if self._painter is None or self._painter[0] != self.size.width:
+            self._painter = self.size.width, Painter(self, self.size.width)
+        return [strip.crop(crop.x, crop.right) for strip in self._painter[1].paint(lines)]
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._painter = None
 
     def on_click(self, event: events.Click) -> None:
         if (file := self._top + event.y) < len(self._files):

@@ -16,6 +16,8 @@ from peon_tui.workspace.diff import Change
 T = TypeVar("T")
 
 _MOST_ANSWERS = 8
+_SHARE = 0.46
+"""Of the screen's height, for the sections. With the answers, that fills 24 rows."""
 _KEYS = "↑↓ move · enter choose · esc cancel"
 _INDENT = Span("  ")
 _VERBS = {"added": "create", "deleted": "delete", "modified": "change", "renamed": "rename"}
@@ -49,8 +51,12 @@ class Proposal(ListDialog[T]):
     Proposal Pager { margin: 1 1 0 1; }
     """
 
-    def __init__(self, title: str, sections: Sequence[Section], answers: Sequence[Item[T]]) -> None:
-        self.options, self._pager = Options(_MOST_ANSWERS), Pager(self, share=0.46)
+    def __init__(
+        self, title: str, sections: Sequence[Section], answers: Sequence[Item[T]], growth: int = 0
+    ) -> None:
+        """`growth` is how many rows to keep free, for sections that are proposed later."""
+        self.options, self._pager = Options(_MOST_ANSWERS), Pager(self, _SHARE)
+        self._growth = growth
         self.options.can_focus = True
         self._subject, self._first_proposal = title, (sections, answers)
         super().__init__(title, _KEYS, self._pager, self.options)
@@ -64,6 +70,10 @@ class Proposal(ListDialog[T]):
 
     def on_mount(self) -> None:
         self.propose(*self._first_proposal)
+        if self._growth:
+            rows = sum(len(section) + 1 for section in self._first_proposal[0] if section)
+            most = int(self.app.size.height * _SHARE)
+            self._pager.styles.min_height = min(rows + self._growth, most)
 
     def on_key(self, event: events.Key) -> None:
         if event.key not in ("up", "down") and self._pager.press(event.key):

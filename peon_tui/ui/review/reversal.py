@@ -36,19 +36,23 @@ class Reversal(Proposal[Answer]):
         title: str,
         thread_id: str,
         preview: Preview,
-        outcomes: Callable[[Preview], Sequence[Item[Answer]]],
+        outcomes: Sequence[Item[Answer]],
         preview_with: Callable[[Collection[str]], Awaitable[Preview | None]] | None = None,
         opening: Section = (),
     ) -> None:
         self.preview, self._of_thread = preview, thread_id
         self._outcomes, self._preview_with, self._opening = outcomes, preview_with, opening
-        super().__init__(title, *self._proposal())
+        super().__init__(
+            title, *self._proposal(), growth=len(preview.left) + 2 * bool(preview.left)
+        )
 
     def accept(self) -> None:
         match self.options.chosen:
             case Item(Toggle() as toggle):
                 # In this dialog's own queue, so that the next Enter finds the new preview.
                 self.call_next(self._toggle, toggle)
+            case Item(answer) if self._obstacle(answer):
+                pass
             case Item("diff"):
                 self.app.controls.attempt(self._show_diff)
             case _:
@@ -74,25 +78,28 @@ class Reversal(Proposal[Answer]):
         await self.app.ask(DiffScreen(self.app.keymap, "What would change", diff))
 
     def _proposal(self) -> tuple[list[Section], list[Item[Answer]]]:
+        """The rows are the same whatever is ticked, so that none moves from under the mouse."""
+        offered: list[Item[Answer]] = [*self._outcomes, Item("diff", piece("See the diff"))]
+        answers = [
+            Item(item.value, piece(item.label.plain, MUTED), piece(obstacle, MUTED))
+            if (obstacle := self._obstacle(item.value))
+            else item
+            for item in offered
+        ]
+        return [self._opening, *_sections(self.preview)], [*answers, *_ticks(self.preview)]
+
+    def _obstacle(self, answer: Answer) -> str:
         preview = self.preview
-        answers = [*self._outcomes(preview), *_ticks(preview)]
-        if preview.changes:
-            answers.append(Item("diff", piece("See the diff")))
-        if CANCEL not in answers:
-            answers.append(CANCEL)
-        return [self._opening, *_sections(preview)], answers
+        if answer in ("files", "both") and preview.conflicts:
+            return "not while files conflict"
+        if answer in ("files", "both") and not any(preview.reverses.values()):
+            return "tick a file first" if preview.left else "nothing is left to reverse"
+        return "no file would change" if answer == "diff" and not preview.changes else ""
 
 
-def can_apply(preview: Preview) -> bool:
-    return not preview.conflicts and any(preview.reverses.values())
-
-
-def going_ahead(preview: Preview) -> list[Item[Answer]]:
-    """For an undo or a redo. Either can be reversed, so it comes first."""
-    if not can_apply(preview):
-        return []
-    files = counted(len(preview.changes), "file")
-    return [Item("files", piece(preview.kind.capitalize(), "bold"), piece(files, MUTED))]
+def going_ahead(verb: str) -> list[Item[Answer]]:
+    """For an undo or a redo. Either can be reversed, so it is the first answer."""
+    return [Item("files", piece(verb, "bold")), CANCEL]
 
 
 def turns_of(preview: Preview) -> str:
@@ -103,7 +110,7 @@ def turns_of(preview: Preview) -> str:
 async def redo_after_preview(app: PeonApp, thread_id: str) -> None:
     preview = await app.core.changes.preview_redo(thread_id)
     title = f"Redo {turns_of(preview)}?" if preview.turns else "Bring back what was reverted?"
-    if await app.ask(Reversal(title, thread_id, preview, going_ahead)) == "files":
+    if await app.ask(Reversal(title, thread_id, preview, going_ahead("Redo"))) == "files":
         await app.core.changes.apply(thread_id, preview)
         app.notify(f"Restored {counted(len(preview.changes), 'file')}.")
 
@@ -111,7 +118,7 @@ async def redo_after_preview(app: PeonApp, thread_id: str) -> None:
 def _sections(preview: Preview) -> list[Section]:
     conflicts = (f"{shown(path)}: {one_line(why)}" for path, why in preview.conflicts.items())
     uncovered = (f"{shown(path)}: {why}" for path, why in preview.uncovered.items())
-    folder = wording.short_path(str(preview.plan.folder))
+    folder = wording.folder_name(str(preview.plan.folder))
     idle = not (preview.changes or preview.conflicts or preview.left)
     meanwhile = (
         f"{counted(len(preview.others), 'file')} changed meanwhile, by a command or by someone "
@@ -119,7 +126,7 @@ def _sections(preview: Preview) -> list[Section]:
     )
     return [
         listing("No file can change while these conflict with later edits:", conflicts, "error"),
-        file_listing(f"In {folder}:", preview.changes),
+        file_listing(f"Files in {folder}:", preview.changes),
         paragraph("The files are as they should be already.") if idle else (),
         listing("Not covered:", uncovered, "warning"),
         listing("Commits, which stay:", map(one_line, preview.commits), "warning"),
@@ -128,11 +135,11 @@ def _sections(preview: Preview) -> list[Section]:
 
 
 def _ticks(preview: Preview) -> list[Item[Answer]]:
-    left = set(preview.left)
+    left, about = set(preview.left), piece("changed meanwhile", MUTED)
 
     def tick(label: str, paths: Collection[str]) -> Item[Answer]:
         box = "[x]" if left.isdisjoint(paths) else "[ ]"
-        return Item(Toggle(frozenset(paths)), piece(f"{box} {label}"))
+        return Item(Toggle(frozenset(paths)), piece(f"{box} {label}"), about)
 
     each = [tick(shown(path), [path]) for path in preview.others]
-    return [tick(f"All {len(each):,} of them", preview.others), *each] if each[1:] else each
+    return [tick(f"All {len(each):,} files", preview.others), *each] if each[1:] else each

@@ -20,7 +20,7 @@ from peon_tui.ui.keymap import Keymap
 from peon_tui.ui.review.comments import lines_in
 from peon_tui.ui.review.files import FileList
 from peon_tui.ui.review.naming import name_of, shown
-from peon_tui.ui.review.sheet import Sheet
+from peon_tui.ui.review.sheet import Sheet, opening_of
 from peon_tui.ui.review.view import DiffView
 from peon_tui.ui.screens.picker import Item, Picker
 from peon_tui.workspace.diff import Diff
@@ -44,7 +44,7 @@ class DiffScreen(Screen[None], inherit_bindings=False):
 
     def __init__(self, keymap: Keymap, title: str, diff: Diff) -> None:
         super().__init__()
-        self.keymap, self.subject, self._first_diff = keymap, title, diff
+        self.keymap, self.subject, self._diff = keymap, title, diff
         self.view, self._files = DiffView(), FileList()
         self._header, self._footer = Bar("header"), Bar("footer", GAP)
         self._empty, self._totals = Static("No files differ.", id="empty"), NOTHING
@@ -63,15 +63,11 @@ class DiffScreen(Screen[None], inherit_bindings=False):
     async def show(self, diff: Diff, side_by_side: bool | None = None) -> None:
         if side_by_side is None:
             side_by_side = self.view.sheet.side_by_side
-        self.view.show(await asyncio.to_thread(Sheet, diff, side_by_side=side_by_side))
-        self._totals = piece(counted(len(diff.files), "file"), MUTED) + _counts(
-            diff.added, diff.removed
-        )
-        self.view.display, self._empty.display = bool(diff.files), not diff.files
-        self._fit_files()
-        self.on_diff_view_moved()
+        sheet = await asyncio.to_thread(Sheet, diff, side_by_side=side_by_side)
+        self._show_sheet(sheet, diff)
 
-    def perform(self, action: str) -> None:
+    async def perform(self, action: str) -> None:
+        await self._finish_opening()
         if action in self.view.moves:
             self.view.move(action)
         elif action in self.errands:
@@ -96,30 +92,33 @@ class DiffScreen(Screen[None], inherit_bindings=False):
     async def on_mount(self) -> None:
         chosen = await self.app.core.store.recall("", _LAYOUT)
         wide = self.app.size.width >= SIDE_BY_SIDE_FROM_COLUMNS
-        await self.show(self._first_diff, wide if chosen is None else chosen)
+        opening = Sheet(opening_of(self._diff), side_by_side=wide if chosen is None else chosen)
+        self._show_sheet(opening, self._diff)
+        self.call_after_refresh(self._finish_opening)
 
     def on_resize(self) -> None:
         self._fit_files()
 
-    def on_key(self, event: events.Key) -> None:
+    async def on_key(self, event: events.Key) -> None:
         event.stop()
         if event.key in ("escape", "ctrl+c"):
-            self._back_out(copy=event.key == "ctrl+c")
+            await self._back_out(copy=event.key == "ctrl+c")
             return
         for action in (*self.errands, *self.view.moves):
             if event.key in self.keymap.keys[action]:
-                self.perform(action)
+                await self.perform(action)
                 return
 
-    def on_action_requested(self, message: ActionRequested) -> None:
-        self.perform(message.action_id)
+    async def on_action_requested(self, message: ActionRequested) -> None:
+        await self.perform(message.action_id)
 
-    def on_file_list_chosen(self, message: FileList.Chosen) -> None:
+    async def on_file_list_chosen(self, message: FileList.Chosen) -> None:
+        await self._finish_opening()
         self.view.go_to(self.view.sheet.file_starts[message.file])
 
     def on_diff_view_moved(self) -> None:
         sheet, place = self.view.sheet, NOTHING
-        if files := sheet.diff.files:
+        if files := self._diff.files:
             file = sheet.blocks[self.view.cursor].file
             self._files.show(files, file, self.commented_files())
             name = shown(files[file].change.path).rpartition("/")[2]
@@ -129,15 +128,30 @@ class DiffScreen(Screen[None], inherit_bindings=False):
         keys = [hint(self.keymap.label(action), words, action) for action, words in hints.items()]
         self._footer.show(hint("esc", "close", "close_diff"), keys)
 
+    def _show_sheet(self, sheet: Sheet, diff: Diff) -> None:
+        """The sheet may hold only the diff's opening."""
+        self._diff = diff
+        self.view.show(sheet)
+        files = piece(counted(len(diff.files), "file"), MUTED)
+        self._totals = files + _counts(diff.added, diff.removed)
+        self.view.display, self._empty.display = bool(diff.files), not diff.files
+        self._fit_files()
+        self.on_diff_view_moved()
+
+    async def _finish_opening(self) -> None:
+        """In the screen's own queue, so that no key acts on the opening alone."""
+        if self.view.sheet.diff is not self._diff:
+            await self.show(self._diff)
+
     def _fit_files(self) -> None:
-        several = len(self.view.sheet.diff.files) > 1
+        several = len(self._diff.files) > 1
         self._files.display = several and self.app.size.width >= FILES_FROM_COLUMNS
 
-    def _back_out(self, *, copy: bool) -> None:
+    async def _back_out(self, *, copy: bool) -> None:
         if len(self.view.viewport.selection) == 1:
-            self.perform("close_diff")
+            await self.perform("close_diff")
         elif copy:
-            self.perform("copy_lines")
+            await self.perform("copy_lines")
         else:
             self.view.viewport.anchor = None
             self.view.moved()
@@ -178,7 +192,7 @@ class DiffScreen(Screen[None], inherit_bindings=False):
             if action != "help"
         ]
         if action := await self.app.ask(Picker("Keys of the diff", items, verb="run")):
-            self.perform(action)
+            await self.perform(action)
 
 
 def _counts(added: int, removed: int) -> Content:

@@ -10,6 +10,8 @@ from peon_tui.ui.review.naming import remarks_on
 from peon_tui.ui.transcript.parts import BLOCK_CHARACTERS
 from peon_tui.workspace.diff import Diff, DiffFile, Hunk
 
+_OPENING_BYTES = 32_000
+
 Columns = tuple[int | None, ...]
 """A line of a passage for each column of the screen. None leaves that column empty."""
 
@@ -52,6 +54,8 @@ class Remark(NamedTuple):
 
 
 class HunkStart(NamedTuple):
+    """Stands for the unchanged lines above a hunk."""
+
     passage: Passage
 
 
@@ -103,6 +107,8 @@ class Sheet:
 
     def _add(self, number: int, file: DiffFile) -> None:
         blocks = self.blocks
+        if blocks:
+            blocks.append(blocks[-1]._replace(content=Remark("")))
         self.file_starts.append(len(blocks))
         if not file.hunks:
             self.hunk_starts.append(len(blocks))
@@ -116,9 +122,20 @@ class Sheet:
             blocks += _hunk_blocks(number, passage, rows)
 
 
+def opening_of(diff: Diff) -> Diff:
+    """More than a screen holds, yet quick to make a sheet of however long the diff is."""
+    files, room = [], _OPENING_BYTES
+    for file in diff.files:
+        if room > 0:
+            files.append(DiffFile(file.change, file.patch[:room]))
+        room -= len(file.patch)
+    return diff if room >= 0 else Diff(files)
+
+
 def _hunk_blocks(file: int, passage: Passage, rows: Sequence[Columns]) -> Iterator[Block]:
     at = max(passage.hunk.new_start, 1)
-    yield Block(file, at, HunkStart(passage))
+    if max(at, passage.hunk.old_start) > 1:
+        yield Block(file, at, HunkStart(passage))
     for columns in rows:
         pieces = max(map(passage.pieces, columns))
         for piece in range(pieces):

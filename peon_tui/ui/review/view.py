@@ -31,7 +31,7 @@ class DiffView(Widget):
     def __init__(self) -> None:
         super().__init__()
         self.sheet = Sheet(Diff())
-        self.viewport = Viewport(lambda block: len(self._drawing.rows(block, Budget(0))))
+        self.viewport = Viewport(lambda block: self._drawing.height(block))
         self._comments: Mapping[str, Comment] = {}
         self._drawing = Drawing(self.sheet, {}, 0)
         self._fitted = Size()
@@ -150,15 +150,15 @@ class DiffView(Widget):
 
     def _fit(self) -> None:
         if self.size != self._fitted:
-            row = self.viewport.cursor_row
+            row = self.viewport.cursor_row if self._fitted else self.size.height // 2
             self._fitted, self._painter = self.size, None
             self._lay_out()
             self.viewport.go_to(self.cursor, row)
 
     def _lay_out(self) -> None:
-        """Keys may come before the first layout, when the terminal's size has to serve."""
-        width, height = self._fitted or self.app.size
-        self.viewport.height = max(1, height)
+        """Keys may come before the first layout, when the terminal's width has to serve."""
+        width = self._fitted.width or self.app.size.width
+        self.viewport.height = max(1, self._fitted.height)
         self._drawing = Drawing(self.sheet, self._comments, width - GUTTER - RIGHT_EDGE)
 
     def _frame(self) -> list[Dressed]:

@@ -55,8 +55,8 @@ class Palette:
                 "prompt": tint("primary", 0.1),
                 "added": tint("success", 0.13),
                 "removed": tint("error", 0.13),
-                "added_words": tint("success", 0.32) + Style(bold=True),
-                "removed_words": tint("error", 0.32) + Style(bold=True),
+                "added_words": tint("success", 0.32) + Style(color=pen.rich_color, bold=True),
+                "removed_words": tint("error", 0.32) + Style(color=pen.rich_color, bold=True),
                 "selected": tint("primary", 0.35) + Style(color=pen.rich_color),
                 "match": tint("warning", 0.35) + Style(color=pen.rich_color, underline=True),
             }

@@ -1,0 +1,75 @@
+"""The layout of a diff, without a screen."""
+
+import difflib
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from peon_tui.ui.review.drawing import Drawing
+from peon_tui.ui.review.sheet import Code, Sheet
+from peon_tui.ui.review.viewport import Place, Viewport
+from peon_tui.ui.review.words import changed_words
+from peon_tui.ui.transcript.patience import Budget
+from peon_tui.ui.transcript.rows import width_of
+from peon_tui.workspace.diff import REGULAR, Change, Diff, DiffFile, Entry
+
+
+def diff_of(old, new):
+    patch = "\n".join(difflib.unified_diff(old, new, lineterm=""))
+    change = Change("a.py", "a.py", Entry(REGULAR, "1"), Entry(REGULAR, "2"), len(new), len(old))
+    return Diff([DiffFile(change, patch.encode())])
+
+
+def code_rows(old, new, width=60, side_by_side=False):
+    sheet = Sheet(diff_of(old, new), side_by_side=side_by_side)
+    drawing = Drawing(sheet, {}, width)
+    code = [index for index, block in enumerate(sheet.blocks) if isinstance(block.content, Code)]
+    return [row for block in code for row in drawing.rows(block, Budget())]
+
+
+def inked_with(ink, rows):
+    return "".join(span.text for row in rows for span in row.spans if ink in span.ink.split())
+
+
+def test_code_is_highlighted_and_changed_words_are_marked():
+    rows = code_rows(["return wait(delay, 3)"], ["return clock.wait(delay, 5)"])
+    assert inked_with("keyword", rows) == "returnreturn"
+    assert (inked_with("removed_words", rows), inked_with("added_words", rows)) == ("3", "clock.5")
+
+
+def test_unrelated_lines_have_no_words_marked():
+    assert changed_words("import os", "total = price * count") == ((), ())
+
+
+def test_a_carriage_return_shows_only_where_line_ends_differ():
+    assert [row.text for row in code_rows(["a\r"], ["b\r"])] == ["a", "b"]
+    assert [row.text for row in code_rows(["a\r"], ["a"])] == ["a‹\\r›", "a"]
+
+
+pieces = st.lists(st.sampled_from(["x", "界", " ", "\t", "x" * 700]), max_size=6).map("".join)
+
+
+@given(pieces, pieces, st.integers(30, 200), st.booleans())
+def test_no_character_is_cropped_and_no_row_overflows(old, new, width, side_by_side):
+    rows = code_rows([f"-{old}"], [f"+{new}"], width, side_by_side)
+    drawn = "".join(row.text for row in rows)
+    assert all(drawn.count(letter) == (old + new).count(letter) for letter in "x界")
+    assert all(width_of((*row.lead, *row.spans)) <= width for row in rows)
+
+
+@given(
+    st.lists(st.integers(1, 30), min_size=1, max_size=20),
+    st.integers(1, 25),
+    st.lists(st.tuples(st.sampled_from(["step", "scroll", "page"]), st.sampled_from([-1, 1, 3]))),
+)
+def test_the_cursor_stays_in_a_full_view_and_reaches_every_row(heights, height, moves):
+    viewport = Viewport(heights.__getitem__)
+    viewport.blocks, viewport.height = len(heights), height
+    for move, amount in moves:
+        getattr(viewport, move)(amount)
+        assert viewport.cursor in viewport.places
+        assert len(viewport.places) == min(height, sum(heights))
+    viewport.go_to(0)
+    for place in (Place(block, row) for block, rows in enumerate(heights) for row in range(rows)):
+        assert viewport.cursor == place
+        viewport.step(1)

@@ -1,0 +1,126 @@
+"""Getting a worktree, and landing it."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from tests.driving import at_rest, said, start_thread
+from tests.workspace.repos import Repo
+
+
+@pytest.fixture
+def landing(open_app, work):
+    async def landing(prompt="write b.txt bee"):
+        thread = await work(prompt, wants_worktree=True)
+        return await open_app((80, 24), thread_id=thread.id), Repo(thread.cwd)
+
+    return landing
+
+
+async def test_a_second_thread_in_a_busy_folder_is_offered_a_worktree(open_app, core, repo):
+    await start_thread(core, repo.root, "wait", title="First")
+    user = await open_app((80, 24))
+    await user.sees("“First” is working in this folder · f7 use a worktree")
+    user.press("f7")
+    await user.sees("stays behind")
+    await user.no_longer_sees("is working in this folder")
+    user.enter("write b.txt bee")
+    await user.sees("b.txt +1")
+    assert not repo.has("b.txt")
+
+
+async def test_a_merge_is_previewed_and_takes_an_edited_message(landing, repo):
+    user, tree = await landing()
+    user.press("f8")
+    await user.sees("Land peon/task", "Into main, by fast-forward", "create  b.txt")
+    user.press("enter", *", done", "ctrl+j", "ctrl+j", *"Why.", "enter")
+    await user.sees("Merged into main.")
+    assert repo.git("log", "-1", "--format=%B") == "A task, done\n\nWhy."
+    assert repo.read("b.txt") == "bee\n" and not tree.root.exists()
+
+
+async def test_a_failing_hook_is_shown_and_the_message_is_kept(landing, repo):
+    user, tree = await landing()
+    repo.hook("pre-commit", "echo '[b]lint failed' >&2; exit 1")
+    user.enter("/commit")
+    user.press("ctrl+u", *"Careful words", "enter")
+    await user.sees("[b]lint failed")
+    repo.hook("pre-commit", "true")
+    user.enter("/commit")
+    user.press("enter")
+    await user.sees("Committed on peon/task")
+    assert tree.git("log", "-1", "--format=%s") == "Careful words"
+    assert not repo.has("b.txt")
+
+
+async def test_on_a_conflict_one_key_asks_the_agent(landing, repo, core):
+    user, tree = await landing()
+    repo.commit({"b.txt": "wasp\n"})
+    head, thread_id = repo.git("rev-parse", "HEAD"), user.app.pane.thread_id
+    user.press("f8")
+    await user.sees("It conflicts with main", "Ask scripted to resolve it")
+    assert "Merge into" not in user.text()
+    user.press("enter")
+    await user.sees("f8 merges again")
+    await at_rest(core, thread_id)
+    assert "Resolve the conflicts" in (await said(core, thread_id, "UserText"))[-1]
+    assert (repo.git("rev-parse", "HEAD"), repo.read("b.txt")) == (head, "wasp\n")
+
+    tree.write({"b.txt": "bee and wasp\n"})
+    user.press("f8")
+    await user.sees("Merge into main")
+    user.press("enter", "enter")
+    await user.sees("Merged into main.")
+    assert repo.read("b.txt") == "bee and wasp\n"
+
+
+async def test_the_users_uncommitted_work_rules_out_a_merge(landing, repo):
+    user, _ = await landing()
+    repo.write({"b.txt": "mine\n"})
+    user.press("f8")
+    await user.sees("would overwrite your work")
+    assert "Merge into" not in user.text() and "▌Cancel" in user.text()
+
+
+async def test_clean_up_asks_before_losing_an_ignored_file(landing):
+    user, tree = await landing("write b.txt bee && write .env KEY")
+    user.press("f8", "enter", "enter")
+    await user.sees("Ignored files that were made or edited there", ".env")
+    user.press("enter", "f8")
+    await user.sees("main has everything")
+    assert tree.has(".env")
+    user.press("enter")
+    await user.click("Discard them and remove it")
+    await user.until(lambda: not tree.root.exists())
+
+
+async def test_a_pull_request_is_pushed_and_opened(landing, repo, tmp_path, monkeypatch):
+    remote = Repo.create(tmp_path / "remote", None, "--bare")
+    repo.git("remote", "add", "origin", str(remote.root))
+    (gh := tmp_path / "bin/gh").parent.mkdir()
+    gh.write_text('#!/bin/sh\n[ "$2" = create ] && echo https://example.com/pull/1\n')
+    gh.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{gh.parent}:{os.environ['PATH']}")
+    user, _ = await landing()
+    user.enter("/pr")
+    user.press("enter")
+    await user.sees("https://example.com/pull/1")
+    assert remote.git("show", "peon/task:b.txt") == "bee"
+
+
+async def test_deleting_unmerged_work_is_refused_until_it_is_discarded(landing):
+    user, tree = await landing()
+    for answer in ("Keep it", "Discard it and delete"):
+        assert Path(tree.root, "b.txt").exists()
+        user.enter("/delete")
+        await user.click("Delete it")
+        await user.sees("Discard unmerged work?", "b.txt")
+        await user.click(answer)
+    await user.until(lambda: not tree.root.exists())
+
+
+async def test_without_a_worktree_there_is_nothing_to_land(open_app, work):
+    user = await open_app(thread_id=(await work("write b.txt bee")).id)
+    user.press("f8")
+    await user.sees("This thread has no worktree")
