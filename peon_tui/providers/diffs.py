@@ -12,7 +12,8 @@ from itertools import pairwise, takewhile
 from peon_tui.domain.messages import FileDiff
 
 CONTEXT_LINES = 3
-MAX_MATCHED_LINES = 30_000
+MAX_MATCHED_LINES = 20_000
+_BLOCK = 1024
 
 _Change = tuple[int, int, int, int]
 """A range of old lines, and the range of new lines that replaces it."""
@@ -20,6 +21,15 @@ _Change = tuple[int, int, int, int]
 
 def file_diff(path: str, old: str, new: str) -> FileDiff:
     """Always a true patch, though for a vast change not the shortest."""
+    head = _same_head(old, new)
+    skipped, old, new = old.count("\n", 0, head), old[head:], new[head:]
+    tail = _same_tail(old, new)
+    old, new = old[: len(old) - tail], new[: len(new) - tail]
+    counts = [text.count("\n") + (text[-1:] not in "\n") for text in (old, new)]
+    if sum(counts) > MAX_MATCHED_LINES and old != new:
+        header = _header(*((skipped, skipped + count) for count in counts))
+        return FileDiff(path=path, patch=header + _marked("-", old) + _marked("+", new))
+
     before, after = _lines(old), _lines(new)
     hunks: list[list[_Change]] = []
     for change in _changes(before, after):
@@ -27,8 +37,28 @@ def file_diff(path: str, old: str, new: str) -> FileDiff:
             hunks[-1].append(change)
         else:
             hunks.append([change])
-    patch = "".join(part for hunk in hunks for part in _hunk(before, after, hunk))
+    patch = "".join(part for hunk in hunks for part in _hunk(before, after, hunk, skipped))
     return FileDiff(path=path, patch=patch)
+
+
+def _same_head(old: str, new: str) -> int:
+    """The length of leading lines that need not even be split, since no hunk can show them."""
+    end = 0
+    while end < len(old) and old[end : end + _BLOCK] == new[end : end + _BLOCK]:
+        end += _BLOCK
+    for _ in range(CONTEXT_LINES + 1):
+        end = old.rfind("\n", 0, max(end, 0))
+    return end + 1
+
+
+def _same_tail(old: str, new: str) -> int:
+    size = 0
+    while size < len(old) and old[block := slice(-size - _BLOCK, -size or None)] == new[block]:
+        size += _BLOCK
+    start = max(len(old) - size, 0)
+    for _ in range(CONTEXT_LINES + 1):
+        start = old.find("\n", start) + 1 or len(old)
+    return len(old) - start
 
 
 def _lines(text: str) -> list[str]:
@@ -39,8 +69,7 @@ def _lines(text: str) -> list[str]:
 def _changes(before: list[str], after: list[str]) -> Iterator[_Change]:
     start, stop, new_start, new_stop = _trimmed(before, after, (0, len(before), 0, len(after)))
     old, new = before[start:stop], after[new_start:new_stop]
-    anchors = _anchors(old, new) if len(old) + len(new) <= MAX_MATCHED_LINES else []
-    for (a, c), (b, d) in pairwise([(-1, -1), *anchors, (len(old), len(new))]):
+    for (a, c), (b, d) in pairwise([(-1, -1), *_anchors(old, new), (len(old), len(new))]):
         if old[a + 1 : b] != new[c + 1 : d]:
             gap = (start + a + 1, start + b, new_start + c + 1, new_start + d)
             yield _trimmed(before, after, gap)
@@ -75,26 +104,29 @@ def _shared(before: Iterable[str], after: Iterable[str]) -> int:
     return sum(takewhile(bool, map(str.__eq__, before, after)))
 
 
-def _hunk(before: list[str], after: list[str], changes: list[_Change]) -> Iterator[str]:
+def _hunk(
+    before: list[str], after: list[str], changes: list[_Change], skipped: int
+) -> Iterator[str]:
     (first, _, new_first, _), (_, last, _, new_last) = changes[0], changes[-1]
     above, below = min(CONTEXT_LINES, first), min(CONTEXT_LINES, len(before) - last)
-    old_span = _span(first - above, last + below)
-    yield f"@@ -{old_span} +{_span(new_first - above, new_last + below)} @@\n"
+    top, bottom = skipped - above, skipped + below
+    yield _header((top + first, bottom + last), (top + new_first, bottom + new_last))
     shown = first - above
     for start, stop, new_start, new_stop in changes:
-        yield _marked(" ", before[shown:start])
-        yield _marked("-", before[start:stop])
-        yield _marked("+", after[new_start:new_stop])
+        yield _marked(" ", "".join(before[shown:start]))
+        yield _marked("-", "".join(before[start:stop]))
+        yield _marked("+", "".join(after[new_start:new_stop]))
         shown = stop
-    yield _marked(" ", before[last : last + below])
+    yield _marked(" ", "".join(before[last : last + below]))
 
 
-def _span(start: int, stop: int) -> str:
-    return f"{start + 1 if stop > start else start},{stop - start}"
+def _header(*ranges: tuple[int, int]) -> str:
+    old, new = (f"{start + (stop > start)},{stop - start}" for start, stop in ranges)
+    return f"@@ -{old} +{new} @@\n"
 
 
-def _marked(mark: str, lines: list[str]) -> str:
+def _marked(mark: str, lines: str) -> str:
     if not lines:
         return ""
-    text = mark + mark.join(lines)
-    return text if text.endswith("\n") else f"{text}\n\\ No newline at end of file\n"
+    ending = "\n" if lines.endswith("\n") else "\n\\ No newline at end of file\n"
+    return mark + lines.removesuffix("\n").replace("\n", f"\n{mark}") + ending

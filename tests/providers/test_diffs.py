@@ -1,8 +1,10 @@
 import re
+from unittest import mock
 
 from hypothesis import given
 from hypothesis import strategies as st
 
+from peon_tui.providers import diffs
 from peon_tui.providers.diffs import file_diff
 
 texts = st.lists(
@@ -35,6 +37,13 @@ def applied(patch, old):
 @given(texts, texts)
 def test_a_patch_turns_the_old_text_into_the_new(old, new):
     assert applied(file_diff("f", old, new).patch, old) == new
+
+
+@given(texts, texts, texts, texts, st.sampled_from([0, 1000]))
+def test_skipping_the_shared_ends_keeps_a_patch_true(head, old, new, tail, most_lines):
+    old, new = head + old + tail, head + new + tail
+    with mock.patch.multiple(diffs, _BLOCK=3, MAX_MATCHED_LINES=most_lines):
+        assert applied(file_diff("f", old, new).patch, old) == new
 
 
 def test_distant_changes_are_separate_hunks_with_context():
