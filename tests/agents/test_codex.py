@@ -270,13 +270,39 @@ async def test_a_hook_runs_once_codex_trusts_it(codex, sandbox, configure):
     assert (await codex.turn("Two")).notices == ["userPromptSubmit hook: Hooked."]
 
 
-async def test_plan_mode_warns_that_the_users_rules_outrank_it(codex, model, sandbox):
+async def test_plan_mode_outranks_the_users_rules_even_after_a_resume(codex, model, sandbox):
     (rules := sandbox.home / ".codex/rules").mkdir()
     (rules / "default.rules").write_text('prefix_rule(pattern=["touch"], decision="allow")')
-    model.script([Run("touch x")])
-    [notice] = (await codex.turn("Go", mode="plan")).notices
-    assert "even in plan mode" in notice
-    assert (sandbox.project / "x").exists()
+    for name, mode in [("a", "plan"), ("b", "ask"), ("c", "plan")]:
+        model.script([Run(f"touch {name}")])
+        assert not (await codex.turn("Go", mode=mode)).requests
+        await codex.close()
+    assert sandbox.git("status", "--porcelain") == "?? b\n"
+
+
+async def test_the_users_permission_profile_holds_in_every_mode(codex, model, sandbox, configure):
+    configure(
+        'default_permissions = "mine"\n'
+        'permissions.base.extends = ":workspace"\n'
+        'permissions.base.filesystem.":workspace_roots" = {"." = "write", "notes.txt" = "deny"}\n'
+        'permissions.mine.extends = "base"'
+    )
+    for mode in ("ask", "plan", "full"):
+        model.script([Run("cat notes.txt")], [Run(f"touch {mode}")])
+        await codex.turn("Go", mode=mode)
+        assert "Permission denied" in model.requests[-1].results[-2]
+    assert sandbox.git("status", "--porcelain") == "?? ask\n?? full\n"
+
+
+@pytest.mark.parametrize("in_worktree", [False, True])
+async def test_an_approved_commit_is_made(codex, model, sandbox, in_worktree):
+    if in_worktree:
+        codex.cwd = sandbox.root / "worktree"
+        sandbox.git("worktree", "add", codex.cwd)
+    # Codex itself retries outside the sandbox only a command that fails at once.
+    model.script([Run("sleep 0.5; git commit --allow-empty -m Approved")])
+    await codex.turn("Go")
+    assert "Approved" in sandbox.git("log", "--all")
 
 
 async def test_a_folder_with_an_awkward_name(codex, model, sandbox):

@@ -1,5 +1,6 @@
 """peon's side of one `codex app-server` process, which holds one session."""
 
+import asyncio
 import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
@@ -50,7 +51,6 @@ class CodexConversation:
         self._planning = False
         """Whether Codex's latest turn began in plan mode, which it cannot leave."""
         self._waiting: dict[str, _Waiting] = {}
-        self._rule_files: list[str] = []
         self._warned: set[str] = set()
         self._reset_time: float | None = None
         self._skills_changed = False
@@ -71,16 +71,18 @@ class CodexConversation:
             is_new = config.session is None
             self._translator = Translator(reply["thread"]["id"], config.cwd, is_new=is_new)
 
-        server = await opening.shake_hands(rpc)
-        session = await opening.open_session(rpc, config, opened)
-        self._catalogue = await opening.read_catalogue(rpc, server.version, config.cwd)
-        usual_model = self._catalogue.default_model or session["model"]
-        self._settings = await opening.read_settings(rpc, config.cwd, usual_model)
+        version = await opening.shake_hands(rpc)
+        sandbox = await opening.read_sandbox(rpc, config.cwd)
+        session, git_folders = await asyncio.gather(
+            opening.open_session(rpc, config, sandbox, opened), opening.git_folders(rpc, config.cwd)
+        )
+        self._catalogue = await opening.read_catalogue(rpc, version, config.cwd)
+        usual_model = sandbox.user.get("model") or self._catalogue.default_model or session["model"]
+        self._settings = Settings(usual_model, replace(sandbox, git_folders=git_folders))
         self._describe()
         # Failing here ends the process, so the next prompt gets one that sees the new login.
         if self._catalogue.logged_in is False:
             raise AgentError(failures.NOT_LOGGED_IN, "login")
-        self._rule_files = opening.rule_files(server, config.cwd)
         if config.session is None and (files := await opening.unreviewed_hooks(rpc, config.cwd)):
             self._warn_once(warnings.unreviewed_hooks(files))
 
@@ -149,8 +151,6 @@ class CodexConversation:
     def _turn_settings(self) -> Frame:
         config = self._config
         self._planning = config.mode == "plan"
-        if self._planning and self._rule_files:
-            self._warn_once(warnings.rules_outrank_plan_mode(self._rule_files))
         return self._settings.for_turn(config.mode, config.model, config.effort)
 
     async def _see_through(self, turn: Turn) -> None:

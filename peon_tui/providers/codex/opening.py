@@ -4,13 +4,12 @@ import asyncio
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
-from typing import NamedTuple
 
 from peon_tui import __version__
 from peon_tui.providers.adapter import AgentError, SessionConfig, SessionLost
 from peon_tui.providers.codex.catalogue import Catalogue, enabled_skills
-from peon_tui.providers.codex.settings import ASK_PEON, Settings
+from peon_tui.providers.codex.sandbox import Sandbox
+from peon_tui.providers.codex.settings import ASK_PEON
 from peon_tui.providers.conversation import Frame
 from peon_tui.providers.jsonrpc import JsonRpc, RpcError
 
@@ -20,11 +19,6 @@ OLDEST = (0, 173, 0)
 _UNWANTED = ["turn/diff/updated", "thread/status/changed", "thread/settings/updated"]
 
 
-class Server(NamedTuple):
-    version: str
-    home: str
-
-
 def too_old(version: str = "") -> AgentError:
     return AgentError(
         f"codex {version or 'as installed'} is too old: peon needs {'.'.join(map(str, OLDEST))} "
@@ -32,18 +26,22 @@ def too_old(version: str = "") -> AgentError:
     )
 
 
-async def shake_hands(rpc: JsonRpc) -> Server:
+async def shake_hands(rpc: JsonRpc) -> str:
+    """Returns Codex's version."""
     client = {"name": "peon", "title": "peon", "version": __version__}
     wishes = {"experimentalApi": True, "optOutNotificationMethods": _UNWANTED}
     server = await rpc.request("initialize", {"clientInfo": client, "capabilities": wishes})
     rpc.notify("initialized")
-    return Server(_version(server.get("userAgent", "")), server.get("codexHome", ""))
+    return _version(server.get("userAgent", ""))
 
 
-async def open_session(rpc: JsonRpc, config: SessionConfig, then: Callable[[Frame], None]) -> Frame:
+async def open_session(
+    rpc: JsonRpc, config: SessionConfig, sandbox: Sandbox, then: Callable[[Frame], None]
+) -> Frame:
     # Opening with a writable sandbox makes Codex mark the folder as trusted in the user's
     # config.toml. Widening the sandbox for a turn does not.
     params: Frame = {"cwd": config.cwd, "sandbox": "read-only", **ASK_PEON}
+    params["config"] = sandbox.session_config()
     if config.model:
         params["model"] = config.model
     if (session := config.session) is None:
@@ -78,18 +76,22 @@ async def read_skills(rpc: JsonRpc, cwd: str) -> dict[str, Frame]:
     return enabled_skills(await _optional(rpc, "skills/list", {"cwds": [cwd]}))
 
 
-async def read_settings(rpc: JsonRpc, cwd: str, usual_model: str) -> Settings:
+async def read_sandbox(rpc: JsonRpc, cwd: str) -> Sandbox:
     own, imposed = await asyncio.gather(
         _optional(rpc, "config/read", {"cwd": cwd}),
         _optional(rpc, "configRequirements/read", None),
     )
-    user = own.get("config") or {}
-    sandboxes = (imposed.get("requirements") or {}).get("allowedSandboxModes")
-    return Settings(
-        user,
-        default_model=user.get("model") or usual_model,
-        may_drop_sandbox=sandboxes is None or "danger-full-access" in sandboxes,
-    )
+    return Sandbox(own.get("config") or {}, imposed.get("requirements") or {})
+
+
+async def git_folders(rpc: JsonRpc, cwd: str) -> list[str]:
+    """Where a commit writes. Codex is asked, since a wrapper may give it other paths than ours."""
+    command = ["git", "rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir"]
+    unconfined = {"type": "dangerFullAccess"}  # a sandbox would take longer to start than git
+    params = {"command": command, "cwd": cwd, "sandboxPolicy": unconfined}
+    folders = (await _optional(rpc, "command/exec", params)).get("stdout", "").split("\n")[:-1]
+    # More lines than two are the pieces of a path that holds a newline.
+    return sorted(set(folders)) if len(folders) == 2 else []
 
 
 async def unreviewed_hooks(rpc: JsonRpc, cwd: str) -> list[str]:
@@ -98,12 +100,6 @@ async def unreviewed_hooks(rpc: JsonRpc, cwd: str) -> list[str]:
     hooks = (hook for folder in listing.get("data", ()) for hook in folder["hooks"])
     skipped = (hook for hook in hooks if hook.get("trustStatus") in ("untrusted", "modified"))
     return sorted({hook["sourcePath"] for hook in skipped if hook["enabled"]})
-
-
-def rule_files(server: Server, cwd: str) -> list[str]:
-    """A command that one of these allows runs unasked and outside the sandbox, in any mode."""
-    folders = Path(server.home, "rules"), Path(cwd, ".codex/rules")
-    return [str(file) for folder in folders for file in sorted(folder.glob("*.rules"))]
 
 
 def _version(user_agent: str) -> str:

@@ -9,6 +9,7 @@ import json
 from dataclasses import dataclass
 
 from peon_tui.domain.basics import Mode
+from peon_tui.providers.codex.sandbox import Sandbox
 from peon_tui.providers.conversation import Frame
 
 # Some accounts default to a model that reviews approvals in the user's place.
@@ -25,22 +26,19 @@ def overrides(cwd: str) -> list[str]:
 
 @dataclass(frozen=True)
 class Settings:
-    user: Frame
-    """The user's effective config.toml."""
     default_model: str
-    may_drop_sandbox: bool
-    """An organisation can forbid it."""
+    sandbox: Sandbox
 
     def for_turn(self, mode: Mode, model: str, effort: str) -> Frame:
-        planning = mode == "plan"
-        usual_effort = self.user.get("model_reasoning_effort")
+        planning, user = mode == "plan", self.sandbox.user
+        usual_effort = user.get("model_reasoning_effort")
         if planning:
-            usual_effort = self.user.get("plan_mode_reasoning_effort") or usual_effort
+            usual_effort = user.get("plan_mode_reasoning_effort") or usual_effort
         return {
             "approvalPolicy": "never" if planning else "untrusted",
             **ASK_PEON,
-            "sandboxPolicy": self._sandbox(mode),
-            "summary": self.user.get("model_reasoning_summary") or "auto",
+            **self.sandbox.for_turn(mode),
+            "summary": user.get("model_reasoning_summary") or "auto",
             "collaborationMode": {
                 "mode": "plan" if planning else "default",
                 "settings": {
@@ -48,20 +46,4 @@ class Settings:
                     "reasoning_effort": effort or usual_effort,
                 },
             },
-        }
-
-    def _sandbox(self, mode: Mode) -> Frame:
-        if mode == "plan":
-            return {"type": "readOnly"}
-        if mode == "full" and self.may_drop_sandbox:
-            return {"type": "dangerFullAccess"}
-        # An approved command still runs in the sandbox, unless the model asked to leave it.
-        # One that was read-only or offline would defeat most of what the user approves.
-        own = self.user.get("sandbox_workspace_write") or {}
-        return {
-            "type": "workspaceWrite",
-            "writableRoots": own.get("writable_roots", []),
-            "networkAccess": own.get("network_access", True),
-            "excludeSlashTmp": own.get("exclude_slash_tmp", False),
-            "excludeTmpdirEnvVar": own.get("exclude_tmpdir_env_var", False),
         }

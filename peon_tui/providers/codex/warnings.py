@@ -1,4 +1,4 @@
-"""What the user should know of Codex's own set-up: its config, hooks, rules and MCP servers."""
+"""What the user should know of Codex's own set-up: its config, hooks and MCP servers."""
 
 from peon_tui.domain.messages import Notice
 from peon_tui.providers.conversation import Frame
@@ -25,11 +25,6 @@ def said_by_hook(run: Frame) -> Notice | None:
 
 def unreviewed_hooks(files: list[str]) -> Notice:
     text = "Codex skips new and changed hooks. To trust them, run `codex` and then /hooks."
-    return _warning(text, "\n".join(files))
-
-
-def rules_outrank_plan_mode(files: list[str]) -> Notice:
-    text = "Commands that your Codex rules allow can change files even in plan mode."
     return _warning(text, "\n".join(files))
 
 

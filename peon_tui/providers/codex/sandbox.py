@@ -1,0 +1,76 @@
+"""What Codex's sandbox lets a command do in each mode. The user's own limits always hold."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from peon_tui.domain.basics import Mode
+from peon_tui.providers.conversation import Frame
+
+_PLAN = "peon-plan"
+
+
+@dataclass(frozen=True)
+class Sandbox:
+    user: Frame
+    """The user's effective config.toml."""
+    imposed: Frame
+    """What their organisation requires."""
+    git_folders: Sequence[str] = ()
+
+    def session_config(self) -> Frame:
+        """Defines, for one session, the user's permission profile without its writes."""
+        if not self._may_define_profiles:
+            return {}
+        profiles = {
+            self._read_only(name): {
+                "extends": profile.get("extends") and self._read_only(profile["extends"]),
+                "workspace_roots": profile.get("workspace_roots"),
+                "filesystem": profile.get("filesystem"),
+            }
+            for name, profile in self._own_profiles.items()
+        }
+        # A command that a rule allows skips the sandbox, unless the sandbox has a file to hide.
+        profiles[_PLAN] = {
+            "extends": self._read_only(self.user.get("default_permissions")),
+            "filesystem": {"/peon-hides-this": "deny"},
+        }
+        return {"sandbox_mode": "read-only", "permissions": _without_writes(profiles)}
+
+    def for_turn(self, mode: Mode) -> Frame:
+        if mode == "plan":
+            if self._may_define_profiles:
+                return {"permissions": _PLAN}
+            return {"sandboxPolicy": {"type": "readOnly"}}
+        if (profile := self.user.get("default_permissions")) in self._own_profiles:
+            return {"permissions": profile}
+        allowed = self.imposed.get("allowedSandboxModes")
+        if mode == "full" and (allowed is None or "danger-full-access" in allowed):
+            return {"sandboxPolicy": {"type": "dangerFullAccess"}}
+        # An approved command starts in the sandbox, unless the model asked to leave it. One that
+        # was offline, or kept git from committing, would defeat much of what the user approves.
+        own = self.user.get("sandbox_workspace_write") or {}
+        policy = {
+            "type": "workspaceWrite",
+            "writableRoots": [*own.get("writable_roots", []), *self.git_folders],
+            "networkAccess": own.get("network_access", True),
+            "excludeSlashTmp": own.get("exclude_slash_tmp", False),
+            "excludeTmpdirEnvVar": own.get("exclude_tmpdir_env_var", False),
+        }
+        return {"sandboxPolicy": policy}
+
+    @property
+    def _own_profiles(self) -> Frame:
+        return self.user.get("permissions") or {}
+
+    @property
+    def _may_define_profiles(self) -> bool:
+        return self.imposed.get("allowedPermissionProfiles") is None
+
+    def _read_only(self, profile: str | None) -> str:
+        return f"{_PLAN}-{profile}" if profile in self._own_profiles else ":read-only"
+
+
+def _without_writes(value: object) -> object:
+    if isinstance(value, dict):
+        return {key: _without_writes(inner) for key, inner in value.items() if inner is not None}
+    return "read" if value == "write" else value
