@@ -299,3 +299,12 @@ async def test_a_conversation_is_read_back_from_its_files_and_continued(claude, 
     await claude.turn("Which?", session=AgentSession(id=session.id, anchor=anchor, fork=True))
     assert "walrus" in model.requests[-1].text
     assert "Seal" not in model.requests[-1].text
+
+
+async def test_a_scheduled_wake_up_is_background_work(claude, model):
+    wake_up = {"delaySeconds": 600, "reason": "the build", "prompt": "Look", "noop": False}
+    for arguments in (wake_up, {"stop": True}):
+        model.script(Call("ScheduleWakeup", arguments))
+        await claude.turn("Go")
+    reported = [report.tasks for report in claude.reports.of(pe.BackgroundChanged)]
+    assert reported == [("Wake-up: the build",), ()]

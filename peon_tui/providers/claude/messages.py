@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from peon_tui.domain import provider_events as pe
 from peon_tui.providers.claude import todos, tools
+from peon_tui.providers.claude.schedule import Schedule
 from peon_tui.providers.conversation import Frame
 
 COMPACTED = pe.Notice(text="The conversation was compacted.")
@@ -23,6 +24,7 @@ class Messages:
     def __init__(self, cwd: str) -> None:
         self.cwd = cwd
         self.todos = todos.TodoList()
+        self.schedule = Schedule()
         self._open: dict[str, _Use] = {}
 
     def assistant(self, content: object, parent: str | None) -> Iterator[pe.ProviderEvent]:
@@ -51,6 +53,7 @@ class Messages:
                 yield tools.tool_result(use.call, use.arguments, block, details)
             if block.get("is_error") or use.call.parent:
                 continue
+            self.schedule.apply(use.tool, use.arguments, details)
             if use.tool in todos.TOOLS:
                 yield self.todos.apply(use.tool, use.arguments, details)
             elif use.tool == "EnterPlanMode":

@@ -1,5 +1,6 @@
-"""Claude Code's frames as provider events. Pure. Frames that it does not know give none."""
+"""Claude Code's frames as provider events. No I/O. Frames that it does not know give none."""
 
+import time
 from collections.abc import Iterator
 
 from peon_tui.domain import provider_events as pe
@@ -22,6 +23,8 @@ class Translator:
         self._api_error = ""
         self._reset_time: float | None = None
         self._background: set[str] = set()
+        self._running: tuple[str, ...] = ()
+        self._scheduled: tuple[str, ...] = ()
         self._told: set[pe.Notice] = set()
 
     def translate(self, frame: Frame) -> Events:
@@ -41,6 +44,7 @@ class Translator:
                 if frame.get("terminal_reason") == "completed" and frame.get("is_error"):
                     yield pe.Notice(text=failures.complaint(frame), level="warning")
                 yield self._meter.report(frame)
+                yield from self._follow_schedule()
             case {"type": "system"}:
                 yield from self._system(frame)
             case {"type": "rate_limit_event", "rate_limit_info": limit}:
@@ -67,6 +71,14 @@ class Translator:
         """Every message moves the anchor, because an interrupt can make any the turn's last."""
         self._anchor = str(message["uuid"])
         return self.session()
+
+    def _follow_schedule(self) -> Events:
+        """Counted as background work, so that the idle agent is not retired before its time."""
+        schedule = self.messages.schedule
+        schedule.drop_past(time.time())
+        if schedule.names != self._scheduled:
+            self._scheduled = schedule.names
+            yield pe.BackgroundChanged(tasks=self._running + self._scheduled)
 
     def _stream_event(self, event: Frame) -> Events:
         match event:
@@ -123,8 +135,8 @@ class Translator:
             case {"subtype": "local_command_output", "content": text}:
                 yield from command_output(text)
             case {"subtype": "background_tasks_changed", "tasks": tasks}:
-                names = (task["description"] for task in tasks if not task.get("ambient"))
-                yield pe.BackgroundChanged(tasks=tuple(names))
+                self._running = tuple(t["description"] for t in tasks if not t.get("ambient"))
+                yield pe.BackgroundChanged(tasks=self._running + self._scheduled)
                 self._background |= {task["task_id"] for task in tasks if not task.get("ambient")}
             case {"subtype": "task_notification", "task_id": task_id} if (
                 task_id in self._background
