@@ -15,7 +15,7 @@ class _Discreet(logging.Formatter):
     def formatException(self, ei: Any) -> str:
         """An exception's message may quote a prompt, so only its type and place are kept."""
         kind, _, trace = ei
-        return "".join(traceback.format_tb(trace)) + kind.__name__
+        return "".join([*traceback.format_tb(trace), kind.__name__])
 
 
 @contextlib.contextmanager

@@ -61,6 +61,8 @@ class OrchestrationEngine:
             self._tasks.spawn(self._patrol())
             yield
         finally:
+            # A turn that is handed over from now on would start an agent that nothing closes.
+            self._reactions = Listeners()
             for reactor in self._reactors:
                 await reactor.close()
             await self.flush()
@@ -109,7 +111,12 @@ class OrchestrationEngine:
     async def wait_until(self, thread_id: str, done: Callable[[Thread], object]) -> Thread | None:
         """The first state of the thread that satisfies `done`, or None once it is deleted."""
         states: asyncio.Queue[Thread | None] = asyncio.Queue()
-        stop = self.subscribe(lambda c: c.thread_id == thread_id and states.put_nowait(c.thread))
+
+        def hear(commit: Commit) -> None:
+            if commit.thread_id == thread_id:
+                states.put_nowait(commit.thread)
+
+        stop = self.subscribe(hear)
         try:
             thread = await self.thread(thread_id)
             while thread and not done(thread):
@@ -153,23 +160,36 @@ class OrchestrationEngine:
         while True:
             orders = await self._inbox.take()
             flushes, self._flushes = self._flushes, []
-            results: list[list[Event] | Exception]
-            try:
-                results = await self._transact(
-                    partial(self._decide_all, orders),
-                    write=bool(orders),
-                    sync=any(order.momentous for order in orders),
-                )
-            except Exception as error:
-                log.exception("A transaction failed")
-                failure = error if isinstance(error, StoreError) else StoreError(repr(error))
-                results = [failure] * len(orders)
-                if unrecorded := {order.command.thread_id for order in orders if not order.done}:
-                    self._failures.notify(failure, unrecorded)
-            for order, result in zip(orders, results, strict=True):
-                _settle(order, result)
+            await self._write(orders)
             for flushed in flushes:
                 flushed.set()
+
+    async def _write(self, orders: list[Order]) -> None:
+        try:
+            results = await self._transact(
+                partial(self._decide_all, orders),
+                write=bool(orders),
+                sync=any(order.momentous for order in orders),
+            )
+        except StoreError as error:
+            self._fail(orders, error)
+        except Exception as error:
+            if len(orders) > 1:
+                # The store is sound, so one of these is at fault, and the others must not suffer.
+                for order in orders:
+                    await self._write([order])
+            else:
+                self._fail(orders, StoreError(f"That could not be stored: {error!r}"))
+        else:
+            for order, result in zip(orders, results, strict=True):
+                _settle(order, result)
+
+    def _fail(self, orders: list[Order], failure: StoreError) -> None:
+        log.exception("A transaction failed")
+        if unrecorded := {order.command.thread_id for order in orders if not order.done}:
+            self._failures.notify(failure, unrecorded)
+        for order in orders:
+            _settle(order, failure)
 
     def _decide_all(self, orders: list[Order], log: Log) -> list[list[Event] | Exception]:
         results: list[list[Event] | Exception] = []

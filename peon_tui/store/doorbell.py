@@ -25,7 +25,8 @@ class Doorbell:
         asyncio.get_running_loop().add_reader(self._pipe, self._hear)
 
     def ring_others(self) -> None:
-        with contextlib.suppress(FileNotFoundError):
+        """Never raises: what was committed must be published, and the others also patrol."""
+        with contextlib.suppress(OSError):
             for name in os.listdir(self._folder):
                 if name != self._name:
                     _ring(self._folder / name)
