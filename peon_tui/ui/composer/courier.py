@@ -18,6 +18,7 @@ from peon_tui.processes.tasks import Tasks
 from peon_tui.ui.composer.destination import Destination
 from peon_tui.ui.composer.draft import Chip, Draft
 from peon_tui.ui.composer.editor import Editor
+from peon_tui.ui.composer.history import adopt_unsent
 
 SAVE_SECONDS = 0.5
 _KEY = "draft"
@@ -121,6 +122,7 @@ class Courier:
             raise
         if to.scope != scope:
             await to.core.store.remember(scope, _KEY, None)
+            await adopt_unsent(to, scope)
             if to is self.destination:
                 self._stored = Draft()
         if steer and to.thread and to.thread.queue:

@@ -23,6 +23,14 @@ async def keep_unsent(destination: Destination, draft: Draft) -> None:
     await destination.remember(_KEY, [note, *others][:_MAX_UNSENT])
 
 
+async def adopt_unsent(destination: Destination, scope: str) -> None:
+    """What was typed before the thread was stored becomes its own, and is deleted with it."""
+    store = destination.core.store
+    if unsent := await store.recall(scope, _KEY):
+        await destination.remember(_KEY, unsent)
+        await store.remember(scope, _KEY, None)
+
+
 class History:
     """One walk through it, newest first, which starts from the draft in hand and can return."""
 

@@ -106,6 +106,22 @@ async def test_a_cleared_draft_takes_its_place_in_history(launch, core, project,
             assert user.draft == text
 
 
+async def test_what_was_cleared_in_a_new_thread_is_deleted_with_it(launch, core, adapter):
+    async with launch() as user:
+        await user.open(None)
+        await user.type("sesame", "ctrl+c")
+        await user.type("first", "enter")
+        [config] = await adapter.called("start_session")
+        for text in "first", "sesame":
+            await user.press("up")
+            assert user.draft == text
+    await core.stop(config.thread_id)
+
+    await core.delete_thread(config.thread_id)
+
+    assert not any(b"sesame" in file.read_bytes() for file in core.store.folder.glob("peon.db*"))
+
+
 async def test_history_is_searched(launch, core, project):
     for text in "mend foo-bar [b", "other", "test FOO-bar":
         await start_thread(core, project, text)
