@@ -2,11 +2,13 @@
 
 import asyncio
 import json
+import signal
 import sys
 from argparse import Namespace
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
+from peon_tui.cli.background import detach
 from peon_tui.cli.exits import ExitCode
 from peon_tui.config import Config, ConfigError
 from peon_tui.domain.basics import PeonError
@@ -31,6 +33,14 @@ def with_core(
             return await command(args, core)
 
     return lambda args, config: asyncio.run(opened(args, config))
+
+
+async def work_on_alone(core: Core, status: int) -> None:
+    """Return `status` to the shell, and finish this process's turns, unless SIGTERM comes."""
+    detach(status)
+    finishing = asyncio.create_task(core.finish_working())
+    asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, finishing.cancel)
+    await asyncio.wait([finishing])
 
 
 async def named_thread(core: Core, prefix: str) -> Thread:

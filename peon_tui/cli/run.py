@@ -3,30 +3,33 @@
 import asyncio
 import signal
 from argparse import Namespace
+from functools import partial
 
 from peon_tui.cli.background import detach
-from peon_tui.cli.common import OUTCOME_CODES, named_thread, tell, with_core
-from peon_tui.cli.exits import ExitCode, complain
+from peon_tui.cli.common import OUTCOME_CODES, named_thread, tell, with_core, work_on_alone
+from peon_tui.cli.exits import ExitCode, complain, stop_printing
 from peon_tui.cli.folders import existing_folder
 from peon_tui.cli.progress import Progress, print_event
 from peon_tui.cli.prompts import read_prompt, require_trust
 from peon_tui.cli.requests import attend, has_terminal
-from peon_tui.config import ConfigError
+from peon_tui.config import Config, ConfigError
 from peon_tui.domain import commands as cmd
 from peon_tui.domain import events as ev
 from peon_tui.domain.basics import new_id
 from peon_tui.domain.decision import Rejected
 from peon_tui.domain.messages import Prompt
-from peon_tui.domain.requests import Request
 from peon_tui.domain.state import Settings, Setup
 from peon_tui.orchestration.core import Core
 from peon_tui.providers.presets import choose_agent
 from peon_tui.store.database import StoreError
 
 
-@with_core
-async def run(args: Namespace, core: Core) -> int:
-    prompt = read_prompt(args.prompt)
+def run(args: Namespace, config: Config) -> int:
+    # Standard input may take any time, for which the core must not be held up.
+    return with_core(partial(_run, read_prompt(args.prompt)))(args, config)
+
+
+async def _run(prompt: Prompt, args: Namespace, core: Core) -> int:
     start = await (_in_thread if args.thread else _in_new_thread)(args, core, prompt)
     turn = _Turn(core, start.thread_id, prompt, args)
     status = await turn.follow(start)
@@ -34,8 +37,7 @@ async def run(args: Namespace, core: Core) -> int:
         await core.agents.retire_all()
     if core.engine.working and not turn.store_failed:
         # Others have queued prompts here, and this process owns the thread.
-        detach(status)
-        await core.finish_working()
+        await work_on_alone(core, status)
     return status
 
 
@@ -80,7 +82,7 @@ class _Turn:
         """Set by whatever ends the turn first."""
         self._denied = False
         self._over = asyncio.Event()
-        self._requests: asyncio.Queue[Request] = asyncio.Queue()
+        self._unshown: asyncio.Queue[ev.Event | None] = asyncio.Queue()
         self.store_failed = False
 
     async def follow(self, start: cmd.Command) -> ExitCode:
@@ -88,6 +90,8 @@ class _Turn:
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             if signal.getsignal(number) != signal.SIG_IGN:
                 loop.add_signal_handler(number, self._stop, ExitCode.INTERRUPTED)
+        # Ctrl+Z stops only the waiting parent. This process might be holding the store's lock.
+        loop.add_signal_handler(signal.SIGTSTP, lambda: None)
         if self._args.timeout is not None:
             loop.call_later(self._args.timeout, self._stop, ExitCode.TIMED_OUT)
         engine.on_failure(self._give_up)
@@ -100,9 +104,11 @@ class _Turn:
             return ExitCode.OK
         if self._number is None:
             tell("The thread is working. This prompt is queued.")
-        answering = asyncio.create_task(self._answer_requests())
+        presenting = asyncio.create_task(self._present())
         await self._over.wait()
-        answering.cancel()
+        self._unshown.put_nowait(None)
+        if not self.store_failed:  # else a request that it is asking about may never expire
+            await presenting
         engine.post(cmd.UpdateThread(thread_id=self._thread_id, settings=Settings(unread=False)))
         status = self._status or ExitCode.OK
         return ExitCode.DENIED if self._denied and status == ExitCode.OK else status
@@ -133,22 +139,17 @@ class _Turn:
 
     def _note(self, event: ev.Event) -> None:
         if not self._args.detach:
-            try:
-                self._show(event)
-            except OSError:
-                self._stop(ExitCode.CLOSED_PIPE)
+            self._unshown.put_nowait(event)
         match event:
-            case ev.RequestOpened(request=request):
-                self._requests.put_nowait(request)
             case ev.TurnEnded(summary=summary) if summary.outcome != "completed":
                 self._status = self._status or OUTCOME_CODES[summary.outcome]
             case ev.TurnSettled(turn=self._number):
                 self._over.set()
 
     def _stop(self, status: ExitCode) -> None:
+        self._status = self._status or status
         if self._over.is_set():
             return
-        self._status = self._status or status
         thread_id, engine = self._thread_id, self._core.engine
         if self._number:
             engine.post(cmd.InterruptTurn(thread_id=thread_id, turn=self._number))
@@ -160,11 +161,19 @@ class _Turn:
         self._over.set()
 
     def _give_up(self, error: StoreError, thread_ids: set[str]) -> None:
-        self.store_failed = True
-        self._abandon(error)
+        if self._thread_id in thread_ids:
+            self.store_failed = True
+            self._abandon(error)
 
-    async def _answer_requests(self) -> None:
-        while True:
-            request = await self._requests.get()
-            self._denied |= not has_terminal()
-            await attend(self._core.engine, self._thread_id, request)
+    async def _present(self) -> None:
+        """Printing waits for the reader. The turn, and whoever wants to stop it, must not."""
+        while event := await self._unshown.get():
+            try:
+                await asyncio.to_thread(self._show, event)
+                if isinstance(event, ev.RequestOpened) and not self._over.is_set():
+                    self._denied |= not has_terminal()
+                    await attend(self._core.engine, self._thread_id, event.request)
+            except OSError as error:
+                self._stop(stop_printing(error))
+            except StoreError as error:
+                self._give_up(error, {self._thread_id})

@@ -6,7 +6,7 @@ import signal
 import psutil
 import pytest
 
-from tests.cli.conftest import eventually, is_gone
+from tests.cli.conftest import PATIENCE, eventually, is_gone
 
 
 def pids_in(line):
@@ -93,3 +93,18 @@ def test_a_request_expires_with_a_killed_peon(peon):
 
     eventually(lambda: peon.thread()["status"] == "error")
     assert peon.thread()["requests"] == []
+
+
+def test_sigterm_ends_a_process_that_works_on_for_others(peon, project):
+    first = peon.start("run", "daemon && wait go")
+    agent, daemon = pids_in(first.stdout.readline())
+    os.kill(daemon, signal.SIGKILL)
+    owner, thread_id = psutil.Process(agent).parent(), peon.thread()["id"]
+    peon.detached("wait", "--thread", thread_id)
+    (project / "go").touch()
+    assert first.wait() == 0
+
+    owner.terminate()
+
+    assert peon("wait", thread_id, "--timeout", PATIENCE / 2).returncode == 130
+    eventually(lambda: is_gone(owner.pid) and is_gone(agent))

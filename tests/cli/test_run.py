@@ -1,11 +1,14 @@
 """`peon run`, as a script or a person at a terminal uses it."""
 
 import json
+import os
+import shlex
 import signal
+import subprocess
 
 import pytest
 
-from tests.cli.conftest import PEON
+from tests.cli.conftest import PATIENCE, PEON
 from tests.cli.terminal import Terminal
 
 
@@ -57,6 +60,7 @@ def test_control_codes_are_stored_as_they_came_and_never_printed(peon, project):
         (["run", "--mode", "yolo", "hi"], b"", "--mode"),
         (["run", "--timeout", "-1", "hi"], b"", "not a number of seconds"),
         (["run", "--thread", "zz", "hi"], b"", 'No thread has the id "zz"'),
+        (["run", "--thread", "z\udcff", "hi"], b"", 'No thread has the id "z?"'),
         (["run", " "], b"", "empty"),
         (["run", "-"], "hi".encode("utf-16"), "not UTF-8"),
         (["--frobnicate"], b"", "--frobnicate"),
@@ -132,3 +136,43 @@ def test_a_closed_pipe_stops_the_turn_quietly(peon):
 
     assert (process.wait(), process.stderr.read()) == (141, "")
     assert peon.thread()["status"] == "idle"
+
+
+def test_a_turn_goes_on_while_its_output_is_not_read(peon, project):
+    (project / "long").write_text(text := "0123456789" * 30_000)
+    process = peon.start("run", "cat long && wait go && write done yes")
+    first = process.stdout.read(1)
+    thread_id = peon.thread()["id"]
+    (project / "go").touch()
+
+    assert peon("wait", thread_id, "--timeout", PATIENCE / 2).returncode == 0
+
+    assert (first + process.stdout.read(), process.wait()) == (f"{text}\n", 0)
+
+
+def test_a_turn_goes_on_after_ctrl_z(peon, project):
+    with Terminal(["bash", "--norc", "-i"], project, PS1="shell> ") as terminal:
+        terminal.type(shlex.join([*PEON, "run", "stream 1 && wait go"]) + "\n")
+        terminal.until("w0")
+        terminal.type("\x1a")
+        terminal.until("Stopped")
+        (project / "go").touch()
+
+        assert peon("wait", peon.thread()["id"], "--timeout", PATIENCE / 2).returncode == 0
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+@pytest.mark.parametrize("arguments", [["run", "say Hi"], ["threads", "--json"]], ids=str)
+def test_output_that_cannot_be_written_is_a_failure_with_its_reason(peon, project, arguments):
+    with open("/dev/full", "w") as full:
+        done = subprocess.run(
+            [*PEON, *arguments], cwd=project, input="", stdout=full, stderr=-1, text=True
+        )
+
+    assert (done.returncode, done.stderr) == (1, "peon: No space left on device.\n")
+
+
+def test_text_that_the_locale_cannot_spell_is_replaced(peon, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+
+    assert peon("run", "--timeout", PATIENCE / 2, "say Café").stdout == "Caf?\n"
