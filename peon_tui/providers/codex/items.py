@@ -5,11 +5,11 @@ Each function gives None for an item of another kind, and so for a kind that is 
 
 import json
 import os
-import shlex
 
 from peon_tui.domain.messages import FileDiff, Notice, ToolCall, ToolKind, ToolResult
 from peon_tui.domain.provider_events import Activity, TextDelta, ThinkingDelta
 from peon_tui.providers.codex.shell import only_reads, script_of
+from peon_tui.providers.commands import command_line
 from peon_tui.providers.conversation import Frame
 from peon_tui.providers.diffs import file_diff
 
@@ -101,13 +101,6 @@ def subagents_of(item: Frame) -> list[str]:
         case "subAgentActivity":
             return [item["agentThreadId"]]
     return []
-
-
-def command_line(script: str, folder: str | None, cwd: str) -> str:
-    """Where a command runs is part of what it does, so any other folder is spelt out."""
-    if not folder or os.path.realpath(folder) == os.path.realpath(cwd):
-        return script
-    return f"cd {shlex.quote(folder)}; {script}"
 
 
 def as_text(arguments: object) -> str:

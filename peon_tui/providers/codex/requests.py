@@ -9,6 +9,7 @@ from peon_tui.domain.messages import ToolCall
 from peon_tui.domain.requests import Answer, Approval, Choice, Question, Questions
 from peon_tui.providers.codex import items
 from peon_tui.providers.codex.shell import only_reads, script_of
+from peon_tui.providers.commands import command_line
 from peon_tui.providers.conversation import Frame
 from peon_tui.providers.forms import Form
 
@@ -66,7 +67,7 @@ def _command(call_id: str, params: Frame, cwd: str) -> ToolCall:
     if network := params.get("networkApprovalContext"):
         address = f"{network['protocol']}://{network['host']}"
         return ToolCall(call_id=call_id, name="Connect", kind="fetch", text=address)
-    text = items.command_line(script_of(params["command"]), params.get("cwd"), cwd)
+    text = command_line(script_of(params["command"]), params.get("cwd"), cwd)
     if extra := params.get("additionalPermissions"):
         text += f"\n# with permissions: {shlex.quote(items.as_text(_present(extra)))}"
     return ToolCall(call_id=call_id, name="Run", kind="execute", text=text)
