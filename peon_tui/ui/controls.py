@@ -153,6 +153,7 @@ class Controls:
 async def drained(node: MessagePump) -> None:
     """Wait until it has handled the messages that it has now, or has closed."""
     reached: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-    if node.call_later(reached.set_result, None):
+    # Textual inspects a callback's signature, which is slow for a built-in method.
+    if node.call_later(lambda: reached.set_result(None)):
         either = [reached, node.task]
         await asyncio.wait(either, timeout=LONGEST_HOLD_SECONDS, return_when="FIRST_COMPLETED")
