@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import os
 from collections.abc import AsyncIterator
 from functools import partial
 
@@ -10,10 +11,12 @@ from peon_tui.domain.basics import PeonError
 from peon_tui.logs import logging_to
 from peon_tui.orchestration.briefing import Briefing
 from peon_tui.orchestration.changes import Changes
+from peon_tui.orchestration.check_step import CheckStep
 from peon_tui.orchestration.checkpoint_step import CheckpointStep
 from peon_tui.orchestration.core import Core
 from peon_tui.orchestration.engine import OrchestrationEngine
 from peon_tui.orchestration.folders import Folders
+from peon_tui.orchestration.imports import Imports
 from peon_tui.orchestration.projects import Projects
 from peon_tui.orchestration.reactor import TurnStep
 from peon_tui.orchestration.reactors.agent_pool import AgentPool, BuildAdapter
@@ -22,6 +25,7 @@ from peon_tui.orchestration.worktree_step import WorktreeStep
 from peon_tui.orchestration.worktrees import Worktrees
 from peon_tui.providers.adapter import AdapterListener, AgentError, ProviderAdapter
 from peon_tui.providers.conversation import Conversation
+from peon_tui.providers.history import History
 from peon_tui.providers.presets import known_agents
 from peon_tui.providers.process_adapter import ProcessAdapter
 from peon_tui.store.attachments import Attachments
@@ -48,6 +52,18 @@ def conversation_for(protocol: str) -> type[Conversation]:
             return AcpConversation
 
 
+def histories(config: Config) -> dict[str, History]:
+    from peon_tui.providers.claude.history import ClaudeHistory
+    from peon_tui.providers.codex.history import CodexHistory
+
+    readers: dict[str, type[History]] = {"claude": ClaudeHistory, "codex": CodexHistory}
+    return {
+        name: readers[agent.protocol]({**os.environ, **agent.env})
+        for name, agent in known_agents(config).items()
+        if agent.protocol in readers
+    }
+
+
 def build_adapter(config: Config, name: str, listener: AdapterListener) -> ProviderAdapter:
     if (agent := known_agents(config).get(name)) is None:
         raise AgentError(
@@ -72,7 +88,11 @@ async def open_core(config: Config, build: BuildAdapter | None = None) -> AsyncI
         worktrees = Worktrees(folders, data / "worktrees")
         checkpoints = CheckpointStep(folders, projects)
         stack.push_async_callback(checkpoints.close)
-        steps: list[TurnStep] = [WorktreeStep(folders, worktrees, projects), checkpoints]
+        steps: list[TurnStep] = [
+            WorktreeStep(folders, worktrees, projects),
+            checkpoints,
+            CheckStep(engine),
+        ]
         engine.add_reactor(ProviderReactor(engine, agents.manager, steps, briefing))
         engine.add_reactor(agents)
         await stack.enter_async_context(engine.running())
@@ -87,6 +107,7 @@ async def open_core(config: Config, build: BuildAdapter | None = None) -> AsyncI
             checkpoints,
             Changes(folders),
             worktrees,
+            Imports(engine, store, projects, partial(histories, config)),
         )
         try:
             yield core

@@ -26,3 +26,14 @@ async def said(core, thread_id, kind="AssistantText"):
     """The text of each stored message of that kind."""
     entries = await core.store.entries(thread_id)
     return [entry.message.text for entry in entries if entry.message.type == kind]
+
+
+async def stored(core):
+    """All that the projections hold."""
+    threads = await core.store.threads()
+    return [(t, await core.store.entries(t.id)) for t in threads], await core.store.usage()
+
+
+async def replayed(core):
+    await core.store.rebuild_projections()
+    return await stored(core)

@@ -11,6 +11,7 @@ from pathlib import Path
 from peon_tui.cli.window import open_window
 from peon_tui.config import AgentTable, Config
 from peon_tui.demo.project import write_project
+from peon_tui.providers.presets import installed_agents
 from peon_tui.ui.launch import Launch
 from peon_tui.wiring import open_core
 from peon_tui.workspace.errors import WorkspaceError
@@ -19,6 +20,7 @@ from peon_tui.workspace.git import Git
 AGENT = "demo"
 DRAFT = "One of the tests fails. Find out why, and fix it."
 BANNER = "Demo: a scripted agent, in a scratch project that is removed when you quit."
+NO_AGENT = "No agent is installed yet. `peon doctor` tells how to add one."
 
 
 def run(args: Namespace, config: Config) -> int:
@@ -32,12 +34,14 @@ async def stage(config: Config, scratch: Path, *agent_arguments: str) -> tuple[C
     write_project(project)
     with contextlib.suppress(WorkspaceError):  # without git there is a demo still, but no undo
         await _commit(project)
+    banner = BANNER if installed_agents(config) else f"{NO_AGENT}\n{BANNER}"
     agent = AgentTable((sys.executable, "-P", "-m", "peon_tui.demo.agent", *agent_arguments))
     paths = replace(config.paths, data=project.with_name("data"))
     config = replace(config, paths=paths, default_agent=AGENT, agents={AGENT: agent})
     async with open_core(config) as core:
         await core.projects.trust(str(project))
-    return config, Launch(str(project), AGENT, agent_named=True, draft=DRAFT, banner=BANNER)
+    launch = Launch(str(project), AGENT, agent_named=True, draft=DRAFT, banner=banner, scratch=True)
+    return config, launch
 
 
 async def _commit(project: Path) -> None:

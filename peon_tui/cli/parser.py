@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, NoReturn
 from peon_tui import __version__
 from peon_tui.cli.exits import ExitCode, complain
 from peon_tui.domain.basics import MODES
+from peon_tui.domain.plain import storable
 
 WINDOW = ""
 """The name of the command that is run when none is named."""
@@ -26,7 +27,7 @@ class Command(NamedTuple):
 
 
 def _value(name: str, metavar: str | None, help: str, **options: Any) -> Argument:
-    return Argument(name, {"metavar": metavar, "help": help, **options})
+    return Argument(name, {"metavar": metavar, "help": help, "type": storable, **options})
 
 
 def _flag(name: str, help: str, **options: Any) -> Argument:
@@ -43,7 +44,9 @@ def _seconds(text: str) -> float:
 
 
 _ID = _value("id", "ID", "a thread's id, or any unique prefix of it")
-_PATH = _value("path", "PATH", "the project's folder (default: this one)", nargs="?", default=".")
+_PATH = _value(
+    "path", "PATH", "the project's folder (default: this one)", nargs="?", default=".", type=str
+)
 _JSON = _flag("--json", "print JSON")
 _TIMEOUT = _value("--timeout", "SECONDS", "give up after this long", type=_seconds)
 _THREAD = _value("--thread", "ID", "continue this thread")
@@ -144,6 +147,14 @@ COMMANDS = {
     ),
     "keep": Command(
         "bring a racer's changes into your files, and clear its race away", [_ID, _YES]
+    ),
+    "import": Command(
+        "bring in your Claude Code and Codex conversations",
+        [
+            _value("--agent", "A", "only this agent's"),
+            _flag("--json", "print one line for each conversation"),
+        ],
+        module="import_history",
     ),
     "trust": Command("let agents start in a project", [_PATH]),
     "completion": Command(

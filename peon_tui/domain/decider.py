@@ -4,7 +4,7 @@ from typing import assert_never
 
 from peon_tui.domain import commands as cmd
 from peon_tui.domain import events as ev
-from peon_tui.domain.basics import MAX_PROMPT_CHARACTERS, MAX_QUEUED_PROMPTS
+from peon_tui.domain.basics import AGENTS_OWN_FAILURES, MAX_PROMPT_CHARACTERS, MAX_QUEUED_PROMPTS
 from peon_tui.domain.decision import Decision, Rejected
 from peon_tui.domain.ingest import end_turn, ingest, standing_answer
 from peon_tui.domain.messages import Notice, Prompt
@@ -92,9 +92,9 @@ def _create(existing: Thread | None, command: cmd.CreateThread) -> list[ev.Event
     return [created, *decide(evolve(None, created), start)]
 
 
-def _stage(existing: Thread | None, command: cmd.StageEntries | cmd.DiscardStaged) -> list[ev.Event]:
+def _stage(thread: Thread | None, command: cmd.StageEntries | cmd.DiscardStaged) -> list[ev.Event]:
     thread_id, at = command.thread_id, command.at
-    if existing:
+    if thread:
         return []
     if isinstance(command, cmd.DiscardStaged):
         return [ev.ThreadDeleted(thread_id=thread_id, at=at)]
@@ -206,8 +206,7 @@ def _update(decision: Decision, settings: Settings) -> None:
     if settings.agent not in (None, thread.agent):
         _require_rest(thread, "change its agent")
         settings = settings.but(model=settings.model or "", effort=settings.effort or "")
-        if isinstance(thread.status, Error) and thread.status.kind in ("rate_limit", "login"):
-            # That trouble was the last agent's own.
+        if isinstance(thread.status, Error) and thread.status.kind in AGENTS_OWN_FAILURES:
             decision.set_status(Idle())
     if settings.cwd not in (None, thread.cwd):
         _require_rest(thread, "change its folder")

@@ -190,7 +190,7 @@ class EntriesCopied(ThreadEvent):
 
 
 class TurnsCopied(ThreadEvent):
-    """The thread now reaches to the end of the copied entries, which a view reads from the store."""
+    """The thread now includes the copied entries, which a view reads from the store."""
 
     type: Literal["TurnsCopied"] = "TurnsCopied"
     size: int

@@ -43,9 +43,8 @@ def evolve(thread: Thread | None, event: ev.Event) -> Thread | None:
             return thread.but(**{name: value for name, value in settings if value is not None})
         case ev.ThreadStatusChanged(status=status):
             return thread.but(status=status)
-        case ev.ThreadMoved(cwd=cwd, worktree=worktree):
-            race = thread.race if worktree else None
-            return thread.but(cwd=cwd, worktree=worktree, wants_worktree=False, race=race)
+        case ev.ThreadMoved():
+            return _moved(thread, event)
         case ev.ThreadRewound(size=size, sessions=sessions):
             return thread.but(
                 size=size, sessions=sessions, subagents={}, todos=(), context=None, check=None
@@ -147,6 +146,18 @@ def _with_subagent(thread: Thread, call: ToolCall, index: int) -> Thread:
         return thread
     latest = [*thread.subagents.items(), (call.call_id, index)][-REMEMBERED_SUBAGENTS:]
     return thread.but(subagents=dict(latest))
+
+
+def _moved(thread: Thread, event: ev.ThreadMoved) -> Thread:
+    former = dict(thread.former_folders)
+    former.setdefault(thread.turns - bool(thread.turn), thread.cwd)
+    return thread.but(
+        cwd=event.cwd,
+        worktree=event.worktree,
+        wants_worktree=False,
+        former_folders=former,
+        race=thread.race if event.worktree else None,
+    )
 
 
 def _turn_started(thread: Thread, event: ev.TurnStarted) -> Thread:

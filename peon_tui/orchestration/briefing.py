@@ -15,6 +15,8 @@ from peon_tui.providers.adapter import AgentError, SessionConfig
 from peon_tui.store.attachments import Attachments
 from peon_tui.store.store import Store
 
+_TRANSCRIPT = "transcript.md"
+
 
 def session_config(thread_id: str, setup: Setup) -> SessionConfig:
     return SessionConfig(
@@ -49,6 +51,10 @@ class Briefing:
             )
         return tuple(shlex.split((await self._projects.trusted_config(setup.project)).wrapper))
 
+    def transcript(self, thread_id: str) -> str:
+        """The file that the thread's hand-overs name, if it has had one."""
+        return self._attachments.find(thread_id, _TRANSCRIPT)
+
     async def prompt(self, thread: Thread, prompt: Prompt) -> Prompt:
         """The running turn's prompt, after what the agent should know first."""
         session = thread.sessions.get(thread.agent)
@@ -58,7 +64,7 @@ class Briefing:
         if turns := await asyncio.to_thread(missed_turns, missed):
             history = await self._store.entries(thread.id, 0, now) if seen else missed
             text = await asyncio.to_thread(as_markdown, thread.title, history)
-            file = self._attachments.write(thread.id, "transcript.md", text.encode())
+            file = self._attachments.write(thread.id, _TRANSCRIPT, text.encode())
             told = f"{handover(turns, thread.todos, file)}\n\n{told}".strip()
             count = f"{len(turns)} earlier turn{'s' * (len(turns) > 1)}"
             notice = Notice(text=f"Handed {count} over to {thread.agent}.", detail=told)

@@ -11,6 +11,7 @@ from peon_tui.orchestration.changes import Changes
 from peon_tui.orchestration.checkpoint_step import CheckpointStep
 from peon_tui.orchestration.engine import OrchestrationEngine
 from peon_tui.orchestration.folders import Folders
+from peon_tui.orchestration.imports import Imports
 from peon_tui.orchestration.projects import Projects
 from peon_tui.orchestration.reactors.agent_pool import AgentPool
 from peon_tui.orchestration.worktrees import Worktrees
@@ -30,6 +31,7 @@ class Core:
     checkpoints: CheckpointStep
     changes: Changes
     worktrees: Worktrees
+    imports: Imports
 
     async def delete_thread(self, thread_id: str, *, discard: bool = False) -> None:
         """Remove its text from the disk. The agent's own record of the session is the agent's.
@@ -39,7 +41,9 @@ class Core:
         await self.worktrees.give_up(await self.folders.thread(thread_id), discard=discard)
         thread = await self.folders.thread(thread_id)
         await self.engine.dispatch(DeleteThread(thread_id=thread_id))
-        self.attachments.delete(thread_id)
+        # Its images may first have been pasted into a new thread that was never stored.
+        for gone in {thread_id, *await self.store.abandoned(self.attachments.thread_ids())}:
+            self.attachments.delete(gone)
         await self.changes.forget(thread)
 
     async def stop(self, thread_id: str) -> None:
@@ -50,8 +54,12 @@ class Core:
                 await self.engine.wait_until(thread_id, lambda thread: not thread.unsettled)
 
     async def stop_working(self) -> None:
-        """Stop the turns that this process runs. Their queued prompts stay, paused."""
-        await asyncio.gather(*(self.stop(thread.id) for thread in self.engine.working))
+        """Stop the turns that this process runs. Their queued prompts stay, paused.
+
+        A race's check stays due, so the next process runs it again.
+        """
+        turns = [thread for thread in self.engine.working if not thread.checking]
+        await asyncio.gather(*(self.stop(thread.id) for thread in turns))
 
     async def finish_working(self) -> None:
         """Let this process's turns and their queued prompts finish, then give up its threads."""

@@ -11,6 +11,8 @@ from peon_tui.domain.provider_events import ProviderEvent
 from peon_tui.providers import wire
 from peon_tui.providers.conversation import Frame
 
+_BUFFER_BYTES = 1 << 18
+
 
 class DamagedHistory(PeonError):
     def __init__(self, file: Path, reason: str) -> None:
@@ -66,13 +68,13 @@ class History(Protocol):
 def lines_of(file: Path, end: int | None = None) -> Iterator[tuple[int, bytes]]:
     """The numbered lines within the first `end` bytes. One still being written is left out."""
     try:
-        with file.open("rb") as lines:
+        with file.open("rb", buffering=_BUFFER_BYTES) as lines:
             offset = 0
             for number, line in enumerate(lines, 1):
                 offset += len(line)
                 if end is not None and offset > end:
                     return
-                if line.strip() and (line.endswith(b"\n") or wire.decode(line)):
+                if not line.isspace() and (line.endswith(b"\n") or wire.decode(line)):
                     yield number, line
     except OSError as error:
         raise DamagedHistory(file, str(error.strerror)) from error

@@ -6,11 +6,13 @@ import os
 import signal
 from collections import deque
 from collections.abc import AsyncIterator, Coroutine
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 from peon_tui.domain import provider_events as pe
+from peon_tui.domain.basics import Mode
 from peon_tui.domain.messages import Prompt, ToolCall
 from peon_tui.domain.requests import Approval
 from peon_tui.processes.child import Child
@@ -36,13 +38,13 @@ class AgentProcess:
         listener: AdapterListener,
     ) -> None:
         self._agent, self._config, self._listener = agent, config, listener
-        self._session = _identity(config)
+        self._session, self._mode = _identity(config), config.mode
         self._frames = wire.FrameReader()
         self._child = Child(self._read)
         self._calls = Tasks()
         self._events: deque[pe.ProviderEvent] = deque()
         self._changed = asyncio.Event()
-        self._is_open = False
+        self.is_open = False
         self._in_turn = False
         self._streaming = False
         self._interrupted = False
@@ -60,7 +62,7 @@ class AgentProcess:
 
     def fits(self, config: SessionConfig) -> bool:
         """Whether it can serve this turn, or the thread has since been moved or rewound."""
-        same_place = (config.cwd, config.wrapper) == (self._config.cwd, self._config.wrapper)
+        same_place = _place(config) == _place(self._config)
         return self.failure is None and same_place and _identity(config) == self._session
 
     async def opened(self) -> None:
@@ -69,9 +71,9 @@ class AgentProcess:
             raise self.failure
 
     async def stream(self, config: SessionConfig) -> AsyncIterator[pe.ProviderEvent]:
-        self._streaming, self._interrupted = True, False
+        self._streaming, self._interrupted, self._mode = True, False, config.mode
         try:
-            while not (self._is_open or self._interrupted):
+            while not (self.is_open or self._interrupted):
                 await self._change()
             if config.prompt is None:
                 turns = min(1, self._unprompted_turns)
@@ -98,9 +100,14 @@ class AgentProcess:
         if self._in_turn:
             await self.call(self.conversation.interrupt())
 
+    async def set_mode(self, mode: Mode) -> None:
+        """An agent that is still starting gets the mode with its prompt."""
+        self._mode = mode
+        await self.call(self.conversation.set_mode(mode))
+
     async def call(self, work: Coroutine[Any, Any, T]) -> T | None:
         """Run a method of the open conversation. None if the agent is not there to finish it."""
-        if self.failure or not self._is_open:
+        if self.failure or not self.is_open:
             work.close()
             return None
         await asyncio.wait([task := self._calls.spawn(work)])
@@ -112,7 +119,7 @@ class AgentProcess:
 
     async def end(self, *, gently: bool) -> None:
         """An agent that is in a turn or not yet open has nothing to finish, so it is killed."""
-        gently = gently and self._is_open and not self._in_turn
+        gently = gently and self.is_open and not self._in_turn
         self._fail(AgentError(f"{self._agent.name} was stopped."))
         await self._calls.finish()
         await (self._child.stop() if gently else self._child.kill())
@@ -130,14 +137,14 @@ class AgentProcess:
                 raise AgentError(f"Could not run `{command[0]}`: {error.strerror}.") from error
             self._child.ended.add_done_callback(self._exited)
             await conversation.open()
-            self._is_open = True
+            self.is_open = True
             self._changed.set()
         except Exception as error:
             self._fail(error)
 
     async def _prompt(self, config: SessionConfig, prompt: Prompt) -> None:
         try:
-            await self.conversation.prompt(config, prompt)
+            await self.conversation.prompt(replace(config, mode=self._mode), prompt)
         except AgentError as error:
             self._emit(pe.Error(message=str(error), kind=error.kind))
         except Exception as error:
@@ -228,6 +235,10 @@ def is_routine_edit(call: ToolCall, cwd: str) -> bool:
 
     paths = [*call.paths, *(diff.path for diff in call.diffs)]
     return call.kind == "edit" and bool(paths) and all(map(ordinary, paths))
+
+
+def _place(config: SessionConfig) -> tuple[object, ...]:
+    return config.cwd, config.wrapper, config.transcript
 
 
 def _identity(config: SessionConfig) -> tuple[str, str | None] | None:

@@ -2,8 +2,9 @@
 
 import json
 import logging
-import re
 from collections.abc import Iterator
+
+from pydantic_core import from_json
 
 from peon_tui.providers.adapter import AgentError
 from peon_tui.providers.conversation import Frame
@@ -11,7 +12,6 @@ from peon_tui.providers.conversation import Frame
 log = logging.getLogger(__name__)
 
 MAX_LINE_BYTES = 128_000_000
-_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
 
 
 def encode(frame: Frame) -> bytes:
@@ -44,10 +44,16 @@ class FrameReader:
 
 def decode(line: bytes) -> Frame | None:
     try:
+        frame = from_json(line)
+    except ValueError:
+        frame = _mended(line)
+    return frame if isinstance(frame, dict) else None
+
+
+def _mended(line: bytes) -> object:
+    """An agent that cuts text in the middle of an emoji sends half a character."""
+    try:
         frame = json.loads(line.decode(errors="replace"))
-        if _SURROGATE.search(line):
-            # An agent that cuts text in the middle of an emoji sends half a surrogate pair.
-            frame = json.loads(json.dumps(frame, ensure_ascii=False).encode(errors="replace"))
+        return json.loads(json.dumps(frame, ensure_ascii=False).encode(errors="replace"))
     except (ValueError, RecursionError):
         return None
-    return frame if isinstance(frame, dict) else None

@@ -28,6 +28,13 @@ class Attachments:
             file.write_bytes(content)
         return str(file)
 
+    def thread_ids(self) -> list[str]:
+        return [folder.name for folder in self._folder.glob("*") if folder.is_dir()]
+
+    def find(self, thread_id: str, name: str) -> str:
+        """The file's path, or nothing if there is no such file."""
+        return str(file) if (file := self._folder / thread_id / name).exists() else ""
+
     def delete(self, thread_id: str) -> None:
         if (folder := self._folder / thread_id).exists():
             with explained(folder):

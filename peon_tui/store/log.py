@@ -12,6 +12,11 @@ from peon_tui.store.database import transaction
 
 T = TypeVar("T")
 
+# An import copies gigabytes of entries, which no follower needs. An event's type is near its start.
+_NEWS = """SELECT position, thread_id,
+    CASE WHEN instr(substr(data, 1, 100), '"type":"EntriesCopied"') THEN NULL ELSE data END
+    FROM events WHERE position > ? ORDER BY position"""
+
 
 class Log:
     def __init__(self, db: Connection) -> None:
@@ -61,8 +66,14 @@ class Log:
     def append(self, thread_id: str, events: Sequence[ev.Event]) -> None:
         """The thread is announced even if there are no events."""
         encoded = [event.model_dump_json(exclude_none=True) for event in events]
-        self._news.setdefault(thread_id, []).extend(events)
+        if not events:
+            self._news.setdefault(thread_id, [])
         for event, data in zip(events, encoded, strict=True):
+            if isinstance(event, ev.EntriesCopied):
+                self._insert(thread_id, data)
+                projections.copy_entries(self._db, event)
+                continue
+            self._news.setdefault(thread_id, []).append(event)
             before = self.thread(thread_id)
             self._threads[thread_id] = after = evolve(before, event)
             if after is None:
@@ -80,11 +91,12 @@ class Log:
                 self._unsaved.add(thread_id)
 
     def _catch_up(self) -> None:
-        query = "SELECT position, thread_id, data FROM events WHERE position > ? ORDER BY position"
-        for position, thread_id, data in self._db.execute(query, [self._position]):
+        for position, thread_id, data in self._db.execute(_NEWS, [self._position]):
             self._position = position
             self._threads.pop(thread_id, None)
-            self._news.setdefault(thread_id, []).extend(filter(None, [rows.decode_event(data)]))
+            if data is not None:
+                news = self._news.setdefault(thread_id, [])
+                news.extend(filter(None, [rows.decode_event(data)]))
 
     def _insert(self, thread_id: str, data: str, chunk_of: int | None = None) -> None:
         query = "INSERT INTO events (thread_id, chunk_of, data) VALUES (?, ?, ?)"

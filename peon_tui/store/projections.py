@@ -1,5 +1,6 @@
 """Writes the tables that are derived from the log: threads, entries and usage."""
 
+import json
 from sqlite3 import Connection
 
 from peon_tui.domain import events as ev
@@ -7,6 +8,9 @@ from peon_tui.domain.messages import Entry
 from peon_tui.domain.projector import evolve, project_entry
 from peon_tui.domain.state import Thread
 from peon_tui.store import rows
+
+SESSIONS = "sessions"
+"""The scope of the notes that name the first thread to have had each session."""
 
 
 def save_thread(db: Connection, thread: Thread) -> None:
@@ -34,10 +38,27 @@ def project(db: Connection, thread: Thread, event: ev.Event) -> None:
                 _save_entry(db, thread.id, entry)
         case ev.ThreadRewound(size=size):
             db.execute("DELETE FROM entries WHERE thread_id = ? AND idx >= ?", [thread.id, size])
+        case ev.SessionRecorded(session_id=session_id):
+            _note_session(db, session_id, thread.id)
+        case ev.TurnsCopied(sessions=sessions):
+            for session in sessions.values():
+                _note_session(db, session.id, thread.id)
         case ev.UsageRecorded(usage=usage) if usage.tokens or usage.cost:
             counts = [usage.input, usage.cached, usage.output, usage.cost]
             values = [thread.id, thread.agent, event.at, *counts]
             db.execute("INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?)", values)
+
+
+def copy_entries(db: Connection, event: ev.EntriesCopied) -> None:
+    """Their thread may not exist yet."""
+    for entry in event.entries:
+        _save_entry(db, event.thread_id, entry)
+
+
+def _note_session(db: Connection, session_id: str, thread_id: str) -> None:
+    """The note outlives the thread, so that no import brings back one that was deleted."""
+    values = [SESSIONS, session_id, json.dumps(thread_id)]
+    db.execute("INSERT OR IGNORE INTO notes VALUES (?, ?, ?)", values)
 
 
 def _save_entry(db: Connection, thread_id: str, entry: Entry) -> None:
@@ -74,6 +95,8 @@ def rebuild(db: Connection) -> None:
         for event in rows.events_of(db, thread_id):
             if event is None:
                 damaged = True
+            elif isinstance(event, ev.EntriesCopied):
+                copy_entries(db, event)
             elif thread := evolve(thread, event):
                 project(db, thread, event)
         if thread:

@@ -32,6 +32,7 @@ def search(db: Connection, text: str, thread_id: str | None, limit: int) -> list
                  WHERE id = thread_id AND json_valid(data))
             FROM entries WHERE {"thread_id = :thread AND" if thread_id else ""}
                 (text {test} OR result {test})
+                AND EXISTS (SELECT 1 FROM threads WHERE id = thread_id)
             ORDER BY {"idx" if thread_id else "rowid"} DESC LIMIT :limit""",
         {"pattern": pattern, "thread": thread_id, "limit": limit},
     )

@@ -79,6 +79,15 @@ class Store:
         ids = await self._column("SELECT id FROM threads WHERE live")
         return [thread for id in ids if (thread := await self.thread(id))]
 
+    async def thread_of_session(self, session_id: str) -> str | None:
+        """The id of the thread that made or imported it, even if that has since been deleted."""
+        thread_id: str | None = await self.recall(projections.SESSIONS, session_id)
+        return thread_id
+
+    async def staged(self) -> list[str]:
+        """The ids under which entries wait for a thread that has not been created."""
+        return await self._column("SELECT thread_id FROM entries EXCEPT SELECT id FROM threads")
+
     async def entries(self, thread_id: str, start: int = 0, stop: int = 1 << 62) -> list[Entry]:
         return await self._entries(thread_id, "idx >= ? AND idx < ?", start, stop)
 
@@ -139,6 +148,14 @@ class Store:
             query = "INSERT OR REPLACE INTO notes VALUES (?, ?, ?)"
             values.append(json.dumps(value))
         await self._database.call(lambda db: db.execute(query, values).close())
+
+    async def abandoned(self, thread_ids: list[str]) -> list[str]:
+        """Those that are not stored, and to whose attachments no draft points."""
+        query = """SELECT id.value FROM json_each(?) AS id
+            WHERE NOT EXISTS (SELECT 1 FROM threads WHERE threads.id = id.value)
+            AND NOT EXISTS (SELECT 1 FROM entries WHERE thread_id = id.value)
+            AND NOT EXISTS (SELECT 1 FROM notes WHERE instr(notes.value, '/' || id.value || '/'))"""
+        return await self._column(query, json.dumps(thread_ids))
 
     async def verified_size(self) -> int:
         """In bytes, after reading every page. Raises if one is damaged."""

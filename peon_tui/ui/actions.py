@@ -93,6 +93,13 @@ TOPICS = (
         Action("allowed", "See or revoke what is always allowed"),
         Action("background", "See the agent's background tasks", slash="tasks"),
     )),
+    Topic("Moving a conversation", "moving", (
+        Action("hand_over", "Hand the thread to another agent, and carry on", "ctrl+x",
+               argument="[AGENT]"),
+        Action("fork", "Fork the thread after a turn", "alt+k", argument="[TURN]"),
+        Action("open_in_agent", "Open the thread in the agent's own app", slash="own-app"),
+        Action("import_history", "Import conversations from the agents' own apps", slash="import"),
+    )),
     Topic("Changes", "changes", (
         Action("review", "Review the changes of the thread, or of a turn", "ctrl+l", slash="diff",
                argument="[TURN]"),

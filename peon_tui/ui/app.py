@@ -75,6 +75,14 @@ class PeonApp(App[Exit], inherit_bindings=False):
             self.register_theme(theme)
         chosen = remembered_theme(config.paths)
         self.theme = chosen if chosen in self.available_themes else DEFAULT_THEME
+        self.stylesheet.set_variables(self.get_css_variables())
+        self._styled_in = self.theme
+
+    def refresh_css(self, animate: bool = True) -> None:
+        """Textual would otherwise parse, style and draw everything twice at the start."""
+        if self.theme != self._styled_in:
+            self._styled_in = self.theme
+            super().refresh_css(animate)
 
     def get_default_screen(self) -> Window:
         self.window = Window(
@@ -128,6 +136,10 @@ class PeonApp(App[Exit], inherit_bindings=False):
             self.exit(Exit(error=str(error)))
         else:
             self.ready.set()
+            if not (self.roster.listed or self.launch.scratch):
+                from peon_tui.ui.importing import offer
+
+                self.controls.attempt(partial(offer, self), hold_keys=False)
 
     def on_unmount(self) -> None:
         for unsubscribe in self._subscriptions:

@@ -30,6 +30,7 @@ class Footer(Bar):
         counts = [
             piece(f"{working} working", MUTED, "switch_thread") if working else None,
             piece(need_you(waiting), "$text-warning", "next_waiting") if waiting else None,
+            piece(self._roster.import_progress, MUTED),
         ]
         # In the order that they give way on a narrow screen.
         hints = {

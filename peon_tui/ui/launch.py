@@ -20,6 +20,8 @@ class Launch:
     """Open the project's latest thread."""
     draft: str = ""
     banner: str = ""
+    scratch: bool = False
+    """The store is not the user's own, and goes when the app ends."""
 
 
 @dataclass(frozen=True)

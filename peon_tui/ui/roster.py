@@ -29,6 +29,9 @@ class Roster:
         self.last_archived: str | None = None
         self.continues_at: dict[str, float] = {}
         """When this window will continue threads that wait for a rate limit to reset."""
+        self.importable = 0
+        """How many conversations this window offers to import."""
+        self.import_progress = ""
         self._whole: set[str | None] = set()
         """The projects whose threads are all here. None stands for every project."""
 

@@ -4,12 +4,14 @@ import asyncio
 import contextlib
 from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
+from weakref import WeakValueDictionary
 
 from peon_tui.config import ConfigError
 from peon_tui.domain.agents import AgentProfile
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.commands import IngestProviderEvent
-from peon_tui.domain.events import Commit
+from peon_tui.domain.events import Commit, TurnsCopied
 from peon_tui.domain.provider_events import ThreadReport
 from peon_tui.domain.state import Setup
 from peon_tui.orchestration.briefing import Briefing, session_config
@@ -26,6 +28,11 @@ IDLE_SECONDS = 15 * 60
 BuildAdapter = Callable[[str, AdapterListener], ProviderAdapter]
 
 
+class _WarmUp(NamedTuple):
+    config: SessionConfig
+    task: asyncio.Task[None]
+
+
 class AgentPool:
     """A `Reactor`, and the `AdapterListener` of every adapter."""
 
@@ -38,7 +45,8 @@ class AgentPool:
         """The project of each thread that may have an agent process."""
         self._idle: dict[str, asyncio.TimerHandle] = {}
         """Longest idle first."""
-        self._warmed: dict[str, SessionConfig] = {}
+        self._warm_ups: dict[str, _WarmUp] = {}
+        self._changing: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._profile_listeners: Listeners[[str, AgentProfile]] = Listeners()
         self._warming, self._tasks = Tasks(), Tasks()
 
@@ -55,32 +63,43 @@ class AgentPool:
 
     def warm_up(self, thread_id: str, setup: Setup) -> None:
         """Start the agent ahead of the prompt. A failure is left for the turn to report."""
-        config = session_config(thread_id, setup)
+        config, earlier = session_config(thread_id, setup), self._warm_ups.get(thread_id)
         # A thread that wants a worktree has no folder to start in yet.
-        if self._warmed.get(thread_id) != config and not setup.wants_worktree:
-            self._warmed[thread_id] = config
-            self._warming.spawn(self._warm_up(thread_id, setup))
+        if setup.wants_worktree or (earlier and earlier.config == config):
+            return
+        self._stop_warming(thread_id)
+        task = self._warming.spawn(self._warm_up(thread_id, setup))
+        self._warm_ups[thread_id] = _WarmUp(config, task)
 
     async def retire(self, thread_id: str) -> None:
-        """End the thread's agent. Its next turn resumes the session, in any process."""
-        self._mark_active(thread_id)
-        self._warmed.pop(thread_id, None)
-        await self.manager.close(thread_id)
-        await self._engine.flush()
-        if await self._engine.release(thread_id):
-            self._held.pop(thread_id, None)
+        """End a resting thread's agent. Its next turn resumes the session, in any process."""
+        self._stop_warming(thread_id)
+        self._warm_ups.pop(thread_id, None)
+        async with self._lock(thread_id):
+            if (thread := self._engine.read_model.get(thread_id)) and thread.busy:
+                return
+            await self.manager.close(thread_id)
+            await self._engine.flush()
+            if await self._engine.release(thread_id):
+                self._held.pop(thread_id, None)
+                self._mark_active(thread_id)
 
     async def retire_all(self) -> None:
-        await self._warming.cancel()
-        await asyncio.gather(*map(self.retire, list(self._held)))
+        await asyncio.gather(*map(self.retire, {*self._held, *self._warm_ups}))
 
     def react(self, commit: Commit) -> None:
         thread = commit.thread
-        if thread is None or thread.archived:
-            self._tasks.spawn(self.retire(commit.thread_id))
-            return
-        self._held[thread.id] = thread.project
-        if thread.busy or thread.background:
+        # A warm agent knows nothing of the turns that its session has had in another process.
+        outdated = any(isinstance(event, TurnsCopied) for event in commit.events)
+        if thread and thread.turn:
+            self._held[thread.id] = thread.project
+            self._stop_warming(thread.id)
+        if thread and thread.busy:
+            self._mark_active(thread.id)
+        elif thread is None or thread.archived or outdated or thread.id not in self._held:
+            # One that is not held was only recovered, perhaps by a command that is about to exit.
+            self._retire_soon(commit.thread_id)
+        elif thread.background:
             self._mark_active(thread.id)
         elif thread.id not in self._idle:
             self._mark_idle(thread.id)
@@ -109,17 +128,29 @@ class AgentPool:
     async def _warm_up(self, thread_id: str, setup: Setup) -> None:
         with contextlib.suppress(PeonError, ConfigError):
             wrapper = await self._briefing.wrapper(setup)
-            if not await self._engine.claim(thread_id):
-                return
-            self._held[thread_id] = setup.project
-            await self.manager.close(thread_id, but=setup.agent)
+            async with self._lock(thread_id):
+                if not await self._engine.claim(thread_id):
+                    return
+                self._held[thread_id] = setup.project
             thread = await self._engine.thread(thread_id)
             if thread and thread.busy:
                 return
             if not (thread and thread.background):
                 self._mark_idle(thread_id)
-            config = replace(session_config(thread_id, thread or setup), wrapper=wrapper)
+            config = session_config(thread_id, thread or setup)
+            transcript = self._briefing.transcript(thread_id)
+            config = replace(config, wrapper=wrapper, transcript=transcript)
+            await self.manager.close(thread_id, but=config.agent)
             await self.manager.adapter(config.agent).warm_up(config)
+
+    def _stop_warming(self, thread_id: str) -> None:
+        """A process that has been started stays, for whoever comes next."""
+        if warm_up := self._warm_ups.get(thread_id):
+            warm_up.task.cancel()
+
+    def _lock(self, thread_id: str) -> asyncio.Lock:
+        """Keeps a retirement from giving up the thread under an agent that was warmed meanwhile."""
+        return self._changing.setdefault(thread_id, asyncio.Lock())
 
     def _mark_idle(self, thread_id: str) -> None:
         self._mark_active(thread_id)
@@ -134,12 +165,7 @@ class AgentPool:
 
     def _retire_soon(self, thread_id: str) -> None:
         self._mark_active(thread_id)
-        self._tasks.spawn(self._retire_unless_needed(thread_id))
-
-    async def _retire_unless_needed(self, thread_id: str) -> None:
-        thread = self._engine.read_model.get(thread_id)
-        if not (thread and (thread.busy or thread.background)):
-            await self.retire(thread_id)
+        self._tasks.spawn(self.retire(thread_id))
 
 
 def _key(agent: str) -> str:

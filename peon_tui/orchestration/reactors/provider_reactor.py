@@ -19,6 +19,7 @@ from peon_tui.domain import provider_events as pe
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.decision import Rejected
 from peon_tui.domain.messages import Prompt
+from peon_tui.domain.plain import storable
 from peon_tui.domain.state import Settings, Setup, Thread
 from peon_tui.orchestration.briefing import session_config
 from peon_tui.orchestration.engine import OrchestrationEngine
@@ -39,6 +40,8 @@ class Preparation(Protocol):
     async def wrapper(self, setup: Setup) -> tuple[str, ...]: ...
 
     async def prompt(self, thread: Thread, prompt: Prompt) -> Prompt: ...
+
+    def transcript(self, thread_id: str) -> str: ...
 
 
 @dataclass
@@ -86,7 +89,7 @@ class ProviderReactor:
                 case ev.TurnSteered(prompt=prompt) if run and adapter:
                     run.calls.spawn(self._steer(adapter, thread.id, prompt))
                 case ev.ThreadUpdated(settings=Settings(mode=mode)) if mode:
-                    self._tasks.spawn(self._manager.adapter(thread.agent).set_mode(thread.id, mode))
+                    self._tasks.spawn(self._set_mode(thread))
         if thread.busy and thread.id not in self._workers:
             self._workers.add(thread.id)
             self._tasks.spawn(self._work(thread.id))
@@ -164,16 +167,19 @@ class ProviderReactor:
 
     async def _converse(self, run: _Run) -> None:
         thread, prompt, wrapper = self._thread(run), run.prompt, tuple[str, ...]()
+        transcript = ""
         adapter = self._manager.adapter(thread.agent)
         await self._manager.close(thread.id, but=thread.agent)
         if self._preparation:
             wrapper = await self._preparation.wrapper(thread)
             prompt = prompt and await self._preparation.prompt(thread, prompt)
+            transcript = self._preparation.transcript(thread.id)
         config = session_config(thread.id, self._thread(run))
+        config = replace(config, prompt=prompt, wrapper=wrapper, transcript=transcript)
         if run.stop.is_set():
             return
         run.adapter = adapter
-        async for event in adapter.start_session(replace(config, prompt=prompt, wrapper=wrapper)):
+        async for event in adapter.start_session(config):
             if run.unrecorded is None:
                 await self._engine.submit(_ingest(thread.id, run.turn, event))
 
@@ -181,6 +187,9 @@ class ProviderReactor:
         text = f"{thread.agent} cannot resume its session, so it starts a new one."
         await self._engine.submit(cmd.AddNotice(thread_id=thread.id, notice=pe.Notice(text=text)))
         await self._engine.dispatch(cmd.ForgetSession(thread_id=thread.id, agent=thread.agent))
+
+    async def _set_mode(self, thread: Thread) -> None:
+        await self._manager.adapter(thread.agent).set_mode(thread.id, thread.mode)
 
     async def _steer(self, adapter: ProviderAdapter, thread_id: str, prompt: Prompt) -> None:
         if await adapter.steer(thread_id, prompt):
@@ -219,5 +228,5 @@ def _ingest(thread_id: str, turn: int, event: pe.ProviderEvent) -> cmd.IngestPro
 def _failure(error: Exception) -> pe.Error:
     if not isinstance(error, PeonError | ConfigError):
         log.error("A turn failed unexpectedly", exc_info=error)
-    message = (str(error) or type(error).__name__).encode(errors="replace").decode()
+    message = storable(str(error) or type(error).__name__)
     return pe.Error(message=message, kind=error.kind if isinstance(error, AgentError) else "error")

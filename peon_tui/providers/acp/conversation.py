@@ -5,6 +5,7 @@ as a prompt of their own, and an agent that goes on without them is cancelled fi
 """
 
 import logging
+import os
 from collections.abc import Iterable
 from typing import ClassVar
 
@@ -15,7 +16,7 @@ from peon_tui.domain.messages import Prompt
 from peon_tui.domain.requests import Answer
 from peon_tui.providers.acp import requests
 from peon_tui.providers.acp.content import blocks_of, text_block
-from peon_tui.providers.acp.dialects import PROTOCOL_CAPABILITIES, dialect_of
+from peon_tui.providers.acp.dialects import PROTOCOL_CAPABILITIES, Access, dialect_of
 from peon_tui.providers.acp.failures import stop_notice
 from peon_tui.providers.acp.session import Session
 from peon_tui.providers.acp.translator import Translator
@@ -46,10 +47,14 @@ class AcpConversation:
         self._interrupted = False
 
     def arguments(self) -> list[str]:
-        return []
+        return list(self._access().arguments)
 
     def environment(self) -> dict[str, str]:
-        return dict(self._dialect.environment)
+        return {**self._dialect.environment, **self._access().environment}
+
+    def _access(self) -> Access:
+        transcript = self._config.transcript
+        return self._dialect.access_to(os.path.dirname(transcript)) if transcript else Access()
 
     def receive(self, frame: Frame) -> None:
         self._rpc.receive(frame)

@@ -18,9 +18,18 @@ PROTOCOL_CAPABILITIES = Capabilities(
 
 
 @dataclass(frozen=True)
+class Access:
+    """What an agent must be started with, to read a folder outside its own without asking."""
+
+    arguments: tuple[str, ...] = ()
+    environment: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class Dialect:
     capabilities: Capabilities = PROTOCOL_CAPABILITIES
     environment: Mapping[str, str] = field(default_factory=dict)
+    access_to: Callable[[str], Access] = lambda folder: Access()
     login_hint: str = ""
     checks_login: bool = False
     """It opens no session until the user has logged in."""
@@ -29,7 +38,7 @@ class Dialect:
     broken_commands: tuple[str, ...] = ()
     """Commands that it lists but cannot finish over ACP."""
     rewrite: Callable[[Frame], Frame | None] = lambda update: update
-    """Puts an update in standard form, or drops it. `_activity` is a kind of peon's own."""
+    """Puts an update in standard form, or drops it. `_activity` and `_patch` are peon's own."""
 
 
 def _rewrite_gemini(update: Frame) -> Frame | None:
@@ -50,6 +59,13 @@ def _rewrite_gemini(update: Frame) -> Frame | None:
             return update | {"kind": "switch_mode"}
         case {"toolCallId": str(call_id), "title": why} if call_id.startswith("enter_plan_mode"):
             return update | {"title": "Enter plan mode", "rawInput": {"reason": why}}
+        case {
+            "kind": "execute",
+            "status": "pending",
+            "content": [{"content": {"text": str(text)}}],
+        }:
+            if place := re.match(r"\[in (.*?)\]($| \(| \[)", text, re.S):
+                return update | {"rawInput": {"cwd": place[1]}}
     return update
 
 
@@ -59,17 +75,48 @@ def _rewrite_opencode(update: Frame) -> Frame | None:
             return {"sessionUpdate": "plan", "entries": todos}
         case {"title": "todowrite", "kind": "other", "status": "pending" | "in_progress"}:
             return None
+        case {"kind": "edit", "rawInput": {"files": list(files)}}:
+            return _with_patches(
+                update, {f.get("movePath") or f["filePath"]: f.get("patch") for f in files}
+            )
+        case {"kind": "edit", "rawInput": {"filepath": str(path), "diff": str(patch)}}:
+            return _with_patches(update, {path: patch})
     return update
 
 
-# OpenCode allows everything by default. Replacing only "*" keeps the patterns that the user put
-# after it. Subagents are ruled out: their requests are never passed on, so they wait for ever.
-_OPENCODE_PERMISSIONS = {
-    "edit": {"*": "ask"},
-    "bash": {"*": "ask"},
-    "webfetch": "ask",
-    "task": "deny",
+def _with_patches(update: Frame, patches: Mapping[str, str | None]) -> Frame:
+    """OpenCode unindents its patches, and then sends no diff for one that no longer applies."""
+    content = update.get("content") or []
+    shown = {item.get("path") for item in content}
+    missing = [
+        {"type": "diff", "path": path, "_patch": patch[patch.find("\n@@ ") + 1 :]}
+        for path, patch in patches.items()
+        if patch and path not in shown
+    ]
+    return update | {"content": content + missing}
+
+
+# OpenCode allows everything by default, and of the rules that match a call the last one wins. These
+# variables are merged after the user's settings, but a rule that `tools` names is put first. So the
+# three that ask are mere defaults. A `?` keeps each from replacing the user's rule for that tool.
+_OPENCODE_ASKS = ("edi?", "bas?", "webfetc?")
+# A subagent's requests are never passed on, so it would wait for ever.
+_OPENCODE_PERMISSIONS = dict.fromkeys(_OPENCODE_ASKS, "ask") | {"tas?": "deny"}
+_OPENCODE_ENVIRONMENT = {
+    "OPENCODE_PERMISSION": json.dumps(_OPENCODE_PERMISSIONS),
+    "OPENCODE_CONFIG_CONTENT": json.dumps(
+        {
+            "tools": dict.fromkeys(_OPENCODE_ASKS, True),
+            "agent": {"plan": {"permission": {"edi?": "deny", "bas?": "deny"}}},
+        }
+    ),
 }
+
+
+def _opencode_access_to(folder: str) -> Access:
+    permissions = _OPENCODE_PERMISSIONS | {"external_director?": {f"{folder}/*": "allow"}}
+    return Access(environment={"OPENCODE_PERMISSION": json.dumps(permissions)})
+
 
 DIALECTS = {
     "gemini": Dialect(
@@ -77,13 +124,15 @@ DIALECTS = {
         # peon starts agents only in trusted folders. Gemini cannot ask over ACP, and would leave
         # out the user's MCP servers and the project's instructions.
         environment={"GEMINI_CLI_TRUST_WORKSPACE": "true"},
+        access_to=lambda folder: Access(arguments=(f"--include-directories={folder}",)),
         login_hint="Run `gemini` and sign in.",
         checks_login=True,
         rewrite=_rewrite_gemini,
     ),
     "opencode": Dialect(
         Capabilities(todos=True, live_output=True, tokens=True, cost=True, compaction=True),
-        environment={"OPENCODE_PERMISSION": json.dumps(_OPENCODE_PERMISSIONS)},
+        environment=_OPENCODE_ENVIRONMENT,
+        access_to=_opencode_access_to,
         login_hint="Run `opencode auth login`.",
         swallows_slashes=True,
         broken_commands=("review",),  # it runs in a subagent

@@ -28,7 +28,7 @@ class ClaudeConversation:
     capabilities = CAPABILITIES
 
     def __init__(self, link: Link, config: SessionConfig) -> None:
-        self._link, self._session = link, config.session
+        self._link, self._session, self._transcript = link, config.session, config.transcript
         self._control = Control(link.send)
         self._settings = Settings(self._control)
         self._translator = Translator(config.cwd, config.session.anchor if config.session else "")
@@ -48,6 +48,9 @@ class ClaudeConversation:
             "--permission-prompt-tool=stdio",
             "--permission-mode=default",
         ]
+        if self._transcript:
+            # In a rule, an absolute path begins with two slashes.
+            arguments.append(f"--allowedTools=Read(/{self._transcript})")
         if session := self._session:
             arguments.append(f"--resume={session.id}")
             if session.fork:
@@ -156,7 +159,8 @@ class ClaudeConversation:
     def _ask(self, request_id: str, frame: Frame) -> None:
         messages, asked = self._translator.messages, None
         try:
-            asked = read_request(request_id, frame["request"], messages, files.read_for_preview)
+            request, has_ask_rules = frame["request"], self._settings.has_ask_rules
+            asked = read_request(request_id, request, messages, files.read_for_preview, has_ask_rules)
         finally:
             # The agent waits for ever on a request that gets no reply.
             if asked is None:

@@ -2,6 +2,7 @@
 
 The file is a tree of records, each naming its parent, and a rewind leaves its branch in place.
 So a first pass finds the live branch, keeping a few ids for each line, and a second reads it.
+The records at the start of a file, which for most is all of it, are parsed only once.
 """
 
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from peon_tui.providers.claude.tools import blocks_of
 from peon_tui.providers.conversation import Frame
 from peon_tui.providers.history import DamagedHistory, lines_of, record_in
 
+_KEPT_BYTES = 12_000_000
 _COPY_OF_API_REQUEST = b'{"type":"api-request'
 _TITLES = {"custom-title": "customTitle", "ai-title": "aiTitle", "summary": "summary"}
 
@@ -33,10 +35,15 @@ class Records:
         self._titles: dict[str, str] = {}
         self._nodes: dict[str, _Node] = {}
         self._leaf: str | None = None
+        self._kept: dict[int, Frame] = {}
+        room = _KEPT_BYTES
         for number, line in lines_of(file):
             if not line.startswith(_COPY_OF_API_REQUEST):
+                record = record_in(file, number, line)
                 with self.reading(number):
-                    self._index(number, record_in(file, number, line))
+                    self._index(number, record)
+                if (room := room - len(line)) >= 0:
+                    self._kept[number] = record
 
     @property
     def title(self) -> str:
@@ -44,7 +51,10 @@ class Records:
 
     def live(self) -> Iterator[tuple[int, Frame]]:
         wanted = self._live_lines()
-        for number, line in lines_of(self.file):
+        for number in sorted(wanted & self._kept.keys()):
+            wanted.remove(number)
+            yield number, self._kept.pop(number)
+        for number, line in lines_of(self.file) if wanted else ():
             if number in wanted:
                 yield number, record_in(self.file, number, line)
 

@@ -7,7 +7,7 @@ from functools import partial
 
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.commands import StartTurn
-from peon_tui.domain.messages import Prompt, UserText
+from peon_tui.domain.messages import AssistantText, Prompt, ToolCall, UserText
 from peon_tui.domain.state import Error, Thread
 from peon_tui.orchestration.core import Core
 from peon_tui.ui import clipboard, wording
@@ -104,10 +104,11 @@ async def _continue(core: Core, thread: Thread) -> None:
 
 async def _continuation(core: Core, thread: Thread) -> Prompt:
     """An agent that never got the prompt needs the prompt itself."""
-    turns = await core.store.turns(thread.id)
-    if turns and turns[-1].session is None:
-        first = turns[-1].first_index
-        for entry in await core.store.entries(thread.id, first, first + 1):
-            if isinstance(entry.message, UserText):
-                return Prompt(text=entry.message.text, images=entry.message.images)
-    return Prompt(text="Continue.")
+    last = (await core.store.turns(thread.id))[-1]
+    if last.session and last.agent == thread.agent:
+        return Prompt(text="Continue.")
+    opening, *rest = (e.message for e in await core.store.entries(thread.id, last.first_index))
+    begun = last.session and any(isinstance(m, AssistantText | ToolCall) for m in rest)
+    if isinstance(opening, UserText) and not begun:
+        return Prompt(text=opening.text, images=opening.images)
+    return Prompt(text=f"Carry on with my last request, from where {last.agent} left off.")

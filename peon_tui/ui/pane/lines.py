@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from textual.content import Content
 
-from peon_tui.domain.basics import Mode
+from peon_tui.domain.basics import AGENTS_OWN_FAILURES, Mode
 from peon_tui.ui import wording
 from peon_tui.ui.bar import MUTED, NOTHING, dotted, hint, piece
 from peon_tui.ui.keymap import Keymap
@@ -68,7 +68,7 @@ def activity(
 
 
 def _failure(error: Error, keymap: Keymap, continues_at: float | None, now: float) -> Content:
-    failed = Standing.FAILED
+    failed, its_own = Standing.FAILED, error.kind in AGENTS_OWN_FAILURES
     when, remedy = "", "choose another" if error.kind == "folder" else "continue"
     if continues_at:
         when, remedy = f"continues at {wording.future(continues_at, now)}", "change that"
@@ -79,6 +79,7 @@ def _failure(error: Error, keymap: Keymap, continues_at: float | None, now: floa
             piece(f"{failed.shape} {FAILURES[error.kind]}", failed.colour),
             piece(when),
             hint(keymap.label("continue_turn"), f"to {remedy}", "continue_turn"),
+            hint(keymap.label("hand_over"), "to change agent", "hand_over") if its_own else None,
         ]
     )
 

@@ -114,7 +114,7 @@ class Pane(Steady):
         thread, setup = self.thread, self.setup
         # Should the thread be deleted, the pane still knows its project.
         self._setup = setup
-        self._welcome.show(setup.agent, setup.cwd)
+        self._welcome.show(setup.agent, setup.cwd, self._roster.importable)
         if self.transcript.display != (thread is not None):
             self.transcript.display, self._welcome.display = thread is not None, thread is None
         self._header.show(*lines.header(setup, thread))

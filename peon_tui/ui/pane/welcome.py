@@ -2,6 +2,7 @@
 
 from textual.content import Content
 
+from peon_tui.domain.plain import counted
 from peon_tui.ui import wording
 from peon_tui.ui.bar import MUTED, NOTHING, Clickable, piece
 from peon_tui.ui.keymap import Keymap
@@ -27,10 +28,11 @@ class Welcome(Clickable):
     def __init__(self, keymap: Keymap, agent: str, folder: str) -> None:
         super().__init__()
         self._keymap, self._agent, self._folder = keymap, agent, folder
+        self._importable = 0
 
-    def show(self, agent: str, folder: str) -> None:
-        if (agent, folder) != (self._agent, self._folder):
-            self._agent, self._folder = agent, folder
+    def show(self, agent: str, folder: str, importable: int) -> None:
+        if (agent, folder, importable) != (self._agent, self._folder, self._importable):
+            self._agent, self._folder, self._importable = agent, folder, importable
             self.refresh()
 
     def render(self) -> Content:
@@ -57,4 +59,13 @@ class Welcome(Clickable):
         margin = max(0, width - max(line.cell_length for line in lines)) // 2
         above = [NOTHING] * ((height - len(lines)) // 2)
         placed = [line.pad_left(margin).truncate(width, ellipsis=True) for line in lines]
-        return Content("\n").join([*above, *placed])
+        return Content("\n").join([*above, *placed, *self._offer(margin, width)])
+
+    def _offer(self, margin: int, width: int) -> list[Content]:
+        """It comes after the first frame, so it goes below the rest and moves nothing."""
+        if not self._importable:
+            return []
+        key = piece(self._keymap.label("import_history"), "$text-primary", "import_history")
+        words = f"brings in your {counted(self._importable, 'earlier conversation')}"
+        offer = key + " " + piece(words, action="import_history")
+        return [NOTHING, offer.pad_left(margin).truncate(width, ellipsis=True)]

@@ -105,4 +105,5 @@ def _account(entry: Entry, end: TurnEnd, folder: str) -> Iterator[Span]:
         what = several if len(changes) > 1 else path_span(changes[0].path, folder)
         yield from (_DOT, what._replace(ink="muted"))
         yield from change_spans(sum(c.added for c in changes), sum(c.removed for c in changes))
+    if changes and not summary.copied:
         yield from (_DOT, Span("review", "accent", f"{REVIEW}{summary.number}"))

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Iterable, Sequence
 from functools import partial
 
-from peon_tui.domain.events import Commit, EntryEvent, ThreadRewound
+from peon_tui.domain.events import Commit, EntryEvent, ThreadRewound, TurnsCopied
 from peon_tui.domain.messages import Entry, Prompt
 from peon_tui.domain.projector import project_entry
 from peon_tui.domain.state import Thread
@@ -57,7 +57,7 @@ class Pages:
         for commits in self._overheard.values():
             commits.append(commit)
         for event in commit.events:
-            if isinstance(event, ThreadRewound):
+            if isinstance(event, ThreadRewound | TurnsCopied):
                 self._pages.clear()
                 self._children.clear()
             elif isinstance(event, EntryEvent):
@@ -110,7 +110,7 @@ class Pages:
         finally:
             del self._overheard[reading]
         events = [event for commit in commits for event in commit.events]
-        if not any(isinstance(event, ThreadRewound) for event in events):
+        if not any(isinstance(event, ThreadRewound | TurnsCopied) for event in events):
             home[key] = {entry.index: entry for entry in entries}
             for event in events:
                 if isinstance(event, EntryEvent):

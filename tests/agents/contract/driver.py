@@ -45,6 +45,11 @@ class Peon:
         await self.stop()
         await self.start()
 
+    async def follow(self, thread_id):
+        """From now on, drive that thread."""
+        self._id = thread_id
+        await self._read()
+
     async def order(self, command, **fields):
         await self.core.engine.dispatch(command(thread_id=self._id, **fields))
         await self._read()

@@ -1,0 +1,128 @@
+"""Forks a thread at the end of a turn.
+
+The fork has its own copy of everything up to there, so it outlives the original. An agent that can
+fork its session does so at the fork's first prompt. Any other gets a hand-over then.
+"""
+
+import asyncio
+import contextlib
+from collections.abc import Sequence
+from pathlib import Path
+
+from peon_tui.domain.basics import PeonError, new_id
+from peon_tui.domain.commands import CopyTurns
+from peon_tui.domain.messages import Entry, TurnEnd, UserText
+from peon_tui.domain.passage import Passage, portions
+from peon_tui.domain.projector import sessions_after
+from peon_tui.domain.state import Setup, Thread
+from peon_tui.domain.turns import TurnSummary
+from peon_tui.orchestration.core import Core
+from peon_tui.workspace.errors import some_of
+
+_TITLE_PREFIX = "Fork: "
+_FILES_NAMED = 20
+
+
+class Forks:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+
+    async def fork(
+        self, thread_id: str, turn: int, agent: str | None = None, *, worktree: bool = False
+    ) -> str:
+        """Return the new thread's id. A worktree holds the files as the turn left them."""
+        core, original = self._core, await self._core.folders.thread(thread_id)
+        turns = await core.store.turns(original.id)
+        kept = [summary for summary in turns if summary.number <= turn]
+        if not kept or kept[-1].number != turn:
+            raise PeonError(f"This thread has no finished turn {turn}.")
+        later = turns[len(kept) :]
+        files = await core.changes.files_after(original.id, turn) if worktree else None
+        setup, fork_id = await self._setup(original, agent or original.agent), new_id()
+        entries = await self._entries(original, turn, later, fork_id)
+        try:
+            await self._copy(fork_id, setup, entries, kept, None if later else original)
+            await core.folders.tell(fork_id, f"Forked from “{original.title}” after turn {turn}.")
+            if files:
+                await core.worktrees.create(fork_id, files)
+            elif warning := _about_files(original, later):
+                await core.folders.tell(fork_id, warning, for_agent=True)
+        except BaseException:
+            with contextlib.suppress(PeonError):
+                await asyncio.shield(core.delete_thread(fork_id, discard=True))
+            raise
+        return fork_id
+
+    async def has_files_after(self, thread_id: str, turn: int) -> bool:
+        """Outside git, and for a turn that was copied, there is no checkpoint."""
+        with contextlib.suppress(PeonError):
+            await self._core.changes.files_after(thread_id, turn)
+            return True
+        return False
+
+    async def _setup(self, original: Thread, agent: str) -> Setup:
+        """A worktree goes with its thread, so a fork never shares one."""
+        modes = (await self._core.agents.profile(agent, original.project)).capabilities.modes
+        setup = Setup(
+            project=original.project,
+            cwd=original.worktree.origin if original.worktree else original.cwd,
+            agent=agent,
+            mode=original.mode if original.mode in modes else "ask",
+            title=_TITLE_PREFIX + original.title.removeprefix(_TITLE_PREFIX),
+        )
+        same = agent == original.agent
+        return setup.but(model=original.model, effort=original.effort) if same else setup
+
+    async def _entries(
+        self, original: Thread, turn: int, later: Sequence[TurnSummary], fork_id: str
+    ) -> list[Entry]:
+        stop = later[0].first_index if later else original.size
+        entries = await self._core.store.entries(original.id, 0, stop)
+        while not (isinstance(entries[-1].message, TurnEnd) and entries[-1].turn == turn):
+            entries.pop()
+        return await asyncio.to_thread(lambda: [self._own(entry, fork_id) for entry in entries])
+
+    def _own(self, entry: Entry, fork_id: str) -> Entry:
+        """With the fork's own copies of its images."""
+
+        def copy(image: str) -> str:
+            with contextlib.suppress(FileNotFoundError):
+                return self._core.attachments.keep(fork_id, Path(image).read_bytes())
+            return image
+
+        if isinstance(prompt := entry.message, UserText) and prompt.images:
+            return entry.but(message=prompt.but(images=tuple(map(copy, prompt.images))))
+        return entry
+
+    async def _copy(
+        self,
+        fork_id: str,
+        setup: Setup,
+        entries: Sequence[Entry],
+        turns: Sequence[TurnSummary],
+        present: Thread | None,
+    ) -> None:
+        """After each passage it is a whole fork, only at an earlier turn.
+
+        A thread knows only its present to-dos and context, so a fork of its past has neither.
+        """
+        for portion in portions(entries):
+            sessions = sessions_after(turn for turn in turns if turn.number <= portion[-1].turn)
+            passage = Passage(entries=portion, sessions=sessions)
+            if present:
+                passage = passage.but(todos=present.todos, context=present.context)
+            first = setup if portion[0].index == 0 else None
+            command = CopyTurns(thread_id=fork_id, setup=first, passage=passage)
+            await self._core.engine.dispatch(command)
+
+
+def _about_files(original: Thread, later: Sequence[TurnSummary]) -> str:
+    """How the files differ from what the fork's agent remembers."""
+    if worktree := original.worktree:
+        return (
+            f"This thread works in {worktree.origin}, "
+            "which does not have the changes that were made in the original's worktree."
+        )
+    if changed := dict.fromkeys(change.path for turn in later for change in turn.changes):
+        return f"The original thread has since changed {some_of(changed, _FILES_NAMED)}."
+    return ""

@@ -1,0 +1,204 @@
+"""Brings in the conversations that the user has had in the agents' own apps.
+
+A session becomes a thread once, whether peon imported it or made it, and a deleted thread stays
+deleted. A new thread appears whole or not at all. A session that has grown adds its new turns to
+its thread, unless that has gone on without it.
+"""
+
+import asyncio
+import contextlib
+import fcntl
+import os
+from collections import Counter
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from peon_tui.domain.basics import PeonError, new_id
+from peon_tui.domain.commands import CopyTurns, DiscardStaged, StageEntries
+from peon_tui.domain.decision import Rejected
+from peon_tui.domain.messages import Entry, ToolCall, TurnEnd, UserText
+from peon_tui.domain.passage import Passage
+from peon_tui.domain.plain import counted
+from peon_tui.domain.projector import title_from
+from peon_tui.domain.state import Setup, Thread
+from peon_tui.orchestration.engine import OrchestrationEngine
+from peon_tui.orchestration.projects import Projects
+from peon_tui.orchestration.retelling import Retelling
+from peon_tui.providers.history import DamagedHistory, History, PastSession
+from peon_tui.store.database import explained
+from peon_tui.store.store import Store
+
+Histories = Callable[[], dict[str, History]]
+"""For each agent whose records peon can read, a reader of its files as they are now."""
+
+Result = Literal["imported", "updated", "unchanged", "empty", "damaged"]
+
+_READ_AT = "session file's time when last read"
+
+
+@dataclass(frozen=True)
+class Conversation:
+    agent: str
+    history: History
+    session: PastSession
+
+
+@dataclass(frozen=True)
+class Report:
+    conversation: Conversation
+    result: Result
+    problem: str = ""
+
+
+class Imports:
+    def __init__(
+        self, engine: OrchestrationEngine, store: Store, projects: Projects, histories: Histories
+    ) -> None:
+        self._engine, self._store, self._projects = engine, store, projects
+        self.histories = histories
+        self._roots: dict[str, str] = {}
+
+    async def find(self, agent: str | None = None) -> list[Conversation]:
+        """Oldest first, since search takes what was stored last to be the newest."""
+
+        def find() -> list[Conversation]:
+            histories = self.histories()
+            found: dict[str, Conversation] = {}
+            for name in [agent] if agent else histories:
+                for session in histories[name].sessions():
+                    # Two agents in config.toml may be the same program, with the same files.
+                    found.setdefault(session.id, Conversation(name, histories[name], session))
+            return sorted(found.values(), key=lambda each: each.session.modified)
+
+        return await asyncio.to_thread(find)
+
+    async def is_new(self, conversation: Conversation) -> bool:
+        return await self._store.thread_of_session(conversation.session.id) is None
+
+    async def run(self, conversations: Sequence[Conversation]) -> AsyncIterator[Report]:
+        """Reading takes the interpreter for long stretches, so a window uses another process."""
+        with self._alone():
+            for thread_id in await self._store.staged():
+                await self._engine.dispatch(DiscardStaged(thread_id=thread_id))
+            for conversation in conversations:
+                try:
+                    yield Report(conversation, await self._bring_in(conversation))
+                except DamagedHistory as error:
+                    yield Report(conversation, "damaged", str(error))
+
+    async def catch_up(self, thread: Thread, conversation: Conversation) -> int:
+        """Add the turns that the session has had since the thread's last, and count them."""
+        session = conversation.session
+        if not (last := await self.last_turn_in(thread, session.id)):
+            return 0
+        assert isinstance(last.message, TurnEnd)
+        transcript = await asyncio.to_thread(conversation.history.read, session)
+        # The last import may have come in the middle of a turn.
+        retelling = Retelling(thread, last.at, mid_turn=last.message.summary.copied)
+        latest = thread.turns
+        async for passage in _in_thread(retelling.passages(transcript.steps)):
+            await self._engine.dispatch(CopyTurns(thread_id=thread.id, passage=passage))
+            latest = passage.last_turn.number
+        await self._store.remember(thread.id, _READ_AT, session.modified)
+        return latest - thread.turns
+
+    async def last_turn_in(self, thread: Thread, session_id: str) -> Entry | None:
+        """The end of the thread's last turn, if its agent would go on from it in that session."""
+        session = thread.sessions.get(thread.agent)
+        if not session or session.id != session_id or session.fork or not session.seen:
+            return None
+        end, *later = await self._store.entries(thread.id, session.seen - 1)
+        # A turn that never reached an agent has no session.
+        ends = (entry.message for entry in later if isinstance(entry.message, TurnEnd))
+        return None if any(other.summary.session for other in ends) else end
+
+    async def _bring_in(self, conversation: Conversation) -> Result:
+        session = conversation.session
+        if (thread_id := await self._store.thread_of_session(session.id)) is None:
+            return await self._create(conversation)
+        thread = await self._store.thread(thread_id)
+        if thread is None or thread.busy or thread.background:
+            return "unchanged"
+        if await self._store.recall(thread_id, _READ_AT) == session.modified:
+            return "unchanged"
+        try:
+            return "updated" if await self.catch_up(thread, conversation) else "unchanged"
+        except Rejected:
+            return "unchanged"
+
+    async def _create(self, conversation: Conversation) -> Result:
+        session, thread_id = conversation.session, new_id()
+        transcript = await asyncio.to_thread(conversation.history.read, session)
+        setup = Setup(project="", cwd=transcript.cwd, agent=conversation.agent)
+        blank = Thread(id=thread_id, created_at=0, updated_at=0, **dict(setup))
+        passages = _in_thread(Retelling(blank).passages(transcript.steps))
+        if (last := await anext(passages, None)) is None or _is_housekeeping(last.entries):
+            return "empty"
+        if not os.path.isabs(setup.cwd):
+            raise DamagedHistory(session.file, "it does not name its folder")
+        title = title_from(transcript.title or _first_request(last.entries))
+        setup = setup.but(project=await self._root(setup.cwd), title=title)
+        began = last.entries[0].at
+        try:
+            async for passage in passages:
+                await self._engine.dispatch(StageEntries(thread_id=thread_id, entries=last.entries))
+                last = passage
+        except BaseException:
+            self._engine.post(DiscardStaged(thread_id=thread_id))
+            raise
+        await self._engine.dispatch(
+            CopyTurns(thread_id=thread_id, at=began, setup=setup, passage=last)
+        )
+        await self._store.remember(thread_id, _READ_AT, session.modified)
+        return "imported"
+
+    async def _root(self, folder: str) -> str:
+        if folder not in self._roots:
+            self._roots[folder] = await self._projects.root(folder)
+        return self._roots[folder]
+
+    @contextlib.contextmanager
+    def _alone(self) -> Iterator[None]:
+        """With the lock held, whatever is staged was left by an import that was killed."""
+        with explained(file := self._store.folder / "import.lock"):
+            lock = file.open("w")
+        with lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise PeonError("Another import is running. Let it finish first.") from None
+            yield
+
+
+def summary(results: Counter[Result]) -> str:
+    if not results.total():
+        return "Found no conversations to import."
+    sentences: dict[Result, str] = {
+        "imported": f"Imported {counted(results['imported'], 'conversation')}.",
+        "updated": f"Added new turns to {counted(results['updated'], 'thread')}.",
+        "damaged": f"Could not read {counted(results['damaged'], 'file')}.",
+    }
+    told = [sentence for result, sentence in sentences.items() if results[result]]
+    return " ".join(told) or "There is nothing new to import."
+
+
+async def _in_thread(passages: Iterator[Passage]) -> AsyncIterator[Passage]:
+    while passage := await asyncio.to_thread(next, passages, None):
+        yield passage
+
+
+def _prompts(entries: Sequence[Entry]) -> list[str]:
+    return [entry.message.text for entry in entries if isinstance(entry.message, UserText)]
+
+
+def _first_request(entries: Sequence[Entry]) -> str:
+    """The first prompt, and by choice one that is not a command such as /model."""
+    return min(_prompts(entries), key=lambda text: text.startswith("/"), default="")
+
+
+def _is_housekeeping(entries: Sequence[Entry]) -> bool:
+    """Opening an agent only to type /login or /usage leaves a session too."""
+    return all(text.startswith("/") and " " not in text for text in _prompts(entries)) and not any(
+        isinstance(entry.message, ToolCall) for entry in entries
+    )

@@ -1,0 +1,65 @@
+"""Lends a thread's session to the agent's own app, and afterwards brings in what was said there."""
+
+import os
+import shlex
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from peon_tui.domain.basics import PeonError
+from peon_tui.domain.state import Thread
+from peon_tui.orchestration.core import Core
+from peon_tui.orchestration.projects import Untrusted
+from peon_tui.providers.presets import choose_agent
+
+RunInTerminal = Callable[[Sequence[str], str, Mapping[str, str]], Awaitable[int]]
+"""Runs a command in a folder with an environment, and gives its exit status."""
+
+
+class Visit(NamedTuple):
+    status: int
+    """The app's exit status."""
+    turns: int
+    """How many were added to the thread."""
+
+
+async def visit_own_app(core: Core, thread_id: str, run: RunInTerminal) -> Visit:
+    thread = await core.folders.thread(thread_id)
+    agent = choose_agent(core.config, thread.agent)
+    if (history := core.imports.histories().get(agent.name)) is None:
+        raise PeonError(f"peon cannot open a session in {agent.name}'s own app.")
+    session_id = await _session_to_lend(core, thread)
+    command = [*await _wrapper(core, thread), *agent.command, *history.resume_arguments(session_id)]
+    if not await core.engine.claim(thread.id):
+        raise PeonError(f"Another peon has {agent.name} running for this thread. Open it there.")
+    await core.agents.retire(thread.id)
+
+    status = await run(command, thread.cwd, {**os.environ, **agent.env, "PWD": thread.cwd})
+
+    for conversation in await core.imports.find(agent.name):
+        if conversation.session.id == session_id:
+            thread = await core.folders.thread(thread_id)
+            return Visit(status, await core.imports.catch_up(thread, conversation))
+    return Visit(status, 0)
+
+
+async def _session_to_lend(core: Core, thread: Thread) -> str:
+    if thread.busy:
+        raise PeonError("This thread is working. Stop it or let it finish first.")
+    if thread.background:
+        raise PeonError(f"That would end {thread.agent}'s background tasks. Let them finish first.")
+    if not os.path.isdir(thread.cwd):
+        raise PeonError(f"The folder {thread.cwd} has gone. Choose another with /folder.")
+    session = thread.sessions.get(thread.agent)
+    if not (session and await core.imports.last_turn_in(thread, session.id)):
+        raise PeonError(
+            f"{thread.agent} has no session that matches this thread yet. Send it a prompt first."
+        )
+    return session.id
+
+
+async def _wrapper(core: Core, thread: Thread) -> list[str]:
+    """In a project that peon does not trust, the app asks for trust itself."""
+    try:
+        return shlex.split((await core.projects.trusted_config(thread.project)).wrapper)
+    except Untrusted:
+        return []

@@ -1,0 +1,70 @@
+"""An import, as a window has it: an offer at the first start, and progress in the footer.
+
+The work is `peon import`'s, in a process of its own. In a thread of this one, it would keep the
+interpreter from the screen and from the store's writer.
+"""
+
+import os
+import sys
+from collections import Counter
+
+from peon_tui.domain.basics import PeonError
+from peon_tui.orchestration.imports import Result, summary
+from peon_tui.processes.child import Child
+from peon_tui.providers.wire import FrameReader
+from peon_tui.ui.app import PeonApp
+
+_COMMAND = (sys.executable, "-P", "-m", "peon_tui", "import", "--json")
+PROBLEMS_SHOWN = 3
+REPORT_SECONDS = 20
+
+
+async def offer(app: PeonApp) -> None:
+    imports = app.core.imports
+    app.roster.importable = sum([await imports.is_new(each) for each in await imports.find()])
+    app.window.redraw()
+
+
+async def run(app: PeonApp) -> None:
+    if app.launch.scratch:
+        raise PeonError("Nothing is kept here. Quit, and run `peon import`.")
+    if app.roster.import_progress:
+        raise PeonError("The import is still running.")
+    results: Counter[Result] = Counter()
+    problems: list[str] = []
+    records = FrameReader()
+
+    def hear(output: bytes) -> None:
+        for record in records.feed(output):
+            results[record["result"]] += 1
+            problems.extend(filter(None, [record["problem"]]))
+            _show(app, f"Importing {record['done']:,} of {record['total']:,}")
+
+    app.roster.importable = 0
+    _show(app, "Importing")
+    child = Child(hear)
+    try:
+        await child.start(_COMMAND, os.sep, os.environ)
+        await child.ended
+    finally:
+        await child.kill()
+        _show(app, "")
+    if child.stderr or child.ended.result() < 0:
+        reason = child.stderr.strip().rpartition("\n")[2].removeprefix("peon: ")
+        raise PeonError(f"The import stopped. {reason}")
+    _report(app, summary(results), problems)
+
+
+def _show(app: PeonApp, progress: str) -> None:
+    app.roster.import_progress = progress
+    app.window.redraw()
+
+
+def _report(app: PeonApp, outcome: str, problems: list[str]) -> None:
+    """In a toast, since the user may be typing by now."""
+    if not problems:
+        app.notify(outcome)
+        return
+    more = ["`peon import` lists them all."] if len(problems) > PROBLEMS_SHOWN else []
+    lines = [outcome, *problems[:PROBLEMS_SHOWN], *more]
+    app.notify("\n".join(lines), severity="warning", timeout=REPORT_SECONDS)

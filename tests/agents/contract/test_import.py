@@ -1,0 +1,114 @@
+"""Sessions that the real agents wrote are imported into another store, and go on from there."""
+
+import asyncio
+import os
+import shutil
+
+import pytest
+
+from peon_tui.domain.commands import RewindThread
+from peon_tui.domain.messages import AssistantText, ToolCall, UserText
+from peon_tui.domain.projector import sessions_after
+from peon_tui.orchestration.forks import Forks
+from peon_tui.orchestration.own_app import visit_own_app
+from tests.agents.stub import Delegate, Edit, Read, Run, Say, Think
+from tests.agents.stub.server import SIDE_REPLY
+
+pytestmark = pytest.mark.parametrize("agent", ["claude", "codex"])
+
+
+async def run_import(peon):
+    imports = peon.core.imports
+    return [report.result async for report in imports.run(await imports.find())]
+
+
+async def start_afresh(peon):
+    """As if the conversations so far had been had without peon."""
+    await peon.stop()
+    shutil.rmtree(peon.core.store.folder)
+    await peon.start()
+
+
+def outline(peon):
+    kinds = UserText | AssistantText | ToolCall
+    return [(e.message.type, e.message.text) for e in peon.entries if isinstance(e.message, kinds)]
+
+
+async def test_a_conversation_is_imported_in_order_and_continues(peon, model, sandbox):
+    notes = str(sandbox.project / "notes.txt")
+    model.script(
+        [Think("Hm."), Read(notes)], [Edit(notes, "two", "2")], [Run("echo hi")], Say("Ok.")
+    )
+    await peon.turn("Edit", mode="full")
+    edited = outline(peon)
+    model.script(Say(SIDE_REPLY))
+    await peon.turn("/compact")
+    model.clear_script()
+    model.script(Say("Helped."), when="Help me")
+    model.script([Delegate("Help me")], Say("Delegated."), when="Pass it on")
+    await peon.turn("Pass it on")
+    size, kept = peon.thread.size, peon.summaries
+    await peon.turn("Regretted")
+    await peon.order(RewindThread, size=size, sessions=sessions_after(kept))
+    model.script(Say("The last word."), when="Last")
+    await peon.turn("Last")
+    session = peon.thread.sessions[peon.agent].id
+    assert set(await run_import(peon)) == {"unchanged"}
+    await start_afresh(peon)
+
+    assert set(await run_import(peon)) == {"imported"}
+
+    [thread] = [t for t in await peon.core.store.threads() if t.sessions[t.agent].id == session]
+    await peon.follow(thread.id)
+    assert outline(peon)[: len(edited)] == edited
+    prompts = [prompt.text for prompt in peon.messages(UserText) if prompt.text != "/compact"]
+    assert prompts == ["Edit", "Pass it on", "Last"]
+    [subagent] = peon.calls("agent")
+    assert [e.message.text for e in peon.entries if e.parent == subagent.index] == ["Helped."]
+    assert "+2" in peon.calls("edit")[0].result.diffs[0].patch
+
+    await peon.turn("Go on")
+    assert "The last word." in model.requests[-1].said
+    assert "<earlier>" not in model.requests[-1].prompt
+    assert peon.thread.sessions[peon.agent].id == session
+    assert set(await run_import(peon)) == {"unchanged"}
+
+
+async def test_an_imported_thread_forks_in_the_agents_own_way(peon, model):
+    model.script(Say("Kept answer."), Say("Later answer."))
+    await peon.turn("Kept question")
+    await peon.turn("Later question")
+    await start_afresh(peon)
+    await run_import(peon)
+
+    [thread] = await peon.core.store.threads()
+    await peon.follow(await Forks(peon.core).fork(thread.id, 1))
+    await peon.turn("Forked question")
+
+    assert model.requests[-1].said == ["Kept answer."]
+
+
+async def test_a_turn_had_outside_peon_joins_the_thread(peon, model, agent):
+    async def without_a_screen(command, folder, env):
+        """The command that opens the app, made to run one prompt instead."""
+        program, *resume = command
+        words = ["--print", *resume] if agent == "claude" else ["exec", *resume]
+        quiet = {"stdin": asyncio.subprocess.DEVNULL, "stdout": asyncio.subprocess.DEVNULL}
+        app = await asyncio.create_subprocess_exec(
+            program, *words, "There", cwd=folder, env=env, **quiet
+        )
+        return await app.wait()
+
+    model.script(Say("One."), Say("Two."), Say("Three."))
+    await peon.turn("Here")
+
+    assert await visit_own_app(peon.core, peon.thread.id, without_a_screen) == (os.EX_OK, 1)
+
+    await peon.turn("Here again")
+    assert [text for _, text in outline(peon)] == [
+        *("Here", "One."),
+        *("There", "Two."),
+        *("Here again", "Three."),
+    ]
+    assert model.requests[-1].said == ["One.", "Two."]
+    assert "<earlier>" not in model.requests[-1].prompt

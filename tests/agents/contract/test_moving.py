@@ -1,0 +1,50 @@
+"""A thread changes agent or is forked, and the model is told no more and no less than it should."""
+
+import re
+
+import pytest
+
+from peon_tui.orchestration.forks import Forks
+from tests.agents.stub import Read, Run, Say, Usage
+
+
+async def test_an_agent_that_takes_over_can_read_the_full_transcript(peon, model, agent):
+    model.script([Run("echo wal''rus")], [Say("Found it.")])
+    await peon.turn("First", agent="codex" if agent == "claude" else "claude", mode="full")
+    file = str(peon.core.config.paths.data / "attachments" / peon.thread.id / "transcript.md")
+
+    model.script([Read(file)], [Say("Read it.")])
+    await peon.turn("Second", agent=agent, mode="ask")
+
+    assert re.search(r"is in (\S+)", model.requests[-1].prompt.split("<earlier>")[1])[1] == file
+    assert "walrus" not in model.requests[-1].prompt
+    assert "walrus" in model.requests[-1].results[0]
+
+
+@pytest.mark.parametrize("worktree", [False, True])
+async def test_a_fork_knows_the_turns_up_to_its_own_and_no_later_one(peon, model, worktree):
+    model.script(Say("Kept answer."), Say("Later answer."))
+    await peon.turn("Kept question")
+    await peon.turn("Later question")
+    original = peon.thread
+
+    await peon.follow(await Forks(peon.core).fork(original.id, 1, worktree=worktree))
+    model.script([Say("Forked answer."), Usage(input=700, output=7)])
+    await peon.turn("Forked question")
+
+    request, capabilities = model.requests[-1], (await peon.profile()).capabilities
+    assert "Kept question" in request.text
+    assert "Later" not in request.text
+    if capabilities.fork:
+        assert request.said == ["Kept answer."]
+        assert "Kept" not in request.prompt
+    else:
+        assert "Kept answer." in request.prompt
+    assert peon.thread.sessions[peon.agent].id != original.sessions[peon.agent].id
+    assert peon.thread.usage.tokens == (707 if capabilities.tokens else 0)
+
+    await peon.restart()
+    await peon.follow(original.id)
+    await peon.turn("Back in the original")
+    assert model.requests[-1].said == ["Kept answer.", "Later answer."]
+    assert "Forked" not in model.requests[-1].text
