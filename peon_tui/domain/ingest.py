@@ -100,11 +100,8 @@ def standing_answer(thread: Thread, request: Request) -> Answer | None:
     if thread.mode == "plan":
         refusal = Answer(verdict="deny", message="Plan mode is read-only. Change no files.")
         return refusal if request.call.kind == "edit" else None
-    allowed = (
-        thread.mode == "full"
-        or (thread.mode == "edits" and request.routine_edit)
-        or request.scope in thread.allowed
-    )
+    by_mode = thread.mode == "full" or (thread.mode == "edits" and request.routine_edit)
+    allowed = (by_mode and not request.by_rule) or request.scope in thread.allowed
     return Answer(verdict="allow") if allowed else None
 
 

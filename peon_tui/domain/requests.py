@@ -16,11 +16,13 @@ class Approval(Value):
     reason: str = ""
     routine_edit: bool = False
     """It edits only ordinary files inside the thread's folder."""
+    by_rule: bool = False
+    """The user's own settings for the agent want it asked, so no mode allows it."""
 
     @property
     def scope(self) -> str:
         """What "always" allows, in the words shown to the user. Equal words, equal scope."""
-        if self.routine_edit:
+        if self.routine_edit and not self.by_rule:
             return "edit files in this folder"
         if self.call.kind == "execute" and self.call.text:
             return f"run exactly: {self.call.text}"

@@ -308,3 +308,13 @@ async def test_a_scheduled_wake_up_is_background_work(claude, model):
         await claude.turn("Go")
     reported = [report.tasks for report in claude.reports.of(pe.BackgroundChanged)]
     assert reported == [("Wake-up: the build",), ()]
+
+
+async def test_what_the_users_rules_ask_about_is_marked_so_that_no_mode_allows_it(
+    claude, model, sandbox
+):
+    configure(sandbox, permissions={"ask": ["Edit(a.txt)", "Bash(touch:*)"]})
+    ruled = [Write("a.txt", "a"), Run("mkdir a && touch b"), Run("ls | cat; touch $(echo c)")]
+    model.script(*ruled, Write("d.txt", "d"), Run("mkdir e && mkdir f"))
+    heard = await claude.turn("Go")
+    assert [request.by_rule for request in heard.requests] == [True, True, True, False, False]

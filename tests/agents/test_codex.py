@@ -280,6 +280,17 @@ async def test_plan_mode_outranks_the_users_rules_even_after_a_resume(codex, mod
     assert sandbox.git("status", "--porcelain") == "?? b\n"
 
 
+async def test_what_the_users_rules_ask_about_is_marked(codex, model, sandbox):
+    (rules := sandbox.home / ".codex/rules").mkdir()
+    (rules / "default.rules").write_text(
+        'prefix_rule(pattern=["touch"], decision="prompt")\n'
+        'prefix_rule(pattern=["cat"], decision="prompt", justification="Careful")'
+    )
+    model.script([Run("mkdir a && touch b")], [Run("cat notes.txt")], [Run("mkdir c")])
+    events = await codex.turn("Go", mode="full")
+    assert [request.by_rule for request in events.requests] == [True, True, False]
+
+
 async def test_the_users_permission_profile_holds_in_every_mode(codex, model, sandbox, configure):
     configure(
         'default_permissions = "mine"\n'

@@ -128,6 +128,8 @@ def test_withdrawing_the_last_request_restores_running():
         ("plan", command, None),
         ("full", command, "allow"),
         ("full", risky_edit, "allow"),
+        ("edits", edit.but(by_rule=True), None),
+        ("full", command.but(by_rule=True), None),
     ],
 )
 def test_the_mode_answers_what_it_covers(mode, approval, verdict):

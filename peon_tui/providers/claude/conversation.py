@@ -160,7 +160,9 @@ class ClaudeConversation:
         messages, asked = self._translator.messages, None
         try:
             request, has_ask_rules = frame["request"], self._settings.has_ask_rules
-            asked = read_request(request_id, request, messages, files.read_for_preview, has_ask_rules)
+            asked = read_request(
+                request_id, request, messages, files.read_for_preview, has_ask_rules
+            )
         finally:
             # The agent waits for ever on a request that gets no reply.
             if asked is None:

@@ -25,7 +25,7 @@ class Asked:
 
 
 def read_request(
-    request_id: str, request: Frame, messages: Messages, read: tools.ReadFile
+    request_id: str, request: Frame, messages: Messages, read: tools.ReadFile, has_ask_rules: bool
 ) -> Asked | None:
     """None for a kind of request that peon does not know."""
     match request:
@@ -39,7 +39,9 @@ def read_request(
             parent = messages.parent_of(call_id)
             call = tools.tool_call(call_id, tool, arguments, messages.cwd, parent)
             call = call.but(diffs=tools.proposed_diffs(call, arguments, read))
-            approval = Approval(id=request_id, call=call, reason=_reason(request))
+            by_rule = _is_by_rule(request, has_ask_rules)
+            reason = _reason(request, by_rule)
+            approval = Approval(id=request_id, call=call, reason=reason, by_rule=by_rule)
             return Asked(approval, _verdict, (call,))
         case {"subtype": "elicitation", "mcp_server_name": server, "message": message}:
             text = "\n".join(filter(None, [message, request.get("url")]))
@@ -48,11 +50,22 @@ def read_request(
     return None
 
 
-def _reason(request: Frame) -> str:
+def _is_by_rule(request: Frame, has_ask_rules: bool) -> bool:
+    match request:
+        case {"decision_reason_type": "rule" | "hook"} | {"matched_ask_rule": dict()}:
+            return True
+        case {"decision_reason_type": "subcommandResults"}:
+            # For a compound command it names no rule, but then offers none that would allow it.
+            return has_ask_rules and not request.get("permission_suggestions")
+    return False
+
+
+def _reason(request: Frame, by_rule: bool) -> str:
     arguments = request["input"]
     reasons = [
         arguments.get("description") if request["tool_name"] == "Bash" else None,
         request.get("decision_reason"),
+        "A rule or hook in your Claude Code settings asks about this." if by_rule else None,
         "It would run outside the sandbox." if arguments.get("dangerouslyDisableSandbox") else None,
     ]
     return "\n".join(filter(None, reasons))

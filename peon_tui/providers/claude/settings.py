@@ -23,6 +23,7 @@ class Settings:
         self._lock = asyncio.Lock()
         self._aliases: dict[str, str] = {}
         self.default_model = ""
+        self.has_ask_rules = False
         self._model = ""
         self._effort = ""
         self._default_efforts: dict[str, str | None] = {}
@@ -32,6 +33,7 @@ class Settings:
         """Note the user's defaults, since resetting the model or effort gives Anthropic's."""
         self._aliases = {row["value"]: row.get("resolvedModel") or row["value"] for row in models}
         settings = await self._control.request("get_settings")
+        self.has_ask_rules = bool(settings["effective"].get("permissions", {}).get("ask"))
         configured = from_environment or settings["effective"].get("model")
         running = settings["applied"]["model"]
         # A resumed session starts on the model that it last used.

@@ -1,5 +1,6 @@
 """What Codex asks of the user, and the answers in Codex's terms. Pure."""
 
+import re
 import shlex
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -12,6 +13,8 @@ from peon_tui.providers.codex.shell import only_reads, script_of
 from peon_tui.providers.commands import command_line
 from peon_tui.providers.conversation import Frame
 from peon_tui.providers.forms import Form
+
+_BY_RULE = re.compile(r"`.*` requires approval( by policy|: )", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,8 @@ def asking(method: str, params: Frame, calls: Mapping[str, ToolCall], cwd: str) 
     match method:
         case "item/commandExecution/requestApproval":
             call = _command(call_id, params, cwd)
-            return Asking(Approval(call=call, reason=reason), _decision, _is_plain_read(params))
+            approval = Approval(call=call, reason=reason, by_rule=bool(_BY_RULE.match(reason)))
+            return Asking(approval, _decision, _is_plain_read(params))
         case "item/fileChange/requestApproval":
             call = calls.get(call_id) or ToolCall(call_id=call_id, name="Edit", kind="edit")
             return Asking(Approval(call=call, reason=reason), _decision)
