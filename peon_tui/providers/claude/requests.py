@@ -39,6 +39,8 @@ def read_request(
             parent = messages.parent_of(call_id)
             call = tools.tool_call(call_id, tool, arguments, messages.cwd, parent)
             call = call.but(diffs=tools.proposed_diffs(call, arguments, read))
+            if arguments.get("dangerouslyDisableSandbox"):
+                call = call.but(text=f"{call.text}\n# outside the sandbox")
             by_rule = _is_by_rule(request, has_ask_rules)
             reason = _reason(request, by_rule)
             approval = Approval(id=request_id, call=call, reason=reason, by_rule=by_rule)
@@ -61,12 +63,10 @@ def _is_by_rule(request: Frame, has_ask_rules: bool) -> bool:
 
 
 def _reason(request: Frame, by_rule: bool) -> str:
-    arguments = request["input"]
     reasons = [
-        arguments.get("description") if request["tool_name"] == "Bash" else None,
+        request["input"].get("description") if request["tool_name"] == "Bash" else None,
         request.get("decision_reason"),
         "A rule or hook in your Claude Code settings asks about this." if by_rule else None,
-        "It would run outside the sandbox." if arguments.get("dangerouslyDisableSandbox") else None,
     ]
     return "\n".join(filter(None, reasons))
 
