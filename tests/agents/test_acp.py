@@ -10,7 +10,7 @@ from peon_tui.domain.messages import AssistantText, Prompt
 from peon_tui.domain.requests import PlanReview
 from peon_tui.providers import wire
 from tests.agents.contract.driver import Peon
-from tests.agents.stub import Call, Run, Say, Write
+from tests.agents.stub import Call, Edit, Read, Run, Say, Write
 from tests.providers.acp import schema
 from tests.providers.acp.wire import recorded_profile
 
@@ -75,13 +75,43 @@ async def test_a_prompt_that_starts_with_a_path_or_no_known_command_is_a_prompt(
 
 @opencode
 async def test_opencode_asks_and_keeps_the_users_own_patterns(peon, model, sandbox):
-    rules = {"*": "allow", "touch yes*": "allow", "touch no*": "deny"}
-    configure_opencode(sandbox, permission={"bash": rules})
+    configure_opencode(sandbox, permission={"bash": {"touch yes*": "allow", "touch no*": "deny"}})
     model.script(*([Run(f"touch {name}.txt")] for name in ["yes", "no", "maybe"]))
     await peon.send("Go")
     assert (await peon.answer("deny")).call.text == "touch maybe.txt"
     await peon.finish()
     assert sorted(path.stem for path in sandbox.project.glob("*.txt")) == ["notes", "yes"]
+
+
+@opencode
+@pytest.mark.parametrize(("mode", "verdict"), [("full", "deny"), ("plan", "allow")])
+async def test_opencode_obeys_the_stricter_of_the_mode_and_the_user(
+    peon, model, sandbox, mode, verdict
+):
+    configure_opencode(sandbox, permission={"bash": verdict, "edit": {"*": verdict}})
+    model.script(
+        [Call("bash", {"command": "touch a.txt", "description": "Touch"})],
+        [Call("write", {"filePath": "b.txt", "content": "b"})],
+    )
+    await peon.turn("Go", mode=mode)
+    assert len(model.requests) == 3
+    assert sandbox.git("status", "--porcelain") == ""
+
+
+@opencode
+async def test_opencodes_approvals_show_the_folder_and_an_indented_edit(peon, model, sandbox):
+    sandbox.commit("deep.py", "".join(f"    line {number}\n" for number in range(30)))
+    (sandbox.project / "sub").mkdir()
+    model.script(
+        [Read("deep.py")],
+        [Edit("deep.py", "    line 15", "    line fifteen")],
+        [Call("bash", {"command": "touch x", "workdir": "sub", "description": "Touch"})],
+    )
+    await peon.send("Go")
+    [diff] = (await peon.answer("allow")).call.diffs
+    assert "\n-line 15\n+line fifteen\n" in diff.patch
+    assert (await peon.answer("deny")).scope == "run exactly: cd sub; touch x"
+    await peon.finish()
 
 
 @opencode

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from peon_tui.domain.messages import FileDiff, ToolCall, ToolKind, ToolResult
 from peon_tui.domain.provider_events import ProviderEvent, ToolOutput
 from peon_tui.providers.acp.content import text_of
+from peon_tui.providers.commands import command_line
 from peon_tui.providers.conversation import Frame
 from peon_tui.providers.diffs import file_diff
 
@@ -97,6 +98,9 @@ class ToolCalls:
                 text = json.dumps(call.arguments, ensure_ascii=False) if call.arguments else ""
             case _:
                 text = ", ".join(path.removeprefix(f"{self._cwd}/") for path in paths) or call.title
+        if kind == "execute":
+            folder = call.arguments.get("workdir") or call.arguments.get("cwd") or ""
+            text = command_line(text, str(folder), self._cwd)
         return ToolCall(
             call_id=call.id, name=name, kind=kind, text=text, paths=paths, diffs=call.diffs
         )
@@ -121,6 +125,8 @@ class ToolCalls:
 
     def _diff(self, change: Frame) -> FileDiff:
         path, new = self._absolute(change["path"]), change.get("newText") or ""
+        if "_patch" in change:
+            return FileDiff(path=path, patch=change["_patch"])
         diff = file_diff(path, change.get("oldText") or "", new)
         self._last_written = (path, new)
         return diff

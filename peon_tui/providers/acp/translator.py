@@ -18,7 +18,6 @@ _TODO_STATES = {"in_progress": "active", "completed": "done", "cancelled": "done
 
 class Translator:
     def __init__(self, cwd: str, cost_so_far: float) -> None:
-        self._cwd = cwd
         self._meter = Meter(cost_so_far)
         self._calls = ToolCalls(cwd)
         self._message_id: object = None
@@ -54,9 +53,7 @@ class Translator:
         if call.kind == "switch_mode":
             plan = pe.TextDelta(text=self._calls.plan_of(call))
             return [shown, plan], requests.permission(PlanReview(), options)
-        folder = call.arguments.get("cwd", self._cwd)
-        reason = call.text or ("" if folder == self._cwd else f"In {folder}")
-        return [shown], requests.permission(Approval(call=shown, reason=reason), options)
+        return [shown], requests.permission(Approval(call=shown, reason=call.text), options)
 
     def _chunk(self, update: Frame, delta: pe.ProviderEvent) -> list[pe.ProviderEvent]:
         previous, self._message_id = self._message_id, update.get("messageId")

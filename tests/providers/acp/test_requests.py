@@ -122,3 +122,27 @@ async def test_a_form_is_asked_as_questions(wire):
     await answer(wire, Answer(verdict="allow", replies=replies), Answer(verdict="deny"))
     content = {"name": "Al", "size": "s", "tags": ["a", "b"], "count": 2, "sure": False}
     assert wire.replies == {0: {"action": "accept", "content": content}, 1: {"action": "decline"}}
+
+
+@pytest.mark.parametrize(
+    ("agent", "details"),
+    [
+        ("some", {"rawInput": {"cwd": "a b"}}),
+        ("opencode", {"rawInput": {"workdir": "a b", "cwd": "/project"}}),
+        ("gemini", {"content": [{"content": {"type": "text", "text": "[in a b] (Tidy [it])"}}]}),
+    ],
+)
+async def test_always_covers_a_command_only_in_its_folder(agent, details):
+    wire = await Wire(agent).begin()
+    wire.ask(0, kind="execute", status="pending", title="rm *", **details)
+    assert wire.heard.requests[0].scope == "run exactly: cd 'a b'; rm *"
+
+
+async def test_a_patch_for_which_opencode_sends_no_diff_is_shown():
+    hunk = "@@ -1,1 +1,1 @@\n-a\n+b\n"
+    files = [{"filePath": f"/project/{name}", "patch": f"Index: {name}\n{hunk}"} for name in "xy"]
+    sent = {"type": "diff", "path": "/project/x", "oldText": "a\n", "newText": "b\n"}
+    wire = await Wire("opencode").begin()
+    wire.ask(0, kind="edit", rawInput={"files": files}, content=[sent])
+    diffs = [(diff.path, diff.patch) for diff in wire.heard.requests[0].call.diffs]
+    assert diffs == [("/project/x", hunk), ("/project/y", hunk)]

@@ -125,4 +125,4 @@ async def test_commands_are_listed_and_compact_among_them_is_compaction():
 
 def test_opencode_is_made_to_ask_under_any_name():
     agent = Agent("work", ("/opt/bin/opencode", "acp"))
-    assert '"bash": {"*": "ask"}' in dialect_of(agent).environment["OPENCODE_PERMISSION"]
+    assert '"bas?": "ask"' in dialect_of(agent).environment["OPENCODE_PERMISSION"]
