@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
+from dataclasses import replace
 
 from peon_tui.domain.agents import Capabilities
 from peon_tui.domain.basics import Mode
@@ -22,8 +23,8 @@ class ProcessAdapter:
         self._agent, self._protocol, self._listener = agent, protocol, listener
         self._live: dict[str, AgentProcess] = {}
         self._ending: dict[str, asyncio.Task[None]] = {}
-        self._starting: set[str] = set()
-        """Threads whose turn is waiting for their last process to go."""
+        self._starting: dict[str, SessionConfig] = {}
+        """The turns that are waiting for their thread's last process to go."""
         self._tasks = Tasks()
 
     @property
@@ -35,17 +36,20 @@ class ProcessAdapter:
         if config.prompt is None:
             process = self._live.get(thread_id)
         else:
-            self._starting.add(thread_id)
+            self._starting[thread_id] = config
             process = await self._process_for(config)
             if thread_id not in self._starting:
                 return
-            self._starting.remove(thread_id)
+            config = self._starting.pop(thread_id)
         if process:
             async for event in process.stream(config):
                 yield event
+            if not process.is_open:
+                # Interrupted as it started. If it is stuck, the next turn must not wait for it too.
+                await self.kill(thread_id)
 
     async def interrupt(self, thread_id: str) -> None:
-        self._starting.discard(thread_id)
+        self._starting.pop(thread_id, None)
         if process := self._live.get(thread_id):
             await process.interrupt()
 
@@ -60,8 +64,10 @@ class ProcessAdapter:
         return bool(await process.call(process.conversation.steer(prompt)))
 
     async def set_mode(self, thread_id: str, mode: Mode) -> None:
-        if process := self._live.get(thread_id):
-            await process.call(process.conversation.set_mode(mode))
+        if config := self._starting.get(thread_id):
+            self._starting[thread_id] = replace(config, mode=mode)
+        elif process := self._live.get(thread_id):
+            await process.set_mode(mode)
 
     async def warm_up(self, config: SessionConfig) -> None:
         process = await self._process_for(config)

@@ -13,7 +13,7 @@ from peon_tui.domain.messages import ToolCall
 from peon_tui.domain.state import Idle, Settings
 from peon_tui.providers import wire
 from peon_tui.providers.process import is_routine_edit
-from tests.cli.conftest import is_gone
+from tests.cli.conftest import eventually, is_gone
 from tests.driving import at_rest, said, send, start_thread
 
 
@@ -43,6 +43,21 @@ async def test_an_agent_stays_warm_and_a_retired_one_resumes_unnoticed(real_core
     assert is_gone(first["pid"])
     assert first["session"] == third["session"]
     assert await said(real_core, thread_id, "Notice") == []
+
+
+async def test_an_old_process_that_is_slow_to_exit_leaves_its_replacement_alone(real_core, project):
+    thread_id = await start_thread(real_core, project, None)
+    old = json.loads(await reply_to(real_core, thread_id, "status"))
+    os.kill(old["pid"], signal.SIGSTOP)
+
+    _, reply = await asyncio.gather(
+        real_core.agents.retire(thread_id), reply_to(real_core, thread_id, "status")
+    )
+
+    new = json.loads(reply)
+    assert is_gone(old["pid"])
+    assert new["session"] == old["session"]
+    assert json.loads(await reply_to(real_core, thread_id, "status")) == new
 
 
 async def test_a_crash_keeps_the_text_shows_why_and_the_next_prompt_works(real_core, project):
@@ -112,6 +127,34 @@ async def test_a_mode_change_during_a_turn_hangs_nothing(real_core, project):
 
     assert (await at_rest(real_core, thread_id)).outcome == "completed"
     assert (project / "file").exists()
+
+
+async def test_a_mode_chosen_while_the_agent_starts_governs_the_turn(real_core, project, tmp_path):
+    with_flags(real_core, "--start-after", tmp_path / "go", "--log", tmp_path / "log")
+    thread_id = await start_thread(real_core, project, "status", mode="full")
+    await asyncio.to_thread(eventually, (tmp_path / "log").exists)
+
+    await real_core.engine.dispatch(
+        UpdateThread(thread_id=thread_id, settings=Settings(mode="plan"))
+    )
+    (tmp_path / "go").touch()
+
+    await at_rest(real_core, thread_id)
+    assert json.loads((await said(real_core, thread_id))[0])["mode"] == "plan"
+
+
+async def test_an_agent_that_hangs_as_it_starts_is_replaced_after_an_interrupt(
+    real_core, project, tmp_path
+):
+    with_flags(real_core, "--start-after", tmp_path / "go", "--log", tmp_path / "log")
+    thread_id = await start_thread(real_core, project, "say Never")
+    await asyncio.to_thread(eventually, (tmp_path / "log").exists)
+
+    await real_core.stop(thread_id)
+    (tmp_path / "go").touch()
+
+    assert await reply_to(real_core, thread_id, "say Now") == "Now"
+    assert (tmp_path / "log").read_text().count('"initialize"') == 2
 
 
 async def test_noise_and_a_20_mb_line_do_not_end_the_turn(real_core, project):
