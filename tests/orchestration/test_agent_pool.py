@@ -1,8 +1,12 @@
+import asyncio
+
 from peon_tui.domain import provider_events as pe
 from peon_tui.domain.agents import AgentProfile, Capabilities, Model, SlashCommand
 from peon_tui.domain.state import Setup
 from peon_tui.orchestration.reactors import agent_pool
+from peon_tui.wiring import open_core
 from tests.driving import at_rest, start_thread
+from tests.fakes import FakeAdapter
 
 
 async def finished_thread(core, project, adapter, *events):
@@ -40,6 +44,52 @@ async def test_typing_warms_an_agent_once_and_only_in_a_trusted_folder(
     await core.engine.flush()
 
     assert [config.thread_id for [config] in adapter.made("warm_up")] == ["new"]
+
+
+async def test_an_agent_warmed_while_the_last_one_exits_keeps_the_thread_owned(
+    core, project, adapter
+):
+    thread = await core.engine.thread(await finished_thread(core, project, adapter))
+    exited = asyncio.Event()
+
+    async def close_slowly(thread_id):
+        adapter.record("close")
+        await exited.wait()
+
+    adapter.close = close_slowly
+    retiring = asyncio.create_task(core.agents.retire(thread.id))
+    await adapter.called("close")
+    core.agents.warm_up(thread.id, thread)
+    for _ in range(5):
+        await core.engine.flush()
+    exited.set()
+    await asyncio.gather(retiring, adapter.called("warm_up"))
+
+    assert core.engine.owned == [thread]
+
+
+async def test_a_warm_up_for_another_agent_leaves_a_running_turn_alone(core, project, adapter):
+    thread = await core.engine.thread(await start_thread(core, project))
+    await adapter.called("start_session")
+
+    core.agents.warm_up(thread.id, thread.but(agent="chosen a moment ago"))
+    for _ in range(5):
+        await core.engine.flush()
+
+    assert adapter.made("close") == []
+
+
+async def test_a_process_gives_up_a_thread_that_it_only_recovered(core, config, project, adapter):
+    thread_id = await start_thread(core, project)
+    await adapter.called("start_session")
+    core.engine._ownership.abandon()
+
+    async with open_core(config, FakeAdapter().build) as bystander:
+        assert (await at_rest(bystander, thread_id)).status.kind == "cut_short"
+        for _ in range(5):
+            await bystander.engine.flush()
+
+        assert bystander.engine.owned == []
 
 
 async def test_models_are_remembered_everywhere_and_commands_for_their_project(
