@@ -4,10 +4,11 @@ import asyncio
 import os
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import ClassVar
 from uuid import uuid4
 
 from peon_tui.domain import provider_events as pe
-from peon_tui.domain.agents import AgentProfile
+from peon_tui.domain.agents import AgentProfile, Capabilities
 from peon_tui.domain.basics import Mode
 from peon_tui.domain.messages import Prompt
 from peon_tui.domain.requests import Answer, PlanReview
@@ -25,7 +26,7 @@ from peon_tui.providers.prompts import read_images
 
 
 class ClaudeConversation:
-    capabilities = CAPABILITIES
+    capabilities: ClassVar[Capabilities] = CAPABILITIES
 
     def __init__(self, link: Link, config: SessionConfig) -> None:
         self._link, self._session, self._transcript = link, config.session, config.transcript
