@@ -17,6 +17,7 @@ from peon_tui.store import schema
 T = TypeVar("T")
 
 BUSY_SECONDS = 60
+READER_SECONDS = 2
 WAL_BYTES_KEPT = 4_000_000
 
 
@@ -53,6 +54,18 @@ def transaction(db: sqlite3.Connection, *, write: bool) -> Iterator[None]:
     db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
     with db:
         yield
+
+
+def empty_wal(db: sqlite3.Connection, *, wait: bool) -> bool:
+    """False if a reader or a full disk is in the way. Every writer waits while this does."""
+    db.execute(f"PRAGMA busy_timeout = {READER_SECONDS * 1000 if wait else 0}")
+    try:
+        busy, _, _ = db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+    except sqlite3.OperationalError:
+        return False
+    finally:
+        db.execute(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")
+    return not busy
 
 
 @contextlib.contextmanager

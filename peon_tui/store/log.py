@@ -8,7 +8,7 @@ from peon_tui.domain import events as ev
 from peon_tui.domain.projector import evolve
 from peon_tui.domain.state import Thread
 from peon_tui.store import projections, rows
-from peon_tui.store.database import transaction
+from peon_tui.store.database import empty_wal, transaction
 
 T = TypeVar("T")
 
@@ -27,6 +27,7 @@ class Log:
         self._unsaved: set[str] = set()
         self._synced = False
         self._deleted = False
+        self._wal_holds_deleted = False
 
     def run(
         self, work: Callable[["Log"], T], *, write: bool, sync: bool
@@ -49,9 +50,9 @@ class Log:
             raise
         finally:
             self._news = {}
-        if self._deleted:
+        if self._deleted or self._wal_holds_deleted:
             # secure_delete blanks the pages, but their old copies stay in the WAL.
-            self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            self._wal_holds_deleted = not empty_wal(self._db, wait=self._deleted)
         return result, commits
 
     def thread(self, thread_id: str) -> Thread | None:

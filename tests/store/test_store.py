@@ -10,6 +10,7 @@ from peon_tui.domain.basics import MAX_ATTACHMENT_BYTES, PeonError
 from peon_tui.domain.commands import IngestProviderEvent
 from peon_tui.domain.events import EntryEvent
 from peon_tui.domain.projector import project_entry
+from peon_tui.domain.turns import Usage
 from peon_tui.store import schema
 from peon_tui.store.database import StoreError
 from peon_tui.store.rows import UNREADABLE
@@ -125,6 +126,56 @@ async def test_a_deleted_thread_leaves_no_text_on_the_disk(core, project, adapte
     assert b"sesame" not in everything
     assert b"plain heron" in everything
     assert [thread.id for thread in await core.store.threads()] == [kept]
+
+
+async def test_a_deletion_waits_for_no_reader_and_is_finished_once_it_has_gone(
+    core, project, adapter
+):
+    thread_id = await finished(core, project, adapter, "Open sesame")
+    with contextlib.closing(sqlite3.connect(core.store.folder / FILE_NAME)) as reader:
+        reader.execute("BEGIN")
+        reader.execute("SELECT * FROM events").fetchall()
+        await core.delete_thread(thread_id)
+
+    await core.engine.flush()
+
+    assert not any(b"sesame" in file.read_bytes() for file in core.store.folder.glob("peon.db*"))
+
+
+async def test_deleting_removes_the_images_of_threads_that_were_never_stored(
+    core, project, adapter
+):
+    thread_id, other = [await finished(core, project, adapter, "Look") for _ in range(2)]
+    images = {
+        id: core.attachments.keep(id, PNG) for id in (thread_id, other, "abandoned", "in a draft")
+    }
+    await core.store.remember(str(project), "draft", {"image": images["in a draft"]})
+
+    await core.delete_thread(thread_id)
+
+    left = {str(file) for file in core.store.folder.rglob("*.png")}
+    assert left == {images[other], images["in a draft"]}
+
+
+@pytest.mark.parametrize(
+    "unstorable",
+    [pe.TextDelta(text="\ud800"), pe.UsageReported(usage=Usage(input=1 << 64))],
+    ids=["text", "number"],
+)
+async def test_an_event_that_cannot_be_stored_fails_only_its_own_turn(
+    core, project, adapter, unstorable
+):
+    hurt, whole = await start_thread(core, project), await start_thread(core, project)
+    await adapter.called("start_session", 2)
+
+    for thread_id, event in [(hurt, unstorable), (whole, pe.TextDelta(text="Fine"))]:
+        core.engine.post(IngestProviderEvent(thread_id=thread_id, turn=1, event=event))
+    await core.engine.flush()
+    adapter.feed(whole, pe.TurnComplete())
+
+    assert (await at_rest(core, hurt)).outcome == "failed"
+    assert (await at_rest(core, whole)).outcome == "completed"
+    assert await said(core, whole) == ["Fine"]
 
 
 async def test_the_store_is_private(core):
