@@ -4,6 +4,7 @@ import os
 
 from peon_tui.cli.parser import COMMANDS
 from peon_tui.config import ConfigError, suggestion
+from peon_tui.domain.plain import storable
 
 
 def existing_folder(path: str = ".") -> str:
@@ -15,6 +16,6 @@ def existing_folder(path: str = ".") -> str:
         guess = suggestion(path, [name for name in COMMANDS if name])
         hint = guess if guess.endswith("?") else "See `peon --help`."
         raise ConfigError(f"{path} is not a folder. {hint}")
-    if folder.encode(errors="replace").decode() != folder:
+    if storable(folder) != folder:
         raise ConfigError(f"The name of the folder {folder!a} is not UTF-8. Rename it.")
     return folder

@@ -12,7 +12,7 @@ MAX_HITS = 1000
 
 @with_core
 async def run(args: Namespace, core: Core) -> int:
-    hits = await core.store.search(args.text.encode(errors="replace").decode(), limit=MAX_HITS)
+    hits = await core.store.search(args.text, limit=MAX_HITS)
     if args.json:
         print_json([asdict(hit) for hit in hits])
     elif hits:
