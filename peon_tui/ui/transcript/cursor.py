@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rich.cells import split_graphemes
 
 from peon_tui.ui.transcript.rows import text_of, width_of
-from peon_tui.ui.transcript.viewport import Line, Place, Viewport
+from peon_tui.ui.transcript.viewport import START, Line, Place, Viewport
 
 
 class Range(NamedTuple):
@@ -39,7 +39,7 @@ class Cursor:
             return []
         if self.place is None or not visible[0].place <= self.place < visible[-1].end:
             stops = [line for line in visible if _is_stop(line)] or visible
-            self.place, self.link = stops[-1].place, None
+            self.place, self.link = stops[0 if self.place == START else -1].place, None
         return self._whole_line(self._viewport.line_at(self.place))
 
     def put(self, place: Place) -> None:

@@ -8,7 +8,6 @@ import pytest
 
 from peon_tui.domain.commands import RewindThread
 from peon_tui.domain.messages import AssistantText, ToolCall, UserText
-from peon_tui.domain.projector import sessions_after
 from peon_tui.orchestration.forks import Forks
 from peon_tui.orchestration.own_app import visit_own_app
 from tests.agents.stub import Delegate, Edit, Read, Run, Say, Think
@@ -29,6 +28,23 @@ async def start_afresh(peon):
     await peon.start()
 
 
+async def run_quietly(*command, **options):
+    quiet = {"stdin": asyncio.subprocess.DEVNULL, "stdout": asyncio.subprocess.DEVNULL}
+    return await (await asyncio.create_subprocess_exec(*command, **quiet, **options)).wait()
+
+
+async def rewind_and_say(peon, kept, prompt):
+    """Claude Code leaves the old branch in its file. Codex starts one that points into the old."""
+    session = kept.sessions[peon.agent]
+    if peon.agent == "claude":
+        await peon.restart()
+        flags = "--print", f"--resume={session.id}", f"--resume-session-at={session.anchor}"
+        assert await run_quietly("claude", *flags, prompt, cwd=kept.cwd) == 0
+    else:
+        await peon.order(RewindThread, size=kept.size, sessions={"codex": session.but(fork=True)})
+        await peon.turn(prompt)
+
+
 def outline(peon):
     kinds = UserText | AssistantText | ToolCall
     return [(e.message.type, e.message.text) for e in peon.entries if isinstance(e.message, kinds)]
@@ -47,13 +63,11 @@ async def test_a_conversation_is_imported_in_order_and_continues(peon, model, sa
     model.script(Say("Helped."), when="Help me")
     model.script([Delegate("Help me")], Say("Delegated."), when="Pass it on")
     await peon.turn("Pass it on")
-    size, kept = peon.thread.size, peon.summaries
+    kept = peon.thread
     await peon.turn("Regretted")
-    await peon.order(RewindThread, size=size, sessions=sessions_after(kept))
     model.script(Say("The last word."), when="Last")
-    await peon.turn("Last")
+    await rewind_and_say(peon, kept, "Last")
     session = peon.thread.sessions[peon.agent].id
-    assert set(await run_import(peon)) == {"unchanged"}
     await start_afresh(peon)
 
     assert set(await run_import(peon)) == {"imported"}
@@ -65,7 +79,8 @@ async def test_a_conversation_is_imported_in_order_and_continues(peon, model, sa
     assert prompts == ["Edit", "Pass it on", "Last"]
     [subagent] = peon.calls("agent")
     assert [e.message.text for e in peon.entries if e.parent == subagent.index] == ["Helped."]
-    assert "+2" in peon.calls("edit")[0].result.diffs[0].patch
+    [edit] = peon.calls("edit")
+    assert "+2" in (edit.result.diffs or edit.message.diffs)[0].patch
 
     await peon.turn("Go on")
     assert "The last word." in model.requests[-1].said
@@ -93,11 +108,7 @@ async def test_a_turn_had_outside_peon_joins_the_thread(peon, model, agent):
         """The command that opens the app, made to run one prompt instead."""
         program, *resume = command
         words = ["--print", *resume] if agent == "claude" else ["exec", *resume]
-        quiet = {"stdin": asyncio.subprocess.DEVNULL, "stdout": asyncio.subprocess.DEVNULL}
-        app = await asyncio.create_subprocess_exec(
-            program, *words, "There", cwd=folder, env=env, **quiet
-        )
-        return await app.wait()
+        return await run_quietly(program, *words, "There", cwd=folder, env=env)
 
     model.script(Say("One."), Say("Two."), Say("Three."))
     await peon.turn("Here")
