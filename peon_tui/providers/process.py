@@ -27,6 +27,7 @@ T = TypeVar("T")
 
 MAX_WAITING_EVENTS = 1000
 STDERR_LINES_SHOWN = 12
+_SETTINGS = (".", "opencode.json")
 
 
 class AgentProcess:
@@ -224,13 +225,13 @@ class AgentProcess:
 
 
 def is_routine_edit(call: ToolCall, cwd: str) -> bool:
-    """Hidden files are not routine: `.git/hooks` and the agents' own settings can run commands."""
+    """Hidden files and agents' own settings are not: like `.git/hooks`, they can run commands."""
     folder = Path(os.path.realpath(cwd))
 
     def ordinary(path: str) -> bool:
         real = Path(os.path.realpath(folder / path))
         return real.is_relative_to(folder) and not any(
-            part.startswith(".") for part in real.relative_to(folder).parts
+            part.lower().startswith(_SETTINGS) for part in real.relative_to(folder).parts
         )
 
     paths = [*call.paths, *(diff.path for diff in call.diffs)]
