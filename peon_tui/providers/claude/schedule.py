@@ -25,9 +25,9 @@ class Schedule:
     def apply(self, tool: str, arguments: Frame, details: object) -> None:
         """Take in any call that has succeeded."""
         match tool, arguments, details:
-            case "CronCreate", {"prompt": prompt}, {"id": job_id, "humanSchedule": when, **job}:
+            case "CronCreate", {"prompt": prompt}, dict(job):
                 ends_at = math.inf if job.get("recurring") else job.get("nextFireAt", math.inf)
-                self._jobs[job_id] = _Job(f"{when}: {prompt}", ends_at / 1000)
+                self._jobs[job["id"]] = _Job(f"{job['humanSchedule']}: {prompt}", ends_at / 1000)
             case "CronDelete", {"id": job_id}, _:
                 self._jobs.pop(job_id, None)
             case "ScheduleWakeup", _, {"scheduledFor": 0}:
