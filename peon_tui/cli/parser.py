@@ -131,7 +131,9 @@ COMMANDS = {
         [
             _ID,
             _value("--message", "TEXT", "the commit message (default: the thread's title)"),
-            _flag("--discard", "then remove the worktree even if it has edited ignored files"),
+            _flag(
+                "--discard", "then remove the worktree even if it holds work that stays unmerged"
+            ),
             _YES,
         ],
     ),
