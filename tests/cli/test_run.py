@@ -12,11 +12,16 @@ from tests.cli.conftest import PATIENCE, PEON
 from tests.cli.terminal import Terminal
 
 
+def progress(stderr):
+    """Without the line that only a slow machine prints."""
+    return stderr.replace("Taking a checkpoint\n", "")
+
+
 def test_the_reply_goes_to_stdout_and_progress_to_stderr(peon):
     done = peon("run", "think secret && say One && run echo out && say Two")
 
     assert (done.returncode, done.stdout) == (0, "One\n\nTwo\n")
-    assert done.stderr == "✓ Run echo out\n"
+    assert progress(done.stderr) == "✓ Run echo out\n"
 
 
 def test_json_prints_one_event_a_line(peon):
@@ -134,7 +139,7 @@ def test_a_closed_pipe_stops_the_turn_quietly(peon):
     process.stdout.read(1)
     process.stdout.close()
 
-    assert (process.wait(), process.stderr.read()) == (141, "")
+    assert (process.wait(), progress(process.stderr.read())) == (141, "")
     assert peon.thread()["status"] == "idle"
 
 
@@ -169,7 +174,7 @@ def test_output_that_cannot_be_written_is_a_failure_with_its_reason(peon, projec
             [*PEON, *arguments], cwd=project, input="", stdout=full, stderr=-1, text=True
         )
 
-    assert (done.returncode, done.stderr) == (1, "peon: No space left on device.\n")
+    assert (done.returncode, progress(done.stderr)) == (1, "peon: No space left on device.\n")
 
 
 def test_text_that_the_locale_cannot_spell_is_replaced(peon, monkeypatch):

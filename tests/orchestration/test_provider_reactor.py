@@ -32,12 +32,12 @@ async def interrupt(core, thread_id):
 
 @pytest.fixture
 def ingested(core, monkeypatch):
-    """Every provider event that reaches the engine."""
+    """Every provider event that reaches the engine, but for word of a slow checkpoint."""
     seen = []
 
     def watch(send):
         def watched(command):
-            if isinstance(command, cmd.IngestProviderEvent):
+            if isinstance(command, cmd.IngestProviderEvent) and command.event.type != "Activity":
                 seen.append(command.event)
             return send(command)
 
