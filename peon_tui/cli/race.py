@@ -69,6 +69,8 @@ async def _follow(core: Core, racers: list[Thread]) -> bool:
         tell(f"{name}: started as {racer.id}")
         tasks.spawn(_follow_racer(core, racer.id, name, terminal))
     await tasks.finish()
+    # A window may have given another prompt to a racer, whose turns this process runs.
+    await core.finish_working()
     return signalled.is_set()
 
 

@@ -116,6 +116,8 @@ class Thread(Setup):
     pinned: bool = False
     unread: bool = False
     worktree: Worktree | None = None
+    former_folders: dict[int, str] = Field(default_factory=dict)
+    """Where it worked before each move, by the last turn to run there."""
 
     size: int = 0
     """The number of entries."""
@@ -148,6 +150,9 @@ class Thread(Setup):
     def busy(self) -> bool:
         """Whether it needs an owner: a turn is running, or being closed."""
         return self.turn is not None or bool(self.unsettled)
+
+    def folder_of(self, turn: int) -> str:
+        return next((path for last, path in self.former_folders.items() if turn <= last), self.cwd)
 
     @property
     def checking(self) -> bool:

@@ -7,7 +7,7 @@ so nothing here has to be running for a race to go on.
 import asyncio
 import contextlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from peon_tui.domain.basics import PeonError, new_id
@@ -157,6 +157,7 @@ class Races:
             if racer.id != thread_id:
                 await self._put_away(racer, f"The race is over: {winner.agent} was kept.")
         await self._leave(winner)
+        await self._make_undoable(winner, Path(prize.folder))
         files = some_of(file.change.path for file in prize.diff.files)
         text = f"This thread won the race. Its changes to {files} are there now, uncommitted."
         await core.folders.tell(thread_id, text, for_agent=True)
@@ -164,6 +165,14 @@ class Races:
     async def discard(self, race: Race) -> None:
         for racer in await self.racers(race):
             await self._put_away(racer, "The race is over: no racer was kept.")
+
+    async def _make_undoable(self, winner: Thread, folder: Path) -> None:
+        """Its turns now count as having run where their changes are."""
+        checkpoints = self._core.folders.checkpoints
+        history = await checkpoints.history(folder, winner.id)
+        root = (await checkpoints.checkout(folder)).root
+        for step in await history.steps():
+            await history.record(replace(step, folder=root))
 
     async def _put_away(self, racer: Thread, reason: str) -> None:
         """Its conversation, its diff and its cost can still be looked up."""

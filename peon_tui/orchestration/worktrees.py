@@ -71,12 +71,14 @@ class Worktrees:
             MoveThread(thread_id=thread_id, cwd=str(cwd), worktree=worktree)
         )
 
-        text = f"Working in a new worktree, {root}, on the branch {worktree.branch}."
+        text = f"Working in a new worktree, on the branch {worktree.branch}."
+        if thread.race:
+            text = "Racing in a worktree of its own."
         if not files and (left := await source.uncommitted()):
             text += (
                 f" Uncommitted work in {counted(len(left), 'file')} stays behind in {source.root}."
             )
-        await self._folders.tell(thread_id, text, for_agent=bool(thread.sessions))
+        await self._folders.tell(thread_id, text, detail=str(root), for_agent=bool(thread.sessions))
 
     async def commit(self, thread_id: str, message: str, *, attached: bool = False) -> None:
         _, worktree = await self._at_rest(thread_id, "commit")

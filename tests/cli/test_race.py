@@ -1,9 +1,11 @@
 import json
+import re
 import signal
 
 import pytest
 
-from tests.cli.conftest import eventually, is_gone
+from tests.cli.conftest import PEON, eventually, is_gone
+from tests.cli.terminal import Terminal
 from tests.racing import RIGHT_ANSWER, SIGN, enlist
 
 RACE = ("race", "--agents", "hare,snail:large")
@@ -63,6 +65,30 @@ def test_a_signal_stops_the_checks(peon, tmp_path):
     assert race.communicate()[0].count("check stopped") == 2
     assert race.returncode == 130
     assert all(map(is_gone, pids))
+
+
+def test_a_race_goes_on_after_a_quit_and_another_window_shows_it(peon, project, tmp_path):
+    (project / ".peon.toml").write_text(f'check = "{RIGHT_ANSWER}"\n')
+    peon("trust")
+    with Terminal(PEON, project) as terminal:
+        terminal.until("Ask hare")
+        terminal.type(f"/race {SIGN} && wait {tmp_path / 'go'}\r")
+        terminal.until("Start 3 racers")
+        terminal.type("\r")
+        terminal.until("3 working")
+        terminal.type("\x11")
+        terminal.until("work on in the background")
+        terminal.type("\r")
+        assert terminal.exit_status() == 0
+    (tmp_path / "go").touch()
+    for thread in peon.json("threads", "--json"):
+        assert peon("wait", thread["id"]).returncode == 0
+
+    with Terminal(PEON, project, size=(80, 24)) as terminal:
+        terminal.until("Ask hare")
+        terminal.type("/scoreboard\r")
+        terminal.until(lambda: re.search(r"hare +✓ check passed", terminal.text))
+        terminal.until(lambda: re.search(r"snail +✗ check failed", terminal.text))
 
 
 def test_a_race_survives_a_kill(peon, project, tmp_path):

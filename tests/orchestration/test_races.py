@@ -66,6 +66,17 @@ async def test_racers_start_from_the_present_files_and_the_winner_joins_them(cor
     assert (await core.changes.diff(snail.id)).added == 1
 
 
+async def test_a_kept_change_can_be_undone_and_its_paths_stay_short(core, project):
+    hare, _ = await finish_race(core, await start_race(core, project, "write answer.txt hare"))
+    await Races(core).keep(hare.id)
+
+    await core.changes.apply(hare.id, await core.changes.preview_undo(hare.id))
+
+    assert git(project, "status", "--porcelain") == ""
+    winner = await core.engine.thread(hare.id)
+    assert (winner.folder_of(1), winner.folder_of(2)) == (hare.cwd, str(project))
+
+
 async def test_a_conflict_changes_nothing(core, project):
     race = await start_race(core, project, f"{SIGN} && write other.txt fine")
     before = await finish_race(core, race)

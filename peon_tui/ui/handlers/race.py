@@ -83,7 +83,7 @@ async def compare_racers(app: PeonApp, argument: str) -> None:
     picker = Picker(f"Compare {name} with", others)
     if other := others[0].value if len(others) == 1 else await app.ask(picker):
         diff = await Races(app.core).between(racer.id, other)
-        await app.ask(DiffScreen(app.keymap, f"− {name}  + {names[other]}", diff))
+        await app.ask(DiffScreen(app.keymap, f"{name} (−) against {names[other]} (+)", diff))
 
 
 async def return_check(app: PeonApp, argument: str) -> None:

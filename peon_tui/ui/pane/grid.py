@@ -12,7 +12,8 @@ NARROWEST, COMFORTABLE = 38, 56
 
 
 def columns_for(panes: int, width: int) -> int:
-    if width >= panes * COMFORTABLE:
+    # Three in two rows would leave one of them twice as wide as the others.
+    if width >= panes * (NARROWEST if panes == 3 else COMFORTABLE):
         return panes
     return min(panes, 2) if width >= 2 * NARROWEST else 1
 

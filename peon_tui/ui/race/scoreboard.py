@@ -30,8 +30,8 @@ _HINTS = {
     "watch_race": "view",
     "discard_race": "discard",
 }
-_RESULT_WIDTH = 16
-_FIGURES = {"changes": 18, "time": 7, "cost": 10}
+_FRAME_WIDTH, _NAME_GAP, _RESULT_WIDTH = 6, 3, 16
+_FIGURES = {"changes": 18, "time": 8, "cost": 11}
 """Each column's heading and width."""
 
 
@@ -47,7 +47,7 @@ class Scoreboard(ListDialog[Order]):
     Scoreboard {
         align: center bottom;
         background: transparent;
-        #frame { width: 92; margin: 0 0 1 0; }
+        #frame { width: 100%; margin: 0; }
         Options { margin: 0 0 1 0; }
         #check { margin-bottom: 1; }
     }
@@ -59,6 +59,9 @@ class Scoreboard(ListDialog[Order]):
         self._core, self._keymap, self._race, self._at = core, keymap, race, at
         self._scores = {score.thread.id: score for score in scores}
         self._check, self._heads, self._hints = Bar("check"), Bar("heads"), Bar("hints")
+        self._name_width = max(
+            piece(name).cell_length for name in ["racer", *(s.name for s in scores)]
+        )
         self.options = Options()
         self.options.can_focus = True
         parts = self._check, self._heads, self.options, self._hints
@@ -69,8 +72,6 @@ class Scoreboard(ListDialog[Order]):
         self._clock = self.set_interval(FRAME_SECONDS, self._draw)
         check = Content.styled("check  ", MUTED) + piece(self._race.check)
         self._check.show(check if self._race.check else piece("This race has no check.", MUTED))
-        heads = _columns(piece("result"), [piece(head) for head in _FIGURES])
-        self._heads.show(piece("racer", MUTED), [heads.stylize(MUTED)])
         label = self._keymap.label
         self._hints.show(GAP.join(hint(label(a), words, a) for a, words in _HINTS.items()))
         self._draw()
@@ -79,6 +80,9 @@ class Scoreboard(ListDialog[Order]):
 
     def on_unmount(self) -> None:
         self._stop_hearing()
+
+    def on_resize(self) -> None:
+        self._clock.resume()
 
     def on_key(self, event: events.Key) -> None:
         actions = TOPIC_OF["keep_racer"].actions
@@ -121,26 +125,35 @@ class Scoreboard(ListDialog[Order]):
                 self._scores[latest.id] = replace(score, thread=latest)
         self._clock.resume()
 
+    def _name_cell(self, name: str) -> Content:
+        """A long one is cut, rather than the figures after it."""
+        room = self.app.size.width - _RESULT_WIDTH - sum(_FIGURES.values()) - _FRAME_WIDTH
+        width = max(1, min(self._name_width, room - _NAME_GAP))
+        return piece(name).truncate(width, ellipsis=True, pad=True).pad_right(_NAME_GAP)
+
     def _draw(self) -> None:
         if not self._scores:
             self.answer(None)
             return
+        heads = _columns(piece("result"), [piece(head) for head in _FIGURES])
+        self._heads.show((self._name_cell("racer") + heads).stylize(MUTED))
         now, chosen = time.time(), self.options.chosen
-        rows = [_row(score, now) for score in self._scores.values()]
+        rows = [
+            Item(Order("", id), self._name_cell(score.name).stylize("bold") + _figures(score, now))
+            for id, score in self._scores.items()
+        ]
         self.options.offer(rows, chosen.value if chosen else Order("", self._at))
         if not any(Standing.of(s.thread) is Standing.WORKING for s in self._scores.values()):
             self._clock.pause()
 
 
-def _row(score: Score, now: float) -> Item[Order]:
+def _figures(score: Score, now: float) -> Content:
     thread, usage = score.thread, score.thread.usage
     seconds = thread.worked + (now - thread.turn.started_at if thread.turn else 0)
     tokens = f"{wording.amount(usage.tokens)} tok" if usage.tokens else "–"
     cost = wording.dollars(usage.cost) if usage.cost else tokens
     figures = [_changes(score), piece(wording.stopwatch(seconds)), piece(cost)]
-    return Item(
-        Order("", thread.id), piece(score.name, "bold"), _columns(_result(thread, now), figures)
-    )
+    return _columns(_result(thread, now), figures)
 
 
 def _result(thread: Thread, now: float) -> Content:

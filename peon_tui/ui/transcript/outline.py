@@ -139,15 +139,16 @@ class Outline:
         members = list(filter(None, map(self.pages.entry, run)))
         unfinished = (self._progress(member) for member in members if not member.result)
         progress: calls.Progress = next(unfinished, "done")
-        return [*calls.draw_run(members, progress, self.folder, unfolded=unfolded), *own]
+        folder = self._folder_of(members[0])
+        return [*calls.draw_run(members, progress, folder, unfolded=unfolded), *own]
 
     def _drawn(self, entry: Entry, depth: int = 0) -> list[Part]:
         message, fold = entry.message, self.folds.get(("entry", entry.index))
         progress = self._progress(entry)
         if isinstance(message, ToolCall) and message.kind == "agent" and depth < DEEPEST_SUBAGENT:
             steps = self._steps(entry.index, fold, depth + 1)
-            return calls.draw_call(entry, message, fold, progress, self.folder, steps)
-        circumstances = fold, progress, self.folder
+            return calls.draw_call(entry, message, fold, progress, self._folder_of(entry), steps)
+        circumstances = fold, progress, self._folder_of(entry)
         drawing = self._drawings.get(entry.index)
         if not (drawing and drawing.entry is entry and drawing.circumstances == circumstances):
             drawing = _Drawing(entry, circumstances, self._draw(entry, fold, progress))
@@ -174,7 +175,7 @@ class Outline:
             case ThinkingBlock():
                 return messages.draw_thinking(entry, fold, growing, document)
             case ToolCall():
-                return calls.draw_call(entry, message, fold, progress, self.folder)
+                return calls.draw_call(entry, message, fold, progress, self._folder_of(entry))
             case Notice():
                 return messages.draw_notice(entry, message, fold)
             case TurnEnd():
@@ -198,16 +199,22 @@ class Outline:
         asked = {each.call.call_id for each in thread.requests if isinstance(each, Approval)}
         return "waiting" if still_open.call_id in asked else "running"
 
+    def _folder_of(self, entry: Entry) -> str:
+        """What a call's paths are shown relative to, even after its worktree has gone."""
+        return thread.folder_of(entry.turn) if (thread := self.pages.thread) else ""
+
     @property
     def folder(self) -> str:
         return thread.cwd if (thread := self.pages.thread) else ""
 
 
 def _belong_together(previous: Entry | None, entry: Entry) -> bool:
-    """Steps of work follow each other without a blank line, as does what thinking led to."""
+    """No blank line parts steps of work, except after a diff, nor thinking from what it led to."""
     if previous is None or isinstance(entry.message, UserText | TurnEnd | Notice):
         return False
     if isinstance(previous.message, ThinkingBlock) and previous.parent is None:
         return True
+    if previous.parent is None and calls.diffs_of(previous):
+        return False
     after_call = previous.parent is not None or isinstance(previous.message, ToolCall)
     return after_call and isinstance(entry.message, ToolCall)

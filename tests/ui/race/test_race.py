@@ -1,7 +1,12 @@
 import pytest
 
-from tests.driving import said
+from tests.driving import at_rest, said, start_thread
 from tests.racing import RIGHT_ANSWER, SIGN, finish_race, start_race
+
+
+async def is_told(user, text):
+    """In a toast, which a dialog may be covering."""
+    await user.until(lambda: any(text in toast.message for toast in user.app._notifications))
 
 
 def row_of(user, name):
@@ -42,9 +47,30 @@ async def test_a_race_from_the_draft_to_the_winner(open_app, core, project):
     user.press("enter")
 
     await user.sees("won the race")
-    await user.until(lambda: len(user.app.window.grid.panes) == 1)
+    await is_told(user, "Kept hare")
+    assert len(user.app.window.grid.panes) == 1
     assert (project / "answer.txt").read_text() == "hare\n"
     assert not user.app.pane.input.draft
+
+
+async def test_models_a_mode_and_a_check_are_chosen_before_the_start(open_app, core, project):
+    await at_rest(core, await start_thread(core, project, "List your models", agent="hare"))
+    user = await open_app(size=(160, 40))
+    user.enter("/race Go")
+    for row, typed, then in [
+        ("Add a model", "large", "Start 4 racers"),
+        ("mode   edits", "full", "mode   full"),
+        ("check  none", "true", "check  true"),
+    ]:
+        await user.click(row)
+        await user.no_longer_sees("each in a worktree")
+        user.enter(typed)
+        await user.sees(then)
+    user.press("enter")
+
+    await user.sees("hare large ·")
+    last = user.app.window.grid.panes[-1].thread
+    assert (last.agent, last.model, last.mode, last.race.check) == ("hare", "large", "full", "true")
 
 
 async def test_the_prompt_outlasts_a_race_that_does_not_start(open_app, core):
@@ -66,12 +92,12 @@ async def test_the_scoreboard_shows_the_figures_and_opens_the_diffs(user):
     user.press("escape")
     await user.until(lambda: row_of(user, "snail"))
     user.press("c")
-    await user.sees("− snail", "- snail", "+ hare")
+    await user.sees("snail (−) against hare (+)", "- snail", "+ hare")
 
 
 async def test_one_key_sends_the_failing_check_back(user, core, race):
     user.press("s")
-    await user.until(lambda: any("no failing check" in n.message for n in user.app._notifications))
+    await is_told(user, "no failing check")
     user.press("down", "s")
     await core.engine.wait_until(race.racers[1], lambda thread: thread.turns == 2)
     assert "This check failed" in (await said(core, race.racers[1], "UserText"))[-1]
@@ -83,7 +109,7 @@ async def test_a_conflict_is_named_and_the_race_goes_on(user, project):
     await user.sees("Keep hare?")
     user.press("enter")
     await user.sees("answer.txt", "check passed")
-    await user.until(lambda: any("answer.txt" in n.message for n in user.app._notifications))
+    await is_told(user, "answer.txt")
     assert (project / "answer.txt").read_text() == "mine\n"
 
 
