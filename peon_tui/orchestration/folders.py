@@ -42,9 +42,17 @@ class Folders:
             )
 
     async def tell(
-        self, thread_id: str, text: str, level: Level = "info", *, for_agent: bool = False
+        self,
+        thread_id: str,
+        text: str,
+        level: Level = "info",
+        *,
+        detail: str = "",
+        for_agent: bool = False,
     ) -> None:
-        notice = Notice(text=storable(text), level=level, for_agent=for_agent)
+        notice = Notice(
+            text=storable(text), detail=storable(detail), level=level, for_agent=for_agent
+        )
         await self.engine.dispatch(AddNotice(thread_id=thread_id, notice=notice))
 
     async def _root(self, folder: Path) -> Path:

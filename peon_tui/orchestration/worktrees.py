@@ -72,8 +72,6 @@ class Worktrees:
         )
 
         text = f"Working in a new worktree, on the branch {worktree.branch}."
-        if thread.race:
-            text = "Racing in a worktree of its own."
         if not files and (left := await source.uncommitted()):
             text += (
                 f" Uncommitted work in {counted(len(left), 'file')} stays behind in {source.root}."
