@@ -76,6 +76,10 @@ def untrusting_peon(project):
     for process in peon.started:
         process.kill()
         process.communicate()
+    # A test that fails may leave a detached turn, which would run for ever.
+    if any(peon.data.glob("listeners/*")):
+        for thread in peon.json("threads", "--json"):
+            peon("stop", thread["id"])
 
 
 @pytest.fixture
