@@ -3,7 +3,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test check docs test-agents test-install agents offline soak endurance
+.PHONY: run test check docs snapshots screenshots test-agents test-install agents offline soak endurance fuzz bench
 
 # A mistake in config.toml gives no count, and is left for peon to explain.
 COUNT_AGENTS := from peon_tui.config import Paths, load_config; \
@@ -30,6 +30,12 @@ docs: .venv/.installed-dev
 	$(BIN)/python -m peon_tui.ui.key_docs > docs/keys.md
 	$(BIN)/python -m tests.providers.agent_docs
 
+snapshots: .venv/.installed-dev $(if $(PICTURES),.venv/.installed-screenshots)
+	REWRITE_SNAPSHOTS=1 $(BIN)/pytest tests/ui/snapshots $(ARGS)
+
+screenshots: .venv/.installed-screenshots
+	$(BIN)/python -m tests.screenshots screenshots
+
 test-agents: offline agents .venv/.installed-dev
 	tests/agents/offline $(BIN)/pytest tests/agents -n 2 --timeout 300 $(ARGS)
 
@@ -39,8 +45,18 @@ test-install: offline agents .venv/.installed-dev
 soak: .venv/.installed-dev
 	$(BIN)/python -m tests.soak.kills $(ARGS)
 
+# Ten minutes for each wire translator, and for the transcript's layout.
+fuzz: .venv/.installed-dev
+	$(BIN)/python -m tests.providers.claude.test_fuzz 600
+	FUZZ_SECONDS=120 $(BIN)/pytest --timeout 300 -k mutat tests/providers/codex/test_conversation.py
+	FUZZ_SECONDS=120 $(BIN)/pytest --timeout 300 -k mutat tests/providers/acp/test_recordings.py
+	$(BIN)/python -m tests.ui.transcript.fuzz 600
+
 endurance: .venv/.installed-dev
 	$(BIN)/python -m tests.soak.endurance $(ARGS)
+
+bench: .venv/.installed-dev
+	@$(BIN)/python -m tests.bench $(ARGS)
 
 agents: .agents/.installed
 
@@ -59,6 +75,10 @@ $(BIN)/pip:
 
 .venv/.installed-dev: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	@touch $@ .venv/.installed
+
+.venv/.installed-screenshots: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[screenshots]'
 	@touch $@ .venv/.installed
 
 .agents/.installed: tests/agents/package.json
