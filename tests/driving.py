@@ -30,7 +30,7 @@ async def said(core, thread_id, kind="AssistantText"):
 
 async def stored(core):
     """All that the projections hold."""
-    threads = await core.store.threads()
+    threads = sorted(await core.store.threads(), key=lambda thread: thread.id)
     return [(t, await core.store.entries(t.id)) for t in threads], await core.store.usage()
 
 

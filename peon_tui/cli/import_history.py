@@ -1,5 +1,6 @@
 """`peon import`"""
 
+import gc
 import json
 import sys
 from argparse import Namespace
@@ -12,6 +13,7 @@ from peon_tui.domain.plain import counted
 from peon_tui.orchestration.core import Core
 from peon_tui.orchestration.imports import Report, Result, summary
 
+OBJECTS_BETWEEN_COLLECTIONS = 100_000
 BAR_COLUMNS = 30
 CLEAR_LINE = "\r\x1b[K"
 
@@ -21,6 +23,8 @@ async def run(args: Namespace, core: Core) -> int:
     if args.agent not in (None, *(readable := core.imports.histories())):
         names = ", ".join(readable)
         raise ConfigError(f'peon cannot import from "{args.agent}". Choose one of: {names}.')
+    # Records are trees, so the collector would go over them again and again to find no cycle.
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     conversations = await core.imports.find(args.agent)
     results: Counter[Result] = Counter()
     if conversations and not args.json:

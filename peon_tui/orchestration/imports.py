@@ -90,9 +90,9 @@ class Imports:
     async def catch_up(self, thread: Thread, conversation: Conversation) -> int:
         """Add the turns that the session has had since the thread's last, and count them."""
         session = conversation.session
-        if not (last := await self.last_turn_in(thread, session.id)):
+        last = await self.last_turn_in(thread, session.id)
+        if not (last and isinstance(last.message, TurnEnd)):
             return 0
-        assert isinstance(last.message, TurnEnd)
         transcript = await asyncio.to_thread(conversation.history.read, session)
         # The last import may have come in the middle of a turn.
         retelling = Retelling(thread, last.at, mid_turn=last.message.summary.copied)

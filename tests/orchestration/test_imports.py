@@ -15,6 +15,7 @@ from peon_tui.store import rows
 from peon_tui.wiring import open_core
 from tests.driving import at_rest, replayed, said, send, start_thread, stored
 from tests.past import LONG_AGO, PastConversation
+from tests.providers.mutation import mutants
 
 
 @pytest.fixture
@@ -200,6 +201,19 @@ async def test_what_a_killed_import_left_is_hidden_and_then_cleared_away(core):
     await run_import(core)
 
     assert await core.store.entries("left") == []
+
+
+async def test_no_mutation_of_a_file_stops_the_import_or_spoils_the_store(core, past):
+    past.prompt("one").command("make", "ok").reply("Built.").turn("two")
+    sound = [json.loads(line) for line in past.file.read_text().splitlines()]
+    for number, mutant in enumerate(mutants(sound, count=150)):
+        past.file.with_stem(f"mutant-{number}").write_text("\n".join(map(json.dumps, mutant)))
+
+    assert {"imported", "damaged"} <= set(await run_import(core))
+
+    for thread, entries in (await stored(core))[0]:
+        assert [entry.index for entry in entries] == list(range(thread.size))
+    assert await stored(core) == await replayed(core)
 
 
 async def test_one_import_runs_at_a_time(core, past):

@@ -45,7 +45,8 @@ class CodexHistory:
         return Transcript(rollout.header["cwd"], self._titles.get(session.id, ""), steps)
 
     def resume_arguments(self, session_id: str) -> list[str]:
-        return ["resume", session_id]
+        # Its background server would hold on to the session after the app has closed.
+        return ["resume", "--no-daemon", session_id]
 
     @cached_property
     def _rollouts(self) -> Rollouts:
@@ -76,6 +77,8 @@ class _Replay:
         """The oldest files do not, and there each prompt begins a turn."""
         self._reviewing = False
         self._ending: list[Step] = []
+        self._early: list[Step] = []
+        """A compaction that a prompt sets off is recorded ahead of the prompt."""
 
     def steps(self) -> Iterator[Step]:
         try:
@@ -113,19 +116,31 @@ class _Replay:
 
     def _prompt(self, at: float, text: str) -> Iterator[Step]:
         self._in_turn, self._at = True, at
+        early, self._early = self._early, []
         yield Step(at, Prompt(text=text.strip()))
+        yield from (step._replace(at=at) for step in early)
+
+    def _wake(self, at: float) -> Iterator[Step]:
+        early, self._early = self._early, []
+        self._in_turn, self._at = True, at
+        yield Step(early[0].at if early else at, pe.Woke())
+        yield from early
 
     def _in_a_turn(self, at: float, events: Iterable[pe.ProviderEvent]) -> Iterator[Step]:
         for event in events:
             if not self._in_turn:
                 if event.type == "UsageReported" and not event.usage.tokens:
                     continue
-                self._in_turn = True
-                yield Step(at, pe.Woke())
+                if isinstance(event, pe.Notice | pe.UsageReported):
+                    self._early.append(Step(at, event))
+                    continue
+                yield from self._wake(at)
             self._at = at
             yield Step(at, event)
 
     def _end_turn(self) -> Iterator[Step]:
+        if self._early:
+            yield from self._wake(self._early[-1].at)
         if self._in_turn:
             reached = Step(self._at, pe.SessionReached(session_id=self._session))
             outcome = Step(self._at, Interrupted() if self._marks_turns else pe.TurnComplete())

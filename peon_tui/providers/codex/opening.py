@@ -55,7 +55,8 @@ async def open_session(
     except RpcError as error:
         if "active writer" in str(error):
             raise AgentError(
-                "This session is open in another Codex. Close it there, and send the prompt again."
+                "This session is open in another Codex, whose background server may keep it for a "
+                "while after it closes. Send the prompt again later, or go on in a copy with /fork."
             ) from error
         # A mistake in config.toml is no reason to give up the session.
         if "failed to load configuration" in str(error):

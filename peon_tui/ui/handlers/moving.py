@@ -38,7 +38,8 @@ async def hand_over(app: PeonApp, argument: str) -> None:
     await app.core.stop(thread.id)
     await app.workbench.open(thread.id)
     await choose_agent(app, name)
-    if visible_thread(app).outcome in ("failed", "interrupted"):
+    turns = await app.core.store.turns(thread.id)
+    if turns and turns[-1].outcome != "completed":
         await continue_turn(app, "")
     else:
         app.notify(f"{name} gets a hand-over with your next prompt.")
@@ -79,7 +80,7 @@ async def fork(app: PeonApp, argument: str) -> None:
 
 async def _destination(app: PeonApp, thread: Thread, turn: int) -> _Destination | None:
     folder = wording.folder_name(thread.worktree.origin if thread.worktree else thread.cwd)
-    places = {False: f"in {folder}, with the files as they are now"}
+    places = {False: f"in {folder}/, with the files as they are now"}
     if await Forks(app.core).has_files_after(thread.id, turn):
         places[True] = "in a new worktree, with the files as they were then"
     agents = dict.fromkeys([thread.agent, *(a.name for a in presets.installed_agents(app.config))])

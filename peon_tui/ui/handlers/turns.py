@@ -104,8 +104,8 @@ async def _continue(core: Core, thread: Thread) -> None:
 
 async def _continuation(core: Core, thread: Thread) -> Prompt:
     """An agent that never got the prompt needs the prompt itself."""
-    last = (await core.store.turns(thread.id))[-1]
-    if last.session and last.agent == thread.agent:
+    last = next(reversed(await core.store.turns(thread.id)), None)
+    if last is None or (last.session and last.agent == thread.agent):
         return Prompt(text="Continue.")
     opening, *rest = (e.message for e in await core.store.entries(thread.id, last.first_index))
     begun = last.session and any(isinstance(m, AssistantText | ToolCall) for m in rest)

@@ -107,7 +107,7 @@ async def test_a_turn_had_outside_peon_joins_the_thread(peon, model, agent):
     async def without_a_screen(command, folder, env):
         """The command that opens the app, made to run one prompt instead."""
         program, *resume = command
-        words = ["--print", *resume] if agent == "claude" else ["exec", *resume]
+        words = ["--print", *resume] if agent == "claude" else ["exec", "resume", resume[-1]]
         return await run_quietly(program, *words, "There", cwd=folder, env=env)
 
     model.script(Say("One."), Say("Two."), Say("Three."))

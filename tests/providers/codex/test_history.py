@@ -122,3 +122,12 @@ def test_a_mutated_file_gives_whole_turns_or_is_reported(read):
                 assert in_turn or isinstance(step, Prompt | pe.Woke)
                 in_turn = not isinstance(step, pe.TurnComplete | pe.Error | Interrupted)
             assert not in_turn
+
+
+def test_a_compaction_that_a_prompt_set_off_follows_the_prompt(read):
+    started, *rest = turn("a")
+    [transcript] = read(header(), started, event("context_compacted"), *rest)
+
+    first, second, *_ = (step.what for step in transcript.steps)
+
+    assert (first.text, second.text) == ("a", "The conversation was compacted.")

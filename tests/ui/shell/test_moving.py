@@ -36,8 +36,7 @@ async def test_one_key_takes_a_rate_limited_prompt_to_the_other_agent(open_app, 
     [config] = await adapter.called("start_session", 2)
     assert config.agent == "claude"
     assert config.prompt.text.endswith("</earlier>\n\nFix the retry")
-    await user.sees("Handed 1 earlier turn over to claude.")
-    await user.click("more lines")
+    await user.click("Handed 1 earlier turn over to claude.")
     await user.sees("The turn did not finish: It broke.")
 
 
