@@ -65,6 +65,21 @@ class Script:
         for start in range(0, len(text), 20):
             self._turn.say(text[start : start + 20])
 
+    def replay(self, arguments):
+        """replay PATH [PER_SECOND]: a JSON list of chunks to say, and [command, output] pairs."""
+        path, _, rate = arguments.partition(" ")
+        steps, began = json.loads(Path(path).read_text()), time.monotonic()
+        for number, step in enumerate(steps):
+            self._turn.pause(began + number / float(rate) - time.monotonic() if rate else 0)
+            if isinstance(step, str):
+                self._turn.say(step)
+            else:
+                self._turn.call("execute", step[0]).report("completed", step[1])
+
+    def clock(self, _):
+        """Say the time on the machine's monotonic clock."""
+        self._turn.say(f"at {time.monotonic():.6f} s")
+
     def tools(self, count):
         """tools N: the calls `step 0`, `step 1`..., which print `output 0`..."""
         for number in range(int(count or 1)):

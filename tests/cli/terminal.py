@@ -25,7 +25,8 @@ class Terminal(contextlib.AbstractContextManager):
         self._master, slave = pty.openpty()
         self.output = bytearray()
         self._screen = _Screen(*size)
-        self._parser = pyte.ByteStream(self._screen)
+        self._parser, self._parsed = pyte.ByteStream(self._screen), 0
+        self._sizes = []
         self.resize(*size)
         self.modes_at_start = self.modes
         self.process = subprocess.Popen(
@@ -44,6 +45,7 @@ class Terminal(contextlib.AbstractContextManager):
 
     @property
     def text(self):
+        self._parse()
         return "\n".join(line.rstrip() for line in self._screen.display)
 
     @property
@@ -57,7 +59,7 @@ class Terminal(contextlib.AbstractContextManager):
             self.read(0)
 
     def resize(self, columns, rows):
-        self._screen.resize(rows, columns)
+        self._sizes.append((len(self.output), rows, columns))
         fcntl.ioctl(self._master, termios.TIOCSWINSZ, struct.pack("HHHH", rows, columns, 0, 0))
 
     def hang_up(self):
@@ -70,7 +72,6 @@ class Terminal(contextlib.AbstractContextManager):
         if select.select([self._master], [], [], seconds)[0]:
             with contextlib.suppress(OSError):
                 self.output += (data := os.read(self._master, 1 << 16))
-                self._parser.feed(data)
                 return bool(data)
         return False
 
@@ -87,3 +88,11 @@ class Terminal(contextlib.AbstractContextManager):
         while self.read(0):
             pass
         return self.process.returncode
+
+    def _parse(self):
+        """Only on demand: pyte is slow enough to spoil a benchmark."""
+        for end, *size in [*self._sizes, (len(self.output),)]:
+            self._parser.feed(bytes(self.output[self._parsed : end]))
+            self._screen.resize(*size)
+            self._parsed = end
+        self._sizes.clear()

@@ -1,0 +1,39 @@
+"""Bringing in Claude Code's conversations."""
+
+from pathlib import Path
+
+from tests.bench.app import ENTER
+from tests.bench.figures import Figure
+from tests.past import LONG_AGO, PastConversation
+
+BYTES_EACH = 250_000
+
+
+def imports(trial):
+    count = 2 * trial.scale
+    size = f"{count * BYTES_EACH / 1e6:g} MB"
+    _write_conversations(trial, count)
+    yield trial.time("import").figure("`peon import`", size)
+    yield trial.time("import").figure("The same, with nothing new", size)
+
+    _write_conversations(trial, count)
+    with trial.app() as app:
+        app.press("/import")
+        with app.timed() as timing:
+            app.press(ENTER, until="Importing")
+            slowest = max(app.echoes(pause=0.02))
+        yield Figure("Slowest key echo during an import", size, slowest, stall=timing.stall)
+
+
+def _write_conversations(trial, count):
+    """Sizes have a long tail, as real ones do: of conversations, and of what commands print."""
+    inputs, noise = trial.inputs, trial.inputs.random
+    shares = [noise.lognormvariate(0, 1.5) for _ in range(count)]
+    for number, share in enumerate(shares):
+        past = PastConversation(Path.home(), trial.project, LONG_AGO + 3600 * number)
+        wanted = count * BYTES_EACH * share / sum(shares)
+        while not past.file.exists() or past.file.stat().st_size < wanted:
+            past.prompt(f"Now {inputs.markdown(100)}")
+            for _ in range(noise.randrange(16)):
+                past.command("cat module.py", inputs.code(int(40 * noise.lognormvariate(0, 1))))
+            past.reply(inputs.markdown(500))
