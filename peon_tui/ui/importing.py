@@ -15,6 +15,7 @@ from peon_tui.providers.wire import FrameReader
 from peon_tui.ui.app import PeonApp
 
 _COMMAND = (sys.executable, "-P", "-m", "peon_tui", "import", "--json")
+LATEST_LISTED = 10
 PROBLEMS_SHOWN = 3
 REPORT_SECONDS = 20
 
@@ -52,6 +53,8 @@ async def run(app: PeonApp) -> None:
     if child.stderr or child.ended.result() < 0:
         reason = child.stderr.strip().rpartition("\n")[2].removeprefix("peon: ")
         raise PeonError(f"The import stopped. {reason}")
+    await app.roster.load(app.core.store, count=LATEST_LISTED)
+    app.window.redraw()
     _report(app, summary(results), problems)
 
 
@@ -63,7 +66,10 @@ def _show(app: PeonApp, progress: str) -> None:
 def _report(app: PeonApp, outcome: str, problems: list[str]) -> None:
     """In a toast, since the user may be typing by now."""
     if not problems:
-        app.notify(outcome)
+        keys = app.keymap.label
+        app.notify(
+            f"{outcome}\n{keys('switch_thread')} lists all threads, {keys('search')} searches."
+        )
         return
     more = ["`peon import` lists them all."] if len(problems) > PROBLEMS_SHOWN else []
     lines = [outcome, *problems[:PROBLEMS_SHOWN], *more]

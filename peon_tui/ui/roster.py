@@ -6,6 +6,7 @@ costs the sidebar and the status lines nothing.
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
     from peon_tui.store.store import Store
 
 PAGE = 60
+FROM_OTHER_PROJECTS = 2
+RECENT_SECONDS = 3 * 24 * 3600
 
 
 class Roster:
@@ -34,6 +37,7 @@ class Roster:
         self.import_progress = ""
         self._whole: set[str | None] = set()
         """The projects whose threads are all here. None stands for every project."""
+        self.has_every_project = True
 
     def listen(self, listener: Callable[[Commit], None]) -> None:
         self._listeners.append(listener)
@@ -44,6 +48,10 @@ class Roster:
             self._deleted.add(commit.thread_id)
         else:
             known = commit.thread_id in self._threads
+            if not known and _is_old_import(commit):
+                # It is in the store with the other older threads, and is listed when they are.
+                self._whole.clear()
+                return
             self._threads[commit.thread_id] = commit.thread
             if known and all(event.type == "MessageChunkReceived" for event in commit.events):
                 return
@@ -68,6 +76,14 @@ class Roster:
         self.add(page)
         if len(page) < count:
             self._whole.add(project)
+        elif project is None:
+            self.has_every_project = False
+
+    async def load_other_projects(self, store: Store) -> None:
+        """Know a few threads of each project that has none here."""
+        for project in set(await store.projects()) - {thread.project for thread in self.listed}:
+            await self.load(store, project, FROM_OTHER_PROJECTS)
+        self.has_every_project = True
 
     def has_all(self, project: str | None) -> bool:
         return not self._whole.isdisjoint({project, None})
@@ -87,3 +103,8 @@ class Roster:
     def waiting(self) -> list[Thread]:
         """Those that need the user: requests first, and the longest wait first."""
         return sorted(filter(needs_user, self.listed), key=lambda t: (not t.requests, t.updated_at))
+
+
+def _is_old_import(commit: Commit) -> bool:
+    copies = (event for event in commit.events if event.type == "TurnsCopied")
+    return any(time.time() - copy.at > RECENT_SECONDS for copy in copies)

@@ -117,6 +117,19 @@ async def test_the_first_start_offers_an_import_and_leaves_the_keys_alone(open_a
     assert "earlier conversations" not in user.text()
 
 
+async def test_old_imports_stay_out_of_the_sidebar_but_can_be_opened(open_app, core, home, project):
+    PastConversation(home, project).turn("Long ago")
+    PastConversation(home, project, at=time.time() - 60).turn("Just now")
+    user = await open_app()
+
+    assert [report async for report in core.imports.run(await core.imports.find())]
+
+    await user.sees("Just now", "older…")
+    assert "Long ago" not in user.text()
+    user.press("ctrl+t")
+    await user.sees("Long ago")
+
+
 async def test_the_demo_imports_nothing(open_app, home, project):
     PastConversation(home, project).turn("Find the walrus")
     user = await open_app(scratch=True)
