@@ -1,6 +1,7 @@
 """Completes the word at the cursor: `/` commands and `@` files."""
 
 import asyncio
+import difflib
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,6 +16,8 @@ from peon_tui.ui.composer.menu import Menu, Suggestion
 from peon_tui.workspace.listing import list_files
 
 _UNFINISHED_COMMAND = re.compile(r"/[\w:.-]*\Z")
+_LEAST_LIKENESS = 0.75
+"""Enough to take /udno for /undo, but not /tmp for /top."""
 _LONGEST_MENTION = 300
 _FIRST_PATHS = 5_000
 """So many fill the menu at once, while all of a large repository is indexed."""
@@ -23,10 +26,9 @@ _FIRST_PATHS = 5_000
 class Completion:
     def __init__(self, editor: Editor, menu: Menu, commands: Sequence[PeonCommand]) -> None:
         self._editor, self._menu = editor, menu
+        # Those that have no key are the likelier to be wanted.
         self._own_commands = [
-            _command(
-                own.name, own.needs_argument, own.description, own.key
-            )  # Those that have no key are the likelier to be wanted.
+            _command(own.name, own.needs_argument, own.description, own.key)
             for own in sorted(commands, key=lambda own: (bool(own.key), own.name))
         ]
         self._commands = self._own_commands
@@ -46,6 +48,15 @@ class Completion:
         """Whether the word needs no completing. It may name a file that git ignores."""
         word = self.word
         return word == chosen.draft.text.rstrip() or bool(mentioned_files(word, self._folder))
+
+    def meant_by(self, word: str) -> str | None:
+        """The command that the word is a misspelling of."""
+        labels = [each.label for each in self._commands]
+        if word in labels or not _UNFINISHED_COMMAND.match(word):
+            return None
+        names = [label[1:] for label in labels]
+        close = difflib.get_close_matches(word[1:].lower(), names, 1, _LEAST_LIKENESS)
+        return f"/{close[0]}" if close else None
 
     def look_in(self, folder: str) -> None:
         if folder != self._folder:

@@ -52,6 +52,8 @@ class Desk(Steady):
         self._send_key = next(iter(keys.get("send", ())), "/send")
         self._steer_key = next(iter(keys.get("steer", ())), "/steer")
         self._can_steer = False
+        self._doubted = ""
+        """The word that was held back as a misspelt command, until the draft is edited."""
         self._tasks = Tasks()
         self._courier = courier = Courier(composer, destination, self._ask_for_trust)
         self._agenda = Agenda(self._send_key, courier.unqueue, courier.resume_queue)
@@ -105,6 +107,7 @@ class Desk(Steady):
         return not self._card.has_focus and self._card.enter()
 
     def edited(self) -> None:
+        self._doubted = ""
         self._courier.save_soon()
         self._suggester.edited()
         draft, to = self._composer.buffer.draft, self._destination
@@ -160,6 +163,9 @@ class Desk(Steady):
             self.post_message(
                 CommandEntered(command[1], words[command.start(2) :].expanded().strip())
             )
+        elif command and (doubt := self._doubt(f"/{command[1]}")):
+            self._composer.prepend(draft)
+            self._composer.tell(doubt, "warning")
         elif draft.text.strip():
             self._shell.close()
             self.send(draft.trimmed(), steer=steer)
@@ -224,6 +230,13 @@ class Desk(Steady):
             self._can_steer = profile.capabilities.steering
             self._suggester.completion.add_commands(agent, profile.commands)
             self._follow()
+
+    def _doubt(self, word: str) -> str | None:
+        """A slip such as /udno would cost a turn, and the agent might act on it."""
+        if word == self._doubted or not (meant := self._suggester.completion.meant_by(word)):
+            return None
+        self._doubted = word
+        return f"There is no {word}. Did you mean {meant}? Send it again to make it a prompt."
 
     def _run_shell(self, line: Draft) -> None:
         command = line[1:].expanded().strip()

@@ -1,5 +1,7 @@
 import subprocess
 
+import pytest
+
 from peon_tui.domain.agents import AgentProfile, SlashCommand
 from peon_tui.ui.composer.mentions import PathIndex, mentioned_files
 from tests.driving import said, start_thread
@@ -34,6 +36,17 @@ async def test_a_prompt_that_starts_with_a_path_is_a_prompt(launch, core, projec
         for prompt in prompts:
             await user.type(prompt, "enter")
         assert [prompt.text for prompt in (await user.thread()).queue] == prompts
+        assert user.app.commands == []
+
+
+@pytest.mark.parametrize("slip", ["/renmae A title", "/Rename A title", "/atach"])
+async def test_a_misspelt_command_is_a_prompt_only_when_sent_again(launch, core, project, slip):
+    async with launch() as user:
+        await user.open(await start_thread(core, project))
+        await user.type(slip, "enter")
+        assert (user.draft, len((await user.thread()).queue)) == (slip, 0)
+        await user.press("enter")
+        assert [prompt.text for prompt in (await user.thread()).queue] == [slip]
         assert user.app.commands == []
 
 
