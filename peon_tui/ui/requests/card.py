@@ -108,6 +108,9 @@ class RequestCard(Widget, can_focus=True):
         elif self._press(self._form, event.key, typed_character(event)):
             event.stop()
         elif typed_character(event):
+            # The word may have begun with `a`, and a later Enter must not confirm that.
+            self._form.back()
+            self._draw()
             self._composer.enter()
             await self._composer.on_key(event)
 
@@ -203,7 +206,12 @@ class RequestCard(Widget, can_focus=True):
         self._draw_subtitle()
 
     def _draw_subtitle(self) -> None:
-        way = "esc to leave" if self.screen.focused is self else "tab to answer"
+        if self.screen.focused is not self:
+            way = "tab to answer"
+        elif self._form and (self._form.reply_hint or "escape" in self._form.options()):
+            way = ""  # Esc goes back a step, as the options say
+        else:
+            way = "esc to leave"
         self.border_subtitle = Content(" · ".join(filter(None, [self._pager.position, way])))
 
 

@@ -19,6 +19,15 @@ async def test_y_allows(asked):
         assert (user.draft, "Run this" in user.screen) == ("next", False)
 
 
+@pytest.mark.parametrize("step", ["a", "t"])
+async def test_esc_is_given_one_meaning_at_a_time(asked, step):
+    async with asked(to_run("make")) as user:
+        await user.answer(step)
+        assert ("esc back" in user.screen, "esc to leave" in user.screen) == (True, False)
+        await user.press("escape")
+        assert ("esc back" in user.screen, "esc to leave" in user.screen) == (False, True)
+
+
 async def test_an_approval_that_arrives_while_yes_is_typed_is_not_answered(asked):
     async with asked() as user:
         await user.type("y")
@@ -70,6 +79,14 @@ async def test_always_shows_its_scope_and_needs_enter(asked):
         await user.sees("Run this command?")
         await user.press("a", "enter")
         assert (await user.thread()).allowed == ("run exactly: make test",)
+
+
+async def test_a_word_that_begins_with_a_leaves_no_always_to_confirm(asked):
+    async with asked(to_run("rm x")) as user:
+        await user.answer(*"and")
+        await user.answer("enter")
+        assert "Run this command?" in user.screen
+        assert len((await user.thread()).requests) == 1
 
 
 async def test_deny_and_tell(asked):
