@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
-from peon_tui.workspace.errors import file_errors
+from peon_tui.workspace.errors import WorkspaceError, file_errors
 from peon_tui.workspace.git import Git, join_names, split_names
 from peon_tui.workspace.repository import Checkout, ignored_in
 
@@ -52,6 +52,10 @@ async def copy_included(source: Checkout, worktree: Path) -> list[str]:
     patterns = source.root / ".worktreeinclude"
     if not patterns.is_file():
         return []
+    with file_errors():
+        # git would match nothing in UTF-16, which PowerShell writes, and would not say so.
+        if b"\0" in patterns.read_bytes():
+            raise WorkspaceError(f"{patterns} is not UTF-8 text. Save it again as UTF-8.")
     git = source.git
     matches = await git.names("ls-files", "--others", "--ignored", f"--exclude-from={patterns}")
     # "./" keeps a leading colon from being read as pathspec magic.

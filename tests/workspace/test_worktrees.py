@@ -86,6 +86,13 @@ async def test_it_gets_submodules_and_the_included_ignored_files(repo, make, tmp
     assert tree.git("-C", "vendor/library", "remote", "get-url", "origin") == str(library.root)
 
 
+async def test_a_worktreeinclude_in_utf_16_is_refused(repo, make):
+    (repo.root / ".worktreeinclude").write_text(".env\n", encoding="utf-16")
+
+    with pytest.raises(WorkspaceError, match="worktreeinclude is not UTF-8"):
+        await make()
+
+
 async def test_an_untouched_worktree_goes_with_its_branch(repo, make):
     repo.write({".worktreeinclude": ".env\n", ".env": "KEY=1\n"})
     worktree = await make()
