@@ -1,6 +1,7 @@
 """Settings and paths, read once and passed down as values."""
 
 import os
+import re
 import shlex
 import tomllib
 from collections.abc import Collection, Mapping
@@ -10,6 +11,7 @@ from typing import Any
 
 PROTOCOLS = ("acp", "claude", "codex")
 KEYMAPS = ("default", "readline")
+_SETTINGS = ("default_agent", "agents", "keys", "keymap", "mouse", "notifications")
 
 
 class ConfigError(Exception):
@@ -62,13 +64,16 @@ class ProjectConfig:
 
 def load_config(paths: Paths) -> Config:
     top = _Table.read(paths.config_file)
-    top.allow_only("default_agent", "agents", "keys", "keymap", "mouse", "notifications")
-    agents = top.table("agents")
+    if "theme" in top.values:
+        raise top.mistake("theme", "is not a setting. Choose it in the app, with /theme.")
+    top.allow_only(*_SETTINGS)
+    agents, keys = top.table("agents"), top.table("keys")
+    keys.refuse_top_level_settings()
     return Config(
         paths=paths,
         default_agent=top.get("default_agent", str),
         agents={name: _agent_table(agents.table(name)) for name in agents.values},
-        keys=top.table("keys").strings(),
+        keys=keys.strings(),
         keymap=top.choice("keymap", KEYMAPS) or "default",
         mouse=top.get("mouse", bool, True),
         notifications=top.get("notifications", bool, True),
@@ -95,6 +100,7 @@ def suggestion(word: str, known: Collection[str]) -> str:
 
 
 def _agent_table(table: "_Table") -> AgentTable:
+    table.refuse_top_level_settings()
     table.allow_only("command", "protocol", "env")
     command = table.get("command", list)
     if command is not None and not (command and all(isinstance(w, str) for w in command)):
@@ -104,6 +110,12 @@ def _agent_table(table: "_Table") -> AgentTable:
         protocol=table.choice("protocol", PROTOCOLS),
         env=table.table("env").strings(),
     )
+
+
+def _line_of(error: tomllib.TOMLDecodeError, text: str) -> str:
+    """Escaped, since the fault may be a curly quote or a no-break space."""
+    place = re.search(r"at line (\d+)", str(error))
+    return ": " + ascii(text.split("\n")[int(place[1]) - 1]) if place else "."
 
 
 class _Table:
@@ -122,12 +134,15 @@ class _Table:
     @classmethod
     def read(cls, file: Path) -> "_Table":
         try:
-            return cls(file, "", tomllib.loads(file.read_text(encoding="utf-8-sig")))
+            text = file.read_text(encoding="utf-8-sig")
+            return cls(file, "", tomllib.loads(text))
         except (FileNotFoundError, NotADirectoryError):
             return cls(file, "", {})
         except UnicodeDecodeError as error:
             raise ConfigError(f"{file} is not UTF-8 text. Save it again as UTF-8.") from error
-        except (OSError, tomllib.TOMLDecodeError) as error:
+        except tomllib.TOMLDecodeError as error:
+            raise ConfigError(f"{file} is not TOML. {error}{_line_of(error, text)}") from error
+        except OSError as error:
             raise ConfigError(f"{file}: {error}") from error
 
     def mistake(self, key: str, complaint: str) -> ConfigError:
@@ -137,6 +152,12 @@ class _Table:
         for key in self.values:
             if key not in known:
                 raise self.mistake(key, f"is not a setting. {suggestion(key, known)}")
+
+    def refuse_top_level_settings(self) -> None:
+        """A line added at the end of the file falls into its last table."""
+        for key in self.values:
+            if key in _SETTINGS:
+                raise self.mistake(key, f"is misplaced. Move {key} above the first [table].")
 
     def get(self, key: str, kind: type, default: Any = None) -> Any:
         if key in self.values and not isinstance(self.values[key], kind):

@@ -28,6 +28,12 @@ def test_a_table_overrides_only_the_fields_that_it_sets(load):
     ("content", "complaint"),
     [
         ("default_agent = claude", "line 1"),
+        ("# settings\r\nmouse = False\r\n", "line 2, column 9): 'mouse = False'"),
+        ("mouse =\N{NO-BREAK SPACE}true", r"'mouse =\xa0true'"),
+        ("agents = [", "is not TOML"),
+        ('theme = "dracula"', "with /theme"),
+        ("[keys]\nmouse = false", "Move mouse above the first [table]"),
+        ('[agents.claude]\nkeymap = "readline"', "Move keymap above the first [table]"),
         ('defualt_agent = "a"', "Did you mean default_agent?"),
         ('mouse = "no"', "mouse must be true or false"),
         ('[agents.a]\ncommand = "a --acp"', "agents.a.command must be a list of words"),
@@ -43,6 +49,11 @@ def test_a_mistake_names_the_file_and_the_cause(load, content, complaint):
         known_agents(load(content))
     assert complaint in str(raised.value)
     assert "config.toml" in str(raised.value)
+
+
+def test_an_unknown_default_agent_is_traced_to_the_file(load):
+    with pytest.raises(ConfigError, match=r"config\.toml: default_agent .* Did you mean claude"):
+        choose_agent(load('default_agent = "claud"'))
 
 
 def test_with_no_agent_installed_the_demo_is_suggested(load):

@@ -66,6 +66,7 @@ def installed_agents(config: Config) -> list[Agent]:
 def choose_agent(config: Config, name: str | None = None) -> Agent:
     """The named agent, else the default, else the first that is installed."""
     agents = known_agents(config)
+    origin = "" if name else f"{config.paths.config_file}: default_agent is wrong. "
     if (name := name or config.default_agent) is None:
         if installed := installed_agents(config):
             return installed[0]
@@ -74,7 +75,7 @@ def choose_agent(config: Config, name: str | None = None) -> Agent:
             f"name yours in {config.paths.config_file}, or try `peon demo`."
         )
     if name not in agents:
-        raise ConfigError(f'There is no agent "{name}". {suggestion(name, agents)}')
+        raise ConfigError(f'{origin}There is no agent "{name}". {suggestion(name, agents)}')
     if not agents[name].path:
         raise ConfigError(agents[name].missing)
     return agents[name]
