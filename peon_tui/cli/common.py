@@ -1,12 +1,16 @@
 """What the commands share: a core to work with, and safe ways to print."""
 
+from __future__ import annotations
+
 import asyncio
 import json
 import signal
 import sys
 from argparse import Namespace
 from collections.abc import Awaitable, Callable
+from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from peon_tui.cli.background import detach
 from peon_tui.cli.exits import ExitCode
@@ -14,8 +18,9 @@ from peon_tui.config import Config, ConfigError
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.plain import printable
 from peon_tui.domain.state import Thread
-from peon_tui.orchestration.core import Core
-from peon_tui.wiring import open_core
+
+if TYPE_CHECKING:
+    from peon_tui.orchestration.core import Core
 
 OUTCOME_CODES = {
     None: ExitCode.OK,
@@ -29,6 +34,8 @@ def with_core(
     command: Callable[[Namespace, Core], Awaitable[int]],
 ) -> Callable[[Namespace, Config], int]:
     async def opened(args: Namespace, config: Config) -> int:
+        from peon_tui.wiring import open_core
+
         async with open_core(config) as core:
             return await command(args, core)
 
@@ -52,7 +59,8 @@ async def named_thread(core: Core, prefix: str) -> Thread:
 
 
 def say(text: str) -> None:
-    print(printable(text))
+    """Flushed, so that it stays ahead of a complaint about it when both go to one log."""
+    print(printable(text), flush=True)
 
 
 def tell(text: str) -> None:
@@ -70,6 +78,7 @@ def table(rows: list[list[str]]) -> str:
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
+@cache
 def short_path(path: str) -> str:
     home = Path.home()
     return str("~" / Path(path).relative_to(home)) if Path(path).is_relative_to(home) else path

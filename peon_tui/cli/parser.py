@@ -190,7 +190,12 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     if name == WINDOW:
         parser.add_argument("--version", action="version", version=f"peon {__version__}")
     parser.set_defaults(command=name)
-    return parser.parse_args(argv[1:] if name else argv)
+    args, extra = parser.parse_known_args(argv[1:] if name else argv)
+    if extra:
+        unquoted = _PROMPT in command.arguments and not extra[0].startswith("-")
+        advice = ". Put the prompt in quotes" if unquoted else ""
+        parser.error(f"unrecognized arguments: {' '.join(extra)}{advice}")
+    return args
 
 
 def _list_of_commands() -> str:

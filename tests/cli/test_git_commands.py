@@ -82,6 +82,16 @@ async def test_undo_previews_and_needs_consent_and_redo_goes_back(thread_that, r
     assert repo.read("a.txt") == "one\n"
 
 
+async def test_in_a_log_the_files_come_above_the_complaint_about_them(thread_that, monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+    thread = await thread_that("run touch a.txt")
+
+    undo = [*PEON, "undo", thread.id, "--yes"]
+    log = subprocess.run(undo, stdout=subprocess.PIPE, stderr=subprocess.STDOUT).stdout
+
+    assert log.index(b"a.txt") < log.index(b"the files above")
+
+
 async def test_undo_refuses_a_conflict_and_points_to_all(thread_that, repo):
     thread = await thread_that("run echo made > a.txt")
     nothing = peon("undo", thread.id, "--yes")

@@ -71,6 +71,7 @@ def test_control_codes_are_stored_as_they_came_and_never_printed(peon, project):
         (["--frobnicate"], b"", "--frobnicate"),
         (["--agent", "codex"], b"", "codex is not installed"),
         (["thraeds"], b"", "Did you mean threads?"),
+        (["run", "fix", "the", "test"], b"", "Put the prompt in quotes"),
         ([], b"", "needs a terminal"),
     ],
 )
