@@ -1,11 +1,11 @@
 """The command line. Each command is a module here, imported only when it is run."""
 
 import importlib
-import os
+import io
 import sys
 from collections.abc import Sequence
 
-from peon_tui.cli.exits import ExitCode, complain
+from peon_tui.cli.exits import ExitCode, complain, stop_printing
 from peon_tui.cli.parser import COMMANDS, parse
 
 
@@ -17,9 +17,14 @@ def main(argv: Sequence[str] | None = None) -> int:
 
         fork()
 
+    from peon_tui.cli.tuning import collect_less, leave_out_openssl
     from peon_tui.config import ConfigError, Paths, load_config
     from peon_tui.domain.basics import PeonError
 
+    leave_out_openssl()
+    collect_less()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     try:
         module = importlib.import_module(f"peon_tui.cli.{command.module or args.command}")
         status: int = module.run(args, load_config(Paths.of_user()))
@@ -30,8 +35,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         return complain(error, ExitCode.FAILED)
     except KeyboardInterrupt:
         return ExitCode.INTERRUPTED
-    except BrokenPipeError:
-        # Python flushes again as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return ExitCode.CLOSED_PIPE
+    except OSError as error:
+        return stop_printing(error)
     return status

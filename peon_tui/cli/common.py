@@ -8,16 +8,12 @@ import signal
 import sys
 from argparse import Namespace
 from collections.abc import Awaitable, Callable
-from functools import cache
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from peon_tui.cli.background import detach
 from peon_tui.cli.exits import ExitCode
-from peon_tui.config import Config, ConfigError
-from peon_tui.domain.basics import PeonError
+from peon_tui.config import Config
 from peon_tui.domain.plain import printable
-from peon_tui.domain.state import Thread
 
 if TYPE_CHECKING:
     from peon_tui.orchestration.core import Core
@@ -50,14 +46,6 @@ async def work_on_alone(core: Core, status: int) -> None:
     await asyncio.wait([finishing])
 
 
-async def named_thread(core: Core, prefix: str) -> Thread:
-    """For commands whose exit code 1 means a failed turn, a wrong id is a usage error."""
-    try:
-        return await core.store.find_thread(prefix)
-    except PeonError as error:
-        raise ConfigError(str(error)) from error
-
-
 def say(text: str) -> None:
     """Flushed, so that it stays ahead of a complaint about it when both go to one log."""
     print(printable(text), flush=True)
@@ -76,9 +64,3 @@ def print_json(value: object) -> None:
 def table(rows: list[list[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-
-
-@cache
-def short_path(path: str) -> str:
-    home = Path.home()
-    return str("~" / Path(path).relative_to(home)) if Path(path).is_relative_to(home) else path

@@ -1,36 +1,53 @@
-"""`peon threads`"""
+"""`peon threads`. Scripts poll it, so it loads the core only if the store needs mending."""
 
+import asyncio
+import contextlib
 import time
 from argparse import Namespace
+from typing import Any
 
-from peon_tui.cli.common import print_json, say, short_path, table, tell, with_core
+from peon_tui.cli.common import print_json, say, table, tell
+from peon_tui.config import Config
 from peon_tui.domain.plain import one_line
-from peon_tui.domain.state import Thread
-from peon_tui.orchestration.core import Core
+from peon_tui.store.listing import stored_threads
+from peon_tui.ui.wording import short_path
 
 _FIELDS = ("id", "title", "agent", "model", "mode", "project", "cwd", "created_at", "updated_at")
 
+Record = dict[str, Any]
 
-@with_core
-async def run(args: Namespace, core: Core) -> int:
-    threads = await core.store.threads(archived=args.archived)
-    threads.sort(key=lambda thread: thread.updated_at, reverse=True)
+
+def run(args: Namespace, config: Config) -> int:
+    records = asyncio.run(_records(config, args.archived))
+    records.sort(key=lambda record: record["updated_at"], reverse=True)
     if args.json:
-        print_json([_record(thread) for thread in threads])
-    elif threads:
-        say(table([_row(thread) for thread in threads]))
+        print_json(records)
+    elif records:
+        projects = {path: short_path(path) for path in {record["project"] for record in records}}
+        say(table([_row(record, projects[record["project"]]) for record in records]))
     else:
         tell("No threads. Start one with `peon`, or `peon run PROMPT`.")
     return 0
 
 
-def _record(thread: Thread) -> dict[str, object]:
-    fields = {name: getattr(thread, name) for name in _FIELDS}
-    requests = [request.model_dump() for request in thread.requests]
-    return {**fields, "status": thread.status.type, "requests": requests}
+async def _records(config: Config, archived: bool) -> list[Record]:
+    # The core rebuilds a damaged row from the log.
+    with contextlib.suppress(ValueError, LookupError, TypeError):
+        if (stored := await stored_threads(config.paths.data, archived=archived)) is not None:
+            return list(map(_record, stored))
+    from peon_tui.wiring import open_core
+
+    async with open_core(config) as core:
+        threads = await core.store.threads(archived=archived)
+    return [_record(thread.model_dump()) for thread in threads]
 
 
-def _row(thread: Thread) -> list[str]:
-    when = time.strftime("%Y-%m-%d %H:%M", time.localtime(thread.updated_at))
-    project = one_line(short_path(thread.project))
-    return [thread.id, thread.status.type, thread.agent, when, project, one_line(thread.title)]
+def _record(thread: Record) -> Record:
+    fields = {name: thread[name] for name in _FIELDS}
+    return {**fields, "status": thread["status"]["type"], "requests": thread["requests"]}
+
+
+def _row(record: Record, project: str) -> list[str]:
+    when = time.strftime("%Y-%m-%d %H:%M", time.localtime(record["updated_at"]))
+    title = one_line(record["title"])
+    return [record["id"], record["status"], record["agent"], when, project, title]

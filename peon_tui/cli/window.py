@@ -2,25 +2,21 @@
 
 import asyncio
 import contextlib
-import gc
 import importlib
 import os
 import sys
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
-from peon_tui.cli.background import detach
-from peon_tui.cli.exits import ExitCode, complain
+from peon_tui.cli import tuning
+from peon_tui.cli.exits import ExitCode
 from peon_tui.cli.folders import existing_folder
 from peon_tui.config import Config, ConfigError
 from peon_tui.providers.presets import choose_agent
-from peon_tui.ui.keymap import Keymap
 from peon_tui.ui.launch import Exit, Launch
 
 if TYPE_CHECKING:
     from peon_tui.orchestration.core import Core
-
-ESCAPE_MILLISECONDS = "35"
 
 
 def run(args: Namespace, config: Config) -> int:
@@ -40,18 +36,12 @@ def run(args: Namespace, config: Config) -> int:
 
 
 def open_window(config: Config, launch: Launch, *, may_work_on: bool = True) -> int:
+    tuning.prepare_for_app()
+    from peon_tui.ui.keymap import Keymap
+
     Keymap.of(config)
     if not (os.isatty(0) and os.isatty(2)):
         raise ConfigError("The app needs a terminal. In a script, use `peon run`.")
-    gc.disable()
-    # The database's thread gives up the GIL at each statement, and by default waits 5 ms for it.
-    sys.setswitchinterval(0.001)
-    # Textual reads this once, on import. The agents must not inherit it.
-    inherited = "ESCDELAY" in os.environ
-    os.environ.setdefault("ESCDELAY", ESCAPE_MILLISECONDS)
-    importlib.import_module("peon_tui.ui.terminal")
-    if not inherited:
-        del os.environ["ESCDELAY"]
     return asyncio.run(_show(config, launch, may_work_on))
 
 
@@ -66,21 +56,21 @@ async def _show(config: Config, launch: Launch, may_work_on: bool) -> int:
             nonlocal core
             wiring = await asyncio.to_thread(importlib.import_module, "peon_tui.wiring")
             core = opened = await stack.enter_async_context(wiring.open_core(config))
-            gc.freeze()
-            gc.enable()
+            tuning.settle_in()
             return opened  # type: ignore[no-any-return]
 
         app = PeonApp(config, launch, connect, driver_class=TerminalDriver)
         ending = await app.run_async(mouse=config.mouse) or Exit()
         if ending.error:
-            return complain(ending.error, ExitCode.FAILED)
+            raise ending.error
         status = app.return_code or ExitCode.OK
         if core and ending.background and may_work_on:
+            from peon_tui.cli.common import work_on_alone
+
             if count := len(core.engine.working):
                 with contextlib.suppress(OSError):
                     threads = "1 thread works" if count == 1 else f"{count} threads work"
                     print(f"{threads} on in the background. Run `peon` to watch.", file=sys.stderr)
             # Idle agents take a moment to exit, which the user need not wait for either.
-            detach(status)
-            await core.finish_working()
+            await work_on_alone(core, status)
         return status

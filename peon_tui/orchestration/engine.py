@@ -37,7 +37,7 @@ class OrchestrationEngine:
         self.read_model: dict[str, Thread] = {}
         """The latest state of each thread that has changed since the engine started."""
         self._store = store
-        self._ownership = Ownership(store.folder / "locks")
+        self._ownership = Ownership(store.folder)
         self._inbox = Inbox()
         self._reactors: list[Reactor] = []
         self._reactions: Listeners[[Commit]] = Listeners()

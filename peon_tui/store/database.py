@@ -16,6 +16,7 @@ from peon_tui.store import schema
 
 T = TypeVar("T")
 
+FILE_NAME = "peon.db"
 BUSY_SECONDS = 60
 READER_SECONDS = 2
 WAL_BYTES_KEPT = 4_000_000
@@ -119,6 +120,8 @@ def _prepare(db: sqlite3.Connection, file: Path) -> None:
         db.execute("PRAGMA auto_vacuum = FULL")
     db.execute("PRAGMA journal_mode = WAL")
     db.execute("PRAGMA synchronous = NORMAL")
+    # On macOS, a plain fsync leaves the data in the drive's cache.
+    db.execute("PRAGMA fullfsync = ON")
     db.execute("PRAGMA secure_delete = ON")
     db.execute(f"PRAGMA journal_size_limit = {WAL_BYTES_KEPT}")
     for number, migrate in enumerate(schema.MIGRATIONS[version:], start=version + 1):

@@ -10,8 +10,8 @@ from pathlib import Path
 
 
 class Ownership:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, store_folder: Path) -> None:
+        self._folder = store_folder / "locks"
         self._locks: dict[str, int] = {}
 
     def __contains__(self, thread_id: str) -> bool:

@@ -16,13 +16,11 @@ from peon_tui.domain.messages import Entry, TurnEnd
 from peon_tui.domain.state import Thread
 from peon_tui.domain.turns import TurnSummary, Usage
 from peon_tui.store import projections, rows
-from peon_tui.store.database import Database, transaction
+from peon_tui.store.database import FILE_NAME, Database, transaction
 from peon_tui.store.log import Log
 from peon_tui.store.search import Hit, search
 
 T = TypeVar("T")
-
-FILE_NAME = "peon.db"
 
 
 @dataclass(frozen=True)
@@ -73,6 +71,10 @@ class Store:
             return [thread for row in found if (thread := rows.decode_thread(db, *row))]
 
         return await self._read(read)
+
+    async def projects(self) -> list[str]:
+        """Those with a thread that is not archived."""
+        return await self._column("SELECT DISTINCT project FROM threads WHERE NOT archived")
 
     async def live_threads(self) -> list[Thread]:
         """Those that need an owner, in any process."""

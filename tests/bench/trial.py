@@ -10,7 +10,7 @@ from pathlib import Path
 
 from peon_tui.config import Paths
 from peon_tui.domain.basics import new_id
-from peon_tui.store.store import FILE_NAME
+from peon_tui.store.database import FILE_NAME
 from tests.bench.app import LOADED, App
 from tests.bench.figures import cpu_seconds, stopwatch, typical
 from tests.bench.inputs import Inputs

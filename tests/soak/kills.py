@@ -17,7 +17,7 @@ from collections import Counter
 
 import psutil
 
-from peon_tui.store.store import FILE_NAME
+from peon_tui.store.database import FILE_NAME
 from tests.cli.conftest import PATIENCE, PEON, Peon, eventually, is_gone
 from tests.cli.terminal import Terminal
 from tests.world import scratch_project

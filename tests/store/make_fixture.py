@@ -24,7 +24,8 @@ from peon_tui.domain.state import Settings, Setup, Worktree
 from peon_tui.domain.turns import Context, FileChange, Usage
 from peon_tui.orchestration.engine import OrchestrationEngine
 from peon_tui.store import schema
-from peon_tui.store.store import FILE_NAME, Store
+from peon_tui.store.database import FILE_NAME
+from peon_tui.store.store import Store
 
 FORMATS = Path(__file__).with_name("formats")
 NOTES = [("/srv/shop", "trust"), ("", "example")]

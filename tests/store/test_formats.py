@@ -6,7 +6,8 @@ import json
 import pytest
 
 from peon_tui.store import schema
-from peon_tui.store.store import FILE_NAME, Store
+from peon_tui.store.database import FILE_NAME
+from peon_tui.store.store import Store
 from peon_tui.wiring import open_core
 from tests.driving import at_rest, said
 from tests.store.make_fixture import FORMATS, contents

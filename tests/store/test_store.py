@@ -12,9 +12,9 @@ from peon_tui.domain.events import EntryEvent
 from peon_tui.domain.projector import project_entry
 from peon_tui.domain.turns import Usage
 from peon_tui.store import schema
-from peon_tui.store.database import StoreError
+from peon_tui.store.database import FILE_NAME, StoreError
 from peon_tui.store.rows import UNREADABLE
-from peon_tui.store.store import FILE_NAME, Store
+from peon_tui.store.store import Store
 from peon_tui.wiring import open_core
 from tests.driving import at_rest, said, send, start_thread
 from tests.fakes import FakeAdapter
