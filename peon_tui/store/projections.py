@@ -2,6 +2,7 @@
 
 import json
 from sqlite3 import Connection
+from typing import Any
 
 from peon_tui.domain import events as ev
 from peon_tui.domain.messages import Entry
@@ -11,6 +12,8 @@ from peon_tui.store import rows
 
 SESSIONS = "sessions"
 """The scope of the notes that name the first thread to have had each session."""
+_IN_COLUMNS: dict[str, Any] = {"index": True, "at": True, "message": {"text"}, "result": {"text"}}
+"""The two long texts are among them so that search can scan them."""
 
 
 def save_thread(db: Connection, thread: Thread) -> None:
@@ -62,10 +65,7 @@ def _note_session(db: Connection, session_id: str, thread_id: str) -> None:
 
 
 def _save_entry(db: Connection, thread_id: str, entry: Entry) -> None:
-    # The two long texts have columns of their own, where search can scan them.
-    data = entry.model_dump_json(
-        exclude={"message": {"text"}, "result": {"text"}}, exclude_none=True
-    )
+    data = entry.model_dump_json(exclude=_IN_COLUMNS, exclude_defaults=True)
     db.execute(
         "INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
         [

@@ -87,11 +87,12 @@ def read_entries(db: Connection, thread_id: str, where: str, *values: int) -> li
 
 
 def stored_entries(db: Connection, thread_id: str, where: str, *values: int) -> Iterator[Entry]:
-    query = f"SELECT idx, at, data, text, result FROM entries WHERE thread_id = ? AND {where}"
-    for index, at, data, text, result in db.execute(f"{query} ORDER BY idx", [thread_id, *values]):
+    query = f"""SELECT idx, kind, at, data, text, result FROM entries
+        WHERE thread_id = ? AND {where} ORDER BY idx"""
+    for index, kind, at, data, text, result in db.execute(query, [thread_id, *values]):
         try:
-            fields = json.loads(data)
-            fields["message"]["text"] = text
+            fields = json.loads(data) | {"index": index, "at": at}
+            fields["message"] |= {"type": kind, "text": text}
             if "result" in fields:
                 fields["result"]["text"] = result
             yield Entry.model_validate(fields)
