@@ -24,10 +24,11 @@ class FrameReader:
 
     def feed(self, data: bytes) -> Iterator[Frame]:
         """The frames that `data` completes. Other lines are skipped."""
-        *lines, rest = data.split(b"\n")
+        *lines, rest = bytearray(data).split(b"\n")
         if lines and self._unfinished:
-            lines[0] = bytes(self._unfinished) + lines[0]
-            self._unfinished.clear()
+            # Extended in place: to copy a line of many megabytes would stall the loop.
+            self._unfinished += lines[0]
+            lines[0], self._unfinished = self._unfinished, bytearray()
         self._unfinished += rest
         for line in lines:
             if (frame := decode(line)) is not None:
@@ -42,7 +43,7 @@ class FrameReader:
             )
 
 
-def decode(line: bytes) -> Frame | None:
+def decode(line: bytes | bytearray) -> Frame | None:
     try:
         frame = from_json(line)
     except ValueError:
@@ -50,7 +51,7 @@ def decode(line: bytes) -> Frame | None:
     return frame if isinstance(frame, dict) else None
 
 
-def _mended(line: bytes) -> object:
+def _mended(line: bytes | bytearray) -> object:
     """An agent that cuts text in the middle of an emoji sends half a character."""
     try:
         frame = json.loads(line.decode(errors="replace"))

@@ -1,5 +1,6 @@
 """The frame that all dialogs share, and the two simplest: a line of text, and a page to read."""
 
+from functools import lru_cache
 from typing import ClassVar, TypeVar
 
 from textual import events
@@ -8,13 +9,18 @@ from textual.binding import Binding, BindingType
 from textual.containers import Vertical, VerticalScroll
 from textual.content import Content
 from textual.screen import ModalScreen
+from textual.strip import Strip
+from textual.visual import Visual
 from textual.widget import Widget
 from textual.widgets import Input
 
-from peon_tui.domain.plain import one_line
+from peon_tui.domain.plain import one_line, printable
 from peon_tui.ui.bar import MUTED, piece
 
 T = TypeVar("T")
+
+LONGEST_PASTE = 1000
+"""In a one-line field. Searching and filtering for a megabyte would freeze the screen."""
 
 
 class Dialog(ModalScreen[T | None], inherit_bindings=False):
@@ -42,6 +48,7 @@ class Dialog(ModalScreen[T | None], inherit_bindings=False):
             background: $surface;
             background-tint: transparent;
         }
+        Input > .input--placeholder { color: $text-muted; }
     }
     """
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,ctrl+c", "cancel", priority=True)]
@@ -76,8 +83,14 @@ class Dialog(ModalScreen[T | None], inherit_bindings=False):
             self.answer(None)
 
 
+class _TextField(Input):
+    def replace(self, text: str, start: int, end: int) -> None:
+        """Every edit comes this way. Textual would draw a paste with its escape sequences."""
+        super().replace(printable(text)[:LONGEST_PASTE], start, end)
+
+
 def text_field(value: str = "", placeholder: str = "") -> Input:
-    field = Input(one_line(value), placeholder)
+    field = _TextField(one_line(value), placeholder)
     field.cursor_blink = False
     return field
 
@@ -112,14 +125,18 @@ class Page(Dialog[None]):
 
 
 class _Sheet(Widget):
+    """Draws only the lines in view."""
+
+    ALLOW_SELECT = False
     DEFAULT_CSS = "_Sheet { height: auto; padding: 0 1; text-wrap: nowrap; }"
 
     def __init__(self, page: Page) -> None:
         super().__init__()
-        self._page = page
+        self._lines = lru_cache(maxsize=4)(page.lines)
 
     def get_content_height(self, container: object, viewport: object, width: int) -> int:
-        return len(self._page.lines(width))
+        return len(self._lines(width))
 
-    def render(self) -> Content:
-        return Content("\n").join(self._page.lines(self.size.width))
+    def render_line(self, y: int) -> Strip:
+        line = self._lines(width := self.size.width)[y]
+        return Visual.to_strips(self, line, width, 1, self.visual_style, pad=True)[0]
