@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Literal
 
 from peon_tui import __version__
-from peon_tui.cli.common import say, short_path
+from peon_tui.cli.common import say
 from peon_tui.cli.exits import ExitCode
 from peon_tui.config import Config, ConfigError
 from peon_tui.domain.agents import AgentProfile
@@ -23,6 +23,7 @@ from peon_tui.providers.adapter import SessionConfig
 from peon_tui.providers.presets import Agent, choose_agent, known_agents
 from peon_tui.store.store import Store
 from peon_tui.ui.keymap import Keymap
+from peon_tui.ui.wording import short_path
 from peon_tui.wiring import build_adapter
 from peon_tui.workspace.programs import run_program
 

@@ -6,7 +6,7 @@ from argparse import Namespace
 from functools import partial
 
 from peon_tui.cli.background import detach
-from peon_tui.cli.common import OUTCOME_CODES, named_thread, tell, with_core, work_on_alone
+from peon_tui.cli.common import OUTCOME_CODES, tell, with_core, work_on_alone
 from peon_tui.cli.exits import ExitCode, complain, stop_printing
 from peon_tui.cli.folders import existing_folder
 from peon_tui.cli.progress import Progress, print_event
@@ -56,7 +56,7 @@ async def _in_new_thread(args: Namespace, core: Core, prompt: Prompt) -> cmd.Com
 
 
 async def _in_thread(args: Namespace, core: Core, prompt: Prompt) -> cmd.Command:
-    thread = await named_thread(core, args.thread)
+    thread = await core.named_thread(args.thread)
     settings = Settings(
         agent=choose_agent(core.config, args.agent or thread.agent).name,
         model=args.model,

@@ -3,7 +3,7 @@
 import asyncio
 from argparse import Namespace
 
-from peon_tui.cli.common import OUTCOME_CODES, named_thread, say, with_core
+from peon_tui.cli.common import OUTCOME_CODES, say, with_core
 from peon_tui.cli.exits import ExitCode, complain
 from peon_tui.cli.requests import describe
 from peon_tui.domain.state import Error, Thread
@@ -12,7 +12,7 @@ from peon_tui.orchestration.core import Core
 
 @with_core
 async def run(args: Namespace, core: Core) -> int:
-    thread: Thread | None = await named_thread(core, args.id)
+    thread: Thread | None = await core.named_thread(args.id)
     if thread and not _needs_no_waiting(thread):
         try:
             async with asyncio.timeout(args.timeout):

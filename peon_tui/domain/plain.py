@@ -41,3 +41,8 @@ def revealed(text: str) -> str:
         return f"‹{character.encode('unicode_escape').decode()}›" if hidden else character
 
     return _UNUSUAL.sub(spell, text)
+
+
+def revealed_code(text: str) -> str:
+    """Tabs indent code, so in a diff they hide nothing."""
+    return "\t".join(map(revealed, text.split("\t")))

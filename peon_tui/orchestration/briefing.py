@@ -7,6 +7,7 @@ import shlex
 from peon_tui.domain.commands import AddNotice
 from peon_tui.domain.handover import briefed, handover, missed_turns, reminders
 from peon_tui.domain.messages import Notice, Prompt
+from peon_tui.domain.plain import counted
 from peon_tui.domain.state import Setup, Thread
 from peon_tui.domain.transcript import as_markdown
 from peon_tui.orchestration.engine import OrchestrationEngine
@@ -66,7 +67,7 @@ class Briefing:
             text = await asyncio.to_thread(as_markdown, thread.title, history)
             file = self._attachments.write(thread.id, _TRANSCRIPT, text.encode())
             told = f"{handover(turns, thread.todos, file)}\n\n{told}".strip()
-            count = f"{len(turns)} earlier turn{'s' * (len(turns) > 1)}"
+            count = counted(len(turns), "earlier turn")
             notice = Notice(text=f"Handed {count} over to {thread.agent}.", detail=told)
             await self._engine.submit(AddNotice(thread_id=thread.id, notice=notice))
         return briefed(prompt, told)

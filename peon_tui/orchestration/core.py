@@ -4,9 +4,11 @@ import asyncio
 import contextlib
 from dataclasses import dataclass
 
-from peon_tui.config import Config
+from peon_tui.config import Config, ConfigError
+from peon_tui.domain.basics import PeonError
 from peon_tui.domain.commands import DeleteThread, InterruptTurn
 from peon_tui.domain.decision import Rejected
+from peon_tui.domain.state import Thread
 from peon_tui.orchestration.changes import Changes
 from peon_tui.orchestration.checkpoint_step import CheckpointStep
 from peon_tui.orchestration.engine import OrchestrationEngine
@@ -32,6 +34,13 @@ class Core:
     changes: Changes
     worktrees: Worktrees
     imports: Imports
+
+    async def named_thread(self, prefix: str) -> Thread:
+        """For where exit code 1 means that the work failed, so that a wrong id is a usage error."""
+        try:
+            return await self.store.find_thread(prefix)
+        except PeonError as error:
+            raise ConfigError(str(error)) from error
 
     async def delete_thread(self, thread_id: str, *, discard: bool = False) -> None:
         """Remove its text from the disk. The agent's own record of the session is the agent's.

@@ -25,7 +25,7 @@ async def copy(app: App[Any], text: str) -> None:
     app.copy_to_clipboard(data.decode())
     lines = text.strip("\n").count("\n") + 1
     what = counted(lines, "line") if lines > 1 else counted(len(text), "character")
-    app.notify(await asyncio.to_thread(_hand_over, data, what), markup=False, timeout=2)
+    app.notify(await asyncio.to_thread(_copy_by_program, data, what), markup=False, timeout=2)
 
 
 def has_desktop() -> bool:
@@ -37,7 +37,7 @@ def has_desktop() -> bool:
     )
 
 
-def _hand_over(data: bytes, what: str) -> str:
+def _copy_by_program(data: bytes, what: str) -> str:
     # By default tmux ignores OSC 52 from its programs.
     in_tmux = "TMUX" in os.environ and _feed(TMUX, data)
     if has_desktop() and any(_feed(*copier) for copier in _copiers(data)):

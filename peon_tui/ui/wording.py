@@ -1,6 +1,7 @@
 """Times, amounts and paths in the few characters that a line can spare."""
 
 from datetime import date, datetime
+from functools import lru_cache
 from pathlib import Path
 
 from peon_tui.domain.plain import one_line
@@ -49,6 +50,7 @@ def folder_name(path: str) -> str:
     return one_line(Path(path).name or path)
 
 
+@lru_cache
 def short_path(path: str) -> str:
     folder, home = Path(path), Path.home()
     return one_line(str("~" / folder.relative_to(home) if folder.is_relative_to(home) else folder))

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-SYMLINK, EXECUTABLE, REGULAR = "120000", "100755", "100644"
+SYMLINK, EXECUTABLE = "120000", "100755"
 
 _HUNK_HEADER = re.compile(rb"\n@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@ ?([^\n]*)")
 

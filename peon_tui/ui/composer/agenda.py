@@ -8,11 +8,11 @@ from textual.content import Content
 from peon_tui.domain.agents import Todo
 from peon_tui.domain.messages import Prompt
 from peon_tui.domain.state import Thread
+from peon_tui.ui.bar import MUTED
 from peon_tui.ui.composer.lines import Line, Lines, excerpt
 
-_MUTED = "$text-muted"
-_EDIT_HINT = " · ↑ edit", _MUTED
-_MARKS = {"done": ("✓", _MUTED), "active": ("▸", "bold"), "pending": ("○", _MUTED)}
+_EDIT_HINT = " · ↑ edit", MUTED
+_MARKS = {"done": ("✓", MUTED), "active": ("▸", "bold"), "pending": ("○", MUTED)}
 
 
 class Agenda(Lines):
@@ -46,7 +46,7 @@ class Agenda(Lines):
         if not left:
             return
         current = next((todo for todo in left if todo.state == "active"), left[0])
-        progress = Content.styled(f"  {len(todos) - len(left)} of {len(todos)} done", _MUTED)
+        progress = Content.styled(f"  {len(todos) - len(left)} of {len(todos)} done", MUTED)
         most = self.app.size.height // (2 if self._all_todos else 8)
         if not self._all_todos and (thread.requests or not thread.turn):
             most = 1
@@ -60,14 +60,14 @@ class Agenda(Lines):
             return
         if thread.queue_paused:
             state = f"‖ Queue paused, {len(queue)} waiting", "$text-warning"
-            resume = f" · {self._send_key} resume", _MUTED
+            resume = f" · {self._send_key} resume", MUTED
             yield Line(Content.assemble(state, resume, _EDIT_HINT), self._resume)
         else:
             yield Line(Content.assemble((f"» {len(queue)} queued", "$text-primary"), _EDIT_HINT))
         if thread.requests:
             return  # the card needs the room
         for prompt in queue[-max(self.app.size.height // 8, 1) :]:
-            line = Content.assemble(("  ↳ ", _MUTED), excerpt(prompt.text))
+            line = Content.assemble(("  ↳ ", MUTED), excerpt(prompt.text))
             yield Line(line, partial(self._edit, [prompt]))
 
 

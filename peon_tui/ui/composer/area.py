@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 from textual.app import ComposeResult
 from textual.widget import Widget
 
-from peon_tui.ui.composer.commands import CommandEntered, Keys, PeonCommand
+from peon_tui.ui.actions import TOPIC_OF
+from peon_tui.ui.composer.commands import Keys, PeonCommand
 from peon_tui.ui.composer.composer import Composer
 from peon_tui.ui.composer.draft import Draft
 from peon_tui.ui.steady import Steady
@@ -19,20 +20,6 @@ if TYPE_CHECKING:
     from peon_tui.domain.state import Setup
     from peon_tui.orchestration.core import Core
     from peon_tui.ui.composer.desk import Desk
-
-__all__ = ["InputArea", "PeonCommand"]
-
-_ACTIONS = (
-    "send",
-    "steer",
-    "newline",
-    "history_search",
-    "edit_draft",
-    "paste_image",
-    "attach",
-    "edit_queue",
-    "resume_queue",
-)
 
 
 class InputArea(Steady):
@@ -43,12 +30,10 @@ class InputArea(Steady):
     }
     """
 
-    CommandEntered = CommandEntered
-
     def __init__(self, keys: Keys, commands: Sequence[PeonCommand], readline: bool = False) -> None:
         super().__init__()
         self._keys, self._commands = keys, commands
-        self._actions = {key: action for action in _ACTIONS for key in keys.get(action, ())}
+        self._actions = {key: own.id for own in TOPIC_OF["send"].actions for key in keys[own.id]}
         self._composer = Composer(self, readline=readline)
         self._desk: Desk | None = None
         self._early: list[Callable[[Desk], None]] = []

@@ -7,6 +7,7 @@ from functools import partial
 from rich.cells import cell_len
 from textual.content import Content
 
+from peon_tui.ui.bar import MUTED
 from peon_tui.ui.composer.draft import Draft
 from peon_tui.ui.composer.lines import Line, Lines, excerpt
 
@@ -62,7 +63,7 @@ class Menu(Lines):
         if self._note:
             count = len(self._suggestions)
             place = f"{self._index + 1} of {count} · " if count > rows else ""
-            lines.append(Line(Content.styled(f"  {place}{self._note}", "$text-muted")))
+            lines.append(Line(Content.styled(f"  {place}{self._note}", MUTED)))
         self.show(lines)
 
     def _line(self, suggestion: Suggestion, column: int) -> Line:
@@ -70,6 +71,6 @@ class Menu(Lines):
         content = Content.assemble(
             (f"▸ {label}", "bold $text-primary") if chosen else f"  {label}",
             " " * (max(column - cell_len(label), 0) + 2 * bool(suggestion.detail)),
-            (excerpt(suggestion.detail), "$text-muted"),
+            (excerpt(suggestion.detail), MUTED),
         )
         return Line(content, partial(self._on_pick, suggestion))

@@ -75,7 +75,6 @@ async def fork(app: PeonApp, argument: str) -> None:
     if to := await _destination(app, thread, number):
         fork_id = await Forks(app.core).fork(thread.id, number, to.agent, worktree=to.worktree)
         await app.workbench.open(fork_id)
-        app.pane.input.focus_composer()
 
 
 async def _destination(app: PeonApp, thread: Thread, turn: int) -> _Destination | None:

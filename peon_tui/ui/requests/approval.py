@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from functools import cached_property, partial
 
-from peon_tui.domain.plain import one_line, revealed
+from peon_tui.domain.plain import one_line, revealed, revealed_code
 from peon_tui.domain.requests import Answer, Approval
 from peon_tui.ui.composer.pager import Block, line, lines
 from peon_tui.ui.requests.form import Form
@@ -62,7 +62,7 @@ class ApprovalForm(Form):
         for diff in call.diffs:
             name, changes = revealed(self._named(diff.path)), change_spans(*count_changes(diff))
             body.append(line(Span(name, "bold"), *changes))
-            drawing = Diff(diff, clean=_revealed_code)
+            drawing = Diff(diff, clean=revealed_code)
             body += (partial(drawing.rows, block) for block in range(len(drawing)))
         if reason := self._approval.reason:
             body += lines(revealed(reason), "muted")
@@ -70,8 +70,3 @@ class ApprovalForm(Form):
 
     def _named(self, path: str) -> str:
         return path.removeprefix(f"{self._folder}/")
-
-
-def _revealed_code(text: str) -> str:
-    """Tabs indent code, so in a diff they hide nothing."""
-    return "\t".join(map(revealed, text.split("\t")))

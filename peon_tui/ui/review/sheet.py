@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, zip_longest
 from typing import NamedTuple
 
-from peon_tui.domain.plain import revealed
+from peon_tui.domain.plain import revealed_code
 from peon_tui.ui.review.naming import remarks_on
 from peon_tui.ui.transcript.parts import BLOCK_CHARACTERS
 from peon_tui.workspace.diff import Diff, DiffFile, Hunk
@@ -31,7 +31,7 @@ class Passage:
         """With hidden characters spelt out, except for a CRLF that every line has."""
         text, start = self.lines[line].text, piece * BLOCK_CHARACTERS
         stop = min(start + BLOCK_CHARACTERS, len(text) - (self._ending == text[-1:]))
-        return "\t".join(map(revealed, text[start : max(stop, 0)].split("\t")))
+        return revealed_code(text[start : max(stop, 0)])
 
     def pieces(self, line: int | None) -> int:
         return 0 if line is None else max(1, -(-len(self.lines[line].text) // BLOCK_CHARACTERS))

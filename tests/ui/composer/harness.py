@@ -12,7 +12,8 @@ from textual.widgets import Static
 from peon_tui.domain.basics import new_id
 from peon_tui.domain.provider_events import AwaitingApproval
 from peon_tui.domain.state import Setup
-from peon_tui.ui.composer.area import InputArea, PeonCommand
+from peon_tui.ui.composer.area import InputArea
+from peon_tui.ui.composer.commands import PeonCommand
 from peon_tui.ui.composer.composer import Composer
 from peon_tui.ui.keymap import Keymap
 from peon_tui.ui.themes import THEMES

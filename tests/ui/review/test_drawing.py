@@ -11,12 +11,12 @@ from peon_tui.ui.review.viewport import Place, Viewport
 from peon_tui.ui.review.words import changed_words
 from peon_tui.ui.transcript.patience import Budget
 from peon_tui.ui.transcript.rows import width_of
-from peon_tui.workspace.diff import REGULAR, Change, Diff, DiffFile, Entry
+from peon_tui.workspace.diff import Change, Diff, DiffFile, Entry
 
 
 def diff_of(old, new):
     patch = "\n".join(difflib.unified_diff(old, new, lineterm=""))
-    change = Change("a.py", "a.py", Entry(REGULAR, "1"), Entry(REGULAR, "2"), len(new), len(old))
+    change = Change("a.py", "a.py", Entry("100644", "1"), Entry("100644", "2"), len(new), len(old))
     return Diff([DiffFile(change, patch.encode())])
 
 
