@@ -12,6 +12,9 @@ from peon_tui.domain.requests import Answer, Approval, Request
 from peon_tui.domain.state import Error, Idle, Thread, Turn
 from peon_tui.domain.turns import Outcome, TurnSummary
 
+LONGEST_LIMIT_SECONDS = 366 * 24 * 3600
+"""A rate limit that resets later has its time in another unit, which no calendar may hold."""
+
 
 def ingest(decision: Decision, turn_number: int | None, event: pe.ProviderEvent) -> None:
     thread, turn = decision.thread, decision.thread.turn
@@ -69,6 +72,8 @@ def ingest(decision: Decision, turn_number: int | None, event: pe.ProviderEvent)
             end_turn(decision, turn, "completed")
             _start_check(decision)
         case pe.Error(message=message, kind=kind, retry_at=retry_at):
+            if retry_at and not retry_at < decision.at + LONGEST_LIMIT_SECONDS:
+                retry_at = None
             end_turn(decision, turn, "failed", Error(message=message, kind=kind, retry_at=retry_at))
         case _:
             assert_never(event)

@@ -133,13 +133,15 @@ class PeonApp(App[Exit], inherit_bindings=False):
             ]
             await self.workbench.set_out()
         except (PeonError, ConfigError) as error:
-            self.exit(Exit(error=str(error)))
+            self.exit(Exit(error=error))
         else:
             self.ready.set()
             if not (self.roster.listed or self.launch.scratch):
                 from peon_tui.ui.importing import offer
 
                 self.controls.attempt(partial(offer, self), hold_keys=False)
+            # Left to the first reply, this would stall the loop.
+            await asyncio.to_thread(importlib.import_module, "markdown_it")
 
     def on_unmount(self) -> None:
         for unsubscribe in self._subscriptions:
@@ -163,14 +165,20 @@ class PeonApp(App[Exit], inherit_bindings=False):
         self.window.announce(f"{error}{stopped}")
 
     async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.InputEvent | events.Paste) and not self._takes_input:
+            return
         pass_on = partial(super().on_event, event)
         if isinstance(event, events.Paste) and not event.is_forwarded:
             self.window.prepare_for_paste()
-        if not isinstance(event, events.Key):
+        if isinstance(event, events.Key) and not event.is_forwarded:
+            await self.controls.route(event, pass_on)
+        else:
             await pass_on()
-        # Keys may still be queued when the app closes.
-        elif self.is_running and self.screen_stack:
-            await (pass_on() if event.is_forwarded else self.controls.route(event, pass_on))
+
+    @property
+    def _takes_input(self) -> bool:
+        """Keys and moves of the mouse may still be queued when the app closes."""
+        return self.is_running and bool(self.screen_stack)
 
     def on_app_focus(self) -> None:
         self.attention.focused = True
@@ -201,3 +209,6 @@ class PeonApp(App[Exit], inherit_bindings=False):
 
     def on_sidebar_more_wanted(self, message: Sidebar.MoreWanted) -> None:
         self.controls.attempt(partial(self.workbench.list_more, message.project, message.count))
+
+    def on_sidebar_others_wanted(self) -> None:
+        self.controls.attempt(self.workbench.list_other_projects)

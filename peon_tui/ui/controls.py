@@ -20,9 +20,8 @@ from textual.message_pump import MessagePump
 from textual.screen import Screen
 from textual.worker import Worker, get_current_worker
 
-from peon_tui.config import ConfigError
-from peon_tui.domain.basics import PeonError
 from peon_tui.ui.actions import ACTIONS, TOPIC_OF
+from peon_tui.ui.mishaps import reporting
 
 if TYPE_CHECKING:
     from peon_tui.ui.app import PeonApp
@@ -82,7 +81,9 @@ class Controls:
     def take_leftover(self, key: events.Key) -> None:
         """A key that no widget of the window wanted: an action, or text for the composer."""
         app = self._app
-        if action := app.keymap.action_for(key.key):
+        if key.key == "escape" and self._spends_escape():
+            key.stop()
+        elif action := app.keymap.action_for(key.key):
             key.stop()
             self.perform(action.id)
         elif key.is_printable and not app.pane.input.has_focus_within:
@@ -102,9 +103,8 @@ class Controls:
 
         async def attempt() -> None:
             try:
-                await work()
-            except (PeonError, ConfigError) as error:
-                self._app.notify(str(error), severity="error")
+                with reporting(self._app):
+                    await work()
             finally:
                 self._release()
 
@@ -116,16 +116,21 @@ class Controls:
         answered = self._app.push_screen(dialog, wait_for_dismiss=True)
         self._release()
         if (answer := await answered) is None:
-            self.note_escape()
+            self._note_escape()
         self._holding.add(get_current_worker())
         return answer
 
-    def note_escape(self) -> None:
+    def _note_escape(self) -> None:
         """Esc has closed something, so another that follows at once is a slip of the finger."""
         self._escaped_at = time.monotonic()
 
-    @property
-    def just_escaped(self) -> bool:
+    def _spends_escape(self) -> bool:
+        """Esc clears the transcript's marks, or else returns to the composer and is an action."""
+        pane = self._app.pane
+        if self._app.ready.is_set() and pane.transcript.dismiss():
+            self._note_escape()
+            return True
+        pane.input.focus_composer()
         return time.monotonic() - self._escaped_at < SECOND_ESCAPE_SECONDS
 
     def _release(self) -> None:

@@ -17,7 +17,7 @@ class Launch:
     thread_id: str | None = None
     """Open the thread whose id starts with this."""
     resume: bool = False
-    """Open the project's latest thread."""
+    """Open the folder's latest thread."""
     draft: str = ""
     banner: str = ""
     scratch: bool = False
@@ -28,5 +28,5 @@ class Launch:
 class Exit:
     background: bool = True
     """Whether running turns go on without the window."""
-    error: str = ""
+    error: Exception | None = None
     """Why the app could not start."""

@@ -14,7 +14,7 @@ from peon_tui.orchestration.core import Core
 from peon_tui.ui.choices import remember_choices, usual_setup
 from peon_tui.ui.launch import Launch
 from peon_tui.ui.pane.view import Pane
-from peon_tui.ui.roster import PAGE, Roster
+from peon_tui.ui.roster import Roster
 from peon_tui.ui.transcript.view import TranscriptView
 from peon_tui.ui.window import Window
 
@@ -33,7 +33,7 @@ class Workbench:
         setup = await usual_setup(self._core, folder, launch.agent, insist=launch.agent_named)
         named = {"model": launch.model, "mode": launch.mode, "wants_worktree": launch.worktree}
         asked = {field: value for field, value in named.items() if value}
-        if thread := await self._asked_for(setup.project):
+        if thread := await self._asked_for(setup):
             if launch.agent_named:
                 asked["agent"] = launch.agent
             if asked:
@@ -42,14 +42,18 @@ class Workbench:
         else:
             self._show(pane, new_id(), setup.but(**asked))
 
-    async def _asked_for(self, project: str) -> Thread | None:
+    async def _asked_for(self, here: Setup) -> Thread | None:
         if self._launch.thread_id:
-            return await self._core.store.find_thread(self._launch.thread_id)
+            return await self._core.named_thread(self._launch.thread_id)
         if not self._launch.resume:
             return None
-        threads = await self._core.store.threads(PAGE, project=project)
+        threads = [
+            thread
+            for thread in await self._core.store.threads(project=here.project)
+            if here.cwd in (thread.cwd, thread.worktree and thread.worktree.origin)
+        ]
         if not threads:
-            self._window.notify("This project has no thread to continue, so here is a new one.")
+            self._window.notify("This folder has no thread to continue, so here is a new one.")
         return max(threads, key=lambda thread: thread.updated_at, default=None)
 
     async def add_pane(self, pane: Pane, thread_id: str | None) -> None:
@@ -106,6 +110,10 @@ class Workbench:
 
     async def list_more(self, project: str, count: int) -> None:
         await self._roster.load(self._core.store, project, count)
+        self._window.redraw()
+
+    async def list_other_projects(self) -> None:
+        await self._roster.load_other_projects(self._core.store)
         self._window.redraw()
 
     def mark_read(self) -> None:

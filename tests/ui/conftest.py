@@ -4,13 +4,14 @@ from dataclasses import replace
 
 import pytest
 
+from peon_tui.ui import mishaps
 from peon_tui.ui.app import PeonApp
 from peon_tui.ui.launch import Launch
 from tests.ui.user import User
 
 
 @pytest.fixture
-async def open_app(core, config, project):
+async def open_app(core, config, project, caplog):
     """`user = await open_app(...)`, with fields of `Launch`. The app ends with the test."""
     runs, finished = [], asyncio.Event()
 
@@ -41,3 +42,5 @@ async def open_app(core, config, project):
     finished.set()
     for task in runs:
         await task
+    faults = [each for each in caplog.get_records("call") if each.name == mishaps.log.name]
+    assert not faults, "The app outlived a fault. Its traceback is in the captured log."

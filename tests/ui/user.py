@@ -33,6 +33,9 @@ class User:
     def enter(self, text):
         self.press(*text, "enter")
 
+    def paste(self, text):
+        self.app.post_message(events.Paste(text))
+
     async def click(self, text):
         await self.sees(text)
         y, line = next((y, line) for y, line in enumerate(self.lines()) if text in line)

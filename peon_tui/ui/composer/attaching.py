@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from peon_tui.config import ConfigError
 from peon_tui.domain.basics import PeonError
 from peon_tui.ui.composer.destination import Destination
 from peon_tui.ui.composer.draft import Chip, Draft
@@ -28,7 +29,7 @@ async def attach_dropped(editor: Editor, to: Destination, pasted: str) -> bool:
         return False
     try:
         await _insert(editor, to, paths)
-    except PeonError as refusal:
+    except (PeonError, ConfigError) as refusal:
         editor.tell(f"{refusal} Its path was pasted as text.", "warning")
         return False
     return True

@@ -9,8 +9,6 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
-from peon_tui.config import ConfigError
-from peon_tui.domain.basics import PeonError
 from peon_tui.domain.commands import InterruptTurn, ResumeQueue, UnqueuePrompt
 from peon_tui.domain.decision import Rejected
 from peon_tui.domain.messages import Prompt
@@ -19,6 +17,7 @@ from peon_tui.ui.composer.destination import Destination
 from peon_tui.ui.composer.draft import Chip, Draft
 from peon_tui.ui.composer.editor import Editor
 from peon_tui.ui.composer.history import adopt_unsent
+from peon_tui.ui.mishaps import reporting
 
 SAVE_SECONDS = 0.5
 _KEY = "draft"
@@ -47,10 +46,8 @@ class Courier:
 
         async def in_turn() -> None:
             async with self._one_at_a_time:
-                try:
+                with reporting(self._editor):
                     await errand()
-                except (PeonError, ConfigError) as error:
-                    self._editor.tell(str(error), "error")
 
         self._tasks.spawn(in_turn())
 
@@ -151,13 +148,13 @@ class Courier:
     def _give_back(self, to: Destination, draft: Draft, *, first: bool = False) -> None:
         """As an errand of its own, so that no save which already waits can overwrite it."""
 
-        async def hand_over() -> None:
+        async def put_back() -> None:
             if drafts := self._returning.pop(to, None):
                 await self._amend(to, lambda rest: Draft.stacked([*drafts, rest]))
 
         returning = self._returning.setdefault(to, [])
         returning.insert(0 if first else len(returning), draft)
-        self.run(hand_over)
+        self.run(put_back)
 
     async def _amend(self, to: Destination, change: Callable[[Draft], Draft]) -> None:
         if to.scope == self.destination.scope:

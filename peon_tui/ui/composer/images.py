@@ -1,10 +1,11 @@
 """Where images come from: a path, files dropped on the terminal, or the clipboard."""
 
 import os
+import re
 import shlex
 import shutil
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 from peon_tui.domain.basics import MAX_ATTACHMENT_BYTES, PeonError
 from peon_tui.workspace.programs import run_program
@@ -20,7 +21,7 @@ _CLIPBOARD_READERS = (
 
 def path_of(name: str, folder: str) -> Path:
     if name.startswith("file://"):
-        name = unquote(urlsplit(name).path)
+        name = unquote(re.sub("^file://[^/]*", "", name))
     return Path(folder, os.path.expanduser(name))
 
 
@@ -29,7 +30,7 @@ def named_images(text: str, folder: str) -> list[Path]:
 
     A terminal pastes the paths of dropped files: as they are, quoted for a shell, or as URLs.
     """
-    if len(text) > _MAX_DROP_CHARACTERS:
+    if len(text) > _MAX_DROP_CHARACTERS or "\0" in text:
         return []
     try:
         words = shlex.split(text)

@@ -7,6 +7,7 @@ from peon_tui.ui.composer.draft import Draft
 from peon_tui.ui.composer.editor import Editor
 from peon_tui.ui.composer.history import History, keep_unsent
 from peon_tui.ui.composer.menu import Menu, Suggestion
+from peon_tui.ui.mishaps import reporting
 
 
 class Recall:
@@ -22,7 +23,8 @@ class Recall:
         if self._editor.buffer.draft != self._shown:
             self._forget()
         if self._history is None and back > 0:
-            self._history = await self._read()
+            with reporting(self._editor):
+                self._history = await self._read()
         if self._history and (entry := self._history.step(back)) is not None:
             self._shown = entry
             self._editor.replace(entry)
@@ -31,9 +33,10 @@ class Recall:
                 self._editor.go_to_first_row()
 
     async def search(self) -> None:
-        self._history, self.searching = await self._read(), True
-        self._editor.replace(Draft())
-        self.offer_matches()
+        with reporting(self._editor):
+            self._history, self.searching = await self._read(), True
+            self._editor.replace(Draft())
+            self.offer_matches()
 
     def offer_matches(self) -> None:
         matches = self._history.search(self._editor.buffer.draft.text) if self._history else ()

@@ -7,6 +7,7 @@ from peon_tui.domain.plain import counted, one_line
 from peon_tui.ui.app import PeonApp
 from peon_tui.ui.bar import MUTED, piece
 from peon_tui.ui.handlers.threads import visible_thread
+from peon_tui.ui.review import comments
 from peon_tui.ui.review.proposal import Proposal, paragraph
 from peon_tui.ui.review.reversal import (
     CANCEL,
@@ -44,7 +45,8 @@ async def open_review(
 ) -> None:
     """`action` is one of the screen's own, to begin with."""
     thread = await app.core.folders.thread(thread_id)
-    screen = ThreadReview(app, thread, turn, await app.core.changes.diff(thread_id, turn))
+    unsent = await comments.load(app.core.store, thread_id)
+    screen = ThreadReview(app, thread, turn, await app.core.changes.diff(thread_id, turn), unsent)
     if action:
         screen.call_later(screen.perform, action)
     await app.ask(screen)

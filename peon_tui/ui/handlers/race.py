@@ -5,11 +5,10 @@ the composer, they act on the visible thread.
 """
 
 from collections.abc import Sequence
-from dataclasses import asdict
 
 from peon_tui.domain.basics import MODES, PeonError
 from peon_tui.domain.messages import Prompt
-from peon_tui.domain.plain import counted, one_line, revealed
+from peon_tui.domain.plain import counted, one_line
 from peon_tui.domain.race import Race
 from peon_tui.domain.state import Setup, Thread
 from peon_tui.orchestration.races import Entrant, Races, names_of, race_of
@@ -20,15 +19,17 @@ from peon_tui.ui.bar import MUTED, piece
 from peon_tui.ui.controls import handler_of
 from peon_tui.ui.handlers.changes import open_review
 from peon_tui.ui.handlers.threads import confirm, visible_thread
+from peon_tui.ui.mishaps import reporting
 from peon_tui.ui.pane.grid import MAX_PANES
 from peon_tui.ui.race.lineup import Lineup, LineupDialog, Step
 from peon_tui.ui.race.scoreboard import Scoreboard
+from peon_tui.ui.requests.trust import TrustForm
 from peon_tui.ui.review.naming import shown
 from peon_tui.ui.review.proposal import Proposal, file_listing, listing, paragraph
 from peon_tui.ui.review.screen import DiffScreen
 from peon_tui.ui.screens.dialog import Question
 from peon_tui.ui.screens.help import MODE_MEANINGS
-from peon_tui.ui.screens.picker import Choice, Item, Picker, described
+from peon_tui.ui.screens.picker import Item, Picker, described
 
 _LAST_RACERS = "racers"
 _RACERS_AT_FIRST = 3
@@ -62,10 +63,8 @@ async def scoreboard(app: PeonApp, argument: str) -> None:
     while (scores := await races.scores(chosen)) and (
         order := await app.ask(Scoreboard(app.core, app.keymap, chosen, scores, at))
     ):
-        try:
+        with reporting(app):
             await handler_of(order.action)(app, at := order.thread_id)
-        except PeonError as refusal:
-            app.notify(str(refusal), severity="error")
         if order.action == "watch_race":
             return
 
@@ -157,14 +156,10 @@ async def _trusted(app: PeonApp, project: str) -> bool:
     projects = app.core.projects
     if await projects.is_trusted(project):
         return True
-    config = projects.config(project)
-    commands = [f"{name}: {revealed(text)}" for name, text in asdict(config).items() if text]
-    lines = [revealed(project), "An agent runs a project's own hooks and settings as it starts."]
-    if commands:
-        lines += ["peon will also run these commands from .peon.toml:", *commands]
+    form = TrustForm(project, projects.config(project))
     answers = [Item(False, piece("Not now")), Item(True, piece("Trust it"))]
-    if trusted := await app.ask(Choice("Trust this folder?", "\n".join(lines), answers)):
-        await projects.trust(project, config)
+    if trusted := await app.ask(Proposal(form.title, [form.body()], answers)):
+        await projects.trust(project, form.config)
     return bool(trusted)
 
 

@@ -22,14 +22,7 @@ WALL_CLOCK_SECONDS = 30.0
 
 
 async def interrupt(app: PeonApp, argument: str) -> None:
-    pane = app.pane
-    if pane.transcript.dismiss():
-        app.controls.note_escape()
-    elif pane.transcript.has_focus:
-        app.controls.note_escape()
-        pane.input.focus_composer()
-    elif not app.controls.just_escaped:
-        pane.input.interrupt()
+    app.pane.input.interrupt()
 
 
 async def cancel(app: PeonApp, argument: str) -> None:

@@ -19,6 +19,7 @@ from peon_tui.ui import wording
 from peon_tui.ui.actions import TOPIC_OF
 from peon_tui.ui.bar import GAP, MUTED, NOTHING, ActionRequested, Bar, hint, piece
 from peon_tui.ui.keymap import Keymap
+from peon_tui.ui.mishaps import reporting
 from peon_tui.ui.screens.picker import Item, ListDialog, Options
 from peon_tui.ui.standing import FAILURES, FRAME_SECONDS, Standing, line_counts, verdict_of
 
@@ -119,10 +120,11 @@ class Scoreboard(ListDialog[Order]):
         _: Worker[None] = self.run_worker(self._reload_diffs, exclusive=True)
 
     async def _reload_diffs(self) -> None:
-        for score in await Races(self._core).scores(self._race):
-            if score.thread.id in self._scores:
-                latest = await self._core.engine.thread(score.thread.id) or score.thread
-                self._scores[latest.id] = replace(score, thread=latest)
+        with reporting(self):
+            for score in await Races(self._core).scores(self._race):
+                if score.thread.id in self._scores:
+                    latest = await self._core.engine.thread(score.thread.id) or score.thread
+                    self._scores[latest.id] = replace(score, thread=latest)
         self._clock.resume()
 
     def _name_cell(self, name: str) -> Content:

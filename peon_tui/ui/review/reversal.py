@@ -5,11 +5,11 @@ from typing import Literal, NamedTuple
 
 from textual import events, getters
 
-from peon_tui.domain.basics import PeonError
 from peon_tui.domain.plain import counted, one_line
 from peon_tui.ui import wording
 from peon_tui.ui.app import PeonApp
 from peon_tui.ui.bar import MUTED, piece
+from peon_tui.ui.mishaps import reporting
 from peon_tui.ui.review.naming import shown
 from peon_tui.ui.review.proposal import Proposal, Section, file_listing, listing, paragraph
 from peon_tui.ui.review.screen import DiffScreen
@@ -67,10 +67,8 @@ class Reversal(Proposal[Answer]):
         assert self._preview_with, "only an undo or a rewind has files to tick"
         chosen = set(self.preview.others) - set(self.preview.left)
         chosen = chosen - toggle.paths if toggle.paths <= chosen else chosen | toggle.paths
-        try:
+        with reporting(self):
             self.preview = await self._preview_with(chosen) or self.preview
-        except PeonError as error:
-            self.app.notify(str(error), severity="error")
         self.propose(*self._proposal(), at=toggle)
 
     async def _show_diff(self) -> None:

@@ -17,6 +17,7 @@ from peon_tui.ui.actions import ACTIONS
 from peon_tui.ui.app import PeonApp
 from peon_tui.ui.bar import GAP, MUTED, NOTHING, ActionRequested, Bar, hint, piece
 from peon_tui.ui.keymap import Keymap
+from peon_tui.ui.mishaps import reporting
 from peon_tui.ui.review.comments import lines_in
 from peon_tui.ui.review.files import FileList
 from peon_tui.ui.review.naming import name_of, shown
@@ -90,7 +91,9 @@ class DiffScreen(Screen[None], inherit_bindings=False):
             self.dismiss()
 
     async def on_mount(self) -> None:
-        chosen = await self.app.core.store.recall("", _LAYOUT)
+        chosen = None
+        with reporting(self):
+            chosen = await self.app.core.store.recall("", _LAYOUT)
         wide = self.app.size.width >= SIDE_BY_SIDE_FROM_COLUMNS
         opening = Sheet(opening_of(self._diff), side_by_side=wide if chosen is None else chosen)
         self._show_sheet(opening, self._diff)

@@ -40,10 +40,12 @@ class CommentBox(Writing):
 
 
 class ThreadReview(DiffScreen):
-    def __init__(self, app: PeonApp, thread: Thread, turn: int | None, diff: Diff) -> None:
+    def __init__(
+        self, app: PeonApp, thread: Thread, turn: int | None, diff: Diff, unsent: dict[str, Comment]
+    ) -> None:
         super().__init__(app.keymap, _subject(thread, turn), diff)
         self._core, self._thread, self._turn = app.core, thread, turn
-        self._comments: dict[str, Comment] = {}
+        self._comments = unsent
         self.errands = {
             "comment": self._comment,
             "send_comments": self._offer_comments,
@@ -73,7 +75,6 @@ class ThreadReview(DiffScreen):
 
     async def on_mount(self) -> None:
         self._unsubscribe = self._core.engine.subscribe(self._hear)
-        self._comments = await comments.load(self._core.store, self._thread.id)
         self.view.show_comments(self._comments)
 
     def on_unmount(self) -> None:

@@ -23,7 +23,7 @@ THREADS_AT_FIRST = 12
 class Row:
     """One line. A thread has two: its title and its detail."""
 
-    kind: Literal["blank", "project", "new", "title", "detail", "more"]
+    kind: Literal["blank", "project", "new", "title", "detail", "more", "others"]
     project: str = ""
     thread_id: str = ""
 
@@ -85,4 +85,6 @@ def line(row: Row, thread: Thread | None, width: int, now: float) -> Content:
             right = piece("pin", MUTED) if thread.pinned else NOTHING
         case "more":
             left = Content.styled("  older…", MUTED)
+        case "others":
+            left = Content.styled("other projects…", MUTED)
     return spread(left, right, width)

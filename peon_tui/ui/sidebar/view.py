@@ -21,7 +21,7 @@ from peon_tui.ui.steady import Steady
 if TYPE_CHECKING:
     from peon_tui.domain.state import Thread
 
-_STOPS = ("new", "title", "more")
+_STOPS = ("new", "title", "more", "others")
 """The rows that the cursor rests on."""
 
 
@@ -54,7 +54,7 @@ class Sidebar(Steady, can_focus=True):
         project: str
         count: int
 
-    class Left(Message):
+    class OthersWanted(Message):
         pass
 
     def __init__(self, roster: Roster) -> None:
@@ -71,6 +71,8 @@ class Sidebar(Steady, can_focus=True):
         """`shown` threads are in panes, and `current` is in the active one."""
         roster = self._roster
         rows = arrange(roster.listed, unsent, shown, self._limits, roster.has_all)
+        if not roster.has_every_project:
+            rows.append(Row("others"))
         if (rows, current, shown) == (self._rows, self._current, self._shown):
             self.repaint_changes()
             return
@@ -134,6 +136,8 @@ class Sidebar(Steady, can_focus=True):
             limit = self._limits.get(row.project, THREADS_AT_FIRST) + PAGE
             self._limits[row.project] = limit
             self.post_message(self.MoreWanted(row.project, limit + 1))
+        elif row.kind == "others":
+            self.post_message(self.OthersWanted())
         elif row.kind != "blank":
             self.post_message(self.Chosen(row.project, row.thread_id))
 
@@ -148,8 +152,6 @@ class Sidebar(Steady, can_focus=True):
             self._move(steps)
         elif event.key in ("enter", "right"):
             self._choose(self._row_at(self._cursor))
-        elif event.key == "escape":
-            self.post_message(self.Left())
         else:
             return
         event.stop()

@@ -23,6 +23,7 @@ from peon_tui.domain.plain import one_line
 from peon_tui.orchestration.core import Core
 from peon_tui.ui import clipboard
 from peon_tui.ui.bar import ActionRequested
+from peon_tui.ui.mishaps import reporting
 from peon_tui.ui.transcript import links
 from peon_tui.ui.transcript.actions import FOCUSED_ACTIONS, Copy, Effect, Follow, perform
 from peon_tui.ui.transcript.mouse import Mouse
@@ -185,10 +186,8 @@ class TranscriptView(Widget, can_focus=True):
     def _run(self, work: Callable[[Reader], Awaitable[Effect]]) -> None:
         async def run(reader: Reader) -> None:
             self._fit(reader)
-            try:
+            with reporting(self, "warning"):
                 await self._carry_out(await work(reader), reader)
-            except PeonError as error:
-                self.notify(one_line(str(error)), severity="warning", markup=False)
             self._redraw()
 
         if self._reader:
@@ -219,10 +218,8 @@ class TranscriptView(Widget, can_focus=True):
         if not self._painted_size.area:
             return
         before = self._strips
-        try:
+        with reporting(self):
             await when_ready(self._paint)
-        except PeonError as error:
-            self.notify(one_line(str(error)), severity="error", markup=False)
         changed = [y for y, strip in enumerate(self._strips) if strip not in before[y : y + 1]]
         if changed:
             top, bottom = changed[0], changed[-1] + 1

@@ -2,6 +2,7 @@ import asyncio
 import subprocess
 import sys
 
+from peon_tui.config import ConfigError
 from peon_tui.domain.basics import PeonError
 from peon_tui.ui.launch import Exit
 from tests.driving import start_thread
@@ -60,7 +61,7 @@ async def test_a_store_that_cannot_open_ends_the_app_with_the_reason(open_app):
 
     user = await open_app(connect=connect)
     await user.until(lambda: user.app.return_value)
-    assert user.app.return_value.error == "The store is from a newer peon."
+    assert str(user.app.return_value.error) == "The store is from a newer peon."
 
 
 async def test_quit_works_while_the_store_is_still_opening(open_app):
@@ -80,6 +81,13 @@ async def test_continue_opens_the_latest_thread_even_past_a_pinned_one(open_app,
     assert (await open_app(resume=True)).app.pane.thread_id == latest
 
 
+async def test_continue_keeps_to_the_folder(open_app, threads, project):
+    (below := project / "docs").mkdir()
+    await threads.update(there := await threads.idle("Below"), cwd=str(below))
+    here = await threads.idle("At the root")
+    assert (await open_app(resume=True, folder=str(below))).app.pane.thread_id == there != here
+
+
 async def test_a_thread_is_opened_by_the_start_of_its_id(open_app, threads):
     thread_id = await threads.idle("Old work")
     user = await open_app(thread_id=thread_id[:6], mode="edits")
@@ -88,7 +96,8 @@ async def test_a_thread_is_opened_by_the_start_of_its_id(open_app, threads):
 
 async def test_an_unknown_thread_ends_the_app_with_the_reason(open_app):
     user = await open_app(thread_id="zz")
-    assert 'No thread has the id "zz"' in user.app.return_value.error
+    assert isinstance(error := user.app.return_value.error, ConfigError)
+    assert 'No thread has the id "zz"' in str(error)
 
 
 async def test_a_long_history_is_read_a_page_at_a_time(open_app, core, project):
@@ -101,6 +110,16 @@ async def test_a_long_history_is_read_a_page_at_a_time(open_app, core, project):
     await user.sees("The oldest")
     user.press("enter")
     await user.is_shown(oldest)
+
+
+async def test_a_project_that_is_beyond_the_first_page_can_be_listed(open_app, core, project):
+    (dormant := project.with_name("dormant")).mkdir()
+    await start_thread(core, dormant, None, title="Long ago")
+    await asyncio.gather(*(start_thread(core, project, None, title=f"T{n}") for n in range(60)))
+    user = await open_app()
+    await user.click("other projects…")
+    await user.sees("dormant", "Long ago")
+    await user.no_longer_sees("other projects…")
 
 
 async def test_older_threads_are_listed_on_request(open_app, core, project):

@@ -1,5 +1,7 @@
 import time
 
+import pytest
+
 from peon_tui.domain.commands import AnswerRequest
 from peon_tui.domain.provider_events import (
     Activity,
@@ -17,10 +19,25 @@ from peon_tui.ui.pane import lines
 from tests.driving import at_rest
 
 
-async def test_escape_interrupts(open_app, threads, core):
+@pytest.mark.parametrize("tabs", [0, 1, 2], ids=["composer", "transcript", "sidebar"])
+async def test_escape_interrupts_wherever_the_focus_is(open_app, threads, core, tabs):
     user = await open_app(thread_id=(thread_id := await threads.working("Work")))
     await user.sees("esc stop")
+    user.press(*["tab"] * tabs, "escape", *"just wait")
+    await user.sees("❯ just wait", "Interrupted")
+    assert (await at_rest(core, thread_id)).outcome == "interrupted"
+
+
+async def test_escape_ends_a_search_first_but_stop_always_stops(open_app, threads, core):
+    user = await open_app(thread_id=(thread_id := await threads.working("Work")))
+    user.enter("/find Work")
+    await user.sees('finding "Work"')
     user.press("escape")
+    await user.no_longer_sees("finding")
+    user.enter("/find Work")
+    await user.sees('finding "Work"', "Working")
+    user.enter("/stop")
+    await user.sees("Interrupted")
     assert (await at_rest(core, thread_id)).outcome == "interrupted"
 
 
