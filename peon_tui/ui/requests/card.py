@@ -16,6 +16,7 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from peon_tui.domain.requests import Answer, Approval, PlanReview, Questions, Request
+from peon_tui.ui.bar import MUTED
 from peon_tui.ui.composer.commands import Keys
 from peon_tui.ui.composer.composer import Composer
 from peon_tui.ui.composer.draft import Draft
@@ -27,7 +28,6 @@ from peon_tui.ui.requests.plan import PlanForm
 from peon_tui.ui.requests.questions import QuestionsForm
 
 PAUSE_SECONDS = 0.4
-_MUTED = "$text-muted"
 _KEY_NAMES = {"escape": "esc", "left": "←"}
 _REPLYING = {"enter": "send", "escape": "back"}
 
@@ -228,10 +228,10 @@ def _form_for(request: Request, folder: str) -> Form:
 
 
 def _options(options: Mapping[str, str], focused: bool) -> Content:
-    return Content.styled(" · ", _MUTED).join(
+    return Content.styled(" · ", MUTED).join(
         Content.assemble(
-            (_KEY_NAMES.get(key, key), "bold $text-primary" if focused else f"bold {_MUTED}"),
-            (f" {label}", "" if focused else _MUTED),
+            (_KEY_NAMES.get(key, key), "bold $text-primary" if focused else f"bold {MUTED}"),
+            (f" {label}", "" if focused else MUTED),
         ).stylize(Style.from_meta({"key": key}))
         for key, label in options.items()
     )
