@@ -137,6 +137,13 @@ def test_a_link_shows_the_site_that_it_opens():
     ]
 
 
+def test_a_long_paragraph_is_cut_between_sentences():
+    (document := Document()).read(text := "This is **one whole** sentence. " * 200, growing=False)
+    pieces = [document.text(block) for block in range(len(document))]
+    assert (len(pieces), "".join(pieces)) == (4, text)
+    assert all(piece.endswith("sentence. ") for piece in pieces)
+
+
 async def test_a_huge_reply_is_read_in_slices_and_cut_into_small_blocks():
     document, text = Document(), "- item\n" * 4000 + "\n" + "word " * 20_000
     await when_ready(lambda: document.read(text, growing=False))

@@ -237,7 +237,9 @@ def _pieces(line: str) -> Iterator[tuple[str, bool]]:
     start = 0
     while len(line) - start > BLOCK_CHARACTERS:
         stop = start + BLOCK_CHARACTERS
-        stop = line.rfind(" ", stop - 100, stop) + 1 or stop
+        # Each piece begins a row, which is least odd at the end of a sentence.
+        sentence = line.rfind(". ", stop - BLOCK_CHARACTERS // 2, stop)
+        stop = sentence + 2 if sentence > 0 else line.rfind(" ", stop - 100, stop) + 1 or stop
         yield line[start:stop], True
         start = stop
     yield line[start:], False
