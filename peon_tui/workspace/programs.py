@@ -87,8 +87,9 @@ async def run_program(
         with suppress(TimeoutError):
             await asyncio.wait_for(collector.drained.wait(), _LINGER_SECONDS)
     except asyncio.CancelledError:
-        # SIGTERM first, on which git removes its lock files.
-        with suppress(ProcessLookupError, TimeoutError):
+        # SIGTERM first, on which git removes its lock files. macOS refuses to signal a group
+        # that holds only zombies.
+        with suppress(ProcessLookupError, PermissionError, TimeoutError):
             (os.kill if attached else os.killpg)(transport.get_pid(), signal.SIGTERM)
             await asyncio.wait_for(collector.exited.wait(), _LINGER_SECONDS)
         raise
