@@ -25,16 +25,16 @@ def search(db: Connection, text: str, thread_id: str | None, limit: int) -> list
     """Newest first."""
     if not (text := text[:MAX_QUERY_CHARACTERS]).strip():
         return []
-    test, pattern = _sql_pattern(text)
+    test, values = _sql_test(text)
     found = db.execute(
         f"""SELECT thread_id, idx, at, text, result,
                 (SELECT json_extract(data, '$.title') FROM threads
                  WHERE id = thread_id AND json_valid(data))
             FROM entries WHERE {"thread_id = :thread AND" if thread_id else ""}
-                (text {test} OR result {test})
+                ({test.format("text")} OR {test.format("result")})
                 AND EXISTS (SELECT 1 FROM threads WHERE id = thread_id)
             ORDER BY {"idx" if thread_id else "rowid"} DESC LIMIT :limit""",
-        {"pattern": pattern, "thread": thread_id, "limit": limit},
+        {**values, "thread": thread_id, "limit": limit},
     )
     return [
         Hit(thread, title or "", index, at, _snippet(text, f"{message}\n{result}"))
@@ -42,16 +42,27 @@ def search(db: Connection, text: str, thread_id: str | None, limit: int) -> list
     ]
 
 
-def _sql_pattern(text: str) -> tuple[str, str]:
-    """LIKE is the quicker, but it folds only ASCII letters."""
+def _sql_test(text: str) -> tuple[str, dict[str, str]]:
+    """A condition on the column `{0}`, and its values. LIKE is quick, but folds only ASCII."""
     if text.isascii():
-        return r"LIKE :pattern ESCAPE '\'", "%" + re.sub(r"[%_\\]", r"\\\g<0>", text) + "%"
+        escaped = re.sub(r"[%_\\]", r"\\\g<0>", text)
+        return r"{0} LIKE :pattern ESCAPE '\'", {"pattern": f"%{escaped}%"}
 
-    def any_case(character: str) -> str:
-        forms = {form for form in (character, character.lower(), character.upper()) if not form[1:]}
-        return f"[{''.join(forms)}]" if len(forms) > 1 or character in "*?[" else character
+    letters = list(map(_cases, text))
+    sets = (f"[{forms}]" if forms[1:] or forms in "*?[" else forms for forms in letters)
+    test, values = "{0} GLOB :pattern", {"pattern": f"*{''.join(sets)}*"}
+    # GLOB is thirty times slower, so it sees only the rows that hold one telling letter.
+    if rare := next((forms for forms in letters if not any(map(str.isascii, forms))), None):
+        cases = {f"case{number}": form for number, form in enumerate(rare)}
+        holds = " OR ".join(f"instr({{0}}, :{name})" for name in cases)
+        test = f"length({{0}}) < length(CAST({{0}} AS BLOB)) AND ({holds}) AND {test}"
+        values |= cases
+    return test, values
 
-    return "GLOB :pattern", f"*{''.join(map(any_case, text))}*"
+
+def _cases(character: str) -> str:
+    forms = {character, character.lower(), character.upper()}
+    return "".join(form for form in forms if len(form) == 1)
 
 
 def _snippet(text: str, haystack: str) -> str:
