@@ -8,13 +8,14 @@ from __future__ import annotations
 
 import asyncio
 import importlib
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from textual import events
 from textual.app import App
 from textual.driver import Driver
+from textual.filter import LineFilter
 from textual.screen import Screen
 
 from peon_tui.config import Config, ConfigError
@@ -23,6 +24,7 @@ from peon_tui.domain.plain import printable
 from peon_tui.ui import terminal
 from peon_tui.ui.attention import Attention
 from peon_tui.ui.controls import Controls, drained
+from peon_tui.ui.few_colours import NearestColours
 from peon_tui.ui.keymap import Keymap
 from peon_tui.ui.launch import Exit, Launch
 from peon_tui.ui.pane.view import Pane
@@ -39,6 +41,8 @@ if TYPE_CHECKING:
     from peon_tui.ui.workbench import Workbench
 
 T = TypeVar("T")
+
+_NEAREST_COLOURS = NearestColours()
 
 
 class PeonApp(App[Exit], inherit_bindings=False):
@@ -83,6 +87,10 @@ class PeonApp(App[Exit], inherit_bindings=False):
         if self.theme != self._styled_in:
             self._styled_in = self.theme
             super().refresh_css(animate)
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        few = self.console.color_system == "256" and not self.is_headless
+        return [*super().get_line_filters(), *[_NEAREST_COLOURS] * few]
 
     def get_default_screen(self) -> Window:
         self.window = Window(
