@@ -47,6 +47,10 @@ class Topic:
     local: bool = False
     """Its widget reads these keys itself, and only while it has the focus."""
 
+    @property
+    def away_from_composer(self) -> bool:
+        return self.local and self.handlers != "composer"
+
 
 # fmt: off
 TOPICS = (

@@ -87,9 +87,7 @@ def _checked(key: str, action_id: str) -> str:
     if not (_MODIFIERS.issuperset(modifiers) and (types_text or base in _NAMED_KEYS)):
         examples = '"f2", "ctrl+b", "alt+up" or "ctrl+backslash"'
         raise ValueError(f'cannot be "{key}", which is not a key. Write keys like {examples}.')
-    topic = TOPIC_OF[action_id]
-    away_from_composer = topic.local and topic.handlers != "composer"
-    if types_text and set(modifiers) <= {"shift"} and not away_from_composer:
+    if types_text and set(modifiers) <= {"shift"} and not TOPIC_OF[action_id].away_from_composer:
         raise ValueError(f'cannot be "{key}", which types text. Add ctrl or alt.')
     if key in _SENT_AS:
         raise ValueError(f'cannot be "{key}", which terminals send as {_SENT_AS[key]}.')

@@ -29,10 +29,11 @@ from peon_tui.ui.standing import FRAME_SECONDS
 from peon_tui.ui.steady import Steady
 
 SIDEBAR_FROM_COLUMNS = 100
+TALL_FROM_ROWS = 30
 
 
 class _Columns(Horizontal, Steady):
-    pass
+    BLANK = True
 
 
 class Window(Screen[None], Steady, inherit_bindings=False):
@@ -41,9 +42,14 @@ class Window(Screen[None], Steady, inherit_bindings=False):
         overflow: hidden;
         #banner { padding: 0 1; background: $primary 20%; color: $text-primary; }
         #banner.-alarm { background: $error 20%; color: $text-error; text-style: bold; }
+        #banner:ansi, #banner.-alarm:ansi { background: ansi_default; text-style: reverse; }
+        &.-tall Composer { border-bottom: solid $border-blurred; }
+        &.-tall .-split Composer { border-bottom: none; }
     }
     """
     AUTO_FOCUS = ""
+    # Its children cover it, so Textual need not style each of its lines at every resize.
+    BLANK = True
 
     class Redrawn(Message):
         pass
@@ -62,7 +68,7 @@ class Window(Screen[None], Steady, inherit_bindings=False):
         self.announce()
 
     def compose(self) -> ComposeResult:
-        self._fit_sidebar()
+        self.on_resize()
         yield from (self._banner, _Columns(self.sidebar, self.grid), self._footer)
 
     def announce(self, alarm: str = "") -> None:
@@ -122,6 +128,7 @@ class Window(Screen[None], Steady, inherit_bindings=False):
         self.grid.active.input.focus_composer()
 
     def on_resize(self) -> None:
+        self.set_class(self.app.size.height >= TALL_FROM_ROWS, "-tall")
         self._fit_sidebar()
 
     def on_key(self, event: events.Key) -> None:
@@ -132,10 +139,6 @@ class Window(Screen[None], Steady, inherit_bindings=False):
 
     def on_input_area_command_entered(self, message: CommandEntered) -> None:
         self._controls.perform(COMMANDS[message.name].id, message.argument)
-
-    def on_sidebar_left(self) -> None:
-        self._controls.note_escape()
-        self.grid.active.input.focus_composer()
 
     def on_pane_grid_activated(self) -> None:
         self.redraw()

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -65,6 +66,12 @@ async def test_it_really_repairs_a_really_failing_test(visitor):
 
     await send(visitor.core, visitor.id, "Fix it again")
     assert "nothing to fix" in await visitor.reply()
+
+
+@pytest.mark.parametrize("installed", [True, False])
+async def test_the_banner_tells_when_no_agent_is_installed(config, tmp_path, installed):
+    _, launch = await stage(config if installed else replace(config, agents={}), tmp_path)
+    assert ("No agent is installed" in launch.banner) != installed
 
 
 async def test_a_denied_edit_is_not_made_until_the_visitor_relents(visitor):

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from itertools import pairwise
 from typing import ClassVar
 
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
@@ -266,6 +266,8 @@ class Editor(Steady):
 
     def _placeholder_segments(self) -> list[Segment]:
         text, muted = self.placeholder or " ", self._look("placeholder")
+        if cell_len(text) > (room := max(2, self.size.width - 2)):
+            text = set_cell_size(text, room - 1) + "…"
         first = self._look("") + _CURSOR if self.shows_cursor else muted
         return [Segment(text[0], first), Segment(text[1:], muted)]
 

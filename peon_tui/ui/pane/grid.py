@@ -28,6 +28,7 @@ class PaneGrid(Steady):
         Pane.-beside { border-left: solid $border-blurred; }
         &.-split #header { margin-bottom: 0; background: $surface; }
         &.-split Pane.-active #header { background: $primary 20%; color: $text-primary; }
+        &.-split Pane.-active #header:ansi { background: ansi_default; text-style: underline; }
     }
     """
 

@@ -11,9 +11,10 @@ from textual.message import Message
 from textual.timer import Timer
 
 from peon_tui.domain.basics import Mode
-from peon_tui.ui.actions import ACTIONS
+from peon_tui.ui.actions import ACTIONS, TOPIC_OF
 from peon_tui.ui.bar import Bar
-from peon_tui.ui.composer.area import InputArea, PeonCommand
+from peon_tui.ui.composer.area import InputArea
+from peon_tui.ui.composer.commands import PeonCommand
 from peon_tui.ui.keymap import Keymap
 from peon_tui.ui.pane import lines
 from peon_tui.ui.pane.welcome import Welcome
@@ -58,7 +59,7 @@ class Pane(Steady):
         self.thread_id = ""
         self._roster, self.keymap, self._welcome = roster, keymap, welcome
         commands = [
-            PeonCommand(action.command, action.title, keymap.spelt(name), action.needs_argument)
+            PeonCommand(action.command, action.title, _key_of(name, keymap), action.needs_argument)
             for name, action in ACTIONS.items()
         ]
         self.input = InputArea(keymap.keys, commands, readline=readline)
@@ -117,6 +118,7 @@ class Pane(Steady):
         self._welcome.show(setup.agent, setup.cwd, self._roster.importable)
         if self.transcript.display != (thread is not None):
             self.transcript.display, self._welcome.display = thread is not None, thread is None
+        self._activity.display = not (thread and thread.requests)
         self._header.show(*lines.header(setup, thread))
         default_model = self._roster.default_models.get(setup.agent, "")
         self._status.show(*lines.status(setup, thread, self.mode, default_model))
@@ -128,3 +130,10 @@ class Pane(Steady):
         if not doing and self.thread_id and not (self.thread and self.thread.turn):
             doing = crowding(self.setup, self._roster.listed, self.keymap)
         self._activity.show(doing)
+
+
+def _key_of(action_id: str, keymap: Keymap) -> str:
+    """With where it works, if that is not the composer: "s on the scoreboard"."""
+    key, topic = keymap.spelt(action_id), TOPIC_OF[action_id]
+    place = topic.title.partition(",")[0].lower()
+    return f"{key} {place}" if key and topic.away_from_composer else key

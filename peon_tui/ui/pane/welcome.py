@@ -8,10 +8,10 @@ from peon_tui.ui.bar import MUTED, NOTHING, Clickable, piece
 from peon_tui.ui.keymap import Keymap
 
 LOGO = """\
-╭─╮╭─╮╭─╮╭─╮
-│ │├─╯│ ││ │
-├─╯╰─╴╰─╯╵ ╵
-╵""".splitlines()
+█▀▀▄ ▄▀▀▄ ▄▀▀▄ █▀▀▄
+█  █ █▀▀▀ █  █ █  █
+█▀▀   ▀▀▀  ▀▀  ▀  ▀
+▀""".splitlines()
 LONGEST_PATH = 40
 TIPS = {
     "choose_agent": "choose the agent",

@@ -2,11 +2,15 @@
 
 from collections.abc import Mapping
 
+from rich.cells import cell_len
+
 from peon_tui.domain.plain import one_line, printable
 from peon_tui.domain.requests import Answer, Question, Questions
 from peon_tui.ui.composer.pager import Block, line
 from peon_tui.ui.requests.form import Form
 from peon_tui.ui.transcript.rows import Span
+
+_WIDEST_COLUMN = 28
 
 
 class QuestionsForm(Form):
@@ -102,8 +106,11 @@ class QuestionsForm(Form):
         choice, key = self._question.choices[index], str(index + 1)
         mark, ink = ("▸", "bold accent") if index == self._cursor else (" ", "")
         box = ("[x] " if index in self._ticked else "[ ] ") if self._question.multiple else ""
+        label = one_line(choice.label)
+        widest = max(cell_len(one_line(each.label)) for each in self._question.choices)
+        gap = " " * max(0, min(widest, _WIDEST_COLUMN) - cell_len(label))
         return line(
-            Span(one_line(choice.label), ink, key),
-            Span(f"  {one_line(choice.description)}".rstrip(), "muted", key),
+            Span(label, ink, key),
+            Span(f"{gap}  {one_line(choice.description)}".rstrip(), "muted", key),
             lead=Span(f"{mark} {key}. {box}", ink),
         )

@@ -8,6 +8,7 @@ from peon_tui.domain.plain import revealed
 from peon_tui.domain.requests import Answer
 from peon_tui.ui.composer.pager import Block, lines
 from peon_tui.ui.requests.form import Form
+from peon_tui.ui.wording import short_path
 
 
 class TrustForm(Form):
@@ -19,7 +20,7 @@ class TrustForm(Form):
         return "Trust this folder?"
 
     def body(self) -> list[Block]:
-        body = lines(revealed(self.project), "bold")
+        body = lines(short_path(revealed(self.project)), "bold")
         body += lines("An agent runs a project's own hooks and settings as it starts.", "muted")
         if commands := {name: command for name, command in asdict(self.config).items() if command}:
             body += lines("peon will also run these commands from .peon.toml:", "muted")

@@ -54,7 +54,8 @@ class Search(ListDialog[Hit]):
     def _item(self, hit: Hit, text: str) -> Item[Hit]:
         # Little goes before the match, so that it shows however narrow the screen.
         start = hit.snippet.lower().find(text.lower()) - LEAD_IN
-        snippet = f"…{hit.snippet[start:]}" if start > 1 else hit.snippet
+        word = max(start, hit.snippet.find(" ", start, start + LEAD_IN) + 1)
+        snippet = f"…{hit.snippet[word:]}" if start > 1 else hit.snippet
         title = piece(hit.title, MUTED).truncate(TITLE_WIDTH, ellipsis=True)
         when = piece(wording.past(hit.at, time.time()), MUTED)
         return Item(hit, piece(snippet), dotted([title if self._everywhere else None, when]))

@@ -38,7 +38,8 @@ def draw_call(
 ) -> list[Part]:
     """`steps` holds the parts of each thing that the call's subagent did."""
     quiet = call.kind in ("read", "search", "fetch") and progress != "failed"
-    sketch = Sketch(entry, fold, "closed" if quiet else "brief")
+    # A waiting call's diff is on the request's card.
+    sketch = Sketch(entry, fold, "closed" if quiet or progress == "waiting" else "brief")
     diffs, output = diffs_of(entry), output_of(entry)
     sketch.heading(_MARKS[progress], _headline(entry, call, progress, folder, len(steps)))
     if clipped(call.text.strip()) != call.text.strip() and not sketch.abridges():

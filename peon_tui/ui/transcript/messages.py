@@ -59,12 +59,18 @@ def draw_thinking(
 
 def draw_notice(entry: Entry, notice: Notice, fold: Fold | None) -> list[Part]:
     sketch = Sketch(entry, fold, "brief")
-    sketch.text(notice.text.strip(), _NOTICES[notice.level], head=8, tail=3)
-    if detail := notice.detail.rstrip():
-        if sketch.abridges():
-            sketch.omission(counted(detail.count("\n") + 1, "more line"), MARGIN)
-        else:
-            sketch.text(detail, Setting("muted", RAIL, RAIL), head=1)
+    text, detail = notice.text.strip(), notice.detail.rstrip()
+    # What is only for information folds behind its mark, as thinking does.
+    quiet = bool(detail) and notice.level == "info" and clipped(text) == text
+    if quiet:
+        mark = Span("▾" if sketch.fold == "open" else "▸", "muted")
+        sketch.heading(mark, [Span(printable(text), "muted")])
+    else:
+        sketch.text(text, _NOTICES[notice.level], head=8, tail=3)
+    if detail and not sketch.abridges():
+        sketch.text(detail, Setting("muted", RAIL, RAIL), head=1)
+    elif detail and not quiet:
+        sketch.omission(counted(detail.count("\n") + 1, "more line"), MARGIN)
     return sketch.finish()
 
 

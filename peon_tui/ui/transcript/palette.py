@@ -63,7 +63,7 @@ class Palette:
         else:
             # The terminal's own colours are unknown, so they cannot be mixed.
             inks |= dict.fromkeys(["muted", "faint"], Style(dim=True))
-            inks |= dict.fromkeys(["panel", "added", "removed"], Style())
+            inks |= {"panel": Style(), "added": inks["success"], "removed": inks["error"]}
             inks |= dict.fromkeys(["added_words", "removed_words"], Style(reverse=True))
             inks |= {
                 "prompt": Style(bold=True),

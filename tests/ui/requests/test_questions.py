@@ -29,7 +29,7 @@ async def test_a_question_is_answered(asked, question, keys, reply):
 async def test_several_questions_are_answered_together(asked):
     async with asked(Questions(questions=(ONE, SOME, FREE))) as user:
         assert "Question 1 of 3 · Colour" in user.screen
-        assert "▸ 1. Red  warm [b" in user.screen
+        assert "▸ 1. Red    warm [b" in user.screen
         await user.answer("1", "left")
         await user.click("Green")
         await user.sees("Question 2 of 3")

@@ -40,6 +40,7 @@ async def test_a_turn_looks_the_same_live_and_from_the_store(opened, project):
             "   41 - old",
             "   41 + new",
             "   42 + newer",
+            "",
             "✗ Run  pytest  exit 1",
             "  │ 1 failed",
             "",
@@ -128,7 +129,7 @@ async def test_a_subagent_is_nested_under_its_call(opened):
 async def test_large_prompts_thinking_and_details_unfold(opened):
     async with opened(numbered(30), size=(60, 50)) as window:
         await window.finish(pe.ThinkingDelta(text="Because."), Notice(text="Note", detail="Why."))
-        for handle, hidden in ("19 more", "line 15"), ("Thought", "Because."), ("1 more", "Why."):
+        for handle, hidden in ("19 more", "line 15"), ("Thought", "Because."), ("▸ Note", "Why."):
             assert hidden not in window.text
             await window.click(handle)
             assert hidden in window.text
