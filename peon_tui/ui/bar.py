@@ -8,7 +8,10 @@ from collections.abc import Iterable, Sequence
 from textual import events
 from textual.content import Content
 from textual.message import Message
+from textual.strip import Strip
 from textual.style import Style
+from textual.visual import Visual
+from textual.widget import Widget
 
 from peon_tui.domain.plain import one_line
 from peon_tui.ui.steady import Steady
@@ -44,6 +47,11 @@ def spread(left: Content, right: Content, width: int) -> Content:
     right = _cut(right, width - min(left.cell_length, width // 2) - GAP.cell_length)
     left = _cut(left, width - right.cell_length - (GAP.cell_length if right else 0))
     return left + " " * (width - left.cell_length - right.cell_length) + right
+
+
+def strip_of(line: Content, widget: Widget, style: Style) -> Strip:
+    """For `render_line`. In a widget with no width, Textual makes no strip at all."""
+    return Strip.join(Visual.to_strips(widget, line, widget.size.width, 1, style, pad=True))
 
 
 def _cut(content: Content, width: int) -> Content:

@@ -101,10 +101,11 @@ class Courier:
             self._editor.prepend(stored)
 
     async def _save(self) -> None:
-        draft = self._editor.buffer.draft
+        to, draft = self.destination, self._editor.buffer.draft
         if self._stored not in (None, draft):
-            self._stored = draft
-            await _store(self.destination, draft)
+            await _store(to, draft)
+            if to is self.destination:
+                self._stored = draft
 
     async def _deliver(self, to: Destination, draft: Draft, steer: bool) -> None:
         scope = to.scope

@@ -10,12 +10,11 @@ from textual.containers import Vertical, VerticalScroll
 from textual.content import Content
 from textual.screen import ModalScreen
 from textual.strip import Strip
-from textual.visual import Visual
 from textual.widget import Widget
 from textual.widgets import Input
 
 from peon_tui.domain.plain import one_line, printable
-from peon_tui.ui.bar import MUTED, piece
+from peon_tui.ui.bar import MUTED, piece, strip_of
 
 T = TypeVar("T")
 
@@ -138,5 +137,4 @@ class _Sheet(Widget):
         return len(self._lines(width))
 
     def render_line(self, y: int) -> Strip:
-        line = self._lines(width := self.size.width)[y]
-        return Visual.to_strips(self, line, width, 1, self.visual_style, pad=True)[0]
+        return strip_of(self._lines(self.size.width)[y], self, self.visual_style)

@@ -10,12 +10,11 @@ from textual.content import Content
 from textual.geometry import Size, clamp
 from textual.message import Message
 from textual.strip import Strip
-from textual.visual import Visual
 from textual.widget import Widget
 from textual.widgets import Static
 
 from peon_tui.domain.plain import printable
-from peon_tui.ui.bar import MUTED, NOTHING, piece, spread
+from peon_tui.ui.bar import MUTED, NOTHING, piece, spread, strip_of
 from peon_tui.ui.screens.dialog import Dialog, text_field
 
 T = TypeVar("T")
@@ -148,7 +147,7 @@ class Options(Widget, Generic[T]):
                     self.get_visual_style("options--cursor"),
                 )
             line = edge + spread(highlighted(item.label, self._words), item.detail, width - 2)
-        return Visual.to_strips(self, line, width, 1, style, pad=True)[0]
+        return strip_of(line, self, style)
 
     def on_click(self, event: events.Click) -> None:
         self.move(self._top + event.y - self._cursor)

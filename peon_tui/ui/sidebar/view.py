@@ -12,8 +12,8 @@ from textual.content import Content
 from textual.geometry import Region, clamp
 from textual.message import Message
 from textual.strip import Strip
-from textual.visual import Visual
 
+from peon_tui.ui.bar import strip_of
 from peon_tui.ui.roster import PAGE, Roster
 from peon_tui.ui.sidebar.rows import THREADS_AT_FIRST, Row, arrange, line
 from peon_tui.ui.steady import Steady
@@ -104,7 +104,7 @@ class Sidebar(Steady, can_focus=True):
             style = self.get_visual_style("sidebar--current")
         content = self._line(y)
         self._drawn[y] = self._roster.get(row.thread_id), content
-        return Visual.to_strips(self, content, self.size.width, 1, style, pad=True)[0]
+        return strip_of(content, self, style)
 
     def _line(self, y: int) -> Content:
         row = self._row_at(self._top + y)

@@ -74,3 +74,26 @@ async def test_a_reset_time_beyond_the_calendar_is_left_out(open_app, threads):
     thread_id = await threads.failed("Work", kind="rate_limit", retry_at=1.8e12)
     user = await open_app(thread_id=thread_id)
     await user.sees("Rate limit · f5 to continue ")
+
+
+@pytest.mark.parametrize("key", ["f1", "ctrl+t"])
+async def test_a_dialog_outlasts_a_terminal_with_no_room_for_it(open_app, key):
+    user = await open_app()
+    user.press(key)
+    await user.sees("↑↓")
+    for width in range(8, 0, -1):
+        await user.pilot.resize_terminal(width, 30)
+    await user.pilot.resize_terminal(80, 24)
+    await user.sees("↑↓")
+
+
+async def test_a_draft_that_could_not_be_stored_is_stored_later(
+    open_app, core, project, monkeypatch
+):
+    user = await open_app()
+    with monkeypatch.context() as full_disk:
+        full_disk.setattr(Store, "remember", failing_with(StoreError("The disk is full.")))
+        user.paste("in hand")
+        await user.sees("The disk is full.", "in hand")
+    await user.app.pane.input.save()
+    assert (await core.store.recall(str(project), "draft"))["text"] == "in hand"
