@@ -29,6 +29,11 @@ class FakeAdapter:
         for event in events:
             self._streams[thread_id].put_nowait(event)
 
+    async def taken(self, thread_id):
+        """Wait until the turn has taken all that it was fed."""
+        while not self._streams[thread_id].empty():
+            await asyncio.sleep(0)
+
     def made(self, method):
         """The arguments of each call to that method so far."""
         return [arguments for name, *arguments in self.calls if name == method]
