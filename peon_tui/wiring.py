@@ -18,6 +18,7 @@ from peon_tui.orchestration.engine import OrchestrationEngine
 from peon_tui.orchestration.folders import Folders
 from peon_tui.orchestration.imports import Imports
 from peon_tui.orchestration.projects import Projects
+from peon_tui.orchestration.racer_files import RacerFiles
 from peon_tui.orchestration.reactor import TurnStep
 from peon_tui.orchestration.reactors.agent_pool import AgentPool, BuildAdapter
 from peon_tui.orchestration.reactors.provider_reactor import ProviderReactor
@@ -91,7 +92,7 @@ async def open_core(config: Config, build: BuildAdapter | None = None) -> AsyncI
         steps: list[TurnStep] = [
             WorktreeStep(folders, worktrees, projects),
             checkpoints,
-            CheckStep(engine),
+            CheckStep(engine, RacerFiles(folders)),
         ]
         engine.add_reactor(ProviderReactor(engine, agents.manager, steps, briefing))
         engine.add_reactor(agents)

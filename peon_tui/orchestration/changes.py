@@ -145,11 +145,10 @@ class Changes:
         objects = await self._checkpoints.objects(Path(new_folder))
         return await objects.diff(*await objects.trees(delta))
 
-    async def copy_to(self, thread_id: str, folder: str) -> None:
-        """Merge the whole thread's changes into another checkout's files, committing nothing."""
+    async def copy_to(self, thread_id: str, delta: Delta, folder: str) -> None:
+        """Merge a thread's changes into another checkout's files, committing nothing."""
         await self._at_rest(thread_id, "keep its changes")
         await self._folders.require_rest(folder, "keep these changes")
-        _, delta = await self._delta(thread_id, None)
         await self._checkpoints.apply(delta, Path(folder))
 
     async def forget(self, thread: Thread) -> None:

@@ -12,6 +12,7 @@ from peon_tui.domain.provider_events import ToolOutput, ToolResult
 from peon_tui.domain.race import Check
 from peon_tui.domain.state import Thread
 from peon_tui.orchestration.engine import OrchestrationEngine
+from peon_tui.orchestration.racer_files import RacerFiles
 from peon_tui.processes.shell import run_shell
 from peon_tui.processes.tasks import Tasks
 
@@ -22,8 +23,8 @@ HEAD_CHARACTERS, TAIL_CHARACTERS = 1_000_000, 50_000
 class CheckStep:
     """A `TurnStep`."""
 
-    def __init__(self, engine: OrchestrationEngine) -> None:
-        self._engine = engine
+    def __init__(self, engine: OrchestrationEngine, files: RacerFiles) -> None:
+        self._engine, self._files = engine, files
 
     async def before(self, thread: Thread, turn: int) -> None:
         pass
@@ -38,12 +39,13 @@ class CheckStep:
         if thread.open[check.index].length:
             await report.remark("peon ended during this check, so it starts again.")
         folder = worktree.path if race.check_at_root else thread.cwd
-        running = tasks.spawn(_run(race.check, folder, report))
-        ended = tasks.spawn(self._engine.wait_until(thread.id, lambda now: now.check != check))
-        try:
-            await asyncio.wait([running, ended], return_when=asyncio.FIRST_COMPLETED)
-        finally:
-            await tasks.cancel()
+        async with self._files.checking(thread):
+            running = tasks.spawn(_run(race.check, folder, report))
+            ended = tasks.spawn(self._engine.wait_until(thread.id, lambda now: now.check != check))
+            try:
+                await asyncio.wait([running, ended], return_when=asyncio.FIRST_COMPLETED)
+            finally:
+                await tasks.cancel()
 
 
 class _Report:

@@ -19,11 +19,13 @@ from peon_tui.domain.race import Race, StartingFiles
 from peon_tui.domain.state import Settings, Setup, Thread, Worktree
 from peon_tui.domain.transcript import fenced
 from peon_tui.orchestration.core import Core
-from peon_tui.workspace.diff import Diff, combined
+from peon_tui.orchestration.racer_files import RacerFiles
+from peon_tui.workspace.diff import Change, Diff, delta_of
 from peon_tui.workspace.errors import WorkspaceError, some_of
 
 MOST_RACERS = 8
 RETURNED_CHARACTERS = 20_000
+_LOSSES_NAMED = 100
 
 
 @dataclass(frozen=True)
@@ -55,14 +57,16 @@ class Prize:
     """What keeping a racer would do."""
 
     folder: str
-    diff: Diff
-    strays: Sequence[str]
-    """Files changed in its worktree between turns, by its check or by hand. They stay behind."""
+    changes: Sequence[Change]
+    by_hand: Sequence[str]
+    """The files among them that were edited in its worktree between turns."""
+    by_check: Sequence[str]
+    """What its check wrote there, which stays behind."""
 
 
 class Races:
     def __init__(self, core: Core) -> None:
-        self._core = core
+        self._core, self._files = core, RacerFiles(core.folders)
 
     async def start(
         self, setup: Setup, entrants: Sequence[Entrant], prompt: Prompt, check: str | None = None
@@ -135,30 +139,39 @@ class Races:
         racer, folders = await self.racer(thread_id), self._core.folders
         if racer.busy:
             raise PeonError(f"{racer.agent} is still at work. Stop it or let it finish first.")
-        worktree, diff = _worktree(racer), await self._core.changes.diff(thread_id)
-        if not diff.files:
+        folder, survey = _worktree(racer).origin, await self._files.survey(racer)
+        objects = (await folders.history(racer)).objects
+        if not (changes := await objects.changes(*await objects.trees(survey.work))):
             raise PeonError(f"{racer.agent} has changed no files, so there is nothing to keep.")
-        steps = await (await folders.history(racer)).steps()
-        kept = combined(step.delta for step in steps)
-        present = await folders.checkpoints.since(steps[0].before, Path(worktree.path))
-        strays = sorted(path for path in {*kept, *present} if kept.get(path) != present.get(path))
-        return Prize(worktree.origin, diff, strays)
+        by_hand = sorted(survey.by_hand & survey.work.keys())
+        return Prize(folder, changes, by_hand, sorted(survey.by_check))
+
+    async def losses(self, race: Race, winner_id: str | None = None) -> list[str]:
+        """The files that ending the race would destroy, of which no racer's diff has a copy."""
+        racers, losses = await self.racers(race), []
+        for racer, name in zip(racers, names_of(racers), strict=True):
+            paths = await self._files.unseen(racer)
+            if racer.worktree and racer.id != winner_id:
+                paths |= (await self._files.survey(racer)).by_hand
+            if paths:
+                losses.append(f"{name}: {some_of(sorted(paths), _LOSSES_NAMED)}")
+        return losses
 
     async def keep(self, thread_id: str) -> None:
-        """Merge the racer's changes into the user's files, and end the race.
+        """Merge the work in the racer's worktree into the user's files, and end the race.
 
         On a conflict nothing changes. The winner leaves last, so that after a crash it can be
         kept again.
         """
         core, winner = self._core, await self.racer(thread_id)
         prize = await self.preview_keep(thread_id)
-        await core.changes.copy_to(thread_id, prize.folder)
+        await core.changes.copy_to(thread_id, delta_of(prize.changes), prize.folder)
         for racer in await self.racers(race_of(winner)):
             if racer.id != thread_id:
                 await self._put_away(racer, f"The race is over: {winner.agent} was kept.")
         await self._leave(winner)
         await self._make_undoable(winner, Path(prize.folder))
-        files = some_of(file.change.path for file in prize.diff.files)
+        files = some_of(change.path for change in prize.changes)
         text = f"This thread won the race. Its changes to {files} are there now, uncommitted."
         await core.folders.tell(thread_id, text, for_agent=True)
 

@@ -10,6 +10,7 @@ from peon_tui.orchestration.projects import Untrusted
 from peon_tui.orchestration.races import Races
 from peon_tui.wiring import open_core
 from peon_tui.workspace.restore import Conflict
+from peon_tui.workspace.snapshots import MAX_FILE_BYTES
 from tests.cli.conftest import is_gone
 from tests.driving import at_rest, said, send
 from tests.racing import SIGN, check_output, enlist, finish_race, start_race
@@ -93,10 +94,53 @@ async def test_a_conflict_changes_nothing(core, project):
 async def test_what_a_check_writes_is_named_and_not_kept(core, project):
     hare, _ = await finish_race(core, await start_race(core, project, check="touch report.xml"))
 
-    assert (await Races(core).preview_keep(hare.id)).strays == ["report.xml"]
+    assert (await Races(core).preview_keep(hare.id)).by_check == ["report.xml"]
     await Races(core).keep(hare.id)
 
     assert git(project, "status", "--porcelain") == "?? answer.txt\n"
+
+
+async def test_edits_by_hand_are_kept_whenever_they_were_made(core, project):
+    check = "echo $$ > report.xml; echo $$ >> answer.txt"
+    hare, _ = await finish_race(core, await start_race(core, project, check=check))
+    Path(hare.cwd, "README.md").write_text("By hand.\n")
+    Path(hare.cwd, "early.txt").write_text("By hand.\n")
+    await send(core, hare.id, "run echo By the agent. >> README.md; echo again > answer.txt")
+    await at_rest(core, hare.id)
+    Path(hare.cwd, "late.txt").write_text("By hand.\n")
+
+    prize = await Races(core).preview_keep(hare.id)
+    await Races(core).keep(hare.id)
+
+    assert prize.by_hand == ["early.txt", "late.txt"]
+    assert prize.by_check == ["answer.txt", "report.xml"]
+    assert {file.name: file.read_text() for file in project.glob("[!.]*")} == {
+        "README.md": "By hand.\nBy the agent.\n",
+        "answer.txt": "again\n",
+        "early.txt": "By hand.\n",
+        "late.txt": "By hand.\n",
+    }
+
+
+async def test_all_that_would_go_with_the_worktrees_is_named(core, project):
+    (project / ".gitignore").write_text(".env\n")
+    race = await start_race(core, project, check="touch report.xml")
+    hare, snail = await finish_race(core, race)
+    assert await Races(core).losses(race) == []
+    for racer in (hare, snail):
+        Path(racer.cwd, "README.md").write_text("By hand.\n")
+    Path(hare.cwd, ".env").write_text("KEY=1\n")
+    Path(hare.cwd, "huge.bin").write_bytes(bytes(MAX_FILE_BYTES + 1))
+
+    assert await Races(core).losses(race, hare.id) == ["hare: .env, huge.bin", "snail: README.md"]
+    assert "README.md" in (await Races(core).losses(race))[0]
+
+
+async def test_a_winner_whose_worktree_has_gone_can_be_kept(core, project):
+    hare, _ = await finish_race(core, await start_race(core, project))
+    shutil.rmtree(hare.cwd)
+    await Races(core).keep(hare.id)
+    assert (project / "answer.txt").read_text() == "hare\n"
 
 
 async def test_a_racer_that_fails_or_asks_holds_up_nobody(core, project):

@@ -148,7 +148,8 @@ async def test_rivals_start_from_the_present_files_and_one_change_is_kept(real_c
         rivals.append(await at_rest(real_core, id))
 
     [file] = (await real_core.changes.between(rivals[0].cwd, rivals[1].cwd)).files
-    await real_core.changes.copy_to(rivals[0].id, str(repo.root))
+    change = await real_core.folders.checkpoints.since(present, Path(rivals[0].cwd))
+    await real_core.changes.copy_to(rivals[0].id, change, str(repo.root))
 
     assert [line.text for line in file.hunks[0].lines] == ["right", "wrong"]
     assert repo.files() == before | {"answer.txt": ("file", b"right\n")}

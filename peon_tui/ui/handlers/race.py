@@ -18,7 +18,7 @@ from peon_tui.ui.app import PeonApp
 from peon_tui.ui.bar import MUTED, piece
 from peon_tui.ui.controls import handler_of
 from peon_tui.ui.handlers.changes import open_review
-from peon_tui.ui.handlers.threads import confirm, visible_thread
+from peon_tui.ui.handlers.threads import visible_thread
 from peon_tui.ui.mishaps import reporting
 from peon_tui.ui.pane.grid import MAX_PANES
 from peon_tui.ui.race.lineup import Lineup, LineupDialog, Step
@@ -33,6 +33,7 @@ from peon_tui.ui.screens.picker import Item, Picker, described
 
 _LAST_RACERS = "racers"
 _RACERS_AT_FIRST = 3
+_LOST = "Lost with the worktrees"
 _NO_MODEL = "No model matches. An agent lists its models once it has run."
 
 
@@ -93,13 +94,14 @@ async def keep_racer(app: PeonApp, argument: str) -> None:
     races, racer = Races(app.core), await _racer(app, argument)
     prize, names = await races.preview_keep(racer.id), await _names(app, racer)
     name, folder = one_line(names.pop(racer.id)), wording.short_path(prize.folder)
+    losses = await races.losses(race_of(racer), racer.id)
     failed = racer.check and racer.check.verdict == "failed"
     sections = [
         paragraph("Its check failed.", "error") if failed else [],
-        file_listing(f"Into {folder}, uncommitted", [file.change for file in prize.diff.files]),
-        listing(
-            "Left behind: changed by its check or by hand", map(shown, prize.strays), "warning"
-        ),
+        listing(_LOST, map(shown, losses), "warning"),
+        file_listing(f"Into {folder}, uncommitted", prize.changes),
+        listing("With the edits made by hand to", map(shown, prize.by_hand)),
+        listing("Without what its check wrote to", map(shown, prize.by_check)),
         listing("Archived, and their worktrees removed", map(one_line, names.values())),
     ]
     answers = [Item(True, piece(f"Keep {name}")), Item(False, piece("Cancel"))]
@@ -107,7 +109,7 @@ async def keep_racer(app: PeonApp, argument: str) -> None:
         await races.keep(racer.id)
         await _close_panes(app, list(names))
         await app.workbench.open(racer.id)
-        app.notify(f"Kept {name}: {counted(len(prize.diff.files), 'file')} changed in {folder}.")
+        app.notify(f"Kept {name}: {counted(len(prize.changes), 'file')} changed in {folder}.")
 
 
 async def watch_race(app: PeonApp, argument: str) -> None:
@@ -123,7 +125,10 @@ async def discard_race(app: PeonApp, argument: str) -> None:
     explanation = (
         "The racers are archived and their worktrees removed. Your files stay as they are."
     )
-    if await confirm(app, "Discard this race?", explanation, "Discard it"):
+    losses = await Races(app.core).losses(ended)
+    sections = [paragraph(explanation), listing(_LOST, map(shown, losses), "warning")]
+    answers = [Item(False, piece("Keep it")), Item(True, piece("Discard it", "$text-error"))]
+    if await app.ask(Proposal("Discard this race?", sections, answers)):
         await Races(app.core).discard(ended)
         await _close_panes(app, ended.racers)
 

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from tests.driving import at_rest, said, start_thread
@@ -114,8 +116,9 @@ async def test_a_conflict_is_named_and_the_race_goes_on(user, project):
 
 
 async def test_discarding_asks_first_and_keeps_nothing(user, core, race, project):
+    Path((await core.engine.thread(race.racers[1])).cwd, "mine.txt").touch()
     user.press("x")
-    await user.sees("Discard this race?")
+    await user.sees("Discard this race?", "Lost with the worktrees", "snail: mine.txt")
     user.press("down", "enter")
     await core.engine.wait_until(race.racers[-1], lambda thread: thread.archived)
     assert await core.store.threads() == []

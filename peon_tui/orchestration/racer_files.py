@@ -1,0 +1,106 @@
+"""Who changed each file in a racer's worktree: its turns, its check, or the user by hand.
+
+Turns have checkpoints, and a note says how the checks left the files that they wrote. Any other
+difference is taken for the user's, so a doubt errs toward keeping a file.
+"""
+
+import contextlib
+from collections.abc import AsyncIterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from peon_tui.domain.state import Thread
+from peon_tui.orchestration.folders import Folders
+from peon_tui.workspace.diff import Delta, combined
+from peon_tui.workspace.errors import WorkspaceError
+from peon_tui.workspace.furnishing import edited_ignored_files
+
+_LEFT_BY_CHECKS = "files as the checks left them"
+
+
+@dataclass(frozen=True)
+class Survey:
+    """Both deltas lead from the files that the racer started with."""
+
+    turns: Delta = field(default_factory=dict)
+    present: Delta = field(default_factory=dict)
+    left_by_checks: dict[str, str] = field(default_factory=dict)
+
+    def version(self, path: str) -> str:
+        """Names what the file holds now."""
+        if path not in self.present:
+            return "unchanged"
+        return new.blob if (new := self.present[path][1]) else "deleted"
+
+    @property
+    def strays(self) -> set[str]:
+        """The files that are not as the turns left them."""
+        turns, present = (
+            {(p, new) for p, (_, new) in d.items()} for d in (self.turns, self.present)
+        )
+        return {path for path, _ in turns ^ present}
+
+    @property
+    def by_check(self) -> set[str]:
+        return {path for path in self.strays if self.left_by_checks.get(path) == self.version(path)}
+
+    @property
+    def by_hand(self) -> set[str]:
+        return self.strays - self.by_check
+
+    @property
+    def work(self) -> Delta:
+        """The present files, less what the checks wrote."""
+        by_check = self.by_check
+        restored = {path: self.turns[path] for path in by_check & self.turns.keys()}
+        # A turn may have found the file edited, so its old version is not always the first.
+        for path in restored.keys() & self.present.keys():
+            restored[path] = (self.present[path][0], restored[path][1])
+        return {p: pair for p, pair in self.present.items() if p not in by_check} | restored
+
+
+class RacerFiles:
+    def __init__(self, folders: Folders) -> None:
+        self._folders, self._checkpoints = folders, folders.checkpoints
+
+    async def survey(self, racer: Thread) -> Survey:
+        """If its worktree has gone, the checkpoints still have the work of its turns."""
+        steps = await (await self._folders.history(racer)).steps()
+        if not steps:
+            return Survey()
+        if racer.busy and steps[-1].kind == "turn" and not steps[-1].after:
+            steps[-1] = await self._checkpoints.so_far(steps[-1])
+        turns = combined(step.delta for step in steps)
+        if (root := _root(racer)) is None:
+            return Survey(turns, turns)
+        present = await self._checkpoints.since(steps[0].before, root)
+        return Survey(
+            turns, present, await self._folders.store.recall(racer.id, _LEFT_BY_CHECKS) or {}
+        )
+
+    async def unseen(self, racer: Thread) -> set[str]:
+        """What has changed out of a checkpoint's sight: ignored files, and large ones."""
+        if not (racer.race and (root := _root(racer))):
+            return set()
+        project = await self._checkpoints.checkout(Path(racer.project))
+        checkout = await self._checkpoints.checkout(root)
+        large = (await self._checkpoints.take(root)).skipped.difference(racer.race.files.skipped)
+        return {*large, *await edited_ignored_files(project, checkout)}
+
+    @contextlib.asynccontextmanager
+    async def checking(self, racer: Thread) -> AsyncIterator[None]:
+        """Note what is written meanwhile as the check's. The check runs even if that fails."""
+        before = None
+        with contextlib.suppress(WorkspaceError):
+            before = await self.survey(racer)
+        yield
+        with contextlib.suppress(WorkspaceError):
+            if before:
+                after = await self.survey(racer)
+                left = {path: after.version(path) for path in after.strays - before.by_hand}
+                await self._folders.store.remember(racer.id, _LEFT_BY_CHECKS, left)
+
+
+def _root(racer: Thread) -> Path | None:
+    root = Path(racer.worktree.path) if racer.worktree else None
+    return root if root and root.is_dir() else None
