@@ -117,7 +117,7 @@ def test_the_terminal_is_left_sane(window, leave):
 
 def test_the_terminal_is_left_sane_when_the_app_cannot_start(peon, project):
     with Terminal([*PEON, "--thread", "zz"], project) as terminal:
-        assert terminal.exit_status() != 0
+        assert terminal.exit_status() == 2
         assert 'No thread has the id "zz"' in terminal.text
         assert_sane(terminal)
 

@@ -83,6 +83,6 @@ class PaneGrid(Steady):
             self._mark_active(pane)
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
-        pane = self._pane_of(self.screen.get_widget_at(event.screen_x, event.screen_y)[0])
+        pane = next((each for each in self.panes if event.screen_offset in each.region), None)
         if pane and pane is not self._pane_of(self.screen.focused):
             self.activate(pane)

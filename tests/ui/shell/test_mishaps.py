@@ -1,6 +1,7 @@
 """Whatever goes wrong behind a key, the window stays open and keeps the draft."""
 
 import pytest
+from textual import events
 
 from peon_tui.config import ConfigError
 from peon_tui.domain.provider_events import TextDelta, TurnComplete
@@ -97,3 +98,11 @@ async def test_a_draft_that_could_not_be_stored_is_stored_later(
         await user.sees("The disk is full.", "in hand")
     await user.app.pane.input.save()
     assert (await core.store.recall(str(project), "draft"))["text"] == "in hand"
+
+
+async def test_a_click_may_arrive_after_the_terminal_has_shrunk(open_app):
+    user = await open_app(size=(40, 10))
+    press = events.MouseDown(None, 70, 20, 0, 0, button=1, shift=False, meta=False, ctrl=False)
+    user.app.window.grid.post_message(press)
+    user.press(*"typing on")
+    await user.sees("typing on")
