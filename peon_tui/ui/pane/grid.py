@@ -83,6 +83,6 @@ class PaneGrid(Steady):
             self._mark_active(pane)
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
-        pane = next((each for each in self.panes if event.screen_offset in each.region), None)
+        pane = next((p for p in self.panes if p.region.contains_point(event.screen_offset)), None)
         if pane and pane is not self._pane_of(self.screen.focused):
             self.activate(pane)
