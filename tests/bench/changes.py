@@ -20,7 +20,7 @@ def checkpoints(trial):
     ratio = checkpoint.milliseconds / status.milliseconds
     # In a smaller repository, both are only the time that it takes to start git.
     target = 2.5 if len(files) >= 30_000 else None
-    yield Figure("The same, beside `git status`", size, ratio, "times", target)
+    yield Figure("That checkpoint, beside `git status`", size, ratio, "times", target)
 
 
 async def _checkpoint(trial, paths):
@@ -74,7 +74,7 @@ def undo(trial):
         yield app.enter("/undo all", "Undo turn").figure("Preview an undo", size)
         yield app.time(ENTER, "Undid").figure("Undo", size)
         app.enter("write new.py pass", r"new\.py \+1")
-        yield app.enter("/second-opinion second", "sends this").figure("A second opinion", size)
+        yield app.enter("/second-opinion scripted", "sends this").figure("A second opinion", size)
 
 
 def worktrees(trial):

@@ -30,7 +30,7 @@ def threads(trial):
     yield first_key.figure("Launch to the first key", size)
     yield loaded.figure("Launch to the threads listed", size)
     ratio = loaded.milliseconds / loaded_empty.milliseconds
-    yield Figure("The same, beside an empty store", size, ratio, "times", 1.2)
+    yield Figure("Launch to the threads listed, beside an empty store", size, ratio, "times", 1.2)
 
     yield trial.time("--help", rounds=ROUNDS).figure("`peon --help`", size, 60)
     yield trial.time("threads", rounds=ROUNDS).figure("`peon threads`", size, 250)

@@ -14,7 +14,7 @@ def imports(trial):
     size = f"{count * BYTES_EACH / 1e6:g} MB"
     _write_conversations(trial, count)
     yield trial.time("import").figure("`peon import`", size)
-    yield trial.time("import").figure("The same, with nothing new", size)
+    yield trial.time("import").figure("`peon import`, with nothing new", size)
 
     _write_conversations(trial, count)
     with trial.app() as app:
