@@ -90,6 +90,12 @@ class SettleTurn(ThreadCommand):
     turn: int
 
 
+class StartCheck(ThreadCommand):
+    """Run a racer's check again, on its present files."""
+
+    type: Literal["StartCheck"] = "StartCheck"
+
+
 class AddNotice(ThreadCommand):
     type: Literal["AddNotice"] = "AddNotice"
     notice: Notice
@@ -154,6 +160,7 @@ Command = Annotated[
     | AnswerRequest
     | IngestProviderEvent
     | SettleTurn
+    | StartCheck
     | AddNotice
     | ForgetSession
     | RecordChanges

@@ -48,6 +48,11 @@ def decide(thread: Thread | None, command: cmd.Command) -> list[ev.Event]:
                 decision.stop_check()
         case cmd.SettleTurn(turn=turn):
             _settle(decision, turn)
+        case cmd.StartCheck():
+            if not (thread.race and thread.race.check and thread.worktree):
+                raise Rejected("This thread has no check to run, or no worktree to run it in.")
+            _require_rest(thread, "check it again")
+            decision.start_check()
         case cmd.AnswerRequest(request_id=request_id, answer=answer):
             _answer(decision, request_id, answer)
         case cmd.UpdateThread(settings=settings):

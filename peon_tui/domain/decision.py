@@ -4,8 +4,9 @@ from typing import Any
 
 from peon_tui.domain import events as ev
 from peon_tui.domain.basics import PeonError
-from peon_tui.domain.messages import Message, Prompt
+from peon_tui.domain.messages import Message, Prompt, ToolCall
 from peon_tui.domain.projector import evolve
+from peon_tui.domain.race import Check
 from peon_tui.domain.state import AwaitingApproval, Running, Settings, Status, Thread
 
 
@@ -49,6 +50,13 @@ class Decision:
 
     def follow_requests(self) -> None:
         self.set_status(AwaitingApproval() if self.thread.requests else Running())
+
+    def start_check(self) -> None:
+        if (race := self.thread.race) and race.check:
+            check = Check(index=self.thread.size, started_at=self.at)
+            call = ToolCall(call_id=check.call_id, name="Check", kind="execute", text=race.check)
+            self.append(call)
+            self.emit(ev.CheckChanged, check=check)
 
     def stop_check(self) -> None:
         if (check := self.thread.check) and self.thread.checking:

@@ -8,7 +8,7 @@ from peon_tui.domain.decision import Decision
 from peon_tui.domain.messages import ThinkingBlock
 from peon_tui.domain.projector import title_from
 from peon_tui.domain.race import Check
-from peon_tui.domain.requests import Answer, Approval, Request
+from peon_tui.domain.requests import Answer, Approval, Questions, Request
 from peon_tui.domain.state import Error, Idle, Thread, Turn
 from peon_tui.domain.turns import Outcome, TurnSummary
 
@@ -70,7 +70,9 @@ def ingest(decision: Decision, turn_number: int | None, event: pe.ProviderEvent)
                 decision.emit(ev.ActivityChanged, text=text)
         case pe.TurnComplete():
             end_turn(decision, turn, "completed")
-            _start_check(decision)
+            # In the commit that ends the turn, so that neither a crash nor Esc can fall between.
+            if thread.worktree and not decision.thread.queue:
+                decision.start_check()
         case pe.Error(message=message, kind=kind, retry_at=retry_at):
             if retry_at and not retry_at < decision.at + LONGEST_LIMIT_SECONDS:
                 retry_at = None
@@ -100,6 +102,8 @@ def _report(decision: Decision, event: pe.ThreadReport) -> None:
 
 def standing_answer(thread: Thread, request: Request) -> Answer | None:
     """The answer that the user has already given, by a mode or an "always"."""
+    if isinstance(request, Questions) and not request.questions:
+        return Answer(verdict="deny", message="There was no question to answer.")
     if not isinstance(request, Approval):
         return None
     if thread.mode == "plan":
@@ -132,17 +136,6 @@ def end_turn(decision: Decision, turn: Turn, outcome: Outcome, error: Error | No
     else:
         decision.emit_entry(ev.TurnInterrupted, summary=summary)
     decision.set_status(error or Idle())
-
-
-def _start_check(decision: Decision) -> None:
-    """In the same commit as the turn's end, so that neither a crash nor Esc can fall between."""
-    thread = decision.thread
-    if thread.race and thread.race.check and thread.worktree and not thread.queue:
-        check = Check(index=thread.size, started_at=decision.at)
-        decision.append(
-            pe.ToolCall(call_id=check.call_id, name="Check", kind="execute", text=thread.race.check)
-        )
-        decision.emit(ev.CheckChanged, check=check)
 
 
 def _follow_check(decision: Decision, check: Check, event: pe.ProviderEvent) -> None:

@@ -78,6 +78,10 @@ def evolve(thread: Thread | None, event: ev.Event) -> Thread | None:
             return _usage_recorded(thread, event)
         case ev.ActivityChanged(text=text):
             return thread.but(turn=thread.turn and thread.turn.but(activity=text))
+        case ev.CheckChanged(check=check) if check.verdict is None:
+            # One that is run again reopens the closing of its turn, so it gets an owner.
+            unsettled = {thread.turns: check.index, **thread.unsettled}
+            return thread.but(check=check, unsettled=unsettled)
         case ev.CheckChanged(check=check):
             return thread.but(check=check)
         case ev.ChangesRecorded(changes=changes):

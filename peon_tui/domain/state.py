@@ -126,7 +126,10 @@ class Thread(Setup):
     turn: Turn | None = None
     outcome: Outcome | None = None
     unsettled: dict[int, int] = Field(default_factory=dict)
-    """Ended turns whose closing steps have yet to run, with the index of each one's end."""
+    """Ended turns whose closing steps have yet to run, with the index of each one's end.
+
+    For a check that is run again, the index is the check's.
+    """
     open: dict[int, OpenMessage] = Field(default_factory=dict)
     subagents: dict[str, int] = Field(default_factory=dict)
     """The latest `agent` calls and their indexes. A subagent can outlive its call and its turn."""

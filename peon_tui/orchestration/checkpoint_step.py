@@ -54,7 +54,8 @@ class CheckpointStep:
     async def after(self, thread: Thread, turn: int) -> None:
         end = thread.unsettled[turn]
         [last] = await self._folders.store.entries(thread.id, end, end + 1)
-        assert isinstance(last.message, TurnEnd)
+        if not isinstance(last.message, TurnEnd):
+            return  # only a race's check is being run again
         if last.message.summary.changes:
             return  # peon ended during a later step
         edited = await self._edited_files(thread, last.message.summary.first_index, end)

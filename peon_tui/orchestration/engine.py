@@ -13,7 +13,7 @@ from typing import TypeVar
 
 from peon_tui.domain.commands import Command
 from peon_tui.domain.decider import decide
-from peon_tui.domain.events import Commit, Event, TurnStarted
+from peon_tui.domain.events import CheckChanged, Commit, Event, TurnStarted
 from peon_tui.domain.state import Thread
 from peon_tui.orchestration.inbox import Inbox, Order
 from peon_tui.orchestration.listeners import Listeners
@@ -203,7 +203,7 @@ class OrchestrationEngine:
                 continue
             if events:
                 log.append(thread_id, events)
-            if any(isinstance(event, TurnStarted) for event in events):
+            if any(isinstance(event, TurnStarted | CheckChanged) for event in events):
                 # If another process holds the lock, it will hear of the turn and run it.
                 self._ownership.claim(thread_id)
             results.append(events)

@@ -191,6 +191,7 @@ TOPICS = (
         Action("racer_diff", "Show the racer's diff", "enter,d"),
         Action("compare_racers", "Show how the racer differs from another", "c", slash="compare"),
         Action("return_check", "Send the failing check's output to the racer", "s"),
+        Action("check_again", "Run the racer's check again", "r"),
         Action("keep_racer", "Keep the racer's changes, and clear the race away", "w",
                slash="keep"),
         Action("watch_race", "Show the racers side by side", "v"),

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from peon_tui.domain.basics import PeonError
+from peon_tui.domain.commands import StartCheck
 from peon_tui.orchestration import check_step
 from peon_tui.orchestration.projects import Untrusted
 from peon_tui.orchestration.races import Races
@@ -184,6 +185,24 @@ async def test_a_hung_check_ends_with_an_interrupt_or_the_next_prompt(core, proj
     assert (await at_rest(core, hare.id)).check.verdict == "stopped"
     assert (await at_rest(core, snail.id)).turns == 2
     assert all(map(is_gone, pids))
+
+
+async def test_a_stopped_check_can_be_run_again_by_any_process(config, project):
+    async with open_core(config) as core:
+        await core.projects.trust(str(project))
+        race = await start_race(core, project, check=f"test -e mended || {{ {HANG}; }}")
+        for thread_id in race.racers:
+            racer = await check_has_spoken(core, thread_id)
+            with pytest.raises(PeonError, match="is working"):
+                await core.engine.dispatch(StartCheck(thread_id=thread_id))
+            await core.stop(thread_id)
+    Path(racer.cwd, "mended").touch()
+
+    async with open_core(config) as core:
+        await core.engine.dispatch(StartCheck(thread_id=racer.id))
+        assert [thread.id for thread in core.engine.working] == [racer.id]
+        racer = await at_rest(core, racer.id)
+        assert (racer.check.verdict, racer.turns, racer.added) == ("passed", 1, 1)
 
 
 async def test_a_check_that_never_ends_fails(core, project, monkeypatch):

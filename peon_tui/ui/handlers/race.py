@@ -7,6 +7,7 @@ the composer, they act on the visible thread.
 from collections.abc import Sequence
 
 from peon_tui.domain.basics import MODES, PeonError
+from peon_tui.domain.commands import StartCheck
 from peon_tui.domain.messages import Prompt
 from peon_tui.domain.plain import counted, one_line
 from peon_tui.domain.race import Race
@@ -88,6 +89,10 @@ async def compare_racers(app: PeonApp, argument: str) -> None:
 
 async def return_check(app: PeonApp, argument: str) -> None:
     await Races(app.core).return_check((await _racer(app, argument)).id)
+
+
+async def check_again(app: PeonApp, argument: str) -> None:
+    await app.core.engine.dispatch(StartCheck(thread_id=(await _racer(app, argument)).id))
 
 
 async def keep_racer(app: PeonApp, argument: str) -> None:

@@ -28,6 +28,7 @@ _HINTS = {
     "compare_racers": "compare",
     "keep_racer": "keep",
     "return_check": "send back",
+    "check_again": "recheck",
     "watch_race": "view",
     "discard_race": "discard",
 }

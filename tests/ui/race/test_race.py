@@ -105,6 +105,13 @@ async def test_one_key_sends_the_failing_check_back(user, core, race):
     assert "This check failed" in (await said(core, race.racers[1], "UserText"))[-1]
 
 
+async def test_one_key_checks_again_after_an_edit_by_hand(user, core, race):
+    await user.sees("r recheck", "x discard")
+    Path((await core.engine.thread(race.racers[1])).cwd, "answer.txt").write_text("hare\n")
+    user.press("down", "r")
+    await user.until(lambda: "check passed" in row_of(user, "snail"))
+
+
 async def test_a_conflict_is_named_and_the_race_goes_on(user, project):
     (project / "answer.txt").write_text("mine\n")
     user.press("w")
