@@ -5,7 +5,7 @@ import pytest
 from peon_tui.domain import events as ev
 from peon_tui.domain import provider_events as pe
 from peon_tui.domain.messages import ThinkingBlock
-from peon_tui.domain.requests import Answer, Approval
+from peon_tui.domain.requests import Answer, Approval, Questions
 from peon_tui.domain.state import AwaitingApproval, Error, Idle, Running
 from peon_tui.domain.turns import Usage
 from tests.domain.scenario import (
@@ -146,6 +146,11 @@ def test_always_covers_that_exact_command_and_no_other():
     )
     longer = Approval(call=call.but(text="ls; rm -r ."))
     assert allowed.when(ingest(pe.AwaitingApproval(request=longer))).thread.requests == (longer,)
+
+
+def test_an_empty_list_of_questions_never_waits_for_the_user():
+    empty = pe.AwaitingApproval(request=Questions(questions=[]))
+    given(*RUNNING).when(ingest(empty)).then(ev.RequestAnswered)
 
 
 def test_an_agent_cannot_loosen_the_mode():
