@@ -1,0 +1,34 @@
+import subprocess
+import sys
+
+import pytest
+
+PROBE = """
+import os, peon_tui.cli.{command}
+from peon_tui.cli import tuning
+tuning.prepare_for_app()
+from textual import constants
+print(constants.ESCAPE_DELAY, constants.MAX_FPS, sorted(os.environ.keys() & {names}))
+"""
+
+
+def printed(script, **env):
+    return subprocess.check_output([sys.executable, "-c", script], env=env, text=True).strip()
+
+
+@pytest.mark.parametrize("command", ["window", "demo"])
+def test_textual_gets_its_settings_and_the_agents_do_not(command):
+    probe = PROBE.format(command=command, names={"ESCDELAY", "TEXTUAL_FPS"})
+
+    assert printed(probe) == "0.035 500 []"
+    assert printed(probe, ESCDELAY="200") == "0.2 500 ['ESCDELAY']"
+
+
+def test_hashes_work_without_openssl():
+    script = """
+from peon_tui.cli.tuning import leave_out_openssl
+leave_out_openssl()
+import asyncio, hashlib, sys
+print("_ssl" in sys.modules, hashlib.sha256(b"").hexdigest()[:8])
+"""
+    assert printed(script) == "False e3b0c442"
