@@ -15,7 +15,7 @@ from tests.cli.terminal import Terminal
 from tests.world import SCRIPTED_AGENT
 
 SIZE = (120, 40)
-PATIENCE = 120
+PATIENCE = 60
 ENTER, ESC, TAB, BACKSPACE = "\r\x1b\t\x7f"
 PAGE_UP, PAGE_DOWN, CTRL_HOME, CTRL_END = "\x1b[5~", "\x1b[6~", "\x1b[1;5H", "\x1b[1;5F"
 PROBES = [chr(code) for code in range(0x10D0, 0x10F1)]
@@ -108,6 +108,17 @@ class App(Terminal):
         """Time a prompt or a slash command, from its Enter."""
         self.press(text)
         return self.time(ENTER, until)
+
+    def command(self, text):
+        """Time a slash command that draws no new words, from its Enter to its last frame."""
+        self.press(text)
+        with self.timed() as timing:
+            began = self._clock()
+            self.press(ENTER, until=ANY_FRAME)
+            drawn = self._clock()
+            while self.read(0.25):
+                drawn = self._clock()
+        return Timing(1000 * (drawn - began), timing.stall)
 
     def dismiss(self):
         """Esc in the kitty protocol, which the next key cannot turn into Alt with that key."""

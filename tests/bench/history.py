@@ -1,7 +1,6 @@
 """A store that has grown: many threads, many messages, and one very long thread."""
 
 from tests.bench.app import (
-    ANY_FRAME,
     BACKSPACE,
     CTRL_END,
     CTRL_HOME,
@@ -97,7 +96,7 @@ def long_thread(trial):
         yield app.time(CTRL_HOME, r"Reply 0\.").figure("Jump to its top", size, 50)
         app.press(CTRL_END)
         yield app.enter(f"/find {ABSENT}", ABSENT).figure("Highlight text in it, in vain", size)
-        yield app.enter("/unfold", ANY_FRAME).figure("Unfold all of it", size)
+        yield app.command("/unfold").figure("Unfold all of it", size)
         app.enter("/fork", "Fork after turn")
         yield app.time(ENTER, "Forked from").figure("Fork it", size)
         app.enter("/hand-over second", "gets a hand-over")

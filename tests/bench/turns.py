@@ -13,7 +13,7 @@ def turns(trial):
     trial.commit(trial.inputs.files(3 * trial.scale, lines=100))
     with trial.app() as app:
         yield app.time(f"say Ready{ENTER}", "Done in").figure("A turn of a cold agent", size)
-        sendings = typical(_send(app) for _ in range(ROUNDS))
+        sendings = typical(_send(app, f"Round{number}") for number in range(ROUNDS))
         yield sendings.figure("Enter to the prompt reaching a warm agent", size, 50)
         stops = typical(_stop(app) for _ in range(ROUNDS))
         yield stops.figure("Esc to the turn shown as stopped", size, 100)
@@ -21,18 +21,16 @@ def turns(trial):
         app.dismiss()
         yield app.time("?", "Help").figure("Open the help", size)
         app.dismiss()
-        yield app.enter("/theme textual-light", "Ready|Interrupted").figure("Change theme", size)
+        yield app.command("/theme textual-light").figure("Change theme", size)
         yield app.enter("!git ls-files", r"file\d+\.py").figure("Run a `!command`", size)
     yield trial.run("say Ready").figure("`peon run`, one short turn", size)
 
 
-def _send(app):
-    app.press("clock")
+def _send(app, word):
+    app.press(f"say {word} && clock")
     with app.timed() as timing:
         pressed = time.monotonic()
-        reached = float(app.press(ENTER, until=r"at (\d+\.\d+) s")[1])
-        while reached < pressed:
-            reached = float(app.press("", until=r"at (\d+\.\d+) s")[1])
+        reached = float(app.press(ENTER, until=rf"{word}at (\d+\.\d+) s")[1])
     return Timing(1000 * (reached - pressed), timing.stall)
 
 
@@ -50,7 +48,7 @@ def approval(trial):
         yield app.enter("edit module.py pass", "deny and tell").figure("Ask about a diff", size)
         app.press(TAB)
         yield app.time("y", "review").figure("Allow it, to the turn's end", size)
-        yield app.enter("/unfold", r"\w").figure("Unfold it in the transcript", size)
+        yield app.command("/unfold").figure("Unfold it in the transcript", size)
 
 
 def paste(trial):

@@ -25,7 +25,8 @@ TYPED = {
 
 
 class Help(Page):
-    DEFAULT_CSS = "Help #frame { width: 100; }"
+    # With the scroll bar there from the start, the lines are made for one width only.
+    DEFAULT_CSS = "Help #frame { width: 100; } Help VerticalScroll { overflow-y: scroll; }"
 
     def __init__(self, keymap: Keymap) -> None:
         super().__init__("Help")
