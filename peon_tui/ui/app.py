@@ -119,6 +119,11 @@ class PeonApp(App[Exit], inherit_bindings=False):
         options["markup"] = False
         super().notify(printable(message), **options)
 
+    def exit(self, *args: Any, **options: Any) -> None:
+        """Textual mounts nothing from here on, but would let a handler run on and trip on it."""
+        self.workers.cancel_all()
+        super().exit(*args, **options)
+
     async def on_mount(self) -> None:
         # Keys typed during the launch are next, and the composer must have the focus for them.
         await drained(self.window)

@@ -1,8 +1,11 @@
 """Which thread each pane shows. All that needs both the window and the core goes through here."""
 
 import contextlib
+from functools import partial
 from pathlib import Path
 from typing import Any
+
+from textual.worker import Worker
 
 from peon_tui.config import ConfigError
 from peon_tui.domain.agents import AgentProfile
@@ -152,7 +155,7 @@ class Workbench:
         pane.show(self._core, thread_id, setup)
         self._core.checkpoints.prepare(setup.project, setup.cwd)
         if setup.agent not in self._roster.default_models:
-            self._window.run_worker(self._recall_profile(setup))
+            _: Worker[None] = self._window.run_worker(partial(self._recall_profile, setup))
         self.mark_read()
         self._window.redraw()
 

@@ -20,6 +20,8 @@ async def open_app(core, config, project, caplog):
         async with app.run_test(size=size, notifications=True) as pilot:
             running.set_result((pilot, contextvars.copy_context()))
             await finished.wait()
+            # A real exit ends the handlers before it closes the screens. `run_test` does not.
+            app.workers.cancel_all()
 
     async def connect_at_once():
         return core

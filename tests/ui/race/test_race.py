@@ -1,3 +1,4 @@
+import asyncio
 from pathlib import Path
 
 import pytest
@@ -110,6 +111,16 @@ async def test_one_key_checks_again_after_an_edit_by_hand(user, core, race):
     Path((await core.engine.thread(race.racers[1])).cwd, "answer.txt").write_text("hare\n")
     user.press("down", "r")
     await user.until(lambda: "check passed" in row_of(user, "snail"))
+
+
+async def test_the_app_can_close_while_the_racers_are_being_laid_out(user, caplog):
+    user.press("v")
+    while len(user.app.window.grid.panes) < 2:
+        await asyncio.sleep(0)
+    user.app.exit()
+    while user.app.workers:
+        await asyncio.sleep(0)
+    assert "An action failed" not in caplog.text
 
 
 async def test_a_conflict_is_named_and_the_race_goes_on(user, project):
