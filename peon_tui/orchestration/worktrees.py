@@ -49,9 +49,11 @@ class Worktrees:
         thread = await self._folders.thread(thread_id)
         origin = Path(thread.cwd).resolve()
         source = await Checkout.containing(origin)
+        # Racers share a title, and a number would not say whose branch is whose.
+        title = f"{thread.agent} {thread.title}" if thread.race else thread.title
         async with self._adding[source.common_dir]:
             worktree = await create_worktree(
-                source, self._home, thread.title, files.head if files else None
+                source, self._home, title, files.head if files else None
             )
         worktree = worktree.but(origin=str(origin))
         root = Path(worktree.path)
@@ -133,9 +135,10 @@ class Worktrees:
         await remove_worktree(project, worktree)
         await self._checkpoints.forget_folder(project.root, Path(worktree.path))
         cwd = worktree.origin if Path(worktree.origin).is_dir() else str(project.root)
-        await self._folders.engine.dispatch(MoveThread(thread_id=thread_id, cwd=cwd, worktree=None))
         text = f"The worktree has been removed. This thread now works in {cwd}."
-        await self._folders.tell(thread_id, text, for_agent=True)
+        for id in [thread_id, *await self._reviewers_in(worktree, thread_id)]:
+            await self._folders.engine.dispatch(MoveThread(thread_id=id, cwd=cwd, worktree=None))
+            await self._folders.tell(id, text, for_agent=True)
 
     async def give_up(self, thread: Thread, *, discard: bool) -> None:
         """Remove the worktree, if any, of a thread that is about to be deleted."""
@@ -145,6 +148,14 @@ class Worktrees:
             except WorkspaceError:
                 return  # without its repository git cannot judge the folder, so it is left alone
             await self.remove(thread.id, discard=discard)
+
+    async def _reviewers_in(self, worktree: Worktree, author_id: str) -> list[str]:
+        author = await self._folders.thread(author_id)
+        return [
+            thread.id
+            for thread in await self._folders.store.threads(project=author.project)
+            if thread.reviews == author_id and Path(thread.cwd).is_relative_to(worktree.path)
+        ]
 
     async def _at_rest(self, thread_id: str, action: str) -> tuple[Checkout, Worktree]:
         thread = await self._folders.thread(thread_id)

@@ -42,6 +42,18 @@ async def test_a_reviewers_edits_are_refused(core, project, author):
     assert (project / "answer.txt").read_text() == "41\n"
 
 
+async def test_a_reviewer_leaves_a_worktree_with_its_author(core, project, author):
+    await core.worktrees.create(author)
+    reviewer = await Opinions(core).ask(author, "snail")
+    await at_rest(core, reviewer)
+
+    await core.worktrees.remove(author, discard=True)
+
+    await send(core, reviewer, "say Still here.")
+    reviewer = await at_rest(core, reviewer)
+    assert (reviewer.cwd, reviewer.outcome) == (str(project), "completed")
+
+
 async def test_only_an_agent_known_to_have_plan_mode_reviews(core, project, author):
     assert await Opinions(core).reviewers(str(project)) == ["hare", "snail"]
     with pytest.raises(PeonError, match="cannot review"):
