@@ -9,11 +9,13 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from peon_tui.domain.race import Race
 from peon_tui.domain.state import Thread
 from peon_tui.orchestration.folders import Folders
 from peon_tui.workspace.diff import Delta, combined
 from peon_tui.workspace.errors import WorkspaceError
 from peon_tui.workspace.furnishing import edited_ignored_files
+from peon_tui.workspace.snapshots import Checkpoint
 
 _LEFT_BY_CHECKS = "files as the checks left them"
 
@@ -22,8 +24,8 @@ _LEFT_BY_CHECKS = "files as the checks left them"
 class Survey:
     """Both deltas lead from the files that the racer started with."""
 
-    turns: Delta = field(default_factory=dict)
-    present: Delta = field(default_factory=dict)
+    turns: Delta
+    present: Delta
     left_by_checks: dict[str, str] = field(default_factory=dict)
 
     def version(self, path: str) -> str:
@@ -66,14 +68,14 @@ class RacerFiles:
     async def survey(self, racer: Thread) -> Survey:
         """If its worktree has gone, the checkpoints still have the work of its turns."""
         steps = await (await self._folders.history(racer)).steps()
-        if not steps:
-            return Survey()
-        if racer.busy and steps[-1].kind == "turn" and not steps[-1].after:
+        if steps and racer.busy and steps[-1].kind == "turn" and not steps[-1].after:
             steps[-1] = await self._checkpoints.so_far(steps[-1])
         turns = combined(step.delta for step in steps)
-        if (root := _root(racer)) is None:
+        if not (racer.race and (root := _root(racer))):
             return Survey(turns, turns)
-        present = await self._checkpoints.since(steps[0].before, root)
+        # The first turn's checkpoint follows the set-up, but a turn stopped during that has none.
+        began = next((s.before for s in steps if s.name == "turn-1"), starting_files(racer.race))
+        present = await self._checkpoints.since(began, root)
         return Survey(
             turns, present, await self._folders.store.recall(racer.id, _LEFT_BY_CHECKS) or {}
         )
@@ -99,6 +101,10 @@ class RacerFiles:
                 after = await self.survey(racer)
                 left = {path: after.version(path) for path in after.strays - before.by_hand}
                 await self._folders.store.remember(racer.id, _LEFT_BY_CHECKS, left)
+
+
+def starting_files(race: Race) -> Checkpoint:
+    return Checkpoint(race.files.tree, race.files.head, skipped=frozenset(race.files.skipped))
 
 
 def _root(racer: Thread) -> Path | None:

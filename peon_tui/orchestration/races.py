@@ -151,7 +151,7 @@ class Races:
         racers, losses = await self.racers(race), []
         for racer, name in zip(racers, names_of(racers), strict=True):
             paths = await self._files.unseen(racer)
-            if racer.worktree and racer.id != winner_id:
+            if racer.id != winner_id:
                 paths |= (await self._files.survey(racer)).by_hand
             if paths:
                 losses.append(f"{name}: {some_of(sorted(paths), _LOSSES_NAMED)}")

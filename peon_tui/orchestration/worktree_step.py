@@ -18,11 +18,11 @@ from peon_tui.domain.provider_events import (
 from peon_tui.domain.state import Thread
 from peon_tui.orchestration.folders import Folders
 from peon_tui.orchestration.projects import Projects
+from peon_tui.orchestration.racer_files import starting_files
 from peon_tui.orchestration.worktrees import Worktrees
 from peon_tui.processes.shell import run_shell
 from peon_tui.workspace import furnishing
 from peon_tui.workspace.errors import WorkspaceError
-from peon_tui.workspace.snapshots import Checkpoint
 
 
 class WorktreeStep:
@@ -35,7 +35,7 @@ class WorktreeStep:
         try:
             if thread.wants_worktree and not thread.worktree:
                 await self._report(thread, turn, Activity(text="Making a worktree"))
-                await self._worktrees.create(thread.id, _starting_files(thread))
+                await self._worktrees.create(thread.id, thread.race and starting_files(thread.race))
                 thread = await self._folders.thread(thread.id)
             await self._furnish(thread, turn)
         except WorkspaceError as error:
@@ -80,10 +80,3 @@ class WorktreeStep:
     async def _report(self, thread: Thread, turn: int, event: ProviderEvent) -> None:
         command = IngestProviderEvent(thread_id=thread.id, turn=turn, event=event)
         await self._folders.engine.submit(command)
-
-
-def _starting_files(thread: Thread) -> Checkpoint | None:
-    if thread.race is None:
-        return None
-    files = thread.race.files
-    return Checkpoint(files.tree, files.head, skipped=frozenset(files.skipped))

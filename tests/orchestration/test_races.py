@@ -123,6 +123,18 @@ async def test_edits_by_hand_are_kept_whenever_they_were_made(core, project):
     }
 
 
+async def test_an_edit_by_hand_counts_though_no_turn_has_a_checkpoint(core, project):
+    (project / ".peon.toml").write_text(f'setup = "{HANG}"\n')
+    await core.projects.trust(str(project))
+    race = await start_race(core, project)
+    hare = await core.engine.wait_until(race.racers[0], lambda thread: thread.open)
+    await core.stop(hare.id)
+    Path(hare.cwd, "mine.txt").touch()
+
+    assert await Races(core).losses(race) == ["hare: mine.txt"]
+    assert (await Races(core).preview_keep(hare.id)).by_hand == ["mine.txt"]
+
+
 async def test_all_that_would_go_with_the_worktrees_is_named(core, project):
     (project / ".gitignore").write_text(".env\n")
     race = await start_race(core, project, check="touch report.xml")
