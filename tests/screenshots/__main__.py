@@ -25,7 +25,7 @@ async def main_window(file):
         await thread.has_done(2)
         await thread.edits(*story.NEW_CASE)
         await thread.asks_to_run("python check.py")
-        async with studio.window((140, 42), thread) as user:
+        async with studio.window((140, 43), thread) as user:
             user.press(*"Then mention the cap in the README")
             await user.sees("tab to answer", "in the README")
             await _shoot(user, file)
@@ -40,7 +40,7 @@ async def review(file):
 
 
 async def race(file):
-    async with open_studio(story.RACERS) as studio, studio.window((174, 46)) as user:
+    async with open_studio(story.RACERS) as studio, studio.window((174, 49)) as user:
         user.press("ctrl+b")
         await studio.race(user)
         await _shoot(user, file)
@@ -49,7 +49,7 @@ async def race(file):
 async def light(file):
     async with open_studio() as studio:
         await studio.other_threads()
-        async with studio.window((140, 42), await studio.finished_repair()) as user:
+        async with studio.window((140, 39), await studio.finished_repair()) as user:
             user.app.theme = "peon-light"
             await user.sees("Done in")
             await _shoot(user, file)
