@@ -215,3 +215,11 @@ def test_turns_go_on_after_ctrl_z(peon, project, then):
             terminal.until("w0 !")
             terminal.type("Typing again")
             terminal.until("❯ Typing again")
+
+
+def test_an_open_dialog_follows_a_resize(window):
+    with window() as terminal:
+        terminal.type("?")
+        terminal.until("/steer")
+        terminal.resize(60, 20)
+        terminal.until(lambda: re.search("^╰.*esc close ─╯$", terminal.text, re.MULTILINE))

@@ -3,7 +3,7 @@
 from functools import lru_cache
 from typing import ClassVar, TypeVar
 
-from textual import events
+from textual import events, on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical, VerticalScroll
@@ -68,6 +68,12 @@ class Dialog(ModalScreen[T | None], inherit_bindings=False):
 
     def on_mount(self) -> None:
         self.set_focus(self._first)
+
+    @on(events.Resize)
+    def _lay_out_once(self, event: events.Resize) -> None:
+        """A layout tells its own screen the size, and Textual would then lay it out again."""
+        if event.size == self.outer_size:
+            event.prevent_default()
 
     def answer(self, value: T | None) -> None:
         # A second Enter may already be on its way.
