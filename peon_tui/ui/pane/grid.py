@@ -1,5 +1,7 @@
 """Lays out up to four panes, and knows which is active: the one that last held the focus."""
 
+import asyncio
+
 from textual import events
 from textual.message import Message
 from textual.widget import Widget
@@ -49,7 +51,8 @@ class PaneGrid(Steady):
         self.panes.remove(pane)
         if pane is self.active:
             self.activate(self.panes[max(0, position - 1)])
-        await pane.remove()
+        # Cancelled by a quit, the wait would cancel the pane's own task and break the shutdown.
+        await asyncio.shield(pane.remove())
         self._arrange()
 
     def activate(self, pane: Pane) -> None:
