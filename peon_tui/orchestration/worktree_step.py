@@ -35,7 +35,8 @@ class WorktreeStep:
         try:
             if thread.wants_worktree and not thread.worktree:
                 await self._report(thread, turn, Activity(text="Making a worktree"))
-                await self._worktrees.create(thread.id, thread.race and starting_files(thread.race))
+                files = starting_files(thread.race) if thread.race else None
+                await self._worktrees.create(thread.id, files)
                 thread = await self._folders.thread(thread.id)
             await self._furnish(thread, turn)
         except WorkspaceError as error:
