@@ -47,6 +47,8 @@ def approval(trial):
         app.enter("say Ready", "Done in")
         yield app.enter("edit module.py pass", "deny and tell").figure("Ask about a diff", size)
         app.press(TAB)
+        # A card that has only just appeared ignores keys.
+        app.rest(1.5)
         yield app.time("y", "review").figure("Allow it, to the turn's end", size)
         yield app.command("/unfold").figure("Unfold it in the transcript", size)
 
