@@ -7,6 +7,7 @@ import signal
 from collections.abc import Callable, Mapping, Sequence
 from typing import cast
 
+from peon_tui.processes.spawn import spawn
 from peon_tui.processes.watchdog import Family
 
 STDERR_KEPT = 4000
@@ -24,13 +25,8 @@ class Child(asyncio.SubprocessProtocol):
         """Its exit status, once it has exited and its output has been read."""
 
     async def start(self, command: Sequence[str], cwd: str, env: Mapping[str, str]) -> None:
-        await asyncio.get_running_loop().subprocess_exec(
-            lambda: self,
-            *command,
-            cwd=cwd,
-            env={**env, **self._family.environment, "PWD": cwd},
-            start_new_session=True,
-        )
+        env = {**env, **self._family.environment, "PWD": cwd}
+        await spawn(self, command, cwd=cwd, env=env, start_new_session=True)
 
     @property
     def stderr(self) -> str:

@@ -15,6 +15,7 @@ from pathlib import Path
 from subprocess import DEVNULL, PIPE
 from typing import cast
 
+from peon_tui.processes.spawn import spawn
 from peon_tui.workspace.errors import WorkspaceError
 
 _STDOUT, _STDERR = 1, 2
@@ -62,10 +63,11 @@ async def run_program(
     stdin: bytes | None = None,
     attached: bool = False,
 ) -> Finished:
+    collector = _Collector(attached)
     try:
-        transport, collector = await asyncio.get_running_loop().subprocess_exec(
-            lambda: _Collector(attached),
-            *argv,
+        transport = await spawn(
+            collector,
+            argv,
             cwd=cwd,
             env=env,
             stdin=PIPE if stdin is not None else None if attached else DEVNULL,
