@@ -37,9 +37,16 @@ class User:
         self.app.post_message(events.Paste(text))
 
     async def click(self, text):
+        """Once it has stopped moving."""
+        seen, place = None, await self._place_of(text)
+        while place != seen:
+            await self.catches_up()
+            seen, place = place, await self._place_of(text)
+        await self.pilot.click(offset=place)
+
+    async def _place_of(self, text):
         await self.sees(text)
-        y, line = next((y, line) for y, line in enumerate(self.lines()) if text in line)
-        await self.pilot.click(offset=(line.index(text), y))
+        return next((line.index(text), y) for y, line in enumerate(self.lines()) if text in line)
 
     async def until(self, condition):
         try:

@@ -67,6 +67,7 @@ async def test_models_a_mode_and_a_check_are_chosen_before_the_start(open_app, c
     ]:
         await user.click(row)
         await user.no_longer_sees("each in a worktree")
+        await user.until(lambda: not user.app.window.is_active)
         user.enter(typed)
         await user.sees(then)
     user.press("enter")
