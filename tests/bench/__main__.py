@@ -26,6 +26,7 @@ BENCHMARKS = {
         *(changes.checkpoints, changes.diffs, changes.undo, changes.worktrees),
     )
 }
+ON_REQUEST = {"gigabyte": imports.gigabyte}
 
 
 def parse():
@@ -36,7 +37,7 @@ def parse():
     add("--seed", type=int, default=1, help="chooses the inputs")
     add("--cpu", action="store_true", help="on a busy machine, count peon's CPU time instead")
     options = parser.parse_args()
-    if unknown := set(options.names) - BENCHMARKS.keys():
+    if unknown := set(options.names) - BENCHMARKS.keys() - ON_REQUEST.keys():
         parser.error(f"there is no benchmark {', '.join(unknown)}")
     return options
 
@@ -50,7 +51,7 @@ def main():
             try:
                 with scratch_project() as project:
                     trial = Trial(project, SCALES[size], options.seed, options.cpu)
-                    figures += BENCHMARKS[name](trial)
+                    figures += (BENCHMARKS | ON_REQUEST)[name](trial)
             except AssertionError as failure:
                 print(failure, file=sys.stderr)
                 failed.append(f"{name} ({size})")

@@ -1,5 +1,6 @@
 """Bringing in Claude Code's conversations."""
 
+import resource
 from pathlib import Path
 
 from tests.bench.app import ENTER
@@ -25,13 +26,23 @@ def imports(trial):
         yield Figure("Slowest key echo during an import", size, slowest, stall=timing.stall)
 
 
-def _write_conversations(trial, count):
+def gigabyte(trial):
+    """At the large size, 1,000 conversations of 1 GB in all. Run it alone, for the memory."""
+    count = 10 * trial.scale
+    _write_conversations(trial, count, bytes_each=1_000_000)
+    size = f"{count:,} conversations, {count:,} MB"
+    yield trial.time("import").figure("`peon import`", size, target=60_000)
+    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1000
+    yield Figure("`peon import`, peak memory", size, peak, "MB", target=200)
+
+
+def _write_conversations(trial, count, bytes_each=BYTES_EACH):
     """Sizes have a long tail, as real ones do: of conversations, and of what commands print."""
     inputs, noise = trial.inputs, trial.inputs.random
     shares = [noise.lognormvariate(0, 1.5) for _ in range(count)]
     for number, share in enumerate(shares):
         past = PastConversation(Path.home(), trial.project, LONG_AGO + 3600 * number)
-        wanted = count * BYTES_EACH * share / sum(shares)
+        wanted = count * bytes_each * share / sum(shares)
         while not past.file.exists() or past.file.stat().st_size < wanted:
             past.prompt(f"Now {inputs.markdown(100)}")
             for _ in range(noise.randrange(16)):
