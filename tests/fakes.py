@@ -19,6 +19,7 @@ class FakeAdapter:
         self.obeys_interrupts = True
         self.takes_steers = True
         self._streams = defaultdict(asyncio.Queue)
+        self._in_turn = set()
         self._called = asyncio.Event()
 
     def build(self, agent, listener):
@@ -51,16 +52,20 @@ class FakeAdapter:
 
     async def start_session(self, config):
         self.record("start_session", config)
-        while (event := await self._streams[config.thread_id].get()) is not self.END:
-            if isinstance(event, Exception):
-                raise event
-            yield event
-            if event.type in ("TurnComplete", "Error"):
-                return
+        self._in_turn.add(config.thread_id)
+        try:
+            while (event := await self._streams[config.thread_id].get()) is not self.END:
+                if isinstance(event, Exception):
+                    raise event
+                yield event
+                if event.type in ("TurnComplete", "Error"):
+                    return
+        finally:
+            self._in_turn.discard(config.thread_id)
 
     async def interrupt(self, thread_id):
         self.record("interrupt", thread_id)
-        if self.obeys_interrupts:
+        if self.obeys_interrupts and thread_id in self._in_turn:
             self.feed(thread_id, self.END)
 
     async def answer(self, thread_id, request_id, answer):

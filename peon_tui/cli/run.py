@@ -128,7 +128,7 @@ class _Turn:
         thread = commit.thread
         if self._number is None and thread and self._prompt in thread.queue:
             if thread.queue_paused:
-                self._abandon("The turn ahead did not complete, so this prompt waits in the queue.")
+                self._abandon("The turn ahead failed or was stopped. This prompt stays queued.")
         elif self._number is None and any(self._unqueues(event) for event in commit.events):
             self._abandon("The prompt was taken off the queue.")
         elif thread is None:

@@ -25,6 +25,8 @@ async def run(args: Namespace, core: Core) -> int:
         say(f"{request.id}  {describe(request)}")
     if isinstance(thread.status, Error):
         return complain(thread.status.message, ExitCode.FAILED)
+    if thread.queue_paused:
+        return complain("The thread was stopped with prompts in its queue.", ExitCode.INTERRUPTED)
     return ExitCode.WAITING if thread.requests else OUTCOME_CODES[thread.outcome]
 
 

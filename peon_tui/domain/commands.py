@@ -67,7 +67,7 @@ class ResumeQueue(ThreadCommand):
 class InterruptTurn(ThreadCommand):
     type: Literal["InterruptTurn"] = "InterruptTurn"
     turn: int | None = None
-    """Only that turn. None means whichever is running."""
+    """Only that turn. None means whichever is running, or about to leave the queue."""
 
 
 class AnswerRequest(ThreadCommand):

@@ -44,6 +44,8 @@ def decide(thread: Thread | None, command: cmd.Command) -> list[ev.Event]:
         case cmd.InterruptTurn(turn=turn):
             if thread.turn and turn in (None, thread.turn.number):
                 end_turn(decision, thread.turn, "interrupted")
+            elif turn is None and thread.queue_moving:
+                decision.emit(ev.QueuePaused)
             elif turn in (None, thread.turns):
                 decision.stop_check()
         case cmd.SettleTurn(turn=turn):
@@ -142,8 +144,7 @@ def _send(decision: Decision, prompt: Prompt, *, steer: bool) -> None:
             f"The prompt has {len(prompt.text):,} characters, and the limit is "
             f"{MAX_PROMPT_CHARACTERS:,}. Save the text to a file and mention that instead."
         )
-    others_go_first = bool(thread.queue and thread.unsettled) and not thread.queue_paused
-    if not (thread.turn or others_go_first):
+    if not (thread.turn or thread.queue_moving):
         decision.start_turn(prompt)
     elif len(thread.queue) >= MAX_QUEUED_PROMPTS:
         raise Rejected(f"{MAX_QUEUED_PROMPTS} prompts are queued already, which is the limit.")
@@ -158,7 +159,7 @@ def _settle(decision: Decision, turn: int) -> None:
         decision.stop_check()
     decision.emit(ev.TurnSettled, turn=turn)
     thread = decision.thread
-    if thread.queue and not thread.busy and not thread.queue_paused:
+    if thread.queue_moving and not thread.busy:
         decision.start_turn(thread.queue[0])
 
 

@@ -104,6 +104,12 @@ class PromptUnqueued(ThreadEvent):
     prompt_id: str
 
 
+class QueuePaused(ThreadEvent):
+    """Between two queued turns. A turn that fails or is interrupted pauses the queue by itself."""
+
+    type: Literal["QueuePaused"] = "QueuePaused"
+
+
 class MessageAppended(EntryEvent):
     """A `ToolResult` has the index of its call."""
 
@@ -218,6 +224,7 @@ Event = Annotated[
     | TurnSettled
     | PromptQueued
     | PromptUnqueued
+    | QueuePaused
     | MessageAppended
     | MessageChunkReceived
     | MessageFinished

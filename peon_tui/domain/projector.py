@@ -60,9 +60,11 @@ def evolve(thread: Thread | None, event: ev.Event) -> Thread | None:
         case ev.TurnSettled(turn=settled):
             return thread.but(unsettled={n: i for n, i in thread.unsettled.items() if n != settled})
         case ev.TurnSteered(prompt=prompt):
-            return thread.but(queue=(prompt, *thread.queue))
+            return _steered(thread, prompt)
         case ev.PromptQueued(prompt=prompt):
-            return thread.but(queue=(*thread.queue, prompt))
+            return thread.but(queue=(*thread.queue, prompt), halted=False)
+        case ev.QueuePaused():
+            return thread.but(halted=True)
         case ev.PromptUnqueued(prompt_id=prompt_id):
             return thread.but(queue=tuple(p for p in thread.queue if p.id != prompt_id))
         case ev.RequestOpened(request=request):
@@ -164,6 +166,12 @@ def _moved(thread: Thread, event: ev.ThreadMoved) -> Thread:
     )
 
 
+def _steered(thread: Thread, prompt: Prompt) -> Thread:
+    ahead = [*(queued for queued in thread.queue if queued.id in thread.steers), prompt]
+    behind = [queued for queued in thread.queue if queued.id not in thread.steers]
+    return thread.but(queue=(*ahead, *behind), steers=tuple(p.id for p in ahead), halted=False)
+
+
 def _turn_started(thread: Thread, event: ev.TurnStarted) -> Thread:
     turn = Turn(number=event.turn, first_index=event.index, started_at=event.at, model=thread.model)
     thread = thread.but(
@@ -174,6 +182,7 @@ def _turn_started(thread: Thread, event: ev.TurnStarted) -> Thread:
     return _grown(thread, event).but(
         title=thread.title or title_from(prompt.text),
         queue=tuple(queued for queued in thread.queue if queued.id != prompt.id),
+        halted=False,
     )
 
 
@@ -182,6 +191,7 @@ def _turn_ended(thread: Thread, event: ev.TurnEnded) -> Thread:
     return thread.but(
         turn=None,
         outcome=summary.outcome,
+        halted=thread.halted or summary.outcome != "completed",
         worked=thread.worked + event.at - summary.started_at,
         unsettled={**thread.unsettled, event.turn: event.index},
         open={},

@@ -138,6 +138,10 @@ class Thread(Setup):
     allowed: tuple[str, ...] = ()
     """The scopes that were answered with "always"."""
     queue: tuple[Prompt, ...] = ()
+    steers: tuple[str, ...] = ()
+    """The ids of the prompts that were put at the head of the queue, to steer a turn."""
+    halted: bool = False
+    """Something failed or was stopped, and the user has sent nothing since."""
     sessions: dict[str, AgentSession] = Field(default_factory=dict)
     todos: tuple[Todo, ...] = ()
     background: tuple[str, ...] = ()
@@ -165,8 +169,13 @@ class Thread(Setup):
     @property
     def stoppable(self) -> bool:
         """Whether an interrupt would find something to stop."""
-        return self.turn is not None or self.checking
+        return self.turn is not None or self.checking or self.queue_moving
 
     @property
     def queue_paused(self) -> bool:
-        return bool(self.queue) and self.turn is None and self.outcome != "completed"
+        return bool(self.queue) and self.turn is None and self.halted
+
+    @property
+    def queue_moving(self) -> bool:
+        """Whether a queued prompt starts once the turn ahead of it has been closed."""
+        return bool(self.queue) and not self.halted

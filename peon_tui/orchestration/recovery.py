@@ -3,7 +3,7 @@
 import time
 
 from peon_tui.domain import provider_events as pe
-from peon_tui.domain.commands import IngestProviderEvent
+from peon_tui.domain.commands import IngestProviderEvent, InterruptTurn
 from peon_tui.domain.decider import decide
 from peon_tui.store.log import Log
 from peon_tui.store.ownership import Ownership
@@ -23,3 +23,6 @@ def recover(log: Log, ownership: Ownership) -> None:
             at = min(time.time(), thread.updated_at)
             ending = IngestProviderEvent(thread_id=thread_id, at=at, turn=thread.turns, event=event)
             log.append(thread_id, decide(thread, ending))
+        # Its owner died between two queued turns. This process may be a command about to exit.
+        if (thread := log.thread(thread_id)) and thread.queue_moving:
+            log.append(thread_id, decide(thread, InterruptTurn(thread_id=thread_id)))

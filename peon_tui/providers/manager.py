@@ -21,3 +21,7 @@ class ProviderManager:
         """End the thread's process, whichever agent it belongs to, unless that is `but`."""
         others = [adapter for agent, adapter in self._adapters.items() if agent != but]
         await asyncio.gather(*(adapter.close(thread_id) for adapter in others))
+
+    async def interrupt(self, thread_id: str) -> None:
+        """Stop whatever the thread's process is doing, whichever agent it belongs to."""
+        await asyncio.gather(*(adapter.interrupt(thread_id) for adapter in self._adapters.values()))

@@ -99,6 +99,40 @@ def test_a_turn_that_does_not_complete_pauses_the_queue(ending):
     assert paused.thread.queue_paused
 
 
+def test_a_stop_between_two_queued_turns_pauses_the_queue():
+    second = send("Second")
+    between = given(*RUNNING, second, completed)
+    assert between.thread.stoppable
+
+    stopped = between.when(turn_interrupted).then(ev.QueuePaused).when(settle())
+
+    stopped.then(ev.TurnSettled)
+    assert (stopped.thread.queue, stopped.thread.queue_paused) == ((second.prompt,), True)
+    assert not stopped.thread.stoppable
+
+
+def test_a_late_stop_of_one_turn_leaves_the_queue_to_run():
+    given(*RUNNING, send("Second"), completed).when(turn_interrupted.but(turn=1)).then()
+
+
+def test_work_that_the_agent_starts_by_itself_leaves_a_paused_queue_paused():
+    woke = given(*RUNNING, send("Second"), turn_interrupted, settle(), ingest(pe.Woke(), None))
+
+    woke.when(completed.but(turn=2)).when(settle(2)).then(ev.TurnSettled)
+    woke.when(send("Go on")).when(completed.but(turn=2)).when(settle(2)).then(
+        ev.TurnSettled, ev.TurnStarted, ev.ThreadStatusChanged
+    )
+
+
+def test_steers_wait_in_order_ahead_of_queued_prompts():
+    a, b, c = (cmd.SteerTurn(**HERE, prompt=send(text).prompt) for text in "abc")
+    taken = cmd.ConfirmSteer(**HERE, prompt=a.prompt)
+
+    thread = given(*RUNNING, send("Later"), a, b, taken, c).thread
+
+    assert [prompt.text for prompt in thread.queue] == ["b", "c", "Later"]
+
+
 @pytest.mark.parametrize(
     ("text", "reason"),
     [(" \n", "empty"), ("x" * (MAX_PROMPT_CHARACTERS + 1), "limit is 10,000,000")],

@@ -1,5 +1,6 @@
 """The provider reactor, on a mock adapter."""
 
+import asyncio
 import gc
 import weakref
 
@@ -16,7 +17,9 @@ from peon_tui.orchestration.reactors.provider_reactor import ProviderReactor
 from peon_tui.providers.adapter import SessionLost
 from peon_tui.providers.manager import ProviderManager
 from peon_tui.store.store import Store
+from peon_tui.wiring import open_core
 from tests.driving import at_rest, said, send, start_thread
+from tests.fakes import FakeAdapter
 
 ENDINGS = ("TurnCompleted", "TurnFailed", "TurnInterrupted")
 
@@ -267,6 +270,56 @@ async def test_work_that_the_agent_starts_by_itself_gets_a_turn_without_a_prompt
     assert config.prompt is None
     assert len(await endings(core, thread_id)) == 2
     assert await said(core, thread_id, "UserText") == ["First"]
+
+
+async def test_an_interrupt_during_the_checkpoint_reaches_an_agent_that_woke_meanwhile(
+    core, project, adapter, monkeypatch
+):
+    thread_id = await start_thread(core, project, "First")
+    adapter.feed(thread_id, pe.TurnComplete())
+    await at_rest(core, thread_id)
+    monkeypatch.setattr(core.checkpoints, "before", lambda thread, turn: asyncio.Event().wait())
+    await send(core, thread_id, "Second")
+    adapter.listener.reported(thread_id, pe.Woke())
+
+    await core.stop(thread_id)
+
+    assert adapter.made("interrupt") == [[thread_id]]
+    assert len(adapter.made("start_session")) == 1
+
+
+@pytest.fixture
+async def between_turns(core, project, adapter, monkeypatch):
+    """A thread whose first turn has completed and is being closed, with a second queued."""
+    thread_id, closing = await start_thread(core, project, "First"), asyncio.Event()
+    monkeypatch.setattr(core.checkpoints, "after", lambda thread, turn: closing.wait())
+    await send(core, thread_id, "Second")
+    adapter.feed(thread_id, pe.TurnComplete())
+    await core.engine.wait_until(thread_id, lambda thread: thread.unsettled)
+    yield thread_id, closing.set
+    closing.set()
+
+
+async def test_a_stop_between_two_turns_keeps_the_next_prompt_in_the_queue(core, between_turns):
+    thread_id, close_turn = between_turns
+    core.engine.subscribe(lambda commit: close_turn())
+
+    await asyncio.wait_for(core.stop(thread_id), 30)
+
+    thread = await at_rest(core, thread_id)
+    assert (thread.turns, [prompt.text for prompt in thread.queue]) == (1, ["Second"])
+
+
+async def test_a_crash_between_two_turns_keeps_the_next_prompt_in_the_queue(
+    core, config, between_turns
+):
+    thread_id, _ = between_turns
+    core.engine._ownership.abandon()
+
+    async with open_core(config, FakeAdapter().build) as heir:
+        thread = await heir.engine.wait_until(thread_id, lambda thread: not thread.unsettled)
+
+    assert (thread.turns, thread.queue_paused) == (1, True)
 
 
 async def test_a_stalled_thread_holds_up_no_other(core, project, adapter):

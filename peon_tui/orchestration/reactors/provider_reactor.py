@@ -146,6 +146,9 @@ class ProviderReactor:
         stream.cancel()
         if run.adapter:
             await run.adapter.kill(run.thread_id)
+        else:
+            # A warm agent may have begun work by itself while the turn was being prepared.
+            run.calls.spawn(self._manager.interrupt(run.thread_id))
         await asyncio.wait([stream])
 
     async def _stream(self, run: _Run) -> Exception | None:
