@@ -70,7 +70,16 @@ def _wait_for(child: int, from_child: int, modes: list[Any] | None) -> NoReturn:
     status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     if status < 0:
         _mend_terminal(modes)
+        _explain_death(-status)
     os._exit(128 - status if status < 0 else status)
+
+
+def _explain_death(number: int) -> None:
+    """The shell sees only the parent's exit, so it does not print its own "Killed"."""
+    if number not in (*_PASSED_ON, signal.SIGPIPE):
+        cause = f"peon was ended by signal {number} ({signal.strsignal(number)})."
+        with contextlib.suppress(OSError):
+            os.write(2, f"{cause} Your threads are stored: run `peon` to go on.\n".encode())
 
 
 def _die_with_parent(parent_gone: int, modes: list[Any] | None) -> None:

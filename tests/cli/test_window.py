@@ -115,6 +115,14 @@ def test_the_terminal_is_left_sane(window, leave):
     eventually(lambda: is_gone(app))
 
 
+def test_the_user_is_told_when_the_app_was_killed(window):
+    with window() as terminal:
+        os.kill(app_of(terminal), signal.SIGKILL)
+
+        assert terminal.exit_status() == 128 + signal.SIGKILL
+        terminal.until("peon was ended by signal 9")
+
+
 def test_the_terminal_is_left_sane_when_the_app_cannot_start(peon, project):
     with Terminal([*PEON, "--thread", "zz"], project) as terminal:
         assert terminal.exit_status() == 2
