@@ -9,6 +9,7 @@ import filecmp
 import json
 import os
 import shutil
+import tempfile
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -52,12 +53,13 @@ async def copy_included(source: Checkout, worktree: Path) -> list[str]:
     patterns = source.root / ".worktreeinclude"
     if not patterns.is_file():
         return []
-    with file_errors():
-        # git would match nothing in UTF-16, which PowerShell writes, and would not say so.
-        if b"\0" in patterns.read_bytes():
-            raise WorkspaceError(f"{patterns} is not UTF-8 text. Save it again as UTF-8.")
     git = source.git
-    matches = await git.names("ls-files", "--others", "--ignored", f"--exclude-from={patterns}")
+    with file_errors(), tempfile.NamedTemporaryFile(buffering=0) as lines:
+        # git would match nothing, and not say so, in UTF-16 or where lines end in a lone CR.
+        if b"\0" in (saved := patterns.read_bytes()):
+            raise WorkspaceError(f"{patterns} is not UTF-8 text. Save it again as UTF-8.")
+        lines.write(b"\n".join(saved.splitlines()))
+        matches = await git.names("ls-files", "--others", "--ignored", "-X", lines.name)
     # "./" keeps a leading colon from being read as pathspec magic.
     asked = join_names(f"./{path}" for path in matches if not path.endswith("/"))
     ignored = await git.run("check-ignore", "-z", "--stdin", stdin=asked, ok=(0, 1))

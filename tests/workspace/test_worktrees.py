@@ -86,6 +86,15 @@ async def test_it_gets_submodules_and_the_included_ignored_files(repo, make, tmp
     assert tree.git("-C", "vendor/library", "remote", "get-url", "origin") == str(library.root)
 
 
+@pytest.mark.parametrize("newline", ["\r\n", "\r"], ids=["CRLF", "CR"])
+async def test_a_worktreeinclude_works_as_editors_save_it(repo, make, newline):
+    repo.write({".env": "KEY=1\n", "build/é": "x"})
+    patterns = repo.root / ".worktreeinclude"
+    patterns.write_text(".env \n# Built\nbuild/é", encoding="utf-8-sig", newline=newline)
+
+    assert Repo((await make()).path).files().keys() >= {".env", "build/é"}
+
+
 async def test_a_worktreeinclude_in_utf_16_is_refused(repo, make):
     (repo.root / ".worktreeinclude").write_text(".env\n", encoding="utf-16")
 
