@@ -2,15 +2,27 @@
 
 import importlib
 import io
+import os
 import sys
+from argparse import Namespace
 from collections.abc import Sequence
 
-from peon_tui.cli.exits import ExitCode, complain, stop_printing
+from peon_tui.cli.exits import ExitCode, complain, drop_unprinted, stop_printing
 from peon_tui.cli.parser import COMMANDS, parse
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    args = parse(sys.argv[1:] if argv is None else argv)
+    # A closed one's descriptor would go to a lock or a pipe, which detaching then replaces.
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, "r+"))  # noqa: SIM115
+    try:
+        return _run(parse(sys.argv[1:] if argv is None else argv))
+    finally:
+        drop_unprinted()
+
+
+def _run(args: Namespace) -> int:
     command = COMMANDS[args.command]
     if command.outlives_terminal:
         from peon_tui.cli.background import fork

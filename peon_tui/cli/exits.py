@@ -25,10 +25,22 @@ def complain(reason: object, code: ExitCode) -> ExitCode:
     return code
 
 
-def stop_printing(error: OSError) -> ExitCode:
-    """Drop the output that is left, which Python would try to flush again as it exits."""
+def drop_unprinted() -> None:
+    """Python would try to flush it again as it exits, complain, and change the exit code."""
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            _silence(stream.fileno())
+
+
+def _silence(descriptor: int) -> None:
     with open(os.devnull, "w") as nowhere:
-        os.dup2(nowhere.fileno(), 1)
+        os.dup2(nowhere.fileno(), descriptor)
+
+
+def stop_printing(error: OSError) -> ExitCode:
+    _silence(1)
     if isinstance(error, BrokenPipeError):
         return ExitCode.CLOSED_PIPE
     reason = ": ".join(str(part) for part in (error.filename, error.strerror or error) if part)

@@ -1,12 +1,14 @@
 """Turns that outlive their command, and peon's own death."""
 
 import os
+import shlex
 import signal
+import subprocess
 
 import psutil
 import pytest
 
-from tests.cli.conftest import PATIENCE, eventually, is_gone
+from tests.cli.conftest import PATIENCE, PEON, eventually, is_gone
 
 
 def pids_in(line):
@@ -42,6 +44,16 @@ def test_prompts_from_other_processes_are_queued_and_run_by_the_owner(peon, proj
 
     assert (third.stdout.read(), third.wait()) == ("Third\n", 0)
     assert peon.messages(thread_id, "assistant") == ["Second", "Third"]
+
+
+def test_a_turn_detaches_from_a_caller_that_closed_its_streams(peon, project):
+    command = f"{shlex.join(PEON)} run --detach 'say Alone' <&- >&- 2>&-"
+
+    assert subprocess.run(command, shell=True, cwd=project).returncode == 0
+
+    thread_id = peon.thread()["id"]
+    assert peon("wait", thread_id).returncode == 0
+    assert peon.messages(thread_id, "assistant") == ["Alone"]
 
 
 def test_stop_wait_and_delete(peon):

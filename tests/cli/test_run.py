@@ -144,6 +144,29 @@ def test_a_closed_pipe_stops_the_turn_quietly(peon):
     assert peon.thread()["status"] == "idle"
 
 
+@pytest.mark.parametrize(
+    ("arguments", "closed", "status"),
+    [
+        (["--help"], "stdout", 0),
+        (["doctor"], "stdout", 141),
+        (["wait", "nobody"], "stderr", 2),
+        (["run", "--bad"], "stderr", 2),
+        (["run", "ask file"], "stderr", 141),
+    ],
+)
+def test_a_pipe_that_nobody_reads_gives_no_complaint_and_a_listed_code(
+    peon, project, arguments, closed, status
+):
+    unread, pipe = os.pipe()
+    os.close(unread)
+    streams = {"stdin": subprocess.DEVNULL, "stderr": subprocess.PIPE, closed: pipe}
+
+    result = subprocess.run([*PEON, *arguments], cwd=project, **streams)
+
+    os.close(pipe)
+    assert (result.returncode, result.stderr or b"") == (status, b"")
+
+
 def test_a_turn_goes_on_while_its_output_is_not_read(peon, project):
     (project / "long").write_text(text := "0123456789" * 30_000)
     process = peon.start("run", "cat long && wait go && write done yes")
