@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from peon_tui.domain.messages import Entry, FileDiff, ToolCall
+from peon_tui.domain.messages import Entry, FileDiff, Notice, ToolCall
 from peon_tui.domain.plain import counted, one_line, printable
 from peon_tui.ui.transcript.diff import Diff, change_spans, count_changes
 from peon_tui.ui.transcript.output import terminal_spans
@@ -11,7 +11,7 @@ from peon_tui.ui.transcript.parts import Fold, Label, Part, Setting, clipped
 from peon_tui.ui.transcript.rows import Span
 from peon_tui.ui.transcript.sketch import MARGIN, RAIL, Sketch
 
-Progress = Literal["running", "waiting", "done", "failed", "stopped"]
+Progress = Literal["running", "waiting", "done", "failed", "denied", "stopped"]
 
 BRIEF_DIFF_LINES = 16
 BRIEF_DIFF_FILES = 6
@@ -22,6 +22,7 @@ _MARKS: dict[Progress, Span] = {
     "waiting": Span("◆", "warning"),
     "done": Span("✓", "success"),
     "failed": Span("✗", "error"),
+    "denied": Span("✗", "error"),
     "stopped": Span("■", "muted"),
 }
 _OUTPUT = Setting("muted", RAIL, RAIL, spans=terminal_spans)
@@ -37,9 +38,13 @@ def draw_call(
     steps: Sequence[Sequence[Part]] = (),
 ) -> list[Part]:
     """`steps` holds the parts of each thing that the call's subagent did."""
-    quiet = call.kind in ("read", "search", "fetch") and progress != "failed"
-    # A waiting call's diff is on the request's card.
-    sketch = Sketch(entry, fold, "closed" if quiet or progress == "waiting" else "brief")
+    failed = progress in ("failed", "denied")
+    quiet = call.kind in ("read", "search", "fetch") and not failed
+    # A waiting call's diff is on the request's card. A denied one's was never applied, and its
+    # output is only the agent's echo of the notice below it.
+    sketch = Sketch(
+        entry, fold, "closed" if quiet or progress in ("waiting", "denied") else "brief"
+    )
     diffs, output = diffs_of(entry), output_of(entry)
     sketch.heading(_MARKS[progress], _headline(entry, call, progress, folder, len(steps)))
     if clipped(call.text.strip()) != call.text.strip() and not sketch.abridges():
@@ -51,7 +56,7 @@ def draw_call(
     if diffs and sketch.shows("brief", "open"):
         _draw_diffs(sketch, diffs, folder)
     # After a diff, the output only says that the edit was made.
-    if output and (not diffs or progress == "failed") and sketch.shows("brief", "open"):
+    if output and (not diffs or failed) and sketch.shows("brief", "open"):
         sketch.text(output, _OUTPUT, head=2, tail=4)
     return sketch.finish()
 
@@ -82,6 +87,14 @@ def is_lookup(entry: Entry | None) -> bool:
     if entry is None or entry.parent is not None or not isinstance(entry.message, ToolCall):
         return False
     return entry.message.kind in ("read", "search") and not (entry.result and entry.result.failed)
+
+
+def was_denied(entry: Entry, following: Entry | None) -> bool:
+    """The notice of a denial names no call, so this goes by where it stands."""
+    never_ran = entry.result and entry.result.failed and entry.result.exit_code is None
+    if not (never_ran and following and isinstance(following.message, Notice)):
+        return False
+    return entry.parent is None and following.message.text.startswith(("Denied.", "Denied: "))
 
 
 def diffs_of(entry: Entry) -> Sequence[FileDiff]:

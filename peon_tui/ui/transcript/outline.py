@@ -191,8 +191,11 @@ class Outline:
         return document
 
     def _progress(self, entry: Entry) -> calls.Progress:
+        if entry.result and entry.result.failed:
+            denied = calls.was_denied(entry, self.pages.entry(entry.index + 1))
+            return "denied" if denied else "failed"
         if entry.result:
-            return "failed" if entry.result.failed else "done"
+            return "done"
         thread = self.pages.thread
         if thread is None or (still_open := thread.open.get(entry.index)) is None:
             return "stopped"
@@ -210,6 +213,8 @@ class Outline:
 
 def _belong_together(previous: Entry | None, entry: Entry) -> bool:
     """No blank line parts steps of work, except after a diff, nor thinking from what it led to."""
+    if previous and calls.was_denied(previous, entry):
+        return True
     if previous is None or isinstance(entry.message, UserText | TurnEnd | Notice):
         return False
     if isinstance(previous.message, ThinkingBlock) and previous.parent is None:

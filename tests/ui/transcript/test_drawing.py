@@ -5,9 +5,9 @@ import re
 import pytest
 
 from peon_tui.domain import provider_events as pe
-from peon_tui.domain.commands import InterruptTurn
+from peon_tui.domain.commands import AnswerRequest, InterruptTurn
 from peon_tui.domain.messages import FileDiff, Notice, ToolCall, ToolResult
-from peon_tui.domain.requests import Approval
+from peon_tui.domain.requests import Answer, Approval
 from peon_tui.domain.turns import Usage
 from tests.ui.transcript.window import call, numbered
 
@@ -80,6 +80,36 @@ async def test_a_command_shows_its_output_live_and_is_stopped_with_its_turn(open
         await window.see("■ Interrupted after")
         assert "■ Run  make  stopped" in window.text
         assert window.styled(lambda style: style.color.name == error) == ["red"]
+
+
+async def deny(window, call, message=""):
+    window.feed(pe.AwaitingApproval(request=(request := Approval(call=call))))
+    await window.see("◆")
+    answer = Answer(verdict="deny", message=message)
+    await window.core.engine.dispatch(
+        AnswerRequest(thread_id=window.thread_id, request_id=request.id, answer=answer)
+    )
+
+
+@pytest.mark.parametrize(("message", "shown"), [("", "Denied."), ("Use make", "Denied: Use make")])
+async def test_a_denial_reads_once_and_the_agents_echo_is_folded(opened, message, shown):
+    diff = FileDiff(path="a", patch="@@ -0,0 +1 @@\n+new\n")
+    async with opened() as window:
+        window.feed(edit := ToolCall(call_id="c", name="Edit", text="a", diffs=(diff,)))
+        await deny(window, edit, message)
+        await window.finish(ToolResult(call_id="c", text="The user denied this.", failed=True))
+        assert window.lines[2:5] == ["✗ Edit  a  +1", f"· {shown}", ""]
+        await window.click("Edit")
+        assert window.lines[3:6] == ["    1 + new", "  │ The user denied this.", f"· {shown}"]
+
+
+async def test_a_command_that_failed_beside_a_denied_one_keeps_its_output(opened):
+    denied, ran = (ToolCall(call_id=text, name="Run", text=text) for text in ("rm", "make"))
+    async with opened() as window:
+        window.feed(denied, ran)
+        await deny(window, denied)
+        await window.finish(ToolResult(call_id="make", text="No rule", failed=True, exit_code=2))
+        assert "✗ Run  make  exit 2\n  │ No rule\n\n· Denied." in window.text
 
 
 async def test_long_output_shows_its_ends_and_opens_in_full(opened):
