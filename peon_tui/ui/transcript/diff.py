@@ -100,4 +100,4 @@ def change_spans(added: int, removed: int) -> Spans:
 def line_rows(sign: str, label: str, code: Spans, width: int) -> list[Row]:
     ink, fill = _INKS[sign]
     lead = Span(f"{label} ", f"{fill} muted"), Span(f"{sign} ", f"{fill} {ink}")
-    return wrap(code, width, lead, (Span(" " * (len(label) + 3), fill),), fill)
+    return wrap(code, width, lead, (Span(" " * (len(label) + 3), fill),), fill, code=True)

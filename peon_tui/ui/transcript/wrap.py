@@ -12,9 +12,18 @@ NARROWEST = 2
 
 
 def wrap(
-    spans: Iterable[Span], width: int, lead: Spans = (), hang: Spans | None = None, fill: str = ""
+    spans: Iterable[Span],
+    width: int,
+    lead: Spans = (),
+    hang: Spans | None = None,
+    fill: str = "",
+    *,
+    code: bool = False,
 ) -> list[Row]:
-    """`lead` goes before the first row, and `hang`, which is as wide, before the others."""
+    """`lead` goes before the first row, and `hang`, which is as wide, before the others.
+
+    A line of `code` goes on under its own indentation, which may take up to half the room.
+    """
     hang = lead if hang is None else hang
     room = width - width_of(lead)
     if room < NARROWEST:
@@ -23,9 +32,11 @@ def wrap(
     offset = 0
     for line in _lines(spans):
         text = text_of(line)
-        for start, stop, tail in _breaks(text, room):
-            piece = between(line, start, stop)
-            rows.append(Row(piece, hang if rows else lead, fill, offset + start, tail))
+        indent = min(len(text) - len(text.lstrip(" ")), (room - 1) // 2) if code else 0
+        under = (*hang, Span(" " * indent, fill)) if indent else hang
+        for start, stop, tail in _breaks(text, room, room - indent):
+            before = under if start else hang if rows else lead
+            rows.append(Row(between(line, start, stop), before, fill, offset + start, tail))
         offset += len(text) + 1
     return rows
 
@@ -56,10 +67,10 @@ def _since_tab(line: list[Span]) -> int:
     return cells
 
 
-def _breaks(text: str, room: int) -> Iterator[tuple[int, int, str]]:
+def _breaks(text: str, first_room: int, room: int) -> Iterator[tuple[int, int, str]]:
     """Each row's start, end and tail."""
     start = 0
-    while (stop := _fit(text, start, room)) < len(text):
+    while (stop := _fit(text, start, room if start else first_room)) < len(text):
         space = text.rfind(" ", start, stop + 1)
         if space > start and text[start:space].strip() and _moves_down(text, space + 1, room):
             yield start, space, " "

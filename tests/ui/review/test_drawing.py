@@ -46,6 +46,14 @@ def test_a_carriage_return_shows_only_where_line_ends_differ():
     assert [row.text for row in code_rows(["a\r"], ["a"])] == ["a‹\\r›", "a"]
 
 
+def test_side_by_side_each_wrapped_line_hangs_under_its_own_indentation():
+    rows = code_rows(["  one two three"], ["    one two four"], 37, side_by_side=True)
+    assert [row.text.rstrip() for row in rows] == [
+        "  1 -   one two   │  1 +     one two",
+        "        three     │          four",
+    ]
+
+
 pieces = st.lists(st.sampled_from(["x", "界", " ", "\t", "x" * 700]), max_size=6).map("".join)
 
 

@@ -35,3 +35,9 @@ def test_a_long_line_wraps_whole_and_hidden_characters_can_be_revealed():
     diff = FileDiff(path="a", patch="@@ -0,0 +1 @@\n+" + "x" * 2500 + "\u202e\n")
     rows = rows_of(Diff(diff, revealed), 30)
     assert "".join(row.text for row in rows) == "x" * 2500 + "‹\\u202e›"
+
+
+def test_a_wrapped_line_hangs_under_its_indentation_in_the_colour_of_its_row():
+    rows = rows_of(Diff(FileDiff(path="a", patch="@@ -0,0 +1 @@\n+\tone two three\n")), 20)
+    assert drawn(rows) == ["  1 +     one two", "          three"]
+    assert {span.ink for span in rows[1].lead} == {"added"}

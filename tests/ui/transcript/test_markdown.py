@@ -137,6 +137,40 @@ def test_a_link_shows_the_site_that_it_opens():
     ]
 
 
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("[docs][the  REF]", "docs (https://example.com)"),
+        ("[The ref][]", "The ref (https://example.com)"),
+        ("a|b\n-|-\n[docs][the ref]|c", "docs (https:"),
+        ("[docs][other] [the ref]", "[docs][other] [the ref]"),
+        ("`a[0][the ref]`", "a[0][the ref]"),
+    ],
+)
+def test_a_reference_link_finds_its_definition_further_down(text, shown):
+    definition = "[The Ref]: https://example.com"
+    lines = draw(f"{text}\n\n{definition}", 80)
+    assert any(line.startswith(shown) for line in lines)
+    assert lines[-1] == definition
+
+
+def test_a_reference_link_follows_its_definition_as_that_arrives():
+    text, document = "See [it][1].\n\n[1]: src/a.py", Document()
+    for stop in range(1, len(text) + 1):
+        document.read(text[:stop], growing=True)
+        first = rows_of(document, 40)[0]
+    assert (first.text, first.spans[1].link) == ("See it.", "src/a.py")
+
+
+@pytest.mark.parametrize("rest", ["```\n[1]: a.py\n```", "[1]: javascript:alert(1)"])
+def test_code_and_scripts_define_no_link(rest):
+    assert draw(f"[it][1]\n\n{rest}")[0] == "[it][1]"
+
+
+def test_wrapped_code_hangs_under_its_indentation():
+    assert draw("```\nif x:\n    one two three\n```", 14)[1:] == ["      one two", "      three"]
+
+
 def test_a_long_paragraph_is_cut_between_sentences():
     (document := Document()).read(text := "This is **one whole** sentence. " * 200, growing=False)
     pieces = [document.text(block) for block in range(len(document))]

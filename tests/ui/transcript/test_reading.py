@@ -4,6 +4,7 @@ from textual import events
 
 from peon_tui.domain import provider_events as pe
 from peon_tui.domain.commands import RewindThread
+from peon_tui.domain.messages import FileDiff
 from tests.driving import send, start_thread
 from tests.ui.transcript.window import call, numbered
 
@@ -192,3 +193,15 @@ async def test_a_hidden_view_catches_up_when_shown(opened):
         await window.finish("Unseen.")
         window.view.display = True
         await window.see("Unseen.")
+
+
+async def test_a_wrapped_line_of_a_diff_is_found_and_copied_without_its_hanging_indent(opened):
+    diff = FileDiff(path="a", patch="@@ -0,0 +1 @@\n+\tone two three four\n")
+    async with opened(size=(28, 20)) as window:
+        await window.finish(*call("Edit", "edit", "a", diffs=(diff,)))
+        (left, top), (x, y) = window.where("one"), window.where("four")
+        assert (x, y) == (left, top + 1)
+        await window.drag((left - 4, top), (x + 1, y))
+        assert window.app.clipboard == "\tone two three fo"
+        await window.do("find", argument="three four")
+        assert window.styled(lambda style: style.reverse) == ["three", "four"]

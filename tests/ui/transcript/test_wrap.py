@@ -1,9 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
-from rich.cells import cell_len
 
 from peon_tui.ui.transcript.parts import PlainText, Setting, excerpt
-from peon_tui.ui.transcript.rows import Span
+from peon_tui.ui.transcript.rows import Span, width_of
 from peon_tui.ui.transcript.wrap import wrap
 from tests.ui.transcript.memory import drawn, rows_of
 
@@ -15,12 +14,12 @@ def copied(rows):
     return "".join(row.copy(0, 10**9) for row in rows)
 
 
-@given(texts, st.integers(2, 40))
-def test_rows_fit_and_add_up_to_the_text(text, width):
-    rows = wrap([Span(text)], width)
+@given(texts, st.integers(2, 40), st.booleans())
+def test_rows_fit_and_add_up_to_the_text(text, width, code):
+    rows = wrap([Span(text)], width, code=code)
     assert copied(rows) == text + "\n"
     for row in rows:
-        assert cell_len(row.text) <= width
+        assert width_of(row.lead + row.spans) <= width
         assert text[row.start :].startswith(row.text)
         assert not row.text.startswith(("\u0301", "\u200d", "💻", "\ufe0f"))
 
@@ -32,6 +31,11 @@ def test_words_stay_whole_unless_longer_than_a_row():
         "to abcde",
         "fghijkl",
     ]
+
+
+def test_deep_indentation_leaves_half_the_room_for_the_code():
+    rows = wrap([Span(" " * 8 + "a bc de fg")], 10, code=True)
+    assert drawn(rows) == ["        a", "    bc de", "    fg"]
 
 
 def test_tabs_line_up_after_wide_characters_and_are_copied_as_tabs():

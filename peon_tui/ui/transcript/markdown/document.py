@@ -7,7 +7,7 @@ from typing import assert_never
 
 from peon_tui.domain.plain import printable
 from peon_tui.ui.transcript.markdown.inline import inline
-from peon_tui.ui.transcript.markdown.scanner import QUOTE, Block, Container, Scanner
+from peon_tui.ui.transcript.markdown.scanner import QUOTE, Block, Container, References, Scanner
 from peon_tui.ui.transcript.markdown.table import Table
 from peon_tui.ui.transcript.parts import blank_as
 from peon_tui.ui.transcript.patience import Budget, NotReady
@@ -48,9 +48,8 @@ class Document:
             if number >= MOST_LINES or text != found.text:
                 return _rows(found, width, self._ink, (Span(text),))
             return _rows(found, width, self._ink, self._code(found.head).line(number, budget))
-        if found.kind in ("columns", "row"):
-            return _rows(found, width, self._ink, table=self._table(found.head))
-        return _rows(found, width, self._ink)
+        table = self._table(found.head) if found.kind in ("columns", "row") else None
+        return _rows(found, width, self._ink, (), table, self._scanner.references(found.text))
 
     def text(self, block: int) -> str:
         return self._scanner.blocks[block].text
@@ -87,7 +86,12 @@ class Document:
 
 @lru_cache(maxsize=512)
 def _rows(
-    block: Block, width: int, ink: str, code: Spans = (), table: Table | None = None
+    block: Block,
+    width: int,
+    ink: str,
+    code: Spans,
+    table: Table | None = None,
+    references: References = (),
 ) -> list[Row]:
     markers = [_marker(block.containers, depth) for depth in range(len(block.containers))]
     if width_of(markers) > width * 2 // 3:
@@ -99,37 +103,40 @@ def _rows(
     lead = (*hang[: block.opened], *markers[block.opened :])
     if any(container.marker == QUOTE for container in block.containers):
         ink = f"{ink} muted"
+    content = _content(block, width - width_of(lead), ink, code, table, references)
     rows = [
         row._replace(lead=(hang if number else lead) + row.lead)
-        for number, row in enumerate(_content(block, width - width_of(lead), ink, code, table))
+        for number, row in enumerate(content)
     ]
     if block.cut:
         rows[-1] = rows[-1]._replace(tail="")
     return [GAP._replace(lead=hang[: block.opened]), *rows] if block.gap else rows
 
 
-def _content(block: Block, width: int, ink: str, code: Spans, table: Table | None) -> list[Row]:
+def _content(
+    block: Block, width: int, ink: str, code: Spans, table: Table | None, references: References
+) -> list[Row]:
     match block.kind:
         case "text":
-            return wrap(inline(block.text, ink), width)
+            return wrap(inline(block.text, ink, references), width)
         case "title":
-            return wrap(inline(block.text, f"accent {ink} bold"), width)
+            return wrap(inline(block.text, f"accent {ink} bold", references), width)
         case "heading":
-            return wrap(inline(block.text, f"{ink} bold"), width)
+            return wrap(inline(block.text, f"{ink} bold", references), width)
         case "rule":
             return [Row(lead=(Span("─" * width, "faint"),))]
         case "fence":
-            label = wrap([Span(printable(block.text), "panel muted italic")], width, _CODE_MARGIN)[
-                0
-            ]
+            language = Span(printable(block.text), "panel muted italic")
+            label = wrap([language], width, _CODE_MARGIN)[0]
             wanted = block.text or block.opened < len(block.containers)
             return [Row(lead=label.lead + label.spans, fill="panel", tail="")] if wanted else []
         case "code":
-            return wrap(code, width, _CODE_MARGIN, fill="panel")
+            return wrap(code, width, _CODE_MARGIN, fill="panel", code=True)
         case "columns" | "row":
             assert table
-            is_header = block.kind == "columns"
-            return table.header_rows(width) if is_header else table.body_rows(block.text, width)
+            if block.kind == "columns":
+                return table.header_rows(width)
+            return table.body_rows(block.text, width, references)
         case _:
             assert_never(block.kind)
 

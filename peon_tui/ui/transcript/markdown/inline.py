@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from peon_tui.domain.plain import one_line, printable
 from peon_tui.ui.transcript.links import is_path, is_web, linked
+from peon_tui.ui.transcript.markdown.scanner import References
 from peon_tui.ui.transcript.rows import Span, Spans
 
 if TYPE_CHECKING:
@@ -20,11 +21,17 @@ MOST_BRACKETS = 100
 """Looking for the end of each costs the parser too much when there are more."""
 
 
-def inline(text: str, ink: str = "") -> Spans:
+def inline(text: str, ink: str = "", references: References = ()) -> Spans:
     text = printable(text)
     if not _SYNTAX.search(text) or text.count("[") > MOST_BRACKETS:
         return tuple(linked(text, ink))
-    return tuple(_spans(_parser().parseInline(text)[0].children or [], ink))
+    parser = _parser()
+    targets = {
+        label: {"href": href, "title": ""}
+        for label, target in references
+        if parser.validateLink(href := parser.normalizeLink(target))
+    }
+    return tuple(_spans(parser.parseInline(text, {"references": targets})[0].children or [], ink))
 
 
 @cache

@@ -22,10 +22,14 @@ _FENCE = re.compile(r"( *)(`{3,}(?=[^`]*$)|~{3,})\s*(\S*)")
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(.*)")
 _RULE = re.compile(r" {0,3}([-*_])(?: *\1){2,}+ *$")
 _UNDERLINE = re.compile(r" {0,3}(={3,}|-{3,}) *$")
+_DEFINITION = re.compile(r""" {0,3}\[([^][]+)\]: +<?([^\s<>]+)>?(?: +["'(].*)? *$""")
+_REFERENCE = re.compile(r"\[([^][]+)\]\[\]|\]\[([^][]+)\](?!\[\])")
 _DELIMITER = re.compile(r":?-+:?")
 _PIPE = re.compile(r"(?<!\\)\|")
 
 Kind = Literal["text", "title", "heading", "rule", "fence", "code", "columns", "row"]
+References = tuple[tuple[str, str], ...]
+"""Labels of links, each with its target."""
 
 
 class Container(NamedTuple):
@@ -61,6 +65,7 @@ class Scanner:
         self._fence: _Fence | None = None
         self._gap = False
         self._offset = 0
+        self._targets: dict[str, str] = {}
         self._mark()
 
     def read(self, text: str) -> bool:
@@ -81,15 +86,25 @@ class Scanner:
         """All the blocks of a piece of code, or of a table."""
         return self.blocks[head : bisect_right(self.blocks, head, key=lambda block: block.head)]
 
+    def references(self, text: str) -> References:
+        """The defined ones of each `[text][label]` and `[label][]`. A bare `[1]` is no link."""
+        if not self._targets:
+            return ()
+        labels = (_label("".join(found)) for found in _REFERENCE.findall(text))
+        return tuple((label, self._targets[label]) for label in labels if label in self._targets)
+
     def _mark(self) -> None:
         """An unfinished line is read for now, and taken back. A line changes one block at most."""
         self._marked_state = self._containers, self._opened, self._fence, self._gap
         self._marked_blocks = max(0, len(self.blocks) - 1), self.blocks[-1:]
+        self._marked_targets = len(self._targets)
 
     def _back_to_mark(self) -> None:
         self._containers, self._opened, self._fence, self._gap = self._marked_state
         settled, last = self._marked_blocks
         self.blocks[settled:] = last
+        if len(self._targets) > self._marked_targets:
+            self._targets.popitem()
 
     def _line(self, line: str) -> None:
         depth, line = self._continue_containers(line)
@@ -163,6 +178,10 @@ class Scanner:
             self.blocks[-1] = self.blocks[-1]._replace(kind="title")
         elif _RULE.match(line):
             self._add("rule", "")
+        elif definition := _DEFINITION.match(line):
+            # It is drawn too, as it may be a source that the text cites only by its number.
+            self._targets.setdefault(_label(definition[1]), definition[2])
+            self._add("text", line.strip())
         elif self._follows("text"):
             self._continue_paragraph(line.strip())
         elif "|" in line and (self._follows("columns") or self._follows("row")):
@@ -214,6 +233,11 @@ def cells(line: str) -> list[str]:
     if len(pieces) > 1 and not pieces[-1]:
         pieces.pop()
     return [piece.strip().replace("\\|", "|") for piece in pieces]
+
+
+def _label(text: str) -> str:
+    """As markdown-it looks it up."""
+    return " ".join(text.split()).lower().upper()
 
 
 def _is_delimiter(line: str, header: str) -> bool:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from rich.cells import cell_len
 
 from peon_tui.ui.transcript.markdown.inline import inline
-from peon_tui.ui.transcript.markdown.scanner import cells
+from peon_tui.ui.transcript.markdown.scanner import References, cells
 from peon_tui.ui.transcript.rows import Row, Span, Spans, stacked, width_of
 from peon_tui.ui.transcript.wrap import wrap
 
@@ -42,16 +42,17 @@ class Table(NamedTuple):
         if not (widths := self._widths(width)):
             return wrap(inline(" · ".join(self.titles), "bold"), width)
         rule = Row(lead=(Span(GUTTER.join("─" * each for each in widths), "faint"),), tail="")
-        return stacked([*self._side_by_side(self.titles, widths, "bold"), rule])
+        titles = [inline(title, "bold") for title in self.titles]
+        return stacked([*self._side_by_side(titles, widths), rule])
 
-    def body_rows(self, line: str, width: int) -> list[Row]:
-        texts = _cells(line, len(self.titles))
+    def body_rows(self, line: str, width: int, references: References) -> list[Row]:
+        texts = [inline(text, "", references) for text in _cells(line, len(self.titles))]
         if widths := self._widths(width):
-            rows = self._side_by_side(texts, widths, "")
+            rows = self._side_by_side(texts, widths)
             # Once cells wrap, it takes a space to tell one row from the next.
             return stacked([*rows, Row()] if widths != self.natural else rows)
         fields = (
-            (*inline(f"{title}: ", "bold"), *inline(text))
+            (*inline(f"{title}: ", "bold"), *text)
             for title, text in zip(self.titles, texts, strict=True)
             if text
         )
@@ -68,8 +69,8 @@ class Table(NamedTuple):
             room -= widths[column]
         return tuple(widths)
 
-    def _side_by_side(self, texts: Sequence[str], widths: Sequence[int], ink: str) -> list[Row]:
-        columns = [wrap(inline(t, ink), width) for t, width in zip(texts, widths, strict=True)]
+    def _side_by_side(self, texts: Sequence[Spans], widths: Sequence[int]) -> list[Row]:
+        columns = [wrap(text, width) for text, width in zip(texts, widths, strict=True)]
         rows = []
         for level in zip_longest(*columns, fillvalue=Row()):
             spans: list[Span] = []
