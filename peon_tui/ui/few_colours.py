@@ -13,6 +13,15 @@ from textual.filter import LineFilter
 _FIXED = range(16, 256)
 """The first sixteen are whatever the user has made them."""
 
+_DIFF_INKS = ("added", "removed", "added_words", "removed_words")
+_ON_DARK, _ON_LIGHT = (22, 52, 28, 88), (194, 224, 157, 217)
+
+
+def diff_tints(paper: Color) -> dict[str, Style]:
+    """The nearest colour to a faint green or red is a grey, so a diff's are picked outright."""
+    numbers = _ON_DARK if paper.brightness < 0.5 else _ON_LIGHT
+    return {ink: Style(bgcolor=f"color({n})") for ink, n in zip(_DIFF_INKS, numbers, strict=True)}
+
 
 class NearestColours(LineFilter):
     def apply(self, segments: list[Segment], background: Color) -> list[Segment]:

@@ -4,6 +4,8 @@ from rich.style import Style
 from textual.color import Color
 
 from peon_tui.ui.few_colours import NearestColours
+from peon_tui.ui.transcript.palette import Palette
+from tests.ui.transcript.window import TranscriptApp
 
 
 @pytest.mark.parametrize(
@@ -17,3 +19,21 @@ from peon_tui.ui.few_colours import NearestColours
 def test_tints_become_greys_and_the_terminals_own_colours_stay(style, rounded):
     [segment] = NearestColours().apply([Segment("a", Style.parse(style))], Color(0, 0, 0))
     assert segment == Segment("a", Style.parse(rounded))
+
+
+class InFewColours(TranscriptApp):
+    def get_line_filters(self):
+        return [NearestColours()]
+
+
+@pytest.mark.parametrize("theme", ["peon-dark", "peon-light", "nord"])
+async def test_added_rows_stay_green_and_removed_rows_red(theme):
+    (app := InFewColours()).theme = theme
+    async with app.run_test():
+        inks = ["added", "added_words", "removed", "removed_words"]
+        segments = [Segment("a", Palette(app.view).style(ink)) for ink in inks]
+    rounded = NearestColours().apply(segments, Color(0, 0, 0))
+    tints = [segment.style.bgcolor.get_truecolor() for segment in rounded]
+    assert all(green > max(red, blue) for red, green, blue in tints[:2])
+    assert all(red > max(green, blue) for red, green, blue in tints[2:])
+    assert len(set(tints)) == 4

@@ -8,6 +8,7 @@ from textual.color import Color
 from textual.strip import Strip
 from textual.widget import Widget
 
+from peon_tui.ui.few_colours import NearestColours, diff_tints
 from peon_tui.ui.transcript.rows import TAB, Row, Span, width_of
 
 _COLOURS = {
@@ -46,10 +47,12 @@ class Palette:
         def tint(name: str, strength: float) -> Style:
             return Style(bgcolor=paper.blend(colour(name), strength).rich_color)
 
+        few = any(isinstance(each, NearestColours) for each in widget.get_line_filters())
         inks = {ink: Style(color=colour(name).rich_color) for ink, name in _COLOURS.items()}
         if pen.ansi is None and paper.ansi is None:
             inks |= {
-                "muted": Style(color=paper.blend(pen, 0.64).rich_color),
+                # With few colours a diff's tints are strong, and a comment must be legible on them.
+                "muted": Style(color=paper.blend(pen, 0.76 if few else 0.64).rich_color),
                 "faint": Style(color=paper.blend(pen, 0.28).rich_color),
                 "panel": tint("foreground", 0.05),
                 "prompt": tint("primary", 0.1),
@@ -60,6 +63,8 @@ class Palette:
                 "selected": tint("primary", 0.35) + Style(color=pen.rich_color),
                 "match": tint("warning", 0.35) + Style(color=pen.rich_color, underline=True),
             }
+            if few:
+                inks |= {ink: inks[ink] + style for ink, style in diff_tints(paper).items()}
         else:
             # The terminal's own colours are unknown, so they cannot be mixed.
             inks |= dict.fromkeys(["muted", "faint"], Style(dim=True))
