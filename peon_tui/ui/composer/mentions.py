@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from itertools import compress
 
 from peon_tui.ui.composer.draft import CHIP
+from peon_tui.ui.fuzzy import spread_out
 
 UNFINISHED_MENTION = re.compile(rf"(?<![^\s(])@([^\s\"{CHIP}]*)\Z")
 _MENTION = re.compile(rf'(?<![^\s(])@(?:"([^"\n]+)"|([^\s{CHIP}]+))')
@@ -58,8 +59,8 @@ class PathIndex:
 
     def _kinds_of_match(self, query: str) -> Iterator[tuple[list[str], Callable[[str], object]]]:
         whole = re.compile(re.escape(query))
-        scattered = re.compile("".join(f"[^{c}]*+{c}" for c in map(re.escape, query)))
         yield self._names, whole.match
         yield self._lowered, whole.search
-        yield self._names, scattered.match
-        yield self._lowered, scattered.match
+        if query:
+            yield self._names, spread_out(query).match
+            yield self._lowered, spread_out(query).match

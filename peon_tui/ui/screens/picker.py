@@ -15,6 +15,7 @@ from textual.widgets import Static
 
 from peon_tui.domain.plain import printable
 from peon_tui.ui.bar import MUTED, NOTHING, piece, spread, strip_of
+from peon_tui.ui.fuzzy import spread_out
 from peon_tui.ui.screens.dialog import Dialog, text_field
 
 T = TypeVar("T")
@@ -45,24 +46,20 @@ def described(rows: Sequence[tuple[T, str, str]]) -> list[Item[T]]:
 def matching(items: Sequence[Item[T]], query: str) -> list[Item[T]]:
     """Items with each word of the query, best first. A word's letters may be spread out."""
     words = query.lower().split()
-    # Each gap excludes the letter after it, so a search never backtracks.
-    spread_out = [
-        re.compile(re.escape(w[0]) + "".join(f"[^{c}]*+{c}" for c in map(re.escape, w[1:])))
-        for w in words
-    ]
+    patterns = [spread_out(word) for word in words]
 
     def cost(item: Item[T]) -> float:
         label, detail = item.label.plain.lower(), item.detail.plain.lower()
         total = 0.0
-        for word, pattern in zip(words, spread_out, strict=True):
+        for word, pattern in zip(words, patterns, strict=True):
             if f"/{word} " in f"{detail} " or label.startswith(word):
                 total -= 1
             elif f" {word}" in f" {label}":
                 continue
             elif word in label or word in detail:
                 total += 1
-            elif match := pattern.search(label):
-                total += len(match[0])
+            elif match := pattern.match(label):
+                total += len(match[1])
             else:
                 return float("inf")
         return total
