@@ -38,8 +38,13 @@ def hint(key: str, words: str, action: str) -> Content:
     return Content(" ").join([piece(key, "$foreground", action), piece(words, MUTED, action)])
 
 
+def joined(separator: Content, pieces: Iterable[Content | None]) -> Content:
+    """With a copy of the separator: once Textual has measured one, its `join` counts an extra."""
+    return Content(separator.plain, list(separator.spans)).join(filter(None, pieces))
+
+
 def dotted(pieces: Iterable[Content | None]) -> Content:
-    return DOT.join(filter(None, pieces))
+    return joined(DOT, pieces)
 
 
 def spread(left: Content, right: Content, width: int) -> Content:
@@ -51,7 +56,10 @@ def spread(left: Content, right: Content, width: int) -> Content:
 
 def strip_of(line: Content, widget: Widget, style: Style) -> Strip:
     """For `render_line`. In a widget with no width, Textual makes no strip at all."""
-    return Strip.join(Visual.to_strips(widget, line, widget.size.width, 1, style, pad=True))
+    width = widget.size.width
+    return Strip.join(
+        Visual.to_strips(widget, line, width, 1, style, apply_selection=False, pad=True)
+    )
 
 
 def _cut(content: Content, width: int) -> Content:
@@ -89,6 +97,6 @@ class Bar(Clickable):
         width = self.size.width
         left, *right = self._ends
         room = width - min(left.cell_length, width * 3 // 4) - GAP.cell_length
-        while right and self._separator.join(right).cell_length > room:
+        while right and joined(self._separator, right).cell_length > room:
             del right[0]
-        return spread(left, self._separator.join(right), width)
+        return spread(left, joined(self._separator, right), width)

@@ -17,7 +17,7 @@ from peon_tui.orchestration.core import Core
 from peon_tui.orchestration.races import Races, Score
 from peon_tui.ui import wording
 from peon_tui.ui.actions import TOPIC_OF
-from peon_tui.ui.bar import GAP, MUTED, NOTHING, ActionRequested, Bar, hint, piece
+from peon_tui.ui.bar import GAP, MUTED, NOTHING, ActionRequested, Bar, hint, joined, piece
 from peon_tui.ui.keymap import Keymap
 from peon_tui.ui.mishaps import reporting
 from peon_tui.ui.screens.picker import Item, ListDialog, Options
@@ -75,7 +75,7 @@ class Scoreboard(ListDialog[Order]):
         check = Content.styled("check  ", MUTED) + piece(self._race.check)
         self._check.show(check if self._race.check else piece("This race has no check.", MUTED))
         label = self._keymap.label
-        self._hints.show(GAP.join(hint(label(a), words, a) for a, words in _HINTS.items()))
+        self._hints.show(joined(GAP, (hint(label(a), words, a) for a, words in _HINTS.items())))
         self._draw()
         # The scores were read before it began to listen.
         self._reload_soon()

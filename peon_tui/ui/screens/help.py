@@ -4,7 +4,7 @@ from textual.content import Content
 
 from peon_tui.domain.basics import Mode
 from peon_tui.ui.actions import TOPICS
-from peon_tui.ui.bar import GAP, MUTED, NOTHING, piece, spread
+from peon_tui.ui.bar import GAP, MUTED, NOTHING, joined, piece, spread
 from peon_tui.ui.keymap import Keymap
 from peon_tui.ui.screens.dialog import Page
 from peon_tui.ui.standing import Standing
@@ -49,7 +49,7 @@ class Help(Page):
         }
         sections["In the composer"] = [row(*typed) for typed in TYPED.items()]
         sections["Modes"] = [row(mode, f"The agent {does}") for mode, does in MODE_MEANINGS.items()]
-        sections["Marks"] = [GAP.join(s.mark() + f" {s.meaning}" for s in Standing)]
+        sections["Marks"] = [joined(GAP, (s.mark() + f" {s.meaning}" for s in Standing))]
         return [
             line
             for title, rows in sections.items()

@@ -47,6 +47,7 @@ def snapshot(request, size):
 
             frames[theme] = await still_frame(user.app, POLLS, matches)
             assert not invisible_text(frames[theme])
+            assert {len(row) for row in frames[theme]} == {size[0]}, "A row is the wrong width."
         texts = [text_of(frame) for frame in frames.values()]
         assert texts[0] == texts[-1], "The theme should change only the colours."
         seen = HEADING.join([texts[0], *(_section(*each) for each in frames.items())])
