@@ -10,7 +10,6 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import importlib
-import time
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
@@ -22,6 +21,7 @@ from textual.worker import Worker, get_current_worker
 
 from peon_tui.ui.actions import ACTIONS, TOPIC_OF
 from peon_tui.ui.mishaps import reporting
+from peon_tui.ui.moment import Moment
 
 if TYPE_CHECKING:
     from peon_tui.ui.app import PeonApp
@@ -30,7 +30,7 @@ T = TypeVar("T")
 Handler = Callable[["PeonApp", str], Awaitable[None]]
 
 LONGEST_HOLD_SECONDS = 1.0
-SECOND_ESCAPE_SECONDS = 0.6
+SECOND_CANCEL_SECONDS = 2.0
 
 
 def handler_of(action_id: str) -> Handler:
@@ -59,9 +59,8 @@ class Controls:
         self._holding: set[Worker[None]] = set()
         """The handlers that later keys wait for."""
         self._released = asyncio.Event()
-        self._escaped_at = -SECOND_ESCAPE_SECONDS
-        self.idle_cancel_at: float | None = None
-        """When Ctrl+C last found nothing to do."""
+        self.idle_cancel = Moment(SECOND_CANCEL_SECONDS)
+        """Ctrl+C has just found nothing to do."""
 
     async def route(self, key: events.Key, to_widgets: Callable[[], Awaitable[None]]) -> None:
         """Deal with a key from the terminal. The next is not read until this returns."""
@@ -116,22 +115,18 @@ class Controls:
         answered = self._app.push_screen(dialog, wait_for_dismiss=True)
         self._release()
         if (answer := await answered) is None:
-            self._note_escape()
+            self._app.pane.input.just_escaped.begin()
         self._holding.add(get_current_worker())
         return answer
-
-    def _note_escape(self) -> None:
-        """Esc has closed something, so another that follows at once is a slip of the finger."""
-        self._escaped_at = time.monotonic()
 
     def _spends_escape(self) -> bool:
         """Esc clears the transcript's marks, or else returns to the composer and is an action."""
         pane = self._app.pane
         if self._app.ready.is_set() and pane.transcript.dismiss():
-            self._note_escape()
+            pane.input.just_escaped.begin()
             return True
         pane.input.focus_composer()
-        return time.monotonic() - self._escaped_at < SECOND_ESCAPE_SECONDS
+        return pane.input.just_escaped.lasts
 
     def _release(self) -> None:
         self._holding.discard(get_current_worker())

@@ -8,7 +8,7 @@ from PIL import Image, ImageColor
 
 from peon_tui.cli.demo import stage
 from peon_tui.config import Paths, load_config
-from peon_tui.ui.requests.card import PAUSE_SECONDS
+from peon_tui.ui.composer.composer import TYPING_PAUSE_SECONDS
 from peon_tui.wiring import open_core
 from tests.screenshots.painter import Painter
 from tests.ui.snapshots.frames import frame_of, text_of
@@ -56,7 +56,7 @@ class Film:
     async def hold(self, seconds):
         """It also outlasts the pause in typing that a request waits for."""
         await self._user.catches_up()
-        await asyncio.sleep(PAUSE_SECONDS)
+        await asyncio.sleep(TYPING_PAUSE_SECONDS)
         self._keep(frame_of(self._user.app), seconds)
 
     async def roll_until(self, text):

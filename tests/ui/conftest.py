@@ -4,10 +4,33 @@ from dataclasses import replace
 
 import pytest
 
-from peon_tui.ui import mishaps
+from peon_tui.ui import controls, mishaps, moment
 from peon_tui.ui.app import PeonApp
 from peon_tui.ui.launch import Launch
+from peon_tui.ui.pane import view
 from tests.ui.user import User
+
+NEVER = 3600
+"""Seconds that no test lasts."""
+
+
+class Clock:
+    """Stands in for the `time` module, so that a pause between keys is the test's to make."""
+
+    now = 0.0
+
+    def monotonic(self):
+        return self.now
+
+
+@pytest.fixture(autouse=True)
+def clock(monkeypatch):
+    """No wait of the app's runs out by itself, so a slow machine sees what a quick one does."""
+    monkeypatch.setattr(moment, "time", clock := Clock())
+    monkeypatch.setattr(controls, "LONGEST_HOLD_SECONDS", NEVER)
+    monkeypatch.setattr(view, "MODE_PAUSE_SECONDS", NEVER)
+    monkeypatch.setattr(PeonApp, "NOTIFICATION_TIMEOUT", NEVER)
+    return clock
 
 
 @pytest.fixture

@@ -35,6 +35,7 @@ class InputArea(Steady):
         self._keys, self._commands = keys, commands
         self._actions = {key: own.id for own in TOPIC_OF["send"].actions for key in keys[own.id]}
         self._composer = Composer(self, readline=readline)
+        self.just_escaped = self._composer.just_escaped
         self._desk: Desk | None = None
         self._early: list[Callable[[Desk], None]] = []
 

@@ -1,13 +1,14 @@
 """The editor that has the focus. Its owner sees each key first, in the order typed."""
 
-import time
 from typing import Protocol
 
 from textual import events
 
 from peon_tui.ui.composer.draft import Draft
 from peon_tui.ui.composer.editor import Editor, typed_character
+from peon_tui.ui.moment import Moment
 
+TYPING_PAUSE_SECONDS = 0.4
 _SECOND_ESCAPE_SECONDS = 0.6
 _READLINE = {
     "ctrl+b": "left",
@@ -31,33 +32,27 @@ class Composer(Editor, can_focus=True):
     def __init__(self, owner: Owner, *, readline: bool) -> None:
         super().__init__()
         self.owner = owner
-        self.typed_at = float("-inf")
+        self.typing = Moment(TYPING_PAUSE_SECONDS)
+        self.just_escaped = Moment(_SECOND_ESCAPE_SECONDS)
+        """Esc has closed something, so another is a slip that must not interrupt the turn."""
         self._aliases = _READLINE if readline else {}
-        self._escaped_at = float("-inf")
 
     def enter(self) -> None:
         """Unlike `focus`, at once: the next key may be on its way."""
         self.screen.set_focus(self, scroll_visible=False)
-
-    def note_escape(self) -> None:
-        self._escaped_at = time.monotonic()
 
     def check_consume_key(self, key: str, character: str | None) -> bool:
         return key in self._aliases
 
     async def on_key(self, event: events.Key) -> None:
         key, character = self._aliases.get(event.key, event.key), typed_character(event)
-        if key == "escape" and time.monotonic() - self._escaped_at < _SECOND_ESCAPE_SECONDS:
-            # One press too many after closing something must not interrupt the turn.
+        if key == "escape" and self.just_escaped.lasts:
             event.stop()
         elif character == "?" and not self.buffer.draft:
             return
         elif await self.owner.take_key(key):
             event.stop()
-            if key == "escape":
-                self.note_escape()
-            else:
-                self.typed_at = time.monotonic()
+            (self.just_escaped if key == "escape" else self.typing).begin()
         elif self.press(key, character):
             event.stop()
             self._edited()
@@ -74,5 +69,5 @@ class Composer(Editor, can_focus=True):
         self.changed()
 
     def _edited(self) -> None:
-        self.typed_at = time.monotonic()
+        self.typing.begin()
         self.owner.edited()

@@ -16,7 +16,6 @@ from peon_tui.ui.bar import piece
 from peon_tui.ui.handlers.threads import relocate, visible_thread
 from peon_tui.ui.screens.picker import Choice, Item
 
-SECOND_PRESS_SECONDS = 2.0
 WALL_CLOCK_SECONDS = 30.0
 """How often a long wait looks at the time. Timers stand still while a laptop sleeps."""
 
@@ -26,8 +25,9 @@ async def interrupt(app: PeonApp, argument: str) -> None:
 
 
 async def cancel(app: PeonApp, argument: str) -> None:
-    pane, controls = app.pane, app.controls
-    last_idle_press, controls.idle_cancel_at = controls.idle_cancel_at, None
+    pane, idle_cancel = app.pane, app.controls.idle_cancel
+    again = idle_cancel.lasts
+    idle_cancel.end()
     if selected := pane.input.selected_text or pane.transcript.selected_text:
         pane.transcript.perform("clear_selection")
         await clipboard.copy(app, selected)
@@ -35,11 +35,11 @@ async def cancel(app: PeonApp, argument: str) -> None:
         return
     elif pane.thread and pane.thread.stoppable:
         pane.input.interrupt()
-    elif last_idle_press and time.monotonic() - last_idle_press < SECOND_PRESS_SECONDS:
+    elif again:
         app.perform("quit")
     else:
-        controls.idle_cancel_at = time.monotonic()
-        app.notify("Press it again to quit.", timeout=SECOND_PRESS_SECONDS)
+        idle_cancel.begin()
+        app.notify("Press it again to quit.", timeout=idle_cancel.seconds)
 
 
 async def continue_turn(app: PeonApp, argument: str) -> None:

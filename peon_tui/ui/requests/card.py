@@ -4,19 +4,15 @@ A stray key does no harm. The card never takes the focus by itself, and text typ
 the composer. Its answer keys do nothing until typing has paused, and an answer counts as typing.
 """
 
-import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import assert_never
 
 from textual import events
 from textual.app import ComposeResult
 from textual.content import Content
-from textual.style import Style
 from textual.widget import Widget
-from textual.widgets import Static
 
 from peon_tui.domain.requests import Answer, Approval, PlanReview, Questions, Request
-from peon_tui.ui.bar import MUTED
 from peon_tui.ui.composer.commands import Keys
 from peon_tui.ui.composer.composer import Composer
 from peon_tui.ui.composer.draft import Draft
@@ -24,11 +20,10 @@ from peon_tui.ui.composer.editor import Editor, typed_character
 from peon_tui.ui.composer.pager import Pager
 from peon_tui.ui.requests.approval import ApprovalForm
 from peon_tui.ui.requests.form import Form
+from peon_tui.ui.requests.options import AnswerKeys
 from peon_tui.ui.requests.plan import PlanForm
 from peon_tui.ui.requests.questions import QuestionsForm
 
-PAUSE_SECONDS = 0.4
-_KEY_NAMES = {"escape": "esc", "left": "←"}
 _REPLYING = {"enter": "send", "escape": "back"}
 
 OnAnswer = Callable[[Answer], None]
@@ -58,7 +53,7 @@ class RequestCard(Widget, can_focus=True):
         self._composer, self._keys, self._on_answer = composer, keys, on_answer
         self._pager = Pager(pane, share=0.4)
         self._reply = Editor()
-        self._options = Static()
+        self._options = AnswerKeys()
         self._requests: Sequence[Request] = ()
         self._folder = ""
         self._form: Form | None = None
@@ -66,7 +61,7 @@ class RequestCard(Widget, can_focus=True):
         """None when the form is a question of peon's own."""
         self._deliver: OnAnswer | None = None
         """None once the form is answered."""
-        self._last_key = float("-inf")
+        self._typing = composer.typing
 
     def compose(self) -> ComposeResult:
         yield from (self._pager, self._reply, self._options)
@@ -141,7 +136,7 @@ class RequestCard(Widget, can_focus=True):
 
     def _press(self, form: Form, key: str, character: str = "") -> bool:
         if key == "escape":
-            self._composer.note_escape()
+            self._composer.just_escaped.begin()
             if form.back():
                 self._draw()
             else:
@@ -153,14 +148,15 @@ class RequestCard(Widget, can_focus=True):
         elif not form.takes(key):
             # Enter would otherwise go on to send the draft.
             return self._pager.press(key) or key == "enter"
-        elif time.monotonic() - max(self._last_key, self._composer.typed_at) < PAUSE_SECONDS:
-            self._last_key = time.monotonic()
+        elif self._typing.lasts:
+            self._typing.begin()
         else:
             self._conclude(form.press(key))
         return True
 
     def _press_in_reply(self, form: Form, key: str, character: str) -> bool:
-        self._last_key, reply = time.monotonic(), self._reply
+        self._typing.begin()
+        reply = self._reply
         if key in self._keys.get("newline", ()):
             reply.insert(Draft("\n"))
         elif key != "enter":
@@ -173,7 +169,8 @@ class RequestCard(Widget, can_focus=True):
         if answer is None:
             self._draw()
         elif deliver := self._deliver:
-            self._deliver, self._last_key = None, time.monotonic()
+            self._deliver = None
+            self._typing.begin()
             deliver(answer)
 
     def _present(self, form: Form | None, request_id: str | None, deliver: OnAnswer | None) -> None:
@@ -181,7 +178,7 @@ class RequestCard(Widget, can_focus=True):
         self._composer.prepend(self._reply.take())
         self._form, self._request_id, self._deliver = form, request_id, deliver
         if self.screen.focused is self:
-            self._last_key = time.monotonic()  # the next key may be meant for the card that left
+            self._typing.begin()  # the next key may be meant for the card that left
             if form is None:
                 self._composer.enter()
         self.display = form is not None
@@ -202,7 +199,7 @@ class RequestCard(Widget, can_focus=True):
         self._reply.display = bool(form.reply_hint)
         self._reply.placeholder, self._reply.shows_cursor = form.reply_hint, focused
         self._reply.changed()
-        self._options.update(_options(_REPLYING if form.reply_hint else form.options(), focused))
+        self._options.show(_REPLYING if form.reply_hint else form.options(), focused)
         self._draw_subtitle()
 
     def _draw_subtitle(self) -> None:
@@ -225,13 +222,3 @@ def _form_for(request: Request, folder: str) -> Form:
             return PlanForm()
         case _:
             assert_never(request)
-
-
-def _options(options: Mapping[str, str], focused: bool) -> Content:
-    return Content.styled(" · ", MUTED).join(
-        Content.assemble(
-            (_KEY_NAMES.get(key, key), "bold $text-primary" if focused else f"bold {MUTED}"),
-            (f" {label}", "" if focused else MUTED),
-        ).stylize(Style.from_meta({"key": key}))
-        for key, label in options.items()
-    )

@@ -160,15 +160,6 @@ class User:
         return self.composer.buffer.draft.shown()
 
 
-class Clock:
-    """Stands in for the `time` module, so that a pause in typing is the test's to make."""
-
-    now = 0.0
-
-    def monotonic(self):
-        return self.now
-
-
 @asynccontextmanager
 async def running(core, adapter, project, clock, *, size=(80, 24), keys=None, readline=False):
     async with Host(keys or {}, readline).run_test(size=size) as pilot:

@@ -12,7 +12,6 @@ from peon_tui.domain.provider_events import (
 from peon_tui.domain.requests import Answer
 from peon_tui.domain.turns import Context, Usage
 from peon_tui.store.database import StoreError
-from peon_tui.ui import controls
 from peon_tui.ui.keymap import Keymap
 from peon_tui.ui.launch import Exit
 from peon_tui.ui.pane import lines
@@ -41,18 +40,19 @@ async def test_escape_ends_a_search_first_but_stop_always_stops(open_app, thread
     assert (await at_rest(core, thread_id)).outcome == "interrupted"
 
 
-async def test_a_second_escape_after_a_dialog_does_not_interrupt(open_app, threads, monkeypatch):
-    monkeypatch.setattr(controls, "SECOND_ESCAPE_SECONDS", 60)
+@pytest.mark.parametrize("tabs", [0, 1], ids=["composer", "transcript"])
+async def test_a_second_escape_after_a_dialog_does_not_interrupt(open_app, threads, clock, tabs):
     user = await open_app(thread_id=await threads.working("Work"))
-    user.press("f1", "escape", "escape")
-    await user.catches_up()
-    user.press("escape", "ctrl+q")
-    await user.sees("Still running")
+    user.press(*["tab"] * tabs, "f1", "escape", "escape", *"still here")
+    await user.sees("❯ still here")
     await user.app.core.engine.flush()
     assert user.app.pane.thread.turn
+    clock.now += 0.61
+    user.press("escape")
+    await user.sees("Interrupted")
 
 
-async def test_ctrl_c_clears_then_interrupts_then_quits(open_app, threads, core):
+async def test_ctrl_c_clears_then_interrupts_then_quits(open_app, threads, core, clock):
     user = await open_app(thread_id=(thread_id := await threads.working("Work")))
     user.press(*"a draft")
     await user.sees("a draft")
@@ -62,7 +62,13 @@ async def test_ctrl_c_clears_then_interrupts_then_quits(open_app, threads, core)
     user.press("ctrl+c")
     await at_rest(core, thread_id)
     assert user.app.return_value is None
-    user.press("ctrl+c", "ctrl+c")
+    user.press("ctrl+c")
+    await user.until(lambda: user.app.controls.idle_cancel.lasts)
+    clock.now += 2.1
+    user.press("ctrl+c")
+    await user.until(lambda: user.app.controls.idle_cancel.lasts)
+    assert user.app.return_value is None
+    user.press("ctrl+c")
     await user.until(lambda: user.app.return_value == Exit())
 
 
