@@ -99,7 +99,9 @@ class PeonApp(App[Exit], inherit_bindings=False):
         return self.window
 
     def new_pane(self) -> Pane:
-        welcome = Welcome(self.keymap, self.launch.agent, self.launch.folder)
+        # Unless the user has just named the agent, only the store can say which it will be.
+        named = self.launch.agent_named and not self.ready.is_set()
+        welcome = Welcome(self.keymap, self.launch.agent if named else "", self.launch.folder)
         return Pane(self.roster, self.keymap, welcome, readline=self.config.keymap == "readline")
 
     @property

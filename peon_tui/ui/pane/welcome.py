@@ -13,6 +13,7 @@ LOGO = """\
 █▀▀   ▀▀▀  ▀▀  ▀  ▀
 ▀""".splitlines()
 LONGEST_PATH = 40
+ANY_AGENT = "the agent"
 TIPS = {
     "choose_agent": "choose the agent",
     "cycle_mode": "ask, plan or edit freely",
@@ -26,6 +27,7 @@ class Welcome(Clickable):
     DEFAULT_CSS = "Welcome { height: 1fr; padding: 0 1; text-wrap: nowrap; }"
 
     def __init__(self, keymap: Keymap, agent: str, folder: str) -> None:
+        """`agent` is empty while it is not known."""
         super().__init__()
         self._keymap, self._agent, self._folder = keymap, agent, folder
         self._importable = 0
@@ -37,7 +39,7 @@ class Welcome(Clickable):
 
     def render(self) -> Content:
         width, height = self.size
-        agent = piece(self._agent, "bold", "choose_agent")
+        agent = piece(self._agent, "bold", "choose_agent") or piece(ANY_AGENT)
         path = wording.short_path(self._folder)
         place = path if len(path) <= LONGEST_PATH else wording.folder_name(self._folder)
         folder = piece(place, "bold", "open_project")
@@ -56,7 +58,11 @@ class Welcome(Clickable):
         lines = [*logo, *invitation, NOTHING, *tips]
         if len(lines) > height:
             lines = invitation
-        margin = max(0, width - max(line.cell_length for line in lines)) // 2
+        # Centred as it was before the agent was known, so that its name moves nothing else.
+        widths = [line.cell_length for line in lines if line is not invitation[0]]
+        unnamed = invitation[0].cell_length - agent.cell_length + len(ANY_AGENT)
+        centred = (width - max(unnamed, *widths)) // 2
+        margin = max(0, min(centred, width - invitation[0].cell_length))
         above = [NOTHING] * ((height - len(lines)) // 2)
         placed = [line.pad_left(margin).truncate(width, ellipsis=True) for line in lines]
         return Content("\n").join([*above, *placed, *self._offer(margin, width)])

@@ -1,3 +1,4 @@
+import asyncio
 from dataclasses import replace
 
 import pytest
@@ -49,7 +50,6 @@ async def test_cycling_past_edits_approves_nothing(open_app, threads, adapter, m
     await threads.become(thread_id, lambda thread: thread.requests)
     user = await open_app(thread_id=thread_id)
 
-    monkeypatch.setattr(view, "MODE_PAUSE_SECONDS", 60)
     for mode in ("plan", "edits", "ask", "plan"):
         user.press("shift+tab")
         await user.sees(f"default model · {mode}")
@@ -83,6 +83,25 @@ class TestWithTwoAgents:
             await user.catches_up()
         assert (await open_app()).app.pane.setup.agent == "other"
         assert (await open_app(agent_named=True)).app.pane.setup.agent == "scripted"
+
+    async def test_no_agent_is_named_until_the_store_has_said_which(self, open_app, core, project):
+        await core.store.remember(str(project), "choices", {"agent": "other"})
+        opened = asyncio.Event()
+
+        async def connect():
+            await opened.wait()
+            return core
+
+        def tips():
+            return [line for line in user.lines() if "choose the agent" in line]
+
+        user = await open_app(connect=connect)
+        await user.sees("Tell the agent what to do")
+        before = tips()
+        assert "scripted" not in user.text()
+        opened.set()
+        await user.sees("Tell other what to do")
+        assert tips() == before
 
     async def test_an_agent_that_is_not_installed_says_how_to_get_it(self, open_app):
         user = await open_app()

@@ -4,6 +4,7 @@ import sys
 
 from peon_tui.config import ConfigError
 from peon_tui.domain.basics import PeonError
+from peon_tui.ui import controls
 from peon_tui.ui.launch import Exit
 from tests.driving import start_thread
 
@@ -68,6 +69,18 @@ async def test_quit_works_while_the_store_is_still_opening(open_app):
     user = await open_app(connect=asyncio.Event().wait)
     user.press("ctrl+q")
     await user.until(lambda: user.app.return_value == Exit())
+
+
+async def test_an_agent_named_on_the_command_line_is_in_the_first_frame(open_app):
+    user = await open_app(connect=asyncio.Event().wait, agent_named=True)
+    await user.sees("Tell scripted what to do")
+
+
+async def test_keys_do_not_wait_for_ever_behind_a_slow_action(open_app, monkeypatch):
+    monkeypatch.setattr(controls, "LONGEST_HOLD_SECONDS", 0.01)
+    user = await open_app(connect=asyncio.Event().wait)
+    user.press("ctrl+t", *"typed on")
+    await user.sees("❯ typed on")
 
 
 async def test_the_first_screen_says_what_to_do(open_app):
