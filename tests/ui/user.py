@@ -37,12 +37,20 @@ class User:
         self.app.post_message(events.Paste(text))
 
     async def click(self, text):
+        await self.pilot.click(offset=await self.place_of(text))
+
+    async def drag(self, start, end):
+        await self.pilot.mouse_down(offset=start)
+        await self.pilot.hover(offset=end)
+        await self.pilot.mouse_up(offset=end)
+
+    async def place_of(self, text):
         """Once it has stopped moving."""
         seen, place = None, await self._place_of(text)
         while place != seen:
             await self.catches_up()
             seen, place = place, await self._place_of(text)
-        await self.pilot.click(offset=place)
+        return place
 
     async def _place_of(self, text):
         await self.sees(text)

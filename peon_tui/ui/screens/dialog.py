@@ -9,11 +9,14 @@ from textual.binding import Binding, BindingType
 from textual.containers import Vertical, VerticalScroll
 from textual.content import Content
 from textual.screen import ModalScreen
+from textual.selection import Selection
 from textual.strip import Strip
+from textual.style import Style
 from textual.widget import Widget
 from textual.widgets import Input
 
 from peon_tui.domain.plain import one_line, printable
+from peon_tui.ui import clipboard
 from peon_tui.ui.bar import MUTED, piece, strip_of
 
 T = TypeVar("T")
@@ -128,11 +131,14 @@ class Page(Dialog[None]):
     def lines(self, width: int) -> list[Content]:
         raise NotImplementedError
 
+    async def on_text_selected(self) -> None:
+        if (selected := self.get_selected_text()) and selected.strip():
+            await clipboard.copy(self.app, selected)
+
 
 class _Sheet(Widget):
     """Draws only the lines in view."""
 
-    ALLOW_SELECT = False
     DEFAULT_CSS = "_Sheet { height: auto; padding: 0 1; text-wrap: nowrap; }"
 
     def __init__(self, page: Page) -> None:
@@ -142,5 +148,24 @@ class _Sheet(Widget):
     def get_content_height(self, container: object, viewport: object, width: int) -> int:
         return len(self._lines(width))
 
+    def get_selection(self, selection: Selection) -> tuple[str, str]:
+        """`Selection.extract` raises on a last line that is blank."""
+        lines = enumerate(self._lines(self.size.width))
+        pieces = (line.plain[span] for y, line in lines if (span := _selected(selection, y)))
+        return "\n".join(map(str.rstrip, pieces)), "\n"
+
+    def on_click(self, event: events.Click) -> None:
+        """Two clicks would mark the whole page, and copy none of it."""
+        event.prevent_default()
+
     def render_line(self, y: int) -> Strip:
-        return strip_of(self._lines(self.size.width)[y], self, self.visual_style)
+        line = self._lines(self.size.width)[y]
+        if span := _selected(self.text_selection, y):
+            selected = Style.from_styles(self.screen.get_component_styles("screen--selection"))
+            line = line.stylize(selected, span.start, span.stop)
+        return strip_of(line, self, self.visual_style).apply_offsets(0, y)
+
+
+def _selected(selection: Selection | None, y: int) -> slice | None:
+    span = selection.get_span(y) if selection else None
+    return slice(span[0], None if span[1] < 0 else span[1]) if span else None

@@ -61,7 +61,7 @@ class UsageReport(Page):
 
     def lines(self, width: int) -> list[Content]:
         if not self._days:
-            return [NOTHING, piece("Nothing yet. Tokens and cost show here after a turn."), NOTHING]
+            return [NOTHING, piece("No agent has reported any tokens or cost yet."), NOTHING]
         lines = [NOTHING, *self._chart(width)]
         heads = _columns(["input", "cached", "output", "cost"]).stylize(MUTED)
         for title, rows in self._tables.items():
