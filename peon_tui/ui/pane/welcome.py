@@ -41,7 +41,8 @@ class Welcome(Clickable):
         width, height = self.size
         agent = piece(self._agent, "bold", "choose_agent") or piece(ANY_AGENT)
         path = wording.short_path(self._folder)
-        place = path if len(path) <= LONGEST_PATH else wording.folder_name(self._folder)
+        room = min(LONGEST_PATH, width - len(f"Tell {ANY_AGENT} what to do in "))
+        place = path if len(path) <= room else wording.folder_name(self._folder)
         folder = piece(place, "bold", "open_project")
         invitation = [
             Content.assemble("Tell ", agent, " what to do in ", folder),

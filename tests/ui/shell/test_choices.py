@@ -95,7 +95,8 @@ class TestWithTwoAgents:
         def tips():
             return [line for line in user.lines() if "choose the agent" in line]
 
-        user = await open_app(connect=connect)
+        (folder := project / "a-name-that-makes-the-widest-line").mkdir()
+        user = await open_app(connect=connect, folder=str(folder))
         await user.sees("Tell the agent what to do")
         before = tips()
         assert "scripted" not in user.text()

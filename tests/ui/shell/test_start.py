@@ -88,6 +88,14 @@ async def test_the_first_screen_says_what_to_do(open_app):
     await user.sees("Tell scripted what to do", "A first draft", "A scripted demo", "big · plan")
 
 
+async def test_a_narrow_pane_names_the_folder_rather_than_the_start_of_its_path(open_app, home):
+    (folder := home / "code" / "clients" / "shop").mkdir(parents=True)
+    user = await open_app((40, 24), folder=str(folder))
+    await user.sees("what to do in shop")
+    await user.pilot.resize_terminal(80, 24)
+    await user.sees("what to do in ~/code/clients/shop")
+
+
 async def test_continue_opens_the_latest_thread_even_past_a_pinned_one(open_app, threads):
     await threads.update(await threads.idle("Earlier"), pinned=True)
     latest = await threads.idle("Latest")
