@@ -173,7 +173,8 @@ def _answer(decision: Decision, request_id: str, answer: Answer) -> None:
 
     decision.emit(ev.RequestAnswered, request_id=request_id, answer=answer)
     if text := _record_of(request, answer):
-        decision.append(Notice(text=text))
+        call = request.call if isinstance(request, Approval) and not answer.allowed else None
+        decision.append(Notice(text=text, denies=call.call_id if call else None))
     if isinstance(request, Approval) and answer.verdict == "always":
         decision.update(allowed=(*decision.thread.allowed, request.scope))
     if isinstance(request, PlanReview) and answer.allowed:

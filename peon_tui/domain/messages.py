@@ -86,6 +86,8 @@ class Notice(Value):
     """Longer text, shown folded."""
     for_agent: bool = False
     """The agent is told this ahead of its next prompt."""
+    denies: str | None = None
+    """The id of the call whose denial it records."""
 
 
 class TurnEnd(Value):

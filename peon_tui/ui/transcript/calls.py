@@ -90,11 +90,10 @@ def is_lookup(entry: Entry | None) -> bool:
 
 
 def was_denied(entry: Entry, following: Entry | None) -> bool:
-    """The notice of a denial names no call, so this goes by where it stands."""
-    never_ran = entry.result and entry.result.failed and entry.result.exit_code is None
-    if not (never_ran and following and isinstance(following.message, Notice)):
+    """Whether the next line says so. A call that stands further off keeps the agent's own word."""
+    if not (entry.result and following and isinstance(following.message, Notice)):
         return False
-    return entry.parent is None and following.message.text.startswith(("Denied.", "Denied: "))
+    return entry.parent is None and following.message.denies == entry.result.call_id
 
 
 def diffs_of(entry: Entry) -> Sequence[FileDiff]:
