@@ -17,7 +17,7 @@ from peon_tui.wiring import open_core
 from peon_tui.workspace.errors import WorkspaceError
 from peon_tui.workspace.git import Git
 
-AGENT = "demo"
+AGENT, RIVAL = "demo", "hasty"
 DRAFT = "One of the tests fails. Find out why, and fix it."
 BANNER = "Demo: a scripted agent, in a scratch project that is removed when you quit."
 NO_AGENT = "No agent is installed yet. `peon doctor` tells how to add one."
@@ -35,9 +35,12 @@ async def stage(config: Config, scratch: Path, *agent_arguments: str) -> tuple[C
     with contextlib.suppress(WorkspaceError):  # without git there is a demo still, but no undo
         await _commit(project)
     banner = BANNER if installed_agents(config) else f"{NO_AGENT}\n{BANNER}"
-    agent = AgentTable((sys.executable, "-P", "-m", "peon_tui.demo.agent", *agent_arguments))
+    agents = {
+        name: AgentTable((sys.executable, "-P", "-m", "peon_tui.demo.agent", way, *agent_arguments))
+        for name, way in {AGENT: "careful", RIVAL: "hasty"}.items()
+    }
     paths = replace(config.paths, data=project.with_name("data"))
-    config = replace(config, paths=paths, default_agent=AGENT, agents={AGENT: agent})
+    config = replace(config, paths=paths, default_agent=AGENT, agents=agents)
     async with open_core(config) as core:
         await core.projects.trust(str(project))
     launch = Launch(str(project), AGENT, agent_named=True, draft=DRAFT, banner=banner, scratch=True)

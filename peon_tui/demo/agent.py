@@ -1,6 +1,6 @@
 """The demo's ACP agent. Its words are scripted; its reads, its edit and its test runs are real.
 
-python -m peon_tui.demo.agent [SECONDS_PER_WORD]
+python -m peon_tui.demo.agent careful|hasty [SECONDS_PER_WORD]
 """
 
 import re
@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from peon_tui import __version__
-from peon_tui.demo.project import BUG, FIX, SOURCE, TESTS
+from peon_tui.demo.project import BUG, FIX, SOURCE, TESTS, WRONG_FIX
 from peon_tui.demo.server import Call, Json, Server, Turn
 
 SECONDS_PER_WORD = 0.03
@@ -21,8 +21,9 @@ STEPS = ["Reproduce the failure", f"Fix the cause in {SOURCE}", "Run the tests a
 _HELP = """\
 I am a script, not a model, so I know only two requests: **fix the test** and **run the tests**.
 
-The rest of peon is real. Try `/diff` and `/undo` after my edit, `/new` for a second thread, or \
-`/help` for all the rest. For real work, install an agent and run `peon` in your project.
+The rest of peon is real. Try `/diff` and `/undo` after my edit, `/race fix the test` to see me \
+against a hastier script, or `/help` for all the rest. For real work, install an agent and run \
+`peon` in your project.
 """
 _FIXED = f"""\
 All the tests pass. `split` now deals out the spare cents one at a time:
@@ -42,8 +43,8 @@ class Denied(Exception):
 
 
 class Demo:
-    def __init__(self, seconds_per_word: float) -> None:
-        self._pace = seconds_per_word
+    def __init__(self, seconds_per_word: float, *, hasty: bool) -> None:
+        self._pace, self._hasty = seconds_per_word, hasty
         self._being_told = False
         """A denial was cut short, which is how the client makes way for the user's reason."""
 
@@ -54,6 +55,8 @@ class Demo:
         try:
             if told:
                 scene.say(f"A real agent would now do as you say. {_HELP}")
+            elif self._hasty:
+                scene.guess()
             elif re.search(r"\b(fix|repair|fail|continue)", wish):
                 scene.repair()
             elif "test" in wish:
@@ -92,13 +95,25 @@ class Scene:
             "`split` rounds one share and gives it to everyone, so **a cent goes missing** "
             "whenever the bill does not divide evenly. `divmod` keeps the remainder."
         )
-        self._fix()
+        self._edit(BUG, FIX)
         self._turn.plan(STEPS, done=2)
         if self.tests_pass():
             self._turn.plan(STEPS, done=3)
             self.say(_FIXED)
         else:
             self.say("The tests still fail, for a reason that my script does not cover.")
+
+    def guess(self) -> None:
+        """The first try is wrong, so that a race has a loser to send its failing check to."""
+        self._read(SOURCE)
+        if BUG in (source := Path(SOURCE).read_text()):
+            self._edit(BUG, WRONG_FIX)
+            self.say("It must be the rounding, so `split` now rounds down. I ran no tests.")
+        elif WRONG_FIX in source:
+            self._edit(WRONG_FIX, FIX)
+            self.say("Rounding down lost the spare cent too. `divmod` keeps it.")
+        else:
+            self.say(f"I am a script, and have no more guesses about `{SOURCE}`.")
 
     def tests_pass(self) -> bool:
         call = self._turn.call("execute", " ".join(["python", *UNITTEST]))
@@ -131,11 +146,11 @@ class Scene:
         self._turn.pause(10 * self._pace)
         call.report("completed", path.read_text())
 
-    def _fix(self) -> None:
+    def _edit(self, lines: str, replacement: str) -> None:
         path = Path(SOURCE).absolute()
         old = path.read_text()
-        _permit(call := self._turn.call_to_edit(str(path), old, old.replace(BUG, FIX)))
-        path.write_text(path.read_text().replace(BUG, FIX))
+        _permit(call := self._turn.call_to_edit(str(path), old, old.replace(lines, replacement)))
+        path.write_text(path.read_text().replace(lines, replacement))
         call.report("completed")
 
 
@@ -155,7 +170,8 @@ def main() -> None:
         "session/new": lambda _: {"sessionId": uuid.uuid4().hex},
         "session/load": lambda _: {},
     }
-    Server(methods, Demo(float(sys.argv[1]) if sys.argv[1:] else SECONDS_PER_WORD).play).serve()
+    pace = float(sys.argv[2]) if sys.argv[2:] else SECONDS_PER_WORD
+    Server(methods, Demo(pace, hasty=sys.argv[1] == "hasty").play).serve()
 
 
 if __name__ == "__main__":

@@ -1,5 +1,8 @@
 """The demo's project: a function with a real bug, and the tests that catch it."""
 
+import json
+import shlex
+import sys
 from pathlib import Path
 
 SOURCE, TESTS = "bill.py", "test_bill.py"
@@ -13,8 +16,14 @@ FIX = """\
     # The first few pay a cent more, so that no cent is lost.
     return [share + (person < spare) for person in range(people)]
 """
+WRONG_FIX = """\
+    share = cents // people
+    return [share] * people
+"""
 
+_CHECK = shlex.join([sys.executable, "-B", "-m", "unittest"])
 _FILES = {
+    ".peon.toml": f"check = {json.dumps(_CHECK, ensure_ascii=False)}\n",
     ".gitignore": "__pycache__/\n",
     SOURCE: f'''\
 """Splits a bill among friends."""

@@ -5,12 +5,14 @@ from pathlib import Path
 
 import pytest
 
-from peon_tui.cli.demo import stage
+from peon_tui.cli.demo import AGENT, RIVAL, stage
 from peon_tui.demo.project import BUG, FIX, SOURCE
 from peon_tui.domain.commands import AnswerRequest, InterruptTurn
 from peon_tui.domain.requests import Answer
+from peon_tui.orchestration.races import Races
 from peon_tui.wiring import open_core
 from tests.driving import at_rest, said, send, start_thread
+from tests.racing import finish_race, start_race
 
 
 class Visitor:
@@ -66,6 +68,18 @@ async def test_it_really_repairs_a_really_failing_test(visitor):
 
     await send(visitor.core, visitor.id, "Fix it again")
     assert "nothing to fix" in await visitor.reply()
+
+
+async def test_the_hasty_rival_loses_a_race_until_it_is_sent_its_failure(visitor):
+    core, folder = visitor.core, visitor.launch.folder
+    check = (await core.projects.trusted_config(folder)).check
+    race = await start_race(core, folder, visitor.launch.draft, check, agents=(AGENT, RIVAL))
+    visitor.id, rival = race.racers
+    await visitor.answer("always")
+
+    assert [racer.check.verdict for racer in await finish_race(core, race)] == ["passed", "failed"]
+    await Races(core).return_check(rival)
+    assert (await at_rest(core, rival)).check.verdict == "passed"
 
 
 @pytest.mark.parametrize("installed", [True, False])

@@ -200,7 +200,9 @@ async def _usual_lineup(app: PeonApp, setup: Setup) -> Lineup:
     agents = [agent.name for agent in installed_agents(app.config)]
     last = map(Entrant.parse, await app.core.store.recall(setup.project, _LAST_RACERS) or [])
     offered = [Entrant(agent) for agent in agents]
-    racing = [entrant for entrant in last if entrant.agent in agents] or offered[:_RACERS_AT_FIRST]
+    # The demo spends no tokens unless the visitor ticks an agent of their own.
+    usual = [e for e in offered if e.agent in app.config.agents or not app.launch.scratch]
+    racing = [entrant for entrant in last if entrant.agent in agents] or usual[:_RACERS_AT_FIRST]
     check = (await app.core.projects.trusted_config(setup.project)).check
     return Lineup("edits", check, {entrant: entrant in racing for entrant in [*offered, *racing]})
 

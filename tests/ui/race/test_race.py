@@ -56,6 +56,18 @@ async def test_a_race_from_the_draft_to_the_winner(open_app, core, project):
     assert not user.app.pane.input.draft
 
 
+async def test_the_demo_ticks_no_agent_that_it_only_found(open_app, tmp_path, monkeypatch):
+    (found := tmp_path / "bin").mkdir()
+    (found / "claude").touch(0o755)
+    monkeypatch.setenv("PATH", str(found), prepend=":")
+    user = await open_app(scratch=True)
+
+    user.press(*SIGN, "alt+a")
+
+    await user.sees("claude", "✓ hare", "✓ snail")
+    assert "✓ claude" not in user.text()
+
+
 async def test_models_a_mode_and_a_check_are_chosen_before_the_start(open_app, core, project):
     await at_rest(core, await start_thread(core, project, "List your models", agent="hare"))
     user = await open_app(size=(160, 40))
