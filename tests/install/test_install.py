@@ -42,7 +42,8 @@ def with_uv_tool(source, folder, *flags):
 
 
 def with_the_oldest_dependencies(source, folder):
-    run(UV, "venv", "--python", PYTHON, folder)
+    """Not for INSTALL_PYTHON: an old pydantic has no build for a Python that came after it."""
+    run(UV, "venv", "--python", sys.executable, folder)
     oldest = ["--resolution=lowest-direct", "--requirement", CHECKOUT / "pyproject.toml"]
     run(UV, "pip", "install", "--compile-bytecode", "--python", folder, *oldest, source)
 
