@@ -36,10 +36,10 @@ snapshots: .venv/.installed-dev $(if $(PICTURES),.venv/.installed-screenshots)
 screenshots: .venv/.installed-screenshots
 	$(BIN)/python -m tests.screenshots screenshots
 
-test-agents: offline agents .venv/.installed-dev
+test-agents: offline agents
 	tests/agents/offline $(BIN)/pytest tests/agents -n 2 --timeout 300 $(ARGS)
 
-test-install: offline agents .venv/.installed-dev
+test-install: offline agents
 	$(BIN)/pytest tests/install -n 2 --timeout 900 $(ARGS)
 
 soak: .venv/.installed-dev
@@ -58,7 +58,7 @@ endurance: .venv/.installed-dev
 bench: .venv/.installed-dev
 	@$(BIN)/python -m tests.bench $(ARGS)
 
-agents: .agents/.installed
+agents: .agents/.installed .venv/.installed-dev
 
 # Says what is missing before the long download, rather than after it.
 offline:
