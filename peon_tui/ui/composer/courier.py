@@ -16,11 +16,10 @@ from peon_tui.processes.tasks import Tasks
 from peon_tui.ui.composer.destination import Destination
 from peon_tui.ui.composer.draft import Chip, Draft
 from peon_tui.ui.composer.editor import Editor
-from peon_tui.ui.composer.history import adopt_unsent
+from peon_tui.ui.composer.keeping import leave_scope, load_draft, store_draft
 from peon_tui.ui.mishaps import reporting
 
 SAVE_SECONDS = 0.5
-_KEY = "draft"
 
 
 class Courier:
@@ -59,7 +58,7 @@ class Courier:
         if self._stored is None:
             self._give_back(left, draft)
         elif draft != self._stored:
-            self.run(partial(_store, left, draft))
+            self.run(partial(store_draft, left, draft))
         self.destination, self._stored = destination, None
         self.run(partial(self._load, destination))
 
@@ -95,7 +94,7 @@ class Courier:
         self.run(partial(self._amend, to, with_output))
 
     async def _load(self, destination: Destination) -> None:
-        stored = await _stored_draft(destination)
+        stored = await load_draft(destination)
         if destination is self.destination:
             self._stored = stored
             self._editor.prepend(stored)
@@ -103,7 +102,7 @@ class Courier:
     async def _save(self) -> None:
         to, draft = self.destination, self._editor.buffer.draft
         if self._stored not in (None, draft):
-            await _store(to, draft)
+            await store_draft(to, draft)
             if to is self.destination:
                 self._stored = draft
 
@@ -119,8 +118,7 @@ class Courier:
             self._give_back(to, draft)
             raise
         if to.scope != scope:
-            await to.core.store.remember(scope, _KEY, None)
-            await adopt_unsent(to, scope)
+            await leave_scope(to, scope)
             if to is self.destination:
                 self._stored = Draft()
         if steer and to.thread and to.thread.queue:
@@ -162,13 +160,4 @@ class Courier:
             self._editor.amend(change(self._editor.buffer.draft))
             await self._save()
         else:
-            await _store(to, change(await _stored_draft(to)))
-
-
-async def _stored_draft(of: Destination) -> Draft:
-    stored = await of.recall(_KEY)
-    return Draft.from_json(stored) if stored else Draft()
-
-
-async def _store(of: Destination, draft: Draft) -> None:
-    await of.remember(_KEY, draft.to_json() if draft else None)
+            await store_draft(to, change(await load_draft(to)))

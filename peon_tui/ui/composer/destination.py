@@ -1,7 +1,7 @@
 """The thread that the composer writes to, which may not be stored yet."""
 
 import asyncio
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,10 @@ class Destination:
     setup: Setup
     """A `Thread`, once it is stored."""
     deleted: bool = False
+    seen: Draft = field(default_factory=Draft)
+    """The stored draft as this composer last read or wrote it."""
+    writer: str = ""
+    """Marks this composer's saves as versions of one text."""
 
     @property
     def thread(self) -> Thread | None:

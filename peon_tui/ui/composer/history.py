@@ -12,13 +12,19 @@ _MAX_UNSENT = 20
 _MAX_MATCHES = 50
 
 
-async def keep_unsent(destination: Destination, draft: Draft) -> None:
-    """For a draft that was cleared, or run as a command."""
+async def keep_unsent(destination: Destination, draft: Draft, writer: str | None = None) -> None:
+    """For a draft that was cleared, run as a command, or displaced by another window's.
+
+    One that was displaced names its `writer`, and takes the place of its earlier version.
+    """
     latest = await destination.core.store.prompt_history(1)
     # Its place among the prompts. A checksum, since a deleted thread's text must leave the disk.
-    note = {"draft": draft.to_json(), "after": _checksum(latest[0]) if latest else None}
+    after = _checksum(latest[0]) if latest else None
+    note = {"draft": draft.to_json(), "after": after, "writer": writer}
     others = [
-        kept for kept in await destination.recall(_KEY) or [] if kept["draft"] != note["draft"]
+        kept
+        for kept in await destination.recall(_KEY) or []
+        if kept["draft"] != note["draft"] and not (writer and kept.get("writer") == writer)
     ]
     await destination.remember(_KEY, [note, *others][:_MAX_UNSENT])
 
@@ -27,8 +33,9 @@ async def adopt_unsent(destination: Destination, scope: str) -> None:
     """What was typed before the thread was stored becomes its own, and is deleted with it."""
     store = destination.core.store
     if unsent := await store.recall(scope, _KEY):
-        await destination.remember(_KEY, unsent)
-        await store.remember(scope, _KEY, None)
+        own = [note for note in unsent if note.get("writer") in (None, destination.writer)]
+        await destination.remember(_KEY, own or None)
+        await store.remember(scope, _KEY, [note for note in unsent if note not in own] or None)
 
 
 class History:

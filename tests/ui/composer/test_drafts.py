@@ -1,6 +1,14 @@
 import asyncio
 
+import pytest
+
+from peon_tui.domain.basics import new_id
 from peon_tui.domain.provider_events import TurnComplete
+from peon_tui.domain.state import Setup
+from peon_tui.ui.composer.destination import Destination
+from peon_tui.ui.composer.draft import Draft
+from peon_tui.ui.composer.history import History
+from peon_tui.ui.composer.keeping import load_draft, store_draft
 from tests.driving import at_rest, said, start_thread
 
 
@@ -133,3 +141,67 @@ async def test_history_is_searched(launch, core, project):
         assert user.draft == "mine"
         await user.press("ctrl+r", *"foo-b", "ctrl+r", "enter")
         assert (user.draft, await user.thread()) == ("mend foo-bar [b", None)
+
+
+async def another_window(core, project, thread_id=None):
+    """A destination that has loaded the draft, as a second window's composer would."""
+    new = Setup(project=str(project), cwd=str(project), agent="scripted")
+    there = Destination(
+        core, thread_id or new_id(), await core.engine.thread(thread_id or "") or new
+    )
+    await load_draft(there)
+    return there
+
+
+async def earlier_texts(there):
+    history = await History.read(there, Draft())
+    return [text for text, _ in history.search("")]
+
+
+async def test_a_draft_that_another_window_saves_over_is_in_the_history(launch, core, project):
+    thread_id = await start_thread(core, project, None)
+    there = await another_window(core, project, thread_id)
+    async with launch() as user:
+        await user.open(thread_id)
+        await user.type("a long draft")
+    await store_draft(there, Draft("x"))
+    await store_draft(there, Draft())
+    async with launch() as user:
+        await user.open(thread_id)
+        await user.press("up")
+        assert user.draft == "a long draft"
+
+
+async def test_two_windows_that_alternate_keep_one_version_each(launch, core, project):
+    thread_id = await start_thread(core, project, None)
+    there = await another_window(core, project, thread_id)
+    async with launch() as user:
+        await user.open(thread_id)
+        await user.type("mine ", "backspace")
+        assert await earlier_texts(there) == []
+        for number, letter in enumerate("abc"):
+            await user.type(letter)
+            await store_draft(there, Draft(f"theirs {number}"))
+        assert await earlier_texts(there) == ["mineabc", "theirs 1"]
+
+
+async def test_a_displaced_draft_outlasts_the_next_one_of_its_window(core, project):
+    thread_id = await start_thread(core, project, None)
+    here, there = [await another_window(core, project, thread_id) for _ in range(2)]
+    for text in "first", "second":
+        await load_draft(here)
+        await store_draft(here, Draft(text))
+        await store_draft(there, Draft("theirs"))
+    assert await earlier_texts(there) == ["second", "first"]
+
+
+@pytest.mark.parametrize("saved", [False, True])
+async def test_starting_a_thread_leaves_another_windows_new_draft(launch, core, project, saved):
+    async with launch() as user:
+        await user.open()
+        await store_draft(await another_window(core, project), Draft("theirs"))
+        if saved:
+            await user.type("mine")
+        await user.type("go", "enter")
+    there = await another_window(core, project)
+    assert "theirs" in [there.seen.text, *await earlier_texts(there)]
