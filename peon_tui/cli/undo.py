@@ -23,6 +23,8 @@ async def run(args: Namespace, core: Core) -> int:
         raise Conflict(preview.conflicts)
     if not any(preview.reverses.values()):
         advice = "Add --all to undo the files above." if preview.left else "It has no changes left."
+        if preview.earlier:
+            advice += f" To undo an earlier turn instead, add --turn {preview.earlier}."
         raise PeonError(f"Nothing was undone in turn {preview.turns[0]}. {advice}")
     if preview.changes:
         await require_consent(f"{preview.kind.capitalize()}?", given=args.yes)

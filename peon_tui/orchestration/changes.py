@@ -5,6 +5,7 @@ Whatever changes files comes in two halves: a `preview_...`, which changes nothi
 
 import contextlib
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from peon_tui.domain.basics import PeonError
@@ -52,7 +53,8 @@ class Changes:
             step = undo.turn_to_undo(steps, leftovers=chosen == "all")
         else:
             step = _step_of(thread, steps, turn)
-        return await undo.preview_undo(history, steps, [step], chosen)
+        preview = await undo.preview_undo(history, steps, [step], chosen)
+        return replace(preview, earlier=undo.turn_before(steps, step))
 
     async def preview_rewind(
         self, thread_id: str, turn: int, chosen: Chosen = ()
@@ -121,7 +123,7 @@ class Changes:
         told = []
         if files and files.changes:
             told.append(f"Changes to {some_of(files.plan.delta, _FILES_NAMED)} were undone.")
-        if differing := await self._changed_after(thread_id, kept[-1].number if kept else 0):
+        if differing := await self.changed_after(thread_id, kept[-1].number if kept else 0):
             told.append(f"Still changed since then: {some_of(differing, _FILES_NAMED)}.")
         text = " ".join(["The user rewound the conversation to here.", *told])
         await self._folders.tell(thread_id, text, for_agent=bool(told))
@@ -166,7 +168,7 @@ class Changes:
             steps[-1] = await self._checkpoints.so_far(steps[-1])
         return history, combined(step.delta for step in steps)
 
-    async def _changed_after(self, thread_id: str, turn: int) -> Delta:
+    async def changed_after(self, thread_id: str, turn: int) -> Delta:
         try:
             history = await self._folders.history(await self._folders.thread(thread_id))
             steps = await history.steps()

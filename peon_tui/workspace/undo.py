@@ -33,6 +33,7 @@ class Preview:
     left: Sequence[str] = ()  # those of the others that are not chosen
     uncovered: Mapping[str, str] = field(default_factory=dict)  # the reason, by path
     commits: Sequence[str] = ()  # made during the turns; they stay
+    earlier: int | None = None  # a turn before the one to undo, with something to undo too
 
     @property
     def conflicts(self) -> Mapping[str, str]:
@@ -47,6 +48,19 @@ def turn_to_undo(steps: Sequence[Step], *, leftovers: bool) -> Step:
         if remains and (leftovers or not undone[step.name]):
             return step
     raise WorkspaceError("Nothing to undo: no turn of this thread has changes left to reverse.")
+
+
+def turn_before(steps: Sequence[Step], later: Step) -> int | None:
+    """The nearest earlier turn with edits left to undo, or else with any changes left."""
+    undone = reversed_paths(steps)
+    remains = [
+        (step, paths)
+        for step in steps
+        if step.kind == "turn" and step.number < later.number
+        if (paths := step.delta.keys() - undone[step.name])
+    ]
+    with_edits = [(step, paths) for step, paths in remains if not paths.isdisjoint(step.edited)]
+    return max((step.number for step, _ in with_edits or remains), default=None)
 
 
 async def preview_undo(

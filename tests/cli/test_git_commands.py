@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.driving import at_rest, start_thread
+from tests.driving import at_rest, send, start_thread
 from tests.workspace.repos import Repo
 
 PEON = [sys.executable, "-m", "peon_tui"]
@@ -128,3 +128,20 @@ async def test_yes_does_not_discard_work(thread_that, repo):
     assert Repo(thread.cwd).has(".env")
     assert peon("merge", thread.id, "--yes", "--discard").returncode == 0
     assert not Path(thread.cwd).exists()
+
+
+async def test_undo_names_the_way_past_turns_of_commands(thread_that, real_core, repo):
+    thread = await thread_that("write a.txt a")
+    for name in "bc":
+        await send(real_core, thread.id, f"run touch {name}.txt")
+        await at_rest(real_core, thread.id)
+
+    stuck = peon("undo", thread.id, "--yes")
+
+    assert stuck.returncode == 1
+    assert b"Nothing was undone in turn 3. Add --all" in stuck.stderr
+    assert b"add --turn 1." in stuck.stderr
+    assert peon("undo", thread.id, "--turn", "1", "--yes").returncode == 0
+    assert [repo.has(f"{name}.txt") for name in "abc"] == [False, True, True]
+    assert b"add --turn 2." in peon("undo", thread.id, "--yes").stderr
+    assert b"--turn" not in peon("undo", thread.id, "--turn", "2", "--yes").stderr

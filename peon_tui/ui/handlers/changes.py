@@ -63,10 +63,16 @@ async def undo(app: PeonApp, argument: str) -> None:
         preview = await changes.preview_undo(thread_id, chosen="all")
     else:
         preview = await changes.preview_undo(thread_id, turn_number(argument))
-    if not (any(preview.reverses.values()) or preview.others):
-        raise PeonError(f"Turn {preview.turns[0]} has no changes left to undo.")
+    way_past = ""
+    if not any(preview.reverses.values()):
+        if preview.earlier:
+            way_past = f"To undo an earlier turn instead, use /undo {preview.earlier}."
+        if not preview.others:
+            refusal = f"Turn {preview.turns[0]} has no changes left to undo."
+            raise PeonError(f"{refusal} {way_past}".strip())
     again = partial(changes.preview_undo, thread_id, preview.turns[0])
-    dialog = Reversal(f"Undo {turns_of(preview)}?", thread_id, preview, going_ahead("Undo"), again)
+    title, opening = f"Undo {turns_of(preview)}?", [paragraph(way_past)] if way_past else []
+    dialog = Reversal(title, thread_id, preview, going_ahead("Undo"), again, opening)
     if await app.ask(dialog) == "files":
         await _reverse(app, thread_id, dialog.preview)
 
@@ -103,14 +109,15 @@ async def _ask_how_far(
 ) -> tuple[Answer | None, Preview | None]:
     number, text = turn.summary.number, turn.prompt.text if turn.prompt else ""
     title = f"Rewind to before turn {number}?"
-    opening = paragraph(piece(f"❯ {clipped(text)}").truncate(72, ellipsis=True).plain, "accent")
+    prompt = paragraph(piece(f"❯ {clipped(text)}").truncate(72, ellipsis=True).plain, "accent")
+    opening = [prompt]
     look = partial(app.core.changes.preview_rewind, thread_id, number)
     try:
         preview, reason = await look(), "No file has been changed since."
     except PeonError as error:
         preview, reason = None, f"The files cannot go back. {one_line(str(error))}"
     if preview is None:
-        sections = [opening, paragraph(reason)]
+        sections = [*opening, paragraph(reason)]
         return await app.ask(Proposal(title, sections, [CANCEL, _CONVERSATION])), None
     dialog = Reversal(title, thread_id, preview, _REWINDS, look, opening)
     return await app.ask(dialog), dialog.preview

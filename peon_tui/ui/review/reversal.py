@@ -38,7 +38,7 @@ class Reversal(Proposal[Answer]):
         preview: Preview,
         outcomes: Sequence[Item[Answer]],
         preview_with: Callable[[Collection[str]], Awaitable[Preview | None]] | None = None,
-        opening: Section = (),
+        opening: Sequence[Section] = (),
     ) -> None:
         self.preview, self._of_thread = preview, thread_id
         self._outcomes, self._preview_with, self._opening = outcomes, preview_with, opening
@@ -84,7 +84,7 @@ class Reversal(Proposal[Answer]):
             else item
             for item in offered
         ]
-        return [self._opening, *_sections(self.preview)], [*answers, *_ticks(self.preview)]
+        return [*self._opening, *_sections(self.preview)], [*answers, *_ticks(self.preview)]
 
     def _obstacle(self, answer: Answer) -> str:
         preview = self.preview

@@ -121,3 +121,9 @@ async def test_outside_git_only_the_conversation_is_offered(open_app, core, tmp_
     user.enter("/rewind 1")
     await user.sees("The files cannot go back", "The conversation only")
     assert "The files only" not in user.text()
+
+
+async def test_the_preview_names_the_way_past_a_turn_of_commands(open_app, work):
+    user = await open_app((80, 24), thread_id=(await work("write b.txt b", "run touch c.txt")).id)
+    user.enter("/undo")
+    await user.sees("Undo turn 2?", "tick a file first", "use /undo 1.")
