@@ -14,6 +14,7 @@ async def run(args: Namespace, core: Core) -> int:
     try:
         await core.delete_thread(thread.id, discard=args.discard)
     except WouldLoseWork as refusal:
-        raise PeonError(f"{refusal} Merge it first, or add --discard.") from refusal
+        advice = "Otherwise add" if refusal.losses.unknown else "Merge it first, or add"
+        raise PeonError(f"{refusal} {advice} --discard.") from refusal
     say(f"Deleted {thread.id}  {thread.title}")
     return 0

@@ -164,6 +164,11 @@ class Changes:
         steps = await history.steps()
         if turn is not None:
             steps = [_step_of(thread, steps, turn)]
+        elif not steps and (thread.added or thread.removed):
+            raise PeonError(
+                "This thread changed files, but has no checkpoints in this repository: they were "
+                "taken in another, or dropped for space."
+            )
         if steps and thread.busy and steps[-1].kind == "turn" and not steps[-1].after:
             steps[-1] = await self._checkpoints.so_far(steps[-1])
         return history, combined(step.delta for step in steps)

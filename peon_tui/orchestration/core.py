@@ -45,9 +45,10 @@ class Core:
     async def delete_thread(self, thread_id: str, *, discard: bool = False) -> None:
         """Remove its text from the disk. The agent's own record of the session is the agent's.
 
-        Unless `discard`, raises `WouldLoseWork` if its worktree holds anything unmerged.
+        Unless `discard`, raises `WouldLoseWork` if its worktree may hold anything unmerged.
         """
-        await self.worktrees.give_up(await self.folders.thread(thread_id), discard=discard)
+        if (await self.folders.thread(thread_id)).worktree:
+            await self.worktrees.remove(thread_id, discard=discard)
         thread = await self.folders.thread(thread_id)
         await self.engine.dispatch(DeleteThread(thread_id=thread_id))
         # Its images may first have been pasted into a new thread that was never stored.

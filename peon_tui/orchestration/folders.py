@@ -1,5 +1,6 @@
 """Threads and the folders that they work in: what changes, undo and worktrees all need to ask."""
 
+import contextlib
 from pathlib import Path
 from typing import Literal
 
@@ -7,14 +8,25 @@ from peon_tui.domain.basics import PeonError
 from peon_tui.domain.commands import AddNotice
 from peon_tui.domain.messages import Notice
 from peon_tui.domain.plain import storable
-from peon_tui.domain.state import Thread
+from peon_tui.domain.state import Thread, Worktree
 from peon_tui.orchestration.engine import OrchestrationEngine
 from peon_tui.store.store import Store
 from peon_tui.workspace.checkpoints import Checkpoints
-from peon_tui.workspace.errors import WorkspaceError
+from peon_tui.workspace.errors import NotARepository, WorkspaceError
 from peon_tui.workspace.history import History
+from peon_tui.workspace.repository import Checkout
 
 Level = Literal["info", "warning"]
+
+
+class ProjectGone(WorkspaceError):
+    def __init__(self, thread: Thread) -> None:
+        self.cause = f"The project {thread.project} has been moved or deleted."
+        if Path(thread.project).is_dir():
+            self.cause = f"{thread.project} no longer holds the repository of this worktree."
+        super().__init__(
+            f"{self.cause} Put it back, or point this thread at its new place with /folder."
+        )
 
 
 class Folders:
@@ -26,7 +38,28 @@ class Folders:
 
     async def history(self, thread: Thread) -> History:
         folder = Path(thread.cwd if Path(thread.cwd).is_dir() else thread.project)
+        if thread.worktree:
+            folder = (await self.repository(thread, thread.worktree)).root
+        elif not folder.is_dir():
+            raise ProjectGone(thread)
         return await self.checkpoints.history(folder, thread.id)
+
+    async def repository(self, thread: Thread, worktree: Worktree) -> Checkout:
+        """The checkout that the worktree was made from. Raises `ProjectGone`."""
+        checkout, own = self.checkpoints.checkout, Path(worktree.path)
+        for folder in filter(Path.is_dir, map(Path, (worktree.origin, thread.project))):
+            with contextlib.suppress(NotARepository):
+                found = await checkout(folder)
+                if not own.is_dir() or (await checkout(own)).common_dir == found.common_dir:
+                    return found
+        raise ProjectGone(thread)
+
+    async def reviewers_in(self, worktree: Worktree, author: Thread) -> list[str]:
+        return [
+            thread.id
+            for thread in await self.store.threads(project=author.project)
+            if thread.reviews == author.id and Path(thread.cwd).is_relative_to(worktree.path)
+        ]
 
     async def working_in(self, folder: str | Path) -> list[Thread]:
         """The threads, of any process, that have a turn running in the same checkout."""

@@ -16,11 +16,12 @@ from peon_tui.domain.provider_events import (
     ToolResult,
 )
 from peon_tui.domain.state import Thread
-from peon_tui.orchestration.folders import Folders
+from peon_tui.orchestration.folders import Folders, ProjectGone
 from peon_tui.orchestration.projects import Projects
 from peon_tui.orchestration.racer_files import starting_files
 from peon_tui.orchestration.worktrees import Worktrees
 from peon_tui.processes.shell import run_shell
+from peon_tui.providers.adapter import AgentError
 from peon_tui.workspace import furnishing
 from peon_tui.workspace.errors import WorkspaceError
 
@@ -39,6 +40,8 @@ class WorktreeStep:
                 await self._worktrees.create(thread.id, files)
                 thread = await self._folders.thread(thread.id)
             await self._furnish(thread, turn)
+        except ProjectGone as error:
+            raise AgentError(str(error), "folder") from error
         except WorkspaceError as error:
             raise WorkspaceError(
                 f"The worktree could not be made, so nothing ran. {error}"
@@ -51,10 +54,10 @@ class WorktreeStep:
         worktree, checkpoints = thread.worktree, self._folders.checkpoints
         if not (worktree and Path(thread.cwd).is_relative_to(worktree.path)):
             return
+        source = await self._folders.repository(thread, worktree)
         checkout = await checkpoints.checkout(Path(thread.cwd))
         if furnishing.is_ready(checkout):
             return
-        source = await checkpoints.checkout(Path(worktree.origin))
         await furnishing.clone_submodules(source.root, checkout.root)
         await furnishing.copy_included(source, checkout.root)
         if command := (await self._projects.trusted_config(thread.project)).setup:

@@ -5,7 +5,6 @@ must step aside around such a call.
 """
 
 import asyncio
-import contextlib
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,12 +14,13 @@ from peon_tui.domain.commands import MoveThread, StartTurn
 from peon_tui.domain.messages import Prompt
 from peon_tui.domain.plain import counted
 from peon_tui.domain.state import Thread, Worktree
-from peon_tui.orchestration.folders import Folders
+from peon_tui.orchestration.folders import Folders, ProjectGone
 from peon_tui.workspace import landing
 from peon_tui.workspace.diff import inverse
-from peon_tui.workspace.errors import WorkspaceError, file_errors
+from peon_tui.workspace.errors import file_errors
 from peon_tui.workspace.furnishing import clone_submodules
 from peon_tui.workspace.landing import MergePreview
+from peon_tui.workspace.relinking import discard_stranded
 from peon_tui.workspace.repository import Checkout
 from peon_tui.workspace.snapshots import Checkpoint
 from peon_tui.workspace.worktrees import (
@@ -129,44 +129,34 @@ class Worktrees:
 
     async def remove(self, thread_id: str, *, discard: bool = False) -> None:
         """Raises `WouldLoseWork` unless `discard`. The thread returns to where it came from."""
-        project, worktree = await self._at_rest(thread_id, "remove the worktree")
-        if not discard and (losses := await losses_in(project, worktree)):
-            raise WouldLoseWork(worktree, losses)
-        await remove_worktree(project, worktree)
-        await self._checkpoints.forget_folder(project.root, Path(worktree.path))
-        cwd = worktree.origin if Path(worktree.origin).is_dir() else str(project.root)
+        thread, worktree = await self._resting(thread_id, "remove the worktree")
+        cwd = worktree.origin
+        try:
+            project = await self._folders.repository(thread, worktree)
+        except ProjectGone as gone:
+            if not discard and Path(worktree.path).exists():
+                raise WouldLoseWork(worktree, Losses(unknown=gone.cause)) from gone
+            await discard_stranded(worktree)
+        else:
+            if not discard and (losses := await losses_in(project, worktree)):
+                raise WouldLoseWork(worktree, losses)
+            await remove_worktree(project, worktree)
+            await self._checkpoints.forget_folder(project.root, Path(worktree.path))
+            cwd = cwd if Path(cwd).is_dir() else str(project.root)
         text = f"The worktree has been removed. This thread now works in {cwd}."
-        for id in [thread_id, *await self._reviewers_in(worktree, thread_id)]:
+        for id in [thread_id, *await self._folders.reviewers_in(worktree, thread)]:
             await self._folders.engine.dispatch(MoveThread(thread_id=id, cwd=cwd, worktree=None))
             await self._folders.tell(id, text, for_agent=True)
 
-    async def give_up(self, thread: Thread, *, discard: bool) -> None:
-        """Remove the worktree, if any, of a thread that is about to be deleted."""
-        if thread.worktree:
-            try:
-                await self._project(thread, thread.worktree)
-            except WorkspaceError:
-                return  # without its repository git cannot judge the folder, so it is left alone
-            await self.remove(thread.id, discard=discard)
-
-    async def _reviewers_in(self, worktree: Worktree, author_id: str) -> list[str]:
-        author = await self._folders.thread(author_id)
-        return [
-            thread.id
-            for thread in await self._folders.store.threads(project=author.project)
-            if thread.reviews == author_id and Path(thread.cwd).is_relative_to(worktree.path)
-        ]
-
     async def _at_rest(self, thread_id: str, action: str) -> tuple[Checkout, Worktree]:
+        thread, worktree = await self._resting(thread_id, action)
+        return await self._folders.repository(thread, worktree), worktree
+
+    async def _resting(self, thread_id: str, action: str) -> tuple[Thread, Worktree]:
         thread = await self._folders.thread(thread_id)
         if not (worktree := thread.worktree):
             raise PeonError(
                 f"This thread has no worktree: its changes are already in {thread.cwd}."
             )
         await self._folders.require_rest(worktree.path, action)
-        return await self._project(thread, worktree), worktree
-
-    async def _project(self, thread: Thread, worktree: Worktree) -> Checkout:
-        with contextlib.suppress(WorkspaceError):
-            return await Checkout.containing(Path(worktree.origin))
-        return await Checkout.containing(Path(thread.project))
+        return thread, worktree

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from peon_tui.workspace.diff import Delta, delta_of
-from peon_tui.workspace.errors import file_errors
+from peon_tui.workspace.errors import NotARepository, file_errors
 from peon_tui.workspace.history import History, Step
 from peon_tui.workspace.objects import Objects, folder_key
 from peon_tui.workspace.repository import Checkout
@@ -76,6 +76,34 @@ class Checkpoints:
         plan = await plan_changes(objects, (await self.checkout(folder)).root, [delta])
         await verify(objects, plan)
         await write_files(objects, plan, keep=folder)
+
+    async def follow_move(
+        self, thread_id: str, old_root: Path, folder: Path, *, proven: bool = False
+    ) -> None:
+        """Bring a thread's history along, if its repository has moved and now holds `folder`.
+
+        Unless the move is `proven`, a repository at `old_root` is taken to be the thread's still.
+        """
+        try:
+            checkout = await self.checkout(folder)
+        except NotARepository:
+            return
+        sources = await asyncio.to_thread(lambda: list(Objects.orphans(self._home)))
+        if proven and (old_root / ".git").exists():
+            sources.append(await self.objects(old_root))
+        for source in sources:
+            old = History(source, thread_id)
+            steps = await old.steps()
+            # An unrelated repository lacks the commit that the thread began from.
+            first = next((step.before.head for step in steps if step.before.head), None)
+            if not steps or (first and not await checkout.commit_of(first)):
+                continue
+            new = await self.history(folder, thread_id)
+            await new.copy_from(source)
+            for step in steps:
+                if step.folder == old_root:
+                    await new.record(replace(step, folder=checkout.root))
+            await old.forget()
 
     async def forget_folder(self, repository: Path, root: Path) -> None:
         """Drop the index of a checkout that has been removed."""

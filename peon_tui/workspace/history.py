@@ -86,6 +86,12 @@ class History:
 
         return await asyncio.to_thread(decode)
 
+    async def copy_from(self, other: Objects) -> None:
+        """Take the steps that the thread has in another private directory."""
+        refs = f"+{self._refs}/*:{self._refs}/*"
+        quietly = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc")
+        await self.objects.git.run("fetch", *quietly, other.directory, refs)
+
     async def forget(self) -> None:
         refs = await self.objects.git.text("for-each-ref", "--format=%(refname)", self._refs)
         await delete_refs(self.objects, refs.split())

@@ -76,6 +76,14 @@ class Objects:
                 shutil.rmtree(draft.directory, ignore_errors=True)
         return cls(directory)
 
+    @classmethod
+    def orphans(cls, home: Path) -> Iterator[Self]:
+        """Those under `home` whose repository is no longer where it was."""
+        for description in home.glob("*/description"):
+            with suppress(OSError):
+                if not Path(os.fsdecode(description.read_bytes())[:-1]).exists():
+                    yield cls(description.parent)
+
     async def _initialise(self, checkout: Checkout) -> None:
         object_format = await checkout.git.text("rev-parse", "--show-object-format")
         await self.git.run("init", "--bare", "--template=", f"--object-format={object_format}")

@@ -1,7 +1,6 @@
 """Keeps a private git directory within its bound, by dropping the oldest checkpoints."""
 
 import asyncio
-import os
 import shutil
 import time
 from collections import defaultdict
@@ -60,12 +59,11 @@ def _remove_leftovers(objects: Objects) -> None:
 
 def _remove_orphans(home: Path) -> None:
     """No turn will tidy these. The wait is for a repository on a drive that is unplugged."""
-    for directory in home.iterdir():
+    for directory in [orphan.directory for orphan in Objects.orphans(home)]:
         with suppress(OSError):
-            repository = Path(os.fsdecode((directory / "description").read_bytes())[:-1])
             stamp = directory / "tidied"
             last_used = (stamp if stamp.exists() else directory).stat().st_mtime
-            if last_used < time.time() - 30 * _DAY and not repository.exists():
+            if last_used < time.time() - 30 * _DAY:
                 shutil.rmtree(directory)
 
 

@@ -84,9 +84,10 @@ class Losses:
     uncommitted: Sequence[str] = ()
     commits: Sequence[str] = ()  # on no other branch, tag or remote
     ignored: Sequence[str] = ()  # ignored files that were edited or made after the set-up
+    unknown: str = ""  # why git cannot tell
 
     def __bool__(self) -> bool:
-        return bool(self.uncommitted or self.commits or self.ignored)
+        return bool(self.uncommitted or self.commits or self.ignored or self.unknown)
 
     def __str__(self) -> str:
         kinds = {
@@ -101,7 +102,13 @@ class WouldLoseWork(WorkspaceError):
     """Ask the user, and try again with `discard` if they agree."""
 
     def __init__(self, worktree: Worktree, losses: Losses) -> None:
-        super().__init__(f"The worktree {worktree.path} has {losses}, which would be lost.")
+        text = f"The worktree {worktree.path} has {losses}, which would be lost."
+        if losses.unknown:
+            text = (
+                f"{losses.unknown} The worktree {worktree.path} may have unmerged work, which "
+                "would be lost. To keep it, point the thread at the project with /folder."
+            )
+        super().__init__(text)
         self.losses = losses
 
 

@@ -145,3 +145,22 @@ async def test_undo_names_the_way_past_turns_of_commands(thread_that, real_core,
     assert [repo.has(f"{name}.txt") for name in "abc"] == [False, True, True]
     assert b"add --turn 2." in peon("undo", thread.id, "--yes").stderr
     assert b"--turn" not in peon("undo", thread.id, "--turn", "2", "--yes").stderr
+
+
+@pytest.mark.parametrize("repaired", [False, True])
+async def test_commands_name_a_project_that_has_moved(thread_that, repo, repaired):
+    thread = await thread_that("write a.txt precious", wants_worktree=True)
+    moved = Repo(repo.root.rename(repo.root.with_name("moved")))
+    if repaired:
+        moved.git("worktree", "repair")
+
+    for command in "diff", "undo", "merge", "delete":
+        refused = peon(command, thread.id)
+        assert refused.returncode == 1
+        assert f"{repo.root} has been moved" in refused.stderr.decode()
+        assert b"/folder" in refused.stderr
+    assert Repo(thread.cwd).read("a.txt") == "precious\n"
+
+    assert peon("delete", thread.id, "--discard").returncode == 0
+    assert not Path(thread.cwd).exists()
+    assert bool(moved.git("branch", "--list", "peon/*")) != repaired

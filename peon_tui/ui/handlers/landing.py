@@ -132,6 +132,7 @@ async def _ask_to_resolve(app: PeonApp, thread: Thread, worktree: Worktree) -> N
 
 
 async def _commit(app: PeonApp, thread: Thread, worktree: Worktree) -> None:
+    await app.core.folders.repository(thread, worktree)
     if not (files := await _uncommitted(worktree)):
         raise PeonError("Nothing to commit: the worktree has no uncommitted work.")
     title = f"Commit {counted(len(files), 'file')} on {worktree.branch}"
@@ -143,6 +144,7 @@ async def _commit(app: PeonApp, thread: Thread, worktree: Worktree) -> None:
 
 
 async def _open_pull_request(app: PeonApp, thread: Thread, worktree: Worktree) -> None:
+    await app.core.folders.repository(thread, worktree)
     title = "Pull request: its title, then its description"
     if message := await _ask_message(app, thread, title, "commit and push"):
         async with step_aside(app):
@@ -158,8 +160,14 @@ async def _remove(app: PeonApp, thread: Thread, worktree: Worktree) -> None:
 
 
 async def _offer_to_discard(app: PeonApp, thread: Thread, losses: Losses) -> None:
+    about = "These exist only in the worktree, and would be lost with it."
+    if losses.unknown:
+        about = (
+            f"{one_line(losses.unknown)} The worktree may have unmerged changes, which would be "
+            f"lost. To keep them, point the thread at the project: {app.keymap.label('relocate')}."
+        )
     sections = [
-        paragraph("These exist only in the worktree, and would be lost with it."),
+        paragraph(about),
         listing("Uncommitted work:", map(shown, losses.uncommitted)),
         listing("Unmerged commits:", map(one_line, losses.commits)),
         listing("Ignored files that were made or edited there:", map(shown, losses.ignored)),

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.plain import one_line
 from peon_tui.domain.state import Thread
+from peon_tui.orchestration.relocation import Relocation
 from peon_tui.ui import wording
 from peon_tui.ui.app import PeonApp
 from peon_tui.ui.bar import MUTED, dotted, piece
@@ -143,14 +144,12 @@ async def open_project(app: PeonApp, argument: str) -> None:
 async def relocate(app: PeonApp, argument: str) -> None:
     thread = visible_thread(app)
     if folder := await _folder(app, "Where is this thread's folder now?", argument):
-        await app.workbench.update(
-            thread.id, cwd=folder, project=await app.core.projects.root(folder)
-        )
-        app.notify(f"This thread now works in {wording.short_path(folder)}.")
+        app.notify(one_line(await Relocation(app.core).move(thread.id, folder)))
 
 
 async def _folder(app: PeonApp, title: str, typed: str) -> str | None:
-    start = app.pane.setup.cwd if os.path.isdir(app.pane.setup.cwd) else app.launch.folder
+    setup = app.pane.setup
+    start = setup.cwd if all(map(os.path.isdir, (setup.cwd, setup.project))) else app.launch.folder
     latest = sorted(app.roster.listed, key=lambda thread: -thread.updated_at)
     projects = [path for path in dict.fromkeys(t.project for t in latest) if os.path.isdir(path)]
     chosen = typed or await app.ask(FolderPicker(title, projects, start))

@@ -124,3 +124,22 @@ async def test_without_a_worktree_there_is_nothing_to_land(open_app, work):
     user = await open_app(thread_id=(await work("write b.txt bee")).id)
     user.press("f8")
     await user.sees("This thread has no worktree")
+
+
+async def test_a_worktree_follows_its_project_and_goes_nowhere_else(open_app, work, repo):
+    thread = await work("write b.txt bee", wants_worktree=True)
+    user = await open_app(thread_id=thread.id)
+    user.enter(f"/folder {repo.root}")
+    await user.sees("/remove-worktree")
+    user.app.clear_notifications()
+
+    moved = repo.root.rename(repo.root.with_name("moved"))
+    user.enter("/remove-worktree")
+    await user.click("Remove it")
+    await user.sees("unmerged", "/folder", "Keep the worktree")
+    user.press("enter")
+    await user.until(lambda: user.app.window.is_active)
+    user.enter(f"/folder {moved}")
+    await user.until(lambda: user.app.pane.thread.worktree.origin == str(moved))
+    user.enter("/merge")
+    await user.sees("Merge into main", "create  b.txt")
