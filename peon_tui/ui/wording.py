@@ -6,6 +6,8 @@ from pathlib import Path
 
 from peon_tui.domain.plain import one_line
 
+_MOST_LISTED = 5
+
 
 def stopwatch(seconds: float) -> str:
     minutes, seconds = divmod(max(0, int(seconds)), 60)
@@ -54,3 +56,11 @@ def folder_name(path: str) -> str:
 def short_path(path: str) -> str:
     folder, home = Path(path), Path.home()
     return one_line(str("~" / folder.relative_to(home) if folder.is_relative_to(home) else folder))
+
+
+def bulleted(heading: str, items: list[str]) -> list[str]:
+    """No lines, if there are no items."""
+    lines = [f"• {item}" for item in items[:_MOST_LISTED]]
+    if more := items[_MOST_LISTED:]:
+        lines.append(f"  and {len(more)} more")
+    return [heading, *lines] if items else []

@@ -8,7 +8,7 @@ from peon_tui.domain.basics import MODES, Mode, PeonError
 from peon_tui.domain.plain import revealed
 from peon_tui.providers.presets import choose_agent as installed_agent
 from peon_tui.providers.presets import installed_agents
-from peon_tui.ui import wording
+from peon_tui.ui import background_commands, wording
 from peon_tui.ui.app import PeonApp
 from peon_tui.ui.bar import MUTED, piece
 from peon_tui.ui.handlers.threads import visible_thread
@@ -29,6 +29,13 @@ async def choose_agent(app: PeonApp, argument: str) -> None:
     name = argument or await app.ask(Picker("Agent", items, current=pane.setup.agent))
     if not name or installed_agent(app.config, name).name == pane.setup.agent:
         return
+    # One that is working is refused, so there is nothing to ask.
+    resting = pane.thread if pane.thread and not pane.thread.busy else None
+    if await background_commands.may_end(app, resting, f"Change to {name}"):
+        await change_agent(app, pane, name)
+
+
+async def change_agent(app: PeonApp, pane: Pane, name: str) -> None:
     modes = (await app.core.agents.profile(name, pane.setup.project)).capabilities.modes
     before = pane.setup.mode
     mode = before if before in modes else "ask"
@@ -96,6 +103,10 @@ async def worktree(app: PeonApp, argument: str) -> None:
     if pane.thread and pane.thread.worktree:
         raise PeonError(f"This thread has a worktree: {pane.thread.worktree.path}")
     wanted = not pane.setup.wants_worktree
+    if wanted and not await background_commands.may_end(
+        app, pane.thread, "Move to a worktree at the next prompt"
+    ):
+        return
     await app.workbench.choose(pane.thread_id, wants_worktree=wanted)
     if wanted:
         app.notify("The next prompt starts in a new worktree. Uncommitted work stays behind.")

@@ -4,6 +4,8 @@ from functools import partial
 
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.plain import counted, one_line
+from peon_tui.domain.state import Thread
+from peon_tui.ui import background_commands
 from peon_tui.ui.app import PeonApp
 from peon_tui.ui.bar import MUTED, piece
 from peon_tui.ui.handlers.threads import visible_thread
@@ -93,7 +95,7 @@ async def rewind(app: PeonApp, argument: str) -> None:
         return
     if not (number in turns and (prompt := turns[number].prompt)):
         raise PeonError(f"This thread has no prompt {number}. /rewind lists them.")
-    answer, preview = await _ask_how_far(app, thread.id, turns[number])
+    answer, preview = await _ask_how_far(app, thread, turns[number])
     if answer == "files" and preview:
         await _reverse(app, thread.id, preview)
     elif answer in ("conversation", "both"):
@@ -105,13 +107,13 @@ async def rewind(app: PeonApp, argument: str) -> None:
 
 
 async def _ask_how_far(
-    app: PeonApp, thread_id: str, turn: PromptedTurn
+    app: PeonApp, thread: Thread, turn: PromptedTurn
 ) -> tuple[Answer | None, Preview | None]:
     number, text = turn.summary.number, turn.prompt.text if turn.prompt else ""
     title = f"Rewind to before turn {number}?"
     prompt = paragraph(piece(f"❯ {clipped(text)}").truncate(72, ellipsis=True).plain, "accent")
-    opening = [prompt]
-    look = partial(app.core.changes.preview_rewind, thread_id, number)
+    opening = [prompt, background_commands.section(thread, when="with a rewound conversation")]
+    look = partial(app.core.changes.preview_rewind, thread.id, number)
     try:
         preview, reason = await look(), "No file has been changed since."
     except PeonError as error:
@@ -119,7 +121,7 @@ async def _ask_how_far(
     if preview is None:
         sections = [*opening, paragraph(reason)]
         return await app.ask(Proposal(title, sections, [CANCEL, _CONVERSATION])), None
-    dialog = Reversal(title, thread_id, preview, _REWINDS, look, opening)
+    dialog = Reversal(title, thread.id, preview, _REWINDS, look, opening)
     return await app.ask(dialog), dialog.preview
 
 

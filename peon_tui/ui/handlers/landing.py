@@ -6,7 +6,7 @@ from pathlib import Path
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.plain import counted, one_line
 from peon_tui.domain.state import Thread, Worktree
-from peon_tui.ui import wording
+from peon_tui.ui import background_commands, wording
 from peon_tui.ui.app import PeonApp
 from peon_tui.ui.bar import MUTED, piece
 from peon_tui.ui.handlers.threads import confirm, visible_thread
@@ -30,6 +30,8 @@ async def merge(app: PeonApp, argument: str) -> None:
     thread, worktree = await _at_rest(app, "merge")
     preview = await app.core.worktrees.preview_merge(thread.id)
     sections = _sections(preview, await _last_message(app, thread))
+    if not preview.refusal:
+        sections.insert(1, background_commands.section(thread, when="with the worktree"))
     if way := await app.ask(Proposal(f"Land {preview.branch}", sections, _ways(preview, thread))):
         await way(app, thread, worktree)
 
@@ -46,7 +48,7 @@ async def remove_worktree(app: PeonApp, argument: str) -> None:
     thread, worktree = await _at_rest(app, "remove the worktree")
     home = wording.short_path(worktree.origin)
     about = f"Its folder and the branch {worktree.branch} go. The thread goes on in {home}."
-    if await confirm(app, "Remove the worktree?", about, "Remove it"):
+    if await confirm(app, "Remove the worktree?", about, "Remove it", thread):
         await _remove(app, thread, worktree)
 
 

@@ -11,9 +11,9 @@ from peon_tui.domain.state import Error, Thread
 from peon_tui.orchestration.forks import Forks
 from peon_tui.orchestration.own_app import visit_own_app
 from peon_tui.providers import presets
-from peon_tui.ui import importing, wording
+from peon_tui.ui import background_commands, importing, wording
 from peon_tui.ui.app import PeonApp
-from peon_tui.ui.handlers.agent import choose_agent
+from peon_tui.ui.handlers.agent import change_agent
 from peon_tui.ui.handlers.changes import turn_number
 from peon_tui.ui.handlers.threads import visible_thread
 from peon_tui.ui.handlers.turns import continue_turn
@@ -35,9 +35,11 @@ async def hand_over(app: PeonApp, argument: str) -> None:
         return
     if presets.choose_agent(app.config, name).name == thread.agent:
         raise PeonError(f"{name} has this thread already.")
+    thread = await app.core.folders.thread(thread.id)
+    if not await background_commands.may_end(app, thread, f"Hand over to {name}"):
+        return
     await app.core.stop(thread.id)
-    await app.workbench.open(thread.id)
-    await choose_agent(app, name)
+    await change_agent(app, await app.workbench.open(thread.id), name)
     turns = await app.core.store.turns(thread.id)
     if turns and turns[-1].outcome != "completed":
         await continue_turn(app, "")

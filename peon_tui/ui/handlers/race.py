@@ -14,7 +14,7 @@ from peon_tui.domain.race import Race
 from peon_tui.domain.state import Setup, Thread
 from peon_tui.orchestration.races import Entrant, Races, names_of, race_of
 from peon_tui.providers.presets import installed_agents
-from peon_tui.ui import wording
+from peon_tui.ui import background_commands, wording
 from peon_tui.ui.app import PeonApp
 from peon_tui.ui.bar import MUTED, piece
 from peon_tui.ui.controls import handler_of
@@ -104,6 +104,7 @@ async def keep_racer(app: PeonApp, argument: str) -> None:
     sections = [
         paragraph("Its check failed.", "error") if failed else [],
         listing(_LOST, map(shown, losses), "warning"),
+        background_commands.section(*await races.racers(race_of(racer))),
         file_listing(f"Into {folder}, uncommitted", prize.changes),
         listing("With the edits made by hand to", map(shown, prize.by_hand)),
         listing("Without what its check wrote to", map(shown, prize.by_check)),
@@ -131,7 +132,11 @@ async def discard_race(app: PeonApp, argument: str) -> None:
         "The racers are archived and their worktrees removed. Your files stay as they are."
     )
     losses = await Races(app.core).losses(ended)
-    sections = [paragraph(explanation), listing(_LOST, map(shown, losses), "warning")]
+    sections = [
+        paragraph(explanation),
+        listing(_LOST, map(shown, losses), "warning"),
+        background_commands.section(*await Races(app.core).racers(ended)),
+    ]
     answers = [Item(False, piece("Keep it")), Item(True, piece("Discard it", "$text-error"))]
     if await app.ask(Proposal("Discard this race?", sections, answers)):
         await Races(app.core).discard(ended)

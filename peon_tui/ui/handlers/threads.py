@@ -9,7 +9,7 @@ from peon_tui.domain.basics import PeonError
 from peon_tui.domain.plain import one_line
 from peon_tui.domain.state import Thread
 from peon_tui.orchestration.relocation import Relocation
-from peon_tui.ui import wording
+from peon_tui.ui import background_commands, wording
 from peon_tui.ui.app import PeonApp
 from peon_tui.ui.bar import MUTED, dotted, piece
 from peon_tui.ui.screens.dialog import Question
@@ -27,8 +27,9 @@ def visible_thread(app: PeonApp) -> Thread:
     return app.pane.thread
 
 
-async def confirm(app: PeonApp, title: str, explanation: str, doing: str) -> bool:
-    """For what cannot be undone, so Enter alone declines."""
+async def confirm(app: PeonApp, title: str, explanation: str, doing: str, *ending: Thread) -> bool:
+    """For what cannot be undone, so Enter alone declines. The agents of `ending` would end."""
+    explanation = "\n".join([explanation, *background_commands.named(*ending)])
     answers = [Item(False, piece("Keep it")), Item(True, piece(doing, "$text-error"))]
     return bool(await app.ask(Choice(title, explanation, answers)))
 
@@ -98,6 +99,9 @@ async def pin(app: PeonApp, argument: str) -> None:
 
 async def archive(app: PeonApp, argument: str) -> None:
     pane, thread = app.pane, visible_thread(app)
+    # One that is working is refused, so there is nothing to ask.
+    if not (thread.busy or await background_commands.may_end(app, thread, "Archive the thread")):
+        return
     await app.workbench.update(thread.id, archived=True)
     app.roster.last_archived = thread.id
     await app.workbench.vacate(pane)
@@ -126,7 +130,7 @@ async def delete(app: PeonApp, argument: str) -> None:
         f"To hide it instead, use {app.keymap.label('archive')}."
     )
     doing = "Stop it and delete it" if thread.busy else "Delete it"
-    if not await confirm(app, "Delete this thread?", explanation, doing):
+    if not await confirm(app, "Delete this thread?", explanation, doing, thread):
         return
     await app.core.stop(thread.id)
     try:
@@ -144,7 +148,10 @@ async def open_project(app: PeonApp, argument: str) -> None:
 async def relocate(app: PeonApp, argument: str) -> None:
     thread = visible_thread(app)
     if folder := await _folder(app, "Where is this thread's folder now?", argument):
-        app.notify(one_line(await Relocation(app.core).move(thread.id, folder)))
+        relocation = Relocation(app.core)
+        ending = visible_thread(app) if await relocation.check(thread.id, folder) else None
+        if await background_commands.may_end(app, ending, "Move the thread"):
+            app.notify(one_line(await relocation.move(thread.id, folder)))
 
 
 async def _folder(app: PeonApp, title: str, typed: str) -> str | None:

@@ -5,8 +5,7 @@ from datetime import date
 from textual.widget import Widget
 
 from peon_tui.domain.basics import PeonError
-from peon_tui.domain.plain import one_line
-from peon_tui.ui import terminal
+from peon_tui.ui import background_commands, terminal, wording
 from peon_tui.ui.actions import ACTIONS, TOPICS
 from peon_tui.ui.app import PeonApp
 from peon_tui.ui.bar import MUTED, dotted, piece
@@ -22,7 +21,6 @@ from peon_tui.ui.standing import title_of
 from peon_tui.ui.themes import remember_theme
 
 _NEW = "new"
-_MOST_LISTED = 5
 
 
 async def palette(app: PeonApp, argument: str) -> None:
@@ -131,11 +129,7 @@ async def quit(app: PeonApp, argument: str) -> None:
 def _still_running(app: PeonApp) -> Choice[bool] | None:
     owned = app.core.engine.owned
     turns = [title_of(thread) for thread in owned if thread.stoppable]
-    tasks = [one_line(task) for thread in owned for task in thread.background]
-    listing = [
-        *_listed("Still running:", turns),
-        *_listed("Background commands, which end when their agent does:", tasks),
-    ]
+    listing = [*wording.bulleted("Still running:", turns), *background_commands.named(*owned)]
     if not listing:
         return None
     answers = [Item(False, piece("Stop the work and quit"))]
@@ -143,10 +137,3 @@ def _still_running(app: PeonApp) -> Choice[bool] | None:
         later = piece("run peon again to watch", MUTED)
         answers.insert(0, Item(True, piece("Quit, and work on in the background"), later))
     return Choice("Quit?", "\n".join(listing), answers)
-
-
-def _listed(heading: str, items: list[str]) -> list[str]:
-    lines = [f"• {item}" for item in items[:_MOST_LISTED]]
-    if more := items[_MOST_LISTED:]:
-        lines.append(f"  and {len(more)} more")
-    return [heading, *lines] if items else []
