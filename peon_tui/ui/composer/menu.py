@@ -35,7 +35,7 @@ class Menu(Lines):
         self._on_pick = on_pick
         self._suggestions: Sequence[Suggestion] = ()
         self._note = ""
-        self._index = self._top = 0
+        self._index = self._top = self._room = 0
 
     @property
     def chosen(self) -> Suggestion | None:
@@ -53,8 +53,19 @@ class Menu(Lines):
             self._index = (self._index + by) % len(self._suggestions)
             self._draw()
 
+    def on_mount(self) -> None:
+        self.screen.screen_layout_refresh_signal.subscribe(self, self._follow_terminal)
+
+    def _follow_terminal(self, _: object) -> None:
+        """It can change height without this widget being resized."""
+        if self._suggestions and self._room != self._most_rows():
+            self._draw()
+
+    def _most_rows(self) -> int:
+        return min(_MAX_ROWS, max(self.app.size.height // 4, 1))
+
     def _draw(self) -> None:
-        rows = min(_MAX_ROWS, max(self.app.size.height // 4, 1))
+        rows = self._room = self._most_rows()
         self._top = min(max(self._top, self._index - rows + 1), self._index)
         widths = (cell_len(each.label) for each in self._suggestions if each.detail)
         column = min(max(widths, default=0), _WIDEST_COLUMN)

@@ -58,7 +58,7 @@ class Pager(Widget):
         super().__init__()
         self._pane, self._share = pane, share
         self._blocks: Sequence[Block] = ()
-        self._top = _Place(0, 0)
+        self._top = self._held = _Place(0, 0)
         self._view: list[_Place] = []
         self._budget = Budget()
         self._room = 0
@@ -76,11 +76,8 @@ class Pager(Widget):
     def show(self, blocks: Sequence[Block], in_view: int = 0) -> None:
         """From the top, or from as much further down as it takes to have that block in view."""
         self._blocks, self._budget = blocks, Budget(_COLOURING_SECONDS)
-        top = _Place(in_view, 0)
-        if blocks:
-            spare = self._most_rows() - len(self._rows(in_view))
-            top = self._moved(top, -max(spare, 0))
-        self._view_from(top)
+        self._held = _Place(in_view, 0)
+        self._view_from(self._highest_top())
 
     def press(self, key: str) -> bool:
         """False for a key that does not scroll, and when there is nothing to scroll."""
@@ -155,8 +152,15 @@ class Pager(Widget):
             return place
         return list(islice(self._walk(place, 1 if rows > 0 else -1), abs(rows) + 1))[-1]
 
+    def _highest_top(self) -> _Place:
+        """That from which the held block is still in view."""
+        spare = self._most_rows() - len(self._rows(self._held.block)) if self._blocks else 0
+        return self._moved(self._held, -max(spare, 0))
+
     def _view_again(self) -> None:
-        self._view_from(self._top)
+        """The held block stays in view, unless the reader has scrolled away from it."""
+        holding = self._held in self._view
+        self._view_from(max(self._top, self._highest_top()) if holding else self._top)
 
     def _view_from(self, top: _Place) -> None:
         self._room, self._budget = self._most_rows(), Budget(_COLOURING_SECONDS)

@@ -35,7 +35,7 @@ class FileList(Widget):
     def show(self, files: Sequence[DiffFile], current: int, commented: Collection[str]) -> None:
         if files is not self._files or (current, commented) != (self._current, self._commented):
             self._files, self._current, self._commented = files, current, commented
-            self._view_from(clamp(self._top, current - max(self.size.height, 1) + 1, current))
+            self._follow_current()
 
     def render_lines(self, crop: Region) -> list[Strip]:
         lines = [self._line(self._top + y) for y in crop.line_range]
@@ -47,6 +47,9 @@ class FileList(Widget):
         super().notify_style_update()
         self._painter = None
 
+    def on_resize(self) -> None:
+        self._follow_current()
+
     def on_click(self, event: events.Click) -> None:
         if (file := self._top + event.y) < len(self._files):
             self.post_message(self.Chosen(file))
@@ -56,6 +59,10 @@ class FileList(Widget):
 
     def on_mouse_scroll_down(self) -> None:
         self._view_from(self._top + WHEEL_ROWS)
+
+    def _follow_current(self) -> None:
+        current = self._current
+        self._view_from(clamp(self._top, current - max(self.size.height, 1) + 1, current))
 
     def _view_from(self, top: int) -> None:
         self._top = clamp(top, 0, max(0, len(self._files) - self.size.height))

@@ -60,6 +60,7 @@ class Dialog(ModalScreen[T | None], inherit_bindings=False):
         super().__init__()
         self.frame = Vertical(*parts, id="frame")
         self.entitle(title, keys)
+        self._height: int | None = None
         self._first = next(part for part in parts if part.can_focus)
 
     def entitle(self, title: str, keys: str) -> None:
@@ -77,6 +78,14 @@ class Dialog(ModalScreen[T | None], inherit_bindings=False):
         """A layout tells its own screen the size, and Textual would then lay it out again."""
         if event.size == self.outer_size:
             event.prevent_default()
+
+    @on(events.Resize)
+    def _measure_again(self, event: events.Resize) -> None:
+        """Textual keeps an automatic height for as long as the width stays the same."""
+        if self._height not in (None, event.size.height):
+            for part in (self.frame, *self.frame.children):
+                part.refresh(layout=True)
+        self._height = event.size.height
 
     def answer(self, value: T | None) -> None:
         # A second Enter may already be on its way.

@@ -122,9 +122,16 @@ class Options(Widget, Generic[T]):
 
     def move(self, steps: int) -> None:
         self._cursor = clamp(self._cursor + steps, 0, max(0, len(self._items) - 1))
-        self._top = clamp(self._top, self._cursor - self._rows + 1, self._cursor)
-        self.refresh()
+        self._follow_cursor()
         self.post_message(self.Moved())
+
+    def on_resize(self) -> None:
+        self._follow_cursor()
+
+    def _follow_cursor(self) -> None:
+        top = min(self._top, max(0, len(self._items) - self._rows))
+        self._top = clamp(top, self._cursor - self._rows + 1, self._cursor)
+        self.refresh()
 
     @property
     def _rows(self) -> int:

@@ -163,7 +163,10 @@ class Sidebar(Steady, can_focus=True):
         self._point_at_current()
 
     def on_resize(self) -> None:
-        self._point_at_current()
+        if self.has_focus:
+            self._point_at(self._cursor)
+        else:
+            self._point_at_current()
 
     def on_mouse_scroll_down(self) -> None:
         self._set_top(self._top + 2)

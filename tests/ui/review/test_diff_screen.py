@@ -192,3 +192,13 @@ async def test_any_diff_can_be_shown_read_only(open_app, work, core, repo):
 async def test_opening_a_stored_thread_starts_the_first_checkpoint(open_app, core, repo, config):
     user = await open_app(thread_id=await start_thread(core, repo.root, None))
     await user.until((config.paths.data / "checkpoints").exists)
+
+
+async def test_the_current_file_stays_in_the_list_when_the_terminal_shrinks(open_app, work):
+    user = await open_app((130, 50), thread_id=(await work("run touch $(seq 100 139)")).id)
+    user.press("ctrl+l")
+    await user.sees("139")
+    user.press("end")
+    await user.catches_up()
+    await user.pilot.resize_terminal(130, 24)
+    await user.until(lambda: any("139" in line[:28] for line in user.lines()[2:]))
