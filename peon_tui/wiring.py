@@ -53,15 +53,24 @@ def conversation_for(protocol: str) -> type[Conversation]:
             return AcpConversation
 
 
-def histories(config: Config) -> dict[str, History]:
-    from peon_tui.providers.claude.history import ClaudeHistory
-    from peon_tui.providers.codex.history import CodexHistory
+def history_for(protocol: str) -> type[History] | None:
+    match protocol:
+        case "claude":
+            from peon_tui.providers.claude.history import ClaudeHistory
 
-    readers: dict[str, type[History]] = {"claude": ClaudeHistory, "codex": CodexHistory}
+            return ClaudeHistory
+        case "codex":
+            from peon_tui.providers.codex.history import CodexHistory
+
+            return CodexHistory
+    return None
+
+
+def histories(config: Config, only: str | None = None) -> dict[str, History]:
     return {
-        name: readers[agent.protocol]({**os.environ, **agent.env})
+        name: reader({**os.environ, **agent.env})
         for name, agent in known_agents(config).items()
-        if agent.protocol in readers
+        if only in (None, name) and (reader := history_for(agent.protocol))
     }
 
 

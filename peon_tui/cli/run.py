@@ -64,6 +64,7 @@ async def _in_thread(args: Namespace, core: Core, prompt: Prompt) -> cmd.Command
         wants_worktree=(args.worktree and not thread.worktree) or None,
     )
     await require_trust(core, thread.project)
+    await core.imports.refresh(thread.id)
     try:
         await core.engine.dispatch(cmd.UpdateThread(thread_id=thread.id, settings=settings))
     except Rejected as error:

@@ -10,9 +10,11 @@ import contextlib
 import fcntl
 import os
 from collections import Counter
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from pathlib import Path
+from typing import Literal, Protocol
+from weakref import WeakValueDictionary
 
 from peon_tui.domain.basics import PeonError, new_id
 from peon_tui.domain.commands import CopyTurns, DiscardStaged, StageEntries
@@ -25,16 +27,18 @@ from peon_tui.domain.state import Setup, Thread
 from peon_tui.orchestration.engine import OrchestrationEngine
 from peon_tui.orchestration.projects import Projects
 from peon_tui.orchestration.retelling import Retelling
-from peon_tui.providers.history import DamagedHistory, History, PastSession
+from peon_tui.providers.history import DamagedHistory, History, PastSession, may_have_grown
 from peon_tui.store.database import explained
 from peon_tui.store.store import Store
-
-Histories = Callable[[], dict[str, History]]
-"""For each agent whose records peon can read, a reader of its files as they are now."""
 
 Result = Literal["imported", "updated", "unchanged", "empty", "damaged"]
 
 _READ_AT = "session file's time when last read"
+
+
+class Histories(Protocol):
+    def __call__(self, only: str | None = None) -> dict[str, History]:
+        """For each agent whose records peon can read, a reader of its files as they are now."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,9 @@ class Imports:
         self._engine, self._store, self._projects = engine, store, projects
         self.histories = histories
         self._roots: dict[str, str] = {}
+        self._files: dict[str, Path] = {}
+        """By session, since finding one can mean listing thousands."""
+        self._refreshing: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def find(self, agent: str | None = None) -> list[Conversation]:
         """Oldest first, since search takes what was stored last to be the newest."""
@@ -86,6 +93,31 @@ class Imports:
                     yield Report(conversation, await self._bring_in(conversation))
                 except DamagedHistory as error:
                     yield Report(conversation, "damaged", str(error))
+
+    async def refresh(self, thread_id: str) -> None:
+        """Add the turns that a thread has had in its agent's own app, if their file can be read.
+
+        After the thread's next prompt, they could no longer take their place in it.
+        """
+        async with self._refreshing.setdefault(thread_id, asyncio.Lock()):
+            thread = await self._engine.thread(thread_id)
+            if not (thread and (session := thread.sessions.get(thread.agent))) or thread.busy:
+                return
+            if (last := await self.last_turn_in(thread, session.id)) is None:
+                return
+            with contextlib.suppress(DamagedHistory, Rejected, OSError):
+                if grown := await asyncio.to_thread(self._grown, thread.agent, session.id, last.at):
+                    await self._bring_up_to_date(thread, grown)
+
+    def _grown(self, agent: str, session_id: str, since: float) -> Conversation | None:
+        if (history := self.histories(agent).get(agent)) is None:
+            return None
+        file = self._files.get(session_id)
+        if not (file := file if file and file.exists() else history.file_of(session_id)):
+            return None
+        self._files[session_id] = file
+        found = Conversation(agent, history, PastSession(session_id, file, file.stat().st_mtime))
+        return found if may_have_grown(history, file, since) else None
 
     async def catch_up(self, thread: Thread, conversation: Conversation) -> int:
         """Add the turns that the session has had since the thread's last, and count them."""
@@ -118,14 +150,17 @@ class Imports:
         if (thread_id := await self._store.thread_of_session(session.id)) is None:
             return await self._create(conversation)
         thread = await self._store.thread(thread_id)
-        if thread is None or thread.busy or thread.background:
-            return "unchanged"
-        if await self._store.recall(thread_id, _READ_AT) == session.modified:
-            return "unchanged"
-        try:
-            return "updated" if await self.catch_up(thread, conversation) else "unchanged"
-        except Rejected:
-            return "unchanged"
+        with contextlib.suppress(Rejected):
+            if thread and await self._bring_up_to_date(thread, conversation):
+                return "updated"
+        return "unchanged"
+
+    async def _bring_up_to_date(self, thread: Thread, conversation: Conversation) -> int:
+        if thread.busy or thread.background:
+            return 0
+        read_at = await self._store.recall(thread.id, _READ_AT)
+        unread = read_at != conversation.session.modified
+        return await self.catch_up(thread, conversation) if unread else 0
 
     async def _create(self, conversation: Conversation) -> Result:
         session, thread_id = conversation.session, new_id()

@@ -25,7 +25,7 @@ class Visit(NamedTuple):
 async def visit_own_app(core: Core, thread_id: str, run: RunInTerminal) -> Visit:
     thread = await core.folders.thread(thread_id)
     agent = choose_agent(core.config, thread.agent)
-    if (history := core.imports.histories().get(agent.name)) is None:
+    if (history := core.imports.histories(agent.name).get(agent.name)) is None:
         raise PeonError(f"peon cannot open a session in {agent.name}'s own app.")
     session_id = await _session_to_lend(core, thread)
     command = [*await _wrapper(core, thread), *agent.command, *history.resume_arguments(session_id)]

@@ -1,7 +1,9 @@
 """The conversations that the user has had in an agent's own app. Their files are only read."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -58,6 +60,11 @@ class History(Protocol):
     def sessions(self) -> list[PastSession]:
         """Quick, and without the sessions of subagents."""
 
+    def file_of(self, session_id: str) -> Path | None: ...
+
+    def is_message(self, record: Frame) -> bool:
+        """Whether the record is part of a turn. Opening or closing a session adds others."""
+
     def read(self, session: PastSession) -> Transcript:
         """May raise `DamagedHistory`."""
 
@@ -78,6 +85,18 @@ def lines_of(file: Path, end: int | None = None) -> Iterator[tuple[int, bytes]]:
                     yield number, line
     except OSError as error:
         raise DamagedHistory(file, str(error.strerror)) from error
+
+
+def may_have_grown(history: History, file: Path, since: float) -> bool:
+    """Whether the file has a message after that time, as far as its end tells. It is quick."""
+    with file.open("rb") as stream:
+        start = stream.seek(max(0, file.stat().st_size - _BUFFER_BYTES))
+        lines = stream.read().split(b"\n")[bool(start) :]
+    for record in filter(None, map(wire.decode, reversed(lines))):
+        with suppress(LookupError, TypeError, ValueError):
+            if history.is_message(record):
+                return datetime.fromisoformat(record["timestamp"]).timestamp() > since
+    return bool(start)
 
 
 def record_in(file: Path, number: int, line: bytes) -> Frame:

@@ -11,6 +11,7 @@ from peon_tui.domain.commands import ForgetSession, StageEntries, UpdateThread
 from peon_tui.domain.messages import Entry, UserText
 from peon_tui.domain.state import Settings
 from peon_tui.providers.claude import records
+from peon_tui.providers.claude.history import ClaudeHistory
 from peon_tui.store import rows
 from peon_tui.wiring import open_core
 from tests.driving import at_rest, replayed, said, send, start_thread, stored
@@ -93,6 +94,22 @@ async def test_a_long_conversation_is_stored_in_parts_and_announced_once(
     assert [json.loads(data)["type"] for data in decoded] == ["ThreadCreated", "TurnsCopied"]
     assert await said(core, thread.id) == list("ABCD")
     assert await stored(core) == await replayed(core)
+
+
+async def test_a_refresh_reads_the_whole_file_only_if_it_has_a_new_turn(core, past, monkeypatch):
+    past.turn("one")
+    thread = await imported(core)
+    reads, read = [], ClaudeHistory.read
+    monkeypatch.setattr(ClaudeHistory, "read", lambda *given: reads.append(1) or read(*given))
+
+    past.write('{"type": "last-prompt"}')
+    await core.imports.refresh(thread.id)
+    assert not reads
+
+    past.turn("two", "long " * 100_000)
+    await core.folders.tell(thread.id, "A notice that is newer still.")
+    await asyncio.gather(core.imports.refresh(thread.id), core.imports.refresh(thread.id))
+    assert (await said(core, thread.id, "UserText"), len(reads)) == (["one", "two"], 1)
 
 
 async def test_importing_again_adds_only_what_is_new(core, past):

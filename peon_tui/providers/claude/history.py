@@ -1,5 +1,6 @@
 """The conversations that the user has had in Claude Code's own app."""
 
+import glob
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -37,6 +38,13 @@ class ClaudeHistory:
         # A session that has moved between folders can have a file in each.
         found.sort(key=lambda session: session.modified)
         return list({session.id: session for session in found}.values())
+
+    def file_of(self, session_id: str) -> Path | None:
+        files = self._projects.glob(f"*/{glob.escape(session_id)}.jsonl")
+        return max(files, key=lambda file: file.stat().st_mtime, default=None)
+
+    def is_message(self, record: Frame) -> bool:
+        return record["type"] in ("user", "assistant")
 
     def read(self, session: PastSession) -> Transcript:
         records = Records(session.file)

@@ -39,6 +39,12 @@ class CodexHistory:
                 found.append(PastSession(session_id, file, file.stat().st_mtime))
         return found
 
+    def file_of(self, session_id: str) -> Path | None:
+        return self._rollouts.latest.get(session_id)
+
+    def is_message(self, record: Frame) -> bool:
+        return bool(record["type"] == "response_item")
+
     def read(self, session: PastSession) -> Transcript:
         rollout = Rollout.open(session.file)
         steps = _Replay(self._rollouts, rollout).steps()

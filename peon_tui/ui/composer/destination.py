@@ -72,6 +72,7 @@ class Destination:
             files=mentioned_files(draft.text, self.setup.cwd),
         )
         engine, thread_id = self.core.engine, self.thread_id
+        await self.core.imports.refresh(thread_id)
         if not isinstance(self.setup, Thread):
             await engine.dispatch(
                 CreateThread(thread_id=thread_id, setup=self.setup, prompt=prompt)

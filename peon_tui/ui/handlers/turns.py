@@ -1,7 +1,6 @@
 """Stopping a turn, and getting one going again."""
 
 import asyncio
-import os
 import time
 from functools import partial
 
@@ -46,10 +45,10 @@ async def continue_turn(app: PeonApp, argument: str) -> None:
     pane, thread = app.pane, visible_thread(app)
     if thread.turn or thread.outcome in (None, "completed"):
         raise PeonError("Nothing to continue: no turn has failed or been cut short here.")
-    if not os.path.isdir(thread.cwd):
+    if await app.core.folders.is_lost(thread):
         await relocate(app, "")
         thread = visible_thread(app)
-        if not os.path.isdir(thread.cwd):
+        if await app.core.folders.is_lost(thread):
             return
     reset = thread.status.retry_at if isinstance(thread.status, Error) else None
     if reset and reset > time.time():
@@ -91,6 +90,7 @@ async def _continue_at(app: PeonApp, thread: Thread, reset: float) -> None:
 
 
 async def _continue(core: Core, thread: Thread) -> None:
+    await core.imports.refresh(thread.id)
     prompt = await _continuation(core, thread)
     await core.engine.dispatch(StartTurn(thread_id=thread.id, prompt=prompt))
 

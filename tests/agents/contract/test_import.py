@@ -123,3 +123,22 @@ async def test_a_turn_had_outside_peon_joins_the_thread(peon, model, agent):
     ]
     assert model.requests[-1].said == ["One.", "Two."]
     assert "<earlier>" not in model.requests[-1].prompt
+
+
+@pytest.mark.parametrize("warm", [False, True], ids=["cold", "warm"])
+async def test_a_turn_had_outside_peon_joins_before_the_next_prompt(peon, model, agent, warm):
+    if warm and agent == "codex":
+        pytest.skip("Codex lets no other process into a session that it has open")
+    model.script(Say("One."), Say("Two."), Say("Three."))
+    await peon.turn("Here")
+    if not warm:
+        await peon.restart()
+    session = peon.thread.sessions[agent].id
+    words = ["--print", f"--resume={session}"] if agent == "claude" else ["exec", "resume", session]
+    assert await run_quietly(agent, *words, "There", cwd=peon.thread.cwd) == 0
+
+    await peon.core.imports.refresh(peon.thread.id)
+    await peon.turn("Here again")
+
+    assert [prompt.text for prompt in peon.messages(UserText)] == ["Here", "There", "Here again"]
+    assert model.requests[-1].said == ["One.", "Two."]
