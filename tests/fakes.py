@@ -5,6 +5,7 @@ from collections import defaultdict
 
 from peon_tui.domain.agents import Capabilities
 from peon_tui.domain.basics import MODES
+from peon_tui.domain.provider_events import SteerRead
 
 
 class FakeAdapter:
@@ -17,7 +18,7 @@ class FakeAdapter:
         self.listener = None
         self.calls = []
         self.obeys_interrupts = True
-        self.takes_steers = True
+        self.takes_steers = self.reads_steers = True
         self._streams = defaultdict(asyncio.Queue)
         self._in_turn = set()
         self._called = asyncio.Event()
@@ -73,6 +74,8 @@ class FakeAdapter:
 
     async def steer(self, thread_id, prompt):
         self.record("steer", thread_id, prompt)
+        if self.takes_steers and self.reads_steers and thread_id in self._in_turn:
+            self.feed(thread_id, SteerRead(prompt=prompt))
         return self.takes_steers
 
     async def set_mode(self, thread_id, mode):

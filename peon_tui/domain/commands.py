@@ -44,15 +44,17 @@ class StartTurn(ThreadCommand):
 
 
 class SteerTurn(ThreadCommand):
-    """The prompt waits at the head of the queue until the agent takes it, so it cannot be lost."""
+    """The prompt waits at the head of the queue until the agent reads it, so it cannot be lost."""
 
     type: Literal["SteerTurn"] = "SteerTurn"
     prompt: Prompt
 
 
 class ConfirmSteer(ThreadCommand):
+    """The agent has it, and will read it at its next step."""
+
     type: Literal["ConfirmSteer"] = "ConfirmSteer"
-    prompt: Prompt
+    prompt_id: str
 
 
 class UnqueuePrompt(ThreadCommand):

@@ -9,7 +9,7 @@ from peon_tui.domain.decision import Decision, Rejected
 from peon_tui.domain.ingest import end_turn, ingest, standing_answer
 from peon_tui.domain.messages import Notice, Prompt
 from peon_tui.domain.passage import Passage
-from peon_tui.domain.projector import evolve, user_text
+from peon_tui.domain.projector import evolve
 from peon_tui.domain.requests import Answer, Approval, PlanReview, Questions, Request
 from peon_tui.domain.state import Error, Idle, Settings, Setup, Thread
 
@@ -31,12 +31,14 @@ def decide(thread: Thread | None, command: cmd.Command) -> list[ev.Event]:
             ingest(decision, turn, event)
         case cmd.StartTurn(prompt=prompt) | cmd.SteerTurn(prompt=prompt):
             _send(decision, prompt, steer=isinstance(command, cmd.SteerTurn))
-        case cmd.ConfirmSteer(prompt=prompt):
-            decision.emit(ev.PromptUnqueued, prompt_id=prompt.id)
-            decision.append(user_text(prompt))
+        case cmd.ConfirmSteer(prompt_id=prompt_id):
+            if thread.turn:
+                decision.emit(ev.SteerConfirmed, prompt_id=prompt_id)
         case cmd.UnqueuePrompt(prompt_id=prompt_id):
             if all(prompt.id != prompt_id for prompt in thread.queue):
                 raise Rejected("That prompt has already been sent.")
+            if thread.turn and prompt_id in thread.turn.steers:
+                raise Rejected("The agent has that prompt already. Interrupt it to take it back.")
             decision.emit(ev.PromptUnqueued, prompt_id=prompt_id)
         case cmd.ResumeQueue():
             if thread.queue and not thread.turn:

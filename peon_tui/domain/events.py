@@ -72,6 +72,11 @@ class TurnSteered(ThreadEvent):
     prompt: Prompt
 
 
+class SteerConfirmed(ThreadEvent):
+    type: Literal["SteerConfirmed"] = "SteerConfirmed"
+    prompt_id: str
+
+
 class TurnEnded(EntryEvent):
     summary: TurnSummary
 
@@ -218,6 +223,7 @@ Event = Annotated[
     | TurnsCopied
     | TurnStarted
     | TurnSteered
+    | SteerConfirmed
     | TurnCompleted
     | TurnFailed
     | TurnInterrupted

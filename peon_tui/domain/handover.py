@@ -1,6 +1,5 @@
 """What to tell an agent about the part of a thread that it has not seen. No model is called."""
 
-import re
 from collections.abc import Sequence
 from itertools import groupby
 
@@ -19,8 +18,6 @@ from peon_tui.domain.transcript import ending
 BUDGET_CHARACTERS = 32_000
 PIECE_CHARACTERS = 4_000
 LIST_CHARACTERS = 2_000
-
-_SLASH_COMMAND = re.compile(r"/[\w:-]+(\s|$)")
 
 
 def missed_turns(entries: Sequence[Entry]) -> list[str]:
@@ -56,10 +53,7 @@ def handover(turns: Sequence[str], todos: Sequence[Todo], transcript_file: str) 
 def briefed(prompt: Prompt, briefing: str) -> Prompt:
     if not briefing:
         return prompt
-    context = f"<earlier>\n{briefing}\n</earlier>"
-    # An agent recognises a slash command only at the very start.
-    parts = [prompt.text, context] if _SLASH_COMMAND.match(prompt.text) else [context, prompt.text]
-    return prompt.but(text="\n\n".join(parts))
+    return prompt.but(text=f"<earlier>\n{briefing}\n</earlier>\n\n{prompt.text}")
 
 
 def _account(turn: Sequence[Entry]) -> str:

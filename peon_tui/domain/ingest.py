@@ -6,7 +6,7 @@ from peon_tui.domain import events as ev
 from peon_tui.domain import provider_events as pe
 from peon_tui.domain.decision import Decision
 from peon_tui.domain.messages import ThinkingBlock
-from peon_tui.domain.projector import title_from
+from peon_tui.domain.projector import title_from, user_text
 from peon_tui.domain.race import Check
 from peon_tui.domain.requests import Answer, Approval, Questions, Request
 from peon_tui.domain.state import Error, Idle, Thread, Turn
@@ -61,6 +61,9 @@ def ingest(decision: Decision, turn_number: int | None, event: pe.ProviderEvent)
             if any(request.id == request_id for request in thread.requests):
                 decision.emit(ev.RequestExpired, request_id=request_id)
                 decision.follow_requests()
+        case pe.SteerRead(prompt=prompt):
+            decision.emit(ev.PromptUnqueued, prompt_id=prompt.id)
+            decision.append(user_text(prompt))
         case pe.SessionReached(session_id=session_id, anchor=anchor):
             decision.emit(ev.SessionRecorded, session_id=session_id, anchor=anchor)
         case pe.TodosChanged(todos=todos):
@@ -87,7 +90,10 @@ def _report(decision: Decision, event: pe.ThreadReport) -> None:
         case pe.Woke():
             if thread.turn is None:
                 decision.start_turn(None)
-        case pe.BackgroundChanged(tasks=tasks):
+        case pe.BackgroundChanged(tasks=tasks, agent_ended=agent_ended):
+            if agent_ended and thread.background:
+                text = f"Background work ended with the agent: {', '.join(thread.background)}"
+                decision.append(pe.Notice(text=text, level="warning"))
             decision.update(background=tasks)
         case pe.TitleSuggested(title=title):
             if not thread.named:
@@ -117,6 +123,9 @@ def standing_answer(thread: Thread, request: Request) -> Answer | None:
 def end_turn(decision: Decision, turn: Turn, outcome: Outcome, error: Error | None = None) -> None:
     thread = decision.thread
     session = thread.sessions.get(thread.agent) if turn.reached_agent else None
+    if session:
+        untold = () if turn.briefs else session.missed(turn.first_index)
+        session = session.but(seen=thread.size + 1, untold=untold)
     summary = TurnSummary(
         number=turn.number,
         outcome=outcome,
@@ -127,7 +136,7 @@ def end_turn(decision: Decision, turn: Turn, outcome: Outcome, error: Error | No
         failure=error.kind if error else None,
         retry_at=error.retry_at if error else None,
         usage=turn.usage,
-        session=session and session.but(seen=thread.size + 1),
+        session=session,
     )
     if error:
         decision.emit_entry(ev.TurnFailed, summary=summary, message=error.message)

@@ -1,5 +1,6 @@
 """The items of a thread."""
 
+import re
 from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
@@ -18,6 +19,11 @@ class Prompt(Value):
     """Paths of peon's own copies: see `Attachments`."""
     files: tuple[str, ...] = ()
     """Absolute paths of the files that the text mentions with `@`."""
+
+    @property
+    def is_command(self) -> bool:
+        """Whether an agent would take it for a slash command, which a path is not."""
+        return bool(re.match(r"/[\w:-]+(\s|$)", self.text))
 
     @field_validator("text")
     @classmethod

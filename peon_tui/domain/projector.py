@@ -46,9 +46,8 @@ def evolve(thread: Thread | None, event: ev.Event) -> Thread | None:
         case ev.ThreadMoved():
             return _moved(thread, event)
         case ev.ThreadRewound(size=size, sessions=sessions):
-            return thread.but(
-                size=size, sessions=sessions, subagents={}, todos=(), context=None, check=None
-            )
+            cleared = thread.but(subagents={}, todos=(), context=None, check=None, outcome=None)
+            return cleared.but(size=size, sessions=sessions)
         case ev.EntriesCopied():
             return thread
         case ev.TurnsCopied():
@@ -61,6 +60,9 @@ def evolve(thread: Thread | None, event: ev.Event) -> Thread | None:
             return thread.but(unsettled={n: i for n, i in thread.unsettled.items() if n != settled})
         case ev.TurnSteered(prompt=prompt):
             return _steered(thread, prompt)
+        case ev.SteerConfirmed(prompt_id=prompt_id):
+            turn = thread.turn
+            return thread.but(turn=turn and turn.but(steers=(*turn.steers, prompt_id)))
         case ev.PromptQueued(prompt=prompt):
             return thread.but(queue=(*thread.queue, prompt), halted=False)
         case ev.QueuePaused():
@@ -180,6 +182,7 @@ def _turn_started(thread: Thread, event: ev.TurnStarted) -> Thread:
     if (prompt := event.prompt) is None:
         return thread
     return _grown(thread, event).but(
+        turn=turn.but(briefs=not prompt.is_command),
         title=thread.title or title_from(prompt.text),
         queue=tuple(queued for queued in thread.queue if queued.id != prompt.id),
         halted=False,
@@ -215,8 +218,11 @@ def _turns_copied(thread: Thread, event: ev.TurnsCopied) -> Thread:
 
 def _session_recorded(thread: Thread, event: ev.SessionRecorded) -> Thread:
     session = thread.sessions.get(thread.agent)
-    if session is None or not (session.id == event.session_id or session.fork):
+    if session is None:
         session = AgentSession(id=event.session_id)
+    elif not (session.id == event.session_id or session.fork):
+        # The agent has started afresh, as at /clear. What it dropped is not to be handed over.
+        session = AgentSession(id=event.session_id, seen=thread.size)
     session = session.but(id=event.session_id, anchor=event.anchor, fork=False)
     return thread.but(
         sessions={**thread.sessions, thread.agent: session},

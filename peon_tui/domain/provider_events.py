@@ -7,6 +7,7 @@ from pydantic import Field
 from peon_tui.domain.agents import Todo
 from peon_tui.domain.basics import Mode
 from peon_tui.domain.messages import Notice as Notice
+from peon_tui.domain.messages import Prompt
 from peon_tui.domain.messages import ToolCall as ToolCall
 from peon_tui.domain.messages import ToolResult as ToolResult
 from peon_tui.domain.requests import Request
@@ -51,6 +52,13 @@ class RequestWithdrawn(Value):
     request_id: str
 
 
+class SteerRead(Value):
+    """Only now has the model got it. An agent drops an unread one when it is interrupted."""
+
+    type: Literal["SteerRead"] = "SteerRead"
+    prompt: Prompt
+
+
 class SessionReached(Value):
     """The turn has reached this session. Sent in every turn, and again when a field changes."""
 
@@ -83,6 +91,8 @@ class BackgroundChanged(Value):
 
     type: Literal["BackgroundChanged"] = "BackgroundChanged"
     tasks: tuple[str, ...]
+    agent_ended: bool = False
+    """Whatever was running has gone with the agent, unfinished."""
 
 
 class TitleSuggested(Value):
@@ -128,6 +138,7 @@ ProviderEvent = Annotated[
     | Notice
     | AwaitingApproval
     | RequestWithdrawn
+    | SteerRead
     | SessionReached
     | UsageReported
     | TodosChanged

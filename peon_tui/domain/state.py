@@ -93,6 +93,10 @@ class Turn(Value):
     usage: Usage = Usage()
     reached_agent: bool = False
     activity: str = ""
+    briefs: bool = False
+    """Its prompt tells the agent what its session has missed."""
+    steers: tuple[str, ...] = ()
+    """The ids of the prompts that the agent has been given since, read or not."""
 
 
 class OpenMessage(Value):

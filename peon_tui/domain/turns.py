@@ -46,9 +46,15 @@ class AgentSession(Value):
     fork: bool = False
     """Continue in a copy that ends at the anchor, and leave the session itself alone."""
     seen: int = 0
-    """How many of the thread's entries the session knows of."""
+    """How many entries the thread had at the end of the session's latest turn."""
+    untold: tuple[tuple[int, int], ...] = ()
+    """Ranges of those that it knows nothing of, since no turn after them could brief it."""
     usage: Usage = Usage()
     """What has been counted so far, for agents that report running totals."""
+
+    def missed(self, size: int) -> tuple[tuple[int, int], ...]:
+        """The ranges that it does not know, among the thread's first `size` entries."""
+        return (*self.untold, (self.seen, size)) if self.seen < size else self.untold
 
 
 class FileChange(Value):

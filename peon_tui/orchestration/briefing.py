@@ -6,10 +6,11 @@ import shlex
 
 from peon_tui.domain.commands import AddNotice
 from peon_tui.domain.handover import briefed, handover, missed_turns, reminders
-from peon_tui.domain.messages import Notice, Prompt
+from peon_tui.domain.messages import Entry, Notice, Prompt
 from peon_tui.domain.plain import counted
 from peon_tui.domain.state import Setup, Thread
 from peon_tui.domain.transcript import as_markdown
+from peon_tui.domain.turns import AgentSession
 from peon_tui.orchestration.engine import OrchestrationEngine
 from peon_tui.orchestration.projects import Projects
 from peon_tui.providers.adapter import AgentError, SessionConfig
@@ -58,16 +59,30 @@ class Briefing:
 
     async def prompt(self, thread: Thread, prompt: Prompt) -> Prompt:
         """The running turn's prompt, after what the agent should know first."""
-        session = thread.sessions.get(thread.agent)
-        seen, now = session.seen if session else 0, thread.turn.first_index if thread.turn else 0
-        missed = await self._store.entries(thread.id, seen, now) if seen < now else []
-        told = reminders(missed)
-        if turns := await asyncio.to_thread(missed_turns, missed):
-            history = await self._store.entries(thread.id, 0, now) if seen else missed
+        session = thread.sessions.get(thread.agent) or AgentSession(id="")
+        now = thread.turn.first_index if thread.turn else 0
+        missed: list[Entry] = []
+        for start, stop in session.missed(now):
+            missed += await self._store.entries(thread.id, start, stop)
+        turns = await asyncio.to_thread(missed_turns, missed) if missed else []
+        if prompt.is_command:
+            # Before the command a briefing would hide it, and after it become its argument.
+            if turns:
+                text = f"{thread.agent} gets the earlier turns with your next ordinary prompt."
+                await self._tell(thread, text)
+            return prompt
+        # The steps before this turn may have added one, such as of a new worktree.
+        prepared = await self._store.entries(thread.id, now + 1) if thread.size > now + 1 else []
+        told = reminders([*missed, *prepared])
+        if turns:
+            history = await self._store.entries(thread.id, 0, now) if session.seen else missed
             text = await asyncio.to_thread(as_markdown, thread.title, history)
             file = self._attachments.write(thread.id, _TRANSCRIPT, text.encode())
             told = f"{handover(turns, thread.todos, file)}\n\n{told}".strip()
             count = counted(len(turns), "earlier turn")
-            notice = Notice(text=f"Handed {count} over to {thread.agent}.", detail=told)
-            await self._engine.submit(AddNotice(thread_id=thread.id, notice=notice))
+            await self._tell(thread, f"Handed {count} over to {thread.agent}.", told)
         return briefed(prompt, told)
+
+    async def _tell(self, thread: Thread, text: str, detail: str = "") -> None:
+        notice = Notice(text=text, detail=detail)
+        await self._engine.submit(AddNotice(thread_id=thread.id, notice=notice))

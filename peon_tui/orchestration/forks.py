@@ -45,7 +45,7 @@ class Forks:
             await core.folders.tell(fork_id, f"Forked from “{original.title}” after turn {turn}.")
             if files:
                 await core.worktrees.create(fork_id, files)
-            elif warning := _about_files(original, later):
+            elif warning := await self._about_files(original, turn, later):
                 await core.folders.tell(fork_id, warning, for_agent=True)
         except BaseException:
             with contextlib.suppress(PeonError):
@@ -115,14 +115,16 @@ class Forks:
             command = CopyTurns(thread_id=fork_id, setup=first, passage=passage)
             await self._core.engine.dispatch(command)
 
-
-def _about_files(original: Thread, later: Sequence[TurnSummary]) -> str:
-    """How the files differ from what the fork's agent remembers."""
-    if worktree := original.worktree:
-        return (
-            f"This thread works in {worktree.origin}, "
-            "which does not have the changes that were made in the original's worktree."
-        )
-    if changed := dict.fromkeys(change.path for turn in later for change in turn.changes):
-        return f"The original thread has since changed {some_of(changed, _FILES_NAMED)}."
-    return ""
+    async def _about_files(self, original: Thread, turn: int, later: Sequence[TurnSummary]) -> str:
+        """How the files differ from what the fork's agent remembers."""
+        if worktree := original.worktree:
+            return (
+                f"This thread works in {worktree.origin}, "
+                "which does not have the changes that were made in the original's worktree."
+            )
+        by_turns = [change.path for summary in later for change in summary.changes]
+        with_undos = await self._core.changes.changed_after(original.id, turn)
+        if changed := dict.fromkeys([*by_turns, *with_undos]):
+            files = some_of(changed, _FILES_NAMED)
+            return f"The original thread has since changed, or undone changes to, {files}."
+        return ""

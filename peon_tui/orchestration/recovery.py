@@ -16,7 +16,7 @@ def recover(log: Log, ownership: Ownership) -> None:
     for thread_id in log.live_threads():
         if thread_id in ownership or not log.thread(thread_id) or not ownership.claim(thread_id):
             continue
-        for event in (CUT_SHORT, pe.BackgroundChanged(tasks=())):
+        for event in (CUT_SHORT, pe.BackgroundChanged(tasks=(), agent_ended=True)):
             thread = log.thread(thread_id)
             assert thread is not None
             # Dated by the turn's last sign of life, so that its duration leaves out the downtime.

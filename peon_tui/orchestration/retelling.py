@@ -64,6 +64,9 @@ class Retelling:
         elif step.at > self._since:
             if isinstance(what, _Opening):
                 decision.start_turn(what if isinstance(what, Prompt) else None)
+                # The agent's own app told it nothing of what had happened in peon.
+                thread = decision.thread
+                decision.thread = thread.but(turn=thread.turn and thread.turn.but(briefs=False))
             elif self._mid_turn and isinstance(what, _Work):
                 decision.start_turn(None)
                 self._decide(step)

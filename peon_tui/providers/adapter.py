@@ -67,7 +67,7 @@ class ProviderAdapter(Protocol):
     async def answer(self, thread_id: str, request_id: str, answer: Answer) -> None: ...
 
     async def steer(self, thread_id: str, prompt: Prompt) -> bool:
-        """Whether the running turn took the prompt."""
+        """Whether the running turn took the prompt. `SteerRead` follows if the model gets it."""
 
     async def set_mode(self, thread_id: str, mode: Mode) -> None: ...
 

@@ -107,4 +107,4 @@ class ProcessAdapter:
             await process.end(gently=gently)
         finally:
             del self._ending[thread_id]
-            self._listener.reported(thread_id, BackgroundChanged(tasks=()))
+            self._listener.reported(thread_id, BackgroundChanged(tasks=(), agent_ended=True))

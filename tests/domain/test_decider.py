@@ -124,9 +124,34 @@ def test_work_that_the_agent_starts_by_itself_leaves_a_paused_queue_paused():
     )
 
 
+def test_a_steer_that_the_agent_has_not_read_comes_back_only_with_an_interrupt():
+    prompt = send("Also").prompt
+    steer, take_back = cmd.SteerTurn(**HERE, prompt=prompt), {**HERE, "prompt_id": prompt.id}
+    given_to_agent = given(*RUNNING, steer, cmd.ConfirmSteer(**take_back))
+
+    with pytest.raises(Rejected, match="Interrupt it"):
+        given_to_agent.when(cmd.UnqueuePrompt(**take_back))
+    stopped = given_to_agent.when(turn_interrupted)
+    stopped.when(cmd.UnqueuePrompt(**take_back)).then(ev.PromptUnqueued)
+
+
+def test_a_turn_that_was_rewound_away_leaves_nothing_to_continue():
+    failed = given(*RUNNING, ingest(pe.Error(message="Boom")), settle())
+
+    assert failed.when(cmd.RewindThread(**HERE, size=0, sessions={})).thread.outcome is None
+
+
+def test_background_work_that_goes_with_its_agent_is_named():
+    serving = given(*RUNNING, ingest(pe.BackgroundChanged(tasks=["npm run dev"])), completed)
+
+    serving.when(ingest(pe.BackgroundChanged(tasks=()))).then(ev.ThreadUpdated)
+    ended = serving.when(ingest(pe.BackgroundChanged(tasks=(), agent_ended=True)))
+    assert ended.events[0].message.text == "Background work ended with the agent: npm run dev"
+
+
 def test_steers_wait_in_order_ahead_of_queued_prompts():
     a, b, c = (cmd.SteerTurn(**HERE, prompt=send(text).prompt) for text in "abc")
-    taken = cmd.ConfirmSteer(**HERE, prompt=a.prompt)
+    taken = ingest(pe.SteerRead(prompt=a.prompt))
 
     thread = given(*RUNNING, send("Later"), a, b, taken, c).thread
 

@@ -1,5 +1,5 @@
 from peon_tui.domain.agents import Todo
-from peon_tui.domain.handover import BUDGET_CHARACTERS, briefed, handover, missed_turns
+from peon_tui.domain.handover import BUDGET_CHARACTERS, handover, missed_turns
 from peon_tui.domain.messages import AssistantText, Entry, Prompt, TurnEnd, UserText
 from peon_tui.domain.turns import AgentSession, FileChange, TurnSummary
 
@@ -35,6 +35,6 @@ def test_a_long_thread_keeps_its_first_and_latest_turns_within_the_budget():
     assert text.endswith("/file.md")
 
 
-def test_a_slash_command_stays_at_the_start_of_its_prompt():
-    assert briefed(Prompt(text="/review now"), "Earlier").text.startswith("/review now\n")
-    assert briefed(Prompt(text="/src/x.py fails"), "Earlier").text.endswith("\n/src/x.py fails")
+def test_a_path_is_not_a_slash_command():
+    commands = [Prompt(text=text).is_command for text in ("/review now", "/a:b", "/src/x.py fails")]
+    assert commands == [True, True, False]

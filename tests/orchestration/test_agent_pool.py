@@ -1,8 +1,12 @@
 import asyncio
+from functools import partial
+
+import pytest
 
 from peon_tui.domain import provider_events as pe
 from peon_tui.domain.agents import AgentProfile, Capabilities, Model, SlashCommand
-from peon_tui.domain.state import Setup
+from peon_tui.domain.commands import RewindThread, UpdateThread
+from peon_tui.domain.state import Settings, Setup
 from peon_tui.orchestration.reactors import agent_pool
 from peon_tui.wiring import open_core
 from tests.driving import at_rest, start_thread
@@ -25,6 +29,24 @@ async def test_the_longest_idle_agent_gives_way_unless_it_has_background_work(
 
     assert await adapter.called("close") == [oldest]
     assert len(adapter.made("close")) == 1
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        partial(UpdateThread, settings=Settings(agent="other")),
+        partial(RewindThread, size=0, sessions={}),
+    ],
+    ids=["another agent", "rewind"],
+)
+async def test_background_work_cannot_wake_a_thread_that_has_left_its_agent_behind(
+    core, project, adapter, command
+):
+    thread_id = await finished_thread(core, project, adapter, pe.BackgroundChanged(tasks=["make"]))
+
+    await core.engine.dispatch(command(thread_id=thread_id))
+
+    assert await adapter.called("close") == [thread_id]
 
 
 async def test_an_idle_agent_is_retired_in_time(core, project, adapter, monkeypatch):

@@ -55,7 +55,8 @@ async def test_a_fork_has_the_turns_so_far_and_leaves_the_original_alone(
     assert (session.id, session.anchor, session.fork) == (f"of {original.id}", "b", True)
     assert config.model == "large"
     assert config.prompt.text == (
-        "<earlier>\nThe original thread has since changed word.txt.\n</earlier>\n\nd"
+        "<earlier>\nThe original thread has since changed, or undone changes to, word.txt."
+        "\n</earlier>\n\nd"
     )
     assert await core.store.thread(original.id) == original
     assert sum(day.usage.output for day in await core.store.usage()) == 40
@@ -124,3 +125,11 @@ async def test_a_fork_whose_worktree_cannot_be_made_is_taken_back(core, original
         await Forks(core).fork(original.id, 1, worktree=True)
 
     assert await core.store.threads() == [original]
+
+
+async def test_a_fork_of_the_present_files_is_told_of_an_undo(core, original, converse):
+    await core.changes.apply(original.id, await core.changes.preview_undo(original.id, 3, "all"))
+
+    config = await converse(await Forks(core).fork(original.id, 3), "d")
+
+    assert "undone changes to, word.txt." in config.prompt.text

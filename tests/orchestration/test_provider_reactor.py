@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import re
 import weakref
 
 import pytest
@@ -270,6 +271,49 @@ async def test_work_that_the_agent_starts_by_itself_gets_a_turn_without_a_prompt
     assert config.prompt is None
     assert len(await endings(core, thread_id)) == 2
     assert await said(core, thread_id, "UserText") == ["First"]
+
+
+@pytest.mark.parametrize("between", ["a command", "work of its own"])
+async def test_a_turn_that_cannot_brief_the_agent_leaves_that_to_the_next(
+    core, project, adapter, between
+):
+    async def turn(text, agent):
+        update = cmd.UpdateThread(thread_id=thread_id, settings=Settings(agent=agent))
+        await core.engine.dispatch(update)
+        reply = pe.TextDelta(text=f"Answer to {text}")
+        adapter.feed(thread_id, pe.SessionReached(session_id=agent), reply, pe.TurnComplete())
+        if text:
+            await send(core, thread_id, text)
+        else:
+            woke = cmd.IngestProviderEvent(thread_id=thread_id, turn=None, event=pe.Woke())
+            await core.engine.dispatch(woke)
+        await at_rest(core, thread_id)
+        return (prompt := adapter.made("start_session")[-1][0].prompt) and prompt.text
+
+    thread_id = await start_thread(core, project, None)
+    await turn("Known", "one")
+    await turn("Missed", "other")
+    await core.folders.tell(thread_id, "The user undid it.", for_agent=True)
+    typed = "/review" if between == "a command" else None
+
+    assert await turn(typed, "one") == typed
+    briefed = await turn("Go on", "one")
+
+    assert re.findall("Answer to .*|The user .*", briefed) == [
+        "Answer to Missed",
+        "The user undid it.",
+    ]
+    assert await turn("And on", "one") == "And on"
+
+
+async def test_what_the_agent_cleared_from_its_context_is_not_handed_back(core, project, adapter):
+    thread_id = await start_thread(core, project, None)
+    for text, session_id in [("Old", "first"), ("/clear", "second"), ("New", "second")]:
+        adapter.feed(thread_id, pe.SessionReached(session_id=session_id), pe.TurnComplete())
+        await send(core, thread_id, text)
+        await at_rest(core, thread_id)
+
+    assert adapter.made("start_session")[-1][0].prompt.text == "New"
 
 
 async def test_an_interrupt_during_the_checkpoint_reaches_an_agent_that_woke_meanwhile(

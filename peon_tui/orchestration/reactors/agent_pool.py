@@ -8,12 +8,12 @@ from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 from peon_tui.config import ConfigError
+from peon_tui.domain import events as ev
 from peon_tui.domain.agents import AgentProfile
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.commands import IngestProviderEvent
-from peon_tui.domain.events import Commit, TurnsCopied
 from peon_tui.domain.provider_events import ThreadReport
-from peon_tui.domain.state import Setup
+from peon_tui.domain.state import Settings, Setup, Thread
 from peon_tui.orchestration.briefing import Briefing, session_config
 from peon_tui.orchestration.engine import OrchestrationEngine
 from peon_tui.orchestration.listeners import Listeners
@@ -87,15 +87,17 @@ class AgentPool:
     async def retire_all(self) -> None:
         await asyncio.gather(*map(self.retire, {*self._held, *self._warm_ups}))
 
-    def react(self, commit: Commit) -> None:
+    def react(self, commit: ev.Commit) -> None:
         thread = commit.thread
-        # A warm agent knows nothing of the turns that its session has had in another process.
-        outdated = any(isinstance(event, TurnsCopied) for event in commit.events)
+        outdated = thread and any(_outdates_agent(event, thread) for event in commit.events)
         if thread and thread.turn:
             self._held[thread.id] = thread.project
             self._stop_warming(thread.id)
         if thread and thread.busy:
             self._mark_active(thread.id)
+            # From another process, the next prompt can come in the same commit.
+            if any(isinstance(event, ev.TurnsCopied) for event in commit.events):
+                self._tasks.spawn(self.manager.close(thread.id))
         elif thread is None or thread.archived or outdated or thread.id not in self._held:
             # One that is not held was only recovered, perhaps by a command that is about to exit.
             self._retire_soon(commit.thread_id)
@@ -166,6 +168,20 @@ class AgentPool:
     def _retire_soon(self, thread_id: str) -> None:
         self._mark_active(thread_id)
         self._tasks.spawn(self.retire(thread_id))
+
+
+def _outdates_agent(event: ev.Event, thread: Thread) -> bool:
+    match event:
+        case ev.TurnsCopied():
+            return True  # it knows nothing of the turns that its session has had elsewhere
+        case (
+            ev.ThreadRewound()
+            | ev.ThreadMoved()
+            | ev.ThreadUpdated(settings=Settings(agent=str()) | Settings(cwd=str()))
+        ):
+            # Left until the next prompt, its background work could wake a thread that has gone on.
+            return bool(thread.background)
+    return False
 
 
 def _key(agent: str) -> str:

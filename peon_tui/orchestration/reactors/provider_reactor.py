@@ -124,7 +124,7 @@ class ProviderReactor:
         stopping.cancel()
         if not stream.done():
             await self._stop(run, stream)
-        # A steer that the agent took must leave the queue before the next prompt is drawn from it.
+        # No answer, steer or interrupt that is under way may land in the next turn.
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(run.calls.finish(), STOP_SECONDS)
         await run.calls.cancel()
@@ -196,7 +196,7 @@ class ProviderReactor:
 
     async def _steer(self, adapter: ProviderAdapter, thread_id: str, prompt: Prompt) -> None:
         if await adapter.steer(thread_id, prompt):
-            await self._engine.dispatch(cmd.ConfirmSteer(thread_id=thread_id, prompt=prompt))
+            await self._engine.dispatch(cmd.ConfirmSteer(thread_id=thread_id, prompt_id=prompt.id))
 
     async def _settle(self, thread: Thread, turn: int) -> None:
         run = self._runs.get(thread.id)

@@ -37,6 +37,7 @@ class ClaudeConversation:
         self._output = LiveOutput(self._control, link)
         self._asked: dict[str, Asked] = {}
         self._unsent: set[str] = set()
+        self._steers: dict[str, Prompt] = {}
         self._profile: AgentProfile | None = None
 
     def arguments(self) -> list[str]:
@@ -81,6 +82,8 @@ class ClaudeConversation:
         prompt_id = self._expect_prompt()
         try:
             await self._settings.apply(config)
+            if not prompt.is_command:
+                self._translator.anchor_at(prompt_id)
             await self._send(prompt_id, prompt)
         except AgentError as error:
             if prompt_id in self._unsent:
@@ -92,7 +95,7 @@ class ClaudeConversation:
         """The turn stays open until the agent has answered it, however late it comes."""
         if not self._turns.is_open or self._turns.interrupted:
             return False
-        prompt_id = self._expect_prompt()
+        self._steers[prompt_id := self._expect_prompt()] = prompt
         try:
             return await self._send(prompt_id, prompt)
         finally:
@@ -147,6 +150,10 @@ class ClaudeConversation:
                     self._link.emit(pe.RequestWithdrawn(request_id=request_id))
             case {"subtype": "commands_changed", "commands": commands} if self._profile:
                 self._describe(self._profile.but(commands=slash_commands(commands)))
+            case {"type": "command_lifecycle", "command_uuid": prompt_id, "state": state}:
+                if state in ("started", "completed") and prompt_id in self._steers:
+                    self._link.emit(pe.SteerRead(prompt=self._steers.pop(prompt_id)))
+                self._emit(self._translator.translate(frame))
             case {"type": "result"}:
                 failure = self._translator.failure(frame)
                 self._turns.failure = self._turns.failure or failure
@@ -212,6 +219,7 @@ class ClaudeConversation:
     def _end_turn_if_done(self) -> None:
         if not self._asked and (ending := self._turns.ending()):
             self._output.stop()
+            self._steers.clear()
             self._translator.messages.forget_calls()
             self._link.emit(ending)
 

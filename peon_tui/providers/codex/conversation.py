@@ -134,7 +134,7 @@ class CodexConversation:
         name = command_in(prompt)[0]
         if self._turn is None or any(command.name == name for command in COMMANDS):
             return False
-        return await self._turn.steer(self._catalogue.inputs(prompt))
+        return await self._turn.steer(prompt, self._catalogue.inputs(prompt))
 
     async def set_mode(self, mode: Mode) -> None:
         self._config = replace(self._config, mode=mode)

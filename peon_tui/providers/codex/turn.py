@@ -9,6 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from peon_tui.domain import provider_events as pe
+from peon_tui.domain.messages import Prompt
 from peon_tui.domain.requests import Answer, PlanReview, Questions
 from peon_tui.providers.codex.catalogue import text_input
 from peon_tui.providers.codex.requests import questions_in, replies_as_text
@@ -35,6 +36,7 @@ class Turn:
         """The id of the turn that each busy thread is in."""
         self._starting = False
         self._unsaid: list[Frame] = []
+        self._steers: dict[str, Prompt] = {}
         self._has_plan = False
         self._changed = asyncio.Event()
 
@@ -78,11 +80,13 @@ class Turn:
         self.interrupted = True
         self._changed.set()
 
-    async def steer(self, inputs: list[Frame]) -> bool:
+    async def steer(self, prompt: Prompt, inputs: list[Frame]) -> bool:
         if self.is_busy and not self.is_running:
+            self._emit(pe.SteerRead(prompt=prompt))
             await self.tell(inputs)
             return True
-        return await self._steer(inputs, self._session)
+        self._steers[prompt.id] = prompt
+        return await self._steer(inputs, self._session, clientUserMessageId=prompt.id)
 
     async def tell(self, inputs: list[Frame], thread: str | None = None) -> None:
         """Steer the thread, or else the session, or else follow up with another turn."""
@@ -126,7 +130,9 @@ class Turn:
             self._emit(pe.SessionReached(session_id=thread, anchor=outcome.get("id") or ""))
 
     def item_completed(self, item: Frame) -> None:
-        if item["type"] == "plan":
+        if prompt := self._steers.pop(item.get("clientId") or "", None):
+            self._emit(pe.SteerRead(prompt=prompt))
+        elif item["type"] == "plan":
             self._has_plan = True
         elif questions := questions_in(item):
             self._ask(questions)
@@ -142,10 +148,10 @@ class Turn:
         except RpcError as error:
             self._starting, self.error = False, {"message": str(error)}
 
-    async def _steer(self, inputs: list[Frame], thread: str) -> bool:
+    async def _steer(self, inputs: list[Frame], thread: str, **more: str) -> bool:
         if turn_id := self._running.get(thread):
             with suppress(RpcError):
-                params = {"threadId": thread, "expectedTurnId": turn_id, "input": inputs}
+                params = {"threadId": thread, "expectedTurnId": turn_id, "input": inputs, **more}
                 await self._rpc.request("turn/steer", params)
                 return True
         return False

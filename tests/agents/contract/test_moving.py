@@ -4,8 +4,10 @@ import re
 
 import pytest
 
+from peon_tui.domain.commands import InterruptTurn
+from peon_tui.domain.messages import Notice
 from peon_tui.orchestration.forks import Forks
-from tests.agents.stub import Read, Run, Say, Usage
+from tests.agents.stub import Gate, Read, Run, Say, Usage
 
 
 async def test_an_agent_that_takes_over_can_read_the_full_transcript(peon, model, agent):
@@ -48,3 +50,31 @@ async def test_a_fork_knows_the_turns_up_to_its_own_and_no_later_one(peon, model
     await peon.turn("Back in the original")
     assert model.requests[-1].said == ["Kept answer.", "Later answer."]
     assert "Forked" not in model.requests[-1].text
+
+
+async def test_a_fork_after_an_interrupted_reply_knows_what_was_asked(peon, model):
+    model.script(Say("One."), Say("Half a ", Gate()))
+    await peon.turn("First")
+    await peon.send("Remember the heron")
+    await peon.during_turn(lambda: "Half" in peon.reply)
+    await peon.order(InterruptTurn)
+    await peon.finish("interrupted")
+    await peon.turn("Later question")
+
+    await peon.follow(await Forks(peon.core).fork(peon.thread.id, 2))
+    await peon.turn("Forked question")
+
+    assert "Remember the heron" in model.requests[-1].text
+    assert "Later" not in model.requests[-1].text
+    assert not any("cannot resume" in notice.text for notice in peon.messages(Notice))
+
+
+@pytest.mark.needs("compaction")
+async def test_a_slash_command_does_not_use_up_the_hand_over(peon, model, agent):
+    await peon.turn("Mine")
+    await peon.turn("Remember the heron", agent="codex" if agent == "claude" else "claude")
+    await peon.turn("/compact", agent=agent)
+
+    await peon.turn("Go on")
+
+    assert "Remember the heron" in model.requests[-1].prompt

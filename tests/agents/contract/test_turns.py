@@ -2,7 +2,7 @@
 
 import pytest
 
-from peon_tui.domain.commands import InterruptTurn, SteerTurn, UnqueuePrompt
+from peon_tui.domain.commands import InterruptTurn, ResumeQueue, SteerTurn, UnqueuePrompt
 from peon_tui.domain.messages import AssistantText, Prompt, ThinkingBlock, UserText
 from peon_tui.domain.state import Idle
 from tests.agents.stub import Call, Delegate, Edit, Gate, ListTodo, Read, Run, Say, Think, Write
@@ -149,11 +149,32 @@ async def test_a_steer_joins_the_running_turn(peon, model, project):
     await peon.during_turn((project / "began.txt").exists)
 
     await peon.order(SteerTurn, prompt=Prompt(text="Use tabs instead"))
-    await peon.during_turn(lambda: len(peon.messages(UserText)) == 2)
+    await peon.during_turn(lambda: peon.thread.turn and peon.thread.turn.steers)
     (project / "release.txt").touch()
     await peon.finish()
 
     assert peon.outcomes == ["completed"]
+    assert model.requests[-1].text.count("Use tabs instead") == 1
+    assert [m.text for m in peon.messages(UserText | AssistantText)][1:] == [
+        "Use tabs instead",
+        "Noted.",
+    ]
+
+
+@pytest.mark.needs("steering")
+async def test_a_steer_that_an_interrupt_overtakes_stays_in_the_queue(peon, model, project):
+    model.script(Run(f"touch began.txt; {UNTIL_RELEASED}"))
+    await peon.send("Work", mode="full")
+    await peon.during_turn((project / "began.txt").exists)
+    await peon.order(SteerTurn, prompt=Prompt(text="Use tabs instead"))
+    await peon.during_turn(lambda: peon.thread.turn and peon.thread.turn.steers)
+
+    await peon.order(InterruptTurn)
+    await peon.finish("interrupted")
+
+    assert [prompt.text for prompt in peon.messages(UserText)] == ["Work"]
+    await peon.order(ResumeQueue)
+    await peon.finish()
     assert model.requests[-1].text.count("Use tabs instead") == 1
 
 
