@@ -54,6 +54,15 @@ class Folders:
                     return found
         raise ProjectGone(thread)
 
+    async def is_lost(self, thread: Thread) -> bool:
+        """Whether it needs pointing at another folder before a turn can run."""
+        try:
+            if thread.worktree:
+                await self.repository(thread, thread.worktree)
+        except ProjectGone:
+            return True
+        return not Path(thread.cwd).is_dir()
+
     async def reviewers_in(self, worktree: Worktree, author: Thread) -> list[str]:
         return [
             thread.id

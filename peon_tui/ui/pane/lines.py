@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import TYPE_CHECKING
 
 from textual.content import Content
@@ -56,7 +57,7 @@ def activity(
         ]
         return Standing.WORKING.mark(now) + " " + dotted(doing)
     if thread.status.type == "error":
-        return _failure(thread.status, keymap, continues_at, now)
+        return _failure(thread, thread.status, keymap, continues_at, now)
     if thread.check and thread.checking:
         checking = f"Checking {wording.stopwatch(now - thread.check.started_at)}"
         return Standing.WORKING.mark(now) + " " + piece(checking, MUTED)
@@ -67,9 +68,12 @@ def activity(
     return NOTHING
 
 
-def _failure(error: Error, keymap: Keymap, continues_at: float | None, now: float) -> Content:
+def _failure(
+    thread: Thread, error: Error, keymap: Keymap, continues_at: float | None, now: float
+) -> Content:
     failed, its_own = Standing.FAILED, error.kind in AGENTS_OWN_FAILURES
-    when, remedy = "", "choose another" if error.kind == "folder" else "continue"
+    lost = error.kind == "folder" and not all(map(os.path.isdir, (thread.cwd, thread.project)))
+    when, remedy = "", "choose another" if lost else "continue"
     if continues_at:
         when, remedy = f"continues at {wording.future(continues_at, now)}", "change that"
     elif error.retry_at and error.retry_at > now:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.driving import at_rest, said, start_thread
+from tests.driving import at_rest, said, send, start_thread
 from tests.workspace.repos import Repo
 
 
@@ -143,3 +143,16 @@ async def test_a_worktree_follows_its_project_and_goes_nowhere_else(open_app, wo
     await user.until(lambda: user.app.pane.thread.worktree.origin == str(moved))
     user.enter("/merge")
     await user.sees("Merge into main", "create  b.txt")
+
+
+async def test_continuing_asks_where_a_worktrees_project_has_gone(open_app, work, repo, core):
+    thread = await work("write b.txt bee", wants_worktree=True)
+    moved = repo.root.rename(repo.root.with_name("moved"))
+    await send(core, thread.id, "write c.txt sea")
+    user = await open_app(folder=str(moved), thread_id=thread.id)
+    await user.sees("f5 to choose another")
+    await at_rest(core, thread.id)
+    user.press("f5")
+    await user.sees("Where is this thread's folder")
+    user.enter(str(moved))
+    await user.sees("Trust this folder?", "f5 to continue")
