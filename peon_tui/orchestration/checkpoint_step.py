@@ -62,7 +62,8 @@ class CheckpointStep:
         try:
             step = await self._checkpoints.end_turn(Path(thread.cwd), thread.id, turn, edited)
         except WorkspaceError as error:
-            if Path(thread.cwd).is_dir() and not thread.wants_worktree:  # else the turn never ran
+            never_ran = thread.wants_worktree or await self._folders.is_lost(thread)
+            if not never_ran:
                 await self._say_unavailable(thread, error)
             return
         if step and step.changes:
