@@ -5,8 +5,9 @@ from typing import assert_never
 from peon_tui.domain import events as ev
 from peon_tui.domain import provider_events as pe
 from peon_tui.domain.decision import Decision
+from peon_tui.domain.entries import user_text
 from peon_tui.domain.messages import ThinkingBlock
-from peon_tui.domain.projector import title_from, user_text
+from peon_tui.domain.projector import title_from
 from peon_tui.domain.race import Check
 from peon_tui.domain.requests import Answer, Approval, Questions, Request
 from peon_tui.domain.state import Error, Idle, Thread, Turn

@@ -1,4 +1,4 @@
-"""How events add up to a thread (`evolve`) and to its entries (`project_entry`)."""
+"""How events add up to a thread. Its entries are in `entries`."""
 
 import textwrap
 from collections.abc import Iterable
@@ -6,15 +6,10 @@ from typing import assert_never
 
 from peon_tui.domain import events as ev
 from peon_tui.domain.messages import (
-    AssistantText,
-    Entry,
-    Message,
     Prompt,
     ThinkingBlock,
     ToolCall,
     ToolResult,
-    TurnEnd,
-    UserText,
 )
 from peon_tui.domain.state import OpenMessage, Thread, Turn
 from peon_tui.domain.turns import AgentSession, TurnSummary
@@ -251,62 +246,3 @@ def sessions_after(turns: Iterable[TurnSummary]) -> dict[str, AgentSession]:
     """
     latest = {turn.agent: turn.session for turn in turns if turn.session}
     return {agent: session.but(fork=True) for agent, session in latest.items() if session.anchor}
-
-
-def user_text(prompt: Prompt) -> UserText:
-    return UserText(text=prompt.text, images=prompt.images)
-
-
-def project_entry(entry: Entry | None, event: ev.EntryEvent) -> Entry | None:
-    """The entry at the event's index, after the event.
-
-    An event that the entry already reflects changes nothing, so a view may read a page of
-    entries and then apply events that overlap it.
-    """
-    if entry is None:
-        if (message := _first_message(event)) is None:
-            return None
-        at = (isinstance(event, ev.MessageChunkReceived) and event.since) or event.at
-        entry = Entry(
-            index=event.index, turn=event.turn, at=at, parent=event.parent, message=message
-        )
-
-    match event:
-        case ev.MessageChunkReceived():
-            return _extended(entry, event)
-        case ev.MessageAppended(message=ToolResult() as result):
-            output = "" if result.text else entry.output
-            return entry.but(result=result, output=output, until=event.at)
-        case ev.ToolCallRevised(call=call):
-            return entry.but(message=call)
-        case ev.ChangesRecorded(changes=changes) if isinstance(end := entry.message, TurnEnd):
-            return entry.but(message=end.but(summary=end.summary.but(changes=changes)))
-        case _:
-            return entry
-
-
-def _first_message(event: ev.EntryEvent) -> Message | None:
-    match event:
-        case ev.MessageChunkReceived(offset=0):
-            return AssistantText()
-        case ev.MessageAppended(message=message) if not isinstance(message, ToolResult):
-            return message
-        case ev.TurnStarted(prompt=Prompt() as prompt):
-            return user_text(prompt)
-        case ev.TurnFailed(summary=summary, message=reason):
-            return TurnEnd(summary=summary, text=reason)
-        case ev.TurnEnded(summary=summary):
-            return TurnEnd(summary=summary)
-        case _:
-            return None
-
-
-def _extended(entry: Entry, chunk: ev.MessageChunkReceived) -> Entry:
-    is_call = isinstance(entry.message, ToolCall)
-    text = entry.output if is_call else entry.message.text
-    if not chunk.offset <= len(text) < chunk.offset + len(chunk.text):
-        return entry
-    text = text[: chunk.offset] + chunk.text
-    if not is_call:
-        return entry.but(message=entry.message.but(text=text), until=chunk.at)
-    return entry if entry.result and entry.result.text else entry.but(output=text)

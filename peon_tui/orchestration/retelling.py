@@ -9,10 +9,10 @@ from collections.abc import Iterable, Iterator
 from peon_tui.domain import events as ev
 from peon_tui.domain import provider_events as pe
 from peon_tui.domain.decision import Decision
+from peon_tui.domain.entries import project_entry, user_text
 from peon_tui.domain.ingest import end_turn, ingest
 from peon_tui.domain.messages import Entry, Prompt
 from peon_tui.domain.passage import Passage, portions
-from peon_tui.domain.projector import project_entry, user_text
 from peon_tui.domain.state import Thread
 from peon_tui.providers.history import Interrupted, Step
 

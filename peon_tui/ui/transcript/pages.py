@@ -3,9 +3,9 @@
 from collections.abc import Awaitable, Iterable, Sequence
 from functools import partial
 
+from peon_tui.domain.entries import project_entry
 from peon_tui.domain.events import Commit, EntryEvent, ThreadRewound, TurnsCopied
 from peon_tui.domain.messages import Entry, Prompt
-from peon_tui.domain.projector import project_entry
 from peon_tui.domain.state import Thread
 from peon_tui.orchestration.core import Core
 from peon_tui.ui.transcript.patience import NotReady
