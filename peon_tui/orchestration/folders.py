@@ -12,7 +12,7 @@ from peon_tui.domain.state import Thread, Worktree
 from peon_tui.orchestration.engine import OrchestrationEngine
 from peon_tui.store.store import Store
 from peon_tui.workspace.checkpoints import Checkpoints
-from peon_tui.workspace.errors import NotARepository, WorkspaceError
+from peon_tui.workspace.errors import WorkspaceError
 from peon_tui.workspace.history import History
 from peon_tui.workspace.repository import Checkout
 
@@ -23,7 +23,8 @@ class ProjectGone(WorkspaceError):
     def __init__(self, thread: Thread) -> None:
         self.cause = f"The project {thread.project} has been moved or deleted."
         if Path(thread.project).is_dir():
-            self.cause = f"{thread.project} no longer holds the repository of this worktree."
+            origin = thread.worktree.origin if thread.worktree else thread.project
+            self.cause = f"{origin} no longer holds the checkout that this worktree was made from."
         super().__init__(
             f"{self.cause} Put it back, or point this thread at its new place with /folder."
         )
@@ -48,7 +49,7 @@ class Folders:
         """The checkout that the worktree was made from. Raises `ProjectGone`."""
         checkout, own = self.checkpoints.checkout, Path(worktree.path)
         for folder in filter(Path.is_dir, map(Path, (worktree.origin, thread.project))):
-            with contextlib.suppress(NotARepository):
+            with contextlib.suppress(WorkspaceError):
                 found = await checkout(folder)
                 if not own.is_dir() or (await checkout(own)).common_dir == found.common_dir:
                     return found

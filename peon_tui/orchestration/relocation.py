@@ -9,8 +9,7 @@ from peon_tui.domain.state import Settings, Thread, Worktree
 from peon_tui.orchestration.core import Core
 from peon_tui.orchestration.folders import ProjectGone
 from peon_tui.workspace.errors import WorkspaceError
-from peon_tui.workspace.relinking import relink
-from peon_tui.workspace.worktrees import losses_in, remove_worktree
+from peon_tui.workspace.relinking import found_at, relink
 
 
 class Relocation:
@@ -30,7 +29,7 @@ class Relocation:
                     f"This thread works in a worktree, on the branch {worktree.branch}. "
                     "Merge it (/merge) or remove it (/remove-worktree) first."
                 )
-            return False
+            return True
         return folder != thread.cwd
 
     async def move(self, thread_id: str, folder: str) -> str:
@@ -40,7 +39,7 @@ class Relocation:
         worktree, project = thread.worktree, await self._core.projects.root(folder)
         text, relinked = f"This thread now works in {folder}.", False
         if worktree and not Path(worktree.path).is_dir():
-            text = f"{await self._leave(thread, worktree, folder, project)} {text}"
+            text = f"{await self._find_or_leave(thread, worktree, folder, project)} {text}"
         elif worktree and not _inside(worktree, folder):
             await self._follow(thread, worktree, folder, project)
             relinked = True
@@ -75,15 +74,21 @@ class Relocation:
             )
         )
 
-    async def _leave(self, thread: Thread, worktree: Worktree, folder: str, project: str) -> str:
-        """Its folder has gone, but its branch may hold commits that no other has."""
-        await self._update(thread.id, project=project)
-        await self._core.engine.dispatch(MoveThread(thread_id=thread.id, cwd=folder, worktree=None))
+    async def _find_or_leave(
+        self, thread: Thread, worktree: Worktree, folder: str, project: str
+    ) -> str:
+        """Nothing of it is removed: a folder that is missing may only have been moved."""
+        root = None
         with contextlib.suppress(WorkspaceError):
             repository = await self._folders.repository(thread, worktree)
-            if not await losses_in(repository, worktree):
-                await remove_worktree(repository, worktree)
-                return "The worktree has gone."
+            root = await found_at(Path(folder), worktree, repository)
+        moved = worktree.but(path=str(root)) if root else None
+        await self._update(thread.id, project=project)
+        await self._core.engine.dispatch(
+            MoveThread(thread_id=thread.id, cwd=folder, worktree=moved)
+        )
+        if moved:
+            return "The worktree has moved."
         return f"The worktree has gone. What was committed there is on {worktree.branch}."
 
     async def _bring_checkpoints(self, before: Thread, folder: str, *, proven: bool) -> None:

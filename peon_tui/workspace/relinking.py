@@ -1,4 +1,4 @@
-"""A worktree whose repository has moved: git's link between the two holds absolute paths."""
+"""A worktree or its repository has moved: git's link between the two holds absolute paths."""
 
 import asyncio
 import os
@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from peon_tui.domain.state import Worktree
-from peon_tui.workspace.errors import NotARepository, file_errors
+from peon_tui.workspace.errors import WorkspaceError, file_errors
 from peon_tui.workspace.project_root import project_root
 from peon_tui.workspace.repository import Checkout
 from peon_tui.workspace.worktrees import remove_worktree
@@ -25,8 +25,21 @@ async def relink(folder: Path, worktree: Worktree) -> bool:
     # `git worktree repair` would also rewrite the links of the user's own worktrees.
     with file_errors():
         (path / ".git").write_bytes(os.fsencode(f"gitdir: {record}\n"))
-        (record / "gitdir").write_bytes(os.fsencode(f"{path / '.git'}\n"))
+        _point_at(record, path)
     return True
+
+
+async def found_at(folder: Path, worktree: Worktree, project: Checkout) -> Path | None:
+    """The worktree's new place, if it has been moved to hold `folder`. Git is told of it."""
+    moved = await _checkout(folder)
+    if not moved or moved.git_dir.parent != project.common_dir / "worktrees":
+        return None
+    same_record = moved.git_dir.name.startswith(Path(worktree.path).name)
+    if not same_record or await moved.branch() != worktree.branch:
+        return None
+    with file_errors():
+        _point_at(moved.git_dir, moved.root)
+    return moved.root
 
 
 async def discard_stranded(worktree: Worktree) -> None:
@@ -34,16 +47,20 @@ async def discard_stranded(worktree: Worktree) -> None:
     path = Path(worktree.path)
     if (linked := await _checkout(path)) and linked.root == path:
         project = await project_root(path)
-        if project != path:
-            await remove_worktree(await Checkout.containing(project), worktree)
+        if project != path and (checkout := await _checkout(project)):
+            await remove_worktree(checkout, worktree)
     with file_errors(), suppress(FileNotFoundError):
         await asyncio.to_thread(shutil.rmtree, path)
 
 
 async def _checkout(folder: Path) -> Checkout | None:
-    with suppress(NotARepository):
+    with suppress(WorkspaceError):
         return await Checkout.containing(folder) if folder.is_dir() else None
     return None
+
+
+def _point_at(record: Path, worktree: Path) -> None:
+    (record / "gitdir").write_bytes(os.fsencode(f"{worktree / '.git'}\n"))
 
 
 def _record_of(project: Checkout, path: Path) -> Path | None:

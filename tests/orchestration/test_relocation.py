@@ -110,18 +110,62 @@ async def test_a_thread_can_move_within_its_worktree(core, project):
     assert (thread.cwd, thread.worktree) == (str(inner), before.worktree)
 
 
-@pytest.mark.parametrize("committed", [False, True])
-async def test_a_worktree_that_has_gone_is_left_and_its_commits_stay(core, project, committed):
+@pytest.mark.parametrize("by_git", [False, True])
+async def test_a_thread_follows_its_moved_worktree_and_loses_nothing(core, project, by_git):
+    thread, new = await worked(core, project, wants_worktree=True), project.with_name("elsewhere")
+    Repo(thread.cwd).git("add", "a.txt")
+    Repo(thread.cwd).write({"a.txt": "later\n"})
+    if by_git:
+        Repo(project).git("worktree", "move", thread.cwd, str(new))
+    else:
+        Path(thread.cwd).rename(new)
+
+    thread = await move(core, thread, new)
+
+    assert (thread.cwd, thread.worktree.path) == (str(new), str(new))
+    assert Repo(new).git("show", ":a.txt") == "one"
+    assert not (await core.worktrees.merge(thread.id, "Add a")).kept_for
+    assert Repo(project).read("a.txt") == "later\n"
+
+
+@pytest.mark.parametrize("remedy", ["folder", "delete"])
+async def test_in_a_bare_repository_the_worktrees_origin_can_go(core, project, remedy):
+    bare, origin, other = map(project.with_name, ("bare.git", "origin", "other"))
+    Repo(project).git("clone", "--bare", str(project), str(bare))
+    for checkout in origin, other:
+        Repo(bare).git("worktree", "add", str(checkout))
+    await core.projects.trust(root := await core.projects.root(str(origin)))
+    thread = await worked(core, root, wants_worktree=True, cwd=str(origin))
+    Repo(bare).git("worktree", "remove", str(origin))
+    await send(core, thread.id, "write b.txt two")
+    assert f"{origin} no longer holds" in (await at_rest(core, thread.id)).status.message
+
+    if remedy == "delete":
+        await core.delete_thread(thread.id, discard=True)
+        assert not Path(thread.cwd).exists()
+    else:
+        await move(core, thread, other)
+        await send(core, thread.id, "write b.txt two")
+        await at_rest(core, thread.id)
+        assert await changed(core, thread) == ["a.txt", "b.txt"]
+
+
+async def test_following_a_moved_project_counts_as_starting_the_agent_again(core, project):
     thread = await worked(core, project, wants_worktree=True)
-    if committed:
-        await core.worktrees.commit(thread.id, "Add a")
+
+    assert await Relocation(core).check(thread.id, str(renamed(project).root))
+
+
+async def test_a_worktree_that_has_gone_is_left_and_its_commits_stay(core, project):
+    thread = await worked(core, project, wants_worktree=True)
+    await core.worktrees.commit(thread.id, "Add a")
     shutil.rmtree(thread.cwd)
 
     thread = await move(core, thread, project)
 
     assert (thread.cwd, thread.worktree) == (str(project), None)
-    assert bool(Repo(project).git("branch", "--list", "peon/task")) == committed
-    assert ("peon/task" in await told_to_agent(core, thread)) == committed
+    assert Repo(project).git("show", "peon/task:a.txt") == "one"
+    assert "peon/task" in await told_to_agent(core, thread)
 
 
 async def test_diff_and_undo_follow_a_plain_thread_to_the_new_place(core, project):
