@@ -19,7 +19,7 @@ from weakref import WeakValueDictionary
 from peon_tui.domain.basics import PeonError, new_id
 from peon_tui.domain.commands import CopyTurns, DiscardStaged, StageEntries
 from peon_tui.domain.decision import Rejected
-from peon_tui.domain.messages import Entry, ToolCall, TurnEnd, UserText
+from peon_tui.domain.messages import Entry, Prompt, ToolCall, TurnEnd, UserText
 from peon_tui.domain.passage import Passage
 from peon_tui.domain.plain import counted
 from peon_tui.domain.projector import title_from
@@ -27,13 +27,16 @@ from peon_tui.domain.state import Setup, Thread
 from peon_tui.orchestration.engine import OrchestrationEngine
 from peon_tui.orchestration.projects import Projects
 from peon_tui.orchestration.retelling import Retelling
-from peon_tui.providers.history import DamagedHistory, History, PastSession, may_have_grown
+from peon_tui.providers.history import DamagedHistory, History, PastSession, Step, may_have_grown
 from peon_tui.store.database import explained
 from peon_tui.store.store import Store
 
 Result = Literal["imported", "updated", "unchanged", "empty", "damaged"]
 
 _READ_AT = "session file's time when last read"
+_LAST_WORDS_SECONDS = 3
+"""An agent that is stopped records that, and its unfinished reply, after the turn has ended."""
+_START_SECONDS = 60
 
 
 class Histories(Protocol):
@@ -94,10 +97,11 @@ class Imports:
                 except DamagedHistory as error:
                     yield Report(conversation, "damaged", str(error))
 
-    async def refresh(self, thread_id: str) -> None:
+    async def refresh(self, thread_id: str, *, find_again: bool = False) -> None:
         """Add the turns that a thread has had in its agent's own app, if their file can be read.
 
         After the thread's next prompt, they could no longer take their place in it.
+        `find_again` is slower, and notices a session that has gone on in another file.
         """
         async with self._refreshing.setdefault(thread_id, asyncio.Lock()):
             thread = await self._engine.thread(thread_id)
@@ -105,8 +109,11 @@ class Imports:
                 return
             if (last := await self.last_turn_in(thread, session.id)) is None:
                 return
+            if find_again:
+                self._files.pop(session.id, None)
+            since = last.at + (0 if thread.outcome == "completed" else _LAST_WORDS_SECONDS)
             with contextlib.suppress(DamagedHistory, Rejected, OSError):
-                if grown := await asyncio.to_thread(self._grown, thread.agent, session.id, last.at):
+                if grown := await asyncio.to_thread(self._grown, thread.agent, session.id, since):
                     await self._bring_up_to_date(thread, grown)
 
     def _grown(self, agent: str, session_id: str, since: float) -> Conversation | None:
@@ -126,14 +133,23 @@ class Imports:
         if not (last and isinstance(last.message, TurnEnd)):
             return 0
         transcript = await asyncio.to_thread(conversation.history.read, session)
+        sent = await self._unfinished_prompt(thread)
         # The last import may have come in the middle of a turn.
-        retelling = Retelling(thread, last.at, mid_turn=last.message.summary.copied)
-        latest = thread.turns
-        async for passage in _in_thread(retelling.passages(transcript.steps)):
+        retelling = Retelling(thread, last.at, mid_turn=last.message.summary.copied and not sent)
+        latest, self._files[session.id] = thread.turns, session.file
+        async for passage in _in_thread(retelling.passages(_without_echo(transcript.steps, sent))):
             await self._engine.dispatch(CopyTurns(thread_id=thread.id, passage=passage))
             latest = passage.last_turn.number
         await self._store.remember(thread.id, _READ_AT, session.modified)
         return latest - thread.turns
+
+    async def _unfinished_prompt(self, thread: Thread) -> Entry | None:
+        turns = await self._store.turns(thread.id)
+        if not turns or turns[-1].outcome == "completed" or turns[-1].copied:
+            return None
+        first = turns[-1].first_index
+        [opening] = await self._store.entries(thread.id, first, first + 1)
+        return opening if isinstance(opening.message, UserText) else None
 
     async def last_turn_in(self, thread: Thread, session_id: str) -> Entry | None:
         """The end of the thread's last turn, if its agent would go on from it in that session."""
@@ -221,6 +237,17 @@ def summary(results: Counter[Result]) -> str:
 async def _in_thread(passages: Iterator[Passage]) -> AsyncIterator[Passage]:
     while passage := await asyncio.to_thread(next, passages, None):
         yield passage
+
+
+def _without_echo(steps: Iterator[Step], sent: Entry | None) -> Iterator[Step]:
+    """The agent may have recorded peon's own prompt after peon last heard from it."""
+    for step in steps:
+        if sent and isinstance(step.what, Prompt) and 0 <= step.at - sent.at < _START_SECONDS:
+            # A briefing may stand before it.
+            is_echo, sent = step.what.text.strip().endswith(sent.message.text.strip()), None
+            if is_echo:
+                continue
+        yield step
 
 
 def _prompts(entries: Sequence[Entry]) -> list[str]:

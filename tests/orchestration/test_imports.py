@@ -1,6 +1,9 @@
 import asyncio
 import contextlib
 import json
+import shutil
+import time
+from pathlib import Path
 
 import pytest
 
@@ -110,6 +113,36 @@ async def test_a_refresh_reads_the_whole_file_only_if_it_has_a_new_turn(core, pa
     await core.folders.tell(thread.id, "A notice that is newer still.")
     await asyncio.gather(core.imports.refresh(thread.id), core.imports.refresh(thread.id))
     assert (await said(core, thread.id, "UserText"), len(reads)) == (["one", "two"], 1)
+
+
+async def test_peons_own_prompt_is_not_taken_for_a_turn_had_elsewhere(core, adapter, past):
+    past.turn("one")
+    thread = await imported(core)
+    await send(core, thread.id, "two")
+    await adapter.called("start_session")
+    await core.stop(thread.id)
+    past.at = time.time() + 10
+    past.prompt("<earlier>Word of an undo</earlier>\n\ntwo").reply("Half a")
+
+    await core.imports.refresh(thread.id)
+    assert (await core.store.thread(thread.id)).turns == 2
+
+    past.turn("two")
+    await core.imports.refresh(thread.id)
+    assert await said(core, thread.id) == ["ONE", "TWO"]
+
+
+async def test_opening_a_thread_finds_a_session_that_went_on_in_another_file(core, past):
+    past.turn("one")
+    thread = await imported(core)
+    await core.imports.refresh(thread.id)
+    (folder := past.file.parent.with_name("-other")).mkdir()
+    past.file = Path(shutil.copy(past.file, folder))
+    past.turn("two")
+
+    await core.imports.refresh(thread.id, find_again=True)
+
+    assert await said(core, thread.id, "UserText") == ["one", "two"]
 
 
 async def test_importing_again_adds_only_what_is_new(core, past):

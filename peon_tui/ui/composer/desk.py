@@ -196,7 +196,7 @@ class Desk(Steady):
         await destination.catch_up()
         self._follow()
         await self._read_profile()
-        await self._core.imports.refresh(destination.thread_id)
+        await self._core.imports.refresh(destination.thread_id, find_again=True)
 
     def _committed(self, commit: Commit) -> None:
         to = self._destination
