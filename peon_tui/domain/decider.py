@@ -37,7 +37,7 @@ def decide(thread: Thread | None, command: cmd.Command) -> list[ev.Event]:
         case cmd.UnqueuePrompt(prompt_id=prompt_id):
             if all(prompt.id != prompt_id for prompt in thread.queue):
                 raise Rejected("That prompt has already been sent.")
-            if thread.turn and prompt_id in thread.turn.steers:
+            if thread.turn and prompt_id in thread.turn.given:
                 raise Rejected("The agent has that prompt already. Interrupt it to take it back.")
             decision.emit(ev.PromptUnqueued, prompt_id=prompt_id)
         case cmd.ResumeQueue():
@@ -161,7 +161,7 @@ def _settle(decision: Decision, turn: int) -> None:
         decision.stop_check()
     decision.emit(ev.TurnSettled, turn=turn)
     thread = decision.thread
-    if thread.queue_moving and not thread.busy:
+    if thread.queue and not (thread.busy or thread.halted):
         decision.start_turn(thread.queue[0])
 
 

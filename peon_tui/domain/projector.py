@@ -57,7 +57,7 @@ def evolve(thread: Thread | None, event: ev.Event) -> Thread | None:
             return _steered(thread, prompt)
         case ev.SteerConfirmed(prompt_id=prompt_id):
             turn = thread.turn
-            return thread.but(turn=turn and turn.but(steers=(*turn.steers, prompt_id)))
+            return thread.but(turn=turn and turn.but(given=(*turn.given, prompt_id)))
         case ev.PromptQueued(prompt=prompt):
             return thread.but(queue=(*thread.queue, prompt), halted=False)
         case ev.QueuePaused():

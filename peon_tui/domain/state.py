@@ -95,8 +95,8 @@ class Turn(Value):
     activity: str = ""
     briefs: bool = False
     """Its prompt tells the agent what its session has missed."""
-    steers: tuple[str, ...] = ()
-    """The ids of the prompts that the agent has been given since, read or not."""
+    given: tuple[str, ...] = ()
+    """The ids of the steers that the agent has been given, read or not."""
 
 
 class OpenMessage(Value):
@@ -177,9 +177,9 @@ class Thread(Setup):
 
     @property
     def queue_paused(self) -> bool:
-        return bool(self.queue) and self.turn is None and self.halted
+        return bool(self.queue) and self.turn is None and not self.queue_moving
 
     @property
     def queue_moving(self) -> bool:
         """Whether a queued prompt starts once the turn ahead of it has been closed."""
-        return bool(self.queue) and not self.halted
+        return bool(self.queue) and self.busy and not self.halted

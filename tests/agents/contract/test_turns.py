@@ -149,7 +149,7 @@ async def test_a_steer_joins_the_running_turn(peon, model, project):
     await peon.during_turn((project / "began.txt").exists)
 
     await peon.order(SteerTurn, prompt=Prompt(text="Use tabs instead"))
-    await peon.during_turn(lambda: peon.thread.turn and peon.thread.turn.steers)
+    await peon.during_turn(lambda: peon.thread.turn and peon.thread.turn.given)
     (project / "release.txt").touch()
     await peon.finish()
 
@@ -167,7 +167,7 @@ async def test_a_steer_that_an_interrupt_overtakes_stays_in_the_queue(peon, mode
     await peon.send("Work", mode="full")
     await peon.during_turn((project / "began.txt").exists)
     await peon.order(SteerTurn, prompt=Prompt(text="Use tabs instead"))
-    await peon.during_turn(lambda: peon.thread.turn and peon.thread.turn.steers)
+    await peon.during_turn(lambda: peon.thread.turn and peon.thread.turn.given)
 
     await peon.order(InterruptTurn)
     await peon.finish("interrupted")
