@@ -17,6 +17,8 @@ class Capabilities(Value):
     todos: bool = False
     subagents: bool = False
     live_output: bool = False
+    background: bool = False
+    """It lists the commands that it leaves running."""
     tokens: bool = False
     cost: bool = False
     compaction: bool = False

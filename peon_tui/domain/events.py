@@ -164,6 +164,7 @@ class SessionRecorded(ThreadEvent):
     type: Literal["SessionRecorded"] = "SessionRecorded"
     session_id: str
     anchor: str = ""
+    provisional: bool = False
 
 
 class SessionForgotten(ThreadEvent):

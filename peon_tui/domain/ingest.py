@@ -65,8 +65,8 @@ def ingest(decision: Decision, turn_number: int | None, event: pe.ProviderEvent)
         case pe.SteerRead(prompt=prompt):
             decision.emit(ev.PromptUnqueued, prompt_id=prompt.id)
             decision.append(user_text(prompt))
-        case pe.SessionReached(session_id=session_id, anchor=anchor):
-            decision.emit(ev.SessionRecorded, session_id=session_id, anchor=anchor)
+        case pe.SessionReached():
+            decision.emit(ev.SessionRecorded, **event.model_dump(exclude={"type"}))
         case pe.TodosChanged(todos=todos):
             decision.update(todos=todos)
         case pe.Activity(text=text):
@@ -124,7 +124,7 @@ def standing_answer(thread: Thread, request: Request) -> Answer | None:
 def end_turn(decision: Decision, turn: Turn, outcome: Outcome, error: Error | None = None) -> None:
     thread = decision.thread
     session = thread.sessions.get(thread.agent) if turn.reached_agent else None
-    if session:
+    if session and (outcome == "completed" or not turn.provisional):
         untold = () if turn.briefs else session.missed(turn.first_index)
         session = session.but(seen=thread.size + 1, untold=untold)
     summary = TurnSummary(

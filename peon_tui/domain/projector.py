@@ -218,10 +218,10 @@ def _session_recorded(thread: Thread, event: ev.SessionRecorded) -> Thread:
     elif not (session.id == event.session_id or session.fork):
         # The agent has started afresh, as at /clear. What it dropped is not to be handed over.
         session = AgentSession(id=event.session_id, seen=thread.size)
-    session = session.but(id=event.session_id, anchor=event.anchor, fork=False)
+    session = session.but(id=event.session_id, cwd=thread.cwd, anchor=event.anchor, fork=False)
     return thread.but(
         sessions={**thread.sessions, thread.agent: session},
-        turn=thread.turn and thread.turn.but(reached_agent=True),
+        turn=thread.turn and thread.turn.but(reached_agent=True, provisional=event.provisional),
     )
 
 
@@ -244,5 +244,10 @@ def sessions_after(turns: Iterable[TurnSummary]) -> dict[str, AgentSession]:
 
     An agent that cannot fork is left out, so it starts afresh from a hand-over.
     """
-    latest = {turn.agent: turn.session for turn in turns if turn.session}
-    return {agent: session.but(fork=True) for agent, session in latest.items() if session.anchor}
+    sessions = {}
+    for agent, turn in {turn.agent: turn for turn in turns if turn.session}.items():
+        if (session := turn.session) and session.anchor:
+            # The anchor is the last before the turn broke off, so the copy has to be told of that.
+            cut = () if turn.outcome == "completed" else ((turn.first_index, session.seen),)
+            sessions[agent] = session.but(fork=True, untold=(*session.untold, *cut))
+    return sessions

@@ -65,6 +65,8 @@ class SessionReached(Value):
     type: Literal["SessionReached"] = "SessionReached"
     session_id: str
     anchor: str = ""
+    provisional: bool = False
+    """Unless the turn completes, the agent may drop it from the session, prompt and all."""
 
 
 class UsageReported(Value):

@@ -92,6 +92,8 @@ class Turn(Value):
     model: str = ""
     usage: Usage = Usage()
     reached_agent: bool = False
+    provisional: bool = False
+    """Its session keeps it only if it completes."""
     activity: str = ""
     briefs: bool = False
     """Its prompt tells the agent what its session has missed."""

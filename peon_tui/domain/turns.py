@@ -41,6 +41,8 @@ class AgentSession(Value):
     """The agent's own record of a thread."""
 
     id: str
+    cwd: str = ""
+    """Where its latest turn ran."""
     anchor: str = ""
     """The agent's name for the end of the latest turn. Empty if it cannot fork there."""
     fork: bool = False

@@ -156,6 +156,36 @@ async def test_geminis_plan_file_is_reviewed_and_then_carried_out(peon, model, s
     assert (sandbox.project / "a.txt").exists()
 
 
+def configure_gemini(sandbox, **settings):
+    path = sandbox.home / ".gemini/settings.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | settings))
+
+
+@gemini
+async def test_what_the_user_lets_gemini_do_stops_at_plan_mode(peon, model, sandbox):
+    configure_gemini(sandbox, tools={"allowed": ["run_shell_command(touch)", "write_file"]})
+    for attempt in Run("touch a.txt"), Write(str(sandbox.project / "a.txt"), "a\n"):
+        model.script([attempt])
+        await peon.turn("Try it", mode="plan")
+        assert not (sandbox.project / "a.txt").exists()
+
+    model.script([Run("touch a.txt")])
+    await peon.turn("Now do it", mode="ask")
+    assert (sandbox.project / "a.txt").exists()
+
+
+@gemini
+async def test_an_administrators_policy_for_gemini_still_holds(peon, model, sandbox):
+    policy = sandbox.home / "admin.toml"
+    policy.write_text('[[rule]]\ntoolName = "run_shell_command"\ndecision = "deny"\npriority = 1\n')
+    configure_gemini(sandbox, adminPolicyPaths=[str(policy)])
+    model.script([Run("touch a.txt")])
+
+    await peon.turn("Try it", mode="full")
+
+    assert not (sandbox.project / "a.txt").exists()
+
+
 @gemini
 async def test_gemini_without_a_key_says_how_to_log_in(peon):
     del os.environ["GEMINI_API_KEY"], os.environ["GOOGLE_GEMINI_BASE_URL"]

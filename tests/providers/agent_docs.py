@@ -29,6 +29,7 @@ LABELS = {
     "todos": "To-do list",
     "subagents": "Subagents, nested under their call",
     "live_output": "Live command output",
+    "background": "Lists its background commands",
     "tokens": "Tokens and context",
     "cost": "Cost",
     "compaction": "`/compact`",

@@ -47,7 +47,8 @@ class AcpConversation:
         self._interrupted = False
 
     def arguments(self) -> list[str]:
-        return list(self._access().arguments)
+        env = {**os.environ, **self._link.agent.env}
+        return [*self._dialect.arguments(self._config.cwd, env), *self._access().arguments]
 
     def environment(self) -> dict[str, str]:
         return {**self._dialect.environment, **self._access().environment}
@@ -73,7 +74,8 @@ class AcpConversation:
         if self._interrupted:
             self._link.emit(pe.TurnComplete())
         else:
-            self._link.emit(pe.SessionReached(session_id=self._session.id))
+            provisional = self._dialect.drops_unfinished_turns
+            self._link.emit(pe.SessionReached(session_id=self._session.id, provisional=provisional))
             self._send(blocks)
 
     async def interrupt(self) -> None:

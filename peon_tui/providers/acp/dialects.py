@@ -1,4 +1,4 @@
-"""Where particular agents depart from the protocol. The rest of this package names none."""
+"""Where particular agents depart from the protocol. The protocol's own modules name none."""
 
 import json
 import re
@@ -8,6 +8,7 @@ from pathlib import PurePath
 
 from peon_tui.domain.agents import Capabilities
 from peon_tui.providers.acp.failures import error_text
+from peon_tui.providers.acp.gemini_policy import plan_policy
 from peon_tui.providers.conversation import Frame
 from peon_tui.providers.presets import Agent
 
@@ -29,12 +30,14 @@ class Access:
 class Dialect:
     capabilities: Capabilities = PROTOCOL_CAPABILITIES
     environment: Mapping[str, str] = field(default_factory=dict)
+    arguments: Callable[[str, Mapping[str, str]], tuple[str, ...]] = lambda cwd, env: ()
     access_to: Callable[[str], Access] = lambda folder: Access()
     login_hint: str = ""
     checks_login: bool = False
     """It opens no session until the user has logged in."""
     swallows_slashes: bool = False
     """It ignores a prompt that starts with a slash and is none of its commands."""
+    drops_unfinished_turns: bool = False
     broken_commands: tuple[str, ...] = ()
     """Commands that it lists but cannot finish over ACP."""
     rewrite: Callable[[Frame], Frame | None] = lambda update: update
@@ -124,9 +127,11 @@ DIALECTS = {
         # peon starts agents only in trusted folders. Gemini cannot ask over ACP, and would leave
         # out the user's MCP servers and the project's instructions.
         environment={"GEMINI_CLI_TRUST_WORKSPACE": "true"},
+        arguments=plan_policy,
         access_to=lambda folder: Access(arguments=(f"--include-directories={folder}",)),
         login_hint="Run `gemini` and sign in.",
         checks_login=True,
+        drops_unfinished_turns=True,
         rewrite=_rewrite_gemini,
     ),
     "opencode": Dialect(

@@ -36,6 +36,9 @@ class Session:
         """Empty until it is open, and so throughout the replay of its history."""
 
     async def open(self, cwd: str, earlier: AgentSession | None) -> None:
+        # Resumed in another folder, OpenCode would go on working in the first.
+        if earlier and (earlier.fork or earlier.cwd not in ("", cwd)):
+            raise SessionLost(f"{self._name} cannot copy a session, or move it to another folder.")
         self._handshake = await self._request("initialize", _INITIALIZE)
         if (version := self._handshake.get("protocolVersion")) != failures.PROTOCOL_VERSION:
             raise failures.wrong_version(version, self._name, self._link.agent.install)
@@ -106,7 +109,7 @@ class Session:
         )
 
     async def _resume(self, earlier: AgentSession, place: Frame) -> None:
-        if earlier.fork or not (method := self._resume_method()):
+        if not (method := self._resume_method()):
             raise SessionLost(f"{self._name} cannot take up an earlier session.")
         named = {"sessionId": earlier.id}
         try:

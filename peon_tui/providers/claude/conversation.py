@@ -82,8 +82,6 @@ class ClaudeConversation:
         prompt_id = self._expect_prompt()
         try:
             await self._settings.apply(config)
-            if not prompt.is_command:
-                self._translator.anchor_at(prompt_id)
             await self._send(prompt_id, prompt)
         except AgentError as error:
             if prompt_id in self._unsent:
@@ -153,7 +151,6 @@ class ClaudeConversation:
             case {"type": "command_lifecycle", "command_uuid": prompt_id, "state": state}:
                 if state in ("started", "completed") and prompt_id in self._steers:
                     self._link.emit(pe.SteerRead(prompt=self._steers.pop(prompt_id)))
-                self._emit(self._translator.translate(frame))
             case {"type": "result"}:
                 failure = self._translator.failure(frame)
                 self._turns.failure = self._turns.failure or failure

@@ -19,6 +19,7 @@ CAPABILITIES = Capabilities(
     todos=True,
     subagents=True,
     live_output=True,
+    background=True,
     tokens=True,
     cost=True,
     compaction=True,

@@ -18,7 +18,7 @@ class Translator:
         self.messages = Messages(cwd)
         self._meter = Meter()
         self._session_id = ""
-        self._anchor, self._next_anchor = anchor, ""
+        self._anchor = anchor
         self._streaming_id = self._streamed_id = ""
         self._api_error = ""
         self._reset_time: float | None = None
@@ -45,12 +45,6 @@ class Translator:
                     yield pe.Notice(text=failures.complaint(frame), level="warning")
                 yield self._meter.report(frame)
                 yield from self._follow_schedule()
-            case {
-                "type": "command_lifecycle",
-                "state": "started",
-                "command_uuid": self._next_anchor,
-            }:
-                yield from self._reach({"uuid": self._next_anchor})
             case {"type": "system"}:
                 yield from self._system(frame)
             case {"type": "rate_limit_event", "rate_limit_info": limit}:
@@ -68,10 +62,6 @@ class Translator:
     def failure(self, result: Frame) -> pe.Error | None:
         cause, self._api_error = self._api_error, ""
         return failures.failure(result, cause, self._reset_time)
-
-    def anchor_at(self, prompt_id: str) -> None:
-        """A turn may be interrupted before the agent has finished any message of its own."""
-        self._next_anchor = prompt_id
 
     def session(self) -> Events:
         if self._session_id:

@@ -17,6 +17,7 @@ CAPABILITIES = Capabilities(
     todos=True,
     subagents=True,
     live_output=True,
+    background=True,
     tokens=True,
     compaction=True,
     resume=True,

@@ -125,6 +125,8 @@ async def allowed(app: PeonApp, argument: str) -> None:
 
 async def background(app: PeonApp, argument: str) -> None:
     if not (tasks := visible_thread(app).background):
+        if not (await _profile(app, app.pane)).capabilities.background:
+            raise PeonError(f"{app.pane.setup.agent} does not say what it leaves running.")
         raise PeonError("The agent has nothing running in the background.")
     listing = "\n".join(f"• {task}" for task in tasks)
     await app.ask(Choice("Running in the background", listing, [Item(None, piece("Close"))]))

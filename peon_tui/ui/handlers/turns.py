@@ -96,9 +96,10 @@ async def _continue(core: Core, thread: Thread) -> None:
 
 
 async def _continuation(core: Core, thread: Thread) -> Prompt:
-    """An agent that never got the prompt needs the prompt itself."""
+    """An agent that never got the prompt, or has dropped it, needs the prompt itself."""
     last = next(reversed(await core.store.turns(thread.id)), None)
-    if last is None or (last.session and last.agent == thread.agent):
+    kept = last and last.session and last.session.seen > last.first_index
+    if last is None or (kept and last.agent == thread.agent):
         return Prompt(text="Continue.")
     opening, *rest = (e.message for e in await core.store.entries(thread.id, last.first_index))
     begun = last.session and any(isinstance(m, AssistantText | ToolCall) for m in rest)

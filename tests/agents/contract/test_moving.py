@@ -1,6 +1,7 @@
 """A thread changes agent or is forked, and the model is told no more and no less than it should."""
 
 import re
+from pathlib import Path
 
 import pytest
 
@@ -65,6 +66,7 @@ async def test_a_fork_after_an_interrupted_reply_knows_what_was_asked(peon, mode
     await peon.turn("Forked question")
 
     assert "Remember the heron" in model.requests[-1].text
+    assert "The turn did not finish: Interrupted" in model.requests[-1].prompt
     assert "Later" not in model.requests[-1].text
     assert not any("cannot resume" in notice.text for notice in peon.messages(Notice))
 
@@ -78,3 +80,32 @@ async def test_a_slash_command_does_not_use_up_the_hand_over(peon, model, agent)
     await peon.turn("Go on")
 
     assert "Remember the heron" in model.requests[-1].prompt
+
+
+async def test_a_thread_works_in_its_new_worktree_and_then_where_it_came_from(peon, model, project):
+    await peon.turn("Remember the heron", mode="full")
+
+    model.script([Run("touch there.txt")])
+    await peon.turn("In the worktree", wants_worktree=True)
+    assert Path(peon.thread.worktree.path, "there.txt").exists()
+    assert not (project / "there.txt").exists()
+
+    await peon.core.worktrees.remove(peon.thread.id, discard=True)
+    model.script([Run("touch here.txt")])
+    await peon.turn("Back again")
+    assert (project / "here.txt").exists()
+    assert "Remember the heron" in model.requests[-1].text
+
+
+async def test_an_interrupted_prompt_and_its_hand_over_are_not_forgotten(peon, model, agent):
+    await peon.turn("Remember the heron", agent="codex" if agent == "claude" else "claude")
+    model.script(Say("Half a ", Gate()))
+    await peon.send("Refactor the parser", agent=agent)
+    await peon.during_turn(lambda: "Half" in peon.reply)
+    await peon.order(InterruptTurn)
+    await peon.finish("interrupted")
+
+    await peon.turn("Continue.")
+
+    assert "Remember the heron" in model.requests[-1].text
+    assert "Refactor the parser" in model.requests[-1].text
