@@ -64,12 +64,12 @@ class Folders:
             return True
         return not Path(thread.cwd).is_dir()
 
-    async def reviewers_in(self, worktree: Worktree, author: Thread) -> list[str]:
-        return [
-            thread.id
-            for thread in await self.store.threads(project=author.project)
-            if thread.reviews == author.id and Path(thread.cwd).is_relative_to(worktree.path)
-        ]
+    async def guests_in(self, worktree: Worktree, owner: Thread) -> list[Thread]:
+        """The other threads that work there, or whose own worktree was made from there."""
+        threads = await self.store.threads(project=owner.project)
+        threads += await self.store.threads(project=owner.project, archived=True)
+        homes = ((t, t.worktree.origin if t.worktree else t.cwd) for t in threads)
+        return [t for t, home in homes if Path(home).is_relative_to(worktree.path)]
 
     async def working_in(self, folder: str | Path) -> list[Thread]:
         """The threads, of any process, that have a turn running in the same checkout."""

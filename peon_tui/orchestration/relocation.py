@@ -66,8 +66,8 @@ class Relocation:
         if folder == project and Path(worktree.origin).is_relative_to(thread.project):
             same_part = origin / Path(worktree.origin).relative_to(thread.project)
             origin = same_part if same_part.is_dir() else origin
-        for id in [*await self._folders.reviewers_in(worktree, thread), thread.id]:
-            await self._update(id, project=project)
+        for each in [*await self._folders.guests_in(worktree, thread), thread]:
+            await self._update(each.id, project=project)
         await self._core.engine.dispatch(
             MoveThread(
                 thread_id=thread.id, cwd=thread.cwd, worktree=worktree.but(origin=str(origin))

@@ -144,9 +144,15 @@ class Worktrees:
             await self._checkpoints.forget_folder(project.root, Path(worktree.path))
             cwd = cwd if Path(cwd).is_dir() else str(project.root)
         text = f"The worktree has been removed. This thread now works in {cwd}."
-        for id in [thread_id, *await self._folders.reviewers_in(worktree, thread)]:
-            await self._folders.engine.dispatch(MoveThread(thread_id=id, cwd=cwd, worktree=None))
-            await self._folders.tell(id, text, for_agent=True)
+        dispatch = self._folders.engine.dispatch
+        for each in [thread, *await self._folders.guests_in(worktree, thread)]:
+            if each is not thread and (own := each.worktree):
+                base = worktree.base if own.base == worktree.branch else own.base
+                own = own.but(origin=cwd, base=base)
+                await dispatch(MoveThread(thread_id=each.id, cwd=each.cwd, worktree=own))
+            else:
+                await dispatch(MoveThread(thread_id=each.id, cwd=cwd, worktree=None))
+                await self._folders.tell(each.id, text, for_agent=True)
 
     async def _at_rest(self, thread_id: str, action: str) -> tuple[Checkout, Worktree]:
         thread, worktree = await self._resting(thread_id, action)

@@ -1,5 +1,6 @@
 import shutil
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -13,7 +14,7 @@ from peon_tui.wiring import open_core
 from peon_tui.workspace.restore import Conflict
 from peon_tui.workspace.snapshots import MAX_FILE_BYTES
 from tests.cli.conftest import is_gone
-from tests.driving import at_rest, said, send
+from tests.driving import at_rest, said, send, start_thread
 from tests.racing import SIGN, check_output, enlist, finish_race, start_race
 
 HANG = "echo $$; exec sleep 300"
@@ -278,3 +279,18 @@ async def test_outside_git_nothing_starts(core, tmp_path):
     with pytest.raises(PeonError, match="needs git"):
         await start_race(core, folder)
     assert await core.store.threads() == []
+
+
+@pytest.mark.parametrize("merged", ["before keeping", "after keeping"])
+async def test_a_race_in_a_worktree_follows_that_when_it_is_merged(core, project, merged):
+    parent = await at_rest(
+        core, await start_thread(core, project, "write a.txt one", wants_worktree=True)
+    )
+    hare, _ = await finish_race(core, await start_race(core, parent.cwd))
+
+    steps = [partial(core.worktrees.merge, parent.id, "Add a"), partial(Races(core).keep, hare.id)]
+    for step in steps if merged == "before keeping" else reversed(steps):
+        await step()
+
+    assert (project / "answer.txt").read_text() == "hare\n"
+    assert (await core.folders.thread(hare.id)).cwd == str(project)
