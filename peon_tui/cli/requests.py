@@ -49,7 +49,7 @@ async def _answer_to(
     if not has_terminal():
         tell(describe(request))
         tell("There is no terminal to ask on. See --mode, and `peon run --detach`.")
-        return Answer(verdict="deny")
+        return Answer(verdict="deny", unattended=True)
     gone = engine.wait_until(thread_id, lambda thread: request not in thread.requests)
     asking, waiting = asyncio.create_task(ask(request)), asyncio.create_task(gone)
     try:

@@ -64,6 +64,13 @@ async def _in_thread(args: Namespace, core: Core, prompt: Prompt) -> cmd.Command
         wants_worktree=(args.worktree and not thread.worktree) or None,
     )
     await require_trust(core, thread.project)
+    # They would govern the running turn too, and a looser mode would answer its requests.
+    differs = any(value not in (None, getattr(thread, name)) for name, value in settings)
+    if differs and (thread.turn or thread.queue_moving):
+        raise ConfigError(
+            "This thread is working, so its agent, model, mode and folder stay as they are. "
+            f"Leave those flags out, or first run `peon wait {thread.id}`."
+        )
     await core.imports.refresh(thread.id)
     try:
         await core.engine.dispatch(cmd.UpdateThread(thread_id=thread.id, settings=settings))
@@ -129,7 +136,7 @@ class _Turn:
         thread = commit.thread
         if self._number is None and thread and self._prompt in thread.queue:
             if thread.queue_paused:
-                self._abandon("The turn ahead failed or was stopped. This prompt stays queued.")
+                self._abandon("Not sent: the turn ahead failed or was stopped. The app has it.")
         elif self._number is None and any(self._unqueues(event) for event in commit.events):
             self._abandon("The prompt was taken off the queue.")
         elif thread is None:

@@ -27,7 +27,10 @@ async def run(args: Namespace, core: Core) -> int:
         return complain(thread.status.message, ExitCode.FAILED)
     if thread.queue_paused:
         return complain("The thread was stopped with prompts in its queue.", ExitCode.INTERRUPTED)
-    return ExitCode.WAITING if thread.requests else OUTCOME_CODES[thread.outcome]
+    if thread.requests:
+        return ExitCode.WAITING
+    denied = thread.denied_unattended and thread.outcome == "completed"
+    return ExitCode.DENIED if denied else OUTCOME_CODES[thread.outcome]
 
 
 def _needs_no_waiting(thread: Thread) -> bool:

@@ -67,6 +67,8 @@ def evolve(thread: Thread | None, event: ev.Event) -> Thread | None:
         case ev.RequestOpened(request=request):
             return thread.but(requests=(*thread.requests, request), updated_at=event.at)
         case ev.RequestAnswered(request_id=gone) | ev.RequestExpired(request_id=gone):
+            if isinstance(event, ev.RequestAnswered) and event.answer.unattended:
+                thread = thread.but(denied_unattended=True)
             waiting = tuple(request for request in thread.requests if request.id != gone)
             return thread.but(requests=waiting, updated_at=event.at)
         case ev.SessionRecorded():
@@ -181,6 +183,7 @@ def _turn_started(thread: Thread, event: ev.TurnStarted) -> Thread:
         title=thread.title or title_from(prompt.text),
         queue=tuple(queued for queued in thread.queue if queued.id != prompt.id),
         halted=False,
+        denied_unattended=False,
     )
 
 

@@ -68,6 +68,8 @@ class Answer(Value):
     """For each question, the labels chosen or the text typed."""
     mode: Mode = "ask"
     """The mode in which an accepted plan is carried out."""
+    unattended: bool = False
+    """A denial given because there was nobody to ask."""
 
     @property
     def allowed(self) -> bool:

@@ -131,6 +131,8 @@ class Thread(Setup):
     """The number of the latest turn. Numbers start at 1 and are never used twice."""
     turn: Turn | None = None
     outcome: Outcome | None = None
+    denied_unattended: bool = False
+    """In its latest turn, a request was denied because there was nobody to ask."""
     unsettled: dict[int, int] = Field(default_factory=dict)
     """Ended turns whose closing steps have yet to run, with the index of each one's end.
 

@@ -56,6 +56,19 @@ def test_a_turn_detaches_from_a_caller_that_closed_its_streams(peon, project):
     assert peon.messages(thread_id, "assistant") == ["Alone"]
 
 
+def test_a_scripts_flags_do_not_take_over_a_running_turn(peon, project):
+    thread_id = peon.detached("ask file")
+    eventually(lambda: peon.thread()["requests"])
+
+    refused = peon("run", "--thread", thread_id, "--mode", "full", "say Hello")
+    peon.detached("say Same mode", "--thread", thread_id, "--mode", "ask")
+
+    assert (refused.returncode, "peon wait" in refused.stderr) == (2, True)
+    assert peon("deny", thread_id).returncode == 0
+    assert peon("wait", thread_id).returncode == 0
+    assert (peon.thread()["mode"], (project / "file").exists()) == ("ask", False)
+
+
 def test_stop_wait_and_delete(peon):
     thread_id = peon.detached("wait")
     assert peon("wait", thread_id, "--timeout", "0").returncode == 124

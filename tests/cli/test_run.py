@@ -104,6 +104,7 @@ def test_an_untrusted_folder_is_refused_without_a_terminal(untrusting_peon, proj
 
 def test_without_a_terminal_a_request_is_denied(peon, project):
     assert peon("run", "ask file").returncode == 3
+    assert peon("wait", peon.thread()["id"]).returncode == 3
     assert not (project / "file").exists()
 
 
