@@ -22,9 +22,14 @@ class Checkpoints:
         self._checkouts: dict[Path, Checkout] = {}
         # A turn that starts during a folder's slow first checkpoint waits for it, not repeats it.
         self._snapshotting: dict[Path, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._recording: dict[str, asyncio.Task[None]] = {}
 
     async def history(self, folder: Path, thread_id: str) -> History:
         """A thread's history. `folder` is in any checkout of its repository."""
+        if recording := self._recording.get(thread_id):
+            await asyncio.wait([recording])
+            if self._recording.pop(thread_id, None):
+                recording.result()
         return History(await self.objects(folder), thread_id)
 
     async def checkout(self, folder: Path) -> Checkout:
@@ -44,8 +49,10 @@ class Checkpoints:
             return await take_snapshot(await self.objects(folder), checkout)
 
     async def begin_turn(self, folder: Path, thread_id: str, number: int) -> None:
+        """Returns once the files are stored. The prompt need not wait for the ref to them."""
         step = Step("turn", number, (await self.checkout(folder)).root, await self.take(folder))
-        await (await self.history(folder, thread_id)).record(step)
+        history = await self.history(folder, thread_id)
+        self._recording[thread_id] = asyncio.Task(history.record(step))
 
     async def end_turn(
         self, folder: Path, thread_id: str, number: int, edited: Iterable[str]

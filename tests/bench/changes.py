@@ -35,6 +35,7 @@ async def _checkpoint(trial, paths):
             trial.repo.git("status")
         with stopwatch(trial.clock) as checkpoint:
             await store.begin_turn(trial.project, "thread", turn)
+            await store.history(trial.project, "thread")
         checkpoints.append(checkpoint)
         statuses.append(status)
     return first, typical(checkpoints), typical(statuses)
