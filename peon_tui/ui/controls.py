@@ -64,6 +64,8 @@ class Controls:
 
     async def route(self, key: events.Key, to_widgets: Callable[[], Awaitable[None]]) -> None:
         """Deal with a key from the terminal. The next is not read until this returns."""
+        if key.key != "escape":
+            self._app.pane.input.just_escaped.end()
         app = self._app
         action = app.keymap.action_for(key.key)
         in_window = app.window.is_active

@@ -47,6 +47,10 @@ async def test_a_second_escape_after_a_dialog_does_not_interrupt(open_app, threa
     await user.sees("❯ still here")
     await user.app.core.engine.flush()
     assert user.app.pane.thread.turn
+    user.press("f1")
+    await user.sees("esc close")
+    user.press("escape")
+    await user.until(lambda: user.app.pane.input.just_escaped.lasts)
     clock.now += 0.61
     user.press("escape")
     await user.sees("Interrupted")
@@ -187,3 +191,15 @@ async def test_a_store_failure_stays_in_view(open_app, threads, core, adapter, m
         await user.until(lambda: "✗ The disk is [full]." in user.lines()[0])
     await threads.working("There is room again")
     await user.until(lambda: "disk" not in user.lines()[0])
+
+
+async def test_an_escape_after_other_keys_closes_the_popup_that_they_opened(open_app):
+    user = await open_app()
+    user.press("f1")
+    await user.sees("esc close")
+    user.press("escape", "/")
+    await user.sees("/archive")
+
+    user.press("escape")
+
+    await user.no_longer_sees("/archive")
