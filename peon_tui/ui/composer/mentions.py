@@ -3,8 +3,7 @@
 import asyncio
 import os
 import re
-from collections.abc import Callable, Iterator
-from itertools import compress
+from itertools import chain, compress, islice, repeat
 
 from peon_tui.ui.composer.draft import CHIP
 from peon_tui.ui.fuzzy import spread_out
@@ -42,25 +41,23 @@ class PathIndex:
                 folder = folder.rpartition("/")[0]
         paths = [*files, *(f"{folder}/" for folder in sorted(folders))]
         self._paths = sorted(filter(str.isprintable, paths), key=len)
-        self._lowered = [path.lower() for path in self._paths]
-        self._names = [path[path.rfind("/", 0, -1) + 1 :] for path in self._lowered]
 
     async def search(self, query: str) -> list[str]:
         """The best kind of match first, and then the shortest. The loop runs on meanwhile."""
-        found: dict[str, None] = {}
-        for texts, matches in self._kinds_of_match(query.lower()):
-            for start in range(0, len(texts), _PATHS_AT_ONCE):
-                batch = slice(start, start + _PATHS_AT_ONCE)
-                found |= dict.fromkeys(compress(self._paths[batch], map(matches, texts[batch])))
-                if len(found) >= _MAX_MATCHES:
-                    return list(found)[:_MAX_MATCHES]
-                await asyncio.sleep(0)
-        return list(found)
-
-    def _kinds_of_match(self, query: str) -> Iterator[tuple[list[str], Callable[[str], object]]]:
-        whole = re.compile(re.escape(query))
-        yield self._names, whole.match
-        yield self._lowered, whole.search
-        if query:
-            yield self._names, spread_out(query).match
-            yield self._lowered, spread_out(query).match
+        if not (query := query.lower()):
+            return self._paths[:_MAX_MATCHES]
+        whole, scattered = re.compile(re.escape(query)), spread_out(query)
+        kinds: list[list[str]] = [[], [], [], []]
+        for start in range(0, len(self._paths), _PATHS_AT_ONCE):
+            batch = self._paths[start : start + _PATHS_AT_ONCE]
+            # Every kind of match is one of these, so most paths are read only once.
+            paths = list(compress(batch, map(scattered.match, map(str.lower, batch))))
+            lowered = list(map(str.lower, paths))
+            names = [path[path.rfind("/", 0, -1) + 1 :] for path in lowered]
+            tests = map(whole.match, names), map(whole.search, lowered), map(scattered.match, names)
+            for found, matches in zip(kinds, (*tests, repeat(True)), strict=True):
+                found.extend(islice(compress(paths, matches), _MAX_MATCHES - len(found)))
+            if len(kinds[0]) == _MAX_MATCHES:
+                break
+            await asyncio.sleep(0)
+        return list(dict.fromkeys(chain(*kinds)))[:_MAX_MATCHES]
