@@ -5,12 +5,7 @@ from collections.abc import Iterable
 from typing import assert_never
 
 from peon_tui.domain import events as ev
-from peon_tui.domain.messages import (
-    Prompt,
-    ThinkingBlock,
-    ToolCall,
-    ToolResult,
-)
+from peon_tui.domain.messages import Prompt, ThinkingBlock, ToolCall, ToolResult
 from peon_tui.domain.state import OpenMessage, Thread, Turn
 from peon_tui.domain.turns import AgentSession, TurnSummary
 

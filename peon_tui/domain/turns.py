@@ -54,6 +54,9 @@ class AgentSession(Value):
     usage: Usage = Usage()
     """What has been counted so far, for agents that report running totals."""
 
+    def ran_outside(self, folder: str) -> bool:
+        return self.cwd not in ("", folder)
+
     def missed(self, size: int) -> tuple[tuple[int, int], ...]:
         """The ranges that it does not know, among the thread's first `size` entries."""
         return (*self.untold, (self.seen, size)) if self.seen < size else self.untold

@@ -188,7 +188,7 @@ class ProviderReactor:
 
     async def _forget_session(self, thread: Thread) -> None:
         session = thread.sessions.get(thread.agent)
-        where = " in another folder" if session and session.cwd not in ("", thread.cwd) else ""
+        where = " in another folder" if session and session.ran_outside(thread.cwd) else ""
         text = f"{thread.agent} cannot resume its session{where}, so it starts a new one."
         await self._engine.submit(cmd.AddNotice(thread_id=thread.id, notice=pe.Notice(text=text)))
         await self._engine.dispatch(cmd.ForgetSession(thread_id=thread.id, agent=thread.agent))

@@ -37,7 +37,7 @@ class Session:
 
     async def open(self, cwd: str, earlier: AgentSession | None) -> None:
         # Resumed in another folder, OpenCode would go on working in the first.
-        if earlier and (earlier.fork or earlier.cwd not in ("", cwd)):
+        if earlier and (earlier.fork or earlier.ran_outside(cwd)):
             raise SessionLost(f"{self._name} cannot copy a session, or move it to another folder.")
         self._handshake = await self._request("initialize", _INITIALIZE)
         if (version := self._handshake.get("protocolVersion")) != failures.PROTOCOL_VERSION:
