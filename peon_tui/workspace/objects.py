@@ -35,7 +35,6 @@ _CONFIG = """\
     protectNTFS = false
 [index]
     version = 4
-    skipHash = true
 [gc]
     auto = 0
     cruftPacks = true
