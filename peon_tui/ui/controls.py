@@ -104,6 +104,8 @@ class Controls:
 
         async def attempt() -> None:
             try:
+                # Textual starts tasks eagerly, so this could end before it is known to hold keys.
+                await asyncio.sleep(0)
                 with reporting(self._app):
                     await work()
             finally:
