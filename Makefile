@@ -3,7 +3,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test check docs snapshots screenshots test-agents test-install agents offline soak endurance fuzz bench
+.PHONY: store-format run test check docs snapshots screenshots test-agents test-install agents offline soak endurance fuzz bench
 
 # A mistake in config.toml gives no count, and is left for peon to explain.
 COUNT_AGENTS := from peon_tui.config import Paths, load_config; \
@@ -29,6 +29,9 @@ check: .venv/.installed-dev
 docs: .venv/.installed-dev
 	$(BIN)/python -m peon_tui.ui.key_docs > docs/keys.md
 	$(BIN)/python -m tests.providers.agent_docs
+
+store-format: .venv/.installed-dev
+	$(BIN)/python -m tests.store.format_record
 
 snapshots: .venv/.installed-dev $(if $(PICTURES),.venv/.installed-screenshots)
 	REWRITE_SNAPSHOTS=1 $(BIN)/pytest tests/ui/snapshots $(ARGS)

@@ -84,11 +84,13 @@ def build_adapter(config: Config, name: str, listener: AdapterListener) -> Provi
 
 
 @contextlib.asynccontextmanager
-async def open_core(config: Config, build: BuildAdapter | None = None) -> AsyncIterator[Core]:
-    """Leaving it stops whatever this process is still running."""
+async def open_core(
+    config: Config, build: BuildAdapter | None = None, *, guest: bool = False
+) -> AsyncIterator[Core]:
+    """Leaving it stops whatever this process is still running. For `guest`, see `Store.open`."""
     data = config.paths.data
     async with contextlib.AsyncExitStack() as stack:
-        store = await stack.enter_async_context(Store.open(data))
+        store = await stack.enter_async_context(Store.open(data, guest=guest))
         stack.enter_context(logging_to(data / "logs"))
         engine = OrchestrationEngine(store)
         projects, attachments = Projects(store), Attachments(data / "attachments")

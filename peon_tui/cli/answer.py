@@ -3,10 +3,10 @@
 from argparse import Namespace
 
 from peon_tui.cli.common import say, with_core
-from peon_tui.cli.requests import describe
+from peon_tui.cli.requests import ask, describe, has_terminal
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.commands import AnswerRequest
-from peon_tui.domain.requests import Answer
+from peon_tui.domain.requests import Answer, Questions
 from peon_tui.orchestration.core import Core
 
 
@@ -21,6 +21,9 @@ async def run(args: Namespace, core: Core) -> int:
         raise PeonError(f"Choose one of these with --request:{waiting}")
     approving = args.command == "approve"
     answer = Answer(verdict="allow") if approving else Answer(verdict="deny", message=args.message)
+    if approving and isinstance(meant[0], Questions) and has_terminal():
+        answer = await ask(meant[0])
+        approving = answer.verdict == "allow"
     await core.engine.dispatch(
         AnswerRequest(thread_id=thread.id, request_id=meant[0].id, answer=answer)
     )

@@ -24,6 +24,8 @@ OUTCOME_CODES = {
     "failed": ExitCode.FAILED,
     "interrupted": ExitCode.INTERRUPTED,
 }
+_GUEST_COMMANDS = ("approve", "deny", "export", "search", "stop", "wait")
+"""They work while an older peon keeps the store in its format."""
 
 
 def with_core(
@@ -32,7 +34,7 @@ def with_core(
     async def opened(args: Namespace, config: Config) -> int:
         from peon_tui.wiring import open_core
 
-        async with open_core(config) as core:
+        async with open_core(config, guest=args.command in _GUEST_COMMANDS) as core:
             return await command(args, core)
 
     return lambda args, config: asyncio.run(opened(args, config))

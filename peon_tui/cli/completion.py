@@ -63,5 +63,5 @@ def _values(argument: Argument, config: Config) -> list[str]:
 async def _thread_ids(config: Config) -> list[str]:
     from peon_tui.store.store import Store
 
-    async with Store.open(config.paths.data) as store:
+    async with Store.open(config.paths.data, guest=True) as store:
         return [thread.id for thread in await store.threads(LATEST_THREADS)]

@@ -37,7 +37,7 @@ async def _records(config: Config, archived: bool) -> list[Record]:
             return list(map(_record, stored))
     from peon_tui.wiring import open_core
 
-    async with open_core(config) as core:
+    async with open_core(config, guest=True) as core:
         threads = await core.store.threads(archived=archived)
     return [_record(thread.model_dump()) for thread in threads]
 

@@ -12,7 +12,7 @@ from typing import Self, TypeVar
 import aiosqlite
 
 from peon_tui.domain.basics import PeonError
-from peon_tui.store import schema
+from peon_tui.store import schema, upgrade
 
 T = TypeVar("T")
 
@@ -27,8 +27,10 @@ class StoreError(PeonError):
 
 
 class Database(aiosqlite.Connection):
-    def __init__(self, file: Path) -> None:
-        super().__init__(lambda: _connect(file), iter_chunk_size=64)
+    """A connection to the store. For `guest`, see `Store.open`."""
+
+    def __init__(self, file: Path, *, guest: bool = False) -> None:
+        super().__init__(lambda: _connect(file, guest), iter_chunk_size=64)
         self._file = file
 
     async def __aenter__(self) -> Self:
@@ -90,26 +92,59 @@ def explained(file: Path) -> Iterator[None]:
         raise StoreError(f"Cannot use the store {file} ({error}). {advice}") from error
 
 
-def _connect(file: Path) -> sqlite3.Connection:
+def _connect(file: Path, guest: bool) -> sqlite3.Connection:
     with explained(file):
         file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         # Switching to WAL ignores the busy timeout, so processes take turns to open the store.
         with open(file.with_suffix(".lock"), "w") as turn:
             fcntl.flock(turn, fcntl.LOCK_EX)
-            if not file.exists():
-                os.chmod(file.parent, 0o700)
-                file.touch(0o600)
-            db = sqlite3.connect(file, timeout=BUSY_SECONDS, isolation_level=None)
-            try:
-                _prepare(db, file)
-            except BaseException:
-                db.close()
-                raise
+            if not (file.exists() and file.stat().st_size):
+                _create(file)
+            db = _open(file)
+            if not upgrade.is_outdated(db):
+                return db
+            with contextlib.closing(db):
+                if upgraded := upgrade.lock_out_others(db, 0 if guest else upgrade.WAIT_SECONDS):
+                    upgrade.migrate(db)
+            db = _open(file)
+            if upgraded or guest:
+                return db
+            with contextlib.closing(db):
+                raise StoreError(upgrade.explain_wait(db, file))
+
+
+def _create(file: Path) -> None:
+    """Make a new store. If worktrees show that there was one before, say where their work is."""
+    worktrees = sorted(mark.parent for mark in file.parent.glob("worktrees/*/*/.git"))
+    work = "".join(f"\n  {folder}" for folder in worktrees)
+    if work and file.exists():
+        raise StoreError(
+            f"The store {file} is empty. Restore a backup, or delete it to start afresh. "
+            f"Its threads' work is still in these git worktrees:{work}"
+        )
+    os.chmod(file.parent, 0o700)
+    file.touch(0o600)
+    with contextlib.closing(_open(file)) as db:
+        upgrade.migrate(db)
+    if work:
+        raise StoreError(
+            f"The store {file} was missing, so peon has made a new one. Restore a backup over it, "
+            f"or run peon again. The old threads' work is still in these git worktrees:{work}"
+        )
+
+
+def _open(file: Path) -> sqlite3.Connection:
+    db = sqlite3.connect(file, timeout=BUSY_SECONDS, isolation_level=None)
+    try:
+        _prepare(db, file)
+    except BaseException:
+        db.close()
+        raise
     return db
 
 
 def _prepare(db: sqlite3.Connection, file: Path) -> None:
-    (version,) = db.execute("PRAGMA user_version").fetchone()
+    version = upgrade.format_of(db)
     if version > len(schema.MIGRATIONS):
         raise StoreError(
             f"The store {file} was written by a newer peon (format {version}; this one reads up "
@@ -124,7 +159,3 @@ def _prepare(db: sqlite3.Connection, file: Path) -> None:
     db.execute("PRAGMA fullfsync = ON")
     db.execute("PRAGMA secure_delete = ON")
     db.execute(f"PRAGMA journal_size_limit = {WAL_BYTES_KEPT}")
-    for number, migrate in enumerate(schema.MIGRATIONS[version:], start=version + 1):
-        with transaction(db, write=True):
-            migrate(db)
-            db.execute(f"PRAGMA user_version = {number}")

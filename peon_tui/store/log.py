@@ -7,7 +7,7 @@ from typing import TypeVar
 from peon_tui.domain import events as ev
 from peon_tui.domain.projector import evolve
 from peon_tui.domain.state import Thread
-from peon_tui.store import projections, rows
+from peon_tui.store import projections, rows, upgrade
 from peon_tui.store.database import empty_wal, transaction
 
 T = TypeVar("T")
@@ -25,6 +25,7 @@ class Log:
         self._threads: dict[str, Thread | None] = {}
         self._news: dict[str, list[ev.Event]] = {}
         self._unsaved: set[str] = set()
+        self._guest = upgrade.is_outdated(db)
         self._synced = False
         self._deleted = False
         self._wal_holds_deleted = False
@@ -69,6 +70,8 @@ class Log:
         encoded = [event.model_dump_json(exclude_none=True) for event in events]
         if not events:
             self._news.setdefault(thread_id, [])
+        elif self._guest:
+            upgrade.note_guest_write(self._db, thread_id)
         for event, data in zip(events, encoded, strict=True):
             if isinstance(event, ev.EntriesCopied):
                 self._insert(thread_id, data)

@@ -91,17 +91,21 @@ def clear(db: Connection, thread_id: str) -> None:
 def rebuild(db: Connection) -> None:
     """Make every projection afresh from the log, as a migration that changes them must."""
     for (thread_id,) in db.execute("SELECT DISTINCT thread_id FROM events").fetchall():
-        clear(db, thread_id)
-        thread, damaged = None, False
-        for event in rows.events_of(db, thread_id):
-            if event is None:
-                damaged = True
-            elif isinstance(event, ev.EntriesCopied):
-                copy_entries(db, event)
-            elif thread := evolve(thread, event):
-                project(db, thread, event)
-        if thread:
-            save_thread(db, _with_damage_marked(db, thread) if damaged else thread)
+        rebuild_thread(db, thread_id)
+
+
+def rebuild_thread(db: Connection, thread_id: str) -> None:
+    clear(db, thread_id)
+    thread, damaged = None, False
+    for event in rows.events_of(db, thread_id):
+        if event is None:
+            damaged = True
+        elif isinstance(event, ev.EntriesCopied):
+            copy_entries(db, event)
+        elif thread := evolve(thread, event):
+            project(db, thread, event)
+    if thread:
+        save_thread(db, _with_damage_marked(db, thread) if damaged else thread)
 
 
 def _with_damage_marked(db: Connection, thread: Thread) -> Thread:

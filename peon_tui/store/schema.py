@@ -69,4 +69,8 @@ def _create_tables(db: sqlite3.Connection) -> None:
         db.execute(statement)
 
 
-MIGRATIONS: tuple[Migration, ...] = (_create_tables,)
+def _begin_format_2(db: sqlite3.Connection) -> None:
+    """Format 2 has new events and fields. The rows of format 1 read as they are."""
+
+
+MIGRATIONS: tuple[Migration, ...] = (_create_tables, _begin_format_2)

@@ -37,8 +37,12 @@ class Store:
 
     @classmethod
     @contextlib.asynccontextmanager
-    async def open(cls, folder: Path) -> AsyncIterator["Store"]:
-        async with Database(folder / FILE_NAME) as database:
+    async def open(cls, folder: Path, *, guest: bool = False) -> AsyncIterator["Store"]:
+        """Open the store, in this version's format. That fails while an older peon has it open.
+
+        A `guest` then uses it in the older format: to read it, and to stop or answer a turn.
+        """
+        async with Database(folder / FILE_NAME, guest=guest) as database:
             yield cls(folder, database, await database.call(Log))
 
     async def transact(
@@ -117,7 +121,7 @@ class Store:
 
     async def search(self, text: str, thread_id: str | None = None, limit: int = 100) -> list[Hit]:
         """On a connection of its own, so that no turn waits for it. Cancelling stops the scan."""
-        async with Database(self.folder / FILE_NAME) as reader:
+        async with Database(self.folder / FILE_NAME, guest=True) as reader:
             try:
                 return await reader.call(lambda db: search(db, text, thread_id, limit))
             except asyncio.CancelledError:

@@ -2,7 +2,7 @@
 
     python -m tests.store.make_fixture
 
-Run it once for each new format. The fixtures of released formats never change.
+Run it when a new format is released. That freezes the format: its fixture never changes.
 """
 
 import asyncio

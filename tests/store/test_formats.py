@@ -10,9 +10,11 @@ from peon_tui.store.database import FILE_NAME
 from peon_tui.store.store import Store
 from peon_tui.wiring import open_core
 from tests.driving import at_rest, said
+from tests.store.format_record import is_released
 from tests.store.make_fixture import FORMATS, contents
 
-pytestmark = pytest.mark.parametrize("version", range(1, len(schema.MIGRATIONS) + 1))
+# Only the latest format may be unreleased, and so have no fixture.
+pytestmark = pytest.mark.parametrize("version", range(1, len(schema.MIGRATIONS) + is_released()))
 
 
 def unpacked(name):
