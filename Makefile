@@ -20,6 +20,10 @@ run: .venv/.installed
 test: .venv/.installed-dev
 	$(BIN)/pytest -n auto $(ARGS)
 
+.PHONY: test-matrix
+test-matrix:
+	tests/matrix $(ENDS)
+
 check: .venv/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
