@@ -4,10 +4,16 @@ from hypothesis import settings
 from peon_tui.config import Paths, load_config
 from peon_tui.wiring import open_core
 from tests.fakes import FakeAdapter
-from tests.world import link_tools, living_in, make_project
+from tests.world import link_tools, living_in, make_project, start_tasks_as_the_app_does
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+async def _eager_tasks():
+    """The core shares the app's loop, so this is for every test, with a screen or without."""
+    start_tasks_as_the_app_does()
 
 
 @pytest.fixture(scope="session")

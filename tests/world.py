@@ -1,5 +1,6 @@
 """A place to run peon in: a fresh HOME, a project, and a PATH without the developer's agents."""
 
+import asyncio
 import contextlib
 import json
 import os
@@ -13,7 +14,18 @@ from unittest.mock import patch
 SCRIPTED_AGENT = Path(__file__).with_name("scripted_agent.py")
 TOOLS = """sh bash git tmux env sleep cat echo printf touch mkdir rm mv cp ls ln chmod head tail
     seq yes sed grep tr wc sort uname dirname basename true false test kill stty setsid"""
+POPULAR_GIT_SETTINGS = Path(__file__).with_name("gitconfig")
+_PLAIN_OUTPUT = """color.ui=never column.ui=never diff.noPrefix=false diff.mnemonicPrefix=false
+    log.showSignature=false status.branch=false status.showUntrackedFiles=normal
+    safe.bareRepository=all"""
+GIT = ["git", *(word for setting in _PLAIN_OUTPUT.split() for word in ("-c", setting))]
+"""The command for a test's own use of git. It prints plainly, whatever the settings in HOME."""
 _FOREIGN = ("XDG_", "GIT_", "TMUX", "CLAUDE_", "CODEX_", "PYTHONDONTWRITE")
+
+
+def start_tasks_as_the_app_does():
+    """Make tasks eager from Python 3.12 on, as `App.run_async` does and `run_test` does not."""
+    asyncio.get_running_loop().set_task_factory(getattr(asyncio, "eager_task_factory", None))
 
 
 def link_tools(folder):
@@ -23,13 +35,25 @@ def link_tools(folder):
     return folder
 
 
+def git_settings():
+    """The user's git files, by their path under HOME. STOCK_GIT=1 leaves only name and address."""
+    identity = "[user]\nname = Test\nemail = test@example.com\n"
+    if os.environ.get("STOCK_GIT"):
+        return {".gitconfig": identity}
+    return {
+        ".gitconfig": POPULAR_GIT_SETTINGS.read_text() + identity,
+        ".gitignore_global": ".DS_Store\n.idea/\n.vscode/\n*.swp\n*~\n",
+    }
+
+
 @contextlib.contextmanager
 def living_in(home, tools):
     """Make `home` this process's HOME, with the agent "scripted" configured."""
     (home / ".config/peon").mkdir(parents=True)
     command = json.dumps([sys.executable, str(SCRIPTED_AGENT)])
     (home / ".config/peon/config.toml").write_text(f"[agents.scripted]\ncommand = {command}\n")
-    (home / ".gitconfig").write_text("[user]\nname = Test\nemail = test@example.com\n")
+    for name, text in git_settings().items():
+        (home / name).write_text(text)
     kept = {name: value for name, value in os.environ.items() if not name.startswith(_FOREIGN)}
     with patch.dict(os.environ, {**kept, "HOME": str(home), "PATH": str(tools)}, clear=True):
         yield home

@@ -26,8 +26,8 @@ class Link:
     emit: Callable[[ProviderEvent], None]
     """Report an event. Between turns, only a `ThreadReport` counts; after `Woke`, all do."""
     describe: Callable[[AgentProfile], None]
-    spawn: Callable[[Coroutine[Any, Any, None]], object] = asyncio.create_task
-    """Start work that is cancelled if the process exits."""
+    spawn: Callable[[Coroutine[Any, Any, None]], object] = asyncio.Task
+    """Start work that is cancelled if the process exits. None of it runs during this call."""
 
 
 class Conversation(Protocol):

@@ -19,6 +19,7 @@ from pathlib import Path
 import psutil
 
 from tests.agents.stub import StubModel
+from tests.world import GIT, git_settings
 
 INSTALLED = Path(__file__).parents[2] / ".agents/node_modules/.bin"
 KEY = "sk-ant-dummy"
@@ -64,9 +65,7 @@ class Sandbox:
             "SHELL": str(self.bin / "bash"),
             "LANG": "C.UTF-8",
         }
-        self.settings = {
-            ".gitconfig": "[user]\nname = Test\nemail = test@example.invalid\n",
-        }
+        self.settings = git_settings()
         for setup in (_claude, _codex, _opencode, _gemini):
             env, settings = setup(model_url)
             self.env |= env
@@ -83,7 +82,7 @@ class Sandbox:
 
     def git(self, *arguments):
         return subprocess.check_output(
-            ["git", *arguments], cwd=self.project, env=self.env, text=True
+            [*GIT, *arguments], cwd=self.project, env=self.env, text=True
         )
 
     def commit(self, name, text):

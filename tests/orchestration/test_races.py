@@ -16,6 +16,7 @@ from peon_tui.workspace.snapshots import MAX_FILE_BYTES
 from tests.cli.conftest import is_gone
 from tests.driving import at_rest, said, send, start_thread
 from tests.racing import SIGN, check_output, enlist, finish_race, start_race
+from tests.world import GIT
 
 HANG = "echo $$; exec sleep 300"
 
@@ -31,7 +32,7 @@ def core(real_core):
 
 
 def git(project, *arguments):
-    return subprocess.check_output(["git", *arguments], cwd=project, text=True)
+    return subprocess.check_output([*GIT, *arguments], cwd=project, text=True)
 
 
 async def check_has_spoken(core, thread_id):

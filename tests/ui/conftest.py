@@ -37,8 +37,6 @@ def clock(monkeypatch):
 async def open_app(core, config, project, caplog):
     """`user = await open_app(...)`, with fields of `Launch`. The app ends with the test."""
     runs, finished = [], asyncio.Event()
-    # As `App.run_async` does from Python 3.12 on. `run_test` does not.
-    asyncio.get_running_loop().set_task_factory(getattr(asyncio, "eager_task_factory", None))
 
     async def run(app, size, running):
         # An app is entered and left in one task, since it sets context variables.

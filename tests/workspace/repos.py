@@ -7,6 +7,7 @@ from pathlib import Path
 
 from peon_tui.workspace import undo
 from peon_tui.workspace.checkpoints import Checkpoints
+from tests.world import GIT
 
 LINES = "".join(f"line {number}\n" for number in range(1, 41))
 
@@ -27,7 +28,7 @@ class Repo:
         return repo
 
     def git(self, *args, stdin=None):
-        done = subprocess.run(["git", *args], cwd=self.root, input=stdin, capture_output=True)
+        done = subprocess.run([*GIT, *args], cwd=self.root, input=stdin, capture_output=True)
         assert done.returncode == 0, done.stderr
         return os.fsdecode(done.stdout).rstrip("\n")
 

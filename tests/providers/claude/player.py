@@ -54,7 +54,7 @@ class Player:
         return [frame["response"] for frame in self.sent if frame["type"] == "control_response"]
 
     def spawn(self, work):
-        self.tasks.append(asyncio.create_task(work))
+        self.tasks.append(asyncio.Task(work))
 
     async def play(self, *steps):
         for step in steps:

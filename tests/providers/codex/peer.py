@@ -78,4 +78,4 @@ class Peer:
             asyncio.get_running_loop().call_soon(self.conversation.receive, reply)
 
     def _spawn(self, work):
-        self.tasks.append(asyncio.create_task(work))
+        self.tasks.append(asyncio.Task(work))
