@@ -9,10 +9,30 @@ import struct
 import subprocess
 import termios
 import time
+from pathlib import Path
 
 import pyte
 
 from tests.cli.conftest import PATIENCE
+
+_WITH_ENDLESS_HOLD = """
+import runpy, sys
+from unittest.mock import patch
+from peon_tui.cli import tuning
+
+tuning.prepare_for_app()
+patch("peon_tui.ui.controls.LONGEST_HOLD_SECONDS", 3600).start()
+del sys.argv[0]
+runpy.run_path(sys.argv[0], run_name="__main__")
+"""
+
+
+def with_endless_hold(program):
+    """The command for an installed `peon` in which a key that is left waiting waits for good.
+
+    The app gives up such a wait after a second, which a test could notice only by timing it.
+    """
+    return [Path(program).resolve().with_name("python"), "-P", "-c", _WITH_ENDLESS_HOLD, program]
 
 
 class _Screen(pyte.Screen):

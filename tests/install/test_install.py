@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli.terminal import Terminal
+from tests.cli.terminal import Terminal, with_endless_hold
+from tests.keyboard import sequence_of
 from tests.world import link_tools, living_in
 
 CHECKOUT = Path(__file__).parents[2]
@@ -77,7 +78,7 @@ def test_the_demo_and_a_real_agent_work(install, source, wheel, tmp_path):
 
     with (
         living_in(tmp_path / "home", link_tools(tmp_path / "tools")) as home,
-        Terminal([peon, "demo"], home, size=(120, 40)) as terminal,
+        Terminal([*with_endless_hold(peon), "demo"], home, size=(120, 40)) as terminal,
     ):
         terminal.until("One of the tests fails")
         terminal.type("\x03/mode full\r")
@@ -85,3 +86,5 @@ def test_the_demo_and_a_real_agent_work(install, source, wheel, tmp_path):
         terminal.type("Fix the failing test\r")
         terminal.until("Done in")
         assert "bill" in terminal.text
+        terminal.type(sequence_of("pageup") * 8 + "Still typing")
+        terminal.until("❯ Still typing")
