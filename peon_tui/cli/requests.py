@@ -65,6 +65,8 @@ async def ask(request: Request) -> Answer:
     match request:
         case Approval():
             tell(describe(request))
+            if request.once:
+                return await _verdict("Allow? [y]es, [n]o")
             always = revealed(request.scope.partition(":")[0])
             return await _verdict(f"Allow? [y]es, [a]lways in this thread ({always}), [n]o")
         case PlanReview():

@@ -34,4 +34,4 @@ async def run(args: Namespace, core: Core) -> int:
 
 
 def _needs_no_waiting(thread: Thread) -> bool:
-    return bool(thread.requests) or not thread.busy
+    return bool(thread.requests) or not (thread.busy or thread.queue_moving)

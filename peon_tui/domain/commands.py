@@ -122,6 +122,13 @@ class MoveThread(ThreadCommand):
     worktree: Worktree | None
 
 
+class LendThread(ThreadCommand):
+    """Its session goes to the agent's own app, or comes back. Meanwhile, prompts are queued."""
+
+    type: Literal["LendThread"] = "LendThread"
+    lent: bool
+
+
 class RewindThread(ThreadCommand):
     """Keep only the first `size` entries. `sessions_after` gives the sessions that fit them."""
 
@@ -167,6 +174,7 @@ Command = Annotated[
     | ForgetSession
     | RecordChanges
     | MoveThread
+    | LendThread
     | CopyTurns
     | StageEntries
     | DiscardStaged

@@ -6,9 +6,10 @@ from peon_tui.domain import commands as cmd
 from peon_tui.domain import events as ev
 from peon_tui.domain.basics import AGENTS_OWN_FAILURES, MAX_PROMPT_CHARACTERS, MAX_QUEUED_PROMPTS
 from peon_tui.domain.decision import Decision, Rejected
-from peon_tui.domain.ingest import end_turn, ingest, standing_answer
+from peon_tui.domain.ingest import end_turn, ingest
 from peon_tui.domain.messages import Notice, Prompt
 from peon_tui.domain.passage import Passage
+from peon_tui.domain.permissions import end_permissions_left_behind, standing_answer
 from peon_tui.domain.projector import evolve
 from peon_tui.domain.requests import Answer, Approval, PlanReview, Questions, Request
 from peon_tui.domain.state import Error, Idle, Settings, Setup, Thread
@@ -41,6 +42,8 @@ def decide(thread: Thread | None, command: cmd.Command) -> list[ev.Event]:
                 raise Rejected("The agent has that prompt already. Interrupt it to take it back.")
             decision.emit(ev.PromptUnqueued, prompt_id=prompt_id)
         case cmd.ResumeQueue():
+            if thread.lent:
+                raise Rejected("This thread is open in its agent's own app. Leave that first.")
             if thread.queue and not thread.turn:
                 decision.start_turn(thread.queue[0])
         case cmd.InterruptTurn(turn=turn):
@@ -70,6 +73,9 @@ def decide(thread: Thread | None, command: cmd.Command) -> list[ev.Event]:
                 decision.emit(ev.ChangesRecorded, index=index, turn=turn, changes=changes)
         case cmd.MoveThread(cwd=cwd, worktree=worktree):
             decision.emit(ev.ThreadMoved, cwd=cwd, worktree=worktree)
+            end_permissions_left_behind(decision, thread)
+        case cmd.LendThread(lent=lent):
+            _lend(decision, lent)
         case cmd.RewindThread(size=size, sessions=sessions):
             _require_rest(thread, "rewind it")
             decision.emit(ev.ThreadRewound, size=min(size, thread.size), sessions=sessions)
@@ -89,6 +95,17 @@ def decide(thread: Thread | None, command: cmd.Command) -> list[ev.Event]:
 def _require_rest(thread: Thread, action: str) -> None:
     if thread.busy:
         raise Rejected(f"This thread is working. Stop it or let it finish, then {action}.")
+    if thread.lent:
+        raise Rejected(f"This thread is open in its agent's own app. Leave that, then {action}.")
+
+
+def _lend(decision: Decision, lent: bool) -> None:
+    thread = decision.thread
+    if lent:
+        _require_rest(thread, "open it there")
+    decision.update(lent=lent)
+    if thread.lent and thread.queue_moving:
+        decision.start_turn(thread.queue[0])
 
 
 def _create(existing: Thread | None, command: cmd.CreateThread) -> list[ev.Event]:
@@ -146,7 +163,7 @@ def _send(decision: Decision, prompt: Prompt, *, steer: bool) -> None:
             f"The prompt has {len(prompt.text):,} characters, and the limit is "
             f"{MAX_PROMPT_CHARACTERS:,}. Save the text to a file and mention that instead."
         )
-    if not (thread.turn or thread.queue_moving):
+    if not (thread.turn or thread.queue_moving or thread.lent):
         decision.start_turn(prompt)
     elif len(thread.queue) >= MAX_QUEUED_PROMPTS:
         raise Rejected(f"{MAX_QUEUED_PROMPTS} prompts are queued already, which is the limit.")
@@ -172,6 +189,8 @@ def _answer(decision: Decision, request_id: str, answer: Answer) -> None:
     asked = len(request.questions) if isinstance(request, Questions) else 0
     if answer.allowed and len(answer.replies) != asked:
         raise Rejected("The agent asked a question, which needs a reply and not an approval.")
+    if isinstance(request, Approval) and request.once and answer.verdict == "always":
+        answer = answer.but(verdict="allow")
 
     decision.emit(ev.RequestAnswered, request_id=request_id, answer=answer)
     if text := _record_of(request, answer):
@@ -223,6 +242,8 @@ def _update(decision: Decision, settings: Settings) -> None:
         _require_rest(thread, "archive it")
     if settings.title is not None:
         settings = settings.but(named=True)
-    decision.update(**dict(settings))
+    decision.update(**dict(settings.but(mode=None)))
+    end_permissions_left_behind(decision, thread)
+    decision.update(mode=settings.mode)
     if thread.requests:
         _answer_what_is_now_allowed(decision)

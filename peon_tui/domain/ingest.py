@@ -7,9 +7,9 @@ from peon_tui.domain import provider_events as pe
 from peon_tui.domain.decision import Decision
 from peon_tui.domain.entries import user_text
 from peon_tui.domain.messages import ThinkingBlock
+from peon_tui.domain.permissions import standing_answer
 from peon_tui.domain.projector import title_from
 from peon_tui.domain.race import Check
-from peon_tui.domain.requests import Answer, Approval, Questions, Request
 from peon_tui.domain.state import Error, Idle, Thread, Turn
 from peon_tui.domain.turns import Outcome, TurnSummary
 
@@ -105,20 +105,6 @@ def _report(decision: Decision, event: pe.ThreadReport) -> None:
                 decision.update(mode=mode)
         case _:
             assert_never(event)
-
-
-def standing_answer(thread: Thread, request: Request) -> Answer | None:
-    """The answer that the user has already given, by a mode or an "always"."""
-    if isinstance(request, Questions) and not request.questions:
-        return Answer(verdict="deny", message="There was no question to answer.")
-    if not isinstance(request, Approval):
-        return None
-    if thread.mode == "plan":
-        refusal = Answer(verdict="deny", message="Plan mode is read-only. Change no files.")
-        return refusal if request.call.kind == "edit" else None
-    by_mode = thread.mode == "full" or (thread.mode == "edits" and request.routine_edit)
-    allowed = (by_mode and not request.by_rule) or request.scope in thread.allowed
-    return Answer(verdict="allow") if allowed else None
 
 
 def end_turn(decision: Decision, turn: Turn, outcome: Outcome, error: Error | None = None) -> None:

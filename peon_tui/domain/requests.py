@@ -17,7 +17,9 @@ class Approval(Value):
     routine_edit: bool = False
     """It edits only ordinary files inside the thread's folder."""
     by_rule: bool = False
-    """The user's own settings for the agent want it asked, so no mode allows it."""
+    """No mode allows it: the user's settings, or the agent's own guards, want it asked."""
+    once: bool = False
+    """It can be allowed only once: "always" neither answers it nor is offered."""
 
     @property
     def scope(self) -> str:

@@ -78,6 +78,7 @@ class Settings(Value):
     archived: bool | None = None
     pinned: bool | None = None
     unread: bool | None = None
+    lent: bool | None = None
     allowed: tuple[str, ...] | None = None
     background: tuple[str, ...] | None = None
     todos: tuple[Todo, ...] | None = None
@@ -121,6 +122,8 @@ class Thread(Setup):
     archived: bool = False
     pinned: bool = False
     unread: bool = False
+    lent: bool = False
+    """Its session is open in the agent's own app, so no turn may start."""
     worktree: Worktree | None = None
     former_folders: dict[int, str] = Field(default_factory=dict)
     """Where it worked before each move, by the last turn to run there."""
@@ -186,4 +189,4 @@ class Thread(Setup):
     @property
     def queue_moving(self) -> bool:
         """Whether a queued prompt starts once the turn ahead of it has been closed."""
-        return bool(self.queue) and self.busy and not self.halted
+        return bool(self.queue) and (self.busy or self.lent) and not self.halted

@@ -13,6 +13,7 @@ from peon_tui.domain.basics import PeonError, new_id
 from peon_tui.domain.commands import CopyTurns
 from peon_tui.domain.messages import Entry, TurnEnd, UserText
 from peon_tui.domain.passage import Passage, portions
+from peon_tui.domain.permissions import mode_elsewhere
 from peon_tui.domain.projector import sessions_after
 from peon_tui.domain.state import Setup, Thread
 from peon_tui.domain.turns import TurnSummary
@@ -38,7 +39,7 @@ class Forks:
             raise PeonError(f"This thread has no finished turn {turn}.")
         later = turns[len(kept) :]
         files = await core.changes.files_after(original.id, turn) if worktree else None
-        setup, fork_id = await self._setup(original, agent or original.agent), new_id()
+        setup, fork_id = await self._setup(original, agent or original.agent, worktree), new_id()
         entries = await self._entries(original, turn, later, fork_id)
         try:
             await self._copy(fork_id, setup, entries, kept, None if later else original)
@@ -60,14 +61,17 @@ class Forks:
             return True
         return False
 
-    async def _setup(self, original: Thread, agent: str) -> Setup:
+    async def _setup(self, original: Thread, agent: str, worktree: bool) -> Setup:
         """A worktree goes with its thread, so a fork never shares one."""
         modes = (await self._core.agents.profile(agent, original.project)).capabilities.modes
+        isolated = original.worktree is not None or original.wants_worktree
+        mode = mode_elsewhere(original.mode) if isolated and not worktree else original.mode
         setup = Setup(
             project=original.project,
             cwd=original.worktree.origin if original.worktree else original.cwd,
             agent=agent,
-            mode=original.mode if original.mode in modes else "ask",
+            mode=mode if mode in modes else "ask",
+            wants_worktree=worktree,
             title=_TITLE_PREFIX + original.title.removeprefix(_TITLE_PREFIX),
         )
         same = agent == original.agent

@@ -29,16 +29,12 @@ async def visit_own_app(core: Core, thread_id: str, run: RunInTerminal) -> Visit
         raise PeonError(f"peon cannot open a session in {agent.name}'s own app.")
     session_id = await _session_to_lend(core, thread)
     command = [*await _wrapper(core, thread), *agent.command, *history.resume_arguments(session_id)]
-    if not await core.engine.claim(thread.id):
-        raise PeonError(f"Another peon has {agent.name} running for this thread. Open it there.")
-    await core.agents.retire(thread.id)
-
-    status = await run(command, thread.cwd, {**os.environ, **agent.env, "PWD": thread.cwd})
-
-    for conversation in await core.imports.find(agent.name):
-        if conversation.session.id == session_id:
-            thread = await core.folders.thread(thread_id)
-            return Visit(status, await core.imports.catch_up(thread, conversation))
+    async with core.agents.lend(thread):
+        status = await run(command, thread.cwd, {**os.environ, **agent.env, "PWD": thread.cwd})
+        for conversation in await core.imports.find(agent.name):
+            if conversation.session.id == session_id:
+                thread = await core.folders.thread(thread_id)
+                return Visit(status, await core.imports.catch_up(thread, conversation))
     return Visit(status, 0)
 
 

@@ -3,7 +3,7 @@
 import time
 
 from peon_tui.domain import provider_events as pe
-from peon_tui.domain.commands import IngestProviderEvent, InterruptTurn
+from peon_tui.domain.commands import IngestProviderEvent, InterruptTurn, LendThread
 from peon_tui.domain.decider import decide
 from peon_tui.store.log import Log
 from peon_tui.store.ownership import Ownership
@@ -26,3 +26,5 @@ def recover(log: Log, ownership: Ownership) -> None:
         # Its owner died between two queued turns. This process may be a command about to exit.
         if (thread := log.thread(thread_id)) and thread.queue_moving:
             log.append(thread_id, decide(thread, InterruptTurn(thread_id=thread_id)))
+        if (thread := log.thread(thread_id)) and thread.lent:
+            log.append(thread_id, decide(thread, LendThread(thread_id=thread_id, lent=False)))

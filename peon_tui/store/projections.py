@@ -18,7 +18,7 @@ _IN_COLUMNS: dict[str, Any] = {"index": True, "at": True, "message": {"text"}, "
 
 
 def save_thread(db: Connection, thread: Thread) -> None:
-    live = thread.busy or bool(thread.background)
+    live = thread.busy or thread.lent or bool(thread.background)
     db.execute(
         "INSERT OR REPLACE INTO threads VALUES (?, ?, ?, ?, ?, ?, ?)",
         [

@@ -133,3 +133,15 @@ async def test_a_fork_of_the_present_files_is_told_of_an_undo(core, original, co
     config = await converse(await Forks(core).fork(original.id, 3), "d")
 
     assert "undone changes to, word.txt." in config.prompt.text
+
+
+@pytest.mark.parametrize(("worktree", "mode"), [(False, "ask"), (True, "full")])
+async def test_full_access_in_a_worktree_does_not_reach_the_checkout_by_a_fork(
+    core, project, converse, worktree, mode
+):
+    thread_id = await start_thread(core, project, None, wants_worktree=True, mode="full")
+    await converse(thread_id, "a")
+
+    fork = await core.store.thread(await Forks(core).fork(thread_id, 1, worktree=worktree))
+
+    assert fork.mode == mode

@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from dataclasses import replace
 from typing import NamedTuple
 from weakref import WeakValueDictionary
@@ -11,7 +11,7 @@ from peon_tui.config import ConfigError
 from peon_tui.domain import events as ev
 from peon_tui.domain.agents import AgentProfile
 from peon_tui.domain.basics import PeonError
-from peon_tui.domain.commands import IngestProviderEvent
+from peon_tui.domain.commands import IngestProviderEvent, LendThread
 from peon_tui.domain.provider_events import ThreadReport
 from peon_tui.domain.state import Settings, Setup, Thread
 from peon_tui.orchestration.briefing import Briefing, session_config
@@ -76,13 +76,34 @@ class AgentPool:
         self._stop_warming(thread_id)
         self._warm_ups.pop(thread_id, None)
         async with self._lock(thread_id):
-            if (thread := self._engine.read_model.get(thread_id)) and thread.busy:
+            if (thread := self._engine.read_model.get(thread_id)) and (thread.busy or thread.lent):
                 return
             await self.manager.close(thread_id)
             await self._engine.flush()
             if await self._engine.release(thread_id):
                 self._held.pop(thread_id, None)
                 self._mark_active(thread_id)
+
+    @contextlib.asynccontextmanager
+    async def lend(self, thread: Thread) -> AsyncIterator[None]:
+        """End a resting thread's agent, and start none until the block is left.
+
+        This process owns the thread meanwhile, so recovery ends the loan if it dies.
+        """
+        self._stop_warming(thread.id)
+        self._warm_ups.pop(thread.id, None)
+        async with self._lock(thread.id):
+            if not await self._engine.claim(thread.id):
+                raise PeonError(
+                    f"Another peon has {thread.agent} running for this thread. Open it there."
+                )
+            await self._engine.dispatch(LendThread(thread_id=thread.id, lent=True))
+        try:
+            await self.manager.close(thread.id)
+            self._held.pop(thread.id, None)
+            yield
+        finally:
+            await self._engine.dispatch(LendThread(thread_id=thread.id, lent=False))
 
     async def retire_all(self) -> None:
         await asyncio.gather(*map(self.retire, {*self._held, *self._warm_ups}))
@@ -135,7 +156,7 @@ class AgentPool:
                     return
                 self._held[thread_id] = setup.project
             thread = await self._engine.thread(thread_id)
-            if thread and thread.busy:
+            if thread and (thread.busy or thread.lent):
                 return
             if not (thread and thread.background):
                 self._mark_idle(thread_id)

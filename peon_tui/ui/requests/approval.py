@@ -31,7 +31,8 @@ class ApprovalForm(Form):
     def options(self) -> Mapping[str, str]:
         if self._confirming:
             return {"enter": "always allow", "escape": "back"}
-        return {"y": "allow", "a": "always in this thread", "n": "deny", "t": "deny and tell"}
+        always = {} if self._approval.once else {"a": "always in this thread"}
+        return {"y": "allow", **always, "n": "deny", "t": "deny and tell"}
 
     def press(self, key: str) -> Answer | None:
         match key:
