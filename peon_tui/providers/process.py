@@ -7,11 +7,11 @@ import signal
 from collections import deque
 from collections.abc import AsyncIterator, Coroutine
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 from peon_tui.domain import provider_events as pe
+from peon_tui.domain.agents import AgentProfile
 from peon_tui.domain.basics import Mode
 from peon_tui.domain.messages import Prompt, ToolCall
 from peon_tui.domain.requests import Approval
@@ -40,6 +40,7 @@ class AgentProcess:
     ) -> None:
         self._agent, self._config, self._listener = agent, config, listener
         self._session, self._mode = _identity(config), config.mode
+        self._modes = protocol.capabilities.modes
         self._frames = wire.FrameReader()
         self._child = Child(self._read)
         self._calls = Tasks()
@@ -57,7 +58,7 @@ class AgentProcess:
         def send(frame: dict[str, Any]) -> None:
             self._child.write(wire.encode(frame))
 
-        link = Link(agent, send, self._emit, partial(listener.described, config), self._calls.spawn)
+        link = Link(agent, send, self._emit, self._described, self._calls.spawn)
         self.conversation = protocol(link, config)
         self._opening = self._calls.spawn(self._open())
 
@@ -145,6 +146,11 @@ class AgentProcess:
 
     async def _prompt(self, config: SessionConfig, prompt: Prompt) -> None:
         try:
+            if self._mode not in self._modes:
+                raise AgentError(
+                    f"{self._agent.name} has no {self._mode} mode with the settings that you or an "
+                    "administrator have given it. Choose another mode."
+                )
             await self.conversation.prompt(replace(config, mode=self._mode), prompt)
         except AgentError as error:
             self._emit(pe.Error(message=str(error), kind=error.kind))
@@ -164,6 +170,10 @@ class AgentProcess:
             self._fail(error)
         if len(self._events) > MAX_WAITING_EVENTS:
             self._child.pause()
+
+    def _described(self, profile: AgentProfile) -> None:
+        self._modes = profile.capabilities.modes
+        self._listener.described(self._config, profile)
 
     def _emit(self, event: pe.ProviderEvent) -> None:
         match event:
@@ -186,7 +196,9 @@ class AgentProcess:
                 self._session = (session_id, None)
             case pe.AwaitingApproval(request=Approval(call=call) as approval):
                 routine = is_routine_edit(call, self._config.cwd)
-                return event.but(request=approval.but(routine_edit=routine))
+                # The mode can change in the middle of a turn, to one that the agent does not offer.
+                by_rule = approval.by_rule or not (routine or "full" in self._modes)
+                return event.but(request=approval.but(routine_edit=routine, by_rule=by_rule))
         return event
 
     def _announce_unprompted_turn(self) -> None:

@@ -38,7 +38,9 @@ class AcpConversation:
         self._link, self._config = link, config
         self._dialect = dialect_of(link.agent)
         self._rpc = JsonRpc(link.send, self._notified, self._requested)
-        self._session = Session(self._rpc, link, self._dialect)
+        self._env = {**os.environ, **link.agent.env}
+        withheld = self._dialect.withheld_modes(config.cwd, self._env)
+        self._session = Session(self._rpc, link, self._dialect, withheld)
         cost_so_far = config.session.usage.cost if config.session else None
         self._translator = Translator(config.cwd, cost_so_far or 0)
         self._waiting: dict[str, tuple[RequestId, requests.Asked]] = {}
@@ -47,11 +49,11 @@ class AcpConversation:
         self._interrupted = False
 
     def arguments(self) -> list[str]:
-        env = {**os.environ, **self._link.agent.env}
-        return [*self._dialect.arguments(self._config.cwd, env), *self._access().arguments]
+        return [*self._dialect.arguments(self._config.cwd, self._env), *self._access().arguments]
 
     def environment(self) -> dict[str, str]:
-        return {**self._dialect.environment, **self._access().environment}
+        usual = self._dialect.environment(self._config.cwd, self._env)
+        return {**usual, **self._access().environment}
 
     def _access(self) -> Access:
         transcript = self._config.transcript

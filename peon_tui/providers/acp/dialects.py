@@ -1,14 +1,14 @@
 """Where particular agents depart from the protocol. The protocol's own modules name none."""
 
-import json
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePath
 
 from peon_tui.domain.agents import Capabilities
+from peon_tui.domain.basics import Mode
+from peon_tui.providers.acp import gemini_settings, opencode_settings
 from peon_tui.providers.acp.failures import error_text
-from peon_tui.providers.acp.gemini_policy import plan_policy
 from peon_tui.providers.conversation import Frame
 from peon_tui.providers.presets import Agent
 
@@ -29,8 +29,9 @@ class Access:
 @dataclass(frozen=True)
 class Dialect:
     capabilities: Capabilities = PROTOCOL_CAPABILITIES
-    environment: Mapping[str, str] = field(default_factory=dict)
+    environment: Callable[[str, Mapping[str, str]], Mapping[str, str]] = lambda cwd, env: {}
     arguments: Callable[[str, Mapping[str, str]], tuple[str, ...]] = lambda cwd, env: ()
+    withheld_modes: Callable[[str, Mapping[str, str]], set[Mode]] = lambda cwd, env: set()
     access_to: Callable[[str], Access] = lambda folder: Access()
     login_hint: str = ""
     checks_login: bool = False
@@ -99,35 +100,14 @@ def _with_patches(update: Frame, patches: Mapping[str, str | None]) -> Frame:
     return update | {"content": content + missing}
 
 
-# OpenCode allows everything by default, and of the rules that match a call the last one wins. These
-# variables are merged after the user's settings, but a rule that `tools` names is put first. So the
-# three that ask are mere defaults. A `?` keeps each from replacing the user's rule for that tool.
-_OPENCODE_ASKS = ("edi?", "bas?", "webfetc?")
-# A subagent's requests are never passed on, so it would wait for ever.
-_OPENCODE_PERMISSIONS = dict.fromkeys(_OPENCODE_ASKS, "ask") | {"tas?": "deny"}
-_OPENCODE_ENVIRONMENT = {
-    "OPENCODE_PERMISSION": json.dumps(_OPENCODE_PERMISSIONS),
-    "OPENCODE_CONFIG_CONTENT": json.dumps(
-        {
-            "tools": dict.fromkeys(_OPENCODE_ASKS, True),
-            "agent": {"plan": {"permission": {"edi?": "deny", "bas?": "deny"}}},
-        }
-    ),
-}
-
-
-def _opencode_access_to(folder: str) -> Access:
-    permissions = _OPENCODE_PERMISSIONS | {"external_director?": {f"{folder}/*": "allow"}}
-    return Access(environment={"OPENCODE_PERMISSION": json.dumps(permissions)})
-
-
 DIALECTS = {
     "gemini": Dialect(
         Capabilities(plans=True, tokens=True),
         # peon starts agents only in trusted folders. Gemini cannot ask over ACP, and would leave
         # out the user's MCP servers and the project's instructions.
-        environment={"GEMINI_CLI_TRUST_WORKSPACE": "true"},
-        arguments=plan_policy,
+        environment=lambda cwd, env: {"GEMINI_CLI_TRUST_WORKSPACE": "true"},
+        arguments=gemini_settings.plan_policy,
+        withheld_modes=gemini_settings.withheld_modes,
         access_to=lambda folder: Access(arguments=(f"--include-directories={folder}",)),
         login_hint="Run `gemini` and sign in.",
         checks_login=True,
@@ -136,15 +116,15 @@ DIALECTS = {
     ),
     "opencode": Dialect(
         Capabilities(todos=True, live_output=True, tokens=True, cost=True, compaction=True),
-        environment=_OPENCODE_ENVIRONMENT,
-        access_to=_opencode_access_to,
+        environment=opencode_settings.environment,
+        access_to=lambda folder: Access(environment=opencode_settings.access_to(folder)),
         login_hint="Run `opencode auth login`.",
         swallows_slashes=True,
         broken_commands=("review",),  # it runs in a subagent
         rewrite=_rewrite_opencode,
     ),
     # By default goose asks for nothing.
-    "goose": Dialect(environment={"GOOSE_MODE": "approve"}),
+    "goose": Dialect(environment=lambda cwd, env: {"GOOSE_MODE": "approve"}),
 }
 
 

@@ -11,6 +11,7 @@ from peon_tui.domain.provider_events import ModeChanged
 from peon_tui.domain.turns import AgentSession
 from peon_tui.providers.acp import failures
 from peon_tui.providers.acp.dialects import Dialect
+from peon_tui.providers.acp.jsonc import value_at
 from peon_tui.providers.acp.settings import PLAN, Category, Settings
 from peon_tui.providers.adapter import AgentError, SessionConfig, SessionLost
 from peon_tui.providers.conversation import Frame, Link
@@ -25,9 +26,9 @@ _INITIALIZE = {
 
 
 class Session:
-    def __init__(self, rpc: JsonRpc, link: Link, dialect: Dialect) -> None:
+    def __init__(self, rpc: JsonRpc, link: Link, dialect: Dialect, withheld: set[Mode]) -> None:
         self._rpc, self._link, self._dialect = rpc, link, dialect
-        self._name = link.agent.name
+        self._name, self._withheld = link.agent.name, withheld
         self._handshake: Frame = {}
         self._settings = Settings()
         self._commands: tuple[SlashCommand, ...] | None = None
@@ -55,8 +56,6 @@ class Session:
 
     async def apply(self, config: SessionConfig) -> None:
         settings = self._settings
-        if config.mode not in self.capabilities.modes:
-            raise AgentError(f"{self._name} has no {config.mode} mode. Choose another mode.")
         await self.set_mode(config.mode)
         async with self._changing:
             await self._select("model", config.model or settings.initial("model"))
@@ -101,8 +100,9 @@ class Session:
     @property
     def capabilities(self) -> Capabilities:
         known = self._dialect.capabilities
+        missing = self._withheld | ({PLAN} - self._settings.choices("mode").keys())
         return known.but(
-            modes=tuple(m for m in MODES if m != "plan" or PLAN in self._settings.choices("mode")),
+            modes=tuple(mode for mode in MODES if mode not in missing),
             images=self._offers("promptCapabilities", "image"),
             resume=bool(self._resume_method()),
             compaction=known.compaction or any(c.name == "compact" for c in self._commands or ()),
@@ -156,7 +156,7 @@ class Session:
 
     def _offers(self, *path: str) -> bool:
         """A capability is offered by `true`, or by an object, which may be empty."""
-        return _at(self._handshake, "agentCapabilities", *path) not in (None, False)
+        return value_at(self._handshake, "agentCapabilities", *path) not in (None, False)
 
     def _login_hint(self) -> str:
         match self._handshake.get("authMethods"):
@@ -168,7 +168,7 @@ class Session:
     def _profile(self) -> AgentProfile:
         return AgentProfile(
             capabilities=self.capabilities,
-            version=str(_at(self._handshake, "agentInfo", "version") or ""),
+            version=str(value_at(self._handshake, "agentInfo", "version") or ""),
             models=self._settings.models,
             default_model=self._settings.initial("model"),
             commands=self._commands or (),
@@ -181,11 +181,5 @@ def _command(command: Frame) -> SlashCommand:
     return SlashCommand(
         name=command["name"],
         description=command.get("description") or "",
-        hint=str(_at(command, "input", "hint") or ""),
+        hint=str(value_at(command, "input", "hint") or ""),
     )
-
-
-def _at(value: object, *path: str) -> object:
-    for key in path:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value

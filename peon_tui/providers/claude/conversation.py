@@ -13,7 +13,7 @@ from peon_tui.domain.basics import Mode
 from peon_tui.domain.messages import Prompt
 from peon_tui.domain.requests import Answer, PlanReview
 from peon_tui.providers.adapter import AgentError, SessionConfig
-from peon_tui.providers.claude import failures, files
+from peon_tui.providers.claude import failures, files, shell_folders
 from peon_tui.providers.claude.control import Control
 from peon_tui.providers.claude.output import LiveOutput
 from peon_tui.providers.claude.profile import CAPABILITIES, profile, require_recent, slash_commands
@@ -66,14 +66,17 @@ class ClaudeConversation:
 
     async def open(self) -> None:
         env, session = {**os.environ, **self._link.agent.env}, self._session
-        handshake = await self._control.request("initialize", forwardSubagentText=True)
+        handshake = await self._control.request(
+            "initialize", forwardSubagentText=True, hooks=shell_folders.HOOKS
+        )
         require_recent(handshake)
         model = env.get("ANTHROPIC_MODEL", "")
         await self._settings.load(handshake["models"], model, resumed=session is not None)
         if session and not session.fork:
             tasks = await asyncio.to_thread(files.saved_tasks, env, session.id)
             self._translator.messages.todos.restore(tasks)
-        self._describe(profile(handshake, self._settings.default_model))
+        default_model, forbids_bypass = self._settings.default_model, self._settings.forbids_bypass
+        self._describe(profile(handshake, default_model, forbids_bypass=forbids_bypass))
 
     def explain_exit(self, stderr: str) -> Exception | None:
         return None if self._profile else failures.start_failure(stderr)
@@ -141,6 +144,9 @@ class ClaudeConversation:
         match frame:
             case {"type": "control_response", "response": reply}:
                 self._control.resolve(reply)
+            case {"type": "control_request", "request": {"subtype": "hook_callback"} as hook}:
+                self._control.reply(frame["request_id"], {})
+                self._translator.messages.folders |= shell_folders.folder_of_call(hook["input"])
             case {"type": "control_request", "request_id": request_id}:
                 self._ask(request_id, frame)
             case {"type": "control_cancel_request", "request_id": request_id}:

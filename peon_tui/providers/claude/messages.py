@@ -25,6 +25,8 @@ class Messages:
         self.cwd = cwd
         self.todos = todos.TodoList()
         self.schedule = Schedule()
+        self.folders: dict[str, str] = {}
+        """Where each command that is under way runs, by its call's id."""
         self._open: dict[str, _Use] = {}
 
     def assistant(self, content: object, parent: str | None) -> Iterator[pe.ProviderEvent]:
@@ -47,6 +49,7 @@ class Messages:
 
     def results(self, content: object, details: object) -> Iterator[pe.ProviderEvent]:
         for block in tools.blocks_of(content):
+            self.folders.pop(block.get("tool_use_id", ""), None)
             if not (use := self._open.pop(block.get("tool_use_id", ""), None)):
                 continue
             if use.tool not in _SHOWN_OTHERWISE:
@@ -65,6 +68,7 @@ class Messages:
     def forget_calls(self) -> None:
         """A stopped subagent's last result can come after its turn has ended."""
         self._open.clear()
+        self.folders.clear()
 
 
 def reply(text: str, parent: str | None = None) -> Iterator[pe.ProviderEvent]:

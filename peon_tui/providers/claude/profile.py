@@ -40,13 +40,14 @@ def require_recent(handshake: Frame) -> None:
         )
 
 
-def profile(handshake: Frame, default_model: str) -> AgentProfile:
+def profile(handshake: Frame, default_model: str, *, forbids_bypass: bool) -> AgentProfile:
     rows = [row for row in handshake["models"] if row["value"] != "default"]
     if default_model == "default":
         default_model = next((row.get("resolvedModel", "") for row in handshake["models"]), "")
     aliases = (row["value"] for row in rows if row.get("resolvedModel") == default_model)
+    modes = tuple(mode for mode in MODES if not (mode == "full" and forbids_bypass))
     return AgentProfile(
-        capabilities=CAPABILITIES,
+        capabilities=CAPABILITIES.but(modes=modes),
         version=handshake["claude_code_version"],
         models=tuple(map(_model, rows)),
         default_model=next(aliases, default_model),

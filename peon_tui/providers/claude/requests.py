@@ -8,6 +8,7 @@ from peon_tui.domain.requests import Answer, Approval, Choice, PlanReview, Quest
 from peon_tui.providers.claude import tools
 from peon_tui.providers.claude.messages import Messages, reply
 from peon_tui.providers.claude.settings import permission_mode
+from peon_tui.providers.commands import command_line
 from peon_tui.providers.conversation import Frame
 from peon_tui.providers.forms import Form
 
@@ -39,17 +40,40 @@ def read_request(
             parent = messages.parent_of(call_id)
             call = tools.tool_call(call_id, tool, arguments, messages.cwd, parent)
             call = call.but(diffs=tools.proposed_diffs(call, arguments, read))
+            folder = messages.folders.get(call_id)
+            call = call.but(text=command_line(call.text, folder, messages.cwd))
             if arguments.get("dangerouslyDisableSandbox"):
                 call = call.but(text=f"{call.text}\n# outside the sandbox")
             by_rule = _is_by_rule(request, has_ask_rules)
-            reason = _reason(request, by_rule)
-            approval = Approval(id=request_id, call=call, reason=reason, by_rule=by_rule)
+            guarded = _needs_a_person(request)
+            placeless = call.kind == "execute" and folder is None
+            approval = Approval(
+                id=request_id,
+                call=call,
+                reason=_reason(request, by_rule),
+                by_rule=by_rule or guarded,
+                once=guarded or placeless or bool(request.get("suppress_always_allow_rule")),
+            )
             return Asked(approval, _verdict, (call,))
         case {"subtype": "elicitation", "mcp_server_name": server, "message": message}:
             text = "\n".join(filter(None, [message, request.get("url")]))
             form = Form(text, request.get("requested_schema"), server)
             return Asked(Questions(id=request_id, questions=form.questions()), form.response)
     return None
+
+
+def _needs_a_person(request: Frame) -> bool:
+    """Whether Claude Code's own bypass mode would stop for it.
+
+    Of its safety checks, that mode passes those that a classifier may approve, such as an edit
+    under `.vscode`. The field is set for a check inside a compound command too.
+    """
+    is_safety_check = request.get("decision_reason_type") == "safetyCheck"
+    return bool(
+        not request.get("classifier_approvable", not is_safety_check)
+        or request.get("requires_user_interaction")
+        or request.get("default_to_no")
+    )
 
 
 def _is_by_rule(request: Frame, has_ask_rules: bool) -> bool:

@@ -10,7 +10,7 @@ from peon_tui.providers.adapter import SessionConfig
 from peon_tui.providers.claude.control import Control
 from peon_tui.providers.conversation import Frame
 
-_COMMAND_TOOLS = ("Bash", "PowerShell", "Monitor")
+COMMAND_TOOLS = ("Bash", "PowerShell", "Monitor")
 
 
 def permission_mode(mode: Mode) -> str:
@@ -24,6 +24,7 @@ class Settings:
         self._aliases: dict[str, str] = {}
         self.default_model = ""
         self.has_ask_rules = False
+        self.forbids_bypass = False
         self._model = ""
         self._effort = ""
         self._default_efforts: dict[str, str | None] = {}
@@ -33,7 +34,9 @@ class Settings:
         """Note the user's defaults, since resetting the model or effort gives Anthropic's."""
         self._aliases = {row["value"]: row.get("resolvedModel") or row["value"] for row in models}
         settings = await self._control.request("get_settings")
-        self.has_ask_rules = bool(settings["effective"].get("permissions", {}).get("ask"))
+        permissions = settings["effective"].get("permissions", {})
+        self.has_ask_rules = bool(permissions.get("ask"))
+        self.forbids_bypass = bool(permissions.get("disableBypassPermissionsMode"))
         configured = from_environment or settings["effective"].get("model")
         running = settings["applied"]["model"]
         # A resumed session starts on the model that it last used.
@@ -68,7 +71,7 @@ class Settings:
         """Left to itself, plan mode runs any command that a rule or a classifier allows."""
         settings = await self._control.request("get_settings")
         allowed = settings["effective"].get("permissions", {}).get("allow", [])
-        commands = [rule for rule in allowed if rule.startswith(_COMMAND_TOOLS)]
+        commands = [rule for rule in allowed if rule.startswith(COMMAND_TOOLS)]
         await self._override(permissions={"ask": commands}, useAutoModeDuringPlan=False)
 
     async def _override(self, **settings: object) -> None:

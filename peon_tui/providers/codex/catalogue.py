@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from peon_tui.domain.agents import AgentProfile, Capabilities, Model, SlashCommand
-from peon_tui.domain.basics import MODES
+from peon_tui.domain.basics import MODES, Mode
 from peon_tui.domain.messages import Prompt
 from peon_tui.providers.codex.failures import LOGIN_HINT
 from peon_tui.providers.conversation import Frame
@@ -56,7 +56,7 @@ class Catalogue:
     def default_model(self) -> str:
         return next((model["model"] for model in self.models if model.get("isDefault")), "")
 
-    def profile(self, default_model: str) -> AgentProfile:
+    def profile(self, default_model: str, modes: tuple[Mode, ...]) -> AgentProfile:
         skills = (
             SlashCommand(
                 name=name, description=skill.get("shortDescription") or skill["description"]
@@ -64,7 +64,7 @@ class Catalogue:
             for name, skill in self.skills.items()
         )
         return AgentProfile(
-            capabilities=CAPABILITIES,
+            capabilities=CAPABILITIES.but(modes=modes),
             version=self.version,
             models=tuple(map(_model, self.models)),
             default_model=default_model,

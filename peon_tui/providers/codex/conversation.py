@@ -244,7 +244,8 @@ class CodexConversation:
             self._link.emit(warning)
 
     def _describe(self) -> None:
-        self._link.describe(self._catalogue.profile(self._settings.default_model))
+        settings = self._settings
+        self._link.describe(self._catalogue.profile(settings.default_model, settings.sandbox.modes))
 
     def _emit_all(self, events: Iterable[pe.ProviderEvent]) -> None:
         for event in events:

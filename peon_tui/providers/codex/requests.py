@@ -1,6 +1,5 @@
 """What Codex asks of the user, and the answers in Codex's terms. Pure."""
 
-import re
 import shlex
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -9,12 +8,12 @@ from peon_tui.domain.basics import new_id
 from peon_tui.domain.messages import ToolCall
 from peon_tui.domain.requests import Answer, Approval, Choice, Question, Questions
 from peon_tui.providers.codex import items
-from peon_tui.providers.codex.shell import only_reads, script_of
+from peon_tui.providers.codex.shell import may_force_removal, only_reads, script_of
 from peon_tui.providers.commands import command_line
 from peon_tui.providers.conversation import Frame
 from peon_tui.providers.forms import Form
 
-_BY_RULE = re.compile(r"`.*` requires approval( by policy|: )", re.DOTALL)
+_FORCED_REMOVAL = "Codex never runs `rm -f` unasked, even with full access."
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,9 @@ def asking(method: str, params: Frame, calls: Mapping[str, ToolCall], cwd: str) 
     match method:
         case "item/commandExecution/requestApproval":
             call = _command(call_id, params, cwd)
-            approval = Approval(call=call, reason=reason, by_rule=bool(_BY_RULE.match(reason)))
+            approval = Approval(call=call, reason=reason, by_rule=_may_be_by_rule(params))
+            if may_force_removal(call.text):
+                approval = approval.but(reason=reason or _FORCED_REMOVAL, by_rule=True)
             return Asking(approval, _decision, _is_plain_read(params))
         case "item/fileChange/requestApproval":
             call = calls.get(call_id) or ToolCall(call_id=call_id, name="Edit", kind="edit")
@@ -75,6 +76,14 @@ def _command(call_id: str, params: Frame, cwd: str) -> ToolCall:
     if extra := params.get("additionalPermissions"):
         text += f"\n# with permissions: {shlex.quote(items.as_text(_present(extra)))}"
     return ToolCall(call_id=call_id, name="Run", kind="execute", text=text)
+
+
+def _may_be_by_rule(params: Frame) -> bool:
+    """Where a rule asks, Codex gives a reason, and proposes no rule that would allow the command.
+
+    The reason's words decide nothing: they may change, and the model writes some of them.
+    """
+    return bool(params.get("reason")) and not params.get("proposedExecpolicyAmendment")
 
 
 def _is_plain_read(params: Frame) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from peon_tui.domain.basics import Mode
+from peon_tui.domain.basics import MODES, Mode
 from peon_tui.providers.conversation import Frame
 
 _PLAN = "peon-plan"
@@ -16,6 +16,15 @@ class Sandbox:
     imposed: Frame
     """What their organisation requires."""
     git_folders: Sequence[str] = ()
+
+    @property
+    def modes(self) -> tuple[Mode, ...]:
+        """The modes that the organisation allows, and whose promise can be kept under its limits.
+
+        Without a profile of peon's own, a command that a rule allows could write in `plan`.
+        """
+        holds = {"plan": self._may_define_profiles, "full": self._may_have_full_access}
+        return tuple(mode for mode in MODES if holds.get(mode, True))
 
     def session_config(self) -> Frame:
         """Defines, for one session, the user's permission profile without its writes."""
@@ -43,8 +52,7 @@ class Sandbox:
             return {"sandboxPolicy": {"type": "readOnly"}}
         if (profile := self.user.get("default_permissions")) in self._own_profiles:
             return {"permissions": profile}
-        allowed = self.imposed.get("allowedSandboxModes")
-        if mode == "full" and (allowed is None or "danger-full-access" in allowed):
+        if mode == "full" and self._may_have_full_access:
             return {"sandboxPolicy": {"type": "dangerFullAccess"}}
         # An approved command starts in the sandbox, unless the model asked to leave it. One that
         # was offline, or kept git from committing, would defeat much of what the user approves.
@@ -65,6 +73,20 @@ class Sandbox:
     @property
     def _may_define_profiles(self) -> bool:
         return self.imposed.get("allowedPermissionProfiles") is None
+
+    @property
+    def _may_have_full_access(self) -> bool:
+        return (
+            self._allows("allowedSandboxModes", "danger-full-access")
+            and self._allows("allowedPermissionProfiles", ":danger-full-access")
+            and self._allows("allowedApprovalPolicies", "never")
+        )
+
+    def _allows(self, requirement: str, choice: str) -> bool:
+        allowed = self.imposed.get(requirement)
+        if isinstance(allowed, dict):
+            return bool(allowed.get(choice))
+        return allowed is None or choice in allowed
 
     def _read_only(self, profile: str | None) -> str:
         return f"{_PLAN}-{profile}" if profile in self._own_profiles else ":read-only"

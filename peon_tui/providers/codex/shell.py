@@ -16,6 +16,9 @@ _WORD = r"""(?:[\w@%+=:,./-]|'[^']*'|"[^"$`\\!]*")++"""
 _COMMAND = re.compile(rf"{_WORD}(?: +{_WORD})*+")
 _SCRIPT = re.compile(rf"{_COMMAND.pattern}(?: *(?:&&|\|\|?|;) *{_COMMAND.pattern})*+")
 _RG_RUNS_A_PROGRAM = re.compile(r"--(pre|hostname-bin|search-zip)|-[^-]*z")
+_FORCED_REMOVAL = re.compile(
+    r"""(?<![\w-])(?<!git )(?<!docker )rm['"]?\s(?:[^;&|\n]*?\s)?['"]?(?:-[a-zA-Z]*f|--force)"""
+)
 _SED_PRINTS_LINES = re.compile(r"\d+(,(\d+|\$))?p")
 
 
@@ -24,6 +27,11 @@ def script_of(command: str | list[str]) -> str:
     line = command if isinstance(command, str) else shlex.join(command)
     wrapped = _IN_A_SYSTEM_SHELL.fullmatch(line)
     return _unquoted(wrapped["script"]) if wrapped else line
+
+
+def may_force_removal(script: str) -> bool:
+    """Whether the script seems to hold an `rm -f`, which Codex refuses when it cannot ask."""
+    return bool(_FORCED_REMOVAL.search(script.replace("\\\n", "")))
 
 
 def only_reads(script: str) -> bool:

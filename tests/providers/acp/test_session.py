@@ -64,10 +64,9 @@ async def test_a_missing_login_does_not_lose_the_session():
     assert not isinstance(raised.value, SessionLost)
 
 
-async def test_an_agent_without_a_plan_mode_is_not_offered_one_or_run_in_it():
+async def test_an_agent_without_a_plan_mode_is_not_offered_one():
     wire = with_modes("default")
-    with pytest.raises(AgentError, match="has no plan mode"):
-        await wire.begin(mode="plan")
+    await wire.begin()
     assert wire.profile.capabilities.modes == ("ask", "edits", "full")
 
 
@@ -125,4 +124,5 @@ async def test_commands_are_listed_and_compact_among_them_is_compaction():
 
 def test_opencode_is_made_to_ask_under_any_name():
     agent = Agent("work", ("/opt/bin/opencode", "acp"))
-    assert '"bas?": "ask"' in dialect_of(agent).environment["OPENCODE_PERMISSION"]
+    environment = dialect_of(agent).environment("/project", {"HOME": "/home"})
+    assert '"bas?": "ask"' in environment["OPENCODE_PERMISSION"]

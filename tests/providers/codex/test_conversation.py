@@ -241,3 +241,20 @@ async def wind_down(peer, frames):
     for request in peer.heard.requests:
         await peer.conversation.answer(request.id, DENY)
     await peer.settle()
+
+
+@pytest.mark.parametrize(
+    ("imposed", "withheld"),
+    [
+        ({"allowedSandboxModes": ["read-only", "danger-full-access"]}, set()),
+        ({"allowedSandboxModes": ["read-only", "workspace-write"]}, {"full"}),
+        ({"allowedApprovalPolicies": ["untrusted"]}, {"full"}),
+        ({"allowedPermissionProfiles": {":danger-full-access": True}}, {"plan"}),
+        ({"allowedPermissionProfiles": {":workspace": True}}, {"plan", "full"}),
+    ],
+)
+async def test_a_mode_that_an_organisations_limits_rule_out_is_not_offered(imposed, withheld):
+    peer = Peer()
+    peer.replies["configRequirements/read"] = {"result": {"requirements": imposed}}
+    await peer.conversation.open()
+    assert {"ask", "plan", "edits", "full"} - set(peer.profiles[-1].capabilities.modes) == withheld

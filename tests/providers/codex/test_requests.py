@@ -1,3 +1,5 @@
+import pytest
+
 from peon_tui.domain.requests import Answer
 from peon_tui.providers.codex.requests import asking
 
@@ -42,3 +44,23 @@ def test_a_servers_own_confirmation_is_a_question_and_not_an_approval():
 def test_a_page_to_visit_is_a_question_so_that_no_mode_answers_it_unseen():
     [question] = elicitation(mode="url", url="https://a.invalid/login").request.questions
     assert "https://a.invalid/login" in question.text
+
+
+def test_a_rule_that_asks_is_known_in_any_wording():
+    assert command(command="git push", reason="Une règle le demande").request.by_rule
+    no_rule = {"command": "git push", "proposedExecpolicyAmendment": ["git", "push"]}
+    assert not command(**no_rule, reason="May I use the network?").request.by_rule
+
+
+@pytest.mark.parametrize(
+    ("script", "forced"),
+    [
+        ("rm -rf a", True),
+        ("env A=1 /bin/rm a --force", True),
+        ("for a in b; do rm -r -f $a; done", True),
+        ("rm -r a-f && make -f b", False),
+        ("git rm -f a; terraform -f; docker run --rm -f b", False),
+    ],
+)
+def test_no_mode_allows_the_removal_that_codexs_full_access_refuses(script, forced):
+    assert command(command=script).request.by_rule == forced
