@@ -5,11 +5,12 @@ import os
 from peon_tui.cli.parser import COMMANDS
 from peon_tui.config import ConfigError, suggestion
 from peon_tui.domain.plain import storable
+from peon_tui.workspace.real_path import real_path
 
 
 def existing_folder(path: str = ".") -> str:
     try:
-        folder = os.path.realpath(path)
+        folder = real_path(path)
     except FileNotFoundError as error:
         raise ConfigError("The current folder has been deleted. Change to another.") from error
     if not os.path.isdir(folder):

@@ -4,15 +4,16 @@ import os
 from pathlib import Path
 
 from peon_tui.workspace.errors import WorkspaceError
+from peon_tui.workspace.real_path import real_path
 from peon_tui.workspace.repository import Checkout
 
 
 async def project_root(folder: Path) -> Path:
     """The main checkout of the folder's repository, or else the folder itself."""
-    folder = folder.resolve()
+    folder = Path(real_path(folder))
     try:
         checkout = await Checkout.containing(folder)
-        if not folder.is_relative_to(checkout.root):
+        if not folder.is_relative_to(checkout.root) or is_only_under_home(folder, checkout):
             return folder
         if not _is_registered_worktree(checkout):
             return checkout.root
@@ -20,6 +21,16 @@ async def project_root(folder: Path) -> Path:
         return folder
     common = checkout.common_dir
     return common.parent if common.name == ".git" else common
+
+
+def is_only_under_home(folder: Path, checkout: Checkout) -> bool:
+    """Whether the folder is in that checkout merely because the user's home is.
+
+    Such a repository holds dotfiles, beside keys and all else that the user has. Naming one
+    folder of it does not mean the rest, so that folder counts as a plain one.
+    """
+    holds_home = Path(real_path(Path.home())).is_relative_to(checkout.root)
+    return holds_home and not folder.samefile(checkout.root)
 
 
 def _is_registered_worktree(checkout: Checkout) -> bool:

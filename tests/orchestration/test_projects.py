@@ -1,4 +1,7 @@
+import os
 import subprocess
+
+from peon_tui.cli.folders import existing_folder
 
 
 def git(folder, *arguments):
@@ -40,3 +43,28 @@ async def test_a_changed_command_needs_trust_again_but_a_removed_one_does_not(co
     assert await core.projects.is_trusted(str(project))
     file.write_text('setup = "make evil"')
     assert not await core.projects.is_trusted(str(project))
+
+
+async def test_a_folder_in_a_home_that_is_a_repository_is_a_project_of_its_own(core, home):
+    home = home.resolve()
+    git(home, "init")
+    (scratch := home / "scratch").mkdir()
+
+    await core.projects.trust(await core.projects.root(scratch))
+
+    assert await core.projects.is_trusted(str(scratch))
+    assert await core.projects.root(home) == str(home)
+    assert not await core.projects.is_trusted(str(home))
+
+
+async def test_a_path_typed_in_another_letter_case_is_the_same_project(core, project, monkeypatch):
+    """As on macOS, the other spelling opens the folder, is not listed, and survives `realpath`."""
+    (project / "src").mkdir()
+    (typed := project.with_name("PROJECT")).symlink_to(project)
+    listdir = os.listdir
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "listdir", lambda path: [n for n in listdir(path) if n != typed.name])
+        patch.setattr(os.path, "realpath", lambda path, strict=False: os.path.abspath(path))
+
+        assert await core.projects.root(typed / "src") == str(project)
+        assert existing_folder(str(typed / "src")) == str(project / "src")

@@ -9,6 +9,7 @@ from peon_tui.domain.basics import PeonError
 from peon_tui.ui import wording
 from peon_tui.ui.bar import MUTED, piece
 from peon_tui.ui.screens.picker import Item, Picker
+from peon_tui.workspace.real_path import real_path
 
 _PATH_STARTS = ("/", "~", ".")
 
@@ -18,7 +19,7 @@ def existing_folder(text: str, start: str) -> str:
     folder = os.path.join(start, os.path.expanduser(text))
     if not os.path.isdir(folder):
         raise PeonError(f"{folder} is not a folder.")
-    return os.path.realpath(folder)
+    return real_path(folder)
 
 
 class FolderPicker(Picker[str]):
