@@ -16,8 +16,9 @@ from peon_tui.domain.messages import Prompt
 from peon_tui.domain.requests import Answer
 from peon_tui.providers.acp import requests
 from peon_tui.providers.acp.content import blocks_of, text_block
-from peon_tui.providers.acp.dialects import PROTOCOL_CAPABILITIES, Access, dialect_of
+from peon_tui.providers.acp.dialects import PROTOCOL_CAPABILITIES, dialect_of
 from peon_tui.providers.acp.failures import stop_notice
+from peon_tui.providers.acp.launch import Launch
 from peon_tui.providers.acp.session import Session
 from peon_tui.providers.acp.translator import Translator
 from peon_tui.providers.acp.usage import tokens_spent
@@ -38,8 +39,9 @@ class AcpConversation:
         self._link, self._config = link, config
         self._dialect = dialect_of(link.agent)
         self._rpc = JsonRpc(link.send, self._notified, self._requested)
-        self._env = {**os.environ, **link.agent.env}
-        withheld = self._dialect.withheld_modes(config.cwd, self._env)
+        env = {**os.environ, **link.agent.env}
+        self._launch = Launch(config.cwd, env, readable=os.path.dirname(config.transcript))
+        withheld = self._dialect.withheld_modes(self._launch)
         self._session = Session(self._rpc, link, self._dialect, withheld)
         cost_so_far = config.session.usage.cost if config.session else None
         self._translator = Translator(config.cwd, cost_so_far or 0)
@@ -49,15 +51,10 @@ class AcpConversation:
         self._interrupted = False
 
     def arguments(self) -> list[str]:
-        return [*self._dialect.arguments(self._config.cwd, self._env), *self._access().arguments]
+        return list(self._dialect.arguments(self._launch))
 
     def environment(self) -> dict[str, str]:
-        usual = self._dialect.environment(self._config.cwd, self._env)
-        return {**usual, **self._access().environment}
-
-    def _access(self) -> Access:
-        transcript = self._config.transcript
-        return self._dialect.access_to(os.path.dirname(transcript)) if transcript else Access()
+        return dict(self._dialect.environment(self._launch))
 
     def receive(self, frame: Frame) -> None:
         self._rpc.receive(frame)

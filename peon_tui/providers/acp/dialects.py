@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import PurePath
 
 from peon_tui.domain.agents import Capabilities
 from peon_tui.domain.basics import Mode
 from peon_tui.providers.acp import gemini_settings, opencode_settings
 from peon_tui.providers.acp.failures import error_text
+from peon_tui.providers.acp.launch import Launch
 from peon_tui.providers.conversation import Frame
 from peon_tui.providers.presets import Agent
 
@@ -19,20 +20,11 @@ PROTOCOL_CAPABILITIES = Capabilities(
 
 
 @dataclass(frozen=True)
-class Access:
-    """What an agent must be started with, to read a folder outside its own without asking."""
-
-    arguments: tuple[str, ...] = ()
-    environment: Mapping[str, str] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
 class Dialect:
     capabilities: Capabilities = PROTOCOL_CAPABILITIES
-    environment: Callable[[str, Mapping[str, str]], Mapping[str, str]] = lambda cwd, env: {}
-    arguments: Callable[[str, Mapping[str, str]], tuple[str, ...]] = lambda cwd, env: ()
-    withheld_modes: Callable[[str, Mapping[str, str]], set[Mode]] = lambda cwd, env: set()
-    access_to: Callable[[str], Access] = lambda folder: Access()
+    environment: Callable[[Launch], Mapping[str, str]] = lambda launch: {}
+    arguments: Callable[[Launch], tuple[str, ...]] = lambda launch: ()
+    withheld_modes: Callable[[Launch], set[Mode]] = lambda launch: set()
     login_hint: str = ""
     checks_login: bool = False
     """It opens no session until the user has logged in."""
@@ -105,10 +97,9 @@ DIALECTS = {
         Capabilities(plans=True, tokens=True),
         # peon starts agents only in trusted folders. Gemini cannot ask over ACP, and would leave
         # out the user's MCP servers and the project's instructions.
-        environment=lambda cwd, env: {"GEMINI_CLI_TRUST_WORKSPACE": "true"},
-        arguments=gemini_settings.plan_policy,
+        environment=lambda launch: {"GEMINI_CLI_TRUST_WORKSPACE": "true"},
+        arguments=gemini_settings.arguments,
         withheld_modes=gemini_settings.withheld_modes,
-        access_to=lambda folder: Access(arguments=(f"--include-directories={folder}",)),
         login_hint="Run `gemini` and sign in.",
         checks_login=True,
         drops_unfinished_turns=True,
@@ -117,14 +108,13 @@ DIALECTS = {
     "opencode": Dialect(
         Capabilities(todos=True, live_output=True, tokens=True, cost=True, compaction=True),
         environment=opencode_settings.environment,
-        access_to=lambda folder: Access(environment=opencode_settings.access_to(folder)),
         login_hint="Run `opencode auth login`.",
         swallows_slashes=True,
         broken_commands=("review",),  # it runs in a subagent
         rewrite=_rewrite_opencode,
     ),
     # By default goose asks for nothing.
-    "goose": Dialect(environment=lambda cwd, env: {"GOOSE_MODE": "approve"}),
+    "goose": Dialect(environment=lambda launch: {"GOOSE_MODE": "approve"}),
 }
 
 

@@ -4,11 +4,11 @@ The user's allow rules outrank Gemini's plan mode, so peon holds it with an `--a
 """
 
 import sys
-from collections.abc import Mapping
 from pathlib import Path
 
 from peon_tui.domain.basics import Mode
 from peon_tui.providers.acp.jsonc import read_objects, value_at
+from peon_tui.providers.acp.launch import Launch
 
 _POLICY = Path(__file__).with_name("gemini_plan.toml")
 _SYSTEM_FOLDER = Path(
@@ -17,25 +17,27 @@ _SYSTEM_FOLDER = Path(
 _FORBID_YOLO = (("security", "disableYoloMode"), ("admin", "secureModeEnabled"))
 
 
-def plan_policy(cwd: str, env: Mapping[str, str]) -> tuple[str, ...]:
-    return (f"--admin-policy={_POLICY}",) if _takes_policy(cwd, env) else ()
+def arguments(launch: Launch) -> tuple[str, ...]:
+    policy = (f"--admin-policy={_POLICY}",) if _takes_policy(launch) else ()
+    return (*policy, f"--include-directories={launch.readable}") if launch.readable else policy
 
 
-def withheld_modes(cwd: str, env: Mapping[str, str]) -> set[Mode]:
+def withheld_modes(launch: Launch) -> set[Mode]:
     """The modes that Gemini's settings forbid, or whose promise they would break."""
-    withheld: set[Mode] = set() if _takes_policy(cwd, env) else {"plan"}
-    if any(value_at(each, *key) for each in _settings(cwd, env) for key in _FORBID_YOLO):
+    withheld: set[Mode] = set() if _takes_policy(launch) else {"plan"}
+    if any(value_at(each, *key) for each in _settings(launch) for key in _FORBID_YOLO):
         withheld.add("full")
     return withheld
 
 
-def _takes_policy(cwd: str, env: Mapping[str, str]) -> bool:
+def _takes_policy(launch: Launch) -> bool:
     """The flag would replace `adminPolicyPaths`, and is ignored beside the system's policies."""
-    named = any(each.get("adminPolicyPaths") for each in _settings(cwd, env))
+    named = any(each.get("adminPolicyPaths") for each in _settings(launch))
     return not (named or any(_SYSTEM_FOLDER.glob("policies/*.toml")))
 
 
-def _settings(cwd: str, env: Mapping[str, str]) -> list[dict[str, object]]:
+def _settings(launch: Launch) -> list[dict[str, object]]:
+    cwd, env = launch.cwd, launch.env
     home = env.get("GEMINI_CLI_HOME") or env.get("HOME") or Path.home()
     system = Path(env.get("GEMINI_CLI_SYSTEM_SETTINGS_PATH") or _SYSTEM_FOLDER / "settings.json")
     defaults = env.get("GEMINI_CLI_SYSTEM_DEFAULTS_PATH") or system.parent / "system-defaults.json"

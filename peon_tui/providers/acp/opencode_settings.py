@@ -1,52 +1,82 @@
 """The variables that make OpenCode ask, since it allows everything by default.
 
 Of the rules that match a call, the last one wins. These variables are merged after the user's
-settings, but a rule that `tools` names is put first. So the three that ask are mere defaults.
-A `?` keeps each from replacing the user's rule for that tool.
+settings, but a rule that `tools` names is put ahead of their `permission`. So the rules that ask
+are mere defaults. A `?` keeps each from replacing the user's rule for that tool.
 """
 
 import json
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from peon_tui.providers.acp.jsonc import read_objects, value_at
+from peon_tui.providers.acp.launch import Launch
 
-_ASKS = ("edi?", "bas?", "webfetc?")
-# A subagent's requests are never passed on, so it would wait for ever.
-_PERMISSIONS = dict.fromkeys(_ASKS, "ask") | {"tas?": "deny"}
+_ASKS = {"edit": "edi?", "bash": "bas?", "webfetch": "webfetc?"}
+_OTHER_NAMES = {"write": "edit", "patch": "edit"}
 
 
-def environment(cwd: str, env: Mapping[str, str]) -> dict[str, str]:
+def environment(launch: Launch) -> dict[str, str]:
+    settings = read_objects(_settings_files(launch))
+    asks, denials = _default_rules(settings)
     # A blanket allow goes ahead of the asks, so it covers only the other tools.
-    first = ("*", *_ASKS) if _allows_everything(cwd, env) else _ASKS
+    first = ["*", *asks] if _allows_everything(settings) else asks
+    tools = dict.fromkeys(first, True) | dict.fromkeys(denials, False)
     plan = {"permission": {"edi?": "deny", "bas?": "deny"}}
-    config = {"tools": dict.fromkeys(first, True), "agent": {"plan": plan}}
+    # A subagent's requests are never passed on, so it would wait for ever.
+    permissions: dict[str, object] = {**dict.fromkeys(asks, "ask"), "tas?": "deny"}
+    if launch.readable:
+        permissions["external_director?"] = {f"{launch.readable}/*": "allow"}
     return {
-        "OPENCODE_PERMISSION": json.dumps(_PERMISSIONS),
-        "OPENCODE_CONFIG_CONTENT": json.dumps(config),
+        "OPENCODE_PERMISSION": json.dumps(permissions),
+        "OPENCODE_CONFIG_CONTENT": json.dumps({"tools": tools, "agent": {"plan": plan}}),
     }
 
 
-def access_to(folder: str) -> dict[str, str]:
-    """The variables that also let it read a folder outside its own."""
-    permissions = _PERMISSIONS | {"external_director?": {f"{folder}/*": "allow"}}
-    return {"OPENCODE_PERMISSION": json.dumps(permissions)}
+def _default_rules(settings: Sequence[Mapping[str, object]]) -> tuple[list[str], list[str]]:
+    """The patterns to ask about, and those to deny again after them.
+
+    The asks come after the user's own `tools`, and must not bring back what is turned off there.
+    """
+    tools = _merged(settings, "tools")
+    off = [_OTHER_NAMES.get(name, name) for name, on in tools.items() if not on]
+    asks = [ask for tool, ask in _ASKS.items() if not any(fnmatchcase(tool, p) for p in off)]
+    denials = []
+    for server in _merged(settings, "mcp"):
+        prefix = re.sub(r"[^\w-]", "_", server, flags=re.ASCII) + "_"
+        if not any("*" in p and prefix.startswith(p.partition("*")[0]) for p in off):
+            asks.append(f"{prefix}?*")
+            denials += [
+                f"{prefix[:-1]}?{p.removeprefix(prefix)}" for p in off if p.startswith(prefix)
+            ]
+    return asks, denials
 
 
-def _allows_everything(cwd: str, env: Mapping[str, str]) -> bool:
+def _merged(settings: Sequence[Mapping[str, object]], key: str) -> dict[str, object]:
+    tables = (each.get(key) for each in settings)
+    return {name: value for t in tables if isinstance(t, dict) for name, value in t.items()}
+
+
+def _allows_everything(settings: Sequence[Mapping[str, object]]) -> bool:
     """Whether a settings file has a blanket allow. A blanket deny in any of them must stay last."""
-    rules = [settings.get("permission") for settings in read_objects(_settings_files(cwd, env))]
+    rules = [each.get("permission") for each in settings]
     blankets = [rule if isinstance(rule, str) else value_at(rule, "*") for rule in rules]
     return "allow" in blankets and "deny" not in blankets
 
 
-def _settings_files(cwd: str, env: Mapping[str, str]) -> list[Path]:
+def _settings_files(launch: Launch) -> list[Path]:
+    """The files that OpenCode merges, with the user's ahead of the project's."""
+    cwd, env = launch.cwd, launch.env
     home = Path(env.get("HOME") or Path.home())
     own = Path(env.get("XDG_CONFIG_HOME") or home / ".config", "opencode")
-    folders = [own, home / ".opencode", *map(Path, filter(None, [env.get("OPENCODE_CONFIG_DIR")]))]
+    project: list[Path] = []
     for folder in (Path(cwd), *Path(cwd).parents):
-        folders += [folder, folder / ".opencode"]
+        project.insert(0, folder)
         if (folder / ".git").exists():
             break
+    folders = [own, *project, *(folder / ".opencode" for folder in (*project, home))]
+    folders += map(Path, filter(None, [env.get("OPENCODE_CONFIG_DIR")]))
     files = [folder / name for folder in folders for name in ("opencode.json", "opencode.jsonc")]
-    return [own / "config.json", *files, *map(Path, filter(None, [env.get("OPENCODE_CONFIG")]))]
+    return [own / "config.json", *map(Path, filter(None, [env.get("OPENCODE_CONFIG")])), *files]

@@ -1,9 +1,11 @@
 """A permission holds where it was given, and no mode grants more than the agent's own widest."""
 
 import json
+import sys
 
 import pytest
 
+from tests.agents.contract import mcp_server
 from tests.agents.stub import Call, Run, Write
 
 claude = pytest.mark.parametrize("agent", ["claude"])
@@ -112,3 +114,18 @@ async def test_ask_holds_over_opencodes_blanket_allow(peon, model, sandbox):
 
     await peon.finish()
     assert sandbox.git("status", "--porcelain") == "?? yes.txt\n"
+
+
+@opencode
+async def test_opencode_asks_about_mcp_tools_and_lacks_those_turned_off(peon, model, sandbox):
+    server = {"type": "local", "command": [sys.executable, mcp_server.__file__]}
+    servers, tools = {"oracle": server, "sphinx": server}, {"bash": False, "sphinx_ask": False}
+    add_settings(sandbox, ".config/opencode/opencode.json", mcp=servers, tools=tools)
+
+    for mode in ("plan", "ask"):
+        model.script(Call("oracle_ask", {}))
+        await peon.send("Consult the oracle", mode=mode)
+        assert "oracle_ask" in (await peon.answer("deny")).scope
+        await peon.finish()
+
+        assert not {"bash", "sphinx_ask"} & set(model.requests[-1].tools)

@@ -5,6 +5,11 @@ import json
 import pytest
 
 from peon_tui.providers.acp import gemini_settings, opencode_settings
+from peon_tui.providers.acp.launch import Launch
+
+
+def launch_in(root):
+    return Launch(str(root / "project"), {"HOME": str(root / "home")})
 
 
 def write(path, text):
@@ -28,10 +33,10 @@ def test_gemini_is_not_offered_a_mode_that_would_not_hold(
 ):
     monkeypatch.setattr(gemini_settings, "_SYSTEM_FOLDER", tmp_path / "system")
     write(tmp_path / file, text)
-    place = str(tmp_path / "project"), {"HOME": str(tmp_path / "home")}
+    launch = launch_in(tmp_path)
 
-    assert gemini_settings.withheld_modes(*place) == withheld
-    assert bool(gemini_settings.plan_policy(*place)) == ("plan" not in withheld)
+    assert gemini_settings.withheld_modes(launch) == withheld
+    assert bool(gemini_settings.arguments(launch)) == ("plan" not in withheld)
 
 
 @pytest.mark.parametrize(
@@ -47,6 +52,25 @@ def test_only_a_blanket_allow_of_opencodes_goes_ahead_of_the_asks(tmp_path, own,
     write(tmp_path / "home/.config/opencode/opencode.json", f'{{"permission": {own}}}')
     write(tmp_path / "project/opencode.jsonc", f'{{"permission": {projects}}}')
 
-    env = opencode_settings.environment(str(tmp_path / "project"), {"HOME": str(tmp_path / "home")})
+    env = opencode_settings.environment(launch_in(tmp_path))
 
     assert ("*" in json.loads(env["OPENCODE_CONFIG_CONTENT"])["tools"]) == moved
+
+
+@pytest.mark.parametrize(
+    ("off", "rules"),
+    [
+        ("read", {"edi?": True, "bas?": True, "webfetc?": True, "a_b_?*": True}),
+        ("write", {"bas?": True, "webfetc?": True, "a_b_?*": True}),
+        ("a_b*", {"edi?": True, "bas?": True, "webfetc?": True}),
+        ("a_b_x", {"edi?": True, "bas?": True, "webfetc?": True, "a_b_?*": True, "a_b?x": False}),
+        ("*", {}),
+    ],
+)
+def test_opencode_asks_about_mcp_tools_but_not_those_that_are_turned_off(tmp_path, off, rules):
+    settings = {"mcp": {"a.b": {}}, "tools": {off: False}}
+    write(tmp_path / "project/opencode.json", json.dumps(settings))
+
+    env = opencode_settings.environment(launch_in(tmp_path))
+
+    assert json.loads(env["OPENCODE_CONFIG_CONTENT"])["tools"] == rules
