@@ -17,6 +17,8 @@ from peon_tui.orchestration.core import Core
 from peon_tui.orchestration.engine import OrchestrationEngine
 from peon_tui.orchestration.folders import Folders
 from peon_tui.orchestration.imports import Imports
+from peon_tui.orchestration.operations.runner import Operations
+from peon_tui.orchestration.operations.turn_gate import TurnGate
 from peon_tui.orchestration.projects import Projects
 from peon_tui.orchestration.racer_files import RacerFiles
 from peon_tui.orchestration.reactor import TurnStep
@@ -97,10 +99,12 @@ async def open_core(
         briefing = Briefing(engine, store, projects, attachments)
         agents = AgentPool(engine, store, briefing, build or partial(build_adapter, config))
         folders = Folders(engine, store, Checkpoints(data / "checkpoints"))
-        worktrees = Worktrees(folders, data / "worktrees")
+        operations = Operations(folders, attachments, data / "operations")
+        worktrees = Worktrees(folders, operations, data / "worktrees")
         checkpoints = CheckpointStep(folders, projects)
         stack.push_async_callback(checkpoints.close)
         steps: list[TurnStep] = [
+            TurnGate(engine, operations),
             WorktreeStep(folders, worktrees, projects),
             checkpoints,
             CheckStep(engine, RacerFiles(folders)),
@@ -117,11 +121,15 @@ async def open_core(
             attachments,
             folders,
             checkpoints,
-            Changes(folders),
+            Changes(folders, operations),
             worktrees,
             Imports(engine, store, projects, partial(histories, config)),
+            operations,
         )
+        stack.push_async_callback(operations.close)
         try:
+            if not guest:
+                await operations.recover()
             yield core
         finally:
             # If the store is failing, the agents are ended all the same and recovery does the rest.

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from peon_tui.cli.background import detach
 from peon_tui.cli.exits import ExitCode
 from peon_tui.config import Config
+from peon_tui.domain.basics import AlreadyFinished
 from peon_tui.domain.plain import printable
 
 if TYPE_CHECKING:
@@ -35,7 +36,12 @@ def with_core(
         from peon_tui.wiring import open_core
 
         async with open_core(config, guest=args.command in _GUEST_COMMANDS) as core:
-            return await command(args, core)
+            core.operations.waits.add(lambda: tell("Waiting for another change to these files…"))
+            try:
+                return await command(args, core)
+            except AlreadyFinished as finished:
+                say(str(finished))
+                return ExitCode.OK
 
     return lambda args, config: asyncio.run(opened(args, config))
 

@@ -3,6 +3,7 @@
 from argparse import Namespace
 
 from peon_tui.cli.common import say, with_core
+from peon_tui.cli.previews import show_undeleted
 from peon_tui.domain.basics import PeonError
 from peon_tui.orchestration.core import Core
 from peon_tui.workspace.worktrees import WouldLoseWork
@@ -10,11 +11,13 @@ from peon_tui.workspace.worktrees import WouldLoseWork
 
 @with_core
 async def run(args: Namespace, core: Core) -> int:
+    await core.operations.finish_repeated("delete", args.id)
     thread = await core.store.find_thread(args.id)
     try:
-        await core.delete_thread(thread.id, discard=args.discard)
+        undeleted = await core.delete_thread(thread.id, discard=args.discard)
     except WouldLoseWork as refusal:
         advice = "Otherwise add" if refusal.losses.unknown else "Merge it first, or add"
         raise PeonError(f"{refusal} {advice} --discard.") from refusal
     say(f"Deleted {thread.id}  {thread.title}")
+    show_undeleted(undeleted)
     return 0

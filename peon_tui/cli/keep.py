@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from peon_tui.cli.common import say, with_core
-from peon_tui.cli.previews import require_consent, show, show_changes
+from peon_tui.cli.previews import require_consent, show, show_changes, show_undeleted
 from peon_tui.domain.plain import counted
 from peon_tui.orchestration.core import Core
 from peon_tui.orchestration.races import Races, race_of
@@ -18,6 +18,7 @@ async def run(args: Namespace, core: Core) -> int:
     show("Without what its check wrote to:", prize.by_check)
     show("Lost with the worktrees:", await races.losses(race_of(winner), winner.id))
     await require_consent("Keep it, and remove every racer's worktree?", given=args.yes)
-    await races.keep(winner.id)
+    undeleted = await races.keep(winner.id)
     say(f"Changed {counted(len(prize.changes), 'file')}. The other racers are archived.")
+    show_undeleted(undeleted)
     return 0

@@ -3,12 +3,12 @@
 from argparse import Namespace
 
 from peon_tui.cli.common import say, with_core
-from peon_tui.cli.previews import require_consent, show, show_changes
+from peon_tui.cli.previews import require_consent, show, show_changes, show_undeleted
 from peon_tui.cli.requests import confirm, has_terminal
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.plain import counted
 from peon_tui.orchestration.core import Core
-from peon_tui.workspace.landing import MergePreview
+from peon_tui.workspace.merging import MergePreview
 
 
 @with_core
@@ -25,14 +25,16 @@ async def run(args: Namespace, core: Core) -> int:
     merged = await core.worktrees.merge(thread.id, message, attached=has_terminal())
     if merged.preview.method != "already merged":
         say(f"Merged {preview.branch} into {preview.base}.")
+    undeleted = merged.undeleted
     if losses := merged.kept_for:
         say(f"The worktree has {losses}.")
         can_ask = has_terminal() and not args.yes
         if not (args.discard or (can_ask and await confirm("Remove it all the same?"))):
             say(f"It stays at {thread.cwd}. To remove it: peon merge {args.id} --discard")
             return 0
-        await core.worktrees.remove(thread.id, discard=True)
+        undeleted = await core.worktrees.remove(thread.id, discard=True)
     say("Removed the worktree.")
+    show_undeleted(undeleted)
     return 0
 
 

@@ -6,6 +6,7 @@ from peon_tui.cli.common import say
 from peon_tui.cli.requests import confirm, has_terminal
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.plain import revealed
+from peon_tui.orchestration.operations.runner import undeleted_text
 from peon_tui.workspace.diff import Change
 
 _VERBS = {"added": "create", "deleted": "delete", "modified": "change", "renamed": "rename"}
@@ -24,6 +25,11 @@ def show_changes(heading: str, changes: Sequence[Change]) -> None:
         return f"{_VERBS[change.kind]}  {name}  {counts}"
 
     show(heading, map(line, changes))
+
+
+def show_undeleted(folders: Sequence[str]) -> None:
+    if folders:
+        say(undeleted_text(folders))
 
 
 async def require_consent(question: str, *, given: bool) -> None:

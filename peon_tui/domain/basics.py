@@ -18,5 +18,9 @@ class PeonError(Exception):
     """A failure whose message is written for the user: what happened, and what to do."""
 
 
+class AlreadyFinished(PeonError):
+    """The same command was interrupted earlier, and is now complete. It is no failure."""
+
+
 def new_id() -> str:
     return os.urandom(6).hex()

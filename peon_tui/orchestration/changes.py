@@ -3,17 +3,24 @@
 Whatever changes files comes in two halves: a `preview_...`, which changes nothing, and `apply`.
 """
 
-import contextlib
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from peon_tui.domain.basics import PeonError
+from peon_tui.domain.basics import PeonError, new_id
 from peon_tui.domain.commands import RewindThread
 from peon_tui.domain.messages import UserText
 from peon_tui.domain.projector import sessions_after
-from peon_tui.domain.state import Thread
-from peon_tui.orchestration.folders import Folders
+from peon_tui.domain.state import Setup, Thread
+from peon_tui.orchestration.folders import Folders, notice_for
+from peon_tui.orchestration.operations.runner import Operations
+from peon_tui.orchestration.operations.steps import (
+    ArchiveCopy,
+    Dispatch,
+    OperationStep,
+    RecordReversal,
+    WriteFiles,
+)
 from peon_tui.workspace import undo
 from peon_tui.workspace.diff import Change, Delta, Diff, Hunk, combined
 from peon_tui.workspace.errors import WorkspaceError, some_of
@@ -25,8 +32,9 @@ _FILES_NAMED = 20
 
 
 class Changes:
-    def __init__(self, folders: Folders) -> None:
+    def __init__(self, folders: Folders, operations: Operations) -> None:
         self._folders, self._checkpoints = folders, folders.checkpoints
+        self._operations = operations
 
     async def diff(self, thread_id: str, turn: int | None = None) -> Diff:
         """One turn, or else the whole thread less what was undone. A running turn counts so far."""
@@ -47,6 +55,7 @@ class Changes:
         self, thread_id: str, turn: int | None = None, chosen: Chosen = ()
     ) -> Preview:
         """Of one turn, or else of the last that changed files and is not yet undone."""
+        await self._operations.finish_repeated("undo", thread_id, turn)
         thread, history = await self._at_rest(thread_id, "undo")
         steps = await history.steps()
         if turn is None:
@@ -60,6 +69,7 @@ class Changes:
         self, thread_id: str, turn: int, chosen: Chosen = ()
     ) -> Preview | None:
         """Of undoing that turn and all later ones. None if they changed no files."""
+        await self._operations.finish_repeated("rewind", thread_id, turn)
         thread, history = await self._at_rest(thread_id, "rewind")
         steps = await history.steps()
         for summary in await self._folders.store.turns(thread_id):
@@ -71,6 +81,7 @@ class Changes:
         return await undo.preview_undo(history, steps, turns, chosen) if turns else None
 
     async def preview_redo(self, thread_id: str) -> Preview:
+        await self._operations.finish_repeated("redo", thread_id)
         _, history = await self._at_rest(thread_id, "redo")
         return await undo.preview_redo(history)
 
@@ -81,13 +92,10 @@ class Changes:
 
     async def apply(self, thread_id: str, preview: Preview) -> None:
         """Do what a preview showed, and tell the agent. On a conflict nothing changes."""
-        await self._carry_out(thread_id, preview)
-        if preview.changes:
-            verb = "undid" if preview.kind == "undo" else "restored"
-            turns = f" of turn {_numbers(preview.turns)}" if preview.turns else ""
-            files = some_of(preview.plan.delta, _FILES_NAMED)
-            text = f"The user {verb} the changes{turns} to {files}."
-            await self._folders.tell(thread_id, text, for_agent=True)
+        verb = "undid" if preview.kind == "undo" else "restored"
+        turns = f" of turn {_numbers(preview.turns)}" if preview.turns else ""
+        text = f"The user {verb} the changes{turns} to {some_of(preview.plan.delta, _FILES_NAMED)}."
+        await self._carry_out(preview.kind, thread_id, preview, text if preview.changes else "")
 
     async def revert(self, thread_id: str, change: Change, hunk: Hunk | None = None) -> None:
         """Reverse one file of a diff, or one of its hunks. Redo brings it back."""
@@ -95,10 +103,9 @@ class Changes:
         preview = await undo.preview_revert(history, await self.root(thread_id), change, hunk)
         if not (preview.changes or preview.conflicts):
             raise PeonError(f"That change to {change.path} has been reverted already.")
-        await self._carry_out(thread_id, preview)
         what = f"the change near line {hunk.new_start} of" if hunk else "the changes to"
-        await self._folders.tell(
-            thread_id, f"The user reverted {what} {change.path}.", for_agent=True
+        await self._carry_out(
+            "revert", thread_id, preview, f"The user reverted {what} {change.path}."
         )
 
     async def rewind(
@@ -106,27 +113,29 @@ class Changes:
     ) -> UserText | None:
         """Drop that turn and all later ones from the conversation, and return its prompt.
 
-        With a preview from `preview_rewind`, the files go back too. For files alone, `apply` it.
+        The whole conversation stays as an archived thread. With a preview from `preview_rewind`,
+        the files go back too. For files alone, `apply` it.
         """
-        store = self._folders.store
-        summaries = await store.turns(thread_id)
-        first = next((summary.first_index for summary in summaries if summary.number == turn), None)
-        if first is None:
-            raise PeonError(f"This thread has no finished turn {turn}.")
-        [opening] = await store.entries(thread_id, first, first + 1)
-        if files:
-            await self._carry_out(thread_id, files)
-        kept = [summary for summary in summaries if summary.number < turn]
-        command = RewindThread(thread_id=thread_id, size=first, sessions=sessions_after(kept))
-        await self._folders.engine.dispatch(command)
-
-        told = []
-        if files and files.changes:
-            told.append(f"Changes to {some_of(files.plan.delta, _FILES_NAMED)} were undone.")
-        if differing := await self.changed_after(thread_id, kept[-1].number if kept else 0):
-            told.append(f"Still changed since then: {some_of(differing, _FILES_NAMED)}.")
-        text = " ".join(["The user rewound the conversation to here.", *told])
-        await self._folders.tell(thread_id, text, for_agent=bool(told))
+        store, operations = self._folders.store, self._operations
+        await operations.finish_repeated("rewind", thread_id, turn)
+        async with operations.hold(thread_id, *([files.plan.folder] if files else [])) as hold:
+            thread, summaries = await self._folders.thread(thread_id), await store.turns(thread_id)
+            first = next((each.first_index for each in summaries if each.number == turn), None)
+            if first is None:
+                raise PeonError(f"This thread has no finished turn {turn}.")
+            if thread.busy:
+                raise PeonError("This thread is working. Stop it or let it finish, then rewind it.")
+            [opening] = await store.entries(thread_id, first, first + 1)
+            kept = [summary for summary in summaries if summary.number < turn]
+            command = RewindThread(thread_id=thread_id, size=first, sessions=sessions_after(kept))
+            copy = ArchiveCopy(thread_id, new_id(), _setup_of_archive(thread))
+            steps: list[OperationStep] = [
+                copy,
+                Dispatch([command], required=True),
+                *(await self._reversal(thread, files) if files else ()),
+                await self._rewind_notice(thread_id, kept[-1].number if kept else 0, files, copy),
+            ]
+            await operations.run(hold, "rewind", thread_id, steps, [turn])
         return opening.message if isinstance(opening.message, UserText) else None
 
     async def files_after(self, thread_id: str, turn: int) -> Checkpoint:
@@ -146,17 +155,6 @@ class Changes:
         )
         objects = await self._checkpoints.objects(Path(new_folder))
         return await objects.diff(*await objects.trees(delta))
-
-    async def copy_to(self, thread_id: str, delta: Delta, folder: str) -> None:
-        """Merge a thread's changes into another checkout's files, committing nothing."""
-        await self._at_rest(thread_id, "keep its changes")
-        await self._folders.require_rest(folder, "keep these changes")
-        await self._checkpoints.apply(delta, Path(folder))
-
-    async def forget(self, thread: Thread) -> None:
-        """Drop a deleted thread's checkpoints."""
-        with contextlib.suppress(WorkspaceError):  # outside git, or its folder has gone
-            await (await self._folders.history(thread)).forget()
 
     async def _delta(self, thread_id: str, turn: int | None) -> tuple[History, Delta]:
         thread = await self._folders.thread(thread_id)
@@ -183,14 +181,47 @@ class Changes:
         return combined(step.delta for step in steps[max(seen, default=0) :])
 
     async def _at_rest(self, thread_id: str, action: str) -> tuple[Thread, History]:
-        thread = await self._folders.thread(thread_id)
-        await self._folders.require_rest(thread.cwd, action)
-        return thread, await self._folders.history(thread)
+        """For a preview, which `apply` checks against the files again."""
+        async with self._operations.hold_resting(thread_id, action) as (_, thread):
+            return thread, await self._folders.history(thread)
 
-    async def _carry_out(self, thread_id: str, preview: Preview) -> None:
-        thread, history = await self._at_rest(thread_id, preview.kind)
+    async def _carry_out(self, command: str, thread_id: str, preview: Preview, text: str) -> None:
+        holding = self._operations.hold_resting(thread_id, command, preview.plan.folder)
+        async with holding as (hold, thread):
+            notice = Dispatch([notice_for(thread_id, text, for_agent=True)] if text else [])
+            steps = [*await self._reversal(thread, preview), notice]
+            await self._operations.run(hold, command, thread_id, steps, preview.turns)
+
+    async def _reversal(self, thread: Thread, preview: Preview) -> list[OperationStep]:
         await self._folders.require_rest(preview.plan.folder, preview.kind)
-        await undo.carry_out(history, preview, keep=Path(thread.cwd).resolve())
+        step = await undo.verified_step(await self._folders.history(thread), preview)
+        return [
+            RecordReversal(thread.id, step),
+            WriteFiles(thread.id, preview.plan, keep=Path(thread.cwd).resolve()),
+        ]
+
+    async def _rewind_notice(
+        self, thread_id: str, last_kept: int, files: Preview | None, copy: ArchiveCopy
+    ) -> Dispatch:
+        told, undone = [], files.plan.delta if files else {}
+        if undone:
+            told.append(f"Changes to {some_of(undone, _FILES_NAMED)} were undone.")
+        if differing := combined([await self.changed_after(thread_id, last_kept), undone]):
+            told.append(f"Still changed since then: {some_of(differing, _FILES_NAMED)}.")
+        text = " ".join(["The user rewound the conversation to here.", *told])
+        detail = f"The later turns are in the archived thread “{copy.setup.title}”."
+        return Dispatch([notice_for(thread_id, text, detail=detail, for_agent=bool(told))])
+
+
+def _setup_of_archive(thread: Thread) -> Setup:
+    return Setup(
+        project=thread.project,
+        cwd=thread.worktree.origin if thread.worktree else thread.cwd,
+        agent=thread.agent,
+        model=thread.model,
+        effort=thread.effort,
+        title=f"Before a rewind: {thread.title}",
+    )
 
 
 def _step_of(thread: Thread, steps: Sequence[Step], turn: int) -> Step:

@@ -3,10 +3,11 @@
 import asyncio
 import contextlib
 from dataclasses import dataclass
+from pathlib import Path
 
 from peon_tui.config import Config, ConfigError
 from peon_tui.domain.basics import PeonError
-from peon_tui.domain.commands import DeleteThread, InterruptTurn
+from peon_tui.domain.commands import InterruptTurn
 from peon_tui.domain.decision import Rejected
 from peon_tui.domain.state import Thread
 from peon_tui.orchestration.changes import Changes
@@ -14,6 +15,8 @@ from peon_tui.orchestration.checkpoint_step import CheckpointStep
 from peon_tui.orchestration.engine import OrchestrationEngine
 from peon_tui.orchestration.folders import Folders
 from peon_tui.orchestration.imports import Imports
+from peon_tui.orchestration.operations.runner import Operations
+from peon_tui.orchestration.operations.steps import EraseThread, OperationStep
 from peon_tui.orchestration.projects import Projects
 from peon_tui.orchestration.reactors.agent_pool import AgentPool
 from peon_tui.orchestration.worktrees import Worktrees
@@ -34,6 +37,7 @@ class Core:
     changes: Changes
     worktrees: Worktrees
     imports: Imports
+    operations: Operations
 
     async def named_thread(self, prefix: str) -> Thread:
         """For where exit code 1 means that the work failed, so that a wrong id is a usage error."""
@@ -42,19 +46,27 @@ class Core:
         except PeonError as error:
             raise ConfigError(str(error)) from error
 
-    async def delete_thread(self, thread_id: str, *, discard: bool = False) -> None:
+    async def delete_thread(self, thread_id: str, *, discard: bool = False) -> list[str]:
         """Remove its text from the disk. The agent's own record of the session is the agent's.
 
         Unless `discard`, raises `WouldLoseWork` if its worktree may hold anything unmerged.
+        Returns the folders that could not be deleted.
         """
-        if (await self.folders.thread(thread_id)).worktree:
-            await self.worktrees.remove(thread_id, discard=discard)
-        thread = await self.folders.thread(thread_id)
-        await self.engine.dispatch(DeleteThread(thread_id=thread_id))
-        # Its images may first have been pasted into a new thread that was never stored.
-        for gone in {thread_id, *await self.store.abandoned(self.attachments.thread_ids())}:
-            self.attachments.delete(gone)
-        await self.changes.forget(thread)
+        await self.operations.finish_repeated("delete", thread_id)
+        names = self.worktrees.names_to_hold(await self.folders.thread(thread_id))
+        async with self.operations.hold(*names) as hold:
+            thread = await self.folders.thread(thread_id)
+            if thread.busy:
+                raise PeonError("This thread is working. Stop it or let it finish, then delete it.")
+            steps: list[OperationStep] = []
+            folder = Path(thread.cwd if Path(thread.cwd).is_dir() else thread.project)
+            if thread.worktree:
+                await self.folders.require_rest(thread.worktree.path, "remove the worktree")
+                steps.append(removal := await self.worktrees.removal(thread, discard=discard))
+                folder = removal.project or Path(thread.project)
+            steps.append(EraseThread(thread_id, folder))
+            await self.operations.run(hold, "delete", thread_id, steps)
+        return hold.undeleted
 
     async def stop(self, thread_id: str) -> None:
         """Interrupt the thread's turn, whoever runs it, and wait until its agent has stopped."""

@@ -73,10 +73,13 @@ class OrchestrationEngine:
                 self._ownership.abandon()
                 self._doorbell.close()
 
-    async def dispatch(self, command: Command) -> list[Event]:
-        """Return the command's events once they are committed and published."""
+    async def dispatch(self, command: Command, *, command_id: str = "") -> list[Event]:
+        """Return the command's events once they are committed and published.
+
+        Sent again with the same `command_id`, it does nothing.
+        """
         done: asyncio.Future[list[Event]] = asyncio.get_running_loop().create_future()
-        self._inbox.put(Order(command, done))
+        self._inbox.put(Order(command, done, command_id))
         return await done
 
     def post(self, command: Command) -> None:
@@ -196,12 +199,15 @@ class OrchestrationEngine:
         for order in orders:
             thread_id = order.command.thread_id
             thread = log.thread(thread_id)
+            repeated = order.id and log.has_command(thread_id, order.id)
             try:
-                events = decide(thread, order.command)
+                events = [] if repeated else decide(thread, order.command)
             except Exception as error:
                 results.append(error)
                 continue
             if events:
+                if order.id:
+                    log.record_command(thread_id, order.id)
                 log.append(thread_id, events)
             if any(isinstance(event, TurnStarted | CheckChanged) for event in events):
                 # If another process holds the lock, it will hear of the turn and run it.

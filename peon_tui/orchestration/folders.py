@@ -73,9 +73,9 @@ class Folders:
 
     async def working_in(self, folder: str | Path) -> list[Thread]:
         """The threads, of any process, that have a turn running in the same checkout."""
-        root = await self._root(Path(folder))
+        root = await self.root(Path(folder))
         busy = [thread for thread in await self.store.live_threads() if thread.busy]
-        return [t for t in busy if not t.wants_worktree and await self._root(Path(t.cwd)) == root]
+        return [t for t in busy if not t.wants_worktree and await self.root(Path(t.cwd)) == root]
 
     async def require_rest(self, folder: str | Path, action: str) -> None:
         if working := await self.working_in(folder):
@@ -93,13 +93,22 @@ class Folders:
         detail: str = "",
         for_agent: bool = False,
     ) -> None:
-        notice = Notice(
-            text=storable(text), detail=storable(detail), level=level, for_agent=for_agent
-        )
-        await self.engine.dispatch(AddNotice(thread_id=thread_id, notice=notice))
+        notice = notice_for(thread_id, text, level, detail=detail, for_agent=for_agent)
+        await self.engine.dispatch(notice)
 
-    async def _root(self, folder: Path) -> Path:
+    async def root_of(self, thread: Thread) -> Path:
+        """The checkout that it works in, or outside git its folder."""
+        return Path(thread.worktree.path) if thread.worktree else await self.root(Path(thread.cwd))
+
+    async def root(self, folder: Path) -> Path:
         try:
             return (await self.checkpoints.checkout(folder)).root
         except WorkspaceError:
             return folder
+
+
+def notice_for(
+    thread_id: str, text: str, level: Level = "info", *, detail: str = "", for_agent: bool = False
+) -> AddNotice:
+    notice = Notice(text=storable(text), detail=storable(detail), level=level, for_agent=for_agent)
+    return AddNotice(thread_id=thread_id, notice=notice)

@@ -7,17 +7,13 @@ fork its session does so at the fork's first prompt. Any other gets a hand-over 
 import asyncio
 import contextlib
 from collections.abc import Sequence
-from pathlib import Path
 
 from peon_tui.domain.basics import PeonError, new_id
-from peon_tui.domain.commands import CopyTurns
-from peon_tui.domain.messages import Entry, TurnEnd, UserText
-from peon_tui.domain.passage import Passage, portions
 from peon_tui.domain.permissions import mode_elsewhere
-from peon_tui.domain.projector import sessions_after
 from peon_tui.domain.state import Setup, Thread
 from peon_tui.domain.turns import TurnSummary
 from peon_tui.orchestration.core import Core
+from peon_tui.orchestration.thread_copies import ThreadCopies
 from peon_tui.workspace.errors import some_of
 
 _TITLE_PREFIX = "Fork: "
@@ -40,9 +36,10 @@ class Forks:
         later = turns[len(kept) :]
         files = await core.changes.files_after(original.id, turn) if worktree else None
         setup, fork_id = await self._setup(original, agent or original.agent, worktree), new_id()
-        entries = await self._entries(original, turn, later, fork_id)
         try:
-            await self._copy(fork_id, setup, entries, kept, None if later else original)
+            await ThreadCopies(core.folders, core.attachments).copy(
+                original, turns, turn, fork_id, setup
+            )
             await core.folders.tell(fork_id, f"Forked from “{original.title}” after turn {turn}.")
             if files:
                 await core.worktrees.create(fork_id, files)
@@ -76,48 +73,6 @@ class Forks:
         )
         same = agent == original.agent
         return setup.but(model=original.model, effort=original.effort) if same else setup
-
-    async def _entries(
-        self, original: Thread, turn: int, later: Sequence[TurnSummary], fork_id: str
-    ) -> list[Entry]:
-        stop = later[0].first_index if later else original.size
-        entries = await self._core.store.entries(original.id, 0, stop)
-        while not (isinstance(entries[-1].message, TurnEnd) and entries[-1].turn == turn):
-            entries.pop()
-        return await asyncio.to_thread(lambda: [self._own(entry, fork_id) for entry in entries])
-
-    def _own(self, entry: Entry, fork_id: str) -> Entry:
-        """With the fork's own copies of its images."""
-
-        def copy(image: str) -> str:
-            with contextlib.suppress(FileNotFoundError):
-                return self._core.attachments.keep(fork_id, Path(image).read_bytes())
-            return image
-
-        if isinstance(prompt := entry.message, UserText) and prompt.images:
-            return entry.but(message=prompt.but(images=tuple(map(copy, prompt.images))))
-        return entry
-
-    async def _copy(
-        self,
-        fork_id: str,
-        setup: Setup,
-        entries: Sequence[Entry],
-        turns: Sequence[TurnSummary],
-        present: Thread | None,
-    ) -> None:
-        """After each passage it is a whole fork, only at an earlier turn.
-
-        A thread knows only its present to-dos and context, so a fork of its past has neither.
-        """
-        for portion in portions(entries):
-            sessions = sessions_after(turn for turn in turns if turn.number <= portion[-1].turn)
-            passage = Passage(entries=portion, sessions=sessions)
-            if present:
-                passage = passage.but(todos=present.todos, context=present.context)
-            first = setup if portion[0].index == 0 else None
-            command = CopyTurns(thread_id=fork_id, setup=first, passage=passage)
-            await self._core.engine.dispatch(command)
 
     async def _about_files(self, original: Thread, turn: int, later: Sequence[TurnSummary]) -> str:
         """How the files differ from what the fork's agent remembers."""

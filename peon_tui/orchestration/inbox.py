@@ -18,6 +18,8 @@ _Delta = pe.TextDelta | pe.ThinkingDelta | pe.ToolOutput
 class Order:
     command: Command
     done: asyncio.Future[list[Event]] | None = None
+    id: str = ""
+    """If a command with this id has been carried out on the thread, this one is skipped."""
 
     @property
     def momentous(self) -> bool:

@@ -5,6 +5,7 @@ difference is taken for the user's, so a doubt errs toward keeping a file.
 """
 
 import contextlib
+import os
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,6 +16,7 @@ from peon_tui.orchestration.folders import Folders
 from peon_tui.workspace.diff import Delta, combined
 from peon_tui.workspace.errors import WorkspaceError
 from peon_tui.workspace.furnishing import edited_ignored_files
+from peon_tui.workspace.large_files import changed_large_files, store_large_files
 from peon_tui.workspace.snapshots import Checkpoint
 
 _LEFT_BY_CHECKS = "files as the checks left them"
@@ -80,14 +82,34 @@ class RacerFiles:
             turns, present, await self._folders.store.recall(racer.id, _LEFT_BY_CHECKS) or {}
         )
 
-    async def unseen(self, racer: Thread) -> set[str]:
-        """What has changed out of a checkpoint's sight: ignored files, and large ones."""
+    async def unseen(self, racer: Thread, *, kept: bool) -> set[str]:
+        """What has changed out of a checkpoint's sight, and would go with the worktree.
+
+        That is its ignored files and, unless it is `kept`, its large ones.
+        """
         if not (racer.race and (root := _root(racer))):
             return set()
         project = await self._checkpoints.checkout(Path(racer.project))
         checkout = await self._checkpoints.checkout(root)
-        large = (await self._checkpoints.take(root)).skipped.difference(racer.race.files.skipped)
+        large = await self._large_paths(racer.race, root)
+        if kept:
+            large = {p for p in large if (root / p).exists() and not os.access(root / p, os.R_OK)}
         return {*large, *await edited_ignored_files(project, checkout)}
+
+    async def large_changes(self, racer: Thread) -> Delta:
+        """The changes that `survey` cannot see for their size. This stores their contents."""
+        if not (racer.race and (root := _root(racer))):
+            return {}
+        objects, checkout = (
+            await self._checkpoints.objects(root),
+            await self._checkpoints.checkout(root),
+        )
+        paths = await self._large_paths(racer.race, root)
+        return await store_large_files(objects, checkout, starting_files(racer.race), paths)
+
+    async def _large_paths(self, race: Race, root: Path) -> set[str]:
+        checkout, now = await self._checkpoints.checkout(root), await self._checkpoints.take(root)
+        return await changed_large_files(checkout, starting_files(race), now)
 
     @contextlib.asynccontextmanager
     async def checking(self, racer: Thread) -> AsyncIterator[None]:

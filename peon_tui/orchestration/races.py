@@ -6,7 +6,7 @@ so nothing here has to be running for a race to go on.
 
 import asyncio
 import contextlib
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -19,9 +19,13 @@ from peon_tui.domain.race import Race, StartingFiles
 from peon_tui.domain.state import Settings, Setup, Thread, Worktree
 from peon_tui.domain.transcript import fenced
 from peon_tui.orchestration.core import Core
+from peon_tui.orchestration.folders import notice_for
+from peon_tui.orchestration.operations.runner import Hold
+from peon_tui.orchestration.operations.steps import Dispatch, OperationStep, RehomeTurns, WriteFiles
 from peon_tui.orchestration.racer_files import RacerFiles
 from peon_tui.workspace.diff import Change, Diff, delta_of
 from peon_tui.workspace.errors import WorkspaceError, some_of
+from peon_tui.workspace.restore import Conflict, Plan, plan_changes
 
 MOST_RACERS = 8
 RETURNED_CHARACTERS = 20_000
@@ -136,12 +140,17 @@ class Races:
         await self._core.engine.dispatch(StartTurn(thread_id=thread_id, prompt=prompt))
 
     async def preview_keep(self, thread_id: str) -> Prize:
-        racer, folders = await self.racer(thread_id), self._core.folders
+        await self._core.operations.finish_repeated("keep", thread_id)
+        return await self._prize(await self.racer(thread_id))
+
+    async def _prize(self, racer: Thread) -> Prize:
+        folders = self._core.folders
         if racer.busy:
             raise PeonError(f"{racer.agent} is still at work. Stop it or let it finish first.")
         folder, survey = _worktree(racer).origin, await self._files.survey(racer)
         objects = (await folders.history(racer)).objects
-        if not (changes := await objects.changes(*await objects.trees(survey.work))):
+        work = {**survey.work, **await self._files.large_changes(racer)}
+        if not (changes := await objects.changes(*await objects.trees(work))):
             raise PeonError(f"{racer.agent} has changed no files, so there is nothing to keep.")
         by_hand = sorted(survey.by_hand & survey.work.keys())
         return Prize(folder, changes, by_hand, sorted(survey.by_check))
@@ -150,59 +159,93 @@ class Races:
         """The files that ending the race would destroy, of which no racer's diff has a copy."""
         racers, losses = await self.racers(race), []
         for racer, name in zip(racers, names_of(racers), strict=True):
-            paths = await self._files.unseen(racer)
+            paths = await self._files.unseen(racer, kept=racer.id == winner_id)
             if racer.id != winner_id:
                 paths |= (await self._files.survey(racer)).by_hand
             if paths:
                 losses.append(f"{name}: {some_of(sorted(paths), _LOSSES_NAMED)}")
         return losses
 
-    async def keep(self, thread_id: str) -> None:
+    async def keep(self, thread_id: str) -> list[str]:
         """Merge the work in the racer's worktree into the user's files, and end the race.
 
-        On a conflict nothing changes. The winner leaves last, so that after a crash it can be
-        kept again.
+        On a conflict nothing changes. Returns the folders that could not be deleted.
         """
-        core, winner = self._core, await self.racer(thread_id)
-        prize = await self.preview_keep(thread_id)
-        await core.changes.copy_to(thread_id, delta_of(prize.changes), prize.folder)
-        for racer in await self.racers(race_of(winner)):
-            if racer.id != thread_id:
-                await self._put_away(racer, f"The race is over: {winner.agent} was kept.")
-        await self._leave(winner)
-        await self._make_undoable(winner, Path(prize.folder))
-        files = some_of(change.path for change in prize.changes)
-        text = f"This thread won the race. Its changes to {files} are there now, uncommitted."
-        await core.folders.tell(thread_id, text, for_agent=True)
+        core = self._core
+        await core.operations.finish_repeated("keep", thread_id)
+        winner = await self.racer(thread_id)
+        race, folder = race_of(winner), Path(_worktree(winner).origin)
+        root = (await core.folders.checkpoints.checkout(folder)).root
+        if await self._working(race):
+            await self._plan_keep(thread_id, root)  # so that a conflict stops no racer
+        async with self._ending(race, root) as (hold, racers):
+            plan, over = await self._plan_keep(thread_id, root), f"{winner.agent} was kept"
+            files = some_of(plan.delta)
+            text = f"This thread won the race. Its changes to {files} are there now, uncommitted."
+            steps: list[OperationStep] = [WriteFiles(thread_id, plan, keep=folder)]
+            for racer in racers:
+                steps += await self._leaving(racer, None if racer.id == thread_id else over)
+            steps.append(RehomeTurns(thread_id, root))
+            steps.append(Dispatch([notice_for(thread_id, text, for_agent=True)]))
+            await core.operations.run(hold, "keep", thread_id, steps)
+        return hold.undeleted
 
     async def discard(self, race: Race) -> None:
+        async with self._ending(race) as (hold, racers):
+            leavings = [await self._leaving(racer, "no racer was kept") for racer in racers]
+            if steps := [step for leaving in leavings for step in leaving]:
+                await self._core.operations.run(hold, "end of the race", racers[0].id, steps)
+
+    async def _plan_keep(self, thread_id: str, root: Path) -> Plan:
+        folders, racer = self._core.folders, await self.racer(thread_id)
+        prize = await self._prize(racer)
+        await folders.require_rest(await folders.root_of(racer), "keep its changes")
+        await folders.require_rest(root, "keep these changes")
+        objects = await folders.checkpoints.objects(root)
+        plan = await plan_changes(objects, root, [delta_of(prize.changes)], any_size=True)
+        if plan.conflicts:
+            raise Conflict(plan.conflicts)
+        return plan
+
+    async def _working(self, race: Race) -> set[str]:
+        """The ids of the racers that are at work, and of other threads at work in their files."""
+        working = set()
         for racer in await self.racers(race):
-            await self._put_away(racer, "The race is over: no racer was kept.")
+            visitors = racer.worktree and await self._core.folders.working_in(racer.worktree.path)
+            working |= {thread.id for thread in [racer, *(visitors or ())] if thread.busy}
+        return working
 
-    async def _make_undoable(self, winner: Thread, folder: Path) -> None:
-        """Its turns now count as having run where their changes are."""
-        checkpoints = self._core.folders.checkpoints
-        history = await checkpoints.history(folder, winner.id)
-        root = (await checkpoints.checkout(folder)).root
-        for step in await history.steps():
-            await history.record(replace(step, folder=root))
-
-    async def _put_away(self, racer: Thread, reason: str) -> None:
-        """Its conversation, its diff and its cost can still be looked up."""
-        await self._leave(racer)
-        await self._core.folders.tell(racer.id, reason, for_agent=True)
-        settings = Settings(archived=True, unread=False)
-        await self._core.engine.dispatch(UpdateThread(thread_id=racer.id, settings=settings))
-
-    async def _leave(self, racer: Thread) -> None:
+    @contextlib.asynccontextmanager
+    async def _ending(self, race: Race, *also: Path) -> AsyncIterator[tuple[Hold, list[Thread]]]:
+        """Stop the racers, and hold them with their worktrees."""
         core = self._core
-        await core.stop(racer.id)
-        if worktree := (await core.folders.thread(racer.id)).worktree:
-            for visitor in await core.folders.working_in(worktree.path):
-                await core.stop(visitor.id)
-            await core.worktrees.remove(racer.id, discard=True)
-        else:
-            await core.engine.dispatch(MoveThread(thread_id=racer.id, cwd=racer.cwd, worktree=None))
+
+        async def names() -> set[str]:
+            return {
+                n for each in await self.racers(race) for n in core.worktrees.names_to_hold(each)
+            }
+
+        while True:
+            await asyncio.gather(*map(core.stop, await self._working(race)))
+            async with core.operations.hold(*await names(), *also) as hold:
+                if await names() <= hold.names and not await self._working(race):
+                    yield hold, await self.racers(race)
+                    return
+
+    async def _leaving(self, racer: Thread, outcome: str | None) -> list[OperationStep]:
+        """With an outcome it is archived: its conversation, diff and cost can still be read."""
+        leaving: OperationStep = Dispatch(
+            [MoveThread(thread_id=racer.id, cwd=racer.cwd, worktree=None)]
+        )
+        if racer.worktree:
+            leaving = replace(
+                await self._core.worktrees.removal(racer, discard=True), required=False
+            )
+        if outcome is None:
+            return [leaving]
+        notice = notice_for(racer.id, f"The race is over: {outcome}.", for_agent=True)
+        archiving = UpdateThread(thread_id=racer.id, settings=Settings(archived=True, unread=False))
+        return [leaving, Dispatch([notice, archiving])]
 
     async def _starting_files(self, folder: str) -> StartingFiles:
         try:

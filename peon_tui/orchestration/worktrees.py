@@ -4,45 +4,66 @@ With `attached`, git shares the terminal so that hooks, keys and credentials can
 must step aside around such a call.
 """
 
-import asyncio
-from collections import defaultdict
+import contextlib
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from peon_tui.domain.basics import PeonError
-from peon_tui.domain.commands import MoveThread, StartTurn
+from peon_tui.domain.commands import StartTurn
 from peon_tui.domain.messages import Prompt
 from peon_tui.domain.plain import counted
 from peon_tui.domain.state import Thread, Worktree
-from peon_tui.orchestration.folders import Folders, ProjectGone
-from peon_tui.workspace import landing
-from peon_tui.workspace.diff import inverse
-from peon_tui.workspace.errors import file_errors
-from peon_tui.workspace.furnishing import clone_submodules
-from peon_tui.workspace.landing import MergePreview
-from peon_tui.workspace.relinking import discard_stranded
+from peon_tui.orchestration.folders import Folders, ProjectGone, notice_for
+from peon_tui.orchestration.operations.runner import Hold, Operations
+from peon_tui.orchestration.operations.steps import (
+    AddWorktree,
+    AdvanceBase,
+    Dispatch,
+    MergeBase,
+    RemoveWorktree,
+)
+from peon_tui.workspace import merging, pull_requests
+from peon_tui.workspace.committing import commit_all
+from peon_tui.workspace.conflicts import unmerged, unresolved
+from peon_tui.workspace.errors import WorkspaceError
+from peon_tui.workspace.merging import BaseMerge, FastForward, MergePreview
+from peon_tui.workspace.relinking import owner_of_stranded
 from peon_tui.workspace.repository import Checkout
 from peon_tui.workspace.snapshots import Checkpoint
+from peon_tui.workspace.trash import trash_for
 from peon_tui.workspace.worktrees import (
     Losses,
     WouldLoseWork,
-    create_worktree,
     losses_in,
-    remove_worktree,
+    plan_worktree,
+    require_unlocked,
 )
+
+_REMOVAL = "removal of the worktree"
 
 
 @dataclass(frozen=True)
 class Merged:
     preview: MergePreview
     kept_for: Losses  # false if the worktree was removed; else ask, and `remove` with `discard`
+    undeleted: Sequence[str] = ()  # folders of the removed worktree that the user may not delete
+
+
+@dataclass(frozen=True)
+class _Held:
+    """A thread at rest in its worktree."""
+
+    hold: Hold
+    thread: Thread
+    worktree: Worktree
+    project: Checkout
+    checkout: Checkout
 
 
 class Worktrees:
-    def __init__(self, folders: Folders, home: Path) -> None:
-        self._folders, self._checkpoints, self._home = folders, folders.checkpoints, home
-        # `git worktree add` fails if it meets another worktree that is only half made.
-        self._adding: dict[Path, asyncio.Lock] = defaultdict(asyncio.Lock)
+    def __init__(self, folders: Folders, operations: Operations, home: Path) -> None:
+        self._folders, self._operations, self._home = folders, operations, home
 
     async def create(self, thread_id: str, files: Checkpoint | None = None) -> None:
         """Move a thread into a new worktree that holds `files`, or else what HEAD does."""
@@ -51,61 +72,61 @@ class Worktrees:
         source = await Checkout.containing(origin)
         # Racers share a title, and a number would not say whose branch is whose.
         title = f"{thread.agent} {thread.title}" if thread.race else thread.title
-        async with self._adding[source.common_dir]:
-            worktree = await create_worktree(
-                source, self._home, title, files.head if files else None
-            )
-        worktree = worktree.but(origin=str(origin))
-        root = Path(worktree.path)
-        cwd = root / origin.relative_to(source.root)
-        try:
-            if files:
-                await clone_submodules(source.root, root)
-                await self._checkpoints.apply(
-                    inverse(await self._checkpoints.since(files, root)), root
+        async with self._operations.hold(thread_id, _worktree_list(thread)) as hold:
+            start = files.head if files else None
+            worktree, commit = await plan_worktree(source, self._home, title, start)
+            text = f"Working in a new worktree, on the branch {worktree.branch}."
+            if not files and (left := len(await source.uncommitted())):
+                text += (
+                    f" Uncommitted work in {counted(left, 'file')} stays behind in {source.root}."
                 )
-            with file_errors():
-                cwd.mkdir(parents=True, exist_ok=True)
-        except BaseException:
-            await asyncio.shield(remove_worktree(source, worktree))
-            raise
-        await self._folders.engine.dispatch(
-            MoveThread(thread_id=thread_id, cwd=str(cwd), worktree=worktree)
-        )
-
-        text = f"Working in a new worktree, on the branch {worktree.branch}."
-        if not files and (left := await source.uncommitted()):
-            text += (
-                f" Uncommitted work in {counted(len(left), 'file')} stays behind in {source.root}."
+            notice = notice_for(
+                thread_id, text, detail=worktree.path, for_agent=bool(thread.sessions)
             )
-        await self._folders.tell(thread_id, text, detail=str(root), for_agent=bool(thread.sessions))
+            adding = AddWorktree(
+                thread_id, source.root, worktree.but(origin=str(origin)), commit, files
+            )
+            await self._operations.run(
+                hold, "new worktree", thread_id, [adding, Dispatch([notice])]
+            )
 
     async def commit(self, thread_id: str, message: str, *, attached: bool = False) -> None:
-        _, worktree = await self._at_rest(thread_id, "commit")
-        checkout = await Checkout.containing(Path(worktree.path))
-        await landing.commit_all(checkout, message, attached=attached)
+        async with self._holding(thread_id, "commit") as held:
+            await commit_all(held.checkout, message, attached=attached)
 
     async def preview_merge(self, thread_id: str) -> MergePreview:
-        return await landing.preview_merge(*await self._at_rest(thread_id, "merge"))
+        await self._operations.finish_repeated(_REMOVAL, thread_id)
+        async with self._holding(thread_id, "merge") as held:
+            return await self._preview(held)
 
     async def merge(self, thread_id: str, message: str, *, attached: bool = False) -> Merged:
         """Commit, merge into the base, and remove the worktree unless something would be lost."""
-        project, worktree = await self._at_rest(thread_id, "merge")
-        done = await landing.merge(project, worktree, message, attached=attached)
-        if done.method != "already merged":
-            await self._folders.tell(
-                thread_id, f"Merged {done.branch} into {done.base}.", for_agent=True
-            )
-        try:
-            await self.remove(thread_id)
-        except WouldLoseWork as refusal:
-            return Merged(done, refusal.losses)
-        return Merged(done, Losses())
+        async with self._holding(thread_id, "merge") as held:
+            base, _ = await merging.base_of(held.project, held.worktree)
+            queue = f"merges into {base} of {held.project.common_dir}"
+            async with self._operations.hold(queue, within=held.hold) as hold:
+                preview = await self._preview(held)
+                if preview.refusal:
+                    raise WorkspaceError(preview.refusal)
+                if preview.method != "already merged":
+                    await commit_all(held.checkout, message, attached=attached)
+                    while not await self._land(held, hold, attached=attached):
+                        continue
+            try:
+                return Merged(preview, Losses(), await self._remove(held.thread, held.hold))
+            except WouldLoseWork as refusal:
+                return Merged(preview, refusal.losses)
 
     async def ask_to_resolve(self, thread_id: str, message: str, *, attached: bool = False) -> None:
         """Commit, merge the base into the worktree, and start a turn on the conflicts."""
-        project, worktree = await self._at_rest(thread_id, "resolve the conflicts")
-        conflicts = await landing.start_resolving(project, worktree, message, attached=attached)
+        async with self._holding(thread_id, "resolve the conflicts") as held:
+            checkout, worktree = held.checkout, held.worktree
+            if not (conflicts := await unresolved(checkout)):
+                await commit_all(checkout, message, attached=attached)
+                base, tip = await merging.base_of(held.project, worktree)
+                step = MergeBase(await BaseMerge.plan(checkout, base, tip, None), attached)
+                await self._operations.run(held.hold, "merge", thread_id, [step])
+                conflicts = await unmerged(checkout)
         if not conflicts:
             raise PeonError("There are no conflicts to resolve. Merge again.")
         files = "".join(f"\n- {worktree.path}/{path}" for path in conflicts)
@@ -122,47 +143,100 @@ class Worktrees:
         self, thread_id: str, message: str, *, attached: bool = False
     ) -> str:
         """Commit, push and return the pull request's address. The worktree stays."""
-        _, worktree = await self._at_rest(thread_id, "push")
-        address = await landing.open_pull_request(worktree, message, attached=attached)
+        async with self._holding(thread_id, "push") as held:
+            worktree = held.worktree
+            address = await pull_requests.open_pull_request(worktree, message, attached=attached)
         await self._folders.tell(thread_id, f"Pushed {worktree.branch}: {address}")
         return address
 
-    async def remove(self, thread_id: str, *, discard: bool = False) -> None:
-        """Raises `WouldLoseWork` unless `discard`. The thread returns to where it came from."""
-        thread, worktree = await self._resting(thread_id, "remove the worktree")
-        cwd = worktree.origin
+    async def remove(self, thread_id: str, *, discard: bool = False) -> list[str]:
+        """Raises `WouldLoseWork` unless `discard`. The thread returns to where it came from.
+
+        Returns the folders that could not be deleted.
+        """
+        await self._operations.finish_repeated(_REMOVAL, thread_id)
+        _worktree_of(await self._folders.thread(thread_id))
+        holding = self._operations.hold_resting(thread_id, "remove the worktree")
+        async with holding as (hold, thread):
+            return await self._remove(thread, hold, discard=discard)
+
+    def names_to_hold(self, thread: Thread) -> list[str]:
+        """What an operation must hold to carry out this thread's `removal`."""
+        worktree = thread.worktree
+        return [thread.id, *([worktree.path, _worktree_list(thread)] if worktree else [])]
+
+    async def removal(self, thread: Thread, *, discard: bool) -> RemoveWorktree:
+        """The step that removes its worktree. Raises `WouldLoseWork` unless `discard`."""
+        worktree = _worktree_of(thread)
+        home, project = worktree.origin, None
         try:
             project = await self._folders.repository(thread, worktree)
         except ProjectGone as gone:
             if not discard and Path(worktree.path).exists():
                 raise WouldLoseWork(worktree, Losses(unknown=gone.cause)) from gone
-            await discard_stranded(worktree)
+            project = await owner_of_stranded(worktree)
         else:
             if not discard and (losses := await losses_in(project, worktree)):
                 raise WouldLoseWork(worktree, losses)
-            await remove_worktree(project, worktree)
-            await self._checkpoints.forget_folder(project.root, Path(worktree.path))
-            cwd = cwd if Path(cwd).is_dir() else str(project.root)
-        text = f"The worktree has been removed. This thread now works in {cwd}."
-        dispatch = self._folders.engine.dispatch
-        for each in [thread, *await self._folders.guests_in(worktree, thread)]:
-            if each is not thread and (own := each.worktree):
-                base = worktree.base if own.base == worktree.branch else own.base
-                own = own.but(origin=cwd, base=base)
-                await dispatch(MoveThread(thread_id=each.id, cwd=each.cwd, worktree=own))
-            else:
-                await dispatch(MoveThread(thread_id=each.id, cwd=cwd, worktree=None))
-                await self._folders.tell(each.id, text, for_agent=True)
+            require_unlocked(project, worktree)
+            home = home if Path(home).is_dir() else str(project.root)
+        trash = str(trash_for(Path(worktree.path)))
+        return RemoveWorktree(thread.id, worktree, project.root if project else None, home, trash)
 
-    async def _at_rest(self, thread_id: str, action: str) -> tuple[Checkout, Worktree]:
-        thread, worktree = await self._resting(thread_id, action)
-        return await self._folders.repository(thread, worktree), worktree
+    async def _remove(self, thread: Thread, outer: Hold, *, discard: bool = False) -> list[str]:
+        async with self._operations.hold(_worktree_list(thread), within=outer) as hold:
+            step = await self.removal(thread, discard=discard)
+            await self._operations.run(hold, _REMOVAL, thread.id, [step])
+        return hold.undeleted
 
-    async def _resting(self, thread_id: str, action: str) -> tuple[Thread, Worktree]:
-        thread = await self._folders.thread(thread_id)
-        if not (worktree := thread.worktree):
-            raise PeonError(
-                f"This thread has no worktree: its changes are already in {thread.cwd}."
+    async def _preview(self, held: _Held) -> MergePreview:
+        async with self._holding_base(held, held.hold):
+            return await merging.preview_merge(held.project, held.worktree)
+
+    async def _land(self, held: _Held, queued: Hold, *, attached: bool) -> bool:
+        """False if the base moved meanwhile. Its checkout is not held while the hooks run."""
+        project, checkout, branch = held.project, held.checkout, held.worktree.branch
+        run, thread_id = self._operations.run, held.thread.id
+        base, tip = await merging.base_of(project, held.worktree)
+        if not await merging.is_ancestor(checkout, tip, "HEAD"):
+            merge = await BaseMerge.plan(checkout, base, tip, f"Merge branch '{branch}'")
+            await run(queued, "merge", thread_id, [MergeBase(merge, attached)])
+        result = await checkout.git.text("rev-parse", "HEAD")
+        async with self._holding_base(held, queued) as (hold, folder):
+            if await project.tip_of(base) != tip:
+                return False
+            advance = await FastForward.plan(project, base, tip, result, folder)
+            notice = notice_for(thread_id, f"Merged {branch} into {base}.", for_agent=True)
+            await run(
+                hold, "merge", thread_id, [AdvanceBase(advance, attached), Dispatch([notice])]
             )
-        await self._folders.require_rest(worktree.path, action)
-        return thread, worktree
+        return True
+
+    @contextlib.asynccontextmanager
+    async def _holding_base(
+        self, held: _Held, outer: Hold
+    ) -> AsyncIterator[tuple[Hold, Path | None]]:
+        base = held.worktree.base or await held.project.branch()
+        folder = await held.project.folder_with(base) if base else None
+        async with self._operations.hold(*filter(None, [folder]), within=outer) as hold:
+            yield hold, folder
+
+    @contextlib.asynccontextmanager
+    async def _holding(self, thread_id: str, action: str) -> AsyncIterator[_Held]:
+        _worktree_of(await self._folders.thread(thread_id))
+        async with self._operations.hold_resting(thread_id, action) as (hold, thread):
+            worktree = _worktree_of(thread)
+            project = await self._folders.repository(thread, worktree)
+            checkout = await self._folders.checkpoints.checkout(Path(worktree.path))
+            yield _Held(hold, thread, worktree, project, checkout)
+
+
+def _worktree_of(thread: Thread) -> Worktree:
+    if thread.worktree is None:
+        raise PeonError(f"This thread has no worktree: its changes are already in {thread.cwd}.")
+    return thread.worktree
+
+
+def _worktree_list(thread: Thread) -> str:
+    """Held to add or remove one: git fails on a half-made worktree, and names are reused."""
+    return f"worktrees of {thread.project}"

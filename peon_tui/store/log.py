@@ -65,6 +65,14 @@ class Log:
         """Those that need an owner."""
         return [id for (id,) in self._db.execute("SELECT id FROM threads WHERE live")]
 
+    def has_command(self, thread_id: str, command_id: str) -> bool:
+        query = "SELECT 1 FROM notes WHERE scope = ? AND key = 'command ' || ?"
+        return bool(self._db.execute(query, [thread_id, command_id]).fetchone())
+
+    def record_command(self, thread_id: str, command_id: str) -> None:
+        query = "INSERT INTO notes VALUES (?, 'command ' || ?, 'true')"
+        self._db.execute(query, [thread_id, command_id])
+
     def append(self, thread_id: str, events: Sequence[ev.Event]) -> None:
         """The thread is announced even if there are no events."""
         encoded = [event.model_dump_json(exclude_none=True) for event in events]

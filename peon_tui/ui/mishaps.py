@@ -8,7 +8,7 @@ from textual.dom import DOMNode
 from textual.notifications import SeverityLevel
 
 from peon_tui.config import ConfigError
-from peon_tui.domain.basics import PeonError
+from peon_tui.domain.basics import AlreadyFinished, PeonError
 from peon_tui.domain.plain import printable
 
 log = logging.getLogger(__name__)
@@ -19,6 +19,8 @@ def reporting(node: DOMNode, severity: SeverityLevel = "error") -> Iterator[None
     """A refusal is shown in its own words, at that severity. Anything else is also logged."""
     try:
         yield
+    except AlreadyFinished as news:
+        node.app.notify(printable(str(news)), markup=False)
     except (PeonError, ConfigError) as refusal:
         node.app.notify(printable(str(refusal)), severity=severity, markup=False)
     except Exception as fault:

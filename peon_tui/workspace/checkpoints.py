@@ -12,7 +12,6 @@ from peon_tui.workspace.errors import NotARepository, file_errors
 from peon_tui.workspace.history import History, Step
 from peon_tui.workspace.objects import Objects, folder_key
 from peon_tui.workspace.repository import Checkout
-from peon_tui.workspace.restore import plan_changes, verify, write_files
 from peon_tui.workspace.snapshots import Checkpoint, changes_between, take_snapshot
 
 
@@ -76,13 +75,6 @@ class Checkpoints:
         """From a checkpoint of any checkout of the repository, to the present files of `folder`."""
         objects = await self.objects(folder)
         return delta_of(await changes_between(objects, checkpoint, await self.take(folder)))
-
-    async def apply(self, delta: Delta, folder: Path) -> None:
-        """Merge changes into the present files of `folder`. On a conflict, nothing changes."""
-        objects = await self.objects(folder)
-        plan = await plan_changes(objects, (await self.checkout(folder)).root, [delta])
-        await verify(objects, plan)
-        await write_files(objects, plan, keep=folder)
 
     async def follow_move(
         self, thread_id: str, old_root: Path, folder: Path, *, proven: bool = False

@@ -16,10 +16,9 @@ from pathlib import Path
 
 from peon_tui.workspace.errors import WorkspaceError, file_errors
 from peon_tui.workspace.git import Git, join_names, split_names
-from peon_tui.workspace.repository import Checkout, ignored_in
+from peon_tui.workspace.repository import GITLINK, Checkout, ignored_in
 
 _READY = "peon-ready.json"
-_GITLINK = "160000"
 # Folders that tools fill by themselves, as is any folder that holds one of the markers.
 _CACHES = frozenset({"__pycache__", "node_modules"})
 _CACHE_MARKERS = frozenset({"CACHEDIR.TAG", "pyvenv.cfg"})
@@ -28,7 +27,7 @@ _CACHE_MARKERS = frozenset({"CACHEDIR.TAG", "pyvenv.cfg"})
 async def submodules_of(root: Path) -> dict[str, str]:
     """The commit of each submodule, by path. `git add` makes one of any nested repository."""
     records = await Git.as_user(root).names("ls-files", "--stage")
-    links = (record.split("\t", 1) for record in records if record.startswith(_GITLINK))
+    links = (record.split("\t", 1) for record in records if record.startswith(GITLINK))
     return {path: details.split()[1] for details, path in links}
 
 

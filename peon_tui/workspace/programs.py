@@ -8,18 +8,32 @@ instead, for hooks, signing keys and credentials that ask: the screen must step 
 import asyncio
 import os
 import signal
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
 from typing import cast
 
 from peon_tui.processes.spawn import spawn
+from peon_tui.processes.watchdog import Family
 from peon_tui.workspace.errors import WorkspaceError
 
 _STDOUT, _STDERR = 1, 2
 _LINGER_SECONDS = 1.0
+
+_family: ContextVar[Family | None] = ContextVar("family", default=None)
+
+
+@contextmanager
+def started_in(family: Family) -> Iterator[None]:
+    """The programs that this task starts meanwhile, and their hooks, end if peon dies."""
+    token = _family.set(family)
+    try:
+        yield
+    finally:
+        _family.reset(token)
 
 
 @dataclass(frozen=True)
@@ -64,6 +78,8 @@ async def run_program(
     attached: bool = False,
 ) -> Finished:
     collector = _Collector(attached)
+    if family := _family.get():
+        env = {**env, **family.environment}
     try:
         transport = await spawn(
             collector,

@@ -1,8 +1,6 @@
 """A worktree or its repository has moved: git's link between the two holds absolute paths."""
 
-import asyncio
 import os
-import shutil
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,7 +8,7 @@ from peon_tui.domain.state import Worktree
 from peon_tui.workspace.errors import WorkspaceError, file_errors
 from peon_tui.workspace.project_root import project_root
 from peon_tui.workspace.repository import Checkout
-from peon_tui.workspace.worktrees import remove_worktree
+from peon_tui.workspace.worktrees import record_of
 
 
 async def relink(folder: Path, worktree: Worktree) -> bool:
@@ -20,7 +18,7 @@ async def relink(folder: Path, worktree: Worktree) -> bool:
     path = Path(worktree.path)
     if (linked := await _checkout(path)) and linked.root == path:
         return linked.common_dir == project.common_dir
-    if (record := _record_of(project, path)) is None:
+    if (record := record_of(project, path)) is None:
         return False
     # `git worktree repair` would also rewrite the links of the user's own worktrees.
     with file_errors():
@@ -42,15 +40,13 @@ async def found_at(folder: Path, worktree: Worktree, project: Checkout) -> Path 
     return moved.root
 
 
-async def discard_stranded(worktree: Worktree) -> None:
-    """Remove its folder, whatever that holds. The branch goes too if git can still find it."""
+async def owner_of_stranded(worktree: Worktree) -> Checkout | None:
+    """The checkout that a worktree belongs to, if git can still find it from the worktree."""
     path = Path(worktree.path)
     if (linked := await _checkout(path)) and linked.root == path:
         project = await project_root(path)
-        if project != path and (checkout := await _checkout(project)):
-            await remove_worktree(checkout, worktree)
-    with file_errors(), suppress(FileNotFoundError):
-        await asyncio.to_thread(shutil.rmtree, path)
+        return await _checkout(project) if project != path else None
+    return None
 
 
 async def _checkout(folder: Path) -> Checkout | None:
@@ -61,13 +57,3 @@ async def _checkout(folder: Path) -> Checkout | None:
 
 def _point_at(record: Path, worktree: Path) -> None:
     (record / "gitdir").write_bytes(os.fsencode(f"{worktree / '.git'}\n"))
-
-
-def _record_of(project: Checkout, path: Path) -> Path | None:
-    """A relative link keeps only its last parts, which name the repository and the worktree."""
-    for link in (project.common_dir / "worktrees").glob("*/gitdir"):
-        with file_errors():
-            target = Path(os.fsdecode(link.read_bytes()).removesuffix("\n"))
-        if target.parts[-3:] == (path / ".git").parts[-3:]:
-            return link.parent
-    return None

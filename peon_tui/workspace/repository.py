@@ -10,6 +10,9 @@ from typing import Self
 from peon_tui.workspace.errors import NotARepository, WorkspaceError
 from peon_tui.workspace.git import Git
 
+GITLINK = "160000"
+"""The mode under which git records a submodule."""
+
 
 @dataclass(frozen=True)
 class Checkout:

@@ -8,7 +8,6 @@ they held is in the private git directory first.
 import asyncio
 import os
 import stat
-import uuid
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -21,6 +20,7 @@ from peon_tui.workspace.objects import Objects
 from peon_tui.workspace.snapshots import can_store, inspector, is_file
 
 _FILES_AT_ONCE = 50  # bounds the contents held in memory
+_DRAFT = ".peon-unfinished-write"
 
 
 @dataclass(frozen=True)
@@ -40,10 +40,12 @@ class _Unmergeable(Exception):
     """Its message says what has happened to the file."""
 
 
-async def plan_changes(objects: Objects, folder: Path, deltas: Sequence[Delta]) -> Plan:
+async def plan_changes(
+    objects: Objects, folder: Path, deltas: Sequence[Delta], *, any_size: bool = False
+) -> Plan:
     """Plan to make the changes in `deltas`, one after another, keeping all other edits."""
     paths = {path for delta in deltas for path in delta}
-    present, unreadable = await _read_present(objects, folder, paths)
+    present, unreadable = await _read_present(objects, folder, paths, any_size)
     conflicts = dict.fromkeys(unreadable, "now too large, or unreadable")
     with file_errors():
         twins = await asyncio.to_thread(_twins, folder, present)
@@ -83,20 +85,38 @@ async def write_files(objects: Objects, plan: Plan, keep: Path | None = None) ->
     removals = [path for path, (_, new) in plan.delta.items() if new is None]
     writes = [(plan.folder / path, new) for path, (_, new) in plan.delta.items() if new]
     with file_errors():
-        await asyncio.to_thread(_remove, plan.folder, removals, keep)
+        await asyncio.to_thread(remove_files, plan.folder, removals, keep)
         for start in range(0, len(writes), _FILES_AT_ONCE):
             batch = writes[start : start + _FILES_AT_ONCE]
             contents = await objects.read({entry.blob for _, entry in batch})
             await asyncio.to_thread(_write_all, batch, contents)
 
 
+async def resume_writing(objects: Objects, plan: Plan, keep: Path | None) -> Mapping[str, str]:
+    """Apply what is left of a plan, keeping any edits since. Returns the files left out."""
+    drafts = {str(PurePosixPath(path).with_name(_DRAFT)) for path in plan.delta}
+    gone = [
+        p for p, (_, new) in plan.delta.items() if not (new or os.path.lexists(plan.folder / p))
+    ]
+    with file_errors():
+        await asyncio.to_thread(remove_files, plan.folder, [*drafts, *gone], keep)
+    rest = await plan_changes(objects, plan.folder, [plan.delta], any_size=True)
+    await write_files(objects, rest, keep)
+    return rest.conflicts
+
+
 async def _read_present(
-    objects: Objects, folder: Path, paths: Collection[str]
+    objects: Objects, folder: Path, paths: Collection[str], any_size: bool
 ) -> tuple[dict[str, Entry], set[str]]:
     def sort_out() -> tuple[set[str], set[str]]:
         inspect = inspector(folder)
         found = {p: s for p in paths if (s := inspect(p)) and not stat.S_ISDIR(s.st_mode)}
-        storable = {p for p, s in found.items() if is_file(s) and can_store(folder, p, s)}
+        storable = {
+            p
+            for p, s in found.items()
+            if is_file(s)
+            and (can_store(folder, p, s) or (any_size and os.access(folder / p, os.R_OK)))
+        }
         return storable, found.keys() - storable
 
     with file_errors():
@@ -150,14 +170,18 @@ def _obstacles(folder: Path, writes: Delta) -> Iterator[tuple[str, str]]:
                 yield path, "a folder is in the way"
 
 
-def _remove(folder: Path, paths: Sequence[str], keep: Path | None) -> None:
+def remove_files(folder: Path, paths: Sequence[str], keep: Path | None) -> None:
+    """Remove those that exist, and the folders that this empties, except `keep`."""
+    inspect = inspector(folder)
     for path in paths:
-        (folder / path).unlink()
+        if (found := inspect(path)) and is_file(found):
+            (folder / path).unlink()
         with suppress(OSError):  # at the first folder that is not empty
             for parent in PurePosixPath(path).parents[:-1]:
                 if folder / parent == keep:
                     break
-                (folder / parent).rmdir()
+                with suppress(FileNotFoundError):
+                    (folder / parent).rmdir()
 
 
 def _write_all(files: Sequence[tuple[Path, Entry]], contents: Mapping[str, bytes]) -> None:
@@ -167,7 +191,7 @@ def _write_all(files: Sequence[tuple[Path, Entry]], contents: Mapping[str, bytes
                 os.rmdir(empty)
         file.parent.mkdir(parents=True, exist_ok=True)
         # Written aside and renamed, so that a full disk or a crash never leaves half a file.
-        draft = file.with_name(f".peon-{uuid.uuid4().hex}")
+        draft = file.with_name(_DRAFT)
         try:
             if entry.mode == SYMLINK:
                 draft.symlink_to(os.fsdecode(contents[entry.blob]))

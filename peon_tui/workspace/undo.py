@@ -15,7 +15,7 @@ from peon_tui.workspace.diff import Change, Delta, Entry, Hunk, delta_of, invers
 from peon_tui.workspace.errors import WorkspaceError
 from peon_tui.workspace.history import History, Step, reversed_paths
 from peon_tui.workspace.repository import Checkout
-from peon_tui.workspace.restore import Plan, plan_changes, verify, write_files
+from peon_tui.workspace.restore import Plan, plan_changes, verify
 from peon_tui.workspace.snapshots import MAX_FILE_BYTES, MB, Checkpoint
 
 Chosen = Collection[str] | Literal["all"]
@@ -120,17 +120,13 @@ async def preview_revert(
     return await _preview("undo", history, folder, [delta])
 
 
-async def carry_out(history: History, preview: Preview, keep: Path | None = None) -> None:
-    """Do what the preview showed. `keep` is a folder that stays even if it is emptied."""
+async def verified_step(history: History, preview: Preview) -> Step:
+    """What a preview would add to the history. Raises unless it fits the files as they are now."""
     objects, plan = history.objects, preview.plan
     before, after = map(Checkpoint, await objects.trees(plan.delta))
     await verify(objects, plan)
-    step = Step(preview.kind, time.time_ns(), plan.folder, before)
-    await history.record(step)
-    await history.record(
-        replace(step, after=after, changes=preview.changes, reverses=preview.reverses)
-    )
-    await write_files(objects, plan, keep)
+    number, reverses = time.time_ns(), preview.reverses
+    return Step(preview.kind, number, plan.folder, before, after, preview.changes, (), reverses)
 
 
 async def _preview(

@@ -2,7 +2,9 @@
 
 import asyncio
 import itertools
+import os
 import re
+import shutil
 import tempfile
 import unicodedata
 from collections.abc import Sequence
@@ -13,7 +15,6 @@ from pathlib import Path
 from peon_tui.domain.state import Worktree
 from peon_tui.workspace.errors import WorkspaceError, file_errors, some_of
 from peon_tui.workspace.furnishing import edited_ignored_files, submodules_of
-from peon_tui.workspace.git import split_names
 from peon_tui.workspace.objects import folder_key
 from peon_tui.workspace.repository import Checkout
 
@@ -30,10 +31,10 @@ def readable_name(title: str) -> str:
     return name or "thread"
 
 
-async def create_worktree(
+async def plan_worktree(
     source: Checkout, home: Path, title: str, start: str | None = None
-) -> Worktree:
-    """A worktree under `home` on a new branch, at the commit `start` or the source's HEAD."""
+) -> tuple[Worktree, str]:
+    """A free folder under `home` and a free branch, with the commit `start` or else HEAD's."""
     commit = await source.commit_of(start or "HEAD")
     if commit is None:
         raise WorkspaceError(
@@ -46,35 +47,23 @@ async def create_worktree(
     parent = (
         home.resolve() / f"{readable_name(source.root.name)}-{folder_key(source.common_dir)[:6]}"
     )
-    with file_errors():
-        path = _claim_folder(parent, readable_name(title), prefix, branches)
-    worktree = Worktree(
-        path=str(path), branch=prefix + path.name, base=base, origin=str(source.root)
+    name = readable_name(title)
+    name = next(
+        each
+        for each in itertools.chain([name], (f"{name}-{number}" for number in itertools.count(2)))
+        if not os.path.lexists(parent / each)
+        if not any(f"{branch}/".startswith(f"{prefix}{each}/") for branch in branches)
     )
-    try:
-        await source.git.run("branch", "--no-track", worktree.branch, commit)
-    except BaseException:
-        path.rmdir()
-        raise
-    try:
-        # --force reuses the name of a worktree whose folder someone deleted by hand.
-        await source.git.run("worktree", "add", "--quiet", "--force", path, worktree.branch)
-    except BaseException:
-        await asyncio.shield(remove_worktree(source, worktree))
-        raise
-    return worktree
+    path, origin = str(parent / name), str(source.root)
+    return Worktree(path=path, branch=prefix + name, base=base, origin=origin), commit
 
 
-def _claim_folder(parent: Path, name: str, prefix: str, branches: Sequence[str]) -> Path:
-    """Making the folder reserves the name, even against another process."""
-    parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    names = itertools.chain([name], (f"{name}-{number}" for number in itertools.count(2)))
-    while True:
-        path = parent / next(names)
-        if not any(f"{branch}/".startswith(f"{prefix}{path.name}/") for branch in branches):
-            with suppress(FileExistsError):
-                path.mkdir()
-                return path
+async def add_worktree(source: Checkout, worktree: Worktree, commit: str) -> None:
+    with file_errors():
+        Path(worktree.path).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    await source.git.run("branch", "--no-track", worktree.branch, commit)
+    # --force reuses the name of a worktree whose folder someone deleted by hand.
+    await source.git.run("worktree", "add", "--quiet", "--force", worktree.path, worktree.branch)
 
 
 @dataclass(frozen=True)
@@ -157,14 +146,36 @@ async def _submodule_commits(project: Path, worktree: Path) -> list[str]:
     return commits
 
 
-async def remove_worktree(project: Checkout, worktree: Worktree) -> None:
-    """Remove the folder and its branch, whatever they hold. Ask `losses_in` first."""
-    git = project.git
-    listed = split_names(await git.run("worktree", "list", "--porcelain", "-z"))
-    if f"worktree {worktree.path}" in listed:
-        await git.run("worktree", "remove", "--force", worktree.path)
-    else:
+def record_of(project: Checkout, path: Path) -> Path | None:
+    """The folder in which git keeps a worktree's HEAD and index.
+
+    A relative link keeps only its last parts, which name the repository and the worktree.
+    """
+    for link in (project.common_dir / "worktrees").glob("*/gitdir"):
+        with file_errors(), suppress(FileNotFoundError):
+            target = Path(os.fsdecode(link.read_bytes()).removesuffix("\n"))
+            if target.parts[-3:] == (path / ".git").parts[-3:]:
+                return link.parent
+    return None
+
+
+def require_unlocked(project: Checkout, worktree: Worktree) -> None:
+    if (record := record_of(project, Path(worktree.path))) and (record / "locked").exists():
+        raise WorkspaceError(
+            f"The worktree {worktree.path} is locked. Unlock it with `git worktree unlock` first."
+        )
+
+
+async def unregister_worktree(project: Checkout, worktree: Worktree) -> None:
+    """Drop git's record of a worktree whose folder has gone, and its branch. Repeatable."""
+    if record := record_of(project, Path(worktree.path)):
+        # `git worktree remove` cannot finish what it began. Until this link goes, a repeat can.
+        with file_errors():
+            await asyncio.to_thread(shutil.rmtree, record / "modules", ignore_errors=True)
+            for child in sorted(record.iterdir(), key=lambda child: child.name == "gitdir"):
+                (shutil.rmtree if child.is_dir() else os.unlink)(child)
+            record.rmdir()
         with suppress(OSError):
-            Path(worktree.path).rmdir()
+            record.parent.rmdir()
     if await project.tip_of(worktree.branch) and not await project.folder_with(worktree.branch):
-        await git.run("branch", "--delete", "--force", worktree.branch)
+        await project.git.run("branch", "--delete", "--force", worktree.branch)

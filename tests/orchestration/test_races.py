@@ -16,6 +16,7 @@ from peon_tui.workspace.snapshots import MAX_FILE_BYTES
 from tests.cli.conftest import is_gone
 from tests.driving import at_rest, said, send, start_thread
 from tests.racing import SIGN, check_output, enlist, finish_race, start_race
+from tests.workspace.repos import Repo
 from tests.world import GIT
 
 HANG = "echo $$; exec sleep 300"
@@ -147,7 +148,7 @@ async def test_all_that_would_go_with_the_worktrees_is_named(core, project):
     Path(hare.cwd, ".env").write_text("KEY=1\n")
     Path(hare.cwd, "huge.bin").write_bytes(bytes(MAX_FILE_BYTES + 1))
 
-    assert await Races(core).losses(race, hare.id) == ["hare: .env, huge.bin", "snail: README.md"]
+    assert await Races(core).losses(race, hare.id) == ["hare: .env", "snail: README.md"]
     assert "README.md" in (await Races(core).losses(race))[0]
 
 
@@ -295,3 +296,19 @@ async def test_a_race_in_a_worktree_follows_that_when_it_is_merged(core, project
 
     assert (project / "answer.txt").read_text() == "hare\n"
     assert (await core.folders.thread(hare.id)).cwd == str(project)
+
+
+async def test_no_limit_of_checkpoints_loses_a_winners_file(core, project):
+    repo, large = Repo(project), bytes(MAX_FILE_BYTES + 1)
+    repo.commit(dict.fromkeys(["edited", "deleted", "shrunk", "untouched"], large) | {"grown": "a"})
+    race = await start_race(core, project, check="")
+    hare, _ = await finish_race(core, race)
+    tree = Repo(hare.cwd)
+    tree.write({"edited": large + b"!", "shrunk": "b", "grown": large, "new": large + b"?"})
+    (tree.root / "deleted").unlink()
+    repo.write({"untouched": large + b"mine"})
+    wanted = tree.files() | {"untouched": ("file", large + b"mine")}
+
+    await Races(core).keep(hare.id)
+
+    assert repo.files() == wanted

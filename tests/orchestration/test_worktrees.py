@@ -76,7 +76,10 @@ async def test_the_work_never_falls_back_to_the_main_checkout(real_core, repo):
     await send(real_core, thread.id, "write a.txt two")
     thread = await at_rest(real_core, thread.id)
     assert thread.status.message.startswith("The worktree could not be made")
+    assert "refused" in thread.status.message
     assert not repo.has("a.txt")
+    assert repo.git("branch", "--format=%(refname:short)") == "main"
+    assert list(real_core.config.paths.data.glob("worktrees/*/*")) == []
 
 
 async def test_a_merged_thread_goes_on_in_the_folder_it_came_from(real_core, repo):
@@ -135,7 +138,7 @@ async def test_a_thread_with_unmerged_work_is_not_deleted_until_it_is_discarded(
     assert repo.git("branch", "--format=%(refname:short)") == "main"
 
 
-async def test_rivals_start_from_the_present_files_and_one_change_is_kept(real_core, repo):
+async def test_rivals_start_from_the_present_files(real_core, repo):
     repo.write({"README.md": "Uncommitted.\n", "draft.txt": "untracked\n"})
     before = repo.files()
     present = await real_core.changes.present_files(str(repo.root))
@@ -148,11 +151,9 @@ async def test_rivals_start_from_the_present_files_and_one_change_is_kept(real_c
         rivals.append(await at_rest(real_core, id))
 
     [file] = (await real_core.changes.between(rivals[0].cwd, rivals[1].cwd)).files
-    change = await real_core.folders.checkpoints.since(present, Path(rivals[0].cwd))
-    await real_core.changes.copy_to(rivals[0].id, change, str(repo.root))
 
     assert [line.text for line in file.hunks[0].lines] == ["right", "wrong"]
-    assert repo.files() == before | {"answer.txt": ("file", b"right\n")}
+    assert repo.files() == before
 
 
 async def test_a_worktree_can_hold_the_files_as_an_earlier_turn_left_them(real_core, repo):

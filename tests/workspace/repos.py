@@ -7,6 +7,7 @@ from pathlib import Path
 
 from peon_tui.workspace import undo
 from peon_tui.workspace.checkpoints import Checkpoints
+from peon_tui.workspace.restore import write_files
 from tests.world import GIT
 
 LINES = "".join(f"line {number}\n" for number in range(1, 41))
@@ -108,7 +109,9 @@ class Worker:
         return await undo.preview_undo(history, steps, [turn], chosen)
 
     async def carry_out(self, preview):
-        await undo.carry_out(await self.history(), preview)
+        history = await self.history()
+        await history.record(await undo.verified_step(history, preview))
+        await write_files(history.objects, preview.plan)
         return preview
 
     async def undo(self, chosen=()):

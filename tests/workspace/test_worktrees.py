@@ -1,4 +1,3 @@
-import asyncio
 import shutil
 from pathlib import Path
 
@@ -7,7 +6,13 @@ import pytest
 from peon_tui.workspace import furnishing
 from peon_tui.workspace.errors import WorkspaceError
 from peon_tui.workspace.repository import Checkout
-from peon_tui.workspace.worktrees import create_worktree, losses_in, readable_name, remove_worktree
+from peon_tui.workspace.worktrees import (
+    add_worktree,
+    losses_in,
+    plan_worktree,
+    readable_name,
+    unregister_worktree,
+)
 from tests.workspace.repos import Repo
 
 
@@ -15,7 +20,8 @@ from tests.workspace.repos import Repo
 def make(repo, tmp_path):
     async def make(title="Fix the flaky test"):
         source = await Checkout.containing(repo.root)
-        worktree = await create_worktree(source, tmp_path / "worktrees", title)
+        worktree, commit = await plan_worktree(source, tmp_path / "worktrees", title)
+        await add_worktree(source, worktree, commit)
         await furnishing.clone_submodules(repo.root, Path(worktree.path))
         await furnishing.copy_included(source, Path(worktree.path))
         await furnishing.mark_ready(await Checkout.containing(Path(worktree.path)))
@@ -49,7 +55,7 @@ async def test_a_worktree_starts_from_head_and_records_its_base(repo, make):
 async def test_a_name_that_is_taken_gives_another(repo, make):
     repo.git("branch", "peon/x")
     repo.git("branch", "peon/x-2/deeper")
-    made = await asyncio.gather(make("x"), make("x"))
+    made = [await make("x"), await make("x")]
     assert {worktree.branch for worktree in made} == {"peon/x-3", "peon/x-4"}
 
 
@@ -58,18 +64,10 @@ async def test_a_branch_named_peon_is_no_obstacle(repo, make):
     assert (await make("x")).branch == "peon-x"
 
 
-async def test_a_failure_is_clear_and_leaves_nothing_behind(repo, make, tmp_path):
-    repo.hook("post-checkout", "echo no checkouts today >&2; exit 1")
-    with pytest.raises(WorkspaceError, match="no checkouts today"):
-        await make()
-    assert repo.git("branch", "--format=%(refname:short)") == "main"
-    assert list(tmp_path.glob("worktrees/*/*")) == []
-
-
 async def test_a_repository_with_no_commit_is_refused(tmp_path):
     empty = await Checkout.containing(Repo.create(tmp_path / "empty").root)
     with pytest.raises(WorkspaceError, match="Commit something first"):
-        await create_worktree(empty, tmp_path / "worktrees", "x")
+        await plan_worktree(empty, tmp_path / "worktrees", "x")
 
 
 async def test_it_gets_submodules_and_the_included_ignored_files(repo, make, tmp_path):
@@ -110,9 +108,9 @@ async def test_an_untouched_worktree_goes_with_its_branch(repo, make):
     project = await Checkout.containing(repo.root)
 
     assert not await losses_in(project, worktree)
-    await remove_worktree(project, worktree)
+    shutil.rmtree(worktree.path)
+    await unregister_worktree(project, worktree)
 
-    assert not Path(worktree.path).exists()
     assert repo.git("branch", "--format=%(refname:short)") == "main"
 
 
@@ -138,7 +136,7 @@ async def test_a_worktree_deleted_by_hand_still_guards_its_commits(repo, make):
     shutil.rmtree(worktree.path)
     project = await Checkout.containing(repo.root)
     assert len((await losses_in(project, worktree)).commits) == 1
-    await remove_worktree(project, worktree)
+    await unregister_worktree(project, worktree)
     assert len(repo.git("worktree", "list").splitlines()) == 1
 
 

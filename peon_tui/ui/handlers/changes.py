@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from peon_tui.domain.basics import PeonError
+from peon_tui.domain.basics import AlreadyFinished, PeonError
 from peon_tui.domain.plain import counted, one_line
 from peon_tui.domain.state import Thread
 from peon_tui.ui import background_commands
@@ -25,15 +25,15 @@ from peon_tui.ui.screens.picker import Item, Picker
 from peon_tui.ui.transcript.parts import clipped
 from peon_tui.workspace.undo import Preview
 
-_FOR_GOOD = piece("the later messages go for good", MUTED)
-_CONVERSATION: Item[Answer] = Item("conversation", piece("The conversation only"), _FOR_GOOD)
+_ARCHIVED = piece("the later turns stay in an archived thread", MUTED)
+_CONVERSATION: Item[Answer] = Item("conversation", piece("The conversation only"), _ARCHIVED)
 _REWINDS: list[Item[Answer]] = [
     CANCEL,
-    Item("both", piece("The files and the conversation"), _FOR_GOOD),
+    Item("both", piece("The files and the conversation"), _ARCHIVED),
     _CONVERSATION,
     Item("files", piece("The files only"), piece("can be redone", MUTED)),
 ]
-"""A conversation cannot be brought back, so a second Enter must find Cancel."""
+"""Redo does not bring a conversation back, so a second Enter must find Cancel."""
 
 
 async def review(app: PeonApp, argument: str) -> None:
@@ -116,6 +116,8 @@ async def _ask_how_far(
     look = partial(app.core.changes.preview_rewind, thread.id, number)
     try:
         preview, reason = await look(), "No file has been changed since."
+    except AlreadyFinished:
+        raise
     except PeonError as error:
         preview, reason = None, f"The files cannot go back. {one_line(str(error))}"
     if preview is None:

@@ -16,7 +16,7 @@ from peon_tui.ui.review.writing import Writing
 from peon_tui.ui.screens.picker import Item
 from peon_tui.ui.standing import title_of
 from peon_tui.ui.terminal import step_aside
-from peon_tui.workspace.landing import MergePreview
+from peon_tui.workspace.merging import MergePreview
 from peon_tui.workspace.repository import Checkout
 from peon_tui.workspace.worktrees import Losses, WouldLoseWork
 
