@@ -48,6 +48,7 @@ def _default_rules(settings: Sequence[Mapping[str, object]]) -> tuple[list[str],
         prefix = re.sub(r"[^\w-]", "_", server, flags=re.ASCII) + "_"
         if not any("*" in p and prefix.startswith(p.partition("*")[0]) for p in off):
             asks.append(f"{prefix}?*")
+            # Each is respelt with a `?`, or it would keep its place ahead of the ask.
             denials += [
                 f"{prefix[:-1]}?{p.removeprefix(prefix)}" for p in off if p.startswith(prefix)
             ]

@@ -4,6 +4,7 @@ import json
 
 from peon_tui.domain.commands import AnswerRequest
 from peon_tui.domain.requests import Answer
+from peon_tui.providers.acp.dialects import DIALECTS, Dialect
 from tests.driving import at_rest, said, send, start_thread
 
 
@@ -37,3 +38,10 @@ async def test_deny_and_tell_is_one_turn(real_core, project):
     assert (await said(real_core, id))[-1] == "Understood"
     assert [turn.outcome for turn in await real_core.store.turns(id)] == ["completed"]
     assert not (project / "made").exists()
+
+
+async def test_no_turn_runs_in_a_mode_that_the_agent_lacks(real_core, project, monkeypatch):
+    monkeypatch.setitem(DIALECTS, "scripted", Dialect(withheld_modes=lambda launch: {"plan"}))
+    id = await start_thread(real_core, project, "say Hello", mode="plan")
+    assert "has no plan mode" in (await at_rest(real_core, id)).status.message
+    assert await said(real_core, id) == []

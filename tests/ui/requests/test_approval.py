@@ -81,6 +81,11 @@ async def test_always_shows_its_scope_and_needs_enter(asked):
         assert (await user.thread()).allowed == ("run exactly: make test",)
 
 
+async def test_always_is_not_offered_for_what_is_allowed_only_once(asked):
+    async with asked(to_run("make").but(once=True)) as user:
+        assert ("deny and tell" in user.screen, "always" in user.screen) == (True, False)
+
+
 async def test_a_word_that_begins_with_a_leaves_no_always_to_confirm(asked):
     async with asked(to_run("rm x")) as user:
         await user.answer(*"and")
