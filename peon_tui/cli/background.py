@@ -13,6 +13,9 @@ import threading
 from typing import Any, NoReturn
 
 MEND_SECONDS = 0.2
+ECHO_SECONDS = 2.0
+_PING = b"\xff"
+"""The parent echoes this byte. Any other is the status with which it is to exit."""
 _PASSED_ON = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM, signal.SIGQUIT)
 # Mouse, focus, paste and keyboard reporting off; wrapping, the cursor and the main screen back.
 _PLAIN_TERMINAL = (
@@ -21,6 +24,7 @@ _PLAIN_TERMINAL = (
 )
 
 _to_parent: int | None = None
+_echoed = threading.Event()
 
 
 def fork() -> None:
@@ -31,16 +35,30 @@ def fork() -> None:
     parent_gone, parent_alive = os.pipe()
     if child := os.fork():
         os.close(to_parent)
-        _wait_for(child, from_child, modes)
+        _wait_for(child, from_child, parent_alive, modes)
     os.close(from_child)
     os.close(parent_alive)
     _to_parent = to_parent
     threading.Thread(target=_die_with_parent, args=[parent_gone, modes], daemon=True).start()
 
 
+def die_if_parent_was_killed() -> None:
+    """Call this before acting on a lost terminal. It returns only if peon was not killed.
+
+    Killing the parent can hang up the terminal, and the hang-up arrives before the news of the
+    death. Only a parent that is alive can answer. One that Ctrl+Z has stopped is not waited for.
+    """
+    if _to_parent is not None:
+        _echoed.clear()
+        with contextlib.suppress(BrokenPipeError):
+            os.write(_to_parent, _PING)
+        _echoed.wait(ECHO_SECONDS)
+
+
 def detach(status: int) -> None:
     """Let go of the terminal, and have the parent exit with `status`."""
     global _to_parent
+    die_if_parent_was_killed()
     to_parent, _to_parent = _to_parent, None
     if to_parent is None:
         return
@@ -56,7 +74,7 @@ def detach(status: int) -> None:
         os.write(to_parent, bytes([status]))
 
 
-def _wait_for(child: int, from_child: int, modes: list[Any] | None) -> NoReturn:
+def _wait_for(child: int, from_child: int, to_child: int, modes: list[Any] | None) -> NoReturn:
     def pass_on(number: int, _: object) -> None:
         with contextlib.suppress(ProcessLookupError):
             os.kill(child, number)
@@ -65,7 +83,9 @@ def _wait_for(child: int, from_child: int, modes: list[Any] | None) -> NoReturn:
         # Under nohup, a hang-up is meant to change nothing.
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, pass_on)
-    if dismissal := os.read(from_child, 1):
+    while (dismissal := os.read(from_child, 1)) == _PING:
+        os.write(to_child, _PING)
+    if dismissal:
         os._exit(dismissal[0])
     status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     if status < 0:
@@ -84,7 +104,8 @@ def _explain_death(number: int) -> None:
 
 def _die_with_parent(parent_gone: int, modes: list[Any] | None) -> None:
     """Whoever killed the parent meant to kill peon. The watchdog ends the agents."""
-    os.read(parent_gone, 1)
+    while os.read(parent_gone, 1):
+        _echoed.set()
     if _to_parent is not None:
         # A terminal that has stopped reading must not keep the agents alive.
         (mending := threading.Thread(target=_mend_terminal, args=[modes])).start()

@@ -5,7 +5,7 @@ import signal
 from argparse import Namespace
 from functools import partial
 
-from peon_tui.cli.background import detach
+from peon_tui.cli.background import detach, die_if_parent_was_killed
 from peon_tui.cli.common import OUTCOME_CODES, tell, with_core, work_on_alone
 from peon_tui.cli.exits import ExitCode, complain, stop_printing
 from peon_tui.cli.folders import existing_folder
@@ -155,6 +155,7 @@ class _Turn:
                 self._over.set()
 
     def _stop(self, status: ExitCode) -> None:
+        die_if_parent_was_killed()
         self._status = self._status or status
         if self._over.is_set():
             return

@@ -12,6 +12,7 @@ from peon_tui.cli import tuning
 from peon_tui.cli.exits import ExitCode
 from peon_tui.cli.folders import existing_folder
 from peon_tui.config import Config, ConfigError
+from peon_tui.processes.tasks import Tasks
 from peon_tui.providers.presets import choose_agent
 from peon_tui.ui.launch import Exit, Launch
 
@@ -57,7 +58,15 @@ async def _show(config: Config, launch: Launch, may_work_on: bool) -> int:
             wiring = await asyncio.to_thread(importlib.import_module, "peon_tui.wiring")
             core = opened = await stack.enter_async_context(wiring.open_core(config))
             tuning.settle_in()
+            stack.push_async_callback((loading := Tasks()).cancel)
+            loading.spawn(load_the_rest())
             return opened  # type: ignore[no-any-return]
+
+        async def load_the_rest() -> None:
+            from peon_tui.cli.preload import preload
+
+            await app.ready.wait()
+            await preload()
 
         app = PeonApp(config, launch, connect, driver_class=TerminalDriver)
         ending = await app.run_async(mouse=config.mouse) or Exit()

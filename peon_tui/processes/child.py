@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import cast
 
 from peon_tui.processes.spawn import spawn
-from peon_tui.processes.watchdog import Family
+from peon_tui.processes.watchdog import Family, load_sweeper
 
 STDERR_KEPT = 4000
 LAST_WORDS_SECONDS = 0.25
@@ -27,6 +27,7 @@ class Child(asyncio.SubprocessProtocol):
     async def start(self, command: Sequence[str], cwd: str, env: Mapping[str, str]) -> None:
         env = {**env, **self._family.environment, "PWD": cwd}
         await spawn(self, command, cwd=cwd, env=env, start_new_session=True)
+        load_sweeper()
 
     @property
     def stderr(self) -> str:

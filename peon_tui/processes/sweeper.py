@@ -1,4 +1,4 @@
-"""Ends a process and all that it started. The watchdog runs this file as a script.
+"""Ends a process and all that it started. The watchdog becomes this file, run as a script.
 
 No single test finds every descendant: a child may leave the session, lose its parent, or hide
 its environment. So a process is taken if any of the three ties it to the family.
@@ -9,7 +9,7 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import psutil
 
@@ -40,12 +40,29 @@ def _members(families: Mapping[str, int], known: set[psutil.Process]) -> set[psu
             if process.status() == psutil.STATUS_ZOMBIE:
                 continue
             children.setdefault(process.ppid(), []).append(process)
-            if process in known or os.getsid(pid) in leaders or families.keys() & process.environ():
+            if process in known or os.getsid(pid) in leaders or _is_marked(process, families):
                 found.append(process)
     for process in found:
         found += children.pop(process.pid, [])
     return {process for process in found if process.pid != os.getpid()}
 
 
+def _is_marked(process: psutil.Process, marks: Iterable[str]) -> bool:
+    try:
+        return not process.environ().keys().isdisjoint(marks)
+    except SystemError:
+        # On macOS, psutil can raise this for a process that is exiting or is protected.
+        return False
+
+
+def _sweep_at_end_of_input() -> None:
+    """The arguments list the families alive, and so does each line of input."""
+    live = sys.argv[1:]
+    for line in sys.stdin:
+        live = line.split()
+    if live:
+        sweep({mark: int(pid) for mark, pid in (word.split(":") for word in live)})
+
+
 if __name__ == "__main__":
-    sweep({mark: int(pid) for mark, pid in (word.split(":") for word in sys.argv[1:])})
+    _sweep_at_end_of_input()

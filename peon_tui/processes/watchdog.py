@@ -1,20 +1,26 @@
 """Keeps track of the process families that peon starts, and ends them if peon dies.
 
 The watchdog is a shell blocked on a pipe that only this process holds. Each line lists the
-families alive. At end of file, it hands the last list to the sweeper.
+families alive. At end of file, the sweeper ends those of the last list. The shell becomes the
+sweeper then, or earlier on `load_sweeper`, which a short command never needs.
 """
 
 import asyncio
 import contextlib
+import importlib
 import os
 import subprocess
 import sys
 from functools import cache
 from pathlib import Path
 
-_SCRIPT = 'while read -r line; do live=$line; done; [ -z "$live" ] || exec "$0" -P "$1" $live'
+_SCRIPT = (
+    'while read -r line && [ "$line" != load ]; do live=$line; done; '
+    '[ -z "$line$live" ] || exec "$0" -P "$1" $live'
+)
 
 _families: dict[str, int] = {}
+_sweeper_wanted = False
 
 
 class Family:
@@ -44,6 +50,16 @@ class Family:
         _tell_watchdog()
 
 
+def load_sweeper() -> None:
+    """Load the code that ends families, here and in the watchdog, before peon's files change."""
+    global _sweeper_wanted
+    if not _sweeper_wanted:
+        _tell_watchdog()
+        _send("load")
+        _sweeper_wanted = True
+        importlib.import_module("peon_tui.processes.sweeper")
+
+
 @cache
 def _watchdog() -> subprocess.Popen[bytes]:
     return subprocess.Popen(
@@ -58,9 +74,14 @@ def _watchdog() -> subprocess.Popen[bytes]:
 
 
 def _tell_watchdog() -> None:
+    _send(" ".join(f"{mark}:{pid}" for mark, pid in _families.items()))
+
+
+def _send(line: str) -> None:
     if _watchdog().poll() is not None:
         _watchdog.cache_clear()
-    line = " ".join(f"{mark}:{pid}" for mark, pid in _families.items())
+        if _sweeper_wanted:
+            line = f"load\n{line}"
     pipe = _watchdog().stdin
     assert pipe is not None
     with contextlib.suppress(BrokenPipeError):

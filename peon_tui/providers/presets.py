@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from peon_tui.config import Config, ConfigError, suggestion
@@ -16,11 +16,21 @@ class Agent:
     env: Mapping[str, str] = field(default_factory=dict)
     install: str = ""
     """The command that installs it."""
+    usual_folders: tuple[str, ...] = ()
+    """Where its installers put it, which may not be on PATH."""
 
     @property
     def path(self) -> str | None:
         """Where its program is, if it is installed."""
-        return shutil.which(self.command[0], path=self.env.get("PATH", os.environ.get("PATH")))
+        # bash expands a literal ~ in PATH, and nothing else does.
+        folders = [*os.get_exec_path({**os.environ, **self.env}), *self.usual_folders]
+        return shutil.which(self.command[0], path=os.pathsep.join(map(os.path.expanduser, folders)))
+
+    def command_line(self, wrapper: Sequence[str] = ()) -> list[str]:
+        """What starts it. A wrapper may run it on another system, so is given its plain name."""
+        if wrapper or os.sep in self.command[0]:
+            return [*wrapper, *self.command]
+        return [self.path or self.command[0], *self.command[1:]]
 
     @property
     def missing(self) -> str:
@@ -32,10 +42,27 @@ class Agent:
 
 
 PRESETS = (
-    Agent("claude", ("claude",), "claude", install="npm install -g @anthropic-ai/claude-code"),
-    Agent("codex", ("codex",), "codex", install="npm install -g @openai/codex"),
+    Agent(
+        "claude",
+        ("claude",),
+        "claude",
+        install="npm install -g @anthropic-ai/claude-code",
+        usual_folders=("~/.local/bin", "~/.claude/local"),
+    ),
+    Agent(
+        "codex",
+        ("codex",),
+        "codex",
+        install="npm install -g @openai/codex",
+        usual_folders=("~/.local/bin",),
+    ),
     Agent("gemini", ("gemini", "--acp"), install="npm install -g @google/gemini-cli"),
-    Agent("opencode", ("opencode", "acp"), install="npm install -g opencode-ai"),
+    Agent(
+        "opencode",
+        ("opencode", "acp"),
+        install="npm install -g opencode-ai",
+        usual_folders=("~/.opencode/bin",),
+    ),
     Agent("auggie", ("auggie", "--acp")),
     Agent("copilot", ("copilot", "--acp", "--stdio")),
     Agent("goose", ("goose", "acp")),

@@ -131,7 +131,7 @@ class AgentProcess:
         try:
             if not (config.wrapper or agent.path):
                 raise AgentError(agent.missing)
-            command = [*config.wrapper, *agent.command, *conversation.arguments()]
+            command = [*agent.command_line(config.wrapper), *conversation.arguments()]
             env = {**conversation.environment(), **os.environ, **agent.env}
             try:
                 await self._child.start(command, config.cwd, env)

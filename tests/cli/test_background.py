@@ -4,10 +4,12 @@ import os
 import shlex
 import signal
 import subprocess
+import time
 
 import psutil
 import pytest
 
+from peon_tui.cli.background import ECHO_SECONDS
 from tests.cli.conftest import PATIENCE, PEON, eventually, is_gone
 
 
@@ -133,3 +135,19 @@ def test_sigterm_ends_a_process_that_works_on_for_others(peon, project):
 
     assert peon("wait", thread_id, "--timeout", PATIENCE / 2).returncode == 130
     eventually(lambda: is_gone(owner.pid) and is_gone(agent))
+
+
+def test_the_hang_up_that_a_killed_parent_causes_does_not_interrupt_the_turn(peon):
+    process = peon.start("run", "stream 100000 50")
+    process.stdout.read(1)
+    [app] = psutil.Process(process.pid).children()
+
+    # The kernel hangs up a dying session leader's terminal before it closes the leader's pipes.
+    process.send_signal(signal.SIGSTOP)
+    eventually(lambda: psutil.Process(process.pid).status() == psutil.STATUS_STOPPED)
+    app.send_signal(signal.SIGHUP)
+    time.sleep(ECHO_SECONDS / 8)  # nothing may come of it, so there is no event to wait for
+    process.kill()
+
+    eventually(lambda: is_gone(app.pid))
+    assert peon.thread()["status"] == "error"

@@ -125,6 +125,6 @@ def _load(language: str) -> "Lexer | None":
     for find, name in (get_lexer_by_name, language), (get_lexer_for_filename, f"a.{language}"):
         try:
             return find(name)
-        except ClassNotFound:
+        except (ClassNotFound, ImportError):  # an upgrade may have moved the lexer's file
             continue
     return None
