@@ -28,7 +28,8 @@ async def visit_own_app(core: Core, thread_id: str, run: RunInTerminal) -> Visit
     if (history := core.imports.histories(agent.name).get(agent.name)) is None:
         raise PeonError(f"peon cannot open a session in {agent.name}'s own app.")
     session_id = await _session_to_lend(core, thread)
-    command = [*await _wrapper(core, thread), *agent.command, *history.resume_arguments(session_id)]
+    command = agent.command_line(await _wrapper(core, thread))
+    command += history.resume_arguments(session_id)
     async with core.agents.lend(thread):
         status = await run(command, thread.cwd, {**os.environ, **agent.env, "PWD": thread.cwd})
         for conversation in await core.imports.find(agent.name):

@@ -70,7 +70,7 @@ def test_a_window_works_on_and_can_stop_and_quit(peon, project, installation):
         terminal.until("Interrupted")
         terminal.until(lambda: all(map(is_gone, pids)))
         terminal.type("\x14")
-        terminal.until(lambda: "Interrupted" not in terminal.text)
+        terminal.until("Switch thread")
         terminal.type("\x11")
 
         assert terminal.exit_status() == 0

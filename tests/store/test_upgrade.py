@@ -13,6 +13,8 @@ from peon_tui.store.listing import stored_threads
 from peon_tui.store.ownership import Ownership
 from peon_tui.store.store import Store
 from peon_tui.wiring import open_core
+from tests.cli.conftest import PEON
+from tests.cli.terminal import Terminal
 from tests.store.test_formats import unpacked
 
 
@@ -55,6 +57,18 @@ async def test_what_a_guest_wrote_survives_the_older_peon_rewriting_its_row(olde
 
     async with Store.open(config.paths.data) as store:
         assert (await store.thread("paused")).pinned
+
+
+def test_a_question_of_the_older_peons_is_answered_on_the_terminal(older, project):
+    with Terminal([*PEON, "approve", "running"], project) as terminal:
+        terminal.until("Number:")
+        terminal.type("1\r")
+        assert terminal.exit_status() == 0
+
+    query = "SELECT data FROM events WHERE thread_id = 'running' AND data LIKE '%RequestAnswered%'"
+    [(answered,)] = older.execute(query)
+    assert '"replies":[["This"]]' in answered
+    assert upgrade.format_of(older) == 1
 
 
 @pytest.fixture
