@@ -15,9 +15,12 @@ from peon_tui.ui.transcript.wrap import wrap
 LEXED_TOGETHER = 500
 """Lines. The end of a huge hunk is not worth lexing all that comes before it."""
 
-_HUNK = re.compile(r"@@ -(\d{1,9})(?:,\d+)? \+(\d{1,9})")
+_HUNK = re.compile(r"@@(?: -(\d{1,9})(?:,\d+)? \+(\d{1,9})|$)")
+"""A bare `@@` begins a hunk whose place in the file is unknown. Its lines get no numbers."""
 _INKS = {"+": ("success", "added"), "-": ("error", "removed"), " ": ("muted", "")}
 _GOES_ON = "…"
+_INSTEAD = {"string": "number", "success": "", "error": ""}
+"""In a diff, green and red tell the side of a line, so its code may use neither."""
 
 
 class Diff:
@@ -59,7 +62,8 @@ class Diff:
             remark = Span("⋮" if sign == "@" else self._clean(self._lines[block]), "muted")
             return wrap([remark], width, (Span(" " * (self._digits - 1)),)) if block else ()
         side, hunk = "-" if sign == "-" else "+", max(self._signs.rfind("@", 0, block), 0)
-        number = "" if self._signs[block] == _GOES_ON else str(self._number(block, side, hunk))
+        numbered = self._signs[block] != _GOES_ON and self._lines[hunk] != "@@"
+        number = str(self._number(block, side, hunk)) if numbered else ""
         first = block - (block - hunk) % LEXED_TOGETHER
         code = self._highlighter(first, side).line(block - first, budget)
         return line_rows(sign, number.rjust(self._digits), code, width)
@@ -73,7 +77,7 @@ class Diff:
     def _number(self, block: int, side: str, hunk: int) -> int:
         """In the old file for the side `-`, and in the new one for `+`."""
         header = _HUNK.match(self._lines[hunk]) if self._lines else None
-        first = int(header[1 if side == "-" else 2]) if header else 1
+        first = int(header[1 if side == "-" else 2]) if header and header[1] else 1
         return first + sum(self._signs.count(sign, hunk, block) for sign in (side, " "))
 
     def _highlighter(self, first: int, side: str) -> Highlighter:
@@ -100,4 +104,9 @@ def change_spans(added: int, removed: int) -> Spans:
 def line_rows(sign: str, label: str, code: Spans, width: int) -> list[Row]:
     ink, fill = _INKS[sign]
     lead = Span(f"{label} ", f"{fill} muted"), Span(f"{sign} ", f"{fill} {ink}")
+    code = tuple(span._replace(ink=_without_side_colours(span.ink)) for span in code)
     return wrap(code, width, lead, (Span(" " * (len(label) + 3), fill),), fill, code=True)
+
+
+def _without_side_colours(ink: str) -> str:
+    return " ".join(filter(None, (_INSTEAD.get(name, name) for name in ink.split())))

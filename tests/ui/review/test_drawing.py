@@ -37,6 +37,12 @@ def test_code_is_highlighted_and_changed_words_are_marked():
     assert (inked_with("removed_words", rows), inked_with("added_words", rows)) == ("3", "clock.5")
 
 
+def test_a_hunk_that_begins_at_the_end_of_a_string_is_not_all_green():
+    for side_by_side in (False, True):
+        rows = code_rows(['"""', "x = 1"], ['"""', "x = 2"], side_by_side=side_by_side)
+        assert (inked_with("string", rows), inked_with("removed_words", rows)) == ("", "1")
+
+
 def test_unrelated_lines_have_no_words_marked():
     assert changed_words("import os", "total = price * count") == ((), ())
 

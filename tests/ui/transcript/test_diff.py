@@ -1,3 +1,5 @@
+import pytest
+
 from peon_tui.domain.messages import FileDiff
 from peon_tui.domain.plain import revealed
 from peon_tui.ui.transcript.diff import Diff, count_changes
@@ -41,3 +43,24 @@ def test_a_wrapped_line_hangs_under_its_indentation_in_the_colour_of_its_row():
     rows = rows_of(Diff(FileDiff(path="a", patch="@@ -0,0 +1 @@\n+\tone two three\n")), 20)
     assert drawn(rows) == ["  1 +     one two", "          three"]
     assert {span.ink for span in rows[1].lead} == {"added"}
+
+
+@pytest.mark.parametrize(
+    ("path", "lines"),
+    [
+        ("a.md", " ```\n-old\n+new\n same\n ```\n"),
+        ("a.py", ' """\n-old\n+new\n same\n'),
+        ("a.py", '-"old"\n+"new"\n'),
+        ("a.patch", "-+old\n+-new\n +same\n"),
+    ],
+)
+def test_code_never_takes_the_colour_of_a_side(path, lines):
+    rows = rows_of(Diff(FileDiff(path=path, patch=f"@@ -5 +5 @@\n{lines}")), 40)
+    inks = {ink for row in rows for span in row.spans for ink in span.ink.split()}
+    assert not inks & {"string", "success", "error"}
+    assert [row.fill for row in rows if row.fill] == ["removed", "added"]
+
+
+def test_a_hunk_whose_place_is_unknown_has_no_numbers():
+    rows = rows_of(Diff(FileDiff(path="a", patch="@@\n-a\n+b\n@@\n+c\n")), 40)
+    assert drawn(rows) == ["    - a", "    + b", "  ⋮", "    + c"]

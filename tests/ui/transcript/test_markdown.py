@@ -60,6 +60,81 @@ def test_what_looks_like_markup_is_shown_as_typed(text):
     assert draw(text) == [text]
 
 
+LITERAL = r"""
+$x*y*z$
+$\{a\}$ and $a_{i} + b_{j}$, $a^* b^*$, $ \alpha \_ *b* $
+$5*a *b* c$
+$$a \\ *b* &amp; c$$
+\(a *b* \, c\) and \[ a *b* \] and \[x^2 \_ y\]
+$5 and $10, or $HOME/* and $PWD/*
+2*3*4 and a[i]*b[j]*c and (a)*(b)*(c)
+x**2 + y**2 and a**b + c**d
+f(*args, **kwargs) and COUNT(*), COUNT(*) and "*" or "*"
+*.py,*.js and src/*.py or tests/*.py
+**/*.py and src/**/test_*.py and **/build/**
+*_test.go and test_*.go and .*foo.*
+pkg/__init__.py, pkg/_a_/b and self._x or y_
+C:\Users\me\.config\_a_\*.txt and C:\Program Files\.x
+\\server\share\_x and .\.venv\Scripts and %APPDATA%\_a and src\__init__.py
+^\d+\.\d+\{2\}$
+handlers[name](event)
+""".strip().splitlines()
+
+
+@pytest.mark.parametrize("text", LITERAL)
+def test_maths_globs_and_paths_are_drawn_as_typed_even_among_emphasis(text):
+    assert draw(text, 200) == [text]
+    assert draw(f"**a** {text} *b* `c`", 200) == [f"a {text} b c"]
+
+
+@pytest.mark.parametrize(
+    ("text", "shown", "marked"),
+    [
+        ("**注意：**正文", "注意：正文", "注意："),
+        ("这是**“重点”**内容", "这是“重点”内容", "“重点”"),
+        ("これは**「大事」**です", "これは「大事」です", "「大事」"),
+        ("**스크립트(script)**는", "스크립트(script)는", "스크립트(script)"),
+        ("用**`a`**和**b。**c", "用a和b。c", "ab。"),
+        ("*注意：*正文~~（旧）~~新", "注意：正文（旧）新", "注意：（旧）"),
+        ("$5 or *more*, up to $10", "$5 or more, up to $10", "more"),
+        ("**$5**-**$10**", "$5-$10", "$5$10"),
+        ("**$HOME** and **$?** or **$@**", "$HOME and $? or $@", "$HOME$?$@"),
+        ("**$a*b$** and `$x` *y* `z$`", "$a*b$ and $x y z$", "$a*b$y"),
+        ("**src/** and **/api/users**", "src/ and /api/users", "src//api/users"),
+        ("**a**/**b** **all *.py, a*b**", "a/b all *.py, a*b", "aball *.py, a*b"),
+        (r"**C:\a\.b** `C:\a\.b`", r"C:\a\.b C:\a\.b", r"C:\a\.b"),
+        ("un**believ**able **H**i", "unbelievable Hi", "believH"),
+        ("***a*** **_b_** _c_. (*d*) *e.*", "a b c. (d) e.", "abcde."),
+        (r"1\. \*a\* b\_c \[1\] \$5 \\", "1. *a* b_c [1] $5 \\", ""),
+    ],
+)
+def test_emphasis_and_escapes_that_are_meant_still_work(text, shown, marked):
+    [row] = rows_of(whole(text), 80)
+    emphasised = [s.text for s in row.spans if {"bold", "italic", "strike"} & set(s.ink.split())]
+    assert (row.text, "".join(emphasised)) == (shown, marked)
+
+
+@pytest.mark.parametrize(
+    ("start", "end"),
+    [
+        ("$$", "$$"),
+        ("$$x = y", "z$$"),
+        ("So: $$", "$$ and so on"),
+        (r"\[", r"\]"),
+        (r"\begin{align*}", r"\end{align*}"),
+    ],
+)
+def test_the_lines_of_displayed_maths_are_not_markdown(start, end):
+    lines = [start, r"a *b* \\", "- c", "===", "> d", "# e", end]
+    assert draw("\n".join([*lines, "- item"])) == [*lines, "• item"]
+    assert draw("\n> ".join(["> x", *lines]))[1:] == [f"▎ {line}" for line in lines]
+
+
+@pytest.mark.parametrize("start", ["$$\n", "$$ is the shell's id", "echo $$", "$$a = b$$"])
+def test_dollars_that_open_no_maths_leave_what_follows_alone(start):
+    assert draw(f"{start}\n- item")[-1] == "• item"
+
+
 def test_control_codes_are_dropped_even_when_spelt_as_entities():
     assert draw("a&#13;b\x1b[2Jc `d\x1b]52;c;eA==\ae`") == ["abc de"]
 

@@ -132,6 +132,8 @@ def _content(
             return [Row(lead=label.lead + label.spans, fill="panel", tail="")] if wanted else []
         case "code":
             return wrap(code, width, _CODE_MARGIN, fill="panel", code=True)
+        case "maths":
+            return wrap([Span(printable(block.text), ink)], width)
         case "columns" | "row":
             assert table
             if block.kind == "columns":

@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from peon_tui.domain.plain import one_line, printable
 from peon_tui.ui.transcript.links import is_path, is_web, linked
+from peon_tui.ui.transcript.markdown.literal import escape_literals
 from peon_tui.ui.transcript.markdown.scanner import References
 from peon_tui.ui.transcript.rows import Span, Spans
 
@@ -31,14 +32,17 @@ def inline(text: str, ink: str = "", references: References = ()) -> Spans:
         for label, target in references
         if parser.validateLink(href := parser.normalizeLink(target))
     }
-    return tuple(_spans(parser.parseInline(text, {"references": targets})[0].children or [], ink))
+    [parsed] = parser.parseInline(escape_literals(text), {"references": targets})
+    return tuple(_spans(parsed.children or [], ink))
 
 
 @cache
 def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
-    return MarkdownIt("commonmark", {"html": False}).enable("strikethrough")
+    from peon_tui.ui.transcript.markdown.emphasis import plain_emphasis
+
+    return MarkdownIt("commonmark", {"html": False}).enable("strikethrough").use(plain_emphasis)
 
 
 def _spans(tokens: "list[Token]", ink: str) -> Iterator[Span]:
@@ -46,10 +50,7 @@ def _spans(tokens: "list[Token]", ink: str) -> Iterator[Span]:
     for token in tokens:
         # Cleaned again, as the parser turns `&#13;` into a carriage return.
         text, ink = printable(token.content), " ".join(inks)
-        if token.markup == "__":
-            # From a coding agent this is `__init__` far more often than it is bold.
-            yield Span("__", ink, link)
-        elif token.nesting > 0:
+        if token.nesting > 0:
             inks.append(_INKS[token.tag])
             if token.tag == "a":
                 link, label = _target(token, "href"), ""

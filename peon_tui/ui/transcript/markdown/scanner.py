@@ -24,10 +24,15 @@ _RULE = re.compile(r" {0,3}([-*_])(?: *\1){2,}+ *$")
 _UNDERLINE = re.compile(r" {0,3}(={3,}|-{3,}) *$")
 _DEFINITION = re.compile(r""" {0,3}\[([^][]+)\]: +<?([^\s<>]+)>?(?: +["'(].*)? *$""")
 _REFERENCE = re.compile(r"\[([^][]+)\]\[\]|\]\[([^][]+)\](?!\[\])")
+_MATHS = re.compile(
+    r"(?P<dollars>\$\$(?:$|(?=.*[\\^={])(?!.*\$\$))|[^$`]*[:：] ?\$\$$)"
+    r"|(?P<bracket>\\\[(?!\S|.*\\\]))"
+    r"|\\begin(?P<environment>\{[\w*]+\})(?!.*\\end(?P=environment))"
+)
 _DELIMITER = re.compile(r":?-+:?")
 _PIPE = re.compile(r"(?<!\\)\|")
 
-Kind = Literal["text", "title", "heading", "rule", "fence", "code", "columns", "row"]
+Kind = Literal["text", "title", "heading", "rule", "fence", "code", "maths", "columns", "row"]
 References = tuple[tuple[str, str], ...]
 """Labels of links, each with its target."""
 
@@ -63,6 +68,8 @@ class Scanner:
         self._containers: tuple[Container, ...] = ()
         self._opened = 0
         self._fence: _Fence | None = None
+        self._maths_end = ""
+        """What closes the displayed maths that is open."""
         self._gap = False
         self._offset = 0
         self._targets: dict[str, str] = {}
@@ -95,12 +102,12 @@ class Scanner:
 
     def _mark(self) -> None:
         """An unfinished line is read for now, and taken back. A line changes one block at most."""
-        self._marked_state = self._containers, self._opened, self._fence, self._gap
+        self._marked_state = self._containers, self._opened, self._fence, self._maths_end, self._gap
         self._marked_blocks = max(0, len(self.blocks) - 1), self.blocks[-1:]
         self._marked_targets = len(self._targets)
 
     def _back_to_mark(self) -> None:
-        self._containers, self._opened, self._fence, self._gap = self._marked_state
+        self._containers, self._opened, self._fence, self._maths_end, self._gap = self._marked_state
         settled, last = self._marked_blocks
         self.blocks[settled:] = last
         if len(self._targets) > self._marked_targets:
@@ -111,8 +118,12 @@ class Scanner:
         if self._fence and depth == len(self._containers):
             self._fenced(line, self._fence)
             return
+        # As in TeX, a blank line ends maths, so a stray `$$` costs one paragraph at most.
+        if self._maths_end and depth == len(self._containers) and not _ends_maths(line):
+            self._maths(line.rstrip())
+            return
         self._gap |= self._fence is not None
-        self._fence = None
+        self._fence, self._maths_end = None, ""
         containers, line = self._open_containers(self._containers[:depth], line)
         opens = len(containers) > depth
         lazy = not opens and self._follows("text") and line.strip() and not _starts_block(line)
@@ -131,7 +142,7 @@ class Scanner:
                 line = line[quote.end() :]
             elif line.startswith("\t"):
                 line = line[1:]
-            elif line.startswith("  ") or self._fence or not line.strip():
+            elif line.startswith("  ") or self._fence or self._maths_end or not line.strip():
                 line = _dedent(line, indent)
             else:
                 return depth, line
@@ -161,6 +172,12 @@ class Scanner:
         else:
             self._add("code", _dedent(line, fence.indent), self.blocks[-1].head)
 
+    def _maths(self, line: str) -> None:
+        _, end, after = line.partition(self._maths_end)
+        self._add("text" if after else "maths", line)
+        if end:
+            self._maths_end = ""
+
     def _leaf(self, line: str) -> None:
         if len(line) > BLOCK_CHARACTERS:
             self._add("text", line)
@@ -174,6 +191,9 @@ class Scanner:
             self._gap = True
             title = re.sub(r" #+$", "", heading[2].rstrip())
             self._add("title" if len(heading[1]) <= 2 else "heading", title)
+        elif maths := _MATHS.match(line.strip()):
+            self._maths_end = _end_of(maths)
+            self._add("maths" if line.lstrip()[0] in "$\\" else "text", line.strip())
         elif self._follows("text") and _UNDERLINE.match(line):
             self.blocks[-1] = self.blocks[-1]._replace(kind="title")
         elif _RULE.match(line):
@@ -221,7 +241,7 @@ class Scanner:
         return self.blocks[-1].kind == kind and self.blocks[-1].containers == self._containers
 
     def _add(self, kind: Kind, text: str, head: int | None = None) -> None:
-        for piece, cut in _pieces(text) if kind in ("text", "code") else [(text, False)]:
+        for piece, cut in _pieces(text) if kind in ("text", "code", "maths") else [(text, False)]:
             number = len(self.blocks)
             gap, first = self._gap and number > 0, number if head is None else head
             self.blocks.append(Block(kind, piece, self._containers, self._opened, gap, first, cut))
@@ -251,6 +271,16 @@ def _starts_block(line: str) -> bool:
     return line.startswith("|") or any(
         pattern.match(line[:BLOCK_CHARACTERS]) for pattern in (_FENCE, _HEADING, _RULE)
     )
+
+
+def _end_of(maths: re.Match[str]) -> str:
+    return (
+        "$$" if maths["dollars"] else "\\]" if maths["bracket"] else f"\\end{maths['environment']}"
+    )
+
+
+def _ends_maths(line: str) -> bool:
+    return not line.strip() or bool(_FENCE.match(line[:BLOCK_CHARACTERS]))
 
 
 def _dedent(line: str, indent: int) -> str:
