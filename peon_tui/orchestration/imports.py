@@ -9,6 +9,7 @@ import asyncio
 import contextlib
 import fcntl
 import os
+import re
 from collections import Counter
 from collections.abc import AsyncIterator, Iterator, Sequence
 from dataclasses import dataclass
@@ -37,6 +38,7 @@ _READ_AT = "session file's time when last read"
 _LAST_WORDS_SECONDS = 3
 """An agent that is stopped records that, and its unfinished reply, after the turn has ended."""
 _START_SECONDS = 60
+_COMMAND = re.compile(r"!|/[\w:-]+(?:\s|$)")
 
 
 class Histories(Protocol):
@@ -255,8 +257,8 @@ def _prompts(entries: Sequence[Entry]) -> list[str]:
 
 
 def _first_request(entries: Sequence[Entry]) -> str:
-    """The first prompt, and by choice one that is not a command such as /model."""
-    return min(_prompts(entries), key=lambda text: text.startswith("/"), default="")
+    """The first prompt, and by choice one that is not a command such as /model or !ls."""
+    return min(_prompts(entries), key=lambda text: bool(_COMMAND.match(text)), default="")
 
 
 def _is_housekeeping(entries: Sequence[Entry]) -> bool:

@@ -1,6 +1,7 @@
 """The conversations that the user has had in an agent's own app. Their files are only read."""
 
-from collections.abc import Iterator, Mapping
+from codecs import BOM_UTF8
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -8,12 +9,13 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from peon_tui.domain.basics import PeonError
-from peon_tui.domain.messages import Prompt
+from peon_tui.domain.messages import Notice, Prompt
 from peon_tui.domain.provider_events import ProviderEvent
 from peon_tui.providers import wire
 from peon_tui.providers.conversation import Frame
 
 _BUFFER_BYTES = 1 << 18
+_RECORD_STARTS = (b'{"parentUuid":', b'{"timestamp":')
 
 
 class DamagedHistory(PeonError):
@@ -48,6 +50,7 @@ class Transcript:
 
     A turn begins with a `Prompt` or `Woke`, has a `SessionReached`, and ends with one
     `TurnComplete`, `Error` or `Interrupted`. A `Prompt` inside a turn steered it.
+    A `Notice` stands in the place of a torn line.
     """
 
 
@@ -82,7 +85,7 @@ def lines_of(file: Path, end: int | None = None) -> Iterator[tuple[int, bytes]]:
                 if end is not None and offset > end:
                     return
                 if not line.isspace() and (line.endswith(b"\n") or wire.decode(line)):
-                    yield number, line
+                    yield number, line.removeprefix(BOM_UTF8)
     except OSError as error:
         raise DamagedHistory(file, str(error.strerror)) from error
 
@@ -99,7 +102,22 @@ def may_have_grown(history: History, file: Path, since: float) -> bool:
     return bool(start)
 
 
-def record_in(file: Path, number: int, line: bytes) -> Frame:
-    if (record := wire.decode(line)) is None:
-        raise DamagedHistory(file, f"line {number} is not a JSON object")
-    return record
+def record_in(line: bytes) -> tuple[Frame | None, bool]:
+    """The line's record, and whether the line is whole.
+
+    A crash or a full disk tears a line, and the agent's next record may then follow on that line.
+    """
+    if (record := wire.decode(line)) is not None:
+        return record, True
+    start = last_record_start(line)
+    return wire.decode(line[start:]) if start > 0 else None, False
+
+
+def last_record_start(line: bytes) -> int:
+    return max(line.rfind(start) for start in _RECORD_STARTS)
+
+
+def torn_notice(file: Path, numbers: Sequence[int]) -> Notice:
+    more = f" and {len(numbers) - 1:,} more" if len(numbers) > 1 else ""
+    text = f"Something may be missing here: the session's file is damaged at line {numbers[0]}"
+    return Notice(text=f"{text}{more}.", level="warning", detail=str(file))

@@ -70,6 +70,26 @@ async def test_a_conversation_becomes_a_quiet_thread_with_its_own_dates(
     assert not (core.store.folder / "checkpoints").exists()
 
 
+@pytest.mark.parametrize("request_", ["Fix it", "/tmp/a.py fails"])
+async def test_the_title_is_what_the_user_asked_and_not_a_command(core, past, request_):
+    past.prompt("<bash-input>git status</bash-input>").turn("/model opus").turn(request_)
+
+    assert (await imported(core)).title == request_
+
+
+async def test_a_session_that_goes_on_after_a_torn_line_is_brought_up_to_date(core, past):
+    past.turn("one")
+    with past.file.open("a") as file:
+        file.write('{"parentUuid":"torn')
+    thread = await imported(core)
+    past.turn("two")
+
+    assert await run_import(core) == ["updated"]
+    assert await said(core, thread.id, "UserText") == ["one", "two"]
+    [notice] = await said(core, thread.id, "Notice")
+    assert "damaged at line 3" in notice
+
+
 async def test_it_continues_in_the_agents_session_without_a_hand_over(core, adapter, past):
     past.turn("one")
     thread = await imported(core)

@@ -1,7 +1,9 @@
 """The conversations that the user has had in Claude Code's own app."""
 
 import glob
+import math
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime
@@ -15,11 +17,11 @@ from peon_tui.providers.claude.messages import COMPACTED, Messages, command_outp
 from peon_tui.providers.claude.records import Records
 from peon_tui.providers.claude.tools import blocks_of, text_of
 from peon_tui.providers.conversation import Frame
-from peon_tui.providers.history import Interrupted, PastSession, Step, Transcript
+from peon_tui.providers.history import Interrupted, PastSession, Step, Transcript, torn_notice
 
 _Happenings = Iterator[Prompt | pe.ProviderEvent | Interrupted]
 
-_ADDED_CONTEXT = ("<system-reminder>", "<ide_")
+_ADDED_CONTEXT = re.compile(r"(?:\s*<(system-reminder|ide_\w+)>.*?(?:</\1>\s*|\Z))+", re.DOTALL)
 _INTERRUPTION = "[Request interrupted by user"
 _OUTPUT = ("<local-command-std", "<bash-std")
 _OUTPUT_TAG = re.compile(r"</?(?:local-command|bash)-std(?:out|err)>")
@@ -62,11 +64,13 @@ class _Retelling:
         self._messages = Messages(records.cwd)
         self._subagents = _subagent_files(session.file.with_suffix("") / "subagents")
         self._ending: pe.TurnComplete | pe.Error | Interrupted | None = None
+        self._torn = list(records.torn)
         self._anchor = ""
         self._at = 0.0
 
     def steps(self) -> Iterator[Step]:
         for number, record in self._records.live():
+            yield from self._torn_before(number)
             with self._records.reading(number):
                 if opening := _opening(record):
                     yield from self._end_turn()
@@ -75,7 +79,14 @@ class _Retelling:
                     yield Step(self._at, happening)
                 if record["type"] in ("user", "assistant"):
                     self._anchor = record["uuid"]
+        yield from self._torn_before(math.inf)
         yield from self._end_turn()
+
+    def _torn_before(self, line: float) -> Iterator[Step]:
+        """A notice needs a turn to stand in, so it may have to wait for the first."""
+        if self._ending and (count := bisect_left(self._torn, line)):
+            yield Step(self._at, torn_notice(self._records.file, self._torn[:count]))
+            del self._torn[:count]
 
     def _advance(self, record: Frame) -> None:
         """Time never runs back, though a background subagent's work is told out of its order."""
@@ -140,6 +151,8 @@ class _Retelling:
     def _subagent(self, file: Path, call_id: str) -> Iterator[pe.ProviderEvent]:
         self._subagents = {key: each for key, each in self._subagents.items() if each != file}
         records = Records(file, of_subagent=True)
+        if records.torn:
+            yield torn_notice(file, records.torn)
         for number, record in records.live():
             with records.reading(number):
                 self._advance(record)
@@ -179,7 +192,14 @@ def _typed(content: object) -> str:
     blocks = blocks_of(content)
     if any(block["type"] == "tool_result" for block in blocks):
         return ""
-    return text_of([b for b in blocks if not b.get("text", "").startswith(_ADDED_CONTEXT)])
+    return text_of([typed for block in blocks if (typed := _without_context(block))])
+
+
+def _without_context(block: Frame) -> Frame | None:
+    text = block.get("text", "")
+    if not (context := _ADDED_CONTEXT.match(text)):
+        return block
+    return block | {"text": text[context.end() :]} if context.end() < len(text) else None
 
 
 def _inside(tag: str, text: str) -> str:

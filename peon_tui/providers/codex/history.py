@@ -1,5 +1,6 @@
 """The user's past Codex conversations, replayed through the translator of live ones."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
@@ -10,8 +11,8 @@ from peon_tui.domain.messages import Prompt
 from peon_tui.domain.turns import Usage
 from peon_tui.providers import wire
 from peon_tui.providers.codex import failures
-from peon_tui.providers.codex.recorded import Items, camel_cased
-from peon_tui.providers.codex.rollouts import Record, Rollout, Rollouts
+from peon_tui.providers.codex.recorded import Items, camel, camel_cased
+from peon_tui.providers.codex.rollouts import TORN, Record, Rollout, Rollouts
 from peon_tui.providers.codex.translator import Events, Translator
 from peon_tui.providers.conversation import Frame
 from peon_tui.providers.history import (
@@ -21,7 +22,11 @@ from peon_tui.providers.history import (
     Step,
     Transcript,
     lines_of,
+    torn_notice,
 )
+
+_EDITOR_CONTEXT = re.compile(r"\A\s*(?:# .*?\n)?## My request(?: for Codex)?:\s*(?=\S)", re.DOTALL)
+"""Codex's editor extension and desktop app put open files and selections ahead of a prompt."""
 
 
 class CodexHistory:
@@ -47,8 +52,9 @@ class CodexHistory:
 
     def read(self, session: PastSession) -> Transcript:
         rollout = Rollout.open(session.file)
-        steps = _Replay(self._rollouts, rollout).steps()
-        return Transcript(rollout.header["cwd"], self._titles.get(session.id, ""), steps)
+        cwd = rollout.folder()
+        steps = _Replay(self._rollouts, rollout, cwd).steps()
+        return Transcript(cwd, self._titles.get(session.id, ""), steps)
 
     def resume_arguments(self, session_id: str) -> list[str]:
         # Its background server would hold on to the session after the app has closed.
@@ -72,11 +78,11 @@ class CodexHistory:
 class _Replay:
     """A turn's end is held back until the next begins, since a command may finish in between."""
 
-    def __init__(self, rollouts: Rollouts, rollout: Rollout) -> None:
-        self._rollouts, self._rollout = rollouts, rollout
+    def __init__(self, rollouts: Rollouts, rollout: Rollout, cwd: str) -> None:
+        self._rollouts, self._rollout, self._cwd = rollouts, rollout, cwd
         self._session = rollout.header["id"]
-        self._translator = Translator(self._session, rollout.header["cwd"], is_new=True)
-        self._items = Items()
+        self._translator = Translator(self._session, cwd, is_new=True)
+        self._items = Items(cwd)
         self._at = 0.0
         self._in_turn = False
         self._marks_turns = False
@@ -155,7 +161,12 @@ class _Replay:
 
     def _events(self, thread: str, record: Record, item: Frame | None) -> Events:
         translator = self._translator
-        if item:
+        if record.payload["type"] == TORN:
+            yield torn_notice(record.payload["file"], [record.payload["line"]])
+        elif item and item["type"] == "planUpdate":
+            plan = [step | {"status": camel(step["status"])} for step in item["plan"]]
+            yield from translator.translate("turn/plan/updated", {"threadId": thread, "plan": plan})
+        elif item:
             known = len(translator.threads)
             yield from translator.translate("item/completed", {"threadId": thread, "item": item})
             for subagent in list(translator.threads)[known:]:
@@ -169,7 +180,7 @@ class _Replay:
         with suppress(DamagedHistory):
             file = self._rollouts.latest.get(thread)
             if file and not (rollout := Rollout.open(file)).is_copy:
-                items = Items()
+                items = Items(self._cwd)
                 for record in rollout.records():
                     yield from self._events(thread, record, items.item_in(record.payload))
         params = {"threadId": thread, "turn": {"status": "completed"}}
@@ -188,7 +199,8 @@ def _outcome(end: Frame) -> pe.TurnComplete | pe.Error | Interrupted:
 
 
 def _prompt_text(content: list[Frame]) -> str:
-    return "\n".join(part["text"] for part in content if part["type"] == "text") or "(an image)"
+    text = "\n".join(part["text"] for part in content if part["type"] == "text")
+    return _EDITOR_CONTEXT.sub("", text) or "(an image)"
 
 
 def _token_usage(info: Frame) -> Frame:

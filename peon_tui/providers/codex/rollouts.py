@@ -6,19 +6,27 @@ The legacy format has one file, in which a record says how many turns were taken
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
+from peon_tui.providers.codex import bare_records
 from peon_tui.providers.conversation import Frame
-from peon_tui.providers.history import DamagedHistory, lines_of, record_in
+from peon_tui.providers.history import DamagedHistory, last_record_start, lines_of, record_in
 
 _NAME = re.compile(r"rollout-.{19}-(?P<session>[\w-]{36})(?:_(?P<part>[\w-]{36}))?\.jsonl(\.zst)?")
 
 # Most of a file is what the model was sent, which this tells without parsing it.
 _KIND = re.compile(rb'\{"timestamp":"[^"]*",(?:"ordinal":\d+,)?"type":"(\w+)"')
+_TURN_MARK = re.compile(rb'"(task_started|user_message|thread_rolled_back)"')
+
+TORN = "torn_line"
+"""The type of the payload that stands for a line which is not whole."""
+_BARE_LINE_SECONDS = 0.001
+"""Lines that have no time are set this far apart, so that those added later can be told."""
 
 
 class Record(NamedTuple):
@@ -37,10 +45,21 @@ class Rollout:
     def open(cls, file: Path) -> "Rollout":
         if file.suffix == ".zst":
             raise DamagedHistory(file, "Codex has compressed it. Resume it there to unpack it")
-        match record_in(file, *next(lines_of(file), (1, b"{}"))):
+        match record_in(next(lines_of(file), (1, b"{}"))[1])[0]:
             case {"type": "session_meta", "payload": {"id": str(), "cwd": str()} as header}:
                 return cls(file, header)
+            case {"id": str(), "timestamp": str()} as header if "type" not in header:
+                return cls(file, header)
         raise DamagedHistory(file, "it does not begin with a session's header")
+
+    def folder(self) -> str:
+        """Where the session ran. Empty if the file does not say."""
+        if isinstance(cwd := self.header.get("cwd"), str):
+            return cwd
+        with suppress(AttributeError, LookupError, TypeError, ValueError):
+            folders = (bare_records.folder_in(record.payload) for record in self.records())
+            return next(filter(None, folders), "")
+        return ""
 
     @property
     def is_subagent(self) -> bool:
@@ -59,22 +78,35 @@ class Rollout:
         kinds = ("event_msg", "response_item") if self.is_legacy else ("event_msg",)
         first = self.header.get("subagent_history_start_ordinal") or 0
         taken_back = self._taken_back() if self.is_legacy else []
+        at, held = 0.0, list[Frame]()
         for number, line in lines_of(self.file, end):
-            if (kind := _KIND.match(line)) and kind[1].decode() not in kinds:
+            kind = _KIND.match(line)
+            unwanted = kind and kind[1].decode() not in kinds and last_record_start(line) == 0
+            if unwanted or any(number in lines for lines in taken_back):
                 continue
-            record = record_in(self.file, number, line)
-            wanted = record.get("type") in kinds and (record.get("ordinal") or 0) >= first
-            if wanted and not any(number in lines for lines in taken_back):
-                at = datetime.fromisoformat(record["timestamp"]).timestamp()
-                yield Record(at, record["payload"], inherited or self.is_copy)
+            record, whole = record_in(line)
+            if record and record.get("type") in kinds:
+                if (record.get("ordinal") or 0) >= first:
+                    at = datetime.fromisoformat(record["timestamp"]).timestamp()
+                    yield Record(at, record["payload"], inherited or self.is_copy)
+            elif record and (payload := bare_records.payload_of(record)):
+                began = datetime.fromisoformat(self.header["timestamp"]).timestamp()
+                at = began + number * _BARE_LINE_SECONDS
+                yield Record(at, payload, inherited)
+            if not whole:
+                held.append({"type": TORN, "file": self.file, "line": number})
+            # A torn line takes its time from a record, so it may have to wait for the first.
+            while held and at:
+                yield Record(at, held.pop(0), inherited)
 
     def _taken_back(self) -> list[range]:
         prompts: list[int] = []
         ranges, started = [], None
         for number, line in lines_of(self.file):
-            if not re.search(rb'"(task_started|user_message|thread_rolled_back)"', line[:200]):
+            start = max(0, last_record_start(line))
+            if not _TURN_MARK.search(line, start, start + 200):
                 continue
-            match record_in(self.file, number, line)["payload"]:
+            match (record_in(line)[0] or {}).get("payload"):
                 case {"type": "task_started"}:
                     started = number
                 case {"type": "user_message"}:

@@ -95,10 +95,66 @@ def test_a_turn_that_breaks_off_is_interrupted_and_a_half_written_line_is_ignore
     assert heard[-1] == Interrupted()
 
 
-@pytest.mark.parametrize("line", ["{oops", json.dumps(said("assistant", "x", "a'", [{}]))])
-def test_a_damaged_file_is_named_with_its_line(read, line):
+def test_a_file_of_an_unknown_form_is_named_with_its_line(read):
     with pytest.raises(DamagedHistory, match=r"s\.jsonl cannot be read: line 3"):
-        read(*exchange("a"), rest=line + "\n")
+        read(*exchange("a"), said("assistant", "x", "a'", [{}]))
+    with pytest.raises(DamagedHistory, match="line 1 is not a JSON object"):
+        read(rest="{oops\n")
+
+
+@pytest.mark.parametrize("torn", range(6))
+def test_any_one_torn_line_costs_only_its_own_record(read, torn):
+    records = [*exchange("a"), *exchange("b", "a'"), *exchange("c", "b'")]
+    lines = [json.dumps(record) for record in records]
+    lines[torn] = lines[torn][:30]
+
+    _, heard = read(rest="\n".join([*lines, ""]))
+
+    assert sorted("".join(prompts(heard)) + heard.text()) == sorted(
+        "aAbBcC"[:torn] + "aAbBcC"[torn + 1 :]
+    )
+    [notice] = heard.notices
+    assert notice.endswith(f"damaged at line {torn + 1}.")
+
+
+@pytest.mark.parametrize("stump", ['{"parentUuid": "a", "mess', "\0\0\0"])
+def test_a_record_that_was_appended_to_a_torn_line_is_kept(read, stump):
+    later = [json.dumps({"parentUuid": None} | record) for record in exchange("b", "a'")]
+    _, heard = read(*exchange("a"), rest=stump + "\n".join(later))
+
+    assert (prompts(heard), heard.text(), len(heard.notices)) == (["a", "b"], "AB", 1)
+
+
+def test_a_summary_is_the_title_only_of_the_conversation_that_it_sums_up(read):
+    own, foreign, rewound = (
+        {"type": "summary", "summary": f"Up to {leaf}", "leafUuid": leaf}
+        for leaf in ("a'", "elsewhere", "gone'")
+    )
+    records = [*exchange("a"), *exchange("gone", "a'"), *exchange("b", "a'")]
+
+    assert read(foreign, *records)[0].title == ""
+    assert read(own, foreign, rewound, *records)[0].title == "Up to a'"
+
+
+def test_an_editors_context_is_no_part_of_a_prompt(read):
+    context = "<ide_opened_file>a.py</ide_opened_file>\n<ide_selection>x\ny</ide_selection>"
+    blocks = [{"type": "text", "text": text} for text in (context, "Fix it")]
+
+    for content in (f"{context}\nFix it", blocks):
+        assert prompts(read(said("user", "a", None, content))[1]) == ["Fix it"]
+
+
+@pytest.mark.parametrize("meta", [False, True])
+def test_a_command_that_hangs_on_the_first_record_rewinds_nothing(read, meta):
+    first = said("user", "first", None, "a", isMeta=meta)
+    turns = [*exchange("b", "first"), *exchange("c", "b'")]
+
+    def last_prompts(parent):
+        command = said("user", "x", parent, "<bash-input>ls</bash-input>")
+        return prompts(read(first, *turns, command)[1])[not meta :]
+
+    assert last_prompts("first") == ["b", "c", "!ls"]
+    assert last_prompts("b'") == ["b", "!ls"]
 
 
 def test_only_conversations_are_listed(tmp_path, history):
