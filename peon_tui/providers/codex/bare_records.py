@@ -3,7 +3,7 @@
 import os
 import re
 
-from peon_tui.providers.codex.legacy_calls import arguments_of
+from peon_tui.providers.codex.legacy_calls import workdir_of
 from peon_tui.providers.conversation import Frame
 
 _FOLDER = re.compile(
@@ -28,10 +28,8 @@ def folder_in(payload: Frame) -> str | None:
     if payload["type"] == "user_message":
         told = _FOLDER.match(payload["message"])
         return told[1] if told else None
-    match arguments_of(payload):
-        case {"workdir": str(folder)} if os.path.isabs(folder):
-            return folder
-    return None
+    folder = workdir_of(payload)
+    return folder if folder and os.path.isabs(folder) else None
 
 
 def _text(blocks: list[Frame]) -> str:

@@ -31,18 +31,20 @@ def new_item(kind: str, **fields: object) -> Frame:
     return {"type": kind, "id": new_id(), **fields}
 
 
-def arguments_of(call: Frame) -> object:
-    given = call.get("arguments")
-    return _parsed(given) or call.get("input") or call.get("action") or given
+def workdir_of(call: Frame) -> str | None:
+    match _arguments(call):
+        case {"workdir": str(folder)} | {"working_directory": str(folder)}:
+            return folder
+    return None
 
 
 def call_item(call: Frame, output: str, cwd: str) -> Frame:
-    name, arguments = call.get("name", "shell"), arguments_of(call)
+    name, arguments = call.get("name", "shell"), _arguments(call)
     match name, arguments, _parsed(output):
         case "apply_patch", str(patch) | {"input": str(patch)}, _ if _PATCHED_FILE.search(patch):
             return _patch(patch, output, cwd)
-        case _, {"cmd": command} | {"command": command} as given, _ if name in _SHELL_TOOLS:
-            folder = given.get("workdir") or given.get("working_directory") or ""
+        case _, {"cmd": command} | {"command": command}, _ if name in _SHELL_TOOLS:
+            folder = workdir_of(call) or ""
             return _command(command, output, os.path.normpath(os.path.join(cwd, folder)))
         case "update_plan", {"plan": list(steps)}, _ if output == "Plan updated":
             return new_item("planUpdate", plan=steps)
@@ -52,6 +54,11 @@ def call_item(call: Frame, output: str, cwd: str) -> Frame:
             spawn = new_item("collabAgentToolCall", tool="spawnAgent", prompt=prompt)
             return spawn | {"receiverThreadIds": [thread]}
     return new_item("dynamicToolCall", tool=name, arguments=arguments, **_outcome(output))
+
+
+def _arguments(call: Frame) -> object:
+    given = call.get("arguments")
+    return _parsed(given) or call.get("input") or call.get("action") or given
 
 
 def _outcome(output: str) -> Frame:

@@ -45,11 +45,13 @@ class Rollout:
     def open(cls, file: Path) -> "Rollout":
         if file.suffix == ".zst":
             raise DamagedHistory(file, "Codex has compressed it. Resume it there to unpack it")
-        match record_in(next(lines_of(file), (1, b"{}"))[1])[0]:
+        _, line = next(lines_of(file), (1, b"{}"))
+        first = record_in(line)[0] or {}
+        match first:
             case {"type": "session_meta", "payload": {"id": str(), "cwd": str()} as header}:
                 return cls(file, header)
-            case {"id": str(), "timestamp": str()} as header if "type" not in header:
-                return cls(file, header)
+            case {"id": str(), "timestamp": str()} if "type" not in first:
+                return cls(file, first)
         raise DamagedHistory(file, "it does not begin with a session's header")
 
     def folder(self) -> str:

@@ -22,6 +22,7 @@ _COLOURS = {
     "number": "text-warning",
     "string": "text-success",
 }
+_SYNTAX = ("keyword", "name", "number", "string")
 _ATTRIBUTES = {
     "bold": Style(bold=True),
     "italic": Style(italic=True),
@@ -76,11 +77,16 @@ class Palette:
                 "match": inks["warning"] + Style(bold=True, underline=True, dim=False),
             }
         self._inks = inks | _ATTRIBUTES
+        self._sides = {ink for ink in ("added", "removed") if inks[ink].bgcolor is None}
+        """Those that have no tint, and so are told by the colour of their text alone."""
         self._styles = {"": Style(color=pen.rich_color, bgcolor=paper.rich_color)}
 
     def style(self, ink: str) -> Style:
         if (style := self._styles.get(ink)) is None:
-            layers = [self._styles[""], *(self._inks[name] for name in ink.split())]
+            names = ink.split()
+            if self._sides.intersection(names):
+                names = [name for name in names if name not in _SYNTAX]
+            layers = [self._styles[""], *(self._inks[name] for name in names)]
             style = self._styles[ink] = Style.combine(layers)
         return style
 

@@ -9,6 +9,9 @@ from peon_tui.domain.commands import AnswerRequest, InterruptTurn
 from peon_tui.domain.messages import FileDiff, Notice, ToolCall, ToolResult
 from peon_tui.domain.requests import Answer, Approval
 from peon_tui.domain.turns import Usage
+from peon_tui.ui.transcript.diff import Diff
+from peon_tui.ui.transcript.palette import Palette
+from tests.ui.transcript.memory import rows_of
 from tests.ui.transcript.window import call, numbered
 
 CONTROL = "a\x1b[2Jb\x1b]52;c;eA==\ac\x9b1md\x00e"
@@ -173,3 +176,15 @@ async def test_a_change_of_theme_changes_the_colours_and_not_the_text(opened, th
         window.app.theme = theme
         await window.until(lambda: [segment.style for segment in window.strips[2]] != styles)
         assert window.text == text
+
+
+async def test_with_no_tints_a_changed_line_is_all_in_the_colour_of_its_side(opened):
+    diff = FileDiff(path="a.py", patch='@@ -1 +1 @@\n-return "old"\n+return "new"\n')
+    async with opened() as window:
+        window.app.theme = "terminal"
+        await window.settle()
+        palette = Palette(window.view)
+
+    for row, side in zip(rows_of(Diff(diff), 40), ("error", "success"), strict=True):
+        colours = {segment.style.color for segment in palette.segments(row.spans, row.fill)}
+        assert colours == {palette.style(side).color}
