@@ -17,7 +17,7 @@ def test_conversations_are_imported_once_and_can_be_found(untrusting_peon, home,
 
 
 def test_a_damaged_file_is_named_and_the_others_are_imported(untrusting_peon, home, project):
-    damaged = PastConversation(home, project).turn("one").write("{oops")
+    damaged = PastConversation(home, project).turn("one").record("assistant", [{}])
     PastConversation(home, project).turn("two")
 
     done = untrusting_peon("import")

@@ -105,7 +105,7 @@ async def test_the_turn_under_the_cursor_is_the_one_forked(open_app, core, two_t
 
 async def test_the_first_start_offers_an_import_and_leaves_the_keys_alone(open_app, home, project):
     PastConversation(home, project).turn("Find the walrus")
-    PastConversation(home, project).turn("Broken").write("{oops")
+    PastConversation(home, project).turn("Broken").record("assistant", [{}])
     user = await open_app()
     await user.sees("/import brings in your 2 earlier conversations")
 
