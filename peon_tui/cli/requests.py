@@ -13,6 +13,7 @@ from peon_tui.domain.decision import Rejected
 from peon_tui.domain.plain import revealed
 from peon_tui.domain.requests import Answer, Approval, PlanReview, Question, Questions, Request
 from peon_tui.orchestration.engine import OrchestrationEngine
+from peon_tui.ui.tty_watch import watch_tty
 
 
 def has_terminal() -> bool:
@@ -86,12 +87,12 @@ async def read_line(prompt: str) -> str:
     """What was typed before the question is not an answer to it."""
     termios.tcflush(0, termios.TCIFLUSH)
     print(prompt, end="", file=sys.stderr, flush=True)
-    loop, typed = asyncio.get_running_loop(), asyncio.Event()
-    loop.add_reader(0, typed.set)
+    typed = asyncio.Event()
+    stop_watching = watch_tty(0, typed.set)
     try:
         await typed.wait()
     finally:
-        loop.remove_reader(0)
+        stop_watching()
     return os.read(0, 1 << 16).decode(errors="replace").strip()
 
 

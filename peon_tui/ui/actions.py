@@ -20,6 +20,8 @@ class Action:
     """What follows the slash command, in brackets if it is optional."""
     readline: str | None = None
     """Its keys under `keymap = "readline"`, where the usual ones edit text."""
+    spare: str = ""
+    """One more key, unless the user has another use for it. It is named if no other arrives."""
     yields: bool = False
     """The focused widget gets the key first, and may keep it."""
     anywhere: bool = False
@@ -57,7 +59,7 @@ TOPICS = (
     Topic("Writing", "composer", local=True, actions=(
         Action("send", "Send the prompt, or queue it while a turn runs", "enter"),
         Action("steer", "Send now, steering the running turn", "ctrl+s"),
-        Action("newline", "Start a new line", "ctrl+j,shift+enter"),
+        Action("newline", "Start a new line", "ctrl+j,shift+enter", spare="alt+enter"),
         Action("history_search", "Search earlier prompts", "ctrl+r", slash="history"),
         Action("edit_draft", "Edit the draft in $EDITOR", "ctrl+g", slash="editor"),
         Action("paste_image", "Attach the image on the clipboard", "ctrl+v"),

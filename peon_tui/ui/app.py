@@ -24,13 +24,16 @@ from peon_tui.domain.plain import printable
 from peon_tui.ui import terminal
 from peon_tui.ui.attention import Attention
 from peon_tui.ui.controls import Controls, drained
-from peon_tui.ui.few_colours import NearestColours
+from peon_tui.ui.few_colours import colour_filters
+from peon_tui.ui.input_guard import INPUT, aims_at_removed_widget, guard_widgets
 from peon_tui.ui.keymap import Keymap
 from peon_tui.ui.launch import Exit, Launch
+from peon_tui.ui.mishaps import reporting
 from peon_tui.ui.pane.view import Pane
 from peon_tui.ui.pane.welcome import Welcome
 from peon_tui.ui.roster import Roster
 from peon_tui.ui.sidebar.view import Sidebar
+from peon_tui.ui.terminal.limits import key_limits
 from peon_tui.ui.themes import DEFAULT_THEME, THEMES, remembered_theme
 from peon_tui.ui.window import Window
 
@@ -42,7 +45,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_NEAREST_COLOURS = NearestColours()
+guard_widgets()
 
 
 class PeonApp(App[Exit], inherit_bindings=False):
@@ -54,6 +57,7 @@ class PeonApp(App[Exit], inherit_bindings=False):
     """
     TITLE = "peon"
     ENABLE_COMMAND_PALETTE = False
+    GUARDS_INPUT = True
 
     core: Core
     workbench: Workbench
@@ -68,7 +72,9 @@ class PeonApp(App[Exit], inherit_bindings=False):
     ) -> None:
         super().__init__(driver_class=driver_class)
         self.config, self.launch, self._connect = config, launch, connect
-        self.keymap, self.roster, self.controls = Keymap.of(config), Roster(), Controls(self)
+        limits = key_limits() if driver_class is terminal.TerminalDriver else ()
+        self.keymap = Keymap.of(config, limits)
+        self.roster, self.controls = Roster(), Controls(self)
         self.attention = Attention(
             partial(terminal.write, self), notifications=config.notifications
         )
@@ -89,8 +95,8 @@ class PeonApp(App[Exit], inherit_bindings=False):
             super().refresh_css(animate)
 
     def get_line_filters(self) -> Sequence[LineFilter]:
-        few = self.console.color_system == "256" and not self.is_headless
-        return [*super().get_line_filters(), *[_NEAREST_COLOURS] * few]
+        colours = None if self.is_headless else self.console.color_system
+        return [*super().get_line_filters(), *colour_filters(colours)]
 
     def get_default_screen(self) -> Window:
         self.window = Window(
@@ -180,8 +186,13 @@ class PeonApp(App[Exit], inherit_bindings=False):
         self.window.announce(f"{error}{stopped}")
 
     async def on_event(self, event: events.Event) -> None:
-        if isinstance(event, events.InputEvent | events.Paste) and not self._takes_input:
-            return
+        if not isinstance(event, INPUT):
+            await super().on_event(event)
+        elif self._takes_input and not aims_at_removed_widget(event, self.screen):
+            with reporting(self):
+                await self._take_input(event)
+
+    async def _take_input(self, event: events.Event) -> None:
         pass_on = partial(super().on_event, event)
         if isinstance(event, events.Paste) and not event.is_forwarded:
             self.window.prepare_for_paste()

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from textual.content import Content
+
 from peon_tui.ui.bar import GAP, MUTED, Bar, dotted, hint, piece
 from peon_tui.ui.keymap import Keymap
 from peon_tui.ui.roster import Roster
@@ -42,5 +44,11 @@ class Footer(Bar):
             "scoreboard": "scoreboard" if visible and visible.race else "",
             "help": "help",
         }
-        label = self._keymap.label
-        self.show(dotted(counts), [hint(label(a), words, a) for a, words in hints.items() if words])
+        self.show(dotted(counts), [self._hint(a, words) for a, words in hints.items() if words])
+
+    def _hint(self, action_id: str, words: str) -> Content:
+        """A slash command says what it does by itself."""
+        label = self._keymap.label(action_id)
+        if label.startswith("/"):
+            return piece(label, "$foreground", action_id)
+        return hint(label, words, action_id)

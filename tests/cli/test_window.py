@@ -35,7 +35,7 @@ def assert_sane(terminal):
     assert terminal.modes == terminal.modes_at_start
     last = dict(re.findall(rb"\x1b\[\?(\d+)([hl])", terminal.output))
     assert {mode for mode, state in last.items() if state == b"h"} == {b"7", b"25"}
-    assert terminal.output.rfind(b"\x1b[<u") > terminal.output.rfind(b"\x1b[>25u")
+    assert terminal.output.rfind(b"\x1b[<u") > terminal.output.rfind(b"\x1b[>5u")
 
 
 def replies(peon):

@@ -3,7 +3,7 @@ from rich.segment import Segment
 from rich.style import Style
 from textual.color import Color
 
-from peon_tui.ui.few_colours import NearestColours
+from peon_tui.ui.few_colours import NearestColours, colour_filters
 from peon_tui.ui.transcript.palette import Palette
 from tests.ui.transcript.window import TranscriptApp
 
@@ -37,3 +37,22 @@ async def test_added_rows_stay_green_and_removed_rows_red(theme):
     assert all(green > max(red, blue) for red, green, blue in tints[:2])
     assert all(red > max(green, blue) for red, green, blue in tints[2:])
     assert len(set(tints)) == 4
+
+
+class InSixteenColours(TranscriptApp):
+    def get_line_filters(self):
+        return [*super().get_line_filters(), *colour_filters("standard")]
+
+
+@pytest.mark.parametrize("theme", ["peon-dark", "peon-light", "nord"])
+async def test_sixteen_colours_keep_a_diffs_green_and_red_and_all_text_legible(theme):
+    (app := InSixteenColours()).theme = theme
+    inks = ["added keyword", "added added_words", "removed string", "removed removed_words"]
+    inks += ["", "muted", "faint", "selected", "match", "prompt accent"]
+    async with app.run_test():
+        segments = [Segment("a", Palette(app.view).style(ink)) for ink in inks]
+        for each in app.get_line_filters():
+            segments = each.apply(segments, Color(0, 0, 0))
+    styles = [segment.style for segment in segments]
+    assert [style.color.number % 8 for style in styles[:4]] == [2, 2, 1, 1]
+    assert all(16 > style.color.number != style.bgcolor.number < 16 for style in styles)

@@ -5,10 +5,11 @@ from pathlib import Path
 
 from peon_tui.config import ConfigError
 from peon_tui.domain.basics import PeonError
+from peon_tui.ui.composer.clipboard_image import clipboard_image
 from peon_tui.ui.composer.destination import Destination
 from peon_tui.ui.composer.draft import Chip, Draft
 from peon_tui.ui.composer.editor import Editor
-from peon_tui.ui.composer.images import clipboard_image, named_images, path_of
+from peon_tui.ui.composer.images import named_images, path_of
 
 
 async def attach(editor: Editor, to: Destination, name: str) -> None:

@@ -1,12 +1,12 @@
 """A draft being edited: its cursor, selection, undo and yank. It knows nothing of the screen."""
 
 import re
+from collections.abc import Callable
 
+from peon_tui.ui.composer import graphemes
 from peon_tui.ui.composer.draft import CHIP, Draft
-from peon_tui.ui.composer.wrapping import graphemes
 
 _UNDO_STEPS = 200
-_GRAPHEME_REACH = 32
 _WORD = re.compile(rf"[^\w{CHIP}]*(?:\w+|{CHIP})?")
 _SPACED_WORD = re.compile(rf"\s*(?:[^\s{CHIP}]+|{CHIP})?")
 
@@ -33,16 +33,15 @@ class Buffer:
         return len(self.draft) if end < 0 else end
 
     def left(self) -> int:
-        start = max(self.line_start(), self.cursor - _GRAPHEME_REACH)
-        if start == self.cursor:
-            return max(start - 1, 0)
-        return start + graphemes(self.draft.text[start : self.cursor])[-2]
+        return self._back(graphemes.last_start)
+
+    def backspace(self) -> int:
+        return self._back(graphemes.backspace_start)
 
     def right(self) -> int:
-        end = min(self.line_end(), self.cursor + _GRAPHEME_REACH)
-        if end == self.cursor:
-            return min(end + 1, len(self.draft))
-        return self.cursor + graphemes(self.draft.text[self.cursor : end])[1]
+        if after := self.draft.text[self.cursor : self.line_end()]:
+            return self.cursor + graphemes.first_end(after)
+        return min(self.cursor + 1, len(self.draft))
 
     def word_left(self) -> int:
         return self.cursor - _reach(_WORD, self.draft.text[: self.cursor][::-1])
@@ -118,6 +117,12 @@ class Buffer:
         self._past.clear()
         self.move(0)
         return draft
+
+    def _back(self, place_in: Callable[[str], int]) -> int:
+        start = self.line_start()
+        if before := self.draft.text[start : self.cursor]:
+            return start + place_in(before)
+        return max(start - 1, 0)
 
 
 def _reach(pattern: re.Pattern[str], text: str) -> int:

@@ -43,8 +43,8 @@ _MOVES: dict[str, _Place] = {
     "alt+f": Buffer.word_right,
 }
 _DELETES: dict[str, _Place] = {
-    "backspace": Buffer.left,
-    "ctrl+h": Buffer.left,
+    "backspace": Buffer.backspace,
+    "ctrl+h": Buffer.backspace,
     "delete": Buffer.right,
     "ctrl+d": Buffer.right,
 }
@@ -62,6 +62,7 @@ _CHANGES: dict[str, Callable[[Buffer], None]] = {
     "transpose": Buffer.transpose,
     # One byte in most terminals, but those with the kitty protocol name the key that was pressed.
     "ctrl+underscore": Buffer.undo,
+    "ctrl+shift+underscore": Buffer.undo,
     "ctrl+minus": Buffer.undo,
     "ctrl+shift+minus": Buffer.undo,
     "ctrl+slash": Buffer.undo,

@@ -1,22 +1,15 @@
-"""Where images come from: a path, files dropped on the terminal, or the clipboard."""
+"""Where images come from: a path, or files dropped on the terminal."""
 
 import os
 import re
 import shlex
-import shutil
 from pathlib import Path
 from urllib.parse import unquote
 
 from peon_tui.domain.basics import MAX_ATTACHMENT_BYTES, PeonError
-from peon_tui.workspace.programs import run_program
 
 _SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 _MAX_DROP_CHARACTERS = 20_000
-_CLIPBOARD_READERS = (
-    ("wl-paste", "--type", "image/png"),
-    ("xclip", "-selection", "clipboard", "-target", "image/png", "-out"),
-    ("pngpaste", "-"),
-)
 
 
 def path_of(name: str, folder: str) -> Path:
@@ -53,17 +46,3 @@ def read_image(path: Path) -> bytes:
             return file.read(MAX_ATTACHMENT_BYTES + 1)
     except OSError as error:
         raise PeonError(f"{path} cannot be read: {error.strerror}.") from error
-
-
-async def clipboard_image() -> bytes:
-    readers = [reader for reader in _CLIPBOARD_READERS if shutil.which(reader[0])]
-    if not readers:
-        raise PeonError(
-            "Pasting an image needs wl-paste, xclip or pngpaste. "
-            "Install one, or drop the file here, or use /attach PATH."
-        )
-    for reader in readers:
-        finished = await run_program(reader, Path("/"), os.environ)
-        if finished.status == 0 and finished.stdout:
-            return finished.stdout
-    raise PeonError("The clipboard holds no image. To paste text, use the terminal's paste key.")

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import pairwise
 
-from rich.cells import cell_len, split_graphemes
+from rich.cells import cell_len
 
 from peon_tui.ui.composer.draft import CHIP, Draft
+from peon_tui.ui.composer.graphemes import boundaries
 
 _TAB = "    "
 _WORD = re.compile(f"[^ \t{CHIP}]+ ?|.")
@@ -14,12 +16,6 @@ _WORD = re.compile(f"[^ \t{CHIP}]+ ?|.")
 
 def drawn(draft: Draft) -> str:
     return (draft.shown() if draft.chips else draft.text).replace("\t", _TAB)
-
-
-def graphemes(line: str) -> list[int]:
-    """The offsets at which a cursor can stand, from 0 to the line's end."""
-    spans, _ = split_graphemes(line.replace("\t", " "))
-    return [0, *(end for _, end, _ in spans)]
 
 
 def wrap(draft: Draft, width: int) -> list[range]:
@@ -36,7 +32,7 @@ def wrap(draft: Draft, width: int) -> list[range]:
 
 def offset_at(row: Draft, column: int) -> int:
     """The last place in a row that is not to the right of `column`."""
-    return max(end for end in graphemes(row.text) if cell_len(drawn(row[:end])) <= max(column, 0))
+    return max(end for end in boundaries(row.text) if cell_len(drawn(row[:end])) <= max(column, 0))
 
 
 @lru_cache(maxsize=256)
@@ -61,5 +57,5 @@ def _pieces(line: str, width: int, chip_widths: Iterator[int]) -> Iterator[tuple
         elif (size := cell_len(word[0])) <= width:
             yield word.start(), size
         else:
-            spans, _ = split_graphemes(word[0])
-            yield from ((word.start() + start, size) for start, _, size in spans)
+            for start, end in pairwise(boundaries(word[0])):
+                yield word.start() + start, cell_len(word[0][start:end])

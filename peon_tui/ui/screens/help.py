@@ -1,5 +1,7 @@
 """Every action with its keys as the user has bound them, and what the marks and modes mean."""
 
+import textwrap
+
 from textual.content import Content
 
 from peon_tui.domain.basics import Mode
@@ -48,6 +50,12 @@ class Help(Page):
             for topic in TOPICS
         }
         sections["In the composer"] = [row(*typed) for typed in TYPED.items()]
+        if lost := self._keymap.undelivered():
+            sections["Keys that do not arrive here"] = [
+                piece(line, MUTED)
+                for cause, keys in lost.items()
+                for line in textwrap.wrap(f"{', '.join(dict(keys))}: {cause}", max(width, 1))
+            ]
         sections["Modes"] = [row(mode, f"The agent {does}") for mode, does in MODE_MEANINGS.items()]
         sections["Marks"] = [joined(GAP, (s.mark() + f" {s.meaning}" for s in Standing))]
         return [

@@ -1,3 +1,4 @@
+import base64
 import os
 import shlex
 from pathlib import Path
@@ -5,6 +6,8 @@ from pathlib import Path
 import pytest
 
 from peon_tui.domain.agents import Capabilities
+from peon_tui.domain.basics import PeonError
+from peon_tui.ui.composer.clipboard_image import clipboard_image
 from peon_tui.ui.composer.images import named_images
 from tests.driving import start_thread
 
@@ -55,12 +58,34 @@ async def test_an_image_on_the_clipboard(launch, shot, tmp_path, monkeypatch):
     async with launch() as user:
         await user.open()
         await user.press("ctrl+v")
-        assert "needs wl-paste, xclip or pngpaste" in user.app.toasts[0]
+        assert "needs wl-paste or xclip" in user.app.toasts[0]
         (tmp_path / "xclip").write_text(f"#!/bin/sh\ncat {shlex.quote(str(shot))}\n")
         (tmp_path / "xclip").chmod(0o755)
         monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
         await user.press("ctrl+v")
         assert user.draft == "[Image] "
+
+
+STAND_INS = {
+    "osascript": ("as «class PNGf»", f"«data PNGf{PNG.hex().upper()}»\n", "exit 1"),
+    "powershell.exe": ("Clipboard]::GetImage()", f"{base64.b64encode(PNG).decode()}\r\n", "exit 0"),
+}
+"""What each must be asked, what it prints, and how it ends when the clipboard holds no image."""
+
+
+@pytest.mark.parametrize("name", STAND_INS)
+async def test_stock_macos_and_wsl_paste_an_image(name, home, tmp_path, monkeypatch):
+    asked, printed, without_image = STAND_INS[name]
+    (program := tmp_path / name).touch(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    script = f"""#!/bin/sh\ncase "$*" in *'{asked}'*) printf %s '{printed}';; esac\n"""
+    program.write_bytes(script.encode())
+    assert await clipboard_image() == PNG
+
+    for ending in without_image, "echo PNGf, a warning":
+        program.write_text(f"#!/bin/sh\n{ending}\n")
+        with pytest.raises(PeonError, match="holds no image"):
+            await clipboard_image()
 
 
 async def test_an_agent_without_images_gets_the_path_as_text(launch, shot, adapter):

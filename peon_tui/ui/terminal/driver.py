@@ -1,8 +1,7 @@
 """The terminal, which may stall, vanish or be lent to another program while turns go on.
 
-This is the one module that uses Textual's driver and parser, which are not public. Textual's own
-driver blocks the loop when the terminal stops reading, spins once it has closed, and stops every
-turn on Ctrl+Z.
+This is the one module that uses Textual's driver, which is not public. That driver blocks the loop
+when the terminal stops reading, spins once it has closed, and stops every turn on Ctrl+Z.
 """
 
 import asyncio
@@ -10,42 +9,49 @@ import codecs
 import contextlib
 import os
 import re
+import select
 import signal
 import threading
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable
 from queue import SimpleQueue
 from typing import Any
 
-from textual import constants
-from textual._xterm_parser import XTermParser
 from textual.app import App
 from textual.drivers.linux_driver import LinuxDriver
 from textual.message import Message
 
 from peon_tui.domain.basics import PeonError
 from peon_tui.ui.launch import Exit
-from peon_tui.ui.pastes import PasteGuard
+from peon_tui.ui.terminal.limits import in_gnu_screen, is_rxvt
+from peon_tui.ui.terminal.parser import InputParser
+from peon_tui.ui.terminal.reports import ALT_SENDS_ESCAPE, AltTypesLetters
+from peon_tui.ui.tty_watch import watch_tty
 
 MAX_BACKLOG = 200
 DRAIN_SECONDS = 1.0
 # Without this, tmux sends Shift+Enter as Enter.
 MODIFIED_KEYS_ON, MODIFIED_KEYS_OFF = "\x1b[>4;1m", "\x1b[>4m"
-# xterm and newer tmux spell those keys in a way that Textual does not know.
-_XTERM_KEY, _KITTY_KEY = re.compile(r"\x1b\[27;(\d+);(\d+)~"), "\x1b[\\2;\\1u"
+# Of kitty's flags, 1 tells Esc, Alt and Shift+Enter apart, and 4 names a key whatever the layout.
+# Textual would ask for 8 and 16, under which plain text too becomes sequences.
+KITTY_KEYS_ON = "\x1b[>5u"
+_TEXTUALS_KITTY_KEYS = re.compile(r"\x1b\[>\d+u")
 
 
 class TerminalDriver(LinuxDriver):
     def __init__(self, app: App[Any], **options: Any) -> None:
         super().__init__(app, **options)
+        # GNU screen holds a bare Esc back for as long as the mouse is reported.
+        self._mouse = self._mouse and not in_gnu_screen()
         self.on_screen = False
         self.continued = asyncio.Event()
         self._unsent: list[str] = []
         self._output: SimpleQueue[str | threading.Event] = SimpleQueue()
         self._dropped_frames = False
-        self._parser = XTermParser()
-        self._input = PasteGuard(self._parser.feed)
+        self._parser = InputParser(rxvt=is_rxvt())
+        self._stop_reading: Callable[[], object] | None = None
+        self._changed_alt = False
         self._decode = codecs.getincrementaldecoder("utf-8")("replace").decode
-        self._escape_timer: asyncio.TimerHandle | None = None
+        self._pause_timer: asyncio.TimerHandle | None = None
         threading.Thread(target=self._send_forever, name="peon-output", daemon=True).start()
 
         # An editor's Ctrl+Z reaches the whole process group. Only the waiting parent stops.
@@ -57,12 +63,14 @@ class TerminalDriver(LinuxDriver):
     def start_application_mode(self) -> None:
         super().start_application_mode()  # type: ignore[no-untyped-call]
         self.write(MODIFIED_KEYS_ON)
+        if os.environ.get("TERM_PROGRAM") != "Apple_Terminal":  # which would print the `p`
+            self.write(f"\x1b[?{ALT_SENDS_ESCAPE}$p")
         self.flush()
-        self._loop.add_reader(self.fileno, self._read)
+        self._stop_reading = watch_tty(self.fileno, self._read)
         self.on_screen = True
 
     def disable_input(self) -> None:
-        self._loop.remove_reader(self.fileno)
+        self._leave_input()
         if self.on_screen:
             super().disable_input()
 
@@ -72,6 +80,9 @@ class TerminalDriver(LinuxDriver):
             self.disable_input()
             self.on_screen = False
             self.write(MODIFIED_KEYS_OFF)
+            if self._changed_alt:
+                self._changed_alt = False
+                self.write(f"\x1b[?{ALT_SENDS_ESCAPE}l")
             super().stop_application_mode()
             signal.signal(signal.SIGTTOU, signal.SIG_DFL)
 
@@ -84,7 +95,7 @@ class TerminalDriver(LinuxDriver):
     def write(self, data: str) -> None:
         if not self._unsent:
             self._loop.call_soon(self.flush)
-        self._unsent.append(data)
+        self._unsent.append(KITTY_KEYS_ON if _TEXTUALS_KITTY_KEYS.fullmatch(data) else data)
 
     def flush(self) -> None:
         text, self._unsent = "".join(self._unsent), []
@@ -126,21 +137,32 @@ class TerminalDriver(LinuxDriver):
         except OSError:
             data = b""
         if not data:
-            self._loop.remove_reader(self.fileno)
+            self._leave_input()
             self._signalled(signal.SIGHUP)
         elif text := self._decode(data):
-            self._deliver(self._input.feed(_XTERM_KEY.sub(_KITTY_KEY, text)))
-            # Only a pause tells a bare Esc from the start of a sequence.
-            if self._escape_timer:
-                self._escape_timer.cancel()
-            self._escape_timer = self._loop.call_later(constants.ESCAPE_DELAY, self._time_out)
+            self._deliver(self._parser.feed(text))
+            if self._pause_timer:
+                self._pause_timer.cancel()
+            if (seconds := self._parser.timeout) is not None:
+                self._pause_timer = self._loop.call_later(seconds, self._paused)
 
-    def _time_out(self) -> None:
-        self._deliver(self._parser.tick())
+    def _paused(self) -> None:
+        # If it was the loop that stalled, the rest is waiting, and reading it sets a new timer.
+        if not select.select([self.fileno], [], [], 0)[0]:
+            self._deliver(self._parser.pause())
+
+    def _leave_input(self) -> None:
+        if self._stop_reading:
+            self._stop_reading()
+            self._stop_reading = None
 
     def _deliver(self, messages: Iterable[Message]) -> None:
         for message in messages:
-            self.process_message(message)
+            if isinstance(message, AltTypesLetters):
+                self._changed_alt = True
+                self.write(f"\x1b[?{ALT_SENDS_ESCAPE}h")
+            else:
+                self.process_message(message)
 
     def _signalled(self, number: int) -> None:
         if self.on_screen:
