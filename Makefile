@@ -3,7 +3,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: store-format run test check docs snapshots screenshots test-agents test-install agents offline soak endurance fuzz bench
+.PHONY: store-format run test check docs snapshots screenshots test-agents test-install test-terminals agents offline soak endurance fuzz bench
 
 # A mistake in config.toml gives no count, and is left for peon to explain.
 COUNT_AGENTS := from peon_tui.config import Paths, load_config; \
@@ -48,6 +48,9 @@ test-agents: offline agents
 
 test-install: offline agents
 	$(BIN)/pytest tests/install -n 2 --timeout 900 $(ARGS)
+
+test-terminals: .venv/.installed-dev
+	$(BIN)/pytest tests/terminals --timeout 300 $(ARGS)
 
 soak: .venv/.installed-dev
 	$(BIN)/python -m tests.soak.kills $(ARGS)

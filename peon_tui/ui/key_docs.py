@@ -9,7 +9,7 @@ INTRODUCTION = """\
 <!-- Made from peon_tui/ui/actions.py by `make docs`. -->
 
 Every action has a slash command and a line in the palette (Ctrl+P). F1 shows these tables with
-your own keys.
+your own keys. Some terminals [keep keys for themselves](terminals.md).
 """
 
 REBINDING = """\

@@ -18,6 +18,7 @@ from textual.widgets import Input
 from peon_tui.domain.plain import one_line, printable
 from peon_tui.ui import clipboard
 from peon_tui.ui.bar import MUTED, piece, strip_of
+from peon_tui.ui.composer.graphemes import backspace_start
 
 T = TypeVar("T")
 
@@ -104,6 +105,14 @@ class _TextField(Input):
     def replace(self, text: str, start: int, end: int) -> None:
         """Every edit comes this way. Textual would draw a paste with its escape sequences."""
         super().replace(printable(text)[:LONGEST_PASTE], start, end)
+
+    def action_delete_left(self) -> None:
+        """As in the composer. Textual would leave half a flag."""
+        end = self.cursor_position
+        if self.selection.is_empty and end:
+            self.delete(backspace_start(self.value[:end]), end)
+        else:
+            super().action_delete_left()
 
 
 def text_field(value: str = "", placeholder: str = "") -> Input:

@@ -39,3 +39,11 @@ def test_the_cursor_never_stands_inside_a_grapheme(grapheme):
 
 def test_a_row_never_ends_inside_a_flag():
     assert [len(row) for row in wrap(Draft(FRANCE * 5), 5)] == [4, 4, 2]
+
+
+async def test_a_dialogs_field_takes_a_whole_flag_too(open_app):
+    user = await open_app()
+    user.press("ctrl+t", "x", *FRANCE, "backspace", "y")
+    await user.sees("esc cancel")
+    await user.until(lambda: "y" in user.app.screen.field.value)
+    assert user.app.screen.field.value == "xy"

@@ -1,0 +1,1 @@
+"""Presses the documented keys in real terminals, under Xvfb: `make test-terminals`."""
