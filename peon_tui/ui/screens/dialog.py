@@ -101,7 +101,21 @@ class Dialog(ModalScreen[T | None], inherit_bindings=False):
             self.answer(None)
 
 
+_EDITS = {
+    key: binding.action
+    for binding in Binding.make_bindings(Input.BINDINGS)
+    for key in binding.key.split(",")
+    if binding.action.startswith(("delete", "cursor", "home", "end"))
+} | dict.fromkeys(["alt+backspace", "ctrl+backspace"], "delete_left_word")
+
+
 class _TextField(Input):
+    async def on_key(self, event: events.Key) -> None:
+        """As a binding, an editing key would take effect after the text typed just behind it."""
+        if action := _EDITS.get(event.key):
+            event.stop()
+            await self.run_action(action)
+
     def replace(self, text: str, start: int, end: int) -> None:
         """Every edit comes this way. Textual would draw a paste with its escape sequences."""
         super().replace(printable(text)[:LONGEST_PASTE], start, end)

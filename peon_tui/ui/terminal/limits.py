@@ -40,6 +40,7 @@ _VS_CODE_OFF_MAC = _limit(_each("ctrl", "e f g j k p up down home end"), _VS_COD
 _OPTION = _limit(_ALT_LETTERS, "Option types letters. Set the terminal to use it as Meta or Alt.")
 _XTERM_FULL_SCREEN = _limit("alt+enter", "xterm keeps it, for its full screen.")
 _VTE_HELP = _limit("f1", "Xfce Terminal and some of its kin open their own help.")
+_RXVT_SEARCH = _limit("alt+s", "urxvt keeps it, to search its scrollback.")
 _XTERM = _limit(_ALT_LETTERS, "Alt types letters. Set XTerm*metaSendsEscape to true.")
 
 
@@ -73,6 +74,8 @@ def key_limits(
             yield _VS_CODE_OFF_MAC
     if "VTE_VERSION" in environ:
         yield _VTE_HELP
+    if is_rxvt(environ):
+        yield _RXVT_SEARCH
     if "XTERM_VERSION" in environ:
         yield _XTERM_FULL_SCREEN
     if on_mac:

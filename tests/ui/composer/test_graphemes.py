@@ -43,7 +43,7 @@ def test_a_row_never_ends_inside_a_flag():
 
 async def test_a_dialogs_field_takes_a_whole_flag_too(open_app):
     user = await open_app()
-    user.press("ctrl+t", "x", *FRANCE, "backspace", "y")
+    user.press("ctrl+f", "x", *FRANCE, "backspace", "y")
     await user.sees("esc cancel")
     await user.until(lambda: "y" in user.app.screen.field.value)
     assert user.app.screen.field.value == "xy"
