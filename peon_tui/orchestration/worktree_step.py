@@ -57,6 +57,7 @@ class WorktreeStep:
         source = await self._folders.repository(thread, worktree)
         checkout = await checkpoints.checkout(Path(thread.cwd))
         if furnishing.is_ready(checkout):
+            await furnishing.protect_copies(source, checkout)
             return
         await furnishing.clone_submodules(source.root, checkout.root)
         await furnishing.copy_included(source, checkout.root)

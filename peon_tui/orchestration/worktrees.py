@@ -24,10 +24,13 @@ from peon_tui.orchestration.operations.steps import (
     RemoveWorktree,
 )
 from peon_tui.workspace import merging, pull_requests
-from peon_tui.workspace.committing import commit_all
+from peon_tui.workspace.committing import commit_all, uncommitted_work
 from peon_tui.workspace.conflicts import unmerged, unresolved
 from peon_tui.workspace.errors import WorkspaceError
+from peon_tui.workspace.furnishing import protect_copies
+from peon_tui.workspace.hooks import choose_hooks
 from peon_tui.workspace.merging import BaseMerge, FastForward, MergePreview
+from peon_tui.workspace.pull_requests import PushPreview
 from peon_tui.workspace.relinking import owner_of_stranded
 from peon_tui.workspace.repository import Checkout
 from peon_tui.workspace.snapshots import Checkpoint
@@ -90,6 +93,11 @@ class Worktrees:
                 hold, "new worktree", thread_id, [adding, Dispatch([notice])]
             )
 
+    async def uncommitted(self, thread_id: str) -> list[str]:
+        """The files that `commit` would commit."""
+        async with self._holding(thread_id, "commit") as held:
+            return await uncommitted_work(held.checkout)
+
     async def commit(self, thread_id: str, message: str, *, attached: bool = False) -> None:
         async with self._holding(thread_id, "commit") as held:
             await commit_all(held.checkout, message, attached=attached)
@@ -139,14 +147,19 @@ class Worktrees:
             StartTurn(thread_id=thread_id, prompt=Prompt(text=text))
         )
 
+    async def preview_push(self, thread_id: str) -> PushPreview:
+        async with self._holding(thread_id, "push") as held:
+            return await pull_requests.preview_push(held.worktree)
+
     async def open_pull_request(
-        self, thread_id: str, message: str, *, attached: bool = False
+        self, thread_id: str, preview: PushPreview, message: str, *, attached: bool = False
     ) -> str:
         """Commit, push and return the pull request's address. The worktree stays."""
         async with self._holding(thread_id, "push") as held:
-            worktree = held.worktree
-            address = await pull_requests.open_pull_request(worktree, message, attached=attached)
-        await self._folders.tell(thread_id, f"Pushed {worktree.branch}: {address}")
+            address = await pull_requests.open_pull_request(
+                held.worktree, preview, message, attached=attached
+            )
+        await self._folders.tell(thread_id, f"Pushed {preview.branch}: {address}")
         return address
 
     async def remove(self, thread_id: str, *, discard: bool = False) -> list[str]:
@@ -228,6 +241,8 @@ class Worktrees:
             worktree = _worktree_of(thread)
             project = await self._folders.repository(thread, worktree)
             checkout = await self._folders.checkpoints.checkout(Path(worktree.path))
+            await protect_copies(project, checkout)
+            await choose_hooks(project, checkout)
             yield _Held(hold, thread, worktree, project, checkout)
 
 

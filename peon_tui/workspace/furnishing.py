@@ -14,8 +14,10 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
+from peon_tui.workspace.copied_files import has_record, ignored_among, keep_ignored, record_copies
 from peon_tui.workspace.errors import WorkspaceError, file_errors
-from peon_tui.workspace.git import Git, join_names, split_names
+from peon_tui.workspace.git import Git
+from peon_tui.workspace.hooks import ignored_hook_files
 from peon_tui.workspace.repository import GITLINK, Checkout, ignored_in
 
 _READY = "peon-ready.json"
@@ -48,21 +50,9 @@ async def clone_submodules(source: Path, worktree: Path) -> None:
 
 
 async def copy_included(source: Checkout, worktree: Path) -> list[str]:
-    """Copy the files that git ignores and `.worktreeinclude` matches."""
-    patterns = source.root / ".worktreeinclude"
-    if not patterns.is_file():
-        return []
-    git = source.git
-    with file_errors(), tempfile.NamedTemporaryFile(buffering=0) as lines:
-        # git would match nothing, and not say so, in UTF-16 or where lines end in a lone CR.
-        if b"\0" in (saved := patterns.read_bytes()):
-            raise WorkspaceError(f"{patterns} is not UTF-8 text. Save it again as UTF-8.")
-        lines.write(b"\n".join(saved.splitlines()))
-        matches = await git.names("ls-files", "--others", "--ignored", "-X", lines.name)
-    # "./" keeps a leading colon from being read as pathspec magic.
-    asked = join_names(f"./{path}" for path in matches if not path.endswith("/"))
-    ignored = await git.run("check-ignore", "-z", "--stdin", stdin=asked, ok=(0, 1))
-    paths = [path.removeprefix("./") for path in split_names(ignored)]
+    """Copy the ignored files that `.worktreeinclude` matches, and those of the hooks folder."""
+    paths, checkout = await _included(source), await Checkout.containing(worktree)
+    record_copies(checkout, paths)
 
     def copy() -> None:
         for path in paths:
@@ -72,7 +62,27 @@ async def copy_included(source: Checkout, worktree: Path) -> list[str]:
 
     with file_errors():
         await asyncio.to_thread(copy)
+    await keep_ignored(source, checkout)
     return paths
+
+
+async def protect_copies(source: Checkout, worktree: Checkout) -> None:
+    """Call this before a worktree's files are counted or committed."""
+    if not has_record(worktree):  # peon 0.1.0 kept none
+        record_copies(worktree, await _included(source))
+    await keep_ignored(source, worktree)
+
+
+async def _included(source: Checkout) -> list[str]:
+    patterns, matches = source.root / ".worktreeinclude", await ignored_hook_files(source)
+    if patterns.is_file():
+        with file_errors(), tempfile.NamedTemporaryFile(buffering=0) as lines:
+            # git would match nothing, and not say so, in UTF-16 or where lines end in a lone CR.
+            if b"\0" in (saved := patterns.read_bytes()):
+                raise WorkspaceError(f"{patterns} is not UTF-8 text. Save it again as UTF-8.")
+            lines.write(b"\n".join(saved.splitlines()))
+            matches += await source.git.names("ls-files", "--others", "--ignored", "-X", lines.name)
+    return await ignored_among(source.git, sorted({p for p in matches if not p.endswith("/")}))
 
 
 def is_ready(worktree: Checkout) -> bool:

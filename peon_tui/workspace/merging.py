@@ -12,11 +12,18 @@ from pathlib import Path
 from typing import Literal, Self
 
 from peon_tui.domain.state import Worktree
-from peon_tui.workspace.committing import as_if_committed, has_work, require_no_rebase
+from peon_tui.workspace.committing import (
+    as_if_committed,
+    has_work,
+    require_fit_to_land,
+    require_no_rebase,
+    uncommitted_work,
+)
 from peon_tui.workspace.conflicts import merged_tree, unresolved
 from peon_tui.workspace.diff import Change, parse_changes
 from peon_tui.workspace.errors import WorkspaceError, some_of
 from peon_tui.workspace.git import Git
+from peon_tui.workspace.hooks import git_with_hooks
 from peon_tui.workspace.repository import Checkout
 from peon_tui.workspace.rollback import roll_back_files
 
@@ -50,6 +57,7 @@ async def preview_merge(project: Checkout, worktree: Worktree) -> MergePreview:
     require_no_rebase(checkout)
     base, tip = await base_of(project, worktree)
     work = await as_if_committed(checkout) if await has_work(checkout) else "HEAD"
+    await require_fit_to_land(checkout, work, tip)
     method: Literal["fast-forward", "merge commit", "already merged"] = "merge commit"
     if await is_ancestor(checkout, work, tip):
         method = "already merged"
@@ -63,7 +71,7 @@ async def preview_merge(project: Checkout, worktree: Worktree) -> MergePreview:
         base=base,
         method=method,
         folder=folder,
-        uncommitted=await checkout.uncommitted(),
+        uncommitted=await uncommitted_work(checkout),
         commits=await checkout.commits(f"{tip}..HEAD"),
         changes=changes,
         conflicts=sorted({*conflicts, *await unresolved(checkout)}),
@@ -94,7 +102,7 @@ class BaseMerge:
         return cls(checkout.root, await checkout.git.text("rev-parse", "HEAD"), base, tip, message)
 
     async def run(self, *, attached: bool) -> None:
-        git = Git.as_user(self.folder, attached=attached)
+        git = git_with_hooks(await Checkout.containing(self.folder), attached=attached)
         if self.message is None:
             order = ("merge", "--no-commit", "--no-ff", "--no-squash", f"refs/heads/{self.base}")
             await Git.as_user(self.folder).run(*order, ok=(0, 1))

@@ -13,8 +13,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from peon_tui.domain.state import Worktree
+from peon_tui.workspace.copied_files import forget_excludes
 from peon_tui.workspace.errors import WorkspaceError, file_errors, some_of
-from peon_tui.workspace.furnishing import edited_ignored_files, submodules_of
+from peon_tui.workspace.furnishing import edited_ignored_files, protect_copies, submodules_of
+from peon_tui.workspace.git import Git
 from peon_tui.workspace.objects import folder_key
 from peon_tui.workspace.repository import Checkout
 
@@ -42,6 +44,8 @@ async def plan_worktree(
         )
     refs = await source.git.text("for-each-ref", "--format=%(refname:strip=2)", "refs/heads")
     branches, base = refs.lower().split(), await source.branch() or ""
+    if not base and not start and (source.root / ".jj").is_dir():
+        base = await _nearest_bookmark(source, refs.split())
     # A branch named "peon" rules out every "peon/...".
     prefix = "peon-" if "peon" in branches else "peon/"
     parent = (
@@ -58,12 +62,41 @@ async def plan_worktree(
     return Worktree(path=path, branch=prefix + name, base=base, origin=origin), commit
 
 
+async def _nearest_bookmark(source: Checkout, branches: Sequence[str]) -> str:
+    """Jujutsu never checks a branch out, but git sees its bookmarks as branches."""
+
+    async def distance(name: str) -> tuple[int, bool, str]:
+        apart = await source.git.text("rev-list", "--count", f"HEAD...refs/heads/{name}", "--")
+        return int(apart), name not in ("main", "master", "trunk"), name
+
+    bookmarks = [name for name in branches if not name.startswith(("peon/", "peon-"))]
+    if not bookmarks:
+        raise WorkspaceError(
+            f"{source.root} has no bookmark for a worktree to be merged into. "
+            "Make one with `jj bookmark create main -r @-`."
+        )
+    return min([await distance(name) for name in bookmarks])[-1]
+
+
 async def add_worktree(source: Checkout, worktree: Worktree, commit: str) -> None:
     with file_errors():
         Path(worktree.path).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     await source.git.run("branch", "--no-track", worktree.branch, commit)
     # --force reuses the name of a worktree whose folder someone deleted by hand.
-    await source.git.run("worktree", "add", "--quiet", "--force", worktree.path, worktree.branch)
+    add = ("worktree", "add", "--quiet", "--force", worktree.path, worktree.branch)
+    if not (keys := source.git_dir / "git-crypt").is_dir():
+        await source.git.run(*add)
+        return
+    # git-crypt looks for its keys in each checkout's own git directory. They are copied, since
+    # `git-crypt lock` in the worktree would delete the user's through a link.
+    await source.git.run(*add, "--no-checkout")
+    git = Git.as_user(Path(worktree.path))
+    git_dir = Path(await git.text("rev-parse", "--absolute-git-dir"))
+    with file_errors():
+        await asyncio.to_thread(shutil.copytree, keys, git_dir / keys.name)
+    await git.run("reset", "--quiet", "--hard", "--no-recurse-submodules")
+    hook = ("post-checkout", "--", "0" * len(commit), commit, "1")
+    await git.run("hook", "run", "--ignore-missing", *hook)
 
 
 @dataclass(frozen=True)
@@ -107,6 +140,7 @@ async def losses_in(project: Checkout, worktree: Worktree) -> Losses:
     if not Path(worktree.path).exists():
         return Losses(commits=await project.commits(*own, *elsewhere))
     checkout = await Checkout.containing(Path(worktree.path))
+    await protect_copies(project, checkout)
     uncommitted, overlooked, commits, in_submodules, ignored = await asyncio.gather(
         checkout.uncommitted(),
         _overlooked_edits(checkout),
@@ -169,6 +203,7 @@ def require_unlocked(project: Checkout, worktree: Worktree) -> None:
 async def unregister_worktree(project: Checkout, worktree: Worktree) -> None:
     """Drop git's record of a worktree whose folder has gone, and its branch. Repeatable."""
     if record := record_of(project, Path(worktree.path)):
+        await forget_excludes(project, record)
         # `git worktree remove` cannot finish what it began. Until this link goes, a repeat can.
         with file_errors():
             await asyncio.to_thread(shutil.rmtree, record / "modules", ignore_errors=True)

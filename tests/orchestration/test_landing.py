@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 
 from peon_tui.workspace.errors import WorkspaceError
+from peon_tui.workspace.furnishing import copy_included
+from peon_tui.workspace.repository import Checkout
 from tests.driving import at_rest, start_thread
 from tests.workspace.repos import LINES, Repo
 
@@ -46,6 +48,40 @@ def ask_to_resolve(core, adapter):
         return adapter.made("start_session")[-1][0].prompt.text
 
     return ask
+
+
+@pytest.fixture
+def remote(repo, tmp_path, monkeypatch):
+    """A remote that has main, and a `gh` that notes its arguments."""
+    remote = Repo.create(tmp_path / "remote", None, "--bare")
+    repo.git("remote", "add", "upstream", remote.root)
+    repo.git("push", "upstream", "main")
+    tools = Repo(tmp_path / "bin")
+    script = (
+        '[ "$2" = create ] || exit 1\nprintf "%s|" "$@" > "$0.args"\necho https://example.com/1'
+    )
+    tools.write({"gh": f"#!/bin/sh\n{script}\n"})
+    (tools.root / "gh").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tools.root), prepend=os.pathsep)
+    return remote
+
+
+@pytest.fixture
+def push(landing):
+    async def push(thread_id, message="Work"):
+        preview = await landing.preview_push(thread_id)
+        return await landing.open_pull_request(thread_id, preview, message)
+
+    return push
+
+
+async def furnished(core, repo):
+    """A thread's id, and its worktree as the agent finds it."""
+    thread_id = await start_thread(core, repo.root, None, title="task")
+    await core.worktrees.create(thread_id)
+    tree = Repo((await core.folders.thread(thread_id)).cwd)
+    await copy_included(await Checkout.containing(repo.root), tree.root)
+    return thread_id, tree
 
 
 def state(*repos):
@@ -135,29 +171,154 @@ async def test_a_hook_that_refuses_is_heard(repo, landing, task, worktree):
 
 
 async def test_a_pull_request_pushes_the_branch_and_calls_gh(
-    repo, landing, task, tmp_path, monkeypatch
+    remote, push, task, worktree, tmp_path
 ):
-    remote = Repo.create(tmp_path / "remote", None, "--bare")
-    repo.git("remote", "add", "upstream", remote.root)
-    tools = Repo(tmp_path / "bin")
-    script = (
-        '[ "$2" = create ] || exit 1\nprintf "%s|" "$@" > "$0.args"\necho https://example.com/1'
-    )
-    tools.write({"gh": f"#!/bin/sh\n{script}\n"})
-    (tools.root / "gh").chmod(0o755)
-    monkeypatch.setenv("PATH", str(tools.root), prepend=os.pathsep)
-
-    address = await landing.open_pull_request(task, "Fix $(it)\n\nBecause.")
+    address = await push(task, "Fix $(it)\n\nBecause.")
 
     assert address == "https://example.com/1"
-    assert tools.read("gh.args") == "pr|create|--title=Fix $(it)|--body=Because.|--base=main|"
+    arguments = (tmp_path / "bin/gh.args").read_text()
+    assert arguments == "pr|create|--title=Fix $(it)|--body=Because.|--base=main|"
     assert remote.git("show", "peon/task:new.txt") == "new"
+    assert Repo(worktree.path).git("rev-parse", "--abbrev-ref", "@{u}") == "upstream/peon/task"
 
 
-async def test_a_repository_made_inside_the_worktree_outlives_the_merge(landing, task, worktree):
-    Repo.create(Path(worktree.path, "app"), {"main.py": "code\n"})
-    [commit] = (await landing.merge(task, "Work")).kept_for.commits
-    assert commit.startswith("app: ")
+async def test_the_push_preview_lists_all_that_leaves_the_machine(core, repo, remote, landing):
+    repo.commit({"notes.txt": "private\n"}, "Unpushed")
+    repo.git("tag", "--annotate", "--message=Private", "private")
+    repo.git("config", "push.followTags", "true")
+    task, tree = await furnished(core, repo)
+    tree.commit({"dump.sql": "rows\n"}, "Add a dump")
+    tree.git("rm", "dump.sql", "a.txt")
+    tree.commit(message="Remove it")
+    tree.write({"new.txt": "new\n"})
+
+    preview = await landing.preview_push(task)
+    await landing.open_pull_request(task, preview, "Work")
+
+    assert [commit.split(" ", 1)[1] for commit in preview.base_commits] == ["Unpushed"]
+    assert [commit.split(" ", 1)[1] for commit in preview.commits] == ["Remove it", "Add a dump"]
+    assert (preview.files, preview.deleted) == (["dump.sql", "new.txt", "notes.txt"], ["a.txt"])
+    assert (remote.git("rev-list", "--count", "main..peon/task"), remote.git("tag")) == ("4", "")
+
+
+@pytest.mark.parametrize("by", ["hand", "pre-commit", "post-commit"])
+async def test_only_what_was_previewed_is_pushed(repo, remote, landing, task, worktree, by):
+    preview = await landing.preview_push(task)
+    if by == "hand":
+        Repo(worktree.path).write({"new.txt": "a secret\n"})
+    elif by == "pre-commit":
+        repo.hook(by, "echo secret > late.txt; git add late.txt")
+    else:
+        repo.hook(by, 'rm "$0"; git commit --allow-empty --message=Secret')
+    with pytest.raises(WorkspaceError, match="Ask again"):
+        await landing.open_pull_request(task, preview, "Work")
+    assert remote.git("branch", "--list", "peon/*") == ""
+
+
+@pytest.fixture
+def secrets(repo):
+    """Files to copy into worktrees, whose ignore lines are not committed."""
+    repo.commit({".gitignore": "", ".worktreeinclude": ".env\nkeys/\n*.pem\n"})
+    files = {".env": "KEY=1\n", "keys/one": "1\n", "odd [1]* .pem": "2\n"}
+    repo.write({".gitignore": ".env\nkeys/\n*.pem\n", **files})
+    return files
+
+
+@pytest.mark.parametrize("agent", ["edits", "commits", "stages by force", "unignores", "0.1.0"])
+async def test_copied_files_are_never_committed(core, repo, secrets, remote, push, landing, agent):
+    excludes = repo.read(".git/info/exclude")
+    task, tree = await furnished(core, repo)
+    tree.write({"new.txt": "new\n"})
+    if agent == "commits":
+        tree.commit()
+    elif agent == "stages by force":
+        tree.git("add", "--force", ".env")
+    elif agent == "unignores":
+        tree.write({"keys/.gitignore": "", ".gitignore": "!.env\n"})
+    elif agent == "0.1.0":
+        (repo.root / ".git/worktrees/task/peon-copied").unlink()
+        repo.write({".git/info/exclude": excludes})
+
+    assert not secrets.keys() & set(await landing.uncommitted(task))
+    await push(task)
+
+    pushed = remote.git("ls-tree", "-rz", "--name-only", "peon/task").split("\0")
+    assert "new.txt" in pushed
+    assert not secrets.keys() & set(pushed)
+    assert all(tree.read(path) == text for path, text in secrets.items())
+    await landing.remove(task, discard=True)
+    assert repo.read(".git/info/exclude") == excludes
+
+
+async def test_copied_files_are_not_work(core, repo, secrets, landing):
+    task, tree = await furnished(core, repo)
+    other, _ = await furnished(core, repo)
+    await landing.remove(other)
+    assert tree.git("status", "--porcelain") == ""
+    merged = await landing.merge(task, "Work")
+    assert (merged.preview.method, tree.root.exists()) == ("already merged", False)
+
+
+@pytest.mark.parametrize("deleted_again", [False, True])
+async def test_a_copied_file_that_the_agent_committed_stays_behind(
+    core, repo, secrets, remote, push, landing, deleted_again
+):
+    task, tree = await furnished(core, repo)
+    tree.git("add", "--force", ".env")
+    tree.commit()
+    if deleted_again:
+        tree.git("rm", ".env")
+        tree.commit({"new.txt": "new\n"})
+    for land in (landing.merge, push):
+        with pytest.raises(WorkspaceError, match=r"holds \.env, which peon copied in"):
+            await land(task, "Work")
+    assert remote.git("branch", "--list", "peon/*") == repo.git("log", "main", "--", ".env") == ""
+
+
+@pytest.mark.parametrize("clone", ["empty", "untracked", "staged", "committed"])
+async def test_a_repository_inside_the_worktree_is_refused(
+    repo, remote, push, landing, task, worktree, clone
+):
+    tree = Repo(worktree.path)
+    Repo.create(tree.root / "vendor/app", None if clone == "empty" else {"main.py": "code\n"})
+    if clone == "staged":
+        tree.git("add", "--all")
+    elif clone == "committed":
+        tree.commit()
+    before = state(repo, tree)
+    for land in (landing.merge, push, landing.commit)[: 2 if clone == "committed" else 3]:
+        with pytest.raises(WorkspaceError, match="another git repository, in vendor/app"):
+            await land(task, "Work")
+    assert state(repo, tree) == before
+
+
+async def test_a_new_submodule_is_merged(repo, landing, task, worktree, tmp_path):
+    Repo(worktree.path).add_submodule(Repo.create(tmp_path / "library", {"x": "x\n"}), "library")
+    await landing.merge(task, "Work")
+    assert repo.git("ls-tree", "main", "library").startswith("160000")
+
+
+@pytest.mark.parametrize("hook", ["pre-commit", "pre-merge-commit", "pre-push"])
+@pytest.mark.parametrize("folder", [".husky/_", ".git/hooks", "../hooks"])
+async def test_hooks_that_are_not_committed_run(
+    repo, remote, push, landing, task, worktree, folder, hook
+):
+    repo.commit({"other.txt": "moved on\n"})
+    repo.write({f"{folder}/{hook}": "#!/bin/sh\ncat new.txt >&2; exit 1\n"})
+    (repo.root / folder / hook).chmod(0o755)
+    repo.git("config", "core.hooksPath", folder)
+    with pytest.raises(WorkspaceError, match=": new"):
+        await (push if hook == "pre-push" else landing.merge)(task, "Work")
+    assert (repo.has("new.txt"), remote.git("branch", "--list", "peon/*")) == (False, "")
+
+
+async def test_ignored_hooks_judge_the_agents_own_commits(core, repo):
+    repo.write({".husky/_/.gitignore": "*", ".husky/_/pre-commit": "#!/bin/sh\necho no; exit 1\n"})
+    (repo.root / ".husky/_/pre-commit").chmod(0o755)
+    repo.git("config", "core.hooksPath", ".husky/_")
+    _, tree = await furnished(core, repo)
+    commit = ["git", "commit", "--allow-empty", "--message=Work"]
+    assert subprocess.run(commit, cwd=tree.root, capture_output=True).stderr == b"no\n"
 
 
 @pytest.mark.parametrize("command", ["rebase", "cherry-pick"])

@@ -1,7 +1,6 @@
 """Landing a thread's worktree. The screen steps aside for git, so that hooks and keys can ask."""
 
 from collections.abc import Awaitable, Callable
-from pathlib import Path
 
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.plain import counted, one_line
@@ -17,7 +16,7 @@ from peon_tui.ui.screens.picker import Item
 from peon_tui.ui.standing import title_of
 from peon_tui.ui.terminal import step_aside
 from peon_tui.workspace.merging import MergePreview
-from peon_tui.workspace.repository import Checkout
+from peon_tui.workspace.pull_requests import PushPreview
 from peon_tui.workspace.worktrees import Losses, WouldLoseWork
 
 _MESSAGE = "commit message"
@@ -111,7 +110,7 @@ async def _leave(app: PeonApp, thread: Thread, worktree: Worktree) -> None:
 
 async def _merge(app: PeonApp, thread: Thread, worktree: Worktree) -> None:
     message: str | None = await _last_message(app, thread)
-    if await _uncommitted(worktree):
+    if await app.core.worktrees.uncommitted(thread.id):
         message = await _ask_message(app, thread, "Commit message", "commit and merge")
     if not message:
         return
@@ -134,8 +133,7 @@ async def _ask_to_resolve(app: PeonApp, thread: Thread, worktree: Worktree) -> N
 
 
 async def _commit(app: PeonApp, thread: Thread, worktree: Worktree) -> None:
-    await app.core.folders.repository(thread, worktree)
-    if not (files := await _uncommitted(worktree)):
+    if not (files := await app.core.worktrees.uncommitted(thread.id)):
         raise PeonError("Nothing to commit: the worktree has no uncommitted work.")
     title = f"Commit {counted(len(files), 'file')} on {worktree.branch}"
     if message := await _ask_message(app, thread, title, "commit"):
@@ -146,12 +144,35 @@ async def _commit(app: PeonApp, thread: Thread, worktree: Worktree) -> None:
 
 
 async def _open_pull_request(app: PeonApp, thread: Thread, worktree: Worktree) -> None:
-    await app.core.folders.repository(thread, worktree)
+    preview = await app.core.worktrees.preview_push(thread.id)
+    answers = [
+        Item(True, piece("Push and open a pull request"), piece("asks for its title first", MUTED)),
+        Item(False, piece("Cancel"), piece("")),
+    ]
+    heading = f"Push {shown(preview.branch)} to {shown(preview.remote)}"
+    if not await app.ask(Proposal(heading, _push_sections(preview, worktree), answers)):
+        return
     title = "Pull request: its title, then its description"
     if message := await _ask_message(app, thread, title, "commit and push"):
         async with step_aside(app):
-            await app.core.worktrees.open_pull_request(thread.id, message, attached=True)
+            await app.core.worktrees.open_pull_request(thread.id, preview, message, attached=True)
         await _forget_message(app, thread)
+
+
+def _push_sections(preview: PushPreview, worktree: Worktree) -> list[Section]:
+    commits = [one_line(commit) for commit in preview.commits]
+    if preview.uncommitted:
+        commits.insert(0, f"new     {counted(len(preview.uncommitted), 'uncommitted file')}")
+    if not (commits or preview.base_commits or preview.files):
+        return [paragraph(f"{shown(preview.remote)} already has all of its commits.")]
+    leaving = f"{counted(len(preview.files), 'file')} will leave this machine:"
+    unpushed = f"Your unpushed commits on {shown(worktree.base)} go with it:"
+    return [
+        listing(unpushed, map(one_line, preview.base_commits), "warning"),
+        listing("Commits:", commits),
+        listing(leaving, map(shown, preview.files)),
+        listing("Deleted files:", map(shown, preview.deleted)),
+    ]
 
 
 async def _remove(app: PeonApp, thread: Thread, worktree: Worktree) -> None:
@@ -181,10 +202,6 @@ async def _offer_to_discard(app: PeonApp, thread: Thread, losses: Losses) -> Non
     ]
     if await app.ask(Proposal("Remove the worktree?", sections, answers)):
         await app.core.worktrees.remove(thread.id, discard=True)
-
-
-async def _uncommitted(worktree: Worktree) -> list[str]:
-    return list(await (await Checkout.containing(Path(worktree.path))).uncommitted())
 
 
 async def _ask_message(app: PeonApp, thread: Thread, title: str, verb: str) -> str | None:
