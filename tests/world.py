@@ -13,6 +13,7 @@ from unittest.mock import patch
 
 SCRIPTED_AGENT = Path(__file__).with_name("scripted_agent.py")
 TOOLS = """sh bash git tmux env sleep cat echo printf touch mkdir rm mv cp ls ln chmod head tail
+    git-crypt git-lfs
     seq yes sed grep tr wc sort uname dirname basename true false test kill stty setsid"""
 POPULAR_GIT_SETTINGS = Path(__file__).with_name("gitconfig")
 _PLAIN_OUTPUT = """color.ui=never column.ui=never diff.noPrefix=false diff.mnemonicPrefix=false

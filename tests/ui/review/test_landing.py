@@ -104,7 +104,9 @@ async def test_a_pull_request_is_pushed_and_opened(landing, repo, tmp_path, monk
     monkeypatch.setenv("PATH", f"{gh.parent}:{os.environ['PATH']}")
     user, _ = await landing()
     user.enter("/pr")
-    await user.sees("Push peon/task to origin", "Your unpushed commits on main", "4 files will leave")
+    await user.sees(
+        "Push peon/task to origin", "Your unpushed commits on main", "4 files will leave"
+    )
     user.press("enter")
     await user.sees("its title, then")
     user.press("enter")
