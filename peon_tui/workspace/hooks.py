@@ -30,11 +30,11 @@ async def choose_hooks(source: Checkout, worktree: Checkout) -> None:
     """Have `git_with_hooks` use the source's hooks folder, if the worktree's lacks any of it."""
     folder, settings = await _relative_folder(source), worktree.git_dir / _SETTINGS
     with file_errors():
-        if folder and await asyncio.to_thread(_lacks, worktree.root / folder, source.root / folder):
-            path = source.root / folder
-            await source.git.run("config", "--file", settings, "core.hooksPath", path)
-        else:
-            settings.unlink(missing_ok=True)
+        settings.unlink(missing_ok=True)
+        if not folder:
+            return
+        if await asyncio.to_thread(_lacks, worktree.root / folder, hooks := source.root / folder):
+            await source.git.run("config", "--file", settings, "core.hooksPath", hooks)
 
 
 def git_with_hooks(worktree: Checkout, *, attached: bool) -> Git:
