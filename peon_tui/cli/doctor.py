@@ -26,6 +26,7 @@ from peon_tui.ui.keymap import Keymap
 from peon_tui.ui.wording import short_path
 from peon_tui.wiring import build_adapter
 from peon_tui.workspace.programs import run_program
+from peon_tui.workspace.self_test import try_checkpoints
 
 PATIENCE_SECONDS = 60
 OLDEST_GIT = (2, 38)
@@ -92,7 +93,11 @@ async def _git() -> Finding:
     text = f"{version[0]} · {shutil.which('git')}"
     if (int(version[1]), int(version[2])) < OLDEST_GIT:
         return Finding("doubtful", "git", f"{text}\nIt is too old to merge a worktree. {needed}")
-    return Finding("well", "git", text)
+    try:
+        await try_checkpoints()
+    except PeonError as error:
+        return Finding("broken", "git", f"{text}\nDiffs and undo do not work with it. {error}")
+    return Finding("well", "git", f"{text}\nA trial checkpoint was taken and undone.")
 
 
 def _terminal() -> Iterator[Finding]:

@@ -40,6 +40,7 @@ async def run(args: Namespace, core: Core) -> int:
 def _show(preview: Preview) -> None:
     turns = f" of turn {', '.join(map(str, preview.turns))}" if preview.turns else ""
     show_changes(f"{preview.kind.capitalize()}{turns}, in {preview.plan.folder}:", preview.changes)
-    show("Changed meanwhile by a command or someone else, and left (see --all):", preview.left)
+    left = (f"{path}: {preview.others[path]}" for path in preview.left)
+    show("Changed meanwhile, and left (see --all):", left)
     show("Not covered:", (f"{path}: {reason}" for path, reason in preview.uncovered.items()))
     show("Commits, which stay:", preview.commits)

@@ -24,7 +24,7 @@ from peon_tui.orchestration.operations.steps import (
 from peon_tui.workspace import undo
 from peon_tui.workspace.diff import Change, Delta, Diff, Hunk, combined
 from peon_tui.workspace.errors import WorkspaceError, some_of
-from peon_tui.workspace.history import History, Step
+from peon_tui.workspace.history import History, NoCheckpoint, Step
 from peon_tui.workspace.snapshots import Checkpoint
 from peon_tui.workspace.undo import Chosen, Preview
 
@@ -39,7 +39,7 @@ class Changes:
     async def diff(self, thread_id: str, turn: int | None = None) -> Diff:
         """One turn, or else the whole thread less what was undone. A running turn counts so far."""
         history, delta = await self._delta(thread_id, turn)
-        return await history.objects.diff(*await history.objects.trees(delta))
+        return await history.objects.diff(delta)
 
     async def patch(self, thread_id: str, turn: int | None = None) -> bytes:
         """The same as `diff`, for `git apply`."""
@@ -59,7 +59,8 @@ class Changes:
         thread, history = await self._at_rest(thread_id, "undo")
         steps = await history.steps()
         if turn is None:
-            step = undo.turn_to_undo(steps, leftovers=chosen == "all")
+            missing = await self._without_checkpoints(thread, steps)
+            step = undo.turn_to_undo(steps, leftovers=chosen == "all", missing=missing)
         else:
             step = _step_of(thread, steps, turn)
         preview = await undo.preview_undo(history, steps, [step], chosen)
@@ -72,9 +73,8 @@ class Changes:
         await self._operations.finish_repeated("rewind", thread_id, turn)
         thread, history = await self._at_rest(thread_id, "rewind")
         steps = await history.steps()
-        for summary in await self._folders.store.turns(thread_id):
-            if summary.number >= turn and summary.changes:
-                _step_of(thread, steps, summary.number)
+        if missing := [n for n in await self._without_checkpoints(thread, steps) if n >= turn]:
+            raise NoCheckpoint(missing[0])
         turns = [s for s in steps if s.kind == "turn" and s.number >= turn and s.changes]
         if len({step.folder for step in turns}) > 1:
             raise PeonError("Those turns ran in different folders. Undo them one at a time.")
@@ -88,7 +88,7 @@ class Changes:
     async def diff_of(self, thread_id: str, preview: Preview) -> Diff:
         """What applying a preview would do to the present files, line by line."""
         objects = (await self._folders.history(await self._folders.thread(thread_id))).objects
-        return await objects.diff(*await objects.trees(preview.plan.delta))
+        return await objects.diff(preview.plan.delta)
 
     async def apply(self, thread_id: str, preview: Preview) -> None:
         """Do what a preview showed, and tell the agent. On a conflict nothing changes."""
@@ -154,7 +154,7 @@ class Changes:
             await self.present_files(old_folder), Path(new_folder)
         )
         objects = await self._checkpoints.objects(Path(new_folder))
-        return await objects.diff(*await objects.trees(delta))
+        return await objects.diff(delta)
 
     async def _delta(self, thread_id: str, turn: int | None) -> tuple[History, Delta]:
         thread = await self._folders.thread(thread_id)
@@ -165,11 +165,28 @@ class Changes:
         elif not steps and (thread.added or thread.removed):
             raise PeonError(
                 "This thread changed files, but has no checkpoints in this repository: they were "
-                "taken in another, or dropped for space."
+                "taken in another, left empty by peon 0.1.0, or dropped for space."
             )
         if steps and thread.busy and steps[-1].kind == "turn" and not steps[-1].after:
-            steps[-1] = await self._checkpoints.so_far(steps[-1])
-        return history, combined(step.delta for step in steps)
+            steps[-1] = await self._checkpoints.so_far(history, steps[-1])
+        deltas = [step.delta for step in steps]
+        # All that is edited in a worktree lands with it, so there the user's edits show too.
+        delta = (
+            combined(deltas) if thread.worktree else await history.objects.combined_apart(deltas)
+        )
+        if not delta and turn is None and (gaps := await self._without_checkpoints(thread, steps)):
+            raise NoCheckpoint(gaps[-1])
+        return history, delta
+
+    async def _without_checkpoints(self, thread: Thread, steps: Sequence[Step]) -> list[int]:
+        """The finished turns that may have changed files, of which nothing can be said."""
+        whole = {step.number for step in steps if step.kind == "turn" and step.after}
+        return [
+            turn.number
+            for turn in await self._folders.store.turns(thread.id)
+            if turn.changes or (turn.session and not turn.copied)
+            if turn.number not in whole and turn.number not in thread.unsettled
+        ]
 
     async def changed_after(self, thread_id: str, turn: int) -> Delta:
         try:
@@ -228,9 +245,9 @@ def _step_of(thread: Thread, steps: Sequence[Step], turn: int) -> Step:
     if not 1 <= turn <= thread.turns:
         raise PeonError(f"There is no turn {turn}: this thread's latest is {thread.turns}.")
     for step in steps:
-        if (step.kind, step.number) == ("turn", turn):
+        if (step.kind, step.number) == ("turn", turn) and (step.after or thread.busy):
             return step
-    raise PeonError(f"Turn {turn} has no checkpoint: none was taken, or it was dropped for space.")
+    raise NoCheckpoint(turn)
 
 
 def _numbers(turns: Sequence[int]) -> str:

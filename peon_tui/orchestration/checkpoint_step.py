@@ -2,22 +2,26 @@
 
 import asyncio
 import contextlib
+import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from peon_tui.config import ConfigError
 from peon_tui.domain.commands import IngestProviderEvent, RecordChanges
-from peon_tui.domain.messages import ToolCall, TurnEnd
+from peon_tui.domain.messages import TurnEnd
 from peon_tui.domain.plain import storable
 from peon_tui.domain.provider_events import Activity
 from peon_tui.domain.state import Thread
 from peon_tui.domain.turns import FileChange
 from peon_tui.orchestration.folders import Folders, Level
 from peon_tui.orchestration.projects import Projects
+from peon_tui.orchestration.turn_records import record_of_turn
 from peon_tui.processes.tasks import Tasks
 from peon_tui.workspace.diff import Change
 from peon_tui.workspace.errors import NotARepository, WorkspaceError
 from peon_tui.workspace.tidy import tidy_if_due
+
+log = logging.getLogger(__name__)
 
 SLOW_SECONDS = 0.5
 _UNAVAILABLE = "undo unavailable"
@@ -31,6 +35,7 @@ class CheckpointStep:
         self._checkpoints = folders.checkpoints
         self._prepared: set[str] = set()
         self._tidying: set[Path] = set()
+        self._failed: dict[str, int] = {}  # each thread's latest turn to begin with no checkpoint
         self._tasks = Tasks()
 
     def prepare(self, project: str, cwd: str) -> asyncio.Task[None]:
@@ -45,8 +50,10 @@ class CheckpointStep:
             with self._shown_if_slow(thread.id, turn):
                 await self._checkpoints.begin_turn(Path(thread.cwd), thread.id, turn)
         except WorkspaceError as error:
+            self._failed[thread.id] = turn
             await self._say_unavailable(thread, error)
         else:
+            self._tasks.spawn(self._note_available(thread))
             self._tasks.spawn(self._tidy(Path(thread.cwd)))
         if turn == 1 and thread.mode != "plan":
             await self._mention_neighbours(thread)
@@ -58,14 +65,22 @@ class CheckpointStep:
             return  # only a race's check is being run again
         if last.message.summary.changes:
             return  # peon ended during a later step
-        edited = await self._edited_files(thread, last.message.summary.first_index, end)
+        if self._failed.pop(thread.id, None) == turn:
+            return  # the thread has said so
         try:
-            step = await self._checkpoints.end_turn(Path(thread.cwd), thread.id, turn, edited)
-        except WorkspaceError as error:
-            never_ran = thread.wants_worktree or await self._folders.is_lost(thread)
-            if not never_ran:
+            record = await record_of_turn(self._folders, thread, last)
+            step = await self._checkpoints.end_turn(Path(thread.cwd), thread.id, turn, record)
+        except NotARepository as error:
+            if not (thread.wants_worktree or await self._folders.is_lost(thread)):
                 await self._say_unavailable(thread, error)
             return
+        except Exception as error:
+            log.exception("A turn's closing checkpoint failed")
+            if not (thread.wants_worktree or await self._folders.is_lost(thread)):  # it never ran
+                await self._say_no_undo(thread, turn, str(error) or type(error).__name__)
+            return
+        if step is None and last.message.summary.session:
+            await self._say_no_undo(thread, turn, "It has no checkpoint from before it began.")
         if step and step.changes:
             changes = await asyncio.to_thread(_line_counts, step.changes)
             command = RecordChanges(thread_id=thread.id, turn=turn, changes=changes)
@@ -102,14 +117,13 @@ class CheckpointStep:
             if loop.time() >= timer.when():
                 show("")
 
-    async def _edited_files(self, thread: Thread, start: int, stop: int) -> set[str]:
-        return {
-            path
-            for entry in await self._folders.store.entries(thread.id, start, stop)
-            if isinstance(call := entry.message, ToolCall) and call.kind == "edit"
-            if not (entry.result and entry.result.failed)
-            for path in call.paths
-        }
+    async def _say_no_undo(self, thread: Thread, turn: int, cause: str) -> None:
+        await self._folders.tell(thread.id, f"Turn {turn} has no diff or undo. {cause}", "warning")
+
+    async def _note_available(self, thread: Thread) -> None:
+        """So that a failure which comes back is reported again."""
+        if await self._folders.store.recall(thread.id, _UNAVAILABLE):
+            await self._folders.store.remember(thread.id, _UNAVAILABLE, "")
 
     async def _say_unavailable(self, thread: Thread, error: WorkspaceError) -> None:
         """Once for each cause: outside git it would otherwise open every turn."""

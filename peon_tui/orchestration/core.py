@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 from dataclasses import dataclass
-from pathlib import Path
 
 from peon_tui.config import Config, ConfigError
 from peon_tui.domain.basics import PeonError
@@ -59,12 +58,10 @@ class Core:
             if thread.busy:
                 raise PeonError("This thread is working. Stop it or let it finish, then delete it.")
             steps: list[OperationStep] = []
-            folder = Path(thread.cwd if Path(thread.cwd).is_dir() else thread.project)
             if thread.worktree:
                 await self.folders.require_rest(thread.worktree.path, "remove the worktree")
-                steps.append(removal := await self.worktrees.removal(thread, discard=discard))
-                folder = removal.project or Path(thread.project)
-            steps.append(EraseThread(thread_id, folder))
+                steps.append(await self.worktrees.removal(thread, discard=discard))
+            steps.append(EraseThread(thread_id))
             await self.operations.run(hold, "delete", thread_id, steps)
         return hold.undeleted
 

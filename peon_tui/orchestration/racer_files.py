@@ -13,6 +13,7 @@ from pathlib import Path
 from peon_tui.domain.race import Race
 from peon_tui.domain.state import Thread
 from peon_tui.orchestration.folders import Folders
+from peon_tui.workspace.checkpoints import Checkpoints
 from peon_tui.workspace.diff import Delta, combined
 from peon_tui.workspace.errors import WorkspaceError
 from peon_tui.workspace.furnishing import edited_ignored_files
@@ -69,14 +70,16 @@ class RacerFiles:
 
     async def survey(self, racer: Thread) -> Survey:
         """If its worktree has gone, the checkpoints still have the work of its turns."""
-        steps = await (await self._folders.history(racer)).steps()
+        history = await self._folders.history(racer)
+        steps = await history.steps()
         if steps and racer.busy and steps[-1].kind == "turn" and not steps[-1].after:
-            steps[-1] = await self._checkpoints.so_far(steps[-1])
+            steps[-1] = await self._checkpoints.so_far(history, steps[-1])
         turns = combined(step.delta for step in steps)
         if not (racer.race and (root := _root(racer))):
             return Survey(turns, turns)
         # The first turn's checkpoint follows the set-up, but a turn stopped during that has none.
-        began = next((s.before for s in steps if s.name == "turn-1"), starting_files(racer.race))
+        began = next((s.before for s in steps if s.name == "turn-1"), None)
+        began = began or await starting_files(self._checkpoints, racer.race, root)
         present = await self._checkpoints.since(began, root)
         return Survey(
             turns, present, await self._folders.store.recall(racer.id, _LEFT_BY_CHECKS) or {}
@@ -105,11 +108,13 @@ class RacerFiles:
             await self._checkpoints.checkout(root),
         )
         paths = await self._large_paths(racer.race, root)
-        return await store_large_files(objects, checkout, starting_files(racer.race), paths)
+        began = await starting_files(self._checkpoints, racer.race, root)
+        return await store_large_files(objects, checkout, began, paths)
 
     async def _large_paths(self, race: Race, root: Path) -> set[str]:
         checkout, now = await self._checkpoints.checkout(root), await self._checkpoints.take(root)
-        return await changed_large_files(checkout, starting_files(race), now)
+        began = await starting_files(self._checkpoints, race, root)
+        return await changed_large_files(checkout, began, now)
 
     @contextlib.asynccontextmanager
     async def checking(self, racer: Thread) -> AsyncIterator[None]:
@@ -125,8 +130,10 @@ class RacerFiles:
                 await self._folders.store.remember(racer.id, _LEFT_BY_CHECKS, left)
 
 
-def starting_files(race: Race) -> Checkpoint:
-    return Checkpoint(race.files.tree, race.files.head, skipped=frozenset(race.files.skipped))
+async def starting_files(checkpoints: Checkpoints, race: Race, folder: Path) -> Checkpoint:
+    """Where peon 0.1.0 recorded no files, it gave the racers those of the commit."""
+    recorded = Checkpoint(race.files.tree, race.files.head, skipped=frozenset(race.files.skipped))
+    return await checkpoints.or_its_commit(recorded, folder)
 
 
 def _root(racer: Thread) -> Path | None:

@@ -150,7 +150,7 @@ class Races:
         folder, survey = _worktree(racer).origin, await self._files.survey(racer)
         objects = (await folders.history(racer)).objects
         work = {**survey.work, **await self._files.large_changes(racer)}
-        if not (changes := await objects.changes(*await objects.trees(work))):
+        if not (changes := await objects.changes_of(work)):
             raise PeonError(f"{racer.agent} has changed no files, so there is nothing to keep.")
         by_hand = sorted(survey.by_hand & survey.work.keys())
         return Prize(folder, changes, by_hand, sorted(survey.by_check))

@@ -36,7 +36,8 @@ class WorktreeStep:
         try:
             if thread.wants_worktree and not thread.worktree:
                 await self._report(thread, turn, Activity(text="Making a worktree"))
-                files = starting_files(thread.race) if thread.race else None
+                checkpoints, race, cwd = self._folders.checkpoints, thread.race, Path(thread.cwd)
+                files = await starting_files(checkpoints, race, cwd) if race else None
                 await self._worktrees.create(thread.id, files)
                 thread = await self._folders.thread(thread.id)
             await self._furnish(thread, turn)

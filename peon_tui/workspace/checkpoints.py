@@ -1,18 +1,27 @@
 """The way in to checkpoints: one object per process, for all repositories."""
 
 import asyncio
-import os
+import tempfile
 from collections import defaultdict
-from collections.abc import Iterable
+from contextlib import AsyncExitStack
 from dataclasses import replace
 from pathlib import Path
 
+from peon_tui.workspace.authorship import TurnRecord, attributed
 from peon_tui.workspace.diff import Delta, delta_of
 from peon_tui.workspace.errors import NotARepository, file_errors
 from peon_tui.workspace.history import History, Step
-from peon_tui.workspace.objects import Objects, folder_key
+from peon_tui.workspace.objects import Objects, folder_key, is_empty_tree
 from peon_tui.workspace.repository import Checkout
-from peon_tui.workspace.snapshots import Checkpoint, changes_between, take_snapshot
+from peon_tui.workspace.snapshots import (
+    Checkpoint,
+    can_store,
+    changes_between,
+    inspector,
+    is_file,
+    take_snapshot,
+)
+from peon_tui.workspace.tidy import erase
 
 
 class Checkpoints:
@@ -44,32 +53,73 @@ class Checkpoints:
     async def take(self, folder: Path) -> Checkpoint:
         """The present files of the checkout that holds `folder`."""
         checkout = await self.checkout(folder)
-        async with self._snapshotting[checkout.root]:
-            return await take_snapshot(await self.objects(folder), checkout)
+        objects = await self.objects(folder)
+        async with self._snapshotting[checkout.root], objects.locked():
+            return await take_snapshot(objects, checkout)
 
     async def begin_turn(self, folder: Path, thread_id: str, number: int) -> None:
         """Returns once the files are stored. The prompt need not wait for the ref to them."""
-        step = Step("turn", number, (await self.checkout(folder)).root, await self.take(folder))
         history = await self.history(folder, thread_id)
-        self._recording[thread_id] = asyncio.Task(history.record(step))
+
+        async def record(step: Step, lock: AsyncExitStack) -> None:
+            async with lock:
+                await history.record(step)
+
+        async with AsyncExitStack() as lock:
+            await lock.enter_async_context(history.objects.locked())
+            step = Step("turn", number, (await self.checkout(folder)).root, await self.take(folder))
+            self._recording[thread_id] = asyncio.Task(record(step, lock.pop_all()))
 
     async def end_turn(
-        self, folder: Path, thread_id: str, number: int, edited: Iterable[str]
+        self, folder: Path, thread_id: str, number: int, record: TurnRecord
     ) -> Step | None:
         """The finished step, or None if the turn began without a checkpoint. Safe to repeat."""
         history = await self.history(folder, thread_id)
         step = await history.turn(number)
         if step and not step.after:
-            names = await asyncio.to_thread(_names_in, step.folder, [folder / p for p in edited])
-            step = replace(await self.so_far(step), edited=names)
-            await history.record(step)
+            async with history.objects.locked():
+                step = await attributed(history.objects, await self._ended_now(step), record)
+                await history.record(step)
         return step
 
-    async def so_far(self, step: Step) -> Step:
+    async def so_far(self, history: History, step: Step) -> Step:
         """A running turn, as if it ended now."""
+        async with history.objects.locked():
+            step = await self._ended_now(step)
+            await history.note_shown((step.after or step.before).tree)
+        return step
+
+    async def _ended_now(self, step: Step) -> Step:
         after = await self.take(step.folder)
         changes = await changes_between(await self.objects(step.folder), step.before, after)
         return replace(step, after=after, changes=changes)
+
+    async def or_its_commit(self, checkpoint: Checkpoint, folder: Path) -> Checkpoint:
+        """The checkpoint or, if peon 0.1.0 may have left it empty, the files of its commit."""
+        if checkpoint.proven or not (checkpoint.head and is_empty_tree(checkpoint.tree)):
+            return checkpoint
+        checkout, objects = await self.checkout(folder), await self.objects(folder)
+        with file_errors(), tempfile.TemporaryDirectory(dir=objects.scratch) as scratch:
+            # Checked out by the user's git, so that filters and line endings are as in a worktree.
+            git, files = (
+                checkout.git.with_env(GIT_INDEX_FILE=f"{scratch}/index"),
+                Path(scratch, "f"),
+            )
+            git = git.with_setting("core.splitIndex", "false")
+            files.mkdir()
+            await git.run("read-tree", checkpoint.head)
+            await git.run("checkout-index", "--all", f"--prefix={files}/")
+            names = await git.names("ls-files")
+
+            def sort_out() -> tuple[set[str], set[str]]:
+                inspect = inspector(files)
+                found = {name: s for name in names if (s := inspect(name)) and is_file(s)}
+                small = {name for name, s in found.items() if can_store(files, name, s)}
+                return small, found.keys() - small
+
+            small, large = await asyncio.to_thread(sort_out)
+            tree = await objects.write_tree(await objects.store_files(files, small))
+        return replace(checkpoint, tree=tree, skipped=checkpoint.skipped | large, proven=True)
 
     async def since(self, checkpoint: Checkpoint, folder: Path) -> Delta:
         """From a checkpoint of any checkout of the repository, to the present files of `folder`."""
@@ -102,14 +152,18 @@ class Checkpoints:
             for step in steps:
                 if step.folder == old_root:
                     await new.record(replace(step, folder=checkout.root))
-            await old.forget()
+            await erase(old)
+
+    async def forget(self, thread_id: str) -> None:
+        """Erase a thread's checkpoints, in whichever repositories they are. Safe to repeat."""
+        if recording := self._recording.pop(thread_id, None):
+            await asyncio.gather(recording, return_exceptions=True)
+        for objects in await asyncio.to_thread(Objects.all_in, self._home):
+            if (objects.directory / "HEAD").exists():  # it may be half deleted
+                with file_errors():
+                    objects.repair()
+                await erase(History(objects, thread_id))
 
     async def forget_folder(self, repository: Path, root: Path) -> None:
         """Drop the index of a checkout that has been removed."""
         ((await self.objects(repository)).indexes / folder_key(root)).unlink(missing_ok=True)
-
-
-def _names_in(root: Path, files: Iterable[Path]) -> tuple[str, ...]:
-    """The files as git names them. An edit through a symbolic link changes the file behind it."""
-    real = {Path(os.path.realpath(file)) for file in files}
-    return tuple(sorted(str(f.relative_to(root) if f.is_relative_to(root) else f) for f in real))

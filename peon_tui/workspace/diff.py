@@ -16,11 +16,13 @@ SYMLINK, EXECUTABLE = "120000", "100755"
 _HUNK_HEADER = re.compile(rb"\n@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@ ?([^\n]*)")
 
 
-class Entry(NamedTuple):
-    """One version of a file, as git holds it."""
+@dataclass(frozen=True)
+class Entry:
+    """One version of a file. Two are equal if git holds them alike."""
 
     mode: str
     blob: str
+    permissions: int | None = field(default=None, compare=False)  # as for `chmod`, if known
 
 
 @dataclass(frozen=True)

@@ -39,7 +39,10 @@ def user_environment() -> dict[str, str]:
 
 
 def split_names(output: bytes) -> list[str]:
-    return os.fsdecode(output).split("\0")[:-1]
+    *names, rest = os.fsdecode(output).split("\0")
+    if rest:
+        raise WorkspaceError(f"git's list of files was cut short, at {rest[-100:]!r}.")
+    return names
 
 
 def join_names(names: Iterable[str]) -> bytes:
@@ -75,6 +78,7 @@ class Git:
             "GIT_DIR": str(git_dir),
             "GIT_CONFIG_GLOBAL": os.devnull,
             "GIT_CONFIG_NOSYSTEM": "1",
+            "LC_ALL": "C",
         }
         return cls(git_dir, env)
 
@@ -112,4 +116,8 @@ class Git:
         return split_names(await self.run(command, "-z", *args))
 
     async def succeeds(self, *args: str | Path) -> bool:
-        return (await self.attempt(*args)).status == 0
+        """The answer of a command that exits with 1 for no. Any other failure is an error."""
+        finished = await self.attempt(*args)
+        if finished.status not in (0, 1):
+            raise WorkspaceError(f"git {args[0]} failed: {finished.complaint}")
+        return finished.status == 0

@@ -8,28 +8,50 @@ log therefore stores no ids, and deleting the refs deletes the history.
 import asyncio
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
 from peon_tui.workspace.diff import Change, Delta, Entry, delta_of
-from peon_tui.workspace.objects import Objects
+from peon_tui.workspace.errors import WorkspaceError
+from peon_tui.workspace.git import Git
+from peon_tui.workspace.objects import Objects, is_empty_tree
 from peon_tui.workspace.snapshots import Checkpoint
 
 THREAD_REFS = "refs/threads"
+SHOWN_REFS = "refs/shown"
+UNNAMED = "changed by a command or someone else"
+
+
+class NoCheckpoint(WorkspaceError):
+    def __init__(self, turn: int, advice: str = "") -> None:
+        super().__init__(
+            f"Turn {turn} has no checkpoint: none was taken, peon 0.1.0 left it empty, or it was "
+            f"dropped for space.{advice}"
+        )
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """Says that a file's change in a turn may not be the thread's own, or not all of it."""
+
+    reason: str
+    rest: Entry | None = None  # the file without the agent's edits, if they come apart
 
 
 @dataclass(frozen=True)
 class Step:
     kind: Literal["turn", "undo", "redo"]
-    number: int  # a turn's number; for the others, the time in nanoseconds
+    number: int  # a turn's number; the others are counted apart from turns
     folder: Path
     before: Checkpoint
     after: Checkpoint | None = None  # None while a turn runs
     changes: Sequence[Change] = ()
     edited: Sequence[str] = ()  # named by the agent's edits; absolute if outside the folder
     reverses: Mapping[str, Sequence[str]] = field(default_factory=dict)  # paths, by step name
+    follows: int | None = None  # the latest turn before an undo or a redo
+    doubts: Mapping[str, Doubt] | None = None  # by path; None if nobody looked
 
     @property
     def name(self) -> str:
@@ -38,6 +60,12 @@ class Step:
     @property
     def delta(self) -> Delta:
         return delta_of(self.changes)
+
+    def doubt_about(self, change: Change) -> Doubt | None:
+        """None if the change is the thread's own."""
+        if self.doubts is not None:
+            return self.doubts.get(change.path)
+        return Doubt(UNNAMED) if change.paths.isdisjoint(self.edited) else None
 
 
 def reversed_paths(steps: Sequence[Step]) -> Mapping[str, set[str]]:
@@ -60,15 +88,33 @@ class History:
         return f"{THREAD_REFS}/{self.thread_id}"
 
     async def record(self, step: Step) -> None:
-        """Record a step as it begins, and again when it has ended."""
+        """Record a turn as it begins and again when it has ended, and any other step once.
+
+        Safe to repeat.
+        """
+        if step.after and step.kind != "turn":
+            await self._write(replace(step, after=None, changes=(), reverses={}))
+        await self._write(step)
+
+    async def _write(self, step: Step) -> None:
         git = self.objects.git
         side = "after" if step.after else "before"
+        parents = []
+        if rests := {path: d.rest for path, d in (step.doubts or {}).items() if d.rest}:
+            # No checkpoint holds these versions, so a parent commit keeps them from git's gc.
+            tree = await self.objects.write_tree(rests)
+            parents = ["-p", await git.text("commit-tree", "-m", "rest", tree)]
         message = await asyncio.to_thread(_encode, step)
-        commit = await git.text("commit-tree", (step.after or step.before).tree, stdin=message)
+        tree = (step.after or step.before).tree
+        commit = await git.text("commit-tree", *parents, tree, stdin=message)
         await git.run("update-ref", f"{self._refs}/{step.name}/{side}", commit)
 
+    async def note_shown(self, tree: str) -> None:
+        """Count a tree that no step holds as the thread's, so that it is erased with the thread."""
+        await self.objects.git.run("update-ref", f"{SHOWN_REFS}/{self.thread_id}/{tree}", tree)
+
     async def steps(self) -> list[Step]:
-        """Oldest first."""
+        """Oldest first. Turns that peon 0.1.0 wrongly recorded as empty are left out."""
         return await self._read(self._refs)
 
     async def turn(self, number: int) -> Step | None:
@@ -81,20 +127,58 @@ class History:
         )
 
         def decode() -> list[Step]:
-            steps = {step.name: step for step in map(_decode, output.splitlines())}
-            return sorted(steps.values(), key=lambda step: step.before.taken_at)
+            return _in_order({s.name: s for s in map(_decode, output.splitlines())}.values())
 
-        return await asyncio.to_thread(decode)
+        return [step for step in await asyncio.to_thread(decode) if await self._is_true(step)]
+
+    async def _is_true(self, step: Step) -> bool:
+        """Whether the folder really had no files, wherever an unproven checkpoint says so."""
+        before, after = (
+            side and not side.proven and is_empty_tree(side.tree)
+            for side in (step.before, step.after)
+        )
+        if step.kind != "turn" or not (before or after):
+            return True
+        if self.objects.damage_marker.exists() and (after or not step.after):
+            return False
+        if not (before and step.before.head):
+            return True
+        # An older git deletes the sign of damage after two weeks, so the commit is asked too.
+        if not (repository := self.objects.repository).is_dir():
+            return False
+        git = Git.inert(repository).with_env(GIT_DIR=repository)
+        tree = await git.lookup("rev-parse", "--verify", "--quiet", f"{step.before.head}^{{tree}}")
+        return tree is not None and is_empty_tree(tree)
 
     async def copy_from(self, other: Objects) -> None:
         """Take the steps that the thread has in another private directory."""
         refs = f"+{self._refs}/*:{self._refs}/*"
         quietly = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc")
+        other.repair()
+        if other.damage_marker.exists():
+            self.objects.damage_marker.touch()
         await self.objects.git.run("fetch", *quietly, other.directory, refs)
 
-    async def forget(self) -> None:
-        refs = await self.objects.git.text("for-each-ref", "--format=%(refname)", self._refs)
-        await delete_refs(self.objects, refs.split())
+    async def refs(self) -> list[str]:
+        prefixes = (self._refs, f"{SHOWN_REFS}/{self.thread_id}")
+        return (
+            await self.objects.git.text("for-each-ref", "--format=%(refname)", *prefixes)
+        ).split()
+
+
+def _in_order(steps: Collection[Step]) -> list[Step]:
+    """By their numbers, since the clock can step back. Only 0.1.0's undos are placed by time."""
+    turns = [step for step in steps if step.kind == "turn"]
+
+    def place(step: Step) -> tuple[int, int]:
+        if step.kind == "turn":
+            return step.number, 0
+        if step.follows is not None:
+            return step.follows, step.number
+        earlier = (t for t in turns if t.before.taken_at <= step.before.taken_at)
+        return max((t.number for t in earlier if not t.before.proven), default=0), step.number
+
+    return sorted(steps, key=place)
 
 
 async def delete_refs(objects: Objects, refs: Iterable[str]) -> None:
@@ -106,6 +190,8 @@ def _encode(step: Step) -> bytes:
     def plain(value: object) -> object:
         if isinstance(value, Path):
             return str(value)
+        if isinstance(value, Entry):
+            return value.mode, value.blob, value.permissions
         return sorted(value) if isinstance(value, frozenset) else vars(value)
 
     return json.dumps(step, default=plain).encode()
@@ -120,7 +206,11 @@ def _decode(message: bytes) -> Step:
         fields.update({key: Entry(*fields[key]) for key in ("old", "new") if fields[key]})
         return Change(**fields)
 
+    def doubt(fields: dict[str, Any]) -> Doubt:
+        return Doubt(fields["reason"], fields["rest"] and Entry(*fields["rest"]))
+
     step = json.loads(message)
+    doubts = step.get("doubts")
     return Step(
         kind=step["kind"],
         number=step["number"],
@@ -130,4 +220,6 @@ def _decode(message: bytes) -> Step:
         changes=[change(fields) for fields in step["changes"]],
         edited=tuple(step["edited"]),
         reverses=step["reverses"],
+        follows=step.get("follows"),
+        doubts=doubts and {path: doubt(fields) for path, fields in doubts.items()},
     )

@@ -44,4 +44,4 @@ async def store_large_files(
 
 async def _entries(git: Git, tree: str, paths: Collection[str]) -> dict[str, Entry]:
     records = (record.split("\t", 1) for record in await git.names("ls-tree", "-r", tree))
-    return {path: Entry(*details.split()[::2]) for details, path in records if path in paths}
+    return {path: Entry(line[:6], line.split()[2]) for line, path in records if path in paths}

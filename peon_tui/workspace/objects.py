@@ -5,18 +5,22 @@ processes may use it at once: git writes objects atomically, and no index is eve
 """
 
 import asyncio
+import fcntl
 import hashlib
 import io
 import os
 import shutil
+import stat
 import tempfile
 import uuid
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator, Collection, Iterable, Iterator, Mapping
+from contextlib import asynccontextmanager, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
-from peon_tui.workspace.diff import Change, Delta, Diff, Entry, parse_changes, parse_diff
+from peon_tui.workspace.diff import SYMLINK, Change, Delta, Diff, Entry, parse_changes, parse_diff
+from peon_tui.workspace.errors import WorkspaceError, file_errors, some_of
 from peon_tui.workspace.git import Git, join_names
 from peon_tui.workspace.repository import Checkout
 
@@ -44,9 +48,26 @@ _CONFIG = """\
     writeBitmaps = false
 """
 
+# peon 0.1.0 had this setting. Git 2.40 and later then name the shared part of a split index by a
+# hash of zeros, never read it back, and write the empty tree.
+_HARMFUL_SETTING = b"    skipHash = true\n"
+_UNREAD_INDEX = f"sharedindex.{'0' * 40}*"
+
+_LOCK_POLL_SECONDS = 0.02
+_MOST_CONFLICTS = 127  # `git merge-file` exits with their number, and with more on an error
+
+
+def is_empty_tree(tree: str) -> bool:
+    return tree in (digest(b"tree 0\0").hexdigest() for digest in (hashlib.sha1, hashlib.sha256))
+
 
 def folder_key(folder: Path) -> str:
     return hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]
+
+
+def _with_entries(changes: Iterable[Change], delta: Delta) -> list[Change]:
+    """Give the changes back their permissions, which a tree does not hold."""
+    return [replace(c, old=delta[c.old_path][0], new=delta[c.path][1]) for c in changes]
 
 
 class Objects:
@@ -55,7 +76,9 @@ class Objects:
         self.git = Git.private(directory)
         self.packs = directory / "objects" / "pack"
         self.indexes = directory / "indexes"
+        self.permissions = directory / "permissions"
         self.scratch = directory / "scratch"
+        self.damage_marker = directory / "has-empty-checkpoints"
 
     @classmethod
     async def open(cls, home: Path, checkout: Checkout) -> Self:
@@ -73,15 +96,61 @@ class Objects:
                     raise
             finally:
                 shutil.rmtree(draft.directory, ignore_errors=True)
-        return cls(directory)
+        objects = cls(directory)
+        objects.repair()
+        return objects
+
+    @classmethod
+    def all_in(cls, home: Path) -> list[Self]:
+        return [cls(file.parent) for file in home.glob(f"{'[0-9a-f]' * 16}/description")]
 
     @classmethod
     def orphans(cls, home: Path) -> Iterator[Self]:
         """Those under `home` whose repository is no longer where it was."""
-        for description in home.glob("*/description"):
+        for objects in cls.all_in(home):
             with suppress(OSError):
-                if not Path(os.fsdecode(description.read_bytes())[:-1]).exists():
-                    yield cls(description.parent)
+                if not objects.repository.exists():
+                    yield objects
+
+    @property
+    def repository(self) -> Path:
+        """The user's git directory that this one was made for."""
+        return Path(os.fsdecode((self.directory / "description").read_bytes())[:-1])
+
+    def repair(self) -> None:
+        """Mend a directory that peon 0.1.0 made, and mark it if its checkpoints came out empty."""
+        config = self.directory / "config"
+        if _HARMFUL_SETTING not in (settings := config.read_bytes()):
+            return
+        if any(self.directory.glob(_UNREAD_INDEX)):
+            self.damage_marker.touch()
+            for index in self.indexes.iterdir():
+                index.unlink(missing_ok=True)
+        with self.scratch_file() as draft:
+            draft.write_bytes(settings.replace(_HARMFUL_SETTING, b""))
+            draft.replace(config)
+
+    @property
+    def umask(self) -> int:
+        """The umask when the directory was made. The present one cannot be read safely."""
+        return ~(self.directory / "objects").stat().st_mode & 0o777
+
+    @asynccontextmanager
+    async def locked(self, *, exclusive: bool = False) -> AsyncIterator[None]:
+        """Share the lock while storing what no ref names yet. Erasing objects takes it alone."""
+        with file_errors():
+            lock = os.open(self.directory / "erasing-lock", os.O_CREAT | os.O_RDWR, 0o600)
+        try:
+            while True:
+                with file_errors(), suppress(BlockingIOError):
+                    fcntl.flock(
+                        lock, fcntl.LOCK_NB | (fcntl.LOCK_EX if exclusive else fcntl.LOCK_SH)
+                    )
+                    break
+                await asyncio.sleep(_LOCK_POLL_SECONDS)
+            yield
+        finally:
+            os.close(lock)
 
     async def _initialise(self, checkout: Checkout) -> None:
         object_format = await checkout.git.text("rev-parse", "--show-object-format")
@@ -122,9 +191,10 @@ class Objects:
         answer = io.BytesIO(await self.git.run("cat-file", "--batch", stdin=request))
         contents = {}
         for id in ids:
-            size = int(answer.readline().split()[-1])
-            contents[id] = answer.read(size)
-            answer.readline()
+            size = answer.readline().rpartition(b" ")[2].strip()  # or the word "missing"
+            contents[id] = answer.read(int(size)) if size.isdigit() else b""
+            if not size.isdigit() or answer.read(1) != b"\n":
+                raise WorkspaceError(f"A stored file ({id[:12]}) is missing from {self.directory}.")
         return contents
 
     async def write_tree(self, files: Mapping[str, Entry | None]) -> str:
@@ -148,7 +218,24 @@ class Objects:
             git = self.git.on_files(folder).with_env(GIT_INDEX_FILE=index)
             await git.run("update-index", "--add", "-z", "--stdin", stdin=join_names(paths))
             records = [record.split("\t", 1) for record in await git.names("ls-files", "--stage")]
-        return {path: Entry(*details.split()[:2]) for details, path in records}
+
+        def entries() -> dict[str, Entry]:
+            stored = {}
+            for details, path in records:
+                mode, blob, _ = details.split()
+                bits = stat.S_IMODE(os.lstat(f"{folder}/{path}").st_mode)
+                stored[path] = Entry(mode, blob, None if mode == SYMLINK else bits)
+            return stored
+
+        with file_errors():
+            stored = await asyncio.to_thread(entries)
+        if refused := set(paths) - stored.keys():
+            raise WorkspaceError(f"git would not store {some_of(sorted(refused))}.")
+        return stored
+
+    async def changes_of(self, delta: Delta) -> list[Change]:
+        """A delta with its renames found and its lines counted."""
+        return _with_entries(await self.changes(*await self.trees(delta)), delta)
 
     async def changes(self, old: str, new: str) -> list[Change]:
         if old == new:
@@ -156,11 +243,12 @@ class Objects:
         output = await self._compare(old, new, "-z", "--raw", "--numstat")
         return await asyncio.to_thread(parse_changes, output)
 
-    async def diff(self, old: str, new: str) -> Diff:
+    async def diff(self, delta: Delta) -> Diff:
+        old, new = await self.trees(delta)
         changes, patch = await asyncio.gather(
             self.changes(old, new), self._compare(old, new, "--patch")
         )
-        return await asyncio.to_thread(parse_diff, changes, patch)
+        return await asyncio.to_thread(parse_diff, _with_entries(changes, delta), patch)
 
     async def patch(self, old: str, new: str) -> bytes:
         """A patch that `git apply` takes, binary files included."""
@@ -169,6 +257,20 @@ class Objects:
     async def _compare(self, old: str, new: str, *output: str) -> bytes:
         return await self.git.run("diff-tree", "-r", "--find-renames", *output, old, new)
 
+    async def combined_apart(self, deltas: Iterable[Delta]) -> Delta:
+        """Like `combined`, but an edit made between two deltas is put on both sides if it fits."""
+        total: dict[str, tuple[Entry | None, Entry | None]] = {}
+        for delta in deltas:
+            for path, (old, new) in delta.items():
+                first, last = total.get(path, (old, old))
+                if first == last:
+                    first = old
+                elif first and last and old and last.blob != old.blob:
+                    merged = await self.merge(last.blob, old.blob, first.blob)
+                    first = replace(first, blob=merged or first.blob)
+                total[path] = (first, new)
+        return {path: (old, new) for path, (old, new) in total.items() if old != new}
+
     async def merge(self, base: str, ours: str, theirs: str) -> str | None:
         """Merge three blobs line by line. None if they conflict, or are not text."""
         contents = await self.read({base, ours, theirs})
@@ -176,4 +278,6 @@ class Objects:
             for file, blob in ((a, ours), (b, base), (c, theirs)):
                 await asyncio.to_thread(file.write_bytes, contents[blob])
             merged = await self.git.attempt("merge-file", "--stdout", a, b, c)
+        if not 0 <= merged.status <= _MOST_CONFLICTS and b"binary" not in merged.stderr:
+            raise WorkspaceError(f"git merge-file failed: {merged.complaint}")
         return None if merged.status else await self.write_blob(merged.stdout)

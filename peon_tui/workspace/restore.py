@@ -11,7 +11,7 @@ import stat
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from peon_tui.workspace.diff import EXECUTABLE, SYMLINK, Delta, Entry
@@ -54,7 +54,8 @@ async def plan_changes(
     for delta in deltas:
         for path, (old, new) in delta.items():
             try:
-                wanted[path] = await _merge(objects, old, wanted.get(path), new)
+                merged = await _merge(objects, old, ours := wanted.get(path), new)
+                wanted[path] = merged and replace(merged, permissions=_merged_bits(old, ours, new))
             except _Unmergeable as reason:
                 conflicts.setdefault(path, str(reason))
     writes = {
@@ -72,9 +73,14 @@ async def verify(objects: Objects, plan: Plan) -> None:
     if plan.conflicts:
         raise Conflict(plan.conflicts)
     fresh = await plan_changes(objects, plan.folder, [plan.delta])
-    if moved := [
-        p for p in plan.delta if p in fresh.conflicts or fresh.delta.get(p) != plan.delta[p]
-    ]:
+
+    def is_as_planned(path: str) -> bool:
+        if path in fresh.conflicts or fresh.delta.get(path) != plan.delta[path]:
+            return False
+        was, now = plan.delta[path][0], fresh.delta[path][0]
+        return not (was and now) or was.permissions == now.permissions
+
+    if moved := [path for path in plan.delta if not is_as_planned(path)]:
         raise WorkspaceError(
             f"Nothing was changed, because {some_of(moved)} changed after the preview. Try again."
         )
@@ -153,6 +159,12 @@ async def _merge(
     raise _Unmergeable("changed since, in the same place")
 
 
+def _merged_bits(base: Entry | None, ours: Entry | None, theirs: Entry | None) -> int | None:
+    """A file's permissions follow the change, unless they have been set since."""
+    was, now, wanted = (e.permissions if e else None for e in (base, ours, theirs))
+    return wanted if now in (was, None) and wanted is not None else now
+
+
 def _obstacles(folder: Path, writes: Delta) -> Iterator[tuple[str, str]]:
     inspect = inspector(folder)
     leaving = {path for path, (_, new) in writes.items() if new is None}
@@ -197,17 +209,19 @@ def _write_all(files: Sequence[tuple[Path, Entry]], contents: Mapping[str, bytes
                 draft.symlink_to(os.fsdecode(contents[entry.blob]))
             else:
                 with draft.open("xb") as output:
-                    draft.chmod(_permissions(file, draft, executable=entry.mode == EXECUTABLE))
+                    draft.chmod(_permissions(file, draft, entry))
                     output.write(contents[entry.blob])
             draft.replace(file)
         finally:
             draft.unlink(missing_ok=True)
 
 
-def _permissions(file: Path, draft: Path, *, executable: bool) -> int:
-    """Git records only whether a file is executable, so the rest stay as they are."""
-    model = file if file.is_file() and not file.is_symlink() else draft
-    mode = stat.S_IMODE(model.stat().st_mode)
+def _permissions(file: Path, draft: Path, entry: Entry) -> int:
+    """Those that were recorded, or else the file's present ones, with git's executable bit."""
+    mode, executable = entry.permissions, entry.mode == EXECUTABLE
+    if mode is None:
+        model = file if file.is_file() and not file.is_symlink() else draft
+        mode = stat.S_IMODE(model.stat().st_mode)
     if bool(mode & stat.S_IXUSR) == executable:
         return mode
     return mode | (mode & 0o444) >> 2 if executable else mode & ~0o111

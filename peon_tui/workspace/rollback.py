@@ -77,7 +77,7 @@ async def _entries(git: Git, paths: Collection[str]) -> dict[str, Entry]:
         adding = ("update-index", "--add", "--info-only", "-z", "--stdin")
         await git.run(*adding, stdin=join_names(paths))
         records = [record.split("\t", 1) for record in await git.names("ls-files", "--stage")]
-    return {path: Entry(*details.split()[:2]) for details, path in records}
+    return {path: Entry(details[:6], details.split()[1]) for details, path in records}
 
 
 async def _is_start_of(git: Git, root: Path, path: str, *versions: Entry | None) -> bool:

@@ -7,24 +7,28 @@ files that have not changed.
 
 import asyncio
 import os
+import re
 import stat
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
-from peon_tui.workspace.diff import Change, Delta, delta_of
-from peon_tui.workspace.errors import WorkspaceError, file_errors
+from peon_tui.workspace.diff import EXECUTABLE, SYMLINK, Change, Entry, delta_of
+from peon_tui.workspace.errors import WorkspaceError, file_errors, some_of
 from peon_tui.workspace.git import Git, join_names, split_names
 from peon_tui.workspace.objects import Objects, folder_key
+from peon_tui.workspace.permissions import PermissionCache, usual_permissions
 from peon_tui.workspace.repository import Checkout, ignored_in
 
 MB = 1024 * 1024
 MAX_FILE_BYTES = 10 * MB
 MAX_UNTRACKED_BYTES = 256 * MB
 _MANY_FILES = 500
+_UNREAD_FOLDER = re.compile(rb"warning: could not open directory '(.+/)': ")
+_NAME_THAT_GIT_REFUSES = re.compile(r"(^|/)\.git(/|$)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,15 @@ class Checkpoint:
     ignored: frozenset[str] = frozenset()  # the names of folders end in a slash
     skipped: frozenset[str] = frozenset()  # too large, or unreadable
     taken_at: float = field(default_factory=time.time)
+    umask: int | None = None  # None if permissions were not recorded
+    permissions: Mapping[str, int] = field(default_factory=dict)  # those that it does not give
+    proven: bool = False  # the tree was compared with the list of files; peon 0.1.0 did not
+
+    def with_permissions(self, path: str, entry: Entry | None) -> Entry | None:
+        if entry is None or entry.mode == SYMLINK or self.umask is None:
+            return entry
+        usual = usual_permissions(self.umask, executable=entry.mode == EXECUTABLE)
+        return Entry(entry.mode, entry.blob, self.permissions.get(path, usual))
 
     def ignores(self, path: str) -> bool:
         folders = (path[: end + 1] for end, character in enumerate(path) if character == "/")
@@ -58,6 +71,7 @@ class _Update:
     store: list[str]
     drop: set[str]
     skipped: set[str]
+    seen: dict[str, os.stat_result | None]  # each file that was looked at
 
 
 def inspector(root: Path) -> Callable[[str], os.stat_result | None]:
@@ -86,7 +100,10 @@ def is_file(found: os.stat_result) -> bool:
 
 def can_store(root: Path, path: str, found: os.stat_result) -> bool:
     readable = stat.S_ISLNK(found.st_mode) or os.access(f"{root}/{path}", os.R_OK)
-    return readable and found.st_size <= MAX_FILE_BYTES
+    refused = _NAME_THAT_GIT_REFUSES.search(path) or (
+        stat.S_ISLNK(found.st_mode) and ".gitmodules" in path.lower().split("/")
+    )
+    return readable and not refused and found.st_size <= MAX_FILE_BYTES
 
 
 async def take_snapshot(objects: Objects, checkout: Checkout) -> Checkpoint:
@@ -107,18 +124,28 @@ async def changes_between(objects: Objects, before: Checkpoint, after: Checkpoin
     """
     changes = await objects.changes(before.tree, after.tree)
 
-    def covered() -> Delta:
-        pairs = delta_of(changes).items()
-        return {path: pair for path, pair in pairs if before.covers(path) and after.covers(path)}
+    def covered() -> tuple[list[Change], bool]:
+        whole = all(before.covers(p) and after.covers(p) for c in changes for p in c.paths)
+        return [
+            replace(
+                change,
+                old=before.with_permissions(change.old_path, change.old),
+                new=after.with_permissions(change.path, change.new),
+            )
+            for change in changes
+        ], whole
 
-    delta = await asyncio.to_thread(covered)
-    if len(delta) == sum(len(change.paths) for change in changes):
+    changes, whole = await asyncio.to_thread(covered)
+    if whole:
         return changes
-    return await objects.changes(*await objects.trees(delta))
+    pairs = delta_of(changes).items()
+    return await objects.changes_of(
+        {path: pair for path, pair in pairs if before.covers(path) and after.covers(path)}
+    )
 
 
 async def _snapshot(objects: Objects, checkout: Checkout, index: Path) -> Checkpoint:
-    root = checkout.root
+    root, began = checkout.root, time.time()
     # Git replaces an index rather than writing into it, so a hard link is a free private copy:
     # other processes need no lock, and a crash leaves none behind.
     with file_errors(), objects.scratch_file() as draft:
@@ -139,10 +166,53 @@ async def _snapshot(objects: Objects, checkout: Checkout, index: Path) -> Checkp
         update = await asyncio.to_thread(
             _plan_update, root, listing, known, touched, objects.directory.parent
         )
+        cache_file, umask = objects.permissions / index.name, objects.umask
+        cache = await asyncio.to_thread(PermissionCache.load, cache_file, draft)
         await _update_index(git, update, bulk=not any(objects.packs.iterdir()))
         tree = await git.text("write-tree")
+
+        def note_permissions() -> dict[str, int]:
+            again = cache.recent if cache else split_names(known_names)
+            seen = _look_at(root, set(again) - update.seen.keys()) | update.seen
+            noted = cache or PermissionCache()
+            noted.update(seen | dict.fromkeys(update.drop), umask, began)
+            with objects.scratch_file() as cache_draft:
+                noted.save(cache_file, draft, cache_draft)
+            return noted.unusual
+
+        held, permissions = await asyncio.gather(
+            git.run("ls-tree", "-r", "-z", "--name-only", tree), asyncio.to_thread(note_permissions)
+        )
+        await asyncio.to_thread(_prove, root, held, known_names, update, began)
         draft.replace(index)
-    return Checkpoint(tree, head, frozenset(listing.ignored), frozenset(update.skipped))
+    ignored, skipped = frozenset(listing.ignored), frozenset(update.skipped)
+    return Checkpoint(tree, head, ignored, skipped, began, umask, permissions, proven=True)
+
+
+def _prove(root: Path, held: bytes, known: bytes, update: _Update, began: float) -> None:
+    """Raise unless the tree holds the names that the index knew, as updated, and no others."""
+    gained, lost = _unshared(held, known)
+    new = set(update.store) - gained - lost
+    if new:  # each is in both lists or in neither
+        new -= set(split_names(held))
+    missing = new | (lost - update.drop)
+    for path, found in _look_at(root, missing.intersection(update.store)).items():
+        if found is None or found.st_ctime >= began:  # it was removed while git worked
+            missing.remove(path)
+    if wrong := missing | gained.difference(update.store) | (update.drop - lost):
+        raise WorkspaceError(
+            "The checkpoint that git stored does not match the folder, "
+            f"at {some_of(sorted(wrong))}. Run `peon doctor`."
+        )
+
+
+def _look_at(root: Path, paths: Collection[str]) -> dict[str, os.stat_result | None]:
+    inspect = inspector(root)
+    seen = {}
+    for path in paths:
+        with suppress(PermissionError):
+            seen[path] = inspect(path)
+    return seen
 
 
 def _unshared(first: bytes, second: bytes) -> tuple[set[str], set[str]]:
@@ -169,12 +239,16 @@ def _unshared(first: bytes, second: bytes) -> tuple[set[str], set[str]]:
 
 
 async def _list_untracked(root: Path, prefix: str = "") -> _Listing:
-    git = Git.inert(root / prefix)
-    lists = await asyncio.gather(
-        git.names("ls-files", "--others", "--exclude-standard"), ignored_in(git)
+    git = Git.inert(root / prefix).with_env(LC_ALL="C")
+    listed, ignored = await asyncio.gather(
+        git.attempt("ls-files", "-z", "--others", "--exclude-standard"), ignored_in(git)
     )
-    untracked, ignored = ({prefix + name for name in names} for names in lists)
-    return _Listing(set(), untracked, ignored)
+    if listed.status:
+        raise WorkspaceError(f"git ls-files failed: {listed.complaint}")
+    # Git only warns of a folder that it cannot read, whose files would then seem to be deleted.
+    ignored += map(os.fsdecode, _UNREAD_FOLDER.findall(listed.stderr))
+    untracked = {prefix + name for name in split_names(listed.stdout)}
+    return _Listing(set(), untracked, {prefix + name for name in ignored})
 
 
 async def _add_nested(root: Path, listing: _Listing, known: set[str]) -> None:
@@ -221,9 +295,10 @@ def _plan_update(
     inspect = inspector(root)
     sizes: dict[str, int] = {}
     skipped: set[str] = set()
+    seen: dict[str, os.stat_result | None] = {}
     for path in stale | untracked:
         try:
-            found = inspect(path)
+            found = seen[path] = inspect(path)
         except PermissionError:
             skipped.add(path)
             continue
@@ -239,7 +314,8 @@ def _plan_update(
         total += size
         if total > MAX_UNTRACKED_BYTES:
             skipped.add(path)
-    return _Update(sorted(stale - drop - skipped), (drop | skipped) & known.union(touched), skipped)
+    store = sorted(stale - drop - skipped)
+    return _Update(store, (drop | skipped) & known.union(touched), skipped, seen)
 
 
 async def _update_index(git: Git, update: _Update, *, bulk: bool) -> None:

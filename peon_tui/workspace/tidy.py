@@ -1,4 +1,4 @@
-"""Keeps a private git directory within its bound, by dropping the oldest checkpoints."""
+"""Keeps a private git directory within its bound, and erases what deleted threads left there."""
 
 import asyncio
 import shutil
@@ -7,8 +7,9 @@ from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 
-from peon_tui.workspace.errors import WorkspaceError
-from peon_tui.workspace.history import THREAD_REFS, delete_refs
+from peon_tui.workspace.errors import WorkspaceError, file_errors
+from peon_tui.workspace.git import join_names
+from peon_tui.workspace.history import SHOWN_REFS, THREAD_REFS, History, delete_refs
 from peon_tui.workspace.objects import Objects
 from peon_tui.workspace.snapshots import MB
 
@@ -16,10 +17,15 @@ MAX_HISTORY_BYTES = 1024 * MB
 _MAX_LOOSE_BYTES = 128 * MB
 _DAY = 24 * 60 * 60
 _PRESENT_REFS = "refs/present"
+_GRACE = "1.hour.ago"
+_TO_ERASE = "to-erase"
 
 
 async def tidy_if_due(objects: Objects) -> None:
     """Tidy once a day, and sooner when much has been added."""
+    if (objects.directory / _TO_ERASE).exists():
+        async with objects.locked(exclusive=True):
+            await _erase_listed(objects)
     stamp = objects.directory / "tidied"
     if not stamp.exists():
         stamp.touch()
@@ -30,19 +36,84 @@ async def tidy_if_due(objects: Objects) -> None:
         stamp.touch()
 
 
-async def tidy(
-    objects: Objects, budget: int = MAX_HISTORY_BYTES, grace: str = "1.hour.ago"
-) -> None:
+async def tidy(objects: Objects, budget: int = MAX_HISTORY_BYTES, grace: str = _GRACE) -> None:
     """`grace` spares the objects of a checkpoint that another process is still taking."""
-    await asyncio.to_thread(_remove_leftovers, objects)
     await asyncio.to_thread(_remove_orphans, objects.directory.parent)
-    await _pin_present_files(objects)
-    steps = await _steps_oldest_first(objects)
-    while len(steps) > 1 and await _history_bytes(objects) > budget:
-        count = max(1, len(steps) // 10)
-        await delete_refs(objects, (ref for refs in steps[:count] for ref in refs))
-        del steps[:count]
-    await objects.git.run("gc", "--quiet", f"--prune={grace}")
+    async with objects.locked():
+        await asyncio.to_thread(_remove_leftovers, objects)
+        await _pin_present_files(objects)
+        shown = await objects.git.text("for-each-ref", "--format=%(refname)", SHOWN_REFS)
+        await delete_refs(objects, shown.split())
+        steps = await _steps_oldest_first(objects)
+        while len(steps) > 1 and await _history_bytes(objects) > budget:
+            count = max(1, len(steps) // 10)
+            await delete_refs(objects, (ref for refs in steps[:count] for ref in refs))
+            del steps[:count]
+        await objects.git.run("gc", "--quiet", f"--prune={grace}")
+
+
+async def erase(history: History) -> None:
+    """Drop a thread's history, and remove from the disk the contents that only it held.
+
+    Safe to repeat. The objects are listed in a file before their refs go, so that the next
+    `erase` or `tidy_if_due` finishes one that was interrupted.
+    """
+    objects = history.objects
+    listing = objects.directory / _TO_ERASE
+    if not (await history.refs() or listing.exists()):
+        return
+    async with objects.locked(exclusive=True):
+        if refs := await history.refs():
+            await _unlist(objects, {p for step in await history.steps() for p in step.delta})
+            held = await _reachable(objects, "--stdin", stdin="\n".join(refs).encode())
+            with file_errors(), listing.open("a") as file:
+                file.write("".join(f"\n{id}" for id in held))
+            await delete_refs(objects, refs)
+        await _erase_listed(objects)
+
+
+async def _unlist(objects: Objects, paths: set[str]) -> None:
+    """Take files out of the lasting indexes. The next checkpoint stores those that still exist."""
+    for index in list(objects.indexes.iterdir()) if paths else ():
+        with suppress(FileNotFoundError), objects.scratch_file() as copy:
+            copy.hardlink_to(index)
+            git = objects.git.on_files(objects.scratch).with_env(GIT_INDEX_FILE=copy)
+            remove = ("update-index", "--force-remove", "-z", "--stdin")
+            if (await git.attempt(*remove, stdin=join_names(paths))).status:
+                index.unlink()  # it is damaged, and only a cache
+            else:
+                copy.replace(index)
+
+
+async def _erase_listed(objects: Objects) -> None:
+    """Other objects that no ref names keep their grace: an undo or a keep may be using them."""
+    git, listing = objects.git, objects.directory / _TO_ERASE
+    if not listing.exists():
+        return
+    with file_errors():
+        await asyncio.to_thread(_remove_leftovers, objects)
+        await _pin_present_files(objects)
+        unwanted = set(listing.read_text().split()) - await _reachable(objects, "--all")
+        for index in objects.packs.glob("*.idx"):
+            if not index.with_suffix(".keep").exists():  # those are the user's own packs
+                packed = await git.text("show-index", stdin=index.read_bytes())
+                if not unwanted.isdisjoint(packed.split()):
+                    await git.run("repack", "-a", "-d", "-q")
+                    break
+        await git.run("prune", f"--expire={_GRACE}")
+        loose = [objects.directory / "objects" / id[:2] / id[2:] for id in unwanted if id[2:]]
+        await asyncio.to_thread(_unlink_all, loose)
+        listing.unlink()
+
+
+def _unlink_all(files: list[Path]) -> None:
+    for file in files:
+        file.unlink(missing_ok=True)
+
+
+async def _reachable(objects: Objects, *start: str, stdin: bytes | None = None) -> set[str]:
+    options = ("--objects", "--no-object-names")
+    return set((await objects.git.text("rev-list", *options, *start, stdin=stdin)).split())
 
 
 def _remove_leftovers(objects: Objects) -> None:
@@ -50,7 +121,10 @@ def _remove_leftovers(objects: Objects) -> None:
         for file in folder.iterdir():
             with suppress(FileNotFoundError):
                 if file.stat().st_ctime < time.time() - days * _DAY:
-                    file.unlink()
+                    shutil.rmtree(file) if file.is_dir() else file.unlink()
+    for file in objects.permissions.glob("*"):
+        if not (objects.indexes / file.name).exists():
+            file.unlink(missing_ok=True)
     for keep in objects.packs.glob("*.keep"):
         # Once the user's repository has let go of a linked pack, it costs peon's disk.
         if keep.with_suffix(".pack").stat().st_nlink == 1:
@@ -73,9 +147,13 @@ async def _pin_present_files(objects: Objects) -> None:
     stale = set((await git.text("for-each-ref", "--format=%(refname)", _PRESENT_REFS)).split())
     for index in list(objects.indexes.iterdir()):
         ref = f"{_PRESENT_REFS}/{index.name}"
-        with suppress(WorkspaceError, FileNotFoundError), objects.scratch_file() as copy:
+        with suppress(FileNotFoundError), objects.scratch_file() as copy:
             copy.hardlink_to(index)
-            tree = await git.with_env(GIT_INDEX_FILE=copy).text("write-tree")
+            try:
+                tree = await git.with_env(GIT_INDEX_FILE=copy).text("write-tree")
+            except WorkspaceError:
+                index.unlink()  # or else it would go on naming objects that are about to go
+                continue
             await git.run("update-ref", ref, await git.text("commit-tree", "-m", "present", tree))
             stale.discard(ref)
     await delete_refs(objects, stale)

@@ -1,11 +1,13 @@
 """Real repositories for tests, and a stand-in for the thread that works in one."""
 
+import math
 import os
 import subprocess
 from contextlib import asynccontextmanager
 from pathlib import Path
 
 from peon_tui.workspace import undo
+from peon_tui.workspace.authorship import Actions, Edit, TurnRecord
 from peon_tui.workspace.checkpoints import Checkpoints
 from peon_tui.workspace.restore import write_files
 from tests.world import GIT
@@ -94,7 +96,11 @@ class Worker:
         self.turns += 1
         await self.checkpoints.begin_turn(self.repo.root, self.id, self.turns)
         yield
-        self.last = await self.checkpoints.end_turn(self.repo.root, self.id, self.turns, edited)
+        edits = [Edit(str(self.repo.root / path), None, math.inf) for path in edited]
+        await self.end_turn(TurnRecord(Actions(edits)))
+
+    async def end_turn(self, record):
+        self.last = await self.checkpoints.end_turn(self.repo.root, self.id, self.turns, record)
 
     def changed(self):
         return {change.path: change.kind for change in self.last.changes}
@@ -122,7 +128,7 @@ class Worker:
 
     async def diff(self):
         objects = (await self.history()).objects
-        return await objects.diff(*await objects.trees(self.last.delta))
+        return await objects.diff(self.last.delta)
 
     async def patch(self):
         objects = (await self.history()).objects

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from peon_tui.workspace import snapshots
+from peon_tui.workspace.authorship import TurnRecord
 from peon_tui.workspace.checkpoints import Checkpoints
 from peon_tui.workspace.errors import NotARepository, WorkspaceError
 from peon_tui.workspace.tidy import tidy, tidy_if_due
@@ -264,8 +265,7 @@ async def test_forgetting_a_thread_frees_its_checkpoints_and_no_others(repo, wor
         repo.write({"b.txt": "changed\n"})
     history = await worker.history()
 
-    await history.forget()
-    await tidy(history.objects, grace="now")
+    await worker.checkpoints.forget(worker.id)
 
     assert await history.steps() == []
     assert disk_used(tmp_path / "checkpoints") < 100_000
@@ -310,7 +310,7 @@ async def test_ending_a_turn_twice_keeps_the_first_ending(repo, worker):
     async with worker.turn():
         repo.write({"b.txt": "changed\n"})
     repo.write({"later.txt": "the user's\n"})
-    assert await worker.checkpoints.end_turn(repo.root, worker.id, 1, ()) == worker.last
+    assert await worker.checkpoints.end_turn(repo.root, worker.id, 1, TurnRecord()) == worker.last
 
 
 async def test_failures_name_their_cause(repo, worker, tmp_path, monkeypatch):

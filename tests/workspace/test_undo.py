@@ -1,3 +1,5 @@
+from unittest.mock import Mock
+
 import pytest
 
 from peon_tui.workspace import undo
@@ -40,7 +42,7 @@ async def test_files_that_no_edit_names_are_listed_apart_and_left_unless_chosen(
 
     preview = await worker.undo(["generated.txt"])
 
-    assert (preview.others, preview.left) == (["generated.txt", "theirs.txt"], ["theirs.txt"])
+    assert ([*preview.others], preview.left) == (["generated.txt", "theirs.txt"], ["theirs.txt"])
     assert repo.read("b.txt") == "b\n"
     assert (repo.has("generated.txt"), repo.has("theirs.txt")) == (False, True)
 
@@ -195,3 +197,58 @@ async def test_a_rename_that_the_file_system_cannot_see_does_not_delete_the_file
         await worker.undo()
 
     assert repo.read("B.txt") == "b\n"
+
+
+@pytest.mark.parametrize("bits", [0o600, 0o700, 0o664], ids=oct)
+@pytest.mark.parametrize("known", [True, False], ids=["chmod after a checkpoint", "before any"])
+async def test_a_deleted_file_returns_with_its_permissions(repo, worker, bits, known):
+    if known:
+        await worker.checkpoints.take(repo.root)
+    (repo.root / "b.txt").chmod(bits)
+    async with worker.turn("b.txt"):
+        (repo.root / "b.txt").unlink()
+    await worker.undo()
+    assert (repo.root / "b.txt").stat().st_mode & 0o777 == bits
+
+
+async def test_redo_brings_a_private_file_back_private(repo, worker):
+    async with worker.turn("key"):
+        repo.write({"key": "secret\n"})
+    (repo.root / "key").chmod(0o600)
+    await worker.undo()
+    await worker.redo()
+    assert (repo.root / "key").stat().st_mode & 0o777 == 0o600
+
+
+async def test_a_file_that_the_turn_rewrote_for_all_to_read_is_private_again(repo, worker):
+    (repo.root / "b.txt").chmod(0o600)
+    async with worker.turn("b.txt"):
+        repo.write({"b.txt": "changed\n"})
+        (repo.root / "b.txt").chmod(0o644)
+    await worker.undo()
+    assert (repo.root / "b.txt").stat().st_mode & 0o777 == 0o600
+
+
+async def test_the_order_of_steps_is_not_the_clocks(repo, worker, monkeypatch):
+    for text, now in (("one\n", 2e9), ("two\n", 1e9)):
+        monkeypatch.setattr("peon_tui.workspace.snapshots.time", Mock(time=lambda now=now: now))
+        async with worker.turn("b.txt"):
+            repo.write({"b.txt": text})
+    assert (await worker.undo()).turns == [2]
+    assert (await worker.undo()).turns == [1]
+    assert (await worker.redo()).turns == [1]
+
+
+async def test_edits_to_a_renamed_file_go_back_with_it(repo, worker):
+    async with worker.turn("a.txt", "moved.txt"):
+        (repo.root / "a.txt").rename(repo.root / "moved.txt")
+        repo.edit("moved.txt", "line 1", "the agent's")
+    repo.edit("moved.txt", "line 30", "the user's")
+    before = repo.files()
+
+    await worker.undo()
+
+    assert not repo.has("moved.txt")
+    assert repo.read("a.txt") == LINES.replace("line 30\n", "the user's\n")
+    await worker.redo()
+    assert repo.files() == before

@@ -5,7 +5,6 @@ the user's hooks cannot be repeated unasked, so it `rolls_back`, and comes first
 """
 
 import asyncio
-import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -100,9 +99,6 @@ class RecordReversal(_Step):
         if not self.step.folder.is_dir():
             raise Abandoned(f"The folder {self.step.folder} no longer exists.")
         history = await context.folders.checkpoints.history(self.step.folder, self.thread_id)
-        await history.record(
-            Step(self.step.kind, self.step.number, self.step.folder, self.step.before)
-        )
         await history.record(self.step)
 
 
@@ -167,8 +163,6 @@ class EraseThread(_Step):
     """Deletes a thread, with its attachments and its checkpoints."""
 
     thread_id: str
-    folder: Path
-    """In the repository that has its checkpoints."""
     type: Literal["erase thread"] = "erase thread"
 
     async def apply(self, context: StepContext) -> None:
@@ -178,8 +172,11 @@ class EraseThread(_Step):
         # Its images may first have been pasted into a new thread that was never stored.
         for gone in {self.thread_id, *await folders.store.abandoned(attachments.thread_ids())}:
             attachments.delete(gone)
-        with contextlib.suppress(WorkspaceError):  # outside git, or its folder has gone
-            await (await folders.checkpoints.history(self.folder, self.thread_id)).forget()
+        try:
+            await folders.checkpoints.forget(self.thread_id)
+        except WorkspaceError as error:
+            text = f"The thread is deleted, but its checkpoints could not all be erased. {error}"
+            raise Abandoned(text) from error
 
 
 @dataclass(frozen=True)

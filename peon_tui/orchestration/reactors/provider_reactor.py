@@ -208,8 +208,13 @@ class ProviderReactor:
         for step in self._steps:
             try:
                 await step.after(thread, turn)
-            except Exception:
+            except Exception as error:
                 log.exception("A step after a turn failed")
+                text = storable(
+                    f"A step after turn {turn} failed: {str(error) or type(error).__name__}"
+                )
+                notice = pe.Notice(text=text, level="warning")
+                await self._insist(cmd.AddNotice(thread_id=thread.id, notice=notice))
         await self._insist(cmd.SettleTurn(thread_id=thread.id, turn=turn))
 
     async def _insist(self, command: cmd.Command) -> None:

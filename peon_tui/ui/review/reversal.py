@@ -119,8 +119,8 @@ def _sections(preview: Preview) -> list[Section]:
     folder = wording.folder_name(str(preview.plan.folder))
     idle = not (preview.changes or preview.conflicts or preview.left)
     meanwhile = (
-        f"{counted(len(preview.others), 'file')} changed meanwhile, by a command or by someone "
-        "else. Tick below those that should go back too."
+        f"{counted(len(preview.others), 'file')} changed meanwhile in ways that the agent's edits "
+        "do not explain. Tick below those that should go back too."
     )
     return [
         listing("No file can change while these conflict with later edits:", conflicts, "error"),
@@ -133,11 +133,11 @@ def _sections(preview: Preview) -> list[Section]:
 
 
 def _ticks(preview: Preview) -> list[Item[Answer]]:
-    left, about = set(preview.left), piece("changed meanwhile", MUTED)
+    left = set(preview.left)
 
-    def tick(label: str, paths: Collection[str]) -> Item[Answer]:
+    def tick(label: str, paths: Collection[str], about: str = "") -> Item[Answer]:
         box = "[x]" if left.isdisjoint(paths) else "[ ]"
-        return Item(Toggle(frozenset(paths)), piece(f"{box} {label}"), about)
+        return Item(Toggle(frozenset(paths)), piece(f"{box} {label}"), piece(about, MUTED))
 
-    each = [tick(shown(path), [path]) for path in preview.others]
+    each = [tick(shown(path), [path], doubt) for path, doubt in preview.others.items()]
     return [tick(f"All {len(each):,} files", preview.others), *each] if each[1:] else each

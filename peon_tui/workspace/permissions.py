@@ -1,0 +1,57 @@
+"""The permissions of a checkout's files, of which git stores only the executable bit.
+
+Looking at every file would cost more than the rest of a checkpoint. So what was seen is kept
+beside the checkout's private index, and only the files that git finds touched are looked at again.
+"""
+
+import json
+import os
+import stat
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+# Git may compare times by the second, and then misses a `chmod` that follows a change closely.
+_SETTLED_SECONDS = 2
+
+
+def usual_permissions(umask: int, *, executable: bool) -> int:
+    return (0o777 if executable else 0o666) & ~umask
+
+
+@dataclass
+class PermissionCache:
+    unusual: dict[str, int] = field(default_factory=dict)  # those that the umask does not give
+    recent: list[str] = field(default_factory=list)  # to be looked at again, touched or not
+
+    @classmethod
+    def load(cls, file: Path, index: Path) -> Self | None:
+        """None unless it was saved with this very index."""
+        with suppress(OSError, ValueError):
+            identity, unusual, recent = json.loads(file.read_bytes())
+            if identity == _identity(index):
+                return cls(unusual, recent)
+        return None
+
+    def update(self, seen: Mapping[str, os.stat_result | None], umask: int, now: float) -> None:
+        self.recent = []
+        for path, found in seen.items():
+            self.unusual.pop(path, None)
+            if found and stat.S_ISREG(found.st_mode):
+                bits = stat.S_IMODE(found.st_mode)
+                if bits != usual_permissions(umask, executable=bool(bits & stat.S_IXUSR)):
+                    self.unusual[path] = bits
+                if found.st_ctime > now - _SETTLED_SECONDS:
+                    self.recent.append(path)
+
+    def save(self, file: Path, index: Path, draft: Path) -> None:
+        draft.write_text(json.dumps([_identity(index), self.unusual, self.recent]))
+        file.parent.mkdir(exist_ok=True)
+        draft.replace(file)
+
+
+def _identity(index: Path) -> list[int]:
+    found = index.stat()
+    return [found.st_ino, found.st_mtime_ns, found.st_size]
