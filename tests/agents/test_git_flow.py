@@ -49,12 +49,12 @@ async def test_edit_in_a_worktree_then_review_undo_redo_and_merge(core, model, s
 
     preview = await core.changes.preview_undo(id)
     await core.changes.apply(id, preview)
-    assert preview.left == ["made.txt"]
+    assert not (preview.others or (tree / "made.txt").exists())
     assert (tree / "notes.txt").read_text() == "one\ntwo\nthree\n"
 
     await core.changes.apply(id, await core.changes.preview_redo(id))
     await edit(core, model, id, "notes.txt:3 this one too", "three", "THREE")
-    assert "The user restored the changes of turn 2 to notes.txt." in model.requests[-1].prompt
+    assert "The user restored the changes of turn 2 to made.txt, notes.txt." in model.requests[-1].prompt
 
     assert not (await core.worktrees.merge(id, "Shout")).kept_for
     assert sandbox.git("show", "main:notes.txt") == "one\nTWO\nTHREE\n"
@@ -63,6 +63,26 @@ async def test_edit_in_a_worktree_then_review_undo_redo_and_merge(core, model, s
     await edit(core, model, id, "And the first", "one", "ONE")
     assert (sandbox.project / "notes.txt").read_text() == "ONE\nTWO\nTHREE\n"
     assert "Shout the second line" in model.requests[-1].text
+
+
+@each_agent
+@pytest.mark.parametrize("user_too", [False, True], ids=["alone", "with the user"])
+async def test_the_reported_patch_tells_the_agents_edit_from_the_users(
+    core, model, sandbox, agent, user_too
+):
+    notes = sandbox.project / "notes.txt"
+    notes.write_text(first := "one\n\tindented\ntwo\n\tand again\nthree\nno newline")
+    await core.projects.trust(str(sandbox.project))
+    id = await start_thread(core, sandbox.project, None, agent=agent, mode="full")
+    # To peon, a command in the user's checkout is no different from the user.
+    meanwhile = [Run("echo mine > new; cat notes.txt >> new; mv new notes.txt")] * user_too
+    await edit(core, model, id, "Shout", "two", "TWO", *meanwhile)
+
+    preview = await core.changes.preview_undo(id)
+    await core.changes.apply(id, preview)
+
+    assert preview.left == ["notes.txt"] * user_too
+    assert notes.read_text().removesuffix("\n") == "mine\n" * user_too + first
 
 
 @each_agent

@@ -134,8 +134,10 @@ async def test_a_turn_cut_short_by_a_crash_gets_its_checkpoint_at_recovery(
 
         async def main():
             async with open_core(load_config(Paths.of_user())) as core:
-                await send(core, {id!r}, "write a.txt one && say written && wait")
-                await core.engine.wait_until({id!r}, lambda thread: thread.size == 3)
+                await send(core, {id!r}, "write a.txt one && write b.txt two && say so && wait")
+                await core.engine.wait_until({id!r}, lambda thread: thread.size == 4)
+                with open({str(project / "b.txt")!r}, "a") as file:
+                    file.write("the user's, before the next start")
                 os._exit(9)
 
         asyncio.run(main())
@@ -146,9 +148,10 @@ async def test_a_turn_cut_short_by_a_crash_gets_its_checkpoint_at_recovery(
     assert await process.wait() == 9
     await core.engine.wait_until(id, lambda thread: thread.outcome and not thread.busy)
 
-    await undo(core, id)
+    assert (await undo(core, id)).left == ["b.txt"]
 
     assert not (project / "a.txt").exists()
+    assert "the user's" in (project / "b.txt").read_text()
 
 
 async def test_the_first_checkpoint_is_taken_early_only_in_a_trusted_project(
