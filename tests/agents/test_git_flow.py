@@ -54,7 +54,10 @@ async def test_edit_in_a_worktree_then_review_undo_redo_and_merge(core, model, s
 
     await core.changes.apply(id, await core.changes.preview_redo(id))
     await edit(core, model, id, "notes.txt:3 this one too", "three", "THREE")
-    assert "The user restored the changes of turn 2 to made.txt, notes.txt." in model.requests[-1].prompt
+    assert (
+        "The user restored the changes of turn 2 to made.txt, notes.txt."
+        in model.requests[-1].prompt
+    )
 
     assert not (await core.worktrees.merge(id, "Shout")).kept_for
     assert sandbox.git("show", "main:notes.txt") == "one\nTWO\nTHREE\n"
