@@ -12,6 +12,7 @@ from peon_tui.workspace.diff import Delta, delta_of
 from peon_tui.workspace.errors import NotARepository, file_errors
 from peon_tui.workspace.history import History, Step
 from peon_tui.workspace.objects import Objects, folder_key, is_empty_tree
+from peon_tui.workspace.project_root import is_only_under_home
 from peon_tui.workspace.repository import Checkout
 from peon_tui.workspace.snapshots import (
     Checkpoint,
@@ -44,6 +45,8 @@ class Checkpoints:
         known = self._checkouts.get(folder)
         if not (known and known.git_dir.is_dir() and folder.is_dir()):
             known = self._checkouts[folder] = await Checkout.containing(folder)
+            if is_only_under_home(folder, known):
+                del self._checkouts[folder]  # it may get a repository of its own
         return known
 
     async def objects(self, folder: Path) -> Objects:
@@ -53,6 +56,11 @@ class Checkpoints:
     async def take(self, folder: Path) -> Checkpoint:
         """The present files of the checkout that holds `folder`."""
         checkout = await self.checkout(folder)
+        if is_only_under_home(folder, checkout):
+            raise NotARepository(
+                f"{folder} is in no git repository but that of your home folder, "
+                "whose other files peon does not copy. Run `git init` there."
+            )
         objects = await self.objects(folder)
         async with self._snapshotting[checkout.root], objects.locked():
             return await take_snapshot(objects, checkout)

@@ -2,6 +2,8 @@ import os
 import subprocess
 
 from peon_tui.cli.folders import existing_folder
+from peon_tui.domain.provider_events import TurnComplete
+from tests.driving import at_rest, said, start_thread
 
 
 def git(folder, *arguments):
@@ -68,3 +70,25 @@ async def test_a_path_typed_in_another_letter_case_is_the_same_project(core, pro
 
         assert await core.projects.root(typed / "src") == str(project)
         assert existing_folder(str(typed / "src")) == str(project / "src")
+
+
+async def test_no_checkpoint_copies_the_rest_of_home_even_where_all_of_it_was_trusted(
+    core, adapter, config, home
+):
+    home = home.resolve()
+    git(home, "init")
+    (home / "key").write_text("secret")
+    (scratch := home / "scratch").mkdir()
+    await core.projects.trust(str(home))
+
+    await core.checkpoints.prepare(str(home), str(scratch))
+    thread_id = await start_thread(core, home, cwd=str(scratch))
+    await adapter.called("start_session")
+    adapter.feed(thread_id, TurnComplete())
+
+    assert (await at_rest(core, thread_id)).outcome == "completed"
+    assert "Run `git init` there" in (await said(core, thread_id, "Notice"))[0]
+    assert not [file for file in config.paths.data.rglob("objects/*/*") if file.is_file()]
+
+    git(scratch, "init")
+    assert (await core.folders.checkpoints.checkout(scratch)).root == scratch
