@@ -14,6 +14,7 @@ from typing import Literal
 
 from peon_tui import __version__
 from peon_tui.cli.common import say
+from peon_tui.cli.doctor_keys import undelivered_keys
 from peon_tui.cli.exits import ExitCode
 from peon_tui.config import Config, ConfigError
 from peon_tui.domain.agents import AgentProfile
@@ -54,6 +55,7 @@ async def _report(config: Config) -> int:
     running = [asyncio.create_task(check) for check in checks]
     say(f"peon {__version__}\n")
     shown = [_show(finding) for finding in (_settings(config), *_terminal(), *await _tmux())]
+    shown += [_show(Finding("doubtful", "keys", text)) for text in undelivered_keys(config)]
     shown += [_show(await check) for check in running]
     if absent := [agent.name for agent in agents if agent not in wanted]:
         _show(Finding("absent", "not found", ", ".join(absent)))

@@ -3,6 +3,8 @@
 import re
 import sys
 
+import pytest
+
 from tests.cli.conftest import PEON
 from tests.cli.terminal import Terminal
 
@@ -61,3 +63,15 @@ def test_the_app_takes_keys_where_the_loop_cannot_watch_the_terminal(peon, proje
         terminal.until("❯ typed")
         terminal.type("\x11")
         assert terminal.exit_status() == 0
+
+
+@pytest.mark.parametrize("has_kitty_keys", [True, False])
+def test_doctor_says_which_keys_will_not_arrive(peon, project, has_kitty_keys):
+    with Terminal([*PEON, "doctor"], project, size=(120, 60), ZELLIJ="0") as terminal:
+        terminal.until(lambda: b"\x1b[?u\x1b[c" in terminal.output)
+        terminal.type("\x1b[?0u" * has_kitty_keys + "\x1b[?62c")
+        assert terminal.exit_status() == 0
+        assert terminal.modes == terminal.modes_at_start
+
+    assert b"Ctrl+Q does not arrive: use /quit" in terminal.output
+    assert (b"Shift+Enter does not arrive: use Ctrl+J" in terminal.output) != has_kitty_keys

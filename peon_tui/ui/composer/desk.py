@@ -51,6 +51,9 @@ class Desk(Steady):
         self._command_names = {command.name for command in commands}
         self._send_key = next(iter(keys.get("send", ())), "/send")
         self._steer_key = next(iter(keys.get("steer", ())), "/steer")
+        if any(command.name == "steer" and not command.key for command in commands):
+            # A command lists only the keys that this terminal delivers.
+            self._steer_key = "/steer"
         self._can_steer = False
         self._doubted = ""
         """The word that was held back as a misspelt command, until the draft is edited."""

@@ -35,6 +35,13 @@ def test_the_help_offers_no_key_that_zellij_keeps_and_says_why(config):
     assert "Ctrl+Q ends all of zellij" in " ".join(lines)
 
 
+async def test_the_composer_offers_no_key_that_zellij_keeps(open_app, threads, config, monkeypatch):
+    keymap = Keymap.of(config, key_limits(ZELLIJ))
+    monkeypatch.setattr(Keymap, "of", lambda *_: keymap)
+    user = await open_app(thread_id=await threads.working("Work"))
+    await user.sees("/steer steers the turn")
+
+
 def test_the_user_may_have_another_use_for_a_spare_key(config):
     assert ACTIONS["newline"].spare in Keymap.of(config).keys["newline"]
     keys = Keymap.of(replace(config, keys={"send": "alt+enter"})).keys
