@@ -72,13 +72,18 @@ class Folders:
         return [t for t, home in homes if Path(home).is_relative_to(worktree.path)]
 
     async def working_in(self, folder: str | Path) -> list[Thread]:
-        """The threads, of any process, that have a turn running in the same checkout."""
+        """The threads, of any process, whose agents may be at work in the same checkout."""
         root = await self.root(Path(folder))
-        busy = [thread for thread in await self.store.live_threads() if thread.busy]
+        busy = [thread for thread in await self.store.live_threads() if thread.busy or thread.lent]
         return [t for t in busy if not t.wants_worktree and await self.root(Path(t.cwd)) == root]
 
     async def require_rest(self, folder: str | Path, action: str) -> None:
         if working := await self.working_in(folder):
+            if working[0].lent:
+                raise PeonError(
+                    f'"{working[0].title}" is open in {working[0].agent}\'s own app, in {folder}. '
+                    f"Leave that, then {action}."
+                )
             raise PeonError(
                 f'"{working[0].title}" has a turn running in {folder}. '
                 f"Stop it or let it finish, then {action}."
