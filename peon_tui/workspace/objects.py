@@ -76,7 +76,7 @@ class Objects:
         self.git = Git.private(directory)
         self.packs = directory / "objects" / "pack"
         self.indexes = directory / "indexes"
-        self.permissions = directory / "permissions"
+        self.index_notes = directory / "index-notes"
         self.scratch = directory / "scratch"
         self.damage_marker = directory / "has-empty-checkpoints"
 

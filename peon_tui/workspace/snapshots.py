@@ -19,8 +19,8 @@ from pathlib import Path
 from peon_tui.workspace.diff import EXECUTABLE, SYMLINK, Change, Entry, delta_of
 from peon_tui.workspace.errors import WorkspaceError, file_errors, some_of
 from peon_tui.workspace.git import Git, join_names, split_names
+from peon_tui.workspace.index_notes import IndexNotes, usual_permissions
 from peon_tui.workspace.objects import Objects, folder_key
-from peon_tui.workspace.permissions import PermissionCache, usual_permissions
 from peon_tui.workspace.repository import Checkout, ignored_in
 
 MB = 1024 * 1024
@@ -69,6 +69,7 @@ class _Listing:
 @dataclass
 class _Update:
     store: list[str]
+    new: set[str]  # those to store that the index lacks
     drop: set[str]
     skipped: set[str]
     seen: dict[str, os.stat_result | None]  # each file that was looked at
@@ -166,40 +167,48 @@ async def _snapshot(objects: Objects, checkout: Checkout, index: Path) -> Checkp
         update = await asyncio.to_thread(
             _plan_update, root, listing, known, touched, objects.directory.parent
         )
-        cache_file, umask = objects.permissions / index.name, objects.umask
-        cache = await asyncio.to_thread(PermissionCache.load, cache_file, draft)
+        notes_file, umask = objects.index_notes / index.name, objects.umask
+        notes = await asyncio.to_thread(IndexNotes.load, notes_file, draft) or IndexNotes()
         await _update_index(git, update, bulk=not any(objects.packs.iterdir()))
         tree = await git.text("write-tree")
+        gained, lost = await _names_gained_and_lost(git, tree, known_names, notes)
 
-        def note_permissions() -> dict[str, int]:
-            again = cache.recent if cache else split_names(known_names)
+        def prove_and_note() -> None:
+            _prove(root, gained, lost, update, began)
+            again = notes.recent if notes.tree else split_names(known_names)
             seen = _look_at(root, set(again) - update.seen.keys()) | update.seen
-            noted = cache or PermissionCache()
-            noted.update(seen | dict.fromkeys(update.drop), umask, began)
-            with objects.scratch_file() as cache_draft:
-                noted.save(cache_file, draft, cache_draft)
-            return noted.unusual
+            notes.update(seen | dict.fromkeys(update.drop), umask, began)
+            notes.tree, notes.files = tree, known_names.count(0) + len(gained) - len(lost)
+            with objects.scratch_file() as notes_draft:
+                notes.save(notes_file, draft, notes_draft)
 
-        held, permissions = await asyncio.gather(
-            git.run("ls-tree", "-r", "-z", "--name-only", tree), asyncio.to_thread(note_permissions)
-        )
-        await asyncio.to_thread(_prove, root, held, known_names, update, began)
+        await asyncio.to_thread(prove_and_note)
         draft.replace(index)
     ignored, skipped = frozenset(listing.ignored), frozenset(update.skipped)
-    return Checkpoint(tree, head, ignored, skipped, began, umask, permissions, proven=True)
+    return Checkpoint(tree, head, ignored, skipped, began, umask, notes.unusual, proven=True)
 
 
-def _prove(root: Path, held: bytes, known: bytes, update: _Update, began: float) -> None:
-    """Raise unless the tree holds the names that the index knew, as updated, and no others."""
-    gained, lost = _unshared(held, known)
-    new = set(update.store) - gained - lost
-    if new:  # each is in both lists or in neither
-        new -= set(split_names(held))
-    missing = new | (lost - update.drop)
+async def _names_gained_and_lost(
+    git: Git, tree: str, known: bytes, notes: IndexNotes
+) -> tuple[set[str], set[str]]:
+    """How the tree's names differ from those that the index knew. Read from the tree itself."""
+    if not (notes.tree and notes.files == known.count(0)):
+        held = await git.run("ls-tree", "-r", "-z", "--name-only", tree)
+        return await asyncio.to_thread(_unshared, held, known)
+    if tree == notes.tree:
+        return set(), set()
+    fields = await git.names("diff-tree", "-r", "--name-status", notes.tree, tree)
+    changes = list(zip(fields[::2], fields[1::2], strict=True))
+    return {p for kind, p in changes if kind == "A"}, {p for kind, p in changes if kind == "D"}
+
+
+def _prove(root: Path, gained: set[str], lost: set[str], update: _Update, began: float) -> None:
+    """Raise unless the tree gained and lost just the names that the update asked for."""
+    missing = (update.new - gained) | (lost - update.drop)
     for path, found in _look_at(root, missing.intersection(update.store)).items():
         if found is None or found.st_ctime >= began:  # it was removed while git worked
             missing.remove(path)
-    if wrong := missing | gained.difference(update.store) | (update.drop - lost):
+    if wrong := missing | (gained - update.new) | (update.drop - lost):
         raise WorkspaceError(
             "The checkpoint that git stored does not match the folder, "
             f"at {some_of(sorted(wrong))}. Run `peon doctor`."
@@ -314,8 +323,8 @@ def _plan_update(
         total += size
         if total > MAX_UNTRACKED_BYTES:
             skipped.add(path)
-    store = sorted(stale - drop - skipped)
-    return _Update(store, (drop | skipped) & known.union(touched), skipped, seen)
+    store, held = stale - drop - skipped, known.union(touched)
+    return _Update(sorted(store), store - held, (drop | skipped) & held, skipped, seen)
 
 
 async def _update_index(git: Git, update: _Update, *, bulk: bool) -> None:

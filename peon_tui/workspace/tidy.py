@@ -122,7 +122,7 @@ def _remove_leftovers(objects: Objects) -> None:
             with suppress(FileNotFoundError):
                 if file.stat().st_ctime < time.time() - days * _DAY:
                     shutil.rmtree(file) if file.is_dir() else file.unlink()
-    for file in objects.permissions.glob("*"):
+    for file in objects.index_notes.glob("*"):
         if not (objects.indexes / file.name).exists():
             file.unlink(missing_ok=True)
     for keep in objects.packs.glob("*.keep"):

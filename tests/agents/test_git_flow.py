@@ -8,6 +8,8 @@ from unittest import mock
 import pytest
 
 from peon_tui.config import Paths, load_config
+from peon_tui.domain.commands import UpdateThread
+from peon_tui.domain.state import Settings
 from peon_tui.wiring import open_core
 from tests.agents.stub import Edit, Read, Run, Say
 from tests.driving import at_rest, send, start_thread
@@ -63,6 +65,7 @@ async def test_edit_in_a_worktree_then_review_undo_redo_and_merge(core, model, s
     assert sandbox.git("show", "main:notes.txt") == "one\nTWO\nTHREE\n"
     assert not tree.exists()
 
+    await core.engine.dispatch(UpdateThread(thread_id=id, settings=Settings(mode="edits")))
     await edit(core, model, id, "And the first", "one", "ONE")
     assert (sandbox.project / "notes.txt").read_text() == "ONE\nTWO\nTHREE\n"
     assert "Shout the second line" in model.requests[-1].text

@@ -11,6 +11,7 @@ from peon_tui.workspace.errors import WorkspaceError
 from peon_tui.workspace.git import Git, split_names
 from peon_tui.workspace.programs import run_program
 from peon_tui.workspace.self_test import try_checkpoints
+from tests.workspace.release import EMPTY_TREE
 
 
 @pytest.mark.parametrize("first", [True, False], ids=["first", "later"])
@@ -21,6 +22,18 @@ async def test_a_checkpoint_that_lacks_a_listed_file_is_an_error(repo, worker, m
     real = snapshots.join_names
     monkeypatch.setattr(snapshots, "join_names", lambda names: real(set(names) - {"new.txt"}))
     with pytest.raises(WorkspaceError, match=r"does not match the folder, at new\.txt\."):
+        await worker.checkpoints.take(repo.root)
+
+
+async def test_an_empty_tree_from_a_sound_index_is_an_error(repo, worker, monkeypatch):
+    await worker.checkpoints.take(repo.root)
+    real = Git.text
+
+    async def text(git, *args, **options):
+        return EMPTY_TREE if args == ("write-tree",) else await real(git, *args, **options)
+
+    monkeypatch.setattr(Git, "text", text)
+    with pytest.raises(WorkspaceError, match="does not match the folder"):
         await worker.checkpoints.take(repo.root)
 
 

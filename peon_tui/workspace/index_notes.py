@@ -1,7 +1,7 @@
-"""The permissions of a checkout's files, of which git stores only the executable bit.
+"""What peon notes beside a private index: the tree it was proven to give, and files' permissions.
 
-Looking at every file would cost more than the rest of a checkpoint. So what was seen is kept
-beside the checkout's private index, and only the files that git finds touched are looked at again.
+Git stores only the executable bit, and looking at every file would cost more than the rest of a
+checkpoint. With these notes, only the files that git finds touched are looked at again.
 """
 
 import json
@@ -22,17 +22,19 @@ def usual_permissions(umask: int, *, executable: bool) -> int:
 
 
 @dataclass
-class PermissionCache:
+class IndexNotes:
     unusual: dict[str, int] = field(default_factory=dict)  # those that the umask does not give
     recent: list[str] = field(default_factory=list)  # to be looked at again, touched or not
+    tree: str = ""
+    files: int = 0  # how many the tree holds
 
     @classmethod
     def load(cls, file: Path, index: Path) -> Self | None:
         """None unless it was saved with this very index."""
         with suppress(OSError, ValueError):
-            identity, unusual, recent = json.loads(file.read_bytes())
+            identity, *fields = json.loads(file.read_bytes())
             if identity == _identity(index):
-                return cls(unusual, recent)
+                return cls(*fields)
         return None
 
     def update(self, seen: Mapping[str, os.stat_result | None], umask: int, now: float) -> None:
@@ -47,7 +49,7 @@ class PermissionCache:
                     self.recent.append(path)
 
     def save(self, file: Path, index: Path, draft: Path) -> None:
-        draft.write_text(json.dumps([_identity(index), self.unusual, self.recent]))
+        draft.write_text(json.dumps([_identity(index), *vars(self).values()]))
         file.parent.mkdir(exist_ok=True)
         draft.replace(file)
 
