@@ -24,6 +24,7 @@ class Repo:
         root.mkdir(parents=True, exist_ok=True)
         repo = cls(root)
         repo.git("init", "--initial-branch=main", *options)
+        repo.git("config", "maintenance.auto", "false")  # it would write in the background
         repo.git("config", "user.name", "Test")
         repo.git("config", "user.email", "test@example.com")
         if files:
