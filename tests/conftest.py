@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import settings
 
+from peon_tui.cli import tuning
 from peon_tui.config import Paths, load_config
 from peon_tui.wiring import open_core
 from tests.fakes import FakeAdapter
@@ -8,6 +9,8 @@ from tests.world import link_tools, living_in, make_project, start_tasks_as_the_
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+# Textual reads its frame rate once, on import.
+tuning.prepare_for_app()
 
 
 @pytest.fixture(autouse=True)

@@ -3,7 +3,7 @@
 from textual.keys import key_to_character
 
 MODIFIERS = {"shift": 1, "alt": 2, "ctrl": 4, "super": 8}
-TEXT_KEYS = {"enter": "\r", "tab": "\t", "backspace": "\x7f", "space": " "}
+TEXT_KEYS = {"enter": "\r", "tab": "\t", "backspace": "\x7f", "space": " ", "underscore": "_"}
 # The number and the final character of each key's sequence.
 FUNCTION_KEYS = {
     "escape": (27, "u"),

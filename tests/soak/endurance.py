@@ -18,6 +18,7 @@ from peon_tui.ui.app import PeonApp
 from peon_tui.ui.launch import Launch
 from peon_tui.wiring import open_core
 from tests.driving import send, start_thread
+from tests.ui.headless import run_app
 from tests.world import scratch_project
 
 THREADS = 20
@@ -48,7 +49,7 @@ async def endure(project, minutes):
         await core.projects.trust(str(project))
         ids = [await start_thread(core, project, None) for _ in range(THREADS)]
         app = PeonApp(config, Launch(str(project), "scripted"), lambda: asyncio.sleep(0, core))
-        async with app.run_test(size=(120, 40)), asyncio.TaskGroup() as group:
+        async with run_app(app, (120, 40)), asyncio.TaskGroup() as group:
             await app.ready.wait()
             churning = [group.create_task(churn(core, id, rng)) for id in ids]
             began = time.monotonic()

@@ -8,6 +8,7 @@ from peon_tui.ui import controls, mishaps, moment
 from peon_tui.ui.app import PeonApp
 from peon_tui.ui.launch import Launch
 from peon_tui.ui.pane import view
+from tests.ui.headless import run_app
 from tests.ui.user import User
 
 NEVER = 3600
@@ -40,11 +41,9 @@ async def open_app(core, config, project, caplog):
 
     async def run(app, size, running):
         # An app is entered and left in one task, since it sets context variables.
-        async with app.run_test(size=size, notifications=True) as pilot:
+        async with run_app(app, size) as pilot:
             running.set_result((pilot, contextvars.copy_context()))
             await finished.wait()
-            # A real exit ends the handlers before it closes the screens. `run_test` does not.
-            app.workers.cancel_all()
 
     async def connect_at_once():
         return core

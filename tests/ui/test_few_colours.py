@@ -5,6 +5,7 @@ from textual.color import Color
 
 from peon_tui.ui.few_colours import NearestColours, colour_filters
 from peon_tui.ui.transcript.palette import Palette
+from tests.ui.headless import run_app
 from tests.ui.transcript.window import TranscriptApp
 
 
@@ -29,7 +30,7 @@ class InFewColours(TranscriptApp):
 @pytest.mark.parametrize("theme", ["peon-dark", "peon-light", "nord"])
 async def test_added_rows_stay_green_and_removed_rows_red(theme):
     (app := InFewColours()).theme = theme
-    async with app.run_test():
+    async with run_app(app):
         inks = ["added", "added_words", "removed", "removed_words"]
         segments = [Segment("a", Palette(app.view).style(ink)) for ink in inks]
     rounded = NearestColours().apply(segments, Color(0, 0, 0))
@@ -49,7 +50,7 @@ async def test_sixteen_colours_keep_a_diffs_green_and_red_and_all_text_legible(t
     (app := InSixteenColours()).theme = theme
     inks = ["added keyword", "added added_words", "removed string", "removed removed_words"]
     inks += ["", "muted", "faint", "selected", "match", "prompt accent"]
-    async with app.run_test():
+    async with run_app(app):
         segments = [Segment("a", Palette(app.view).style(ink)) for ink in inks]
         for each in app.get_line_filters():
             segments = each.apply(segments, Color(0, 0, 0))

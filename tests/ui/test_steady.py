@@ -1,6 +1,7 @@
 from textual.app import App
 
 from peon_tui.ui.steady import Steady
+from tests.ui.headless import run_app
 
 
 class Sign(Steady):
@@ -17,7 +18,7 @@ async def test_its_lines_are_reused_until_it_is_refreshed_resized_or_restyled():
     def lines():
         return sign.render_lines(sign.size.region)
 
-    async with app.run_test(size=(10, 2)) as pilot:
+    async with run_app(app, (10, 2)) as pilot:
         await app.mount(sign)
         await pilot.pause()
         assert lines() is lines()

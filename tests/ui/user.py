@@ -2,8 +2,7 @@
 
 import asyncio
 
-from textual import events
-from textual.keys import _character_to_key
+from tests.ui import headless
 
 PATIENCE_SECONDS = 20
 
@@ -25,16 +24,13 @@ class User:
 
     def press(self, *keys):
         """All in one burst, as over a slow link."""
-        for key in keys:
-            character = key if len(key) == 1 else None
-            name = _character_to_key(key) if character else key
-            self.app.post_message(events.Key(name, character))
+        headless.press(self.app, *keys)
 
     def enter(self, text):
         self.press(*text, "enter")
 
     def paste(self, text):
-        self.app.post_message(events.Paste(text))
+        headless.paste(self.app, text)
 
     async def click(self, text):
         await self.pilot.click(offset=await self.place_of(text))

@@ -3,10 +3,8 @@
 import asyncio
 from contextlib import asynccontextmanager
 
-from textual import events
 from textual.app import App
 from textual.containers import Vertical
-from textual.keys import _character_to_key
 from textual.widgets import Static
 
 from peon_tui.domain.basics import new_id
@@ -17,6 +15,7 @@ from peon_tui.ui.composer.commands import PeonCommand
 from peon_tui.ui.composer.composer import Composer
 from peon_tui.ui.keymap import Keymap
 from peon_tui.ui.themes import THEMES
+from tests.ui.headless import paste, press, run_app
 
 COMMANDS = [
     PeonCommand("new", "New thread", "Ctrl+N"),
@@ -86,9 +85,7 @@ class User:
 
     def post(self, *keys):
         """Keys in one burst, as from a fast typist or a slow link."""
-        for key in keys:
-            named = _character_to_key(key) if len(key) == 1 else key
-            self.app.post_message(events.Key(named, key if len(key) == 1 else None))
+        press(self.app, *keys)
 
     async def press(self, *keys):
         self.post(*keys)
@@ -98,7 +95,7 @@ class User:
         await self.press(*text, *keys)
 
     async def paste(self, text):
-        self.app.post_message(events.Paste(text))
+        paste(self.app, text)
         await self.settle()
 
     async def click(self, text):
@@ -162,5 +159,5 @@ class User:
 
 @asynccontextmanager
 async def running(core, adapter, project, clock, *, size=(80, 24), keys=None, readline=False):
-    async with Host(keys or {}, readline).run_test(size=size) as pilot:
+    async with run_app(Host(keys or {}, readline), size) as pilot:
         yield User(pilot, core, adapter, project, clock)

@@ -14,6 +14,7 @@ from textual.events import Key
 from peon_tui.config import Paths, load_config
 from peon_tui.ui.app import PeonApp
 from peon_tui.ui.launch import Launch
+from tests.ui.headless import run_app
 from tests.ui.user import User
 
 class TypedInto(PeonApp):
@@ -22,7 +23,7 @@ class TypedInto(PeonApp):
 
 async def main():
     app = TypedInto(load_config(Paths.of_user()), Launch(".", "scripted"), asyncio.Event().wait)
-    async with app.run_test() as pilot:
+    async with run_app(app) as pilot:
         (user := User(pilot)).press(*"arly")
         await user.sees("❯ early")
         print(*{name.partition(".")[0] for name in sys.modules})

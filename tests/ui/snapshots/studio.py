@@ -28,6 +28,7 @@ from peon_tui.ui.launch import Launch
 from peon_tui.wiring import open_core
 from tests.driving import at_rest, start_thread
 from tests.fakes import FakeAdapter
+from tests.ui.headless import run_app
 from tests.ui.snapshots import story
 from tests.ui.user import User
 
@@ -61,7 +62,7 @@ async def open_window(core, launch, size):
     os.environ.pop("NO_COLOR", None)
     app = PeonApp(core.config, launch, connect)
     app.NOTIFICATION_TIMEOUT = 3600  # a toast must outlast a slow machine
-    async with app.run_test(size=size, notifications=True) as pilot:
+    async with run_app(app, size) as pilot:
         user = User(pilot)
         await user.until(app.ready.is_set)
         await user.catches_up()

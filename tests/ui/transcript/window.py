@@ -11,6 +11,7 @@ from peon_tui.ui.actions import ACTIONS
 from peon_tui.ui.themes import THEMES
 from peon_tui.ui.transcript.view import TranscriptView
 from tests.driving import at_rest, send, start_thread
+from tests.ui.headless import press, run_app
 
 
 def call(name, kind, text, output="", **fields):
@@ -98,7 +99,8 @@ class Window:
         await self.settle()
 
     async def press(self, *keys):
-        await self.pilot.press(*keys)
+        press(self.app, *keys)
+        await self.pilot.pause()
         await self.settle()
 
     async def click(self, text, times=1):
@@ -139,7 +141,7 @@ class Window:
 @contextlib.asynccontextmanager
 async def open_window(core, adapter, project, prompt="Fix it", size=(60, 20)):
     """On a thread whose first turn is running."""
-    async with TranscriptApp().run_test(size=size) as pilot:
+    async with run_app(TranscriptApp(), size) as pilot:
         window = Window(pilot, core, adapter, await start_thread(core, project, prompt))
         await window.reopen()
         yield window
