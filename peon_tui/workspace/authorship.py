@@ -87,10 +87,10 @@ class _Evidence:
         return [c for c in changes if not (self._by_edits(c, contents) or self._by_command(c))]
 
     def reason(self, change: Change, *, apart: bool) -> str:
-        who = UNNAMED if self._theirs.isdisjoint(change.paths) else "edited by another thread"
+        who = UNNAMED if self._theirs.isdisjoint(change.paths) else "by another thread"
         if not self._edits_of(change):
             return who
-        return f"the rest was {who}" if apart else f"also {who}"
+        return f"the rest, {who}" if apart else f"also {who}"
 
     def _edits_of(self, change: Change) -> list[Edit]:
         paths = dict.fromkeys([change.old_path, change.path])

@@ -21,7 +21,7 @@ from peon_tui.workspace.snapshots import Checkpoint
 
 THREAD_REFS = "refs/threads"
 SHOWN_REFS = "refs/shown"
-UNNAMED = "changed by a command or someone else"
+UNNAMED = "by a command or a person"
 
 
 class NoCheckpoint(WorkspaceError):

@@ -74,7 +74,7 @@ async def test_undo_previews_and_needs_consent_and_redo_goes_back(thread_that, r
     assert unasked.stdout.decode().splitlines()[1:] == [
         "  delete  a.txt  +0 −1",
         "Changed meanwhile, and left (see --all):",
-        "  other.txt: changed by a command or someone else",
+        "  other.txt: by a command or a person",
     ]
     assert peon_on_a_terminal("undo", thread.id, answers=[("Undo?", "y")])[0] == 0
     assert (repo.has("a.txt"), repo.has("other.txt")) == (False, True)

@@ -43,7 +43,7 @@ async def test_of_two_threads_in_one_file_only_the_one_is_undone(core, project, 
         adapter.feed(id, TurnComplete())
         await at_rest(core, id)
 
-    assert (await undo(core, one)).others == {"a.txt": "the rest was edited by another thread"}
+    assert (await undo(core, one)).others == {"a.txt": "the rest, by another thread"}
     assert file.read_text() == LINES.replace("line 30\n", "two\n")
     await undo(core, two)
     assert file.read_text() == LINES
