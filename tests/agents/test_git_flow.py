@@ -11,7 +11,7 @@ from peon_tui.config import Paths, load_config
 from peon_tui.domain.commands import UpdateThread
 from peon_tui.domain.state import Settings
 from peon_tui.wiring import open_core
-from tests.agents.stub import Edit, Read, Run, Say
+from tests.agents.stub import Edit, Read, Run, Say, Write
 from tests.driving import at_rest, send, start_thread
 
 each_agent = pytest.mark.parametrize("agent", ["claude", "codex"])
@@ -66,6 +66,8 @@ async def test_edit_in_a_worktree_then_review_undo_redo_and_merge(core, model, s
     assert not tree.exists()
 
     await core.engine.dispatch(UpdateThread(thread_id=id, settings=Settings(mode="edits")))
+    # The mode `full` ended with the worktree.
+    await core.engine.dispatch(UpdateThread(thread_id=id, settings=Settings(mode="edits")))
     await edit(core, model, id, "And the first", "one", "ONE")
     assert (sandbox.project / "notes.txt").read_text() == "ONE\nTWO\nTHREE\n"
     assert "Shout the second line" in model.requests[-1].text
@@ -98,11 +100,11 @@ async def test_a_sandboxed_agent_resolves_a_conflict(core, model, sandbox, agent
     notes = Path((await completed(core, id)).cwd, "notes.txt")
     await edit(core, model, id, "Shout", "two", "TWO")
     sandbox.commit("notes.txt", "one\n2\nthree\n")
-    conflict = "<<<<<<< HEAD\nTWO\n=======\n2\n>>>>>>> refs/heads/main"
-    model.script(Read(str(notes)), Edit(str(notes), conflict, "TWO 2"), Say("Resolved."))
+    model.script(Read(str(notes)), Write(str(notes), "one\nTWO 2\nthree\n"), Say("Resolved."))
 
     await core.worktrees.ask_to_resolve(id, "Shout")
     await completed(core, id)
+    assert "<<<<<<< HEAD" in model.requests[-1].text
     await core.worktrees.merge(id, "Merge main")
 
     assert (sandbox.project / "notes.txt").read_text() == "one\nTWO 2\nthree\n"
