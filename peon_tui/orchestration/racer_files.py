@@ -16,7 +16,7 @@ from peon_tui.orchestration.folders import Folders
 from peon_tui.workspace.checkpoints import Checkpoints
 from peon_tui.workspace.diff import Delta, combined
 from peon_tui.workspace.errors import WorkspaceError
-from peon_tui.workspace.furnishing import edited_ignored_files
+from peon_tui.workspace.furnishing import edited_ignored_files, unchanged_in_source
 from peon_tui.workspace.large_files import changed_large_files, store_large_files
 from peon_tui.workspace.snapshots import Checkpoint
 
@@ -88,19 +88,45 @@ class RacerFiles:
     async def unseen(self, racer: Thread, *, kept: bool) -> set[str]:
         """What has changed out of a checkpoint's sight, and would go with the worktree.
 
-        That is its ignored files and, unless it is `kept`, its large ones.
+        That is its ignored and large files, less those that come along if it is `kept`, and the
+        history of any repository that was made there.
         """
         if not (racer.race and (root := _root(racer))):
             return set()
         project = await self._checkpoints.checkout(Path(racer.project))
         checkout = await self._checkpoints.checkout(root)
         large = await self._large_paths(racer.race, root)
+        ignored = set(await edited_ignored_files(project, checkout))
         if kept:
             large = {p for p in large if (root / p).exists() and not os.access(root / p, os.R_OK)}
-        return {*large, *await edited_ignored_files(project, checkout)}
+            ignored -= await self._ignored_to_keep(racer)
+        nested = (f"{path}.git" for path in await checkout.uncommitted() if path.endswith("/"))
+        return {*large, *ignored, *nested}
+
+    async def _ignored_changes(self, racer: Thread) -> Delta:
+        """The agent's own edits to ignored files, such as `.env`. This stores their contents."""
+        if not (racer.worktree and (paths := await self._ignored_to_keep(racer))):
+            return {}
+        source = await self._folders.repository(racer, racer.worktree)
+        objects = await self._checkpoints.objects(source.root)
+        existing = [path for path in paths if os.path.lexists(source.root / path)]
+        old = await objects.store_files(source.root, existing)
+        new = await objects.store_files(Path(racer.worktree.path), paths)
+        return {path: (old.get(path), new[path]) for path in paths}
+
+    async def _ignored_to_keep(self, racer: Thread) -> set[str]:
+        """Commands and checks write ignored files too, such as a database: those must stay out."""
+        if not (racer.worktree and (root := _root(racer))):
+            return set()
+        source = await self._folders.repository(racer, racer.worktree)
+        checkout = await self._checkpoints.checkout(root)
+        steps = await (await self._folders.history(racer)).steps()
+        named = {path for step in steps for path in step.edited}
+        edited = named.intersection(await edited_ignored_files(source, checkout))
+        return unchanged_in_source(source, checkout, edited)
 
     async def large_changes(self, racer: Thread) -> Delta:
-        """The changes that `survey` cannot see for their size. This stores their contents."""
+        """The changes to keep that `survey` cannot see, to large and ignored files. Stores them."""
         if not (racer.race and (root := _root(racer))):
             return {}
         objects, checkout = (
@@ -109,7 +135,8 @@ class RacerFiles:
         )
         paths = await self._large_paths(racer.race, root)
         began = await starting_files(self._checkpoints, racer.race, root)
-        return await store_large_files(objects, checkout, began, paths)
+        ignored = await self._ignored_changes(racer)
+        return {**ignored, **await store_large_files(objects, checkout, began, paths)}
 
     async def _large_paths(self, race: Race, root: Path) -> set[str]:
         checkout, now = await self._checkpoints.checkout(root), await self._checkpoints.take(root)

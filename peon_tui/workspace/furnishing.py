@@ -10,7 +10,7 @@ import json
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -108,18 +108,36 @@ async def edited_ignored_files(project: Checkout, worktree: Checkout) -> list[st
             return False
 
     def compare() -> list[str]:
-        then = json.loads((worktree.git_dir / _READY).read_text()) if is_ready(worktree) else {}
+        then = _stamps_when_ready(worktree)
         return sorted(p for p, stamp in stamps.items() if then.get(p) != stamp and not has_copy(p))
 
     return await asyncio.to_thread(compare)
+
+
+def unchanged_in_source(source: Checkout, worktree: Checkout, paths: Iterable[str]) -> set[str]:
+    """The ignored files that the source still has as the worktree got them, or that neither had."""
+    with file_errors():
+        then = _stamps_when_ready(worktree)
+        files = {path: source.root / path for path in paths}
+        now = {path: _stamp(file) for path, file in files.items() if os.path.lexists(file)}
+    return {path for path in files if now.get(path) == then.get(path)}
+
+
+def _stamps_when_ready(worktree: Checkout) -> dict[str, list[int]]:
+    return json.loads((worktree.git_dir / _READY).read_text()) if is_ready(worktree) else {}
+
+
+def _stamp(file: Path) -> list[int]:
+    found = file.lstat()
+    return [found.st_size, found.st_mtime_ns]
 
 
 async def _ignored_stamps(worktree: Checkout) -> dict[str, list[int]]:
     names = await _ignored_with_submodules(worktree.root)
 
     def stamp() -> dict[str, list[int]]:
-        found = ((file, file.lstat()) for file in _files_outside_caches(worktree.root, names))
-        return {str(f.relative_to(worktree.root)): [s.st_size, s.st_mtime_ns] for f, s in found}
+        files = _files_outside_caches(worktree.root, names)
+        return {str(file.relative_to(worktree.root)): _stamp(file) for file in files}
 
     with file_errors():
         return await asyncio.to_thread(stamp)

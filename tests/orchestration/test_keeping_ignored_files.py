@@ -1,0 +1,53 @@
+from pathlib import Path
+
+import pytest
+
+from peon_tui.orchestration.races import Races
+from tests.racing import enlist, finish_race, start_race
+from tests.workspace.repos import Repo
+
+
+@pytest.fixture
+def config(home):
+    return enlist("hare", "snail")
+
+
+@pytest.fixture
+def core(real_core):
+    return real_core
+
+
+@pytest.fixture
+def repo(project):
+    repo = Repo(project)
+    repo.commit({".worktreeinclude": "*.local\n"})
+    files = dict.fromkeys(["keys.local", "both.local", "db.local", "idle.local"], "mine\n")
+    repo.write({".gitignore": "*.local\n", **files})
+    return repo
+
+
+async def test_the_agents_edits_to_ignored_files_are_kept_unless_the_user_made_some(core, repo):
+    work = "write keys.local new && write made.local new && write both.local new"
+    race = await start_race(core, repo.root, work, check="echo rows >> db.local")
+    hare, _ = await finish_race(core, race)
+    repo.write({"both.local": "edited meanwhile\n"})
+
+    assert (await Races(core).losses(race, hare.id))[0] == "hare: both.local, db.local"
+    prize = await Races(core).preview_keep(hare.id)
+    await Races(core).keep(hare.id)
+
+    assert [change.path for change in prize.changes] == ["keys.local", "made.local"]
+    assert {file.stem: file.read_text() for file in repo.root.glob("*.local")} == {
+        "keys": "new\n",
+        "made": "new\n",
+        "both": "edited meanwhile\n",
+        "db": "mine\n",
+        "idle": "mine\n",
+    }
+
+
+async def test_the_history_of_a_repository_in_the_winners_worktree_is_named_as_lost(core, repo):
+    race = await start_race(core, repo.root)
+    hare, _ = await finish_race(core, race)
+    Repo.create(Path(hare.cwd, "app"), {"main.py": "code\n"})
+    assert await Races(core).losses(race, hare.id) == ["hare: app/.git"]
