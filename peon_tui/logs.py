@@ -34,4 +34,5 @@ def logging_to(folder: Path) -> Iterator[None]:
         yield
     finally:
         logger.removeHandler(handler)
-        handler.close()
+        with contextlib.suppress(OSError):  # a full disk must not hide the error that names it
+            handler.close()

@@ -52,7 +52,9 @@ class Core:
         Returns the folders that could not be deleted.
         """
         await self.operations.finish_repeated("delete", thread_id)
-        names = self.worktrees.names_to_hold(await self.folders.thread(thread_id))
+        thread = await self.folders.thread(thread_id)
+        # An unfinished change to its checkout may need contents that only this thread holds.
+        names = [*self.worktrees.names_to_hold(thread), await self.folders.root_of(thread)]
         async with self.operations.hold(*names) as hold:
             thread = await self.folders.thread(thread_id)
             if thread.busy:

@@ -182,7 +182,8 @@ class Races:
             plan, over = await self._plan_keep(thread_id, root), f"{winner.agent} was kept"
             files = some_of(plan.delta)
             text = f"This thread won the race. Its changes to {files} are there now, uncommitted."
-            steps: list[OperationStep] = [WriteFiles(thread_id, plan, keep=folder)]
+            # The worktrees stay unless all of the winner's work has arrived.
+            steps: list[OperationStep] = [WriteFiles(thread_id, plan, folder, required=True)]
             for racer in racers:
                 steps += await self._leaving(racer, None if racer.id == thread_id else over)
             steps.append(RehomeTurns(thread_id, root))

@@ -75,7 +75,11 @@ class Worktrees:
         source = await Checkout.containing(origin)
         # Racers share a title, and a number would not say whose branch is whose.
         title = f"{thread.agent} {thread.title}" if thread.race else thread.title
-        async with self._operations.hold(thread_id, _worktree_list(thread)) as hold:
+        # Two projects may share a repository, and so its branches' names.
+        lists = (_worktree_list(thread), f"worktrees of {source.common_dir}")
+        async with self._operations.hold(thread_id, *lists) as hold:
+            if (await self._folders.thread(thread_id)).worktree:
+                return  # an interrupted attempt got far enough
             start = files.head if files else None
             worktree, commit = await plan_worktree(source, self._home, title, start)
             text = f"Working in a new worktree, on the branch {worktree.branch}."

@@ -107,7 +107,8 @@ async def resume_writing(objects: Objects, plan: Plan, keep: Path | None) -> Map
     with file_errors():
         await asyncio.to_thread(remove_files, plan.folder, [*drafts, *gone], keep)
     rest = await plan_changes(objects, plan.folder, [plan.delta], any_size=True)
-    await write_files(objects, rest, keep)
+    possible = {path: pair for path, pair in rest.delta.items() if path not in rest.conflicts}
+    await write_files(objects, Plan(plan.folder, possible, {}), keep)
     return rest.conflicts
 
 

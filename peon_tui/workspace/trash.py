@@ -24,10 +24,11 @@ def delete_folder(folder: Path) -> list[str]:
 
 
 def changed_since(folder: Path, moment: float) -> bool:
+    """By the time of the last change of status, which `cp -p` and `rsync` cannot set back."""
     for parent, _, files in os.walk(folder):
         for name in ("", *files):
             with contextlib.suppress(OSError):
-                if os.lstat(os.path.join(parent, name)).st_mtime > moment:
+                if os.lstat(os.path.join(parent, name)).st_ctime > moment:
                     return True
     return False
 

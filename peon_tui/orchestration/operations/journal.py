@@ -1,7 +1,7 @@
 """The operations that have begun, and whose end has not been told to the user.
 
-Each is a file of two lines of JSON: what it is, and its steps. The file's suffix counts the steps
-that are done. So progress is a rename, which is atomic and needs no free space.
+Each is a file of lines of JSON: what it is, its steps, and any warnings. The file's suffix counts
+the steps that are done. So progress is a rename, which is atomic and needs no free space.
 """
 
 import contextlib
@@ -55,6 +55,21 @@ class Record:
             return TypeAdapter(list[OperationStep]).validate_python(json.loads(text))
         except (ValidationError, json.JSONDecodeError) as error:
             raise WorkspaceError("Its plan is damaged, or is from another peon.") from error
+
+    def warn(self, text: str) -> None:
+        """Keep a warning for whoever is told that the operation has finished."""
+        # "r+" does not bring back a record that has been reported and removed.
+        with file_errors(), contextlib.suppress(FileNotFoundError), self.file.open("r+") as output:
+            output.seek(0, os.SEEK_END)
+            output.write(f"\n{json.dumps(text)}")
+
+    def warnings(self) -> list[str]:
+        warnings = []
+        with file_errors(), contextlib.suppress(FileNotFoundError):
+            for line in self.file.read_text().splitlines()[2:]:
+                with contextlib.suppress(ValueError):  # cut short, and then written again
+                    warnings.append(json.loads(line))
+        return list(dict.fromkeys(warnings))
 
     def advance(self) -> None:
         with file_errors():

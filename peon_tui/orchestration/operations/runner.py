@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+import os
 import time
 from collections.abc import AsyncIterator, Callable, Collection, Coroutine, Sequence
 from dataclasses import dataclass, field, replace
@@ -67,7 +68,7 @@ class Operations:
                     break
             await self._resume(unfinished[0].operation, self._announcer())
         for record in hold.records:
-            hold.undeleted += await self._empty_trash(record.operation)
+            hold.undeleted += await self._empty_trash(record)
         # Last of all: until its caller has the result, a repeated command must find the record.
         for record in hold.records:
             record.remove()
@@ -98,7 +99,7 @@ class Operations:
         trash = [step.trash for step in steps if isinstance(step, RemoveWorktree)]
         operation = Operation(command, thread_id, sorted(hold.names), len(steps), turns, trash)
         record = self._journal.begin(operation, steps)
-        context = self._context(operation)
+        context = self._context(record)
         if (first := steps[0]).rolls_back:
             try:
                 await first.apply(context)
@@ -136,10 +137,11 @@ class Operations:
             await self._resume(record.operation, self._announcer())
         for record in earlier():
             if record.finished:
-                left = await self._empty_trash(record.operation)
-                record.remove()
+                await self._empty_trash(record)
                 text = f"An earlier {command} was interrupted. It is finished now."
-                raise AlreadyFinished(f"{text} {undeleted_text(left)}".strip())
+                news = AlreadyFinished(" ".join([text, *record.warnings()]))
+                record.remove()
+                raise news
 
     async def recover(self) -> None:
         """Finish whatever dead processes left. What fails is said when its folder is touched."""
@@ -152,8 +154,9 @@ class Operations:
             try:
                 if not record.finished:
                     await self._resume(record.operation, None)
-                elif record.operation.began < time.time() - UNREPORTED_SECONDS:
-                    await self._empty_trash(record.operation)
+                    continue
+                self._empty_trash_meanwhile(record)
+                if record.operation.began < time.time() - UNREPORTED_SECONDS:
                     record.remove()
             except Busy:
                 continue
@@ -214,7 +217,7 @@ class Operations:
         async with self._locked(frozenset(operation.holds), waiting, None):
             records = [r for r in self._unfinished(operation.holds) if r.operation == operation]
             for record in records:
-                context = replace(self._context(operation), interrupted=True)
+                context = replace(self._context(record), interrupted=True)
                 try:
                     await self._uninterrupted(self._complete(record, record.steps(), context))
                 except Abandoned:
@@ -225,8 +228,8 @@ class Operations:
                         f"yet. {_sentence(error)} Mend that and try again. To leave the files as "
                         f"they are instead, delete {record.file}."
                     ) from error
-        if records:
-            await self._empty_trash(operation)
+        for record in records:
+            await self._empty_trash(record)
 
     async def _complete(
         self, record: Record, steps: Sequence[OperationStep], context: StepContext
@@ -244,7 +247,7 @@ class Operations:
         """If this fails too, or the step turns out to be done, the next touch takes it up."""
         await end_programs(hold.family.environment)
         try:
-            await step.recover(self._context(record.operation))
+            await step.recover(self._context(record))
         except Abandoned:
             record.remove()
         except PeonError:
@@ -264,30 +267,34 @@ class Operations:
             raise cancellation from (None if task.cancelled() else task.exception())
         task.result()
 
-    async def _empty_trash(self, operation: Operation) -> list[str]:
-        left = []
+    async def _empty_trash(self, record: Record) -> list[str]:
+        operation, left = record.operation, []
         for folder in operation.trash:
             left += await asyncio.to_thread(delete_folder, Path(folder))
         if left:
-            context = replace(self._context(operation), key=f"{operation.id}.trash")
-            await context.tell(operation.thread_id, undeleted_text(left), "warning")
+            context = replace(self._context(record), key=f"{operation.id}.trash")
+            await context.warn(operation.thread_id, undeleted_text(left))
         return left
+
+    def _empty_trash_meanwhile(self, record: Record) -> None:
+        async def empty() -> None:
+            with contextlib.suppress(PeonError):
+                await self._empty_trash(record)
+
+        if any(map(os.path.exists, record.operation.trash)):
+            self._finishing.add(task := asyncio.Task(empty()))
+            task.add_done_callback(self._finishing.discard)
 
     def _forget_unreported(self, thread_id: str) -> None:
         """Once the thread has gone on, asking again means the next thing."""
         for record in self._journal.records():
             if record.finished and record.operation.thread_id == thread_id:
-                if any(map(Path.exists, map(Path, record.operation.trash))):
-                    self._finishing.add(task := asyncio.Task(self._discard(record)))
-                    task.add_done_callback(self._finishing.discard)
+                self._empty_trash_meanwhile(record)
                 record.remove()
 
-    async def _discard(self, record: Record) -> None:
-        with contextlib.suppress(PeonError):
-            await self._empty_trash(record.operation)
-
-    def _context(self, operation: Operation) -> StepContext:
-        return StepContext(self._folders, self._attachments, f"{operation.id}.0", operation.began)
+    def _context(self, record: Record) -> StepContext:
+        key, began = f"{record.operation.id}.0", record.operation.began
+        return StepContext(self._folders, self._attachments, key, began, record.warn)
 
     def _announcer(self) -> Callable[[], None]:
         due: float | None = time.monotonic() + SLOW_WAIT_SECONDS

@@ -5,7 +5,7 @@ the user's hooks cannot be repeated unasked, so it `rolls_back`, and comes first
 """
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, ClassVar, Literal
@@ -16,7 +16,7 @@ from peon_tui.domain import commands as cmd
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.decision import Rejected
 from peon_tui.domain.state import Settings, Setup, Thread, Worktree
-from peon_tui.orchestration.folders import Folders, Level, notice_for
+from peon_tui.orchestration.folders import Folders, notice_for
 from peon_tui.orchestration.thread_copies import ThreadCopies
 from peon_tui.store.attachments import Attachments
 from peon_tui.workspace import merging
@@ -42,6 +42,7 @@ class StepContext:
     key: str
     """Names this step of this operation."""
     began: float
+    keep_warning: Callable[[str], None]
     interrupted: bool = False
     """The operation is being resumed, so the files may have changed since it was planned."""
 
@@ -59,8 +60,11 @@ class StepContext:
             elif isinstance(result, BaseException):
                 raise result
 
-    async def tell(self, thread_id: str, text: str, level: Level = "info") -> None:
-        await replace(self, key=f"{self.key}.{level}").dispatch(notice_for(thread_id, text, level))
+    async def warn(self, thread_id: str, text: str) -> None:
+        """Tell the thread, and also the user who repeats the command."""
+        self.keep_warning(text)
+        notice = notice_for(thread_id, text, "warning")
+        await replace(self, key=f"{self.key}.warning").dispatch(notice)
 
 
 class _Step:
@@ -108,6 +112,8 @@ class WriteFiles(_Step):
     plan: Plan
     keep: Path
     """A folder that stays even if it is emptied."""
+    required: bool = False
+    """If a file has to be left out, the operation is abandoned. Otherwise it goes on."""
     type: Literal["write files"] = "write files"
 
     async def apply(self, context: StepContext) -> None:
@@ -118,8 +124,10 @@ class WriteFiles(_Step):
             await write_files(objects, self.plan, self.keep)
         elif left := await resume_writing(objects, self.plan, self.keep):
             named = some_of(f"{path} ({reason})" for path, reason in left.items())
-            text = f"An interrupted change has been finished, except for {named}."
-            await context.tell(self.thread_id, text, "warning")
+            text = f"The interrupted change was not made to {named}."
+            await context.warn(self.thread_id, text)
+            if self.required:
+                raise Abandoned(text)
 
 
 @dataclass(frozen=True)
@@ -212,9 +220,12 @@ class AddWorktree(_Step):
         thread = await context.folders.engine.thread(self.thread_id)
         if thread and thread.worktree == self.worktree:
             return
+        source = await Checkout.containing(self.source) if self.source.is_dir() else None
+        if source and await source.tip_of(self.worktree.branch) not in (None, self.commit):
+            raise Abandoned(f"The worktree was not made, and {self.worktree.branch} is in use.")
         await asyncio.to_thread(delete_folder, Path(self.worktree.path))
-        if self.source.is_dir():
-            await unregister_worktree(await Checkout.containing(self.source), self.worktree)
+        if source:
+            await unregister_worktree(source, self.worktree)
             await context.folders.checkpoints.forget_folder(self.source, Path(self.worktree.path))
         raise Abandoned("The worktree was not made.")
 
@@ -237,7 +248,7 @@ class RemoveWorktree(_Step):
         if reason := await self._move_aside(context):
             text = f"The worktree {self.worktree.path} was not removed: {reason}."
             if context.interrupted or not self.required:
-                await context.tell(self.thread_id, text, "warning")
+                await context.warn(self.thread_id, text)
             if self.required:
                 raise Abandoned(text)
             return
