@@ -16,9 +16,10 @@ async def run(args: Namespace, core: Core) -> int:
     show_changes(f"Into {prize.folder}, uncommitted:", prize.changes)
     show("With the edits made by hand to:", prize.by_hand)
     show("Without what its check wrote to:", prize.by_check)
-    show("Lost with the worktrees:", await races.losses(race_of(winner), winner.id))
+    losses = await races.losses(race_of(winner), winner.id)
+    show("Lost with the worktrees:", losses)
     await require_consent("Keep it, and remove every racer's worktree?", given=args.yes)
-    undeleted = await races.keep(winner.id)
+    undeleted = await races.keep(winner.id, None if args.yes else losses)
     say(f"Changed {counted(len(prize.changes), 'file')}. The other racers are archived.")
     show_undeleted(undeleted)
     return 0

@@ -32,7 +32,7 @@ async def run(args: Namespace, core: Core) -> int:
         if not (args.discard or (can_ask and await confirm("Remove it all the same?"))):
             say(f"It stays at {thread.cwd}. To remove it: peon merge {args.id} --discard")
             return 0
-        undeleted = await core.worktrees.remove(thread.id, discard=True)
+        undeleted = await core.worktrees.remove(thread.id, discard=args.discard or losses)
     say("Removed the worktree.")
     show_undeleted(undeleted)
     return 0

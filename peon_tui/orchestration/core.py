@@ -18,7 +18,7 @@ from peon_tui.orchestration.operations.runner import Operations
 from peon_tui.orchestration.operations.steps import EraseThread, OperationStep
 from peon_tui.orchestration.projects import Projects
 from peon_tui.orchestration.reactors.agent_pool import AgentPool
-from peon_tui.orchestration.worktrees import Worktrees
+from peon_tui.orchestration.worktrees import Discard, Worktrees
 from peon_tui.store.attachments import Attachments
 from peon_tui.store.store import Store
 
@@ -45,10 +45,10 @@ class Core:
         except PeonError as error:
             raise ConfigError(str(error)) from error
 
-    async def delete_thread(self, thread_id: str, *, discard: bool = False) -> list[str]:
+    async def delete_thread(self, thread_id: str, *, discard: Discard = False) -> list[str]:
         """Remove its text from the disk. The agent's own record of the session is the agent's.
 
-        Unless `discard`, raises `WouldLoseWork` if its worktree may hold anything unmerged.
+        Raises `WouldLoseWork` if its worktree may hold anything unmerged, beyond `discard`.
         Returns the folders that could not be deleted.
         """
         await self.operations.finish_repeated("delete", thread_id)

@@ -166,10 +166,11 @@ class Races:
                 losses.append(f"{name}: {some_of(sorted(paths), _LOSSES_NAMED)}")
         return losses
 
-    async def keep(self, thread_id: str) -> list[str]:
+    async def keep(self, thread_id: str, agreed: Sequence[str] | None = None) -> list[str]:
         """Merge the work in the racer's worktree into the user's files, and end the race.
 
-        On a conflict nothing changes. Returns the folders that could not be deleted.
+        Nothing changes on a conflict, or if there are `losses` beyond those `agreed` to.
+        Returns the folders that could not be deleted.
         """
         core = self._core
         await core.operations.finish_repeated("keep", thread_id)
@@ -179,6 +180,7 @@ class Races:
         if await self._working(race):
             await self._plan_keep(thread_id, root)  # so that a conflict stops no racer
         async with self._ending(race, root) as (hold, racers):
+            await self._require_agreed(race, thread_id, agreed)
             plan, over = await self._plan_keep(thread_id, root), f"{winner.agent} was kept"
             files = some_of(plan.delta)
             text = f"This thread won the race. Its changes to {files} are there now, uncommitted."
@@ -191,11 +193,21 @@ class Races:
             await core.operations.run(hold, "keep", thread_id, steps)
         return hold.undeleted
 
-    async def discard(self, race: Race) -> None:
+    async def discard(self, race: Race, agreed: Sequence[str] | None = None) -> None:
         async with self._ending(race) as (hold, racers):
+            await self._require_agreed(race, None, agreed)
             leavings = [await self._leaving(racer, "no racer was kept") for racer in racers]
             if steps := [step for leaving in leavings for step in leaving]:
                 await self._core.operations.run(hold, "end of the race", racers[0].id, steps)
+
+    async def _require_agreed(
+        self, race: Race, winner_id: str | None, agreed: Sequence[str] | None
+    ) -> None:
+        if agreed is not None and (more := set(await self.losses(race, winner_id)) - set(agreed)):
+            raise PeonError(
+                "Nothing was changed, because the preview did not show all that would be lost "
+                f"({'; '.join(sorted(more))}). Try again."
+            )
 
     async def _plan_keep(self, thread_id: str, root: Path) -> Plan:
         folders, racer = self._core.folders, await self.racer(thread_id)

@@ -45,6 +45,9 @@ from peon_tui.workspace.worktrees import (
 
 _REMOVAL = "removal of the worktree"
 
+Discard = bool | Losses
+"""What may go with a worktree: anything, nothing, or what the user was shown and agreed to lose."""
+
 
 @dataclass(frozen=True)
 class Merged:
@@ -166,8 +169,8 @@ class Worktrees:
         await self._folders.tell(thread_id, f"Pushed {preview.branch}: {address}")
         return address
 
-    async def remove(self, thread_id: str, *, discard: bool = False) -> list[str]:
-        """Raises `WouldLoseWork` unless `discard`. The thread returns to where it came from.
+    async def remove(self, thread_id: str, *, discard: Discard = False) -> list[str]:
+        """Raises `WouldLoseWork` beyond `discard`. The thread returns to where it came from.
 
         Returns the folders that could not be deleted.
         """
@@ -182,8 +185,8 @@ class Worktrees:
         worktree = thread.worktree
         return [thread.id, *([worktree.path, _worktree_list(thread)] if worktree else [])]
 
-    async def removal(self, thread: Thread, *, discard: bool) -> RemoveWorktree:
-        """The step that removes its worktree. Raises `WouldLoseWork` unless `discard`."""
+    async def removal(self, thread: Thread, *, discard: Discard) -> RemoveWorktree:
+        """The step that removes its worktree. Raises `WouldLoseWork` beyond `discard`."""
         worktree = _worktree_of(thread)
         home, project = worktree.origin, None
         try:
@@ -193,14 +196,16 @@ class Worktrees:
                 raise WouldLoseWork(worktree, Losses(unknown=gone.cause)) from gone
             project = await owner_of_stranded(worktree)
         else:
-            if not discard and (losses := await losses_in(project, worktree)):
-                raise WouldLoseWork(worktree, losses)
+            if discard is not True:
+                losses = await losses_in(project, worktree)
+                if not _is_within(losses, discard or Losses()):
+                    raise WouldLoseWork(worktree, losses)
             require_unlocked(project, worktree)
             home = home if Path(home).is_dir() else str(project.root)
         trash = str(trash_for(Path(worktree.path)))
         return RemoveWorktree(thread.id, worktree, project.root if project else None, home, trash)
 
-    async def _remove(self, thread: Thread, outer: Hold, *, discard: bool = False) -> list[str]:
+    async def _remove(self, thread: Thread, outer: Hold, *, discard: Discard = False) -> list[str]:
         async with self._operations.hold(_worktree_list(thread), within=outer) as hold:
             step = await self.removal(thread, discard=discard)
             await self._operations.run(hold, _REMOVAL, thread.id, [step])
@@ -248,6 +253,14 @@ class Worktrees:
             await protect_copies(project, checkout)
             await choose_hooks(project, checkout)
             yield _Held(hold, thread, worktree, project, checkout)
+
+
+def _is_within(losses: Losses, agreed: Losses) -> bool:
+    return (
+        set(losses.uncommitted) <= set(agreed.uncommitted)
+        and set(losses.commits) <= set(agreed.commits)
+        and set(losses.ignored) <= set(agreed.ignored)
+    )
 
 
 def _worktree_of(thread: Thread) -> Worktree:

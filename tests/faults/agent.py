@@ -9,6 +9,9 @@ from peon_tui.providers.diffs import file_diff
 from tests.driving import at_rest, send
 from tests.fakes import FakeAdapter
 
+BY_COMMAND = "by command"
+"""In a prompt, this key holds edits that no tool call reports."""
+
 
 def prompt_to(edits):
     """By path: the new text, None to delete the file, or [line number, words to add to it]."""
@@ -40,7 +43,10 @@ def edit(file, how):
 class EditingAgent(FakeAdapter):
     async def start_session(self, config):
         self.record("start_session", config)
-        for name, how in json.loads(config.prompt.text.rpartition("\n")[2]).items():
+        edits = json.loads(config.prompt.text.rpartition("\n")[2])
+        for name, how in edits.pop(BY_COMMAND, {}).items():
+            edit(Path(config.cwd, name), how)
+        for name, how in edits.items():
             file = Path(config.cwd, name)
             diff = file_diff(str(file), *edit(file, how))
             yield ToolCall(call_id=name, name="Edit", kind="edit", paths=(str(file),), diffs=(diff,))

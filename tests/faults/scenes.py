@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from peon_tui.domain.basics import PeonError
 from peon_tui.domain.messages import Prompt
 from peon_tui.domain.state import Setup
 from peon_tui.orchestration.races import Entrant, Races
@@ -92,7 +93,15 @@ async def redo(core, project):
 async def revert(core, project):
     thread = await worked(core, project)
     change = (await core.changes.diff(thread.id)).files[0].change
-    return lambda core: core.changes.revert(thread.id, change)
+
+    async def command(core):
+        try:
+            await core.changes.revert(thread.id, change)
+        except PeonError as error:
+            if "has been reverted already" not in str(error):
+                raise
+
+    return command
 
 
 async def rewind(core, project):

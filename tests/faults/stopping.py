@@ -31,12 +31,12 @@ _ROOM = 8000
 _MISSED, _CRASHED = 70, 71
 
 
-def with_core(config, command):
-    """Run `command(core)` as a new peon would, and return its result."""
+def with_core(config, command, *, already_open=False):
+    """Return `command(core)`. A peon that was `already_open` has not recovered from any crash."""
 
     async def run():
         start_tasks_as_the_app_does()
-        async with open_core(config, EditingAgent().build) as core:
+        async with open_core(config, EditingAgent().build, guest=already_open) as core:
             return await command(core)
 
     with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
@@ -63,7 +63,10 @@ def points_of(config, command):
 
 
 def stop_at(config, command, point, fault="kill", *, must_reach=True):
-    """Returns the exit status. A point is its kind and a count from 1, such as "step 2"."""
+    """Returns the exit status. A point is a kind and a count, such as "step 2".
+
+    With no point, the command brings its own fault.
+    """
     reached = []
 
     def strike(at, git_environment):
@@ -71,9 +74,9 @@ def stop_at(config, command, point, fault="kill", *, must_reach=True):
             reached.append(at)
             _strike(fault, at, git_environment)
 
-    status = _in_child(config, command, strike, lambda: reached)
+    status = _in_child(config, command, strike, lambda: reached or not (point and must_reach))
     assert status != _CRASHED, f"{fault} at {point} ended in a traceback"
-    assert status != _MISSED or not must_reach, f"{point} was never reached"
+    assert status != _MISSED, f"{point} was never reached"
     return status
 
 
@@ -82,8 +85,6 @@ def _strike(fault, point, git_environment):
     if fault == "full disk":
         room = _ROOM if point.startswith(("git", "write")) else 0
         resource.setrlimit(resource.RLIMIT_FSIZE, (room, resource.RLIM_INFINITY))
-        # So that git too gets an error, rather than SIGXFSZ.
-        subprocess.Popen = functools.partial(subprocess.Popen, restore_signals=False)
     elif git_environment:
         attributes = Path.home() / "attributes"
         attributes.write_text(f"{MIDDLE} filter=stop\n")
@@ -131,6 +132,8 @@ def _in_child(config, command, at_point, reached=lambda: True):
     try:
         watchdog._watchdog.cache_clear()  # the parent's
         signal.signal(signal.SIGINT, signal.default_int_handler)
+        # So that on a full disk git too gets an error, rather than SIGXFSZ.
+        subprocess.Popen = functools.partial(subprocess.Popen, restore_signals=False)
         sys.addaudithook(audit)
         with contextlib.suppress(PeonError, KeyboardInterrupt):
             status = 1

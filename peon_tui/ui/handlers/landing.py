@@ -201,7 +201,7 @@ async def _offer_to_discard(app: PeonApp, thread: Thread, losses: Losses) -> Non
         Item(True, piece("Discard them and remove it", "$text-error")),
     ]
     if await app.ask(Proposal("Remove the worktree?", sections, answers)):
-        await app.core.worktrees.remove(thread.id, discard=True)
+        await app.core.worktrees.remove(thread.id, discard=losses)
 
 
 async def _ask_message(app: PeonApp, thread: Thread, title: str, verb: str) -> str | None:

@@ -112,7 +112,7 @@ async def keep_racer(app: PeonApp, argument: str) -> None:
     ]
     answers = [Item(True, piece(f"Keep {name}")), Item(False, piece("Cancel"))]
     if await app.ask(Proposal(f"Keep {name}?", sections, answers)):
-        await races.keep(racer.id)
+        await races.keep(racer.id, losses)
         await _close_panes(app, list(names))
         await app.workbench.open(racer.id)
         app.notify(f"Kept {name}: {counted(len(prize.changes), 'file')} changed in {folder}.")
@@ -139,7 +139,7 @@ async def discard_race(app: PeonApp, argument: str) -> None:
     ]
     answers = [Item(False, piece("Keep it")), Item(True, piece("Discard it", "$text-error"))]
     if await app.ask(Proposal("Discard this race?", sections, answers)):
-        await Races(app.core).discard(ended)
+        await Races(app.core).discard(ended, losses)
         await _close_panes(app, ended.racers)
 
 

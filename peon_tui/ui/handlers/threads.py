@@ -137,7 +137,7 @@ async def delete(app: PeonApp, argument: str) -> None:
         await app.core.delete_thread(thread.id)
     except WouldLoseWork as refusal:
         if await confirm(app, "Discard unmerged work?", str(refusal), "Discard it and delete"):
-            await app.core.delete_thread(thread.id, discard=True)
+            await app.core.delete_thread(thread.id, discard=refusal.losses)
 
 
 async def open_project(app: PeonApp, argument: str) -> None:
