@@ -14,13 +14,9 @@ from peon_tui.domain.projector import sessions_after
 from peon_tui.domain.state import Setup, Thread
 from peon_tui.orchestration.folders import Folders, notice_for
 from peon_tui.orchestration.operations.runner import Operations
-from peon_tui.orchestration.operations.steps import (
-    ArchiveCopy,
-    Dispatch,
-    OperationStep,
-    RecordReversal,
-    WriteFiles,
-)
+from peon_tui.orchestration.operations.steps import OperationStep
+from peon_tui.orchestration.operations.steps.files import RecordReversal, WriteFiles
+from peon_tui.orchestration.operations.steps.threads import ArchiveCopy, Dispatch
 from peon_tui.workspace import undo
 from peon_tui.workspace.diff import Change, Delta, Diff, Hunk, combined
 from peon_tui.workspace.errors import WorkspaceError, some_of

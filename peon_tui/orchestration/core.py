@@ -15,7 +15,8 @@ from peon_tui.orchestration.engine import OrchestrationEngine
 from peon_tui.orchestration.folders import Folders
 from peon_tui.orchestration.imports import Imports
 from peon_tui.orchestration.operations.runner import Operations
-from peon_tui.orchestration.operations.steps import EraseThread, OperationStep
+from peon_tui.orchestration.operations.steps import OperationStep
+from peon_tui.orchestration.operations.steps.threads import EraseThread
 from peon_tui.orchestration.projects import Projects
 from peon_tui.orchestration.reactors.agent_pool import AgentPool
 from peon_tui.orchestration.worktrees import Discard, Worktrees

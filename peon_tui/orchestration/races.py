@@ -21,7 +21,9 @@ from peon_tui.domain.transcript import fenced
 from peon_tui.orchestration.core import Core
 from peon_tui.orchestration.folders import notice_for
 from peon_tui.orchestration.operations.runner import Hold
-from peon_tui.orchestration.operations.steps import Dispatch, OperationStep, RehomeTurns, WriteFiles
+from peon_tui.orchestration.operations.steps import OperationStep
+from peon_tui.orchestration.operations.steps.files import DeliverFiles, RehomeTurns
+from peon_tui.orchestration.operations.steps.threads import Dispatch
 from peon_tui.orchestration.racer_files import RacerFiles
 from peon_tui.workspace.diff import Change, Diff, delta_of
 from peon_tui.workspace.errors import WorkspaceError, some_of
@@ -184,8 +186,7 @@ class Races:
             plan, over = await self._plan_keep(thread_id, root), f"{winner.agent} was kept"
             files = some_of(plan.delta)
             text = f"This thread won the race. Its changes to {files} are there now, uncommitted."
-            # The worktrees stay unless all of the winner's work has arrived.
-            steps: list[OperationStep] = [WriteFiles(thread_id, plan, folder, required=True)]
+            steps: list[OperationStep] = [DeliverFiles(thread_id, plan, keep=folder)]
             for racer in racers:
                 steps += await self._leaving(racer, None if racer.id == thread_id else over)
             steps.append(RehomeTurns(thread_id, root))

@@ -16,10 +16,10 @@ from peon_tui.domain.plain import counted
 from peon_tui.domain.state import Thread, Worktree
 from peon_tui.orchestration.folders import Folders, ProjectGone, notice_for
 from peon_tui.orchestration.operations.runner import Hold, Operations
-from peon_tui.orchestration.operations.steps import (
+from peon_tui.orchestration.operations.steps.threads import Dispatch
+from peon_tui.orchestration.operations.steps.worktrees import (
     AddWorktree,
     AdvanceBase,
-    Dispatch,
     MergeBase,
     RemoveWorktree,
 )

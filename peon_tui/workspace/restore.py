@@ -16,7 +16,8 @@ from pathlib import Path, PurePosixPath
 
 from peon_tui.workspace.diff import EXECUTABLE, SYMLINK, Delta, Entry
 from peon_tui.workspace.errors import WorkspaceError, file_errors, some_of
-from peon_tui.workspace.objects import Objects
+from peon_tui.workspace.history import delete_refs
+from peon_tui.workspace.objects import Objects, folder_key
 from peon_tui.workspace.snapshots import can_store, inspector, is_file
 
 _FILES_AT_ONCE = 50  # bounds the contents held in memory
@@ -110,6 +111,21 @@ async def resume_writing(objects: Objects, plan: Plan, keep: Path | None) -> Map
     possible = {path: pair for path, pair in rest.delta.items() if path not in rest.conflicts}
     await write_files(objects, Plan(plan.folder, possible, {}), keep)
     return rest.conflicts
+
+
+async def pin_contents(objects: Objects, plan: Plan) -> None:
+    """Keep a plan's contents from clean-ups, however long it waits to be finished."""
+    trees = zip(_pins(plan), await objects.trees(plan.delta), strict=True)
+    orders = "".join(f"update {ref} {tree}\n" for ref, tree in trees)
+    await objects.git.run("update-ref", "--stdin", stdin=orders.encode())
+
+
+async def unpin_contents(objects: Objects, plan: Plan) -> None:
+    await delete_refs(objects, _pins(plan))
+
+
+def _pins(plan: Plan) -> list[str]:
+    return [f"refs/writing/{folder_key(plan.folder)}-{side}" for side in ("old", "new")]
 
 
 async def _read_present(

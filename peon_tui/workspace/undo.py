@@ -151,8 +151,9 @@ async def preview_revert(
 async def verified_step(history: History, preview: Preview) -> Step:
     """What a preview would add to the history. Raises unless it fits the files as they are now."""
     objects, plan = history.objects, preview.plan
-    before, after = map(Checkpoint, await objects.trees(plan.delta))
+    # First, since it stores the present files again, which may have gone with a deleted thread.
     await verify(objects, plan)
+    before, after = map(Checkpoint, await objects.trees(plan.delta))
     steps = await history.steps()
     number = 1 + max((step.number for step in steps if step.kind != "turn"), default=0)
     follows = max((s.number if s.kind == "turn" else s.follows or 0 for s in steps), default=0)

@@ -49,6 +49,8 @@ class EditingAgent(FakeAdapter):
         for name, how in edits.items():
             file = Path(config.cwd, name)
             diff = file_diff(str(file), *edit(file, how))
-            yield ToolCall(call_id=name, name="Edit", kind="edit", paths=(str(file),), diffs=(diff,))
+            yield ToolCall(
+                call_id=name, name="Edit", kind="edit", paths=(str(file),), diffs=(diff,)
+            )
             yield ToolResult(call_id=name)
         yield TurnComplete()

@@ -109,7 +109,9 @@ def _kind_of_point(event, arguments):
             return "step"  # the plan, or a step that is done, is about to be recorded
         return "end" if path.suffix != ".new" else None
     if event == "os.rename":
-        return "write" if Path(os.fsdecode(arguments[1])).name < MIDDLE and _is_draft(path) else None
+        return (
+            "write" if Path(os.fsdecode(arguments[1])).name < MIDDLE and _is_draft(path) else None
+        )
     return "trash" if path == Path(MIDDLE) else None
 
 

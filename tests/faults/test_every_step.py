@@ -72,7 +72,9 @@ def test_a_retry_gives_the_result_of_one_whole_run(scene, config, project, tmp_p
         return await scene(core, project)
 
     command = with_core(config, prepare)
-    saved = {path: shutil.copytree(path, tmp_path / f"saved-{path.name}") for path in (project, data)}
+    saved = {
+        path: shutil.copytree(path, tmp_path / f"saved-{path.name}") for path in (project, data)
+    }
     before = state_of(project, data)
     points = points_of(config, command)
     whole = state_of(project, data)

@@ -81,7 +81,9 @@ async def test_a_closed_folder_goes_with_its_worktree(mode, core, project):
 
 
 @not_as_root
-async def test_a_folder_of_another_owner_is_named_and_the_thread_goes_on(core, project, monkeypatch):
+async def test_a_folder_of_another_owner_is_named_and_the_thread_goes_on(
+    core, project, monkeypatch
+):
     Repo(project).commit({".gitignore": "node_modules\n"})
     thread = await scenes.worked(core, project, {"a.txt": "a\n"}, wants_worktree=True)
     Repo(thread.cwd).write({"node_modules/shut/file": ""})

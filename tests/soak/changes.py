@@ -48,7 +48,10 @@ class Soak:
     def work(self, number):
         """Edits, deletions and new files."""
         changed = self.names[::5]
-        work = {name: f"{name} in round {number}\n" for name in changed[2::10] + changed[8::10] + changed[1::2]}
+        work = {
+            name: f"{name} in round {number}\n"
+            for name in changed[2::10] + changed[8::10] + changed[1::2]
+        }
         work |= {f"new/{name}": f"Round {number}\n" for name in changed[::10]}
         return work | dict.fromkeys(changed[4::10] + changed[6::10])
 

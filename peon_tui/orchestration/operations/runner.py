@@ -16,12 +16,9 @@ from peon_tui.orchestration.folders import Folders
 from peon_tui.orchestration.listeners import Listeners
 from peon_tui.orchestration.operations.journal import Journal, Operation, Record
 from peon_tui.orchestration.operations.locks import Busy, Locks, end_programs
-from peon_tui.orchestration.operations.steps import (
-    Abandoned,
-    OperationStep,
-    RemoveWorktree,
-    StepContext,
-)
+from peon_tui.orchestration.operations.steps import OperationStep
+from peon_tui.orchestration.operations.steps.base import Abandoned, StepContext
+from peon_tui.orchestration.operations.steps.worktrees import RemoveWorktree
 from peon_tui.processes.watchdog import Family
 from peon_tui.store.attachments import Attachments
 from peon_tui.workspace.errors import WorkspaceError, some_of

@@ -1,0 +1,93 @@
+"""The steps that write a checkout's files, and record that in a thread's history."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from peon_tui.orchestration.operations.steps.base import Abandoned, BaseStep, StepContext
+from peon_tui.workspace.errors import some_of
+from peon_tui.workspace.history import Step
+from peon_tui.workspace.objects import Objects
+from peon_tui.workspace.restore import (
+    Plan,
+    pin_contents,
+    resume_writing,
+    unpin_contents,
+    write_files,
+)
+
+
+@dataclass(frozen=True)
+class RecordReversal(BaseStep):
+    """Adds an undo or a redo to the thread's history, which also keeps both sides' contents."""
+
+    thread_id: str
+    step: Step
+    type: Literal["record reversal"] = "record reversal"
+
+    async def apply(self, context: StepContext) -> None:
+        if not self.step.folder.is_dir():
+            raise Abandoned(f"The folder {self.step.folder} no longer exists.")
+        history = await context.folders.checkpoints.history(self.step.folder, self.thread_id)
+        await history.record(self.step)
+
+
+@dataclass(frozen=True)
+class WriteFiles(BaseStep):
+    thread_id: str
+    plan: Plan
+    keep: Path
+    """A folder that stays even if it is emptied."""
+    type: Literal["write files"] = "write files"
+
+    async def apply(self, context: StepContext) -> None:
+        await _write(self, await _objects(context, self.plan), context)
+
+
+@dataclass(frozen=True)
+class DeliverFiles(BaseStep):
+    """Writes a worktree's work into another checkout. Unless all arrives, nothing more is done."""
+
+    thread_id: str
+    plan: Plan
+    keep: Path
+    type: Literal["deliver files"] = "deliver files"
+
+    async def apply(self, context: StepContext) -> None:
+        objects = await _objects(context, self.plan)
+        await pin_contents(objects, self.plan)
+        shortfall = await _write(self, objects, context)
+        await unpin_contents(objects, self.plan)
+        if shortfall:
+            raise Abandoned(shortfall)
+
+
+@dataclass(frozen=True)
+class RehomeTurns(BaseStep):
+    """The thread's turns now count as having run in `folder`, so that undo works there."""
+
+    thread_id: str
+    folder: Path
+    type: Literal["rehome turns"] = "rehome turns"
+
+    async def apply(self, context: StepContext) -> None:
+        history = await context.folders.checkpoints.history(self.folder, self.thread_id)
+        for step in await history.steps():
+            await history.record(replace(step, folder=self.folder))
+
+
+async def _objects(context: StepContext, plan: Plan) -> Objects:
+    if not plan.folder.is_dir():
+        raise Abandoned(f"The folder {plan.folder} no longer exists.")
+    return await context.folders.checkpoints.objects(plan.folder)
+
+
+async def _write(step: WriteFiles | DeliverFiles, objects: Objects, context: StepContext) -> str:
+    """Returns a warning if it had to leave out files that have been edited since a crash."""
+    if not context.interrupted:
+        await write_files(objects, step.plan, step.keep)
+    elif left := await resume_writing(objects, step.plan, step.keep):
+        named = some_of(f"{path} ({reason})" for path, reason in left.items())
+        await context.warn(step.thread_id, text := f"The interrupted change left out {named}.")
+        return text
+    return ""
