@@ -10,7 +10,7 @@ from peon_tui.domain.basics import PeonError
 from peon_tui.orchestration.races import Races
 from peon_tui.workspace import trash
 from peon_tui.workspace.worktrees import WouldLoseWork
-from tests.cli.conftest import PEON
+from tests.cli.conftest import PATIENCE, PEON
 from tests.driving import at_rest, said, send
 from tests.faults import scenes
 from tests.faults.agent import EditingAgent, prompt_to
@@ -29,11 +29,12 @@ async def test_a_prompt_waits_for_the_removal_of_its_worktree(core, project, ada
     os.mkfifo(gate := tmp_path / "gate")
     # The branch is deleted after the folder has gone, and before the thread is sent home.
     Repo(project).hook("reference-transaction", f'rm "$0"; cat {gate}')
+    core.operations.waits.add((waiting := asyncio.Event()).set)
     removal = asyncio.create_task(core.worktrees.remove(thread.id, discard=True))
 
     with await asyncio.to_thread(gate.open, "w"):
         await send(core, thread.id, prompt_to({"b.txt": "b\n"}))
-        await core.engine.wait_until(thread.id, lambda t: "Waiting for a change" in repr(t))
+        await asyncio.wait_for(waiting.wait(), PATIENCE)
         assert len(adapter.made("start_session")) == 1
     await removal
 
