@@ -54,6 +54,7 @@ test-terminals: .venv/.installed-dev
 
 soak: .venv/.installed-dev
 	$(BIN)/python -m tests.soak.kills $(ARGS)
+	$(BIN)/python -m tests.soak.changes $(ARGS)
 
 # Ten minutes for each wire translator, and for the transcript's layout.
 fuzz: .venv/.installed-dev

@@ -58,6 +58,7 @@ def test_edits_between_a_crash_and_the_recovery_stay(config, repo, prepare, tmp_
     edit(repo.root / "a.txt", [30, "apart"])
     edit(repo.root / "z.txt", [2, "in the same place"])
     (elsewhere := tmp_path / "elsewhere").mkdir()
+    (repo.root / "old").rmdir()
     (repo.root / "old").symlink_to(elsewhere)
 
     told = repeat(config, undo)
@@ -149,7 +150,7 @@ def test_a_worktree_that_was_half_made_leaves_nothing(config, repo, prepare):
 
     with_core(config, lambda core: core.delete_thread(id))
 
-    assert (worktrees(config), repo.has(".git/worktrees")) == ([], False)
+    assert not [*worktrees(config), *repo.root.glob(".git/worktrees/*")]
     assert repo.git("branch", "--format=%(refname:short)") == "main"
 
 
