@@ -210,4 +210,4 @@ def play(config, project, seed, rounds):
 @pytest.mark.parametrize("seed", range(3))
 def test_nobody_elses_work_is_lost_without_a_preview(seed, config, project):
     world = play(config, project, seed, rounds=20)
-    assert world.words and len(+world.done) >= 5, world.done
+    assert world.words and world.done["crash"] and len(+world.done) >= 3, world.done
