@@ -18,7 +18,7 @@ from peon_tui.orchestration.engine import OrchestrationEngine
 from peon_tui.orchestration.folders import Folders
 from peon_tui.orchestration.imports import Imports
 from peon_tui.orchestration.operations.runner import Operations
-from peon_tui.orchestration.operations.turn_gate import TurnGate
+from peon_tui.orchestration.operations.turn_gate import GatedBriefing, TurnGate
 from peon_tui.orchestration.projects import Projects
 from peon_tui.orchestration.racer_files import RacerFiles
 from peon_tui.orchestration.reactor import TurnStep
@@ -103,13 +103,15 @@ async def open_core(
         worktrees = Worktrees(folders, operations, data / "worktrees")
         checkpoints = CheckpointStep(folders, projects)
         stack.push_async_callback(checkpoints.close)
+        gate = TurnGate(engine, operations)
         steps: list[TurnStep] = [
-            TurnGate(engine, operations),
+            gate,
             WorktreeStep(folders, worktrees, projects),
             checkpoints,
             CheckStep(engine, RacerFiles(folders)),
         ]
-        engine.add_reactor(ProviderReactor(engine, agents.manager, steps, briefing))
+        gated = GatedBriefing(engine, gate, briefing)
+        engine.add_reactor(ProviderReactor(engine, agents.manager, steps, gated))
         engine.add_reactor(agents)
         await stack.enter_async_context(engine.running())
         core = Core(

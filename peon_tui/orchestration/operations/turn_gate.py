@@ -1,8 +1,11 @@
 """Before a turn: waits until no operation is changing its files."""
 
+import os
+
 from peon_tui.domain.commands import IngestProviderEvent
 from peon_tui.domain.provider_events import Activity
-from peon_tui.domain.state import Thread
+from peon_tui.domain.state import Setup, Thread
+from peon_tui.orchestration.briefing import Briefing
 from peon_tui.orchestration.engine import OrchestrationEngine
 from peon_tui.orchestration.operations.runner import Operations
 
@@ -26,3 +29,17 @@ class TurnGate:
 
     async def after(self, thread: Thread, turn: int) -> None:
         pass
+
+
+class GatedBriefing:
+    """A turn's folder is checked ahead of its steps, when an operation may have moved it aside."""
+
+    def __init__(self, engine: OrchestrationEngine, gate: TurnGate, briefing: Briefing) -> None:
+        self._engine, self._gate, self._briefing = engine, gate, briefing
+        self.prompt, self.transcript = briefing.prompt, briefing.transcript
+
+    async def wrapper(self, setup: Setup) -> tuple[str, ...]:
+        if isinstance(setup, Thread) and not os.path.isdir(setup.cwd):
+            await self._gate.before(setup, setup.turns)
+            setup = self._engine.read_model[setup.id]
+        return await self._briefing.wrapper(setup)
