@@ -55,8 +55,8 @@ class Core:
         await self.operations.finish_repeated("delete", thread_id)
         thread = await self.folders.thread(thread_id)
         # An unfinished change to its checkout may need contents that only this thread holds.
-        names = [*self.worktrees.names_to_hold(thread), await self.folders.root_of(thread)]
-        async with self.operations.hold(*names) as hold:
+        root = await self.folders.root_of(thread)
+        async with self.operations.hold(root, *self.worktrees.names_to_hold(thread)) as hold:
             thread = await self.folders.thread(thread_id)
             if thread.busy:
                 raise PeonError("This thread is working. Stop it or let it finish, then delete it.")
