@@ -31,7 +31,7 @@ check: .venv/.installed-dev
 	$(BIN)/lint-imports
 
 docs: .venv/.installed-dev
-	$(BIN)/python -m peon_tui.ui.key_docs > docs/keys.md
+	$(BIN)/python -m peon_tui.ui.actions.key_docs > docs/keys.md
 	$(BIN)/python -m tests.providers.agent_docs
 
 store-format: .venv/.installed-dev

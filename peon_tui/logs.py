@@ -11,7 +11,7 @@ from typing import Any
 FILE_BYTES = 1_000_000
 
 
-class _Discreet(logging.Formatter):
+class _RedactingFormatter(logging.Formatter):
     def formatException(self, ei: Any) -> str:
         """An exception's message may quote a prompt, so only its type and place are kept."""
         kind, _, trace = ei
@@ -24,7 +24,9 @@ def logging_to(folder: Path) -> Iterator[None]:
     handler = RotatingFileHandler(
         folder / "peon.log", maxBytes=FILE_BYTES, backupCount=2, encoding="utf-8", delay=True
     )
-    handler.setFormatter(_Discreet("%(asctime)s %(process)d %(levelname)s %(name)s %(message)s"))
+    handler.setFormatter(
+        _RedactingFormatter("%(asctime)s %(process)d %(levelname)s %(name)s %(message)s")
+    )
     # A log that cannot be written must not print over the screen.
     logging.raiseExceptions = False
     logger = logging.getLogger("peon_tui")

@@ -8,32 +8,32 @@ from functools import partial
 
 from peon_tui.config import Config
 from peon_tui.domain.basics import PeonError
+from peon_tui.git.checkpoints.manager import Checkpoints
 from peon_tui.logs import logging_to
-from peon_tui.orchestration.briefing import Briefing
-from peon_tui.orchestration.changes import Changes
-from peon_tui.orchestration.check_step import CheckStep
-from peon_tui.orchestration.checkpoint_step import CheckpointStep
-from peon_tui.orchestration.core import Core
 from peon_tui.orchestration.engine import OrchestrationEngine
+from peon_tui.orchestration.file_operations.runner import FileOperations
 from peon_tui.orchestration.folders import Folders
-from peon_tui.orchestration.imports import Imports
-from peon_tui.orchestration.operations.runner import Operations
-from peon_tui.orchestration.operations.turn_gate import GatedBriefing, TurnGate
 from peon_tui.orchestration.projects import Projects
 from peon_tui.orchestration.racer_files import RacerFiles
 from peon_tui.orchestration.reactor import TurnStep
 from peon_tui.orchestration.reactors.agent_pool import AgentPool, BuildAdapter
 from peon_tui.orchestration.reactors.provider_reactor import ProviderReactor
-from peon_tui.orchestration.worktree_step import WorktreeStep
-from peon_tui.orchestration.worktrees import Worktrees
+from peon_tui.orchestration.steps.check_step import CheckStep
+from peon_tui.orchestration.steps.checkpoint_step import CheckpointStep
+from peon_tui.orchestration.steps.wait_step import GatedBriefing, WaitForFilesStep
+from peon_tui.orchestration.steps.worktree_step import WorktreeStep
+from peon_tui.orchestration.turn_input import TurnInput
 from peon_tui.providers.adapter import AdapterListener, AgentError, ProviderAdapter
 from peon_tui.providers.conversation import Conversation
-from peon_tui.providers.history import History
+from peon_tui.providers.history import AgentHistory
 from peon_tui.providers.presets import known_agents
 from peon_tui.providers.process_adapter import ProcessAdapter
+from peon_tui.services.changes import Changes
+from peon_tui.services.core import Core
+from peon_tui.services.imports import Imports
+from peon_tui.services.worktrees import Worktrees
 from peon_tui.store.attachments import Attachments
 from peon_tui.store.store import Store
-from peon_tui.workspace.checkpoints import Checkpoints
 
 LAST_STOP_SECONDS = 10
 
@@ -55,20 +55,20 @@ def conversation_for(protocol: str) -> type[Conversation]:
             return AcpConversation
 
 
-def history_for(protocol: str) -> type[History] | None:
+def history_for(protocol: str) -> type[AgentHistory] | None:
     match protocol:
         case "claude":
-            from peon_tui.providers.claude.history import ClaudeHistory
+            from peon_tui.providers.claude.history.reader import ClaudeHistory
 
             return ClaudeHistory
         case "codex":
-            from peon_tui.providers.codex.history import CodexHistory
+            from peon_tui.providers.codex.history.reader import CodexHistory
 
             return CodexHistory
     return None
 
 
-def histories(config: Config, only: str | None = None) -> dict[str, History]:
+def histories(config: Config, only: str | None = None) -> dict[str, AgentHistory]:
     return {
         name: reader({**os.environ, **agent.env})
         for name, agent in known_agents(config).items()
@@ -96,21 +96,21 @@ async def open_core(
         stack.enter_context(logging_to(data / "logs"))
         engine = OrchestrationEngine(store)
         projects, attachments = Projects(store), Attachments(data / "attachments")
-        briefing = Briefing(engine, store, projects, attachments)
-        agents = AgentPool(engine, store, briefing, build or partial(build_adapter, config))
+        turn_input = TurnInput(engine, store, projects, attachments)
+        agents = AgentPool(engine, store, turn_input, build or partial(build_adapter, config))
         folders = Folders(engine, store, Checkpoints(data / "checkpoints"))
-        operations = Operations(folders, attachments, data / "operations")
+        operations = FileOperations(folders, attachments, data / "operations")
         worktrees = Worktrees(folders, operations, data / "worktrees")
         checkpoints = CheckpointStep(folders, projects)
         stack.push_async_callback(checkpoints.close)
-        gate = TurnGate(engine, operations)
+        gate = WaitForFilesStep(engine, operations)
         steps: list[TurnStep] = [
             gate,
             WorktreeStep(folders, worktrees, projects),
             checkpoints,
             CheckStep(engine, RacerFiles(folders)),
         ]
-        gated = GatedBriefing(engine, gate, briefing)
+        gated = GatedBriefing(engine, gate, turn_input)
         engine.add_reactor(ProviderReactor(engine, agents.manager, steps, gated))
         engine.add_reactor(agents)
         await stack.enter_async_context(engine.running())

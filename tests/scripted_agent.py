@@ -13,7 +13,7 @@ import time
 import uuid
 from pathlib import Path
 
-from peon_tui.demo.server import Refusal, Server
+from peon_tui.demo.server import DemoServer, RequestRefused
 
 COMMANDS = [{"name": "compact", "description": "Shorten the context"}]
 CHOICES = {
@@ -156,7 +156,7 @@ class Script:
 
     def fail(self, message):
         """fail TEXT: answer the prompt with an error."""
-        raise Refusal(-32603, message)
+        raise RequestRefused(-32603, message)
 
     def stop(self, reason):
         """stop REASON: end the turn with this stop reason."""
@@ -174,7 +174,7 @@ class Script:
         self._turn.say(f"refused with {reply['error']['code']}")
 
 
-class ScriptedAgent(Server):
+class ScriptedAgent(DemoServer):
     def __init__(self, options):
         methods = {
             "initialize": self._initialize,
@@ -216,7 +216,7 @@ class ScriptedAgent(Server):
 
     def _load(self, params):
         if self._options.lose_sessions:
-            raise Refusal(-32002, "Resource not found")
+            raise RequestRefused(-32002, "Resource not found")
         self.loaded = True
         replay = {"type": "text", "text": "REPLAYED"}
         self.update(params["sessionId"], "agent_message_chunk", content=replay)
@@ -224,7 +224,7 @@ class ScriptedAgent(Server):
 
     def _enter(self, session_id, cwd):
         if self._options.logged_out:
-            raise Refusal(-32000, "Authentication required")
+            raise RequestRefused(-32000, "Authentication required")
         os.chdir(cwd)
         self.update(session_id, "available_commands_update", availableCommands=COMMANDS)
         return self._offer()

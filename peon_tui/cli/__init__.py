@@ -1,4 +1,4 @@
-"""The command line. Each command is a module here, imported only when it is run."""
+"""The command line. Each command is a module of `commands`, imported only when it is run."""
 
 import importlib
 import io
@@ -7,7 +7,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Sequence
 
-from peon_tui.cli.exits import ExitCode, complain, drop_unprinted, stop_printing
+from peon_tui.cli.exits import ExitCode, drop_unprinted, report_error, stop_printing
 from peon_tui.cli.parser import COMMANDS, parse
 
 
@@ -29,22 +29,22 @@ def _run(args: Namespace) -> int:
 
         fork()
 
-    from peon_tui.cli.tuning import collect_less, leave_out_openssl
+    from peon_tui.cli.tuning import defer_garbage_collection, leave_out_openssl
     from peon_tui.config import ConfigError, Paths, load_config
     from peon_tui.domain.basics import PeonError
 
     leave_out_openssl()
-    collect_less()
+    defer_garbage_collection()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:
-        module = importlib.import_module(f"peon_tui.cli.{command.module or args.command}")
+        module = importlib.import_module(f"peon_tui.cli.commands.{command.module or args.command}")
         status: int = module.run(args, load_config(Paths.of_user()))
         sys.stdout.flush()
     except ConfigError as error:
-        return complain(error, ExitCode.USAGE)
+        return report_error(error, ExitCode.USAGE)
     except PeonError as error:
-        return complain(error, ExitCode.FAILED)
+        return report_error(error, ExitCode.FAILED)
     except KeyboardInterrupt:
         return ExitCode.INTERRUPTED
     except OSError as error:

@@ -12,11 +12,11 @@ import termios
 import threading
 from typing import Any, NoReturn
 
-MEND_SECONDS = 0.2
+RESET_SECONDS = 0.2
 ECHO_SECONDS = 2.0
 _PING = b"\xff"
 """The parent echoes this byte. Any other is the status with which it is to exit."""
-_PASSED_ON = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM, signal.SIGQUIT)
+_FORWARDED_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM, signal.SIGQUIT)
 # Mouse, focus, paste and keyboard reporting off; wrapping, the cursor and the main screen back.
 _PLAIN_TERMINAL = (
     b"\x1b[?2026l\x1b[?1000l\x1b[?1003l\x1b[?1015l\x1b[?1006l\x1b[?1016l\x1b[?1004l\x1b[?2004l"
@@ -79,7 +79,7 @@ def _wait_for(child: int, from_child: int, to_child: int, modes: list[Any] | Non
         with contextlib.suppress(ProcessLookupError):
             os.kill(child, number)
 
-    for number in _PASSED_ON:
+    for number in _FORWARDED_SIGNALS:
         # Under nohup, a hang-up is meant to change nothing.
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, pass_on)
@@ -89,14 +89,14 @@ def _wait_for(child: int, from_child: int, to_child: int, modes: list[Any] | Non
         os._exit(dismissal[0])
     status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     if status < 0:
-        _mend_terminal(modes)
+        _reset_terminal(modes)
         _explain_death(-status)
     os._exit(128 - status if status < 0 else status)
 
 
 def _explain_death(number: int) -> None:
     """The shell sees only the parent's exit, so it does not print its own "Killed"."""
-    if number not in (*_PASSED_ON, signal.SIGPIPE):
+    if number not in (*_FORWARDED_SIGNALS, signal.SIGPIPE):
         cause = f"peon was ended by signal {number} ({signal.strsignal(number)})."
         with contextlib.suppress(OSError):
             os.write(2, f"{cause} Your threads are stored: run `peon` to go on.\n".encode())
@@ -108,12 +108,12 @@ def _die_with_parent(parent_gone: int, modes: list[Any] | None) -> None:
         _echoed.set()
     if _to_parent is not None:
         # A terminal that has stopped reading must not keep the agents alive.
-        (mending := threading.Thread(target=_mend_terminal, args=[modes])).start()
-        mending.join(MEND_SECONDS)
+        (mending := threading.Thread(target=_reset_terminal, args=[modes])).start()
+        mending.join(RESET_SECONDS)
         os.kill(os.getpid(), signal.SIGKILL)
 
 
-def _mend_terminal(modes: list[Any] | None) -> None:
+def _reset_terminal(modes: list[Any] | None) -> None:
     """Undo the app's settings, if it died with them in force."""
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTTOU])
     with contextlib.suppress(OSError, termios.error):

@@ -14,10 +14,10 @@ from peon_tui.cli.background import detach
 from peon_tui.cli.exits import ExitCode
 from peon_tui.config import Config
 from peon_tui.domain.basics import AlreadyFinished
-from peon_tui.domain.plain import printable
+from peon_tui.domain.safe_text import printable
 
 if TYPE_CHECKING:
-    from peon_tui.orchestration.core import Core
+    from peon_tui.services.core import Core
 
 OUTCOME_CODES = {
     None: ExitCode.OK,
@@ -36,17 +36,19 @@ def with_core(
         from peon_tui.wiring import open_core
 
         async with open_core(config, guest=args.command in _GUEST_COMMANDS) as core:
-            core.operations.waits.add(lambda: tell("Waiting for another change to these files…"))
+            core.operations.waits.add(
+                lambda: print_err("Waiting for another change to these files…")
+            )
             try:
                 return await command(args, core)
             except AlreadyFinished as finished:
-                say(str(finished))
+                print_out(str(finished))
                 return ExitCode.OK
 
     return lambda args, config: asyncio.run(opened(args, config))
 
 
-async def work_on_alone(core: Core, status: int) -> None:
+async def continue_in_background(core: Core, status: int) -> None:
     """Return `status` to the shell, and finish this process's turns, unless SIGTERM comes."""
     detach(status)
     finishing = asyncio.create_task(core.finish_working())
@@ -54,12 +56,12 @@ async def work_on_alone(core: Core, status: int) -> None:
     await asyncio.wait([finishing])
 
 
-def say(text: str) -> None:
+def print_out(text: str) -> None:
     """Flushed, so that it stays ahead of a complaint about it when both go to one log."""
     print(printable(text), flush=True)
 
 
-def tell(text: str) -> None:
+def print_err(text: str) -> None:
     """Progress and questions, which stay out of a pipe's way."""
     print(printable(text), file=sys.stderr, flush=True)
 

@@ -17,8 +17,8 @@ class ExitCode(IntEnum):
     CLOSED_PIPE = 141
 
 
-def complain(reason: object, code: ExitCode) -> ExitCode:
-    from peon_tui.domain.plain import printable
+def report_error(reason: object, code: ExitCode) -> ExitCode:
+    from peon_tui.domain.safe_text import printable
 
     with contextlib.suppress(OSError):
         print(f"peon: {printable(str(reason))}", file=sys.stderr)
@@ -44,4 +44,4 @@ def stop_printing(error: OSError) -> ExitCode:
     if isinstance(error, BrokenPipeError):
         return ExitCode.CLOSED_PIPE
     reason = ": ".join(str(part) for part in (error.filename, error.strerror or error) if part)
-    return complain(f"{reason}.", ExitCode.FAILED)
+    return report_error(f"{reason}.", ExitCode.FAILED)

@@ -4,8 +4,8 @@ import os
 
 from peon_tui.cli.parser import COMMANDS
 from peon_tui.config import ConfigError, suggestion
-from peon_tui.domain.plain import storable
-from peon_tui.workspace.real_path import real_path
+from peon_tui.domain.safe_text import storable
+from peon_tui.git.real_path import real_path
 
 
 def existing_folder(path: str = ".") -> str:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, NoReturn
 
 from peon_tui import __version__
-from peon_tui.cli.exits import ExitCode, complain
+from peon_tui.cli.exits import ExitCode, report_error
 from peon_tui.domain.basics import MODES
-from peon_tui.domain.plain import storable
+from peon_tui.domain.safe_text import storable
 
 WINDOW = ""
 """The name of the command that is run when none is named."""
@@ -18,7 +18,7 @@ class Argument(NamedTuple):
     options: dict[str, Any]
 
 
-class Command(NamedTuple):
+class CliCommand(NamedTuple):
     summary: str
     arguments: Sequence[Argument] = ()
     module: str = ""
@@ -62,7 +62,7 @@ _SETUP = (
 )
 
 COMMANDS = {
-    WINDOW: Command(
+    WINDOW: CliCommand(
         "Run coding agents in many threads, in one terminal.",
         [
             _PATH,
@@ -73,8 +73,10 @@ COMMANDS = {
         module="window",
         outlives_terminal=True,
     ),
-    "demo": Command("try peon with a scripted agent, in a scratch project", outlives_terminal=True),
-    "run": Command(
+    "demo": CliCommand(
+        "try peon with a scripted agent, in a scratch project", outlives_terminal=True
+    ),
+    "run": CliCommand(
         "run one turn, and print the reply",
         [
             *_SETUP,
@@ -86,37 +88,37 @@ COMMANDS = {
         ],
         outlives_terminal=True,
     ),
-    "threads": Command(
+    "threads": CliCommand(
         "list the threads, newest first", [_JSON, _flag("--archived", "list the archived ones")]
     ),
-    "export": Command(
+    "export": CliCommand(
         "print a thread",
         [
             _ID,
             _value("--format", None, "default: md", choices=["md", "json", "events"], default="md"),
         ],
     ),
-    "search": Command(
+    "search": CliCommand(
         "find text in every thread",
         [_value("text", "TEXT", "what to find, taken literally"), _JSON],
     ),
-    "wait": Command("wait until a thread finishes or needs you", [_ID, _TIMEOUT]),
-    "approve": Command("allow a waiting request", [_ID, _REQUEST], module="answer"),
-    "deny": Command(
+    "wait": CliCommand("wait until a thread finishes or needs you", [_ID, _TIMEOUT]),
+    "approve": CliCommand("allow a waiting request", [_ID, _REQUEST], module="answer"),
+    "deny": CliCommand(
         "refuse a waiting request",
         [_ID, _REQUEST, _value("--message", "TEXT", "what to do instead", default="")],
         module="answer",
     ),
-    "stop": Command("interrupt a thread's turn", [_ID]),
-    "delete": Command(
+    "stop": CliCommand("interrupt a thread's turn", [_ID]),
+    "delete": CliCommand(
         "remove a thread from the disk",
         [_ID, _flag("--discard", "even if its worktree has unmerged work, which is lost")],
     ),
-    "diff": Command(
+    "diff": CliCommand(
         "print a thread's changes as a patch",
         [_ID, _value("--turn", "N", "only this turn's", type=int)],
     ),
-    "undo": Command(
+    "undo": CliCommand(
         "reverse a turn's changes to files",
         [
             _ID,
@@ -125,8 +127,8 @@ COMMANDS = {
             _YES,
         ],
     ),
-    "redo": Command("reverse the last undo", [_ID, _YES], module="undo"),
-    "merge": Command(
+    "redo": CliCommand("reverse the last undo", [_ID, _YES], module="undo"),
+    "merge": CliCommand(
         "commit a thread's worktree, and merge it into its base branch",
         [
             _ID,
@@ -137,7 +139,7 @@ COMMANDS = {
             _YES,
         ],
     ),
-    "race": Command(
+    "race": CliCommand(
         "give one prompt to several agents, each in a worktree, and check their work",
         [
             _value("--agents", "A,B[:MODEL],...", "who races", required=True),
@@ -147,10 +149,10 @@ COMMANDS = {
             _PROMPT,
         ],
     ),
-    "keep": Command(
+    "keep": CliCommand(
         "bring a racer's changes into your files, and clear its race away", [_ID, _YES]
     ),
-    "import": Command(
+    "import": CliCommand(
         "bring in your Claude Code and Codex conversations",
         [
             _value("--agent", "A", "only this agent's"),
@@ -158,21 +160,21 @@ COMMANDS = {
         ],
         module="import_history",
     ),
-    "trust": Command("let agents start in a project", [_PATH]),
-    "completion": Command(
+    "trust": CliCommand("let agents start in a project", [_PATH]),
+    "completion": CliCommand(
         "print the script that completes peon's words in a shell",
         [
             _value("shell", None, "your shell", choices=["bash", "zsh", "fish"]),
             _value("--after", "WORD", argparse.SUPPRESS, nargs=argparse.REMAINDER),
         ],
     ),
-    "doctor": Command("check the agents, git, the store and the terminal"),
+    "doctor": CliCommand("check the agents, git, the store and the terminal"),
 }
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(complain(f"{message}. See `{self.prog} --help`.", ExitCode.USAGE))
+        self.exit(report_error(f"{message}. See `{self.prog} --help`.", ExitCode.USAGE))
 
 
 def parse(argv: Sequence[str]) -> argparse.Namespace:

@@ -2,20 +2,20 @@
 
 from collections.abc import Iterable, Sequence
 
-from peon_tui.cli.common import say
+from peon_tui.cli.common import print_out
 from peon_tui.cli.requests import confirm, has_terminal
 from peon_tui.domain.basics import PeonError
-from peon_tui.domain.plain import revealed
-from peon_tui.orchestration.operations.runner import undeleted_text
-from peon_tui.workspace.diff import Change
+from peon_tui.domain.safe_text import reveal_hidden
+from peon_tui.git.diff import Change
+from peon_tui.orchestration.file_operations.runner import undeleted_text
 
 _VERBS = {"added": "create", "deleted": "delete", "modified": "change", "renamed": "rename"}
 
 
 def show(heading: str, lines: Iterable[str]) -> None:
     """A list under its heading, or nothing if it is empty."""
-    if rows := [f"  {revealed(line)}" for line in lines]:
-        say("\n".join([heading, *rows]))
+    if rows := [f"  {reveal_hidden(line)}" for line in lines]:
+        print_out("\n".join([heading, *rows]))
 
 
 def show_changes(heading: str, changes: Sequence[Change]) -> None:
@@ -29,7 +29,7 @@ def show_changes(heading: str, changes: Sequence[Change]) -> None:
 
 def show_undeleted(folders: Sequence[str]) -> None:
     if folders:
-        say(undeleted_text(folders))
+        print_out(undeleted_text(folders))
 
 
 async def require_consent(question: str, *, given: bool) -> None:

@@ -4,10 +4,10 @@ import json
 import sys
 import textwrap
 
-from peon_tui.cli.common import tell
+from peon_tui.cli.common import print_err
 from peon_tui.domain import events as ev
 from peon_tui.domain.messages import Notice, ThinkingBlock, ToolCall, ToolResult
-from peon_tui.domain.plain import one_line, printable
+from peon_tui.domain.safe_text import one_line, printable
 
 SUBJECT_CHARACTERS = 160
 
@@ -16,7 +16,7 @@ def print_event(event: ev.Event) -> None:
     print(json.dumps(event.model_dump(mode="json")), flush=True)
 
 
-class Progress:
+class TurnPrinter:
     def __init__(self) -> None:
         self._calls: dict[int, ToolCall] = {}
         self._not_replies: set[int] = set()
@@ -60,7 +60,7 @@ class Progress:
         if text:
             if sys.stdout.isatty():
                 self._end_line()
-            tell(text)
+            print_err(text)
 
     def _end_line(self) -> None:
         if self._mid_line:

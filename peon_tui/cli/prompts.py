@@ -4,14 +4,14 @@ import io
 import sys
 from dataclasses import asdict
 
-from peon_tui.cli.common import tell
+from peon_tui.cli.common import print_err
 from peon_tui.cli.requests import confirm, has_terminal
 from peon_tui.config import ConfigError, ProjectConfig
 from peon_tui.domain.basics import MAX_PROMPT_CHARACTERS
 from peon_tui.domain.messages import Prompt
-from peon_tui.domain.plain import revealed
-from peon_tui.orchestration.core import Core
+from peon_tui.domain.safe_text import reveal_hidden
 from peon_tui.orchestration.projects import Untrusted
+from peon_tui.services.core import Core
 
 
 def read_prompt(argument: str) -> Prompt:
@@ -37,7 +37,7 @@ def read_prompt(argument: str) -> Prompt:
 
 def commands_of(config: ProjectConfig) -> str:
     commands = asdict(config).items()
-    return "".join(f"\n  {name}: {revealed(command)}" for name, command in commands if command)
+    return "".join(f"\n  {name}: {reveal_hidden(command)}" for name, command in commands if command)
 
 
 async def require_trust(core: Core, project: str) -> None:
@@ -45,8 +45,8 @@ async def require_trust(core: Core, project: str) -> None:
         return
     if has_terminal():
         config = core.projects.config(project)
-        tell(f"Agents run a project's own hooks and settings.{commands_of(config)}")
-        if await confirm(f"Trust {revealed(project)}?"):
+        print_err(f"Agents run a project's own hooks and settings.{commands_of(config)}")
+        if await confirm(f"Trust {reveal_hidden(project)}?"):
             await core.projects.trust(project, config)
             return
     raise ConfigError(str(Untrusted(project)))

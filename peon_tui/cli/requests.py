@@ -7,13 +7,13 @@ import sys
 import termios
 from typing import assert_never
 
-from peon_tui.cli.common import tell
+from peon_tui.cli.common import print_err
 from peon_tui.domain.commands import AnswerRequest
-from peon_tui.domain.decision import Rejected
-from peon_tui.domain.plain import revealed
 from peon_tui.domain.requests import Answer, Approval, PlanReview, Question, Questions, Request
+from peon_tui.domain.rules.decision import Rejected
+from peon_tui.domain.safe_text import reveal_hidden
 from peon_tui.orchestration.engine import OrchestrationEngine
-from peon_tui.ui.tty_watch import watch_tty
+from peon_tui.ui.terminal.tty_watch import watch_tty
 
 
 def has_terminal() -> bool:
@@ -25,7 +25,7 @@ def describe(request: Request) -> str:
         case Approval(call=call, reason=reason):
             patches = (f"--- {diff.path}\n{diff.patch.rstrip()}" for diff in call.diffs)
             lines = [f"{call.name}: {call.text or ' '.join(call.paths)}", *patches, reason]
-            return revealed("\n".join(filter(None, lines)))
+            return reveal_hidden("\n".join(filter(None, lines)))
         case Questions(questions=questions):
             return "\n".join(map(_question, questions))
         case PlanReview():
@@ -34,7 +34,7 @@ def describe(request: Request) -> str:
             assert_never(request)
 
 
-async def attend(engine: OrchestrationEngine, thread_id: str, request: Request) -> None:
+async def answer_on_terminal(engine: OrchestrationEngine, thread_id: str, request: Request) -> None:
     """Have the user answer it or, without a terminal, deny it."""
     if answer := await _answer_to(engine, thread_id, request):
         with contextlib.suppress(Rejected):
@@ -48,8 +48,8 @@ async def _answer_to(
 ) -> Answer | None:
     """None if it stopped waiting first, as when a window answered it."""
     if not has_terminal():
-        tell(describe(request))
-        tell("There is no terminal to ask on. See --mode, and `peon run --detach`.")
+        print_err(describe(request))
+        print_err("There is no terminal to ask on. See --mode, and `peon run --detach`.")
         return Answer(verdict="deny", unattended=True)
     gone = engine.wait_until(thread_id, lambda thread: request not in thread.requests)
     asking, waiting = asyncio.create_task(ask(request)), asyncio.create_task(gone)
@@ -59,16 +59,16 @@ async def _answer_to(
     finally:
         waiting.cancel()
         if asking.cancel():
-            tell("")
+            print_err("")
 
 
 async def ask(request: Request) -> Answer:
     match request:
         case Approval():
-            tell(describe(request))
+            print_err(describe(request))
             if request.once:
                 return await _verdict("Allow? [y]es, [n]o")
-            always = revealed(request.scope.partition(":")[0])
+            always = reveal_hidden(request.scope.partition(":")[0])
             return await _verdict(f"Allow? [y]es, [a]lways in this thread ({always}), [n]o")
         case PlanReview():
             return await _verdict("Accept the plan? [y]es, [n]o")
@@ -116,7 +116,7 @@ def _question(question: Question) -> str:
 
 
 async def _reply(question: Question) -> tuple[str, ...]:
-    tell(_question(question))
+    print_err(_question(question))
     labels = {str(n): choice.label for n, choice in enumerate(question.choices, start=1)}
     wanted = "Numbers" if question.multiple else "Number" if labels else "Answer"
     while typed := await read_line(f"{wanted}: "):

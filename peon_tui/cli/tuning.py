@@ -25,7 +25,7 @@ def leave_out_openssl() -> None:
         sys.modules.setdefault(name, None)  # type: ignore[arg-type]
 
 
-def collect_less() -> None:
+def defer_garbage_collection() -> None:
     """Loading code makes many objects but no garbage, and at exit there is no need to look."""
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
@@ -39,7 +39,7 @@ def prepare_for_app() -> None:
         importlib.import_module("textual")
 
 
-def settle_in() -> None:
+def finish_startup() -> None:
     """What has been loaded stays for good. From now on, collections are frequent and short."""
     gc.freeze()
     gc.set_threshold(*_USUAL_THRESHOLDS)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from peon_tui import __version__
 from peon_tui.demo.project import BUG, FIX, SOURCE, TESTS, WRONG_FIX
-from peon_tui.demo.server import Call, Json, Server, Turn
+from peon_tui.demo.server import DemoCall, DemoServer, DemoTurn, Json
 
 SECONDS_PER_WORD = 0.03
 UNITTEST = ["-m", "unittest", "-v"]
@@ -48,8 +48,8 @@ class Demo:
         self._being_told = False
         """A denial was cut short, which is how the client makes way for the user's reason."""
 
-    def play(self, turn: Turn) -> str:
-        scene, told = Scene(turn, self._pace), self._being_told
+    def play(self, turn: DemoTurn) -> str:
+        scene, told = DemoScript(turn, self._pace), self._being_told
         self._being_told = False
         wish = turn.text.strip().rpartition("\n")[2].lower()
         try:
@@ -70,10 +70,10 @@ class Demo:
         return "end_turn"
 
 
-class Scene:
+class DemoScript:
     """One turn's work, in the current folder."""
 
-    def __init__(self, turn: Turn, seconds_per_word: float) -> None:
+    def __init__(self, turn: DemoTurn, seconds_per_word: float) -> None:
         self._turn, self._pace = turn, seconds_per_word
 
     def repair(self) -> None:
@@ -154,7 +154,7 @@ class Scene:
         call.report("completed")
 
 
-def _permit(call: Call) -> None:
+def _permit(call: DemoCall) -> None:
     if not call.ask()():
         raise Denied
 
@@ -171,7 +171,7 @@ def main() -> None:
         "session/load": lambda _: {},
     }
     pace = float(sys.argv[2]) if sys.argv[2:] else SECONDS_PER_WORD
-    Server(methods, Demo(pace, hasty=sys.argv[1] == "hasty").play).serve()
+    DemoServer(methods, Demo(pace, hasty=sys.argv[1] == "hasty").play).serve()
 
 
 if __name__ == "__main__":

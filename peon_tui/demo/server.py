@@ -21,18 +21,18 @@ class Cancelled(Exception):
     """Unwinds a script when the client cancels its turn."""
 
 
-class Refusal(Exception):
+class RequestRefused(Exception):
     """Answers the request in hand with an error."""
 
     def __init__(self, code: int, message: str) -> None:
         self.error = {"code": code, "message": message}
 
 
-class Server:
+class DemoServer:
     """Serves stdin and stdout. `play` runs each turn, on a thread, and returns its stop reason."""
 
     def __init__(
-        self, methods: Mapping[str, Callable[[Json], Json]], play: Callable[["Turn"], str]
+        self, methods: Mapping[str, Callable[[Json], Json]], play: Callable[["DemoTurn"], str]
     ) -> None:
         self._methods, self._play = methods, play
         self._ids = itertools.count(1)
@@ -50,7 +50,7 @@ class Server:
                 self._cancelled.set()
             case {"method": "session/prompt", "params": params}:
                 self._cancelled = threading.Event()
-                turn = Turn(self, params, self._cancelled)
+                turn = DemoTurn(self, params, self._cancelled)
                 reply = (frame["id"], lambda: self._run(turn))
                 threading.Thread(target=self._reply, args=reply, daemon=True).start()
             case {"method": method, "id": request_id, "params": params}:
@@ -73,7 +73,7 @@ class Server:
             sys.stdout.write(json.dumps({"jsonrpc": "2.0", **fields}) + "\n")
             sys.stdout.flush()
 
-    def _run(self, turn: "Turn") -> Json:
+    def _run(self, turn: "DemoTurn") -> Json:
         try:
             return {"stopReason": self._play(turn)}
         except Cancelled:
@@ -82,14 +82,14 @@ class Server:
     def _reply(self, request_id: int, work: Callable[[], Json]) -> None:
         try:
             self.send(id=request_id, result=work())
-        except Refusal as refusal:
+        except RequestRefused as refusal:
             self.send(id=request_id, error=refusal.error)
         except Exception as error:
             self.send(id=request_id, error={"code": -32603, "message": repr(error)})
 
 
-class Turn:
-    def __init__(self, server: Server, params: Json, cancelled: threading.Event) -> None:
+class DemoTurn:
+    def __init__(self, server: DemoServer, params: Json, cancelled: threading.Event) -> None:
         self.server, self._cancelled = server, cancelled
         self.session_id: str = params["sessionId"]
         self.blocks: list[Json] = params["prompt"]
@@ -118,18 +118,18 @@ class Turn:
         ]
         self.update("plan", entries=entries)
 
-    def call(self, kind: str, title: str, **fields: Any) -> "Call":
-        return Call(self, {"kind": kind, "title": title, "status": "pending", **fields})
+    def call(self, kind: str, title: str, **fields: Any) -> "DemoCall":
+        return DemoCall(self, {"kind": kind, "title": title, "status": "pending", **fields})
 
-    def call_to_edit(self, path: str, old: str | None, new: str) -> "Call":
+    def call_to_edit(self, path: str, old: str | None, new: str) -> "DemoCall":
         diff = {"type": "diff", "path": path, "oldText": old, "newText": new}
         return self.call("edit", path, content=[diff], locations=[{"path": path}])
 
 
-class Call:
+class DemoCall:
     """A tool call, announced as it is made."""
 
-    def __init__(self, turn: Turn, fields: Json) -> None:
+    def __init__(self, turn: DemoTurn, fields: Json) -> None:
         self._turn, self._id = turn, uuid.uuid4().hex
         turn.update("tool_call", toolCallId=self._id, **fields)
 
@@ -160,4 +160,4 @@ class Call:
 
 
 def _unknown(params: Json) -> Json:
-    raise Refusal(-32601, "Method not found")
+    raise RequestRefused(-32601, "Method not found")

@@ -6,7 +6,7 @@ from typing import Literal, get_args
 Mode = Literal["ask", "plan", "edits", "full"]
 MODES: tuple[Mode, ...] = get_args(Mode)
 
-AGENTS_OWN_FAILURES = ("rate_limit", "login")
+AGENT_SPECIFIC_FAILURES = ("rate_limit", "login")
 """The kinds of failure that a change of agent leaves behind."""
 
 MAX_PROMPT_CHARACTERS = 10_000_000

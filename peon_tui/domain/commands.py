@@ -6,10 +6,10 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from peon_tui.domain.messages import Entry, Notice, Prompt
-from peon_tui.domain.passage import Passage
 from peon_tui.domain.provider_events import ProviderEvent
 from peon_tui.domain.requests import Answer
 from peon_tui.domain.state import Settings, Setup, Worktree
+from peon_tui.domain.turn_batches import TurnBatch
 from peon_tui.domain.turns import AgentSession, FileChange
 from peon_tui.domain.value import Value
 
@@ -141,7 +141,7 @@ class CopyTurns(ThreadCommand):
     """Add them at the thread's end. Given a setup, it first creates the thread."""
 
     type: Literal["CopyTurns"] = "CopyTurns"
-    passage: Passage
+    passage: TurnBatch
     setup: Setup | None = None
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from peon_tui.domain.agents import Todo
+from peon_tui.domain.export import describe_ending
 from peon_tui.domain.messages import (
     AssistantText,
     Entry,
@@ -13,23 +14,22 @@ from peon_tui.domain.messages import (
     TurnEnd,
     UserText,
 )
-from peon_tui.domain.transcript import ending
 
 BUDGET_CHARACTERS = 32_000
-PIECE_CHARACTERS = 4_000
+TEXT_CHARACTERS = 4_000
 LIST_CHARACTERS = 2_000
 
 
 def missed_turns(entries: Sequence[Entry]) -> list[str]:
     """An account of each turn. One whose prompt reached no agent must not be acted on later."""
     turns = (list(turn) for _, turn in groupby(entries, lambda entry: entry.turn))
-    return [account for turn in turns if (account := _account(turn))]
+    return [account for turn in turns if (account := _summary_of_turn(turn))]
 
 
 def reminders(entries: Sequence[Entry]) -> str:
     notices = (entry.message for entry in entries if isinstance(entry.message, Notice))
     told = [f"{notice.text}\n{notice.detail}".strip() for notice in notices if notice.for_agent]
-    return _shortened("\n".join(told), PIECE_CHARACTERS)
+    return _shortened("\n".join(told), TEXT_CHARACTERS)
 
 
 def handover(turns: Sequence[str], todos: Sequence[Todo], transcript_file: str) -> str:
@@ -50,13 +50,13 @@ def handover(turns: Sequence[str], todos: Sequence[Todo], transcript_file: str) 
     return "\n\n".join(part for part in parts if isinstance(part, str) and part)
 
 
-def briefed(prompt: Prompt, briefing: str) -> Prompt:
+def with_briefing(prompt: Prompt, briefing: str) -> Prompt:
     if not briefing:
         return prompt
     return prompt.but(text=f"<earlier>\n{briefing}\n</earlier>\n\n{prompt.text}")
 
 
-def _account(turn: Sequence[Entry]) -> str:
+def _summary_of_turn(turn: Sequence[Entry]) -> str:
     messages = [entry.message for entry in turn if entry.parent is None]
     end = next((message for message in messages if isinstance(message, TurnEnd)), None)
     replies = [m.text.strip() for m in messages if isinstance(m, AssistantText) and m.text.strip()]
@@ -72,12 +72,12 @@ def _account(turn: Sequence[Entry]) -> str:
         for path in call.paths
     ]
     lines = {
-        "User": _shortened(prompts, PIECE_CHARACTERS),
-        summary.agent: _shortened(replies[-1], PIECE_CHARACTERS) if replies else "",
+        "User": _shortened(prompts, TEXT_CHARACTERS),
+        summary.agent: _shortened(replies[-1], TEXT_CHARACTERS) if replies else "",
         "Files changed": _shortened(", ".join(dict.fromkeys(files)), LIST_CHARACTERS),
         "The turn did not finish": ""
         if summary.outcome == "completed"
-        else _shortened(ending(summary, end.text), LIST_CHARACTERS),
+        else _shortened(describe_ending(summary, end.text), LIST_CHARACTERS),
     }
     return "\n".join(f"{label}: {text}" for label, text in lines.items() if text)
 

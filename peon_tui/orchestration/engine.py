@@ -12,24 +12,24 @@ from functools import partial
 from typing import TypeVar
 
 from peon_tui.domain.commands import Command
-from peon_tui.domain.decider import decide
 from peon_tui.domain.events import CheckChanged, Commit, Event, TurnStarted
+from peon_tui.domain.rules.decider import decide
 from peon_tui.domain.state import Thread
-from peon_tui.orchestration.inbox import Inbox, Order
+from peon_tui.orchestration.command_queue import CommandQueue, QueuedCommand
 from peon_tui.orchestration.listeners import Listeners
 from peon_tui.orchestration.reactor import Reactor
 from peon_tui.orchestration.recovery import recover
 from peon_tui.processes.tasks import Tasks
-from peon_tui.store.database import StoreError, explained
-from peon_tui.store.doorbell import Doorbell
-from peon_tui.store.log import Log
+from peon_tui.store.commit_notifier import CommitNotifier
+from peon_tui.store.database import StoreError, as_store_errors
+from peon_tui.store.log import EventLog
 from peon_tui.store.ownership import Ownership
 from peon_tui.store.store import Store
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
-PATROL_SECONDS = 1.0
+RECOVERY_SECONDS = 1.0
 
 
 class OrchestrationEngine:
@@ -38,7 +38,7 @@ class OrchestrationEngine:
         """The latest state of each thread that has changed since the engine started."""
         self._store = store
         self._ownership = Ownership(store.folder)
-        self._inbox = Inbox()
+        self._queue = CommandQueue()
         self._reactors: list[Reactor] = []
         self._reactions: Listeners[[Commit]] = Listeners()
         self._subscribers: Listeners[[Commit]] = Listeners()
@@ -53,12 +53,12 @@ class OrchestrationEngine:
 
     @contextlib.asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        with explained(self._store.folder):
-            self._doorbell = Doorbell(self._store.folder / "listeners", self._inbox.wake)
+        with as_store_errors(self._store.folder):
+            self._notifier = CommitNotifier(self._store.folder / "listeners", self._queue.wake)
         try:
             self._tasks.spawn(self._write_forever())
             await self._recover()
-            self._tasks.spawn(self._patrol())
+            self._tasks.spawn(self._recover_periodically())
             yield
         finally:
             # A turn that is handed over from now on would start an agent that nothing closes.
@@ -71,7 +71,7 @@ class OrchestrationEngine:
             await self._tasks.cancel()
             async with self._one_at_a_time:
                 self._ownership.abandon()
-                self._doorbell.close()
+                self._notifier.close()
 
     async def dispatch(self, command: Command, *, command_id: str = "") -> list[Event]:
         """Return the command's events once they are committed and published.
@@ -79,22 +79,22 @@ class OrchestrationEngine:
         Sent again with the same `command_id`, it does nothing.
         """
         done: asyncio.Future[list[Event]] = asyncio.get_running_loop().create_future()
-        self._inbox.put(Order(command, done, command_id))
+        self._queue.put(QueuedCommand(command, done, command_id))
         return await done
 
     def post(self, command: Command) -> None:
         """Queue a command, and wait for nothing."""
-        self._inbox.put(Order(command))
+        self._queue.put(QueuedCommand(command))
 
     async def submit(self, command: Command) -> None:
         """`post`, for a stream of commands: it waits for room in the thread's queue."""
-        await self._inbox.room_for(command.thread_id)
+        await self._queue.room_for(command.thread_id)
         self.post(command)
 
     async def flush(self) -> None:
         """Wait until all that has been submitted is committed, or has failed."""
         self._flushes.append(flushed := asyncio.Event())
-        self._inbox.wake()
+        self._queue.wake()
         await flushed.wait()
 
     def subscribe(self, callback: Callable[[Commit], object]) -> Callable[[], None]:
@@ -140,7 +140,7 @@ class OrchestrationEngine:
     async def claim(self, thread_id: str) -> bool:
         """Own a resting thread, stored or not, ahead of its next turn."""
 
-        def claim(log: Log) -> bool:
+        def claim(log: EventLog) -> bool:
             thread = log.thread(thread_id)
             if thread and (thread.busy or thread.background):
                 return thread_id in self._ownership
@@ -151,7 +151,7 @@ class OrchestrationEngine:
     async def release(self, *thread_ids: str) -> bool:
         """Give up those that are at rest, and say whether that was all of them."""
 
-        def release(log: Log) -> bool:
+        def release(log: EventLog) -> bool:
             resting = [id for id in thread_ids if not ((thread := log.thread(id)) and thread.busy)]
             for thread_id in resting:
                 self._ownership.release(thread_id)
@@ -161,53 +161,57 @@ class OrchestrationEngine:
 
     async def _write_forever(self) -> None:
         while True:
-            orders = await self._inbox.take()
+            queued_commands = await self._queue.take()
             flushes, self._flushes = self._flushes, []
-            await self._write(orders)
+            await self._write(queued_commands)
             for flushed in flushes:
                 flushed.set()
 
-    async def _write(self, orders: list[Order]) -> None:
+    async def _write(self, queued_commands: list[QueuedCommand]) -> None:
         try:
             results = await self._transact(
-                partial(self._decide_all, orders),
-                write=bool(orders),
-                sync=any(order.momentous for order in orders),
+                partial(self._decide_all, queued_commands),
+                write=bool(queued_commands),
+                sync=any(queued.needs_fsync for queued in queued_commands),
             )
         except StoreError as error:
-            self._fail(orders, error)
+            self._fail(queued_commands, error)
         except Exception as error:
-            if len(orders) > 1:
+            if len(queued_commands) > 1:
                 # The store is sound, so one of these is at fault, and the others must not suffer.
-                for order in orders:
-                    await self._write([order])
+                for queued in queued_commands:
+                    await self._write([queued])
             else:
-                self._fail(orders, StoreError(f"That could not be stored: {error!r}"))
+                self._fail(queued_commands, StoreError(f"That could not be stored: {error!r}"))
         else:
-            for order, result in zip(orders, results, strict=True):
-                _settle(order, result)
+            for queued, result in zip(queued_commands, results, strict=True):
+                _settle(queued, result)
 
-    def _fail(self, orders: list[Order], failure: StoreError) -> None:
+    def _fail(self, queued_commands: list[QueuedCommand], failure: StoreError) -> None:
         log.exception("A transaction failed")
-        if unrecorded := {order.command.thread_id for order in orders if not order.done}:
+        if unrecorded := {
+            queued.command.thread_id for queued in queued_commands if not queued.done
+        }:
             self._failures.notify(failure, unrecorded)
-        for order in orders:
-            _settle(order, failure)
+        for queued in queued_commands:
+            _settle(queued, failure)
 
-    def _decide_all(self, orders: list[Order], log: Log) -> list[list[Event] | Exception]:
+    def _decide_all(
+        self, queued_commands: list[QueuedCommand], log: EventLog
+    ) -> list[list[Event] | Exception]:
         results: list[list[Event] | Exception] = []
-        for order in orders:
-            thread_id = order.command.thread_id
+        for queued in queued_commands:
+            thread_id = queued.command.thread_id
             thread = log.thread(thread_id)
-            repeated = order.id and log.has_command(thread_id, order.id)
+            repeated = queued.id and log.has_command(thread_id, queued.id)
             try:
-                events = [] if repeated else decide(thread, order.command)
+                events = [] if repeated else decide(thread, queued.command)
             except Exception as error:
                 results.append(error)
                 continue
             if events:
-                if order.id:
-                    log.record_command(thread_id, order.id)
+                if queued.id:
+                    log.record_command(thread_id, queued.id)
                 log.append(thread_id, events)
             if any(isinstance(event, TurnStarted | CheckChanged) for event in events):
                 # If another process holds the lock, it will hear of the turn and run it.
@@ -215,19 +219,19 @@ class OrchestrationEngine:
             results.append(events)
         return results
 
-    async def _patrol(self) -> None:
+    async def _recover_periodically(self) -> None:
         while True:
-            await asyncio.sleep(PATROL_SECONDS)
+            await asyncio.sleep(RECOVERY_SECONDS)
             with contextlib.suppress(StoreError):
                 await self._recover()
 
     async def _recover(self) -> None:
-        live = await self._transact(Log.live_threads, write=False)
+        live = await self._transact(EventLog.live_threads, write=False)
         if any(thread_id not in self._ownership for thread_id in live):
             await self._transact(partial(recover, ownership=self._ownership))
 
     async def _transact(
-        self, work: Callable[[Log], T], *, write: bool = True, sync: bool = False
+        self, work: Callable[[EventLog], T], *, write: bool = True, sync: bool = False
     ) -> T:
         async def commit_then_publish() -> T:
             async with self._one_at_a_time:
@@ -239,7 +243,7 @@ class OrchestrationEngine:
                         self._ownership.release(thread_id)
                     raise
                 if write and commits:
-                    self._doorbell.ring_others()
+                    self._notifier.notify_others()
                 for commit in commits:
                     self._publish(commit)
                 return result
@@ -257,11 +261,11 @@ class OrchestrationEngine:
         self._subscribers.notify(commit)
 
 
-def _settle(order: Order, result: list[Event] | Exception) -> None:
-    if order.done is None or order.done.done():
+def _settle(queued: QueuedCommand, result: list[Event] | Exception) -> None:
+    if queued.done is None or queued.done.done():
         if isinstance(result, Exception):
-            log.warning("%s was not carried out", order.command.type, exc_info=result)
+            log.warning("%s was not carried out", queued.command.type, exc_info=result)
     elif isinstance(result, Exception):
-        order.done.set_exception(result)
+        queued.done.set_exception(result)
     else:
-        order.done.set_result(result)
+        queued.done.set_result(result)

@@ -7,19 +7,19 @@ from typing import Literal
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.commands import AddNotice
 from peon_tui.domain.messages import Notice
-from peon_tui.domain.plain import storable
+from peon_tui.domain.safe_text import storable
 from peon_tui.domain.state import Thread, Worktree
+from peon_tui.git.checkpoints.history import FileHistory
+from peon_tui.git.checkpoints.manager import Checkpoints
+from peon_tui.git.errors import FolderError
+from peon_tui.git.repository import Checkout
 from peon_tui.orchestration.engine import OrchestrationEngine
 from peon_tui.store.store import Store
-from peon_tui.workspace.checkpoints import Checkpoints
-from peon_tui.workspace.errors import WorkspaceError
-from peon_tui.workspace.history import History
-from peon_tui.workspace.repository import Checkout
 
 Level = Literal["info", "warning"]
 
 
-class ProjectGone(WorkspaceError):
+class ProjectGone(FolderError):
     def __init__(self, thread: Thread) -> None:
         self.cause = f"The project {thread.project} has been moved or deleted."
         if Path(thread.project).is_dir():
@@ -37,7 +37,7 @@ class Folders:
     async def thread(self, thread_id: str) -> Thread:
         return await self.engine.thread(thread_id) or await self.store.find_thread(thread_id)
 
-    async def history(self, thread: Thread) -> History:
+    async def history(self, thread: Thread) -> FileHistory:
         folder = Path(thread.cwd if Path(thread.cwd).is_dir() else thread.project)
         if thread.worktree:
             folder = (await self.repository(thread, thread.worktree)).root
@@ -49,7 +49,7 @@ class Folders:
         """The checkout that the worktree was made from. Raises `ProjectGone`."""
         checkout, own = self.checkpoints.checkout, Path(worktree.path)
         for folder in filter(Path.is_dir, map(Path, (worktree.origin, thread.project))):
-            with contextlib.suppress(WorkspaceError):
+            with contextlib.suppress(FolderError):
                 found = await checkout(folder)
                 if not own.is_dir() or (await checkout(own)).common_dir == found.common_dir:
                     return found
@@ -108,7 +108,7 @@ class Folders:
     async def root(self, folder: Path) -> Path:
         try:
             return (await self.checkpoints.checkout(folder)).root
-        except WorkspaceError:
+        except FolderError:
             return folder
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from peon_tui.config import ProjectConfig, load_project_config
 from peon_tui.domain.basics import PeonError
+from peon_tui.git.project_root import project_root
 from peon_tui.store.store import Store
-from peon_tui.workspace.project_root import project_root
 
 
 class Untrusted(PeonError):

@@ -12,19 +12,19 @@ from pathlib import Path
 
 from peon_tui.domain.race import Race
 from peon_tui.domain.state import Thread
+from peon_tui.git.checkpoints.large_files import changed_large_files, store_large_files
+from peon_tui.git.checkpoints.manager import Checkpoints
+from peon_tui.git.checkpoints.snapshots import Checkpoint
+from peon_tui.git.diff import Delta, combined
+from peon_tui.git.errors import FolderError
+from peon_tui.git.worktrees.worktree_setup import edited_ignored_files, unchanged_in_source
 from peon_tui.orchestration.folders import Folders
-from peon_tui.workspace.checkpoints import Checkpoints
-from peon_tui.workspace.diff import Delta, combined
-from peon_tui.workspace.errors import WorkspaceError
-from peon_tui.workspace.furnishing import edited_ignored_files, unchanged_in_source
-from peon_tui.workspace.large_files import changed_large_files, store_large_files
-from peon_tui.workspace.snapshots import Checkpoint
 
 _LEFT_BY_CHECKS = "files as the checks left them"
 
 
 @dataclass(frozen=True)
-class Survey:
+class RacerChanges:
     """Both deltas lead from the files that the racer started with."""
 
     turns: Delta
@@ -68,7 +68,7 @@ class RacerFiles:
     def __init__(self, folders: Folders) -> None:
         self._folders, self._checkpoints = folders, folders.checkpoints
 
-    async def survey(self, racer: Thread) -> Survey:
+    async def survey(self, racer: Thread) -> RacerChanges:
         """If its worktree has gone, the checkpoints still have the work of its turns."""
         history = await self._folders.history(racer)
         steps = await history.steps()
@@ -76,12 +76,12 @@ class RacerFiles:
             steps[-1] = await self._checkpoints.so_far(history, steps[-1])
         turns = combined(step.delta for step in steps)
         if not (racer.race and (root := _root(racer))):
-            return Survey(turns, turns)
+            return RacerChanges(turns, turns)
         # The first turn's checkpoint follows the set-up, but a turn stopped during that has none.
         began = next((s.before for s in steps if s.name == "turn-1"), None)
         began = began or await starting_files(self._checkpoints, racer.race, root)
         present = await self._checkpoints.since(began, root)
-        return Survey(
+        return RacerChanges(
             turns, present, await self._folders.store.recall(racer.id, _LEFT_BY_CHECKS) or {}
         )
 
@@ -147,10 +147,10 @@ class RacerFiles:
     async def checking(self, racer: Thread) -> AsyncIterator[None]:
         """Note what is written meanwhile as the check's. The check runs even if that fails."""
         before = None
-        with contextlib.suppress(WorkspaceError):
+        with contextlib.suppress(FolderError):
             before = await self.survey(racer)
         yield
-        with contextlib.suppress(WorkspaceError):
+        with contextlib.suppress(FolderError):
             if before:
                 after = await self.survey(racer)
                 left = {path: after.version(path) for path in after.strays - before.by_hand}

@@ -4,14 +4,14 @@ import time
 
 from peon_tui.domain import provider_events as pe
 from peon_tui.domain.commands import IngestProviderEvent, InterruptTurn, LendThread
-from peon_tui.domain.decider import decide
-from peon_tui.store.log import Log
+from peon_tui.domain.rules.decider import decide
+from peon_tui.store.log import EventLog
 from peon_tui.store.ownership import Ownership
 
 CUT_SHORT = pe.Error(message="This turn was cut short: peon ended while it ran.", kind="cut_short")
 
 
-def recover(log: Log, ownership: Ownership) -> None:
+def recover(log: EventLog, ownership: Ownership) -> None:
     """End their turns. The reactors then hear of them, and run the steps that were skipped."""
     for thread_id in log.live_threads():
         if thread_id in ownership or not log.thread(thread_id) or not ownership.claim(thread_id):

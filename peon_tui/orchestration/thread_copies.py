@@ -7,9 +7,9 @@ from pathlib import Path
 
 from peon_tui.domain.commands import CopyTurns
 from peon_tui.domain.messages import Entry, TurnEnd, UserText
-from peon_tui.domain.passage import Passage, portions
-from peon_tui.domain.projector import sessions_after
+from peon_tui.domain.rules.projector import sessions_after
 from peon_tui.domain.state import Setup, Thread
+from peon_tui.domain.turn_batches import TurnBatch, in_batches
 from peon_tui.domain.turns import TurnSummary
 from peon_tui.orchestration.folders import Folders
 from peon_tui.store.attachments import Attachments
@@ -36,9 +36,9 @@ class ThreadCopies:
         ):
             entries.pop()
         entries = await asyncio.to_thread(lambda: [self._own(entry, copy_id) for entry in entries])
-        for portion in portions(entries):
+        for portion in in_batches(entries):
             sessions = sessions_after(turn for turn in turns if turn.number <= portion[-1].turn)
-            passage = Passage(entries=portion, sessions=sessions)
+            passage = TurnBatch(entries=portion, sessions=sessions)
             if not later:
                 passage = passage.but(todos=original.todos, context=original.context)
             first = setup if portion[0].index == 0 else None

@@ -8,24 +8,24 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import cast
 
 from peon_tui.processes.spawn import spawn
-from peon_tui.processes.watchdog import Family, load_sweeper
+from peon_tui.processes.watchdog import ProcessTree, load_sweeper
 
 STDERR_KEPT = 4000
-LAST_WORDS_SECONDS = 0.25
+DRAIN_SECONDS = 0.25
 EXIT_SECONDS = 1.0
 
 
-class Child(asyncio.SubprocessProtocol):
+class ChildProcess(asyncio.SubprocessProtocol):
     def __init__(self, on_output: Callable[[bytes], None]) -> None:
         self._on_output = on_output
-        self._family = Family()
+        self._tree = ProcessTree()
         self._transport: asyncio.SubprocessTransport | None = None
         self._stderr = b""
         self.ended: asyncio.Future[int] = asyncio.get_running_loop().create_future()
         """Its exit status, once it has exited and its output has been read."""
 
     async def start(self, command: Sequence[str], cwd: str, env: Mapping[str, str]) -> None:
-        env = {**env, **self._family.environment, "PWD": cwd}
+        env = {**env, **self._tree.environment, "PWD": cwd}
         await spawn(self, command, cwd=cwd, env=env, start_new_session=True)
         load_sweeper()
 
@@ -65,16 +65,16 @@ class Child(asyncio.SubprocessProtocol):
             await self.kill()
 
     async def kill(self) -> None:
-        await self._family.end()
+        await self._tree.end()
         if self._transport:
             await asyncio.wait([self.ended], timeout=EXIT_SECONDS)
 
     def let_go(self) -> None:
-        self._family.let_go()
+        self._tree.let_go()
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.SubprocessTransport, transport)
-        self._family.led_by(self._transport.get_pid())
+        self._tree.led_by(self._transport.get_pid())
 
     def pipe_data_received(self, fd: int, data: bytes | str) -> None:
         assert isinstance(data, bytes)
@@ -86,7 +86,7 @@ class Child(asyncio.SubprocessProtocol):
     def process_exited(self) -> None:
         # A descendant may hold the pipes open for ever.
         self.resume()
-        asyncio.get_running_loop().call_later(LAST_WORDS_SECONDS, self.connection_lost, None)
+        asyncio.get_running_loop().call_later(DRAIN_SECONDS, self.connection_lost, None)
 
     def connection_lost(self, exc: Exception | None) -> None:
         if self._transport and self._status is not None and not self.ended.done():

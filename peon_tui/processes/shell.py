@@ -5,7 +5,7 @@ import codecs
 import os
 from collections.abc import Awaitable, Callable
 
-from peon_tui.processes.child import Child
+from peon_tui.processes.child import ChildProcess
 
 
 async def run_shell(command: str, cwd: str, on_output: Callable[[str], Awaitable[None]]) -> int:
@@ -17,7 +17,7 @@ async def run_shell(command: str, cwd: str, on_output: Callable[[str], Awaitable
         chunks.put_nowait(data)
         child.pause()
 
-    child = Child(hold)
+    child = ChildProcess(hold)
     try:
         await child.start(["/bin/sh", "-c", f"exec 2>&1\n{command}"], cwd, os.environ)
         child.close_input()

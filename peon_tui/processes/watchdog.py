@@ -19,11 +19,11 @@ _SCRIPT = (
     '[ -z "$line$live" ] || exec "$0" -P "$1" $live'
 )
 
-_families: dict[str, int] = {}
+_trees: dict[str, int] = {}
 _sweeper_wanted = False
 
 
-class Family:
+class ProcessTree:
     """A process and its descendants. Start it in a new session, with `environment` added."""
 
     def __init__(self) -> None:
@@ -33,20 +33,20 @@ class Family:
         self.led_by(0)
 
     def led_by(self, pid: int) -> None:
-        _families[self._mark] = pid
+        _trees[self._mark] = pid
         _tell_watchdog()
 
     async def end(self) -> None:
         """SIGTERM, then SIGKILL, until none is left."""
         from peon_tui.processes.sweeper import sweep
 
-        if self._mark in _families:
-            await asyncio.to_thread(sweep, {self._mark: _families[self._mark]})
+        if self._mark in _trees:
+            await asyncio.to_thread(sweep, {self._mark: _trees[self._mark]})
             self.let_go()
 
     def let_go(self) -> None:
         """Its work is done: whatever it left running was meant to stay."""
-        _families.pop(self._mark, None)
+        _trees.pop(self._mark, None)
         _tell_watchdog()
 
 
@@ -74,7 +74,7 @@ def _watchdog() -> subprocess.Popen[bytes]:
 
 
 def _tell_watchdog() -> None:
-    _send(" ".join(f"{mark}:{pid}" for mark, pid in _families.items()))
+    _send(" ".join(f"{mark}:{pid}" for mark, pid in _trees.items()))
 
 
 def _send(line: str) -> None:

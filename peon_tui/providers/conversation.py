@@ -17,7 +17,7 @@ Frame = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Link:
+class ProcessLink:
     """A conversation's ties to its process and to peon."""
 
     agent: Agent
@@ -39,7 +39,7 @@ class Conversation(Protocol):
 
     capabilities: ClassVar[Capabilities]
 
-    def __init__(self, link: Link, config: SessionConfig) -> None: ...
+    def __init__(self, link: ProcessLink, config: SessionConfig) -> None: ...
 
     def arguments(self) -> list[str]:
         """The protocol's own flags, added to the agent's command."""

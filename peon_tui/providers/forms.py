@@ -7,7 +7,7 @@ from peon_tui.domain.requests import Answer, Choice, Question
 from peon_tui.providers.conversation import Frame
 
 
-class Form:
+class Elicitation:
     def __init__(self, message: str, schema: Frame | None, asker: str = "") -> None:
         self._message, self._asker = message, asker
         self._fields: dict[str, Frame] = (schema or {}).get("properties") or {}

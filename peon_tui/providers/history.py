@@ -11,7 +11,7 @@ from typing import NamedTuple, Protocol
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.messages import Notice, Prompt
 from peon_tui.domain.provider_events import ProviderEvent
-from peon_tui.providers import wire
+from peon_tui.providers import json_lines
 from peon_tui.providers.conversation import Frame
 
 _BUFFER_BYTES = 1 << 18
@@ -35,17 +35,17 @@ class Interrupted:
     """The end of a turn that was stopped, or of which the record breaks off."""
 
 
-class Step(NamedTuple):
+class HistoryStep(NamedTuple):
     at: float
     what: Prompt | ProviderEvent | Interrupted
 
 
 @dataclass(frozen=True)
-class Transcript:
+class PastTranscript:
     cwd: str
     title: str
     """Empty if the agent has none."""
-    steps: Iterator[Step]
+    steps: Iterator[HistoryStep]
     """Read as they are needed, without what was rewound. May raise `DamagedHistory`.
 
     A turn begins with a `Prompt` or `Woke`, has a `SessionReached`, and ends with one
@@ -54,7 +54,7 @@ class Transcript:
     """
 
 
-class History(Protocol):
+class AgentHistory(Protocol):
     """One agent's records. Every method blocks."""
 
     def __init__(self, env: Mapping[str, str]) -> None:
@@ -68,7 +68,7 @@ class History(Protocol):
     def is_message(self, record: Frame) -> bool:
         """Whether the record is part of a turn. Opening or closing a session adds others."""
 
-    def read(self, session: PastSession) -> Transcript:
+    def read(self, session: PastSession) -> PastTranscript:
         """May raise `DamagedHistory`."""
 
     def resume_arguments(self, session_id: str) -> list[str]:
@@ -84,18 +84,18 @@ def lines_of(file: Path, end: int | None = None) -> Iterator[tuple[int, bytes]]:
                 offset += len(line)
                 if end is not None and offset > end:
                     return
-                if not line.isspace() and (line.endswith(b"\n") or wire.decode(line)):
+                if not line.isspace() and (line.endswith(b"\n") or json_lines.decode(line)):
                     yield number, line.removeprefix(BOM_UTF8)
     except OSError as error:
         raise DamagedHistory(file, str(error.strerror)) from error
 
 
-def may_have_grown(history: History, file: Path, since: float) -> bool:
+def may_have_grown(history: AgentHistory, file: Path, since: float) -> bool:
     """Whether the file has a message after that time, as far as its end tells. It is quick."""
     with file.open("rb") as stream:
         start = stream.seek(max(0, file.stat().st_size - _BUFFER_BYTES))
         lines = stream.read().split(b"\n")[bool(start) :]
-    for record in filter(None, map(wire.decode, reversed(lines))):
+    for record in filter(None, map(json_lines.decode, reversed(lines))):
         with suppress(LookupError, TypeError, ValueError):
             if history.is_message(record):
                 return datetime.fromisoformat(record["timestamp"]).timestamp() > since
@@ -107,10 +107,10 @@ def record_in(line: bytes) -> tuple[Frame | None, bool]:
 
     A crash or a full disk tears a line, and the agent's next record may then follow on that line.
     """
-    if (record := wire.decode(line)) is not None:
+    if (record := json_lines.decode(line)) is not None:
         return record, True
     start = last_record_start(line)
-    return wire.decode(line[start:]) if start > 0 else None, False
+    return json_lines.decode(line[start:]) if start > 0 else None, False
 
 
 def last_record_start(line: bytes) -> int:

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 from peon_tui.domain.basics import MAX_ATTACHMENT_BYTES, PeonError
-from peon_tui.store.database import explained
+from peon_tui.store.database import as_store_errors
 
 
 class Attachments:
@@ -23,7 +23,7 @@ class Attachments:
 
     def write(self, thread_id: str, name: str, content: bytes) -> str:
         file = self._folder / thread_id / name
-        with explained(file):
+        with as_store_errors(file):
             file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             file.write_bytes(content)
         return str(file)
@@ -37,7 +37,7 @@ class Attachments:
 
     def delete(self, thread_id: str) -> None:
         if (folder := self._folder / thread_id).exists():
-            with explained(folder):
+            with as_store_errors(folder):
                 shutil.rmtree(folder)
 
 

@@ -47,7 +47,7 @@ class Database(aiosqlite.Connection):
 
         aiosqlite has no public way to do this.
         """
-        with explained(self._file):
+        with as_store_errors(self._file):
             result: T = await self._execute(work, self._conn)  # type: ignore[no-untyped-call]
         return result
 
@@ -72,7 +72,7 @@ def empty_wal(db: sqlite3.Connection, *, wait: bool) -> bool:
 
 
 @contextlib.contextmanager
-def explained(file: Path) -> Iterator[None]:
+def as_store_errors(file: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -93,7 +93,7 @@ def explained(file: Path) -> Iterator[None]:
 
 
 def _connect(file: Path, guest: bool) -> sqlite3.Connection:
-    with explained(file):
+    with as_store_errors(file):
         file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         # Switching to WAL ignores the busy timeout, so processes take turns to open the store.
         with open(file.with_suffix(".lock"), "w") as turn:

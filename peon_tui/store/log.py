@@ -5,7 +5,7 @@ from sqlite3 import Connection
 from typing import TypeVar
 
 from peon_tui.domain import events as ev
-from peon_tui.domain.projector import evolve
+from peon_tui.domain.rules.projector import evolve
 from peon_tui.domain.state import Thread
 from peon_tui.store import projections, rows, upgrade
 from peon_tui.store.database import empty_wal, transaction
@@ -18,7 +18,7 @@ _NEWS = """SELECT position, thread_id,
     FROM events WHERE position > ? ORDER BY position"""
 
 
-class Log:
+class EventLog:
     def __init__(self, db: Connection) -> None:
         self._db = db
         (self._position,) = db.execute("SELECT coalesce(max(position), 0) FROM events").fetchone()
@@ -31,7 +31,7 @@ class Log:
         self._wal_holds_deleted = False
 
     def run(
-        self, work: Callable[["Log"], T], *, write: bool, sync: bool
+        self, work: Callable[["EventLog"], T], *, write: bool, sync: bool
     ) -> tuple[T, list[ev.Commit]]:
         """Catch up with other processes, do the work, and return all that is new of both."""
         if write and sync != self._synced:

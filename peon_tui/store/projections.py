@@ -5,9 +5,9 @@ from sqlite3 import Connection
 from typing import Any
 
 from peon_tui.domain import events as ev
-from peon_tui.domain.entries import project_entry
 from peon_tui.domain.messages import Entry
-from peon_tui.domain.projector import evolve
+from peon_tui.domain.rules.entry_projector import project_entry
+from peon_tui.domain.rules.projector import evolve
 from peon_tui.domain.state import Thread
 from peon_tui.store import rows
 

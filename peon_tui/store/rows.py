@@ -8,9 +8,9 @@ from sqlite3 import Connection
 from typing import get_args
 
 from peon_tui.domain import events as ev
-from peon_tui.domain.entries import project_entry
 from peon_tui.domain.messages import Entry, Notice
-from peon_tui.domain.projector import evolve
+from peon_tui.domain.rules.entry_projector import project_entry
+from peon_tui.domain.rules.projector import evolve
 from peon_tui.domain.state import Thread
 
 log = logging.getLogger(__name__)

@@ -12,7 +12,7 @@ CONTEXT_BEFORE, CONTEXT_AFTER = 40, 120
 
 
 @dataclass(frozen=True)
-class Hit:
+class SearchHit:
     thread_id: str
     title: str
     index: int
@@ -21,7 +21,7 @@ class Hit:
     snippet: str
 
 
-def search(db: Connection, text: str, thread_id: str | None, limit: int) -> list[Hit]:
+def search(db: Connection, text: str, thread_id: str | None, limit: int) -> list[SearchHit]:
     """Newest first."""
     if not (text := text[:MAX_QUERY_CHARACTERS]).strip():
         return []
@@ -37,7 +37,7 @@ def search(db: Connection, text: str, thread_id: str | None, limit: int) -> list
         {**values, "thread": thread_id, "limit": limit},
     )
     return [
-        Hit(thread, title or "", index, at, _snippet(text, f"{message}\n{result}"))
+        SearchHit(thread, title or "", index, at, _snippet(text, f"{message}\n{result}"))
         for thread, index, at, message, result, title in found
     ]
 

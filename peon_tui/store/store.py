@@ -17,8 +17,8 @@ from peon_tui.domain.state import Thread
 from peon_tui.domain.turns import TurnSummary, Usage
 from peon_tui.store import projections, rows
 from peon_tui.store.database import FILE_NAME, Database, transaction
-from peon_tui.store.log import Log
-from peon_tui.store.search import Hit, search
+from peon_tui.store.log import EventLog
+from peon_tui.store.search import SearchHit, search
 
 T = TypeVar("T")
 
@@ -32,7 +32,7 @@ class DailyUsage:
 
 
 class Store:
-    def __init__(self, folder: Path, database: Database, log: Log) -> None:
+    def __init__(self, folder: Path, database: Database, log: EventLog) -> None:
         self.folder, self._database, self._log = folder, database, log
 
     @classmethod
@@ -43,10 +43,10 @@ class Store:
         A `guest` then uses it in the older format: to read it, and to stop or answer a turn.
         """
         async with Database(folder / FILE_NAME, guest=guest) as database:
-            yield cls(folder, database, await database.call(Log))
+            yield cls(folder, database, await database.call(EventLog))
 
     async def transact(
-        self, work: Callable[[Log], T], *, write: bool = True, sync: bool = False
+        self, work: Callable[[EventLog], T], *, write: bool = True, sync: bool = False
     ) -> tuple[T, list[Commit]]:
         """For the engine alone, which must publish the commits. `sync` waits for the disk."""
         return await self._database.call(lambda _: self._log.run(work, write=write, sync=sync))
@@ -119,7 +119,9 @@ class Store:
     async def events(self, thread_id: str) -> list[Event]:
         return await self._read(lambda db: list(filter(None, rows.events_of(db, thread_id))))
 
-    async def search(self, text: str, thread_id: str | None = None, limit: int = 100) -> list[Hit]:
+    async def search(
+        self, text: str, thread_id: str | None = None, limit: int = 100
+    ) -> list[SearchHit]:
         """On a connection of its own, so that no turn waits for it. Cancelling stops the scan."""
         async with Database(self.folder / FILE_NAME, guest=True) as reader:
             try:

@@ -20,28 +20,28 @@ from textual.screen import Screen
 
 from peon_tui.config import Config, ConfigError
 from peon_tui.domain.basics import PeonError
-from peon_tui.domain.plain import printable
-from peon_tui.ui import terminal
-from peon_tui.ui.attention import Attention
-from peon_tui.ui.controls import Controls, drained
-from peon_tui.ui.few_colours import colour_filters
-from peon_tui.ui.input_guard import INPUT, aims_at_removed_widget, guard_widgets
-from peon_tui.ui.keymap import Keymap
+from peon_tui.domain.safe_text import printable
+from peon_tui.ui.actions.keymap import Keymap
+from peon_tui.ui.error_reporting import report_errors
 from peon_tui.ui.launch import Exit, Launch
-from peon_tui.ui.mishaps import reporting
 from peon_tui.ui.pane.view import Pane
 from peon_tui.ui.pane.welcome import Welcome
-from peon_tui.ui.roster import Roster
 from peon_tui.ui.sidebar.view import Sidebar
+from peon_tui.ui.state.thread_cache import ThreadCache
+from peon_tui.ui.terminal import driver
+from peon_tui.ui.terminal.input_guard import INPUT, aims_at_removed_widget, guard_widgets
+from peon_tui.ui.terminal.limited_colours import colour_filters
 from peon_tui.ui.terminal.limits import key_limits
 from peon_tui.ui.themes import DEFAULT_THEME, THEMES, remembered_theme
-from peon_tui.ui.window import Window
+from peon_tui.ui.window.key_router import KeyRouter, drained
+from peon_tui.ui.window.notifications import Notifier
+from peon_tui.ui.window.view import Window
 
 if TYPE_CHECKING:
     from peon_tui.domain.events import Commit
-    from peon_tui.orchestration.core import Core
+    from peon_tui.services.core import Core
     from peon_tui.ui.transcript.view import TranscriptView
-    from peon_tui.ui.workbench import Workbench
+    from peon_tui.ui.window.pane_controller import PaneController
 
 T = TypeVar("T")
 
@@ -60,7 +60,7 @@ class PeonApp(App[Exit], inherit_bindings=False):
     GUARDS_INPUT = True
 
     core: Core
-    workbench: Workbench
+    pane_controller: PaneController
     """These two exist once `ready` is set."""
 
     def __init__(
@@ -72,12 +72,10 @@ class PeonApp(App[Exit], inherit_bindings=False):
     ) -> None:
         super().__init__(driver_class=driver_class)
         self.config, self.launch, self._connect = config, launch, connect
-        limits = key_limits() if driver_class is terminal.TerminalDriver else ()
+        limits = key_limits() if driver_class is driver.TerminalDriver else ()
         self.keymap = Keymap.of(config, limits)
-        self.roster, self.controls = Roster(), Controls(self)
-        self.attention = Attention(
-            partial(terminal.write, self), notifications=config.notifications
-        )
+        self.cache, self.key_router = ThreadCache(), KeyRouter(self)
+        self.notifier = Notifier(partial(driver.write, self), notifications=config.notifications)
         self.ready = asyncio.Event()
         self._subscriptions: list[Callable[[], None]] = []
         self._unrecorded = False
@@ -100,7 +98,7 @@ class PeonApp(App[Exit], inherit_bindings=False):
 
     def get_default_screen(self) -> Window:
         self.window = Window(
-            self.roster, self.keymap, self.controls, self.new_pane(), self.launch.banner
+            self.cache, self.keymap, self.key_router, self.new_pane(), self.launch.banner
         )
         return self.window
 
@@ -108,7 +106,7 @@ class PeonApp(App[Exit], inherit_bindings=False):
         # Unless the user has just named the agent, only the store can say which it will be.
         named = self.launch.agent_named and not self.ready.is_set()
         welcome = Welcome(self.keymap, self.launch.agent if named else "", self.launch.folder)
-        return Pane(self.roster, self.keymap, welcome, readline=self.config.keymap == "readline")
+        return Pane(self.cache, self.keymap, welcome, readline=self.config.keymap == "readline")
 
     @property
     def pane(self) -> Pane:
@@ -116,11 +114,11 @@ class PeonApp(App[Exit], inherit_bindings=False):
         return self.window.grid.active
 
     def perform(self, action_id: str, argument: str = "") -> None:
-        self.controls.perform(action_id, argument)
+        self.key_router.perform(action_id, argument)
 
     async def ask(self, dialog: Screen[T | None]) -> T | None:
         """Open a dialog and wait for its answer. For handlers."""
-        return await self.controls.ask(dialog)
+        return await self.key_router.ask(dialog)
 
     def notify(self, message: str, **options: Any) -> None:
         """Toasts quote titles, paths and errors, so none is read as markup or control codes."""
@@ -137,45 +135,47 @@ class PeonApp(App[Exit], inherit_bindings=False):
         await drained(self.window)
         if self.launch.draft:
             self.pane.input.insert(self.launch.draft)
-        self.app_suspend_signal.subscribe(self, lambda _: self.attention.restore_title(), True)
+        self.app_suspend_signal.subscribe(self, lambda _: self.notifier.restore_title(), True)
         self.app_resume_signal.subscribe(self, lambda _: self.window.redraw())
         self.call_after_refresh(self.run_worker, self._start)
 
     async def _start(self) -> None:
         try:
             self.core = core = await self._connect()
-            workbench = await asyncio.to_thread(importlib.import_module, "peon_tui.ui.workbench")
-            self.workbench = workbench.Workbench(core, self.launch, self.window, self.roster)
-            self.roster.listen(self._hear)
+            module = await asyncio.to_thread(
+                importlib.import_module, "peon_tui.ui.window.pane_controller"
+            )
+            self.pane_controller = module.PaneController(core, self.launch, self.window, self.cache)
+            self.cache.listen(self._hear)
             self._subscriptions += [
-                core.engine.subscribe(self.roster.hear),
+                core.engine.subscribe(self.cache.hear),
                 core.engine.on_failure(self._store_failed),
-                core.agents.on_profile(self.workbench.hear_profile),
+                core.agents.on_profile(self.pane_controller.set_default_model),
             ]
-            await self.workbench.set_out()
+            await self.pane_controller.open_initial_thread()
         except (PeonError, ConfigError) as error:
             self.exit(Exit(error=error))
         else:
             self.ready.set()
-            if not (self.roster.listed or self.launch.scratch):
-                from peon_tui.ui.importing import offer
+            if not (self.cache.listed or self.launch.scratch):
+                from peon_tui.ui.handlers.importing import offer_import
 
-                self.controls.attempt(partial(offer, self), hold_keys=False)
+                self.key_router.attempt(partial(offer_import, self), hold_keys=False)
             # Left to the first reply, this would stall the loop.
             await asyncio.to_thread(importlib.import_module, "markdown_it")
 
     def on_unmount(self) -> None:
         for unsubscribe in self._subscriptions:
             unsubscribe()
-        self.attention.restore_title()
+        self.notifier.restore_title()
 
     def _hear(self, commit: Commit) -> None:
-        visible = self.workbench.pane_of(commit.thread_id) is not None
-        self.attention.hear(commit, visible=visible)
-        self.workbench.mark_read()
+        visible = self.pane_controller.pane_of(commit.thread_id) is not None
+        self.notifier.hear(commit, visible=visible)
+        self.pane_controller.mark_read()
         self.window.redraw()
         if visible and (commit.thread is None or commit.events[0].type == "ThreadCreated"):
-            self.controls.attempt(partial(self.workbench.follow, commit))
+            self.key_router.attempt(partial(self.pane_controller.follow, commit))
         if self._unrecorded and any(event.type == "TurnStarted" for event in commit.events):
             self._unrecorded = False
             self.window.announce()
@@ -189,7 +189,7 @@ class PeonApp(App[Exit], inherit_bindings=False):
         if not isinstance(event, INPUT):
             await super().on_event(event)
         elif self._takes_input and not aims_at_removed_widget(event, self.screen):
-            with reporting(self):
+            with report_errors(self):
                 await self._take_input(event)
 
     async def _take_input(self, event: events.Event) -> None:
@@ -197,7 +197,7 @@ class PeonApp(App[Exit], inherit_bindings=False):
         if isinstance(event, events.Paste) and not event.is_forwarded:
             self.window.prepare_for_paste()
         if isinstance(event, events.Key) and not event.is_forwarded:
-            await self.controls.route(event, pass_on)
+            await self.key_router.route(event, pass_on)
         else:
             await pass_on()
 
@@ -207,34 +207,40 @@ class PeonApp(App[Exit], inherit_bindings=False):
         return self.is_running and bool(self.screen_stack)
 
     def on_app_focus(self) -> None:
-        self.attention.focused = True
+        self.notifier.focused = True
 
     def on_app_blur(self) -> None:
-        self.attention.focused = False
+        self.notifier.focused = False
 
     def watch_app_focus(self) -> None:
         if self.ready.is_set():
-            self.workbench.mark_read()
+            self.pane_controller.mark_read()
 
     def on_window_redrawn(self) -> None:
-        self.attention.entitle(self.pane.thread, len(self.roster.waiting))
+        self.notifier.set_title(self.pane.thread, len(self.cache.waiting))
 
     def on_pane_mode_chosen(self, message: Pane.ModeChosen) -> None:
-        self.controls.attempt(partial(self.workbench.choose, message.thread_id, mode=message.mode))
+        self.key_router.attempt(
+            partial(self.pane_controller.choose, message.thread_id, mode=message.mode)
+        )
 
     def on_transcript_view_open_file(self, message: TranscriptView.OpenFile) -> None:
-        from peon_tui.ui.open_file import open_file
+        from peon_tui.ui.desktop.open_file import open_file
 
-        self.controls.attempt(partial(open_file, self, message.path, message.line), hold_keys=False)
+        self.key_router.attempt(
+            partial(open_file, self, message.path, message.line), hold_keys=False
+        )
 
     def on_sidebar_chosen(self, message: Sidebar.Chosen) -> None:
         if message.thread_id:
-            self.controls.attempt(partial(self.workbench.open, message.thread_id))
+            self.key_router.attempt(partial(self.pane_controller.open, message.thread_id))
         else:
-            self.controls.attempt(partial(self.workbench.open_new, message.project))
+            self.key_router.attempt(partial(self.pane_controller.open_new, message.project))
 
     def on_sidebar_more_wanted(self, message: Sidebar.MoreWanted) -> None:
-        self.controls.attempt(partial(self.workbench.list_more, message.project, message.count))
+        self.key_router.attempt(
+            partial(self.pane_controller.list_more, message.project, message.count)
+        )
 
     def on_sidebar_others_wanted(self) -> None:
-        self.controls.attempt(self.workbench.list_other_projects)
+        self.key_router.attempt(self.pane_controller.list_other_projects)

@@ -8,7 +8,7 @@ import pytest
 
 from peon_tui.domain.messages import AssistantText, Prompt
 from peon_tui.domain.requests import PlanReview
-from peon_tui.providers import wire
+from peon_tui.providers import json_lines
 from tests.agents.contract.driver import Peon
 from tests.agents.stub import Call, Edit, Read, Run, Say, Write
 from tests.providers.acp import schema
@@ -26,7 +26,7 @@ async def peon(agent, sandbox):
     peon = Peon(agent, sandbox)
     with (
         mock.patch.dict(os.environ, sandbox.env, clear=True),
-        mock.patch.object(wire, "encode", wraps=wire.encode) as encode,
+        mock.patch.object(json_lines, "encode", wraps=json_lines.encode) as encode,
     ):
         await peon.start()
         yield peon

@@ -12,7 +12,7 @@ from peon_tui.domain.messages import Prompt
 from peon_tui.domain.requests import Answer, PlanReview
 from peon_tui.domain.turns import AgentSession
 from peon_tui.providers.adapter import SessionLost
-from peon_tui.providers.claude.history import ClaudeHistory
+from peon_tui.providers.claude.history.reader import ClaudeHistory
 from peon_tui.providers.history import Interrupted
 from tests.agents import mcp_shop
 from tests.agents.claude_client import ALLOW, Client

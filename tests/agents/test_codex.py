@@ -20,7 +20,7 @@ from peon_tui.domain.requests import PlanReview
 from peon_tui.domain.turns import AgentSession
 from peon_tui.providers.adapter import AgentError, SessionLost
 from peon_tui.providers.codex.catalogue import text_input
-from peon_tui.providers.codex.history import CodexHistory
+from peon_tui.providers.codex.history.reader import CodexHistory
 from tests.agents.codex_driver import ALLOW, DENY, THREAD, Codex, Schema
 from tests.agents.sandbox import Sandbox
 from tests.agents.stub import Call, Edit, Fail, Gate, Read, Run, Say, Think, Usage, Write

@@ -6,8 +6,8 @@ from unittest import mock
 import pytest
 
 from peon_tui.config import Paths, load_config
-from peon_tui.orchestration.opinions import Opinions
-from peon_tui.orchestration.races import Races
+from peon_tui.services.races import Races
+from peon_tui.services.second_opinions import SecondOpinions
 from peon_tui.wiring import open_core
 from tests.agents.stub import Edit, Read, Say, Write
 from tests.driving import at_rest, start_thread
@@ -65,12 +65,12 @@ async def test_a_reviewer_changes_nothing_and_the_author_hears_it(
     await at_rest(core, author_id)
 
     model.script(Write(str(sandbox.project / "meddled.txt"), "x\n"), Say("Line 3 still whispers."))
-    reviewer_id = await Opinions(core).ask(author_id, reviewer)
+    reviewer_id = await SecondOpinions(core).ask(author_id, reviewer)
     await at_rest(core, reviewer_id)
     assert "-two\n+TWO" in model.requests[-1].text
     assert sandbox.git("status", "--porcelain") == " M notes.txt\n"
 
-    await Opinions(core).send_findings(reviewer_id)
+    await SecondOpinions(core).send_findings(reviewer_id)
     await at_rest(core, author_id)
     assert model.requests[-1].api == APIS[author]
     assert "Line 3 still whispers." in model.requests[-1].prompt

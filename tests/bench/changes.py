@@ -2,7 +2,7 @@
 
 import asyncio
 
-from peon_tui.workspace.checkpoints import Checkpoints
+from peon_tui.git.checkpoints.manager import Checkpoints
 from tests.bench.app import ENTER, PAGE_DOWN, ctrl
 from tests.bench.figures import Figure, stopwatch, typical
 

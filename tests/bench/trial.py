@@ -14,7 +14,7 @@ from peon_tui.store.database import FILE_NAME
 from tests.bench.app import LOADED, App
 from tests.bench.figures import cpu_seconds, stopwatch, typical
 from tests.bench.inputs import Inputs
-from tests.workspace.repos import Repo
+from tests.git.repos import Repo
 from tests.world import SCRIPTED_AGENT
 
 PEON = Path(sys.executable).with_name("peon")

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from peon_tui import __version__
-from peon_tui.cli.completion import next_words
+from peon_tui.cli.commands.completion import next_words
 from tests.cli.terminal import Terminal
 from tests.driving import start_thread
 

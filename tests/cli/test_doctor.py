@@ -4,7 +4,8 @@ import sys
 import psutil
 import pytest
 
-from peon_tui.cli import doctor, main
+from peon_tui.cli import main
+from peon_tui.cli.commands import doctor
 from tests.world import SCRIPTED_AGENT
 
 
@@ -44,7 +45,7 @@ def test_each_broken_agent_gets_its_remedy(examine, config):
 
 
 def test_a_silent_agent_is_given_up_on_and_ended(examine, monkeypatch, tmp_path):
-    monkeypatch.setattr(doctor, "PATIENCE_SECONDS", 0.5)
+    monkeypatch.setattr(doctor, "TIMEOUT_SECONDS", 0.5)
     never = str(tmp_path / "never")
     status, report = examine(silent=["--start-after", never])
     assert status == 1

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.driving import at_rest, send, start_thread
-from tests.workspace.repos import Repo
+from tests.git.repos import Repo
 
 PEON = [sys.executable, "-m", "peon_tui"]
 # Makes its standard input the controlling terminal, as a shell would have.

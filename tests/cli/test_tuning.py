@@ -4,7 +4,7 @@ import sys
 import pytest
 
 PROBE = """
-import os, peon_tui.cli.{command}
+import os, peon_tui.cli.commands.{command}
 from peon_tui.cli import tuning
 tuning.prepare_for_app()
 from textual import constants

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from peon_tui.ui.actions import ACTIONS
+from peon_tui.ui.actions.table import ACTIONS
 from tests.cli.terminal import Terminal, with_endless_hold
 from tests.keyboard import sequence_of
 

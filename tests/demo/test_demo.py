@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from peon_tui.cli.demo import AGENT, RIVAL, stage
+from peon_tui.cli.commands.demo import AGENT, RIVAL, prepare_demo
 from peon_tui.demo.project import BUG, FIX, SOURCE
 from peon_tui.domain.commands import AnswerRequest, InterruptTurn
 from peon_tui.domain.requests import Answer
-from peon_tui.orchestration.races import Races
+from peon_tui.services.races import Races
 from peon_tui.wiring import open_core
 from tests.driving import at_rest, said, send, start_thread
 from tests.racing import finish_race, start_race
@@ -44,7 +44,7 @@ class Visitor:
 @pytest.fixture
 async def visitor(config, tmp_path):
     (scratch := tmp_path / "scratch").mkdir()
-    staged, launch = await stage(config, scratch, "0")
+    staged, launch = await prepare_demo(config, scratch, "0")
     async with open_core(staged) as core:
         yield Visitor(core, launch)
     assert not config.paths.data.exists()
@@ -84,7 +84,7 @@ async def test_the_hasty_rival_loses_a_race_until_it_is_sent_its_failure(visitor
 
 @pytest.mark.parametrize("installed", [True, False])
 async def test_the_banner_tells_when_no_agent_is_installed(config, tmp_path, installed):
-    _, launch = await stage(config if installed else replace(config, agents={}), tmp_path)
+    _, launch = await prepare_demo(config if installed else replace(config, agents={}), tmp_path)
     assert ("No agent is installed" in launch.banner) != installed
 
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from peon_tui.domain import commands as cmd
-from peon_tui.domain.decider import decide
 from peon_tui.domain.messages import Prompt
-from peon_tui.domain.projector import evolve
+from peon_tui.domain.rules.decider import decide
+from peon_tui.domain.rules.projector import evolve
 from peon_tui.domain.state import Settings, Setup, Thread
 
 HERE = {"thread_id": "t", "at": 1.0}

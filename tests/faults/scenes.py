@@ -5,11 +5,11 @@ from pathlib import Path
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.messages import Prompt
 from peon_tui.domain.state import Setup
-from peon_tui.orchestration.races import Entrant, Races
+from peon_tui.services.races import RacerSpec, Races
 from tests.driving import at_rest, start_thread
 from tests.faults.agent import prompt_to, take_turn
 from tests.faults.stopping import MIDDLE, MIDDLE_TEXT
-from tests.workspace.repos import LINES, Repo
+from tests.git.repos import LINES, Repo
 
 FILES = {"a.txt": LINES, MIDDLE: MIDDLE_TEXT, "old/gone.txt": "gone\n", "z.txt": LINES}
 WORK = {
@@ -41,7 +41,7 @@ async def worked(core, project, *turns, **setup):
 
 async def raced(core, project, edits=WORK):
     setup = Setup(project=str(project), cwd=str(project), agent="scripted", mode="edits")
-    entrants, prompt = [Entrant("scripted")] * 2, Prompt(text=prompt_to(edits))
+    entrants, prompt = [RacerSpec("scripted")] * 2, Prompt(text=prompt_to(edits))
     race = await Races(core).start(setup, entrants, prompt, "")
     return [await at_rest(core, id) for id in race.racers]
 

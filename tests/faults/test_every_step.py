@@ -11,7 +11,7 @@ import pytest
 from peon_tui.store.database import FILE_NAME
 from tests.faults import scenes
 from tests.faults.stopping import FAULTS, points_of, repeat, stop_at, with_core
-from tests.workspace.repos import Repo
+from tests.git.repos import Repo
 
 # The points that each must have, beside its steps and its end.
 MIDWAY = {

@@ -7,14 +7,14 @@ from pathlib import Path
 import pytest
 
 from peon_tui.domain.basics import PeonError
-from peon_tui.orchestration.races import Races
-from peon_tui.workspace import trash
-from peon_tui.workspace.worktrees import WouldLoseWork
+from peon_tui.git.worktrees import trash
+from peon_tui.git.worktrees.lifecycle import WouldLoseWork
+from peon_tui.services.races import Races
 from tests.cli.conftest import PATIENCE, PEON
 from tests.driving import at_rest, said, send
 from tests.faults import scenes
 from tests.faults.agent import EditingAgent, prompt_to
-from tests.workspace.repos import Repo
+from tests.git.repos import Repo
 
 not_as_root = pytest.mark.skipif(os.geteuid() == 0, reason="root may delete anything")
 

@@ -6,14 +6,14 @@ from pathlib import Path
 import pytest
 
 from peon_tui.domain.basics import PeonError
-from peon_tui.workspace.restore import Conflict
-from peon_tui.workspace.tidy import tidy
+from peon_tui.git.checkpoints.gc import collect_garbage
+from peon_tui.git.restore import Conflict
 from tests.cli.conftest import eventually, is_gone
 from tests.driving import said, start_thread
 from tests.faults import scenes
 from tests.faults.agent import edit, take_turn
 from tests.faults.stopping import MIDDLE, MIDDLE_TEXT, repeat, stop_at, with_core
-from tests.workspace.repos import LINES, Repo
+from tests.git.repos import LINES, Repo
 
 
 @pytest.fixture
@@ -88,7 +88,7 @@ def test_a_clean_up_spares_the_contents_of_an_unfinished_keep(config, repo, prep
     edit(repo.root / "z.txt", [30, "mine"])  # so that no checkpoint holds the merged text
 
     async def clean_up(core):
-        await tidy(await core.folders.checkpoints.objects(repo.root), grace="now")
+        await collect_garbage(await core.folders.checkpoints.objects(repo.root), grace="now")
 
     stop_at(config, keep, "write 1")
     with_core(config, clean_up, already_open=True)

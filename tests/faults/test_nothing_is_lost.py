@@ -15,8 +15,8 @@ from pathlib import Path
 import pytest
 
 from peon_tui.domain.basics import PeonError
-from peon_tui.orchestration.races import Races
-from peon_tui.workspace.worktrees import WouldLoseWork
+from peon_tui.git.worktrees.lifecycle import WouldLoseWork
+from peon_tui.services.races import Races
 from tests.driving import start_thread
 from tests.faults import scenes
 from tests.faults.agent import edit, take_turn

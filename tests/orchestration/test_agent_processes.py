@@ -11,8 +11,8 @@ import pytest
 from peon_tui.domain.commands import InterruptTurn, UpdateThread
 from peon_tui.domain.messages import ToolCall
 from peon_tui.domain.state import Idle, Settings
-from peon_tui.providers import wire
-from peon_tui.providers.process import is_routine_edit
+from peon_tui.providers import json_lines
+from peon_tui.providers.agent_process import is_routine_edit
 from tests.cli.conftest import eventually, is_gone
 from tests.driving import at_rest, said, send, start_thread
 
@@ -168,7 +168,7 @@ async def test_noise_and_a_20_mb_line_do_not_end_the_turn(real_core, project):
 async def test_a_line_past_the_limit_fails_clearly_and_the_thread_goes_on(
     real_core, project, monkeypatch
 ):
-    monkeypatch.setattr(wire, "MAX_LINE_BYTES", 1_000_000)
+    monkeypatch.setattr(json_lines, "MAX_LINE_BYTES", 1_000_000)
     thread_id = await start_thread(real_core, project, "bulk 2")
 
     assert "over 1 MB" in (await at_rest(real_core, thread_id)).status.message

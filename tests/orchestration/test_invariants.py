@@ -14,9 +14,9 @@ from hypothesis.stateful import RuleBasedStateMachine, rule
 from peon_tui.domain import commands as cmd
 from peon_tui.domain import events as ev
 from peon_tui.domain import provider_events as pe
-from peon_tui.domain.decision import Rejected
 from peon_tui.domain.messages import Prompt
 from peon_tui.domain.requests import Answer, Approval
+from peon_tui.domain.rules.decision import Rejected
 from peon_tui.domain.state import Settings, Setup
 from peon_tui.domain.turns import Usage
 from peon_tui.orchestration import engine as engine_module
@@ -88,7 +88,7 @@ class Engines(RuleBasedStateMachine):
         super().__init__()
         self.stack = contextlib.ExitStack()
         self.stack.enter_context(patch.object(provider_reactor, "STOP_SECONDS", 0.005))
-        self.stack.enter_context(patch.object(engine_module, "PATROL_SECONDS", 0.02))
+        self.stack.enter_context(patch.object(engine_module, "RECOVERY_SECONDS", 0.02))
         self.folder = Path(self.stack.enter_context(tempfile.TemporaryDirectory()))
         self.run = self.stack.enter_context(asyncio.Runner()).run
         self.adapter = FakeAdapter()

@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from peon_tui.orchestration.races import Races
+from peon_tui.services.races import Races
+from tests.git.repos import Repo
 from tests.racing import enlist, finish_race, start_race
-from tests.workspace.repos import Repo
 
 
 @pytest.fixture

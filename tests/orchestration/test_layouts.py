@@ -5,11 +5,11 @@ import subprocess
 
 import pytest
 
-from peon_tui.orchestration.races import Races
-from peon_tui.workspace.errors import WorkspaceError
+from peon_tui.git.errors import FolderError
+from peon_tui.services.races import Races
 from tests.driving import at_rest, start_thread
+from tests.git.repos import Repo
 from tests.racing import enlist, finish_race, start_race
-from tests.workspace.repos import Repo
 
 WORK = "run echo more >> src/data.txt; mkdir -p other; echo new > other/new.txt"
 
@@ -120,5 +120,5 @@ async def test_a_race_is_kept_and_a_worktree_is_merged(core, repo, layout):
 async def test_jujutsu_without_a_bookmark_is_refused_before_any_work(core, repo):
     jujutsu(repo).git("branch", "--delete", "main", "ancient")
     thread_id = await start_thread(core, repo.root, None, agent="hare")
-    with pytest.raises(WorkspaceError, match="jj bookmark create"):
+    with pytest.raises(FolderError, match="jj bookmark create"):
         await core.worktrees.create(thread_id)

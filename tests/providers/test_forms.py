@@ -1,5 +1,5 @@
 from peon_tui.domain.requests import Answer
-from peon_tui.providers.forms import Form
+from peon_tui.providers.forms import Elicitation
 
 FIELDS = {
     "count": {"type": "integer", "title": "How many?"},
@@ -11,7 +11,7 @@ FIELDS = {
 
 
 def test_each_field_is_a_question_and_each_reply_gets_its_fields_type():
-    form = Form("Pears?", {"properties": FIELDS})
+    form = Elicitation("Pears?", {"properties": FIELDS})
     replies = (("3",), ("No",), ("Small",), ("heavy",), ("",))
 
     count, ripe, sizes, *_ = form.questions()
@@ -24,7 +24,7 @@ def test_each_field_is_a_question_and_each_reply_gets_its_fields_type():
 
 
 def test_a_form_without_fields_is_accepted_or_declined():
-    form = Form("Log in first", None)
+    form = Elicitation("Log in first", None)
 
     [question] = form.questions()
 

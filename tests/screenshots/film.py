@@ -6,9 +6,9 @@ from pathlib import Path
 
 from PIL import Image, ImageColor
 
-from peon_tui.cli.demo import stage
+from peon_tui.cli.commands.demo import prepare_demo
 from peon_tui.config import Paths, load_config
-from peon_tui.ui.composer.composer import TYPING_PAUSE_SECONDS
+from peon_tui.ui.composer.view import TYPING_PAUSE_SECONDS
 from peon_tui.wiring import open_core
 from tests.screenshots.painter import Painter
 from tests.ui.snapshots.frames import frame_of, text_of
@@ -22,7 +22,7 @@ ANSWERS = {"Run this command?": ["tab", "a", "enter"], "Make this edit?": ["tab"
 
 
 async def film_demo(file):
-    config, launch = await stage(load_config(Paths.of_user()), Path.home(), SECONDS_PER_WORD)
+    config, launch = await prepare_demo(load_config(Paths.of_user()), Path.home(), SECONDS_PER_WORD)
     async with (
         open_core(config) as core,
         open_window(core, replace(launch, draft="", banner=""), SIZE) as user,
@@ -83,12 +83,12 @@ class Film:
 def _palette_of(pictures, frames):
     """The screen's own colours exactly, and the rest for the soft edges of its letters."""
     width, height = pictures[0].size
-    sheet = Image.new("RGB", (width, height * len(pictures)))
+    diff_layout = Image.new("RGB", (width, height * len(pictures)))
     for position, picture in enumerate(pictures):
-        sheet.paste(picture, (0, height * position))
+        diff_layout.paste(picture, (0, height * position))
     cells = {cell for frame in frames for row in frame for cell in row}
-    exact = sorted({colour for cell in cells for colour in (cell.ink, cell.paper)})
-    palette = sheet.quantize(255 - len(exact), Image.Quantize.MAXCOVERAGE)
+    exact = sorted({colour for cell in cells for colour in (cell.style, cell.paper)})
+    palette = diff_layout.quantize(255 - len(exact), Image.Quantize.MAXCOVERAGE)
     channels = [channel for colour in exact for channel in ImageColor.getrgb(colour)]
     palette.putpalette([*channels, *palette.getpalette()])
     return palette

@@ -65,21 +65,21 @@ class Painter:
         for x, y, cell in cells:
             picture.paste(cell.paper, (x, y, x + self.width, y + self.height))
         for x, y, cell in cells:
-            ink = _mix(cell.ink, cell.paper, 0.4 * ("dim" in cell.attributes))
-            picture.paste(ink, (x - self.width, y), self._mask(cell.character, cell.attributes))
+            style = _mix(cell.style, cell.paper, 0.4 * ("dim" in cell.attributes))
+            picture.paste(style, (x - self.width, y), self._mask(cell.character, cell.attributes))
         return picture
 
     def window(self, frame, title):
         """The screen under a title bar."""
         screen, paper = self.screen(frame), frame[-1][-1].paper
-        ink = "#000000" if sum(ImageColor.getrgb(paper)) > 384 else "#ffffff"
+        style = "#000000" if sum(ImageColor.getrgb(paper)) > 384 else "#ffffff"
         bar, edge = self.height * 3 // 2, self._stroke
         size = screen.width + 2 * edge, screen.height + bar + edge
-        picture = Image.new("RGB", size, _mix(paper, ink, 0.09))
+        picture = Image.new("RGB", size, _mix(paper, style, 0.09))
         picture.paste(screen, (edge, bar))
         font = _font(FACES[False, False], 0.9 * self.width / ADVANCE)
         middle = size[0] / 2, bar / 2
-        ImageDraw.Draw(picture).text(middle, title, _mix(paper, ink, 0.62), font, anchor="mm")
+        ImageDraw.Draw(picture).text(middle, title, _mix(paper, style, 0.62), font, anchor="mm")
         return picture
 
     def _draw_mask(self, character, attributes):

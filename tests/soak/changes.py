@@ -23,7 +23,7 @@ from tests.driving import said
 from tests.faults import scenes
 from tests.faults.agent import BY_COMMAND, take_turn
 from tests.faults.stopping import with_core
-from tests.workspace.repos import Repo
+from tests.git.repos import Repo
 from tests.world import scratch_project
 
 _RESULTS = {"undo": b"Changed ", "merge": b"Removed the worktree", "keep": b"Changed "}

@@ -17,10 +17,10 @@ from peon_tui.domain import provider_events as pe
 from peon_tui.domain.agents import Todo
 from peon_tui.domain.events import Event
 from peon_tui.domain.messages import FileDiff, Prompt
-from peon_tui.domain.passage import Passage
 from peon_tui.domain.race import Race, StartingFiles
 from peon_tui.domain.requests import Answer, Approval, Choice, PlanReview, Question, Questions
 from peon_tui.domain.state import Settings, Setup, Worktree
+from peon_tui.domain.turn_batches import TurnBatch
 from peon_tui.domain.turns import Context, FileChange, Usage
 from peon_tui.orchestration.engine import OrchestrationEngine
 from peon_tui.store import schema
@@ -130,7 +130,7 @@ def other_threads(passage):
 async def fill(folder):
     async with Store.open(folder) as store, (engine := OrchestrationEngine(store)).running():
         events = [e for command in eventful_thread() for e in await engine.dispatch(command)]
-        passage = Passage(entries=await store.entries("eventful"), sessions={})
+        passage = TurnBatch(entries=await store.entries("eventful"), sessions={})
         events += [e for command in other_threads(passage) for e in await engine.dispatch(command)]
         missing = set(get_args(get_args(Event)[0])) - set(map(type, events))
         assert not missing, f"The fixture lacks {missing}"

@@ -8,8 +8,8 @@ import pytest
 from peon_tui.domain import provider_events as pe
 from peon_tui.domain.basics import MAX_ATTACHMENT_BYTES, PeonError
 from peon_tui.domain.commands import IngestProviderEvent
-from peon_tui.domain.entries import project_entry
 from peon_tui.domain.events import EntryEvent
+from peon_tui.domain.rules.entry_projector import project_entry
 from peon_tui.domain.turns import Usage
 from peon_tui.store import schema
 from peon_tui.store.database import FILE_NAME, StoreError

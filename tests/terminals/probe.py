@@ -6,8 +6,8 @@ import sys
 from textual import events
 from textual.app import App
 
-from peon_tui.cli.doctor_keys import confirmed_limits
-from peon_tui.ui.terminal import TerminalDriver
+from peon_tui.cli.commands.doctor_keys import confirmed_limits
+from peon_tui.ui.terminal.driver import TerminalDriver
 from peon_tui.ui.terminal.parser import InputParser
 
 SETTLE_SECONDS = 0.5

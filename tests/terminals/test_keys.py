@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from peon_tui.ui.keymap import Keymap
+from peon_tui.ui.actions.keymap import Keymap
 from tests.terminals.desktop import open_desktop, running
 
 RECORDINGS = Path(__file__).parents[1] / "ui/terminal/recordings"

@@ -4,11 +4,14 @@ from dataclasses import replace
 
 import pytest
 
-from peon_tui.ui import controls, mishaps, moment
+from peon_tui.ui import error_reporting
+from peon_tui.ui.actions import cooldown
 from peon_tui.ui.app import PeonApp
 from peon_tui.ui.launch import Launch
 from peon_tui.ui.pane import view
+from peon_tui.ui.window import key_router
 from tests.ui.headless import run_app
+from tests.ui.threads import Threads
 from tests.ui.user import User
 
 NEVER = 3600
@@ -27,8 +30,8 @@ class Clock:
 @pytest.fixture(autouse=True)
 def clock(monkeypatch):
     """No wait of the app's runs out by itself, so a slow machine sees what a quick one does."""
-    monkeypatch.setattr(moment, "time", clock := Clock())
-    monkeypatch.setattr(controls, "LONGEST_HOLD_SECONDS", NEVER)
+    monkeypatch.setattr(cooldown, "time", clock := Clock())
+    monkeypatch.setattr(key_router, "LONGEST_HOLD_SECONDS", NEVER)
     monkeypatch.setattr(view, "MODE_PAUSE_SECONDS", NEVER)
     monkeypatch.setattr(PeonApp, "NOTIFICATION_TIMEOUT", NEVER)
     return clock
@@ -66,5 +69,10 @@ async def open_app(core, config, project, caplog):
     finished.set()
     for task in runs:
         await task
-    faults = [each for each in caplog.get_records("call") if each.name == mishaps.log.name]
+    faults = [each for each in caplog.get_records("call") if each.name == error_reporting.log.name]
     assert not faults, "The app outlived a fault. Its traceback is in the captured log."
+
+
+@pytest.fixture
+def threads(core, adapter, project):
+    return Threads(core, adapter, project)

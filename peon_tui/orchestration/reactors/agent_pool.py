@@ -14,9 +14,9 @@ from peon_tui.domain.basics import PeonError
 from peon_tui.domain.commands import IngestProviderEvent, LendThread
 from peon_tui.domain.provider_events import ThreadReport
 from peon_tui.domain.state import Settings, Setup, Thread
-from peon_tui.orchestration.briefing import Briefing, session_config
 from peon_tui.orchestration.engine import OrchestrationEngine
 from peon_tui.orchestration.listeners import Listeners
+from peon_tui.orchestration.turn_input import TurnInput, session_config
 from peon_tui.processes.tasks import Tasks
 from peon_tui.providers.adapter import AdapterListener, ProviderAdapter, SessionConfig
 from peon_tui.providers.manager import ProviderManager
@@ -37,10 +37,10 @@ class AgentPool:
     """A `Reactor`, and the `AdapterListener` of every adapter."""
 
     def __init__(
-        self, engine: OrchestrationEngine, store: Store, briefing: Briefing, build: BuildAdapter
+        self, engine: OrchestrationEngine, store: Store, turn_input: TurnInput, build: BuildAdapter
     ) -> None:
         self.manager = ProviderManager(lambda agent: build(agent, self))
-        self._engine, self._store, self._briefing = engine, store, briefing
+        self._engine, self._store, self._turn_input = engine, store, turn_input
         self._held: dict[str, str] = {}
         """The project of each thread that may have an agent process."""
         self._idle: dict[str, asyncio.TimerHandle] = {}
@@ -150,7 +150,7 @@ class AgentPool:
 
     async def _warm_up(self, thread_id: str, setup: Setup) -> None:
         with contextlib.suppress(PeonError, ConfigError):
-            wrapper = await self._briefing.wrapper(setup)
+            wrapper = await self._turn_input.wrapper(setup)
             async with self._lock(thread_id):
                 if not await self._engine.claim(thread_id):
                     return
@@ -161,7 +161,7 @@ class AgentPool:
             if not (thread and thread.background):
                 self._mark_idle(thread_id)
             config = session_config(thread_id, thread or setup)
-            transcript = self._briefing.transcript(thread_id)
+            transcript = self._turn_input.transcript(thread_id)
             config = replace(config, wrapper=wrapper, transcript=transcript)
             await self.manager.close(thread_id, but=config.agent)
             await self.manager.adapter(config.agent).warm_up(config)

@@ -17,14 +17,14 @@ from peon_tui.domain import commands as cmd
 from peon_tui.domain import events as ev
 from peon_tui.domain import provider_events as pe
 from peon_tui.domain.basics import PeonError
-from peon_tui.domain.decision import Rejected
 from peon_tui.domain.messages import Prompt
-from peon_tui.domain.plain import storable
+from peon_tui.domain.rules.decision import Rejected
+from peon_tui.domain.safe_text import storable
 from peon_tui.domain.state import Settings, Setup, Thread
-from peon_tui.orchestration.briefing import session_config
 from peon_tui.orchestration.engine import OrchestrationEngine
 from peon_tui.orchestration.reactor import TurnStep
 from peon_tui.orchestration.recovery import CUT_SHORT
+from peon_tui.orchestration.turn_input import session_config
 from peon_tui.processes.tasks import Tasks
 from peon_tui.providers.adapter import AgentError, ProviderAdapter, SessionLost
 from peon_tui.providers.manager import ProviderManager
@@ -36,7 +36,7 @@ STOP_SECONDS = 2.0
 STORE_RETRY_SECONDS = 1.0
 
 
-class Preparation(Protocol):
+class TurnInputSource(Protocol):
     async def wrapper(self, setup: Setup) -> tuple[str, ...]: ...
 
     async def prompt(self, thread: Thread, prompt: Prompt) -> Prompt: ...
@@ -45,7 +45,7 @@ class Preparation(Protocol):
 
 
 @dataclass
-class _Run:
+class _RunningTurn:
     """A turn, from its `TurnStarted` until its agent has stopped."""
 
     thread_id: str
@@ -64,11 +64,11 @@ class ProviderReactor:
         engine: OrchestrationEngine,
         manager: ProviderManager,
         steps: Sequence[TurnStep] = (),
-        preparation: Preparation | None = None,
+        turn_input: TurnInputSource | None = None,
     ) -> None:
         self._engine: OrchestrationEngine = weakref.proxy(engine)
-        self._manager, self._steps, self._preparation = manager, steps, preparation
-        self._runs: dict[str, _Run] = {}
+        self._manager, self._steps, self._turn_input = manager, steps, turn_input
+        self._runs: dict[str, _RunningTurn] = {}
         self._workers: set[str] = set()
         self._tasks = Tasks()
         engine.on_failure(self._halt)
@@ -81,7 +81,7 @@ class ProviderReactor:
             adapter = run.adapter if run else None
             match event:
                 case ev.TurnStarted(turn=turn, prompt=prompt):
-                    self._runs[thread.id] = _Run(thread.id, turn, prompt)
+                    self._runs[thread.id] = _RunningTurn(thread.id, turn, prompt)
                 case ev.TurnInterrupted() if run:
                     run.stop.set()
                 case ev.RequestAnswered(request_id=request_id, answer=answer) if run and adapter:
@@ -112,12 +112,12 @@ class ProviderReactor:
                 elif run and run.turn == thread.turns:
                     await self._run(run)
                 else:
-                    await self._insist(_ingest(thread_id, thread.turns, CUT_SHORT))
+                    await self._dispatch_with_retry(_ingest(thread_id, thread.turns, CUT_SHORT))
         finally:
             self._workers.discard(thread_id)
             self._runs.pop(thread_id, None)
 
-    async def _run(self, run: _Run) -> None:
+    async def _run(self, run: _RunningTurn) -> None:
         stream = self._tasks.spawn(self._stream(run))
         stopping = self._tasks.spawn(run.stop.wait())
         await asyncio.wait([stream, stopping], return_when=asyncio.FIRST_COMPLETED)
@@ -130,14 +130,14 @@ class ProviderReactor:
         await run.calls.cancel()
         await self._end(run, None if stream.cancelled() else stream.result())
 
-    async def _end(self, run: _Run, error: Exception | None) -> None:
+    async def _end(self, run: _RunningTurn, error: Exception | None) -> None:
         await self._engine.flush()
         if (turn := self._thread(run).turn) and turn.number == run.turn:
             cause = run.unrecorded or error
             ending = _failure(cause) if cause else pe.TurnComplete()
-            await self._insist(_ingest(run.thread_id, run.turn, ending))
+            await self._dispatch_with_retry(_ingest(run.thread_id, run.turn, ending))
 
-    async def _stop(self, run: _Run, stream: asyncio.Task[Exception | None]) -> None:
+    async def _stop(self, run: _RunningTurn, stream: asyncio.Task[Exception | None]) -> None:
         if run.adapter:
             run.calls.spawn(run.adapter.interrupt(run.thread_id))
             await asyncio.wait([stream], timeout=STOP_SECONDS)
@@ -151,32 +151,32 @@ class ProviderReactor:
             run.calls.spawn(self._manager.interrupt(run.thread_id))
         await asyncio.wait([stream])
 
-    async def _stream(self, run: _Run) -> Exception | None:
+    async def _stream(self, run: _RunningTurn) -> Exception | None:
         try:
-            if self._preparation:
-                await self._preparation.wrapper(self._thread(run))
+            if self._turn_input:
+                await self._turn_input.wrapper(self._thread(run))
             for step in self._steps:
                 await step.before(self._thread(run), run.turn)
             try:
-                await self._converse(run)
+                await self._stream_session(run)
             except SessionLost:
                 run.adapter = None
                 if not run.stop.is_set():
                     await self._forget_session(self._thread(run))
-                    await self._converse(run)
+                    await self._stream_session(run)
         except Exception as error:
             return error
         return None
 
-    async def _converse(self, run: _Run) -> None:
+    async def _stream_session(self, run: _RunningTurn) -> None:
         thread, prompt, wrapper = self._thread(run), run.prompt, tuple[str, ...]()
         transcript = ""
         adapter = self._manager.adapter(thread.agent)
         await self._manager.close(thread.id, but=thread.agent)
-        if self._preparation:
-            wrapper = await self._preparation.wrapper(thread)
-            prompt = prompt and await self._preparation.prompt(thread, prompt)
-            transcript = self._preparation.transcript(thread.id)
+        if self._turn_input:
+            wrapper = await self._turn_input.wrapper(thread)
+            prompt = prompt and await self._turn_input.prompt(thread, prompt)
+            transcript = self._turn_input.transcript(thread.id)
         config = session_config(thread.id, self._thread(run))
         config = replace(config, prompt=prompt, wrapper=wrapper, transcript=transcript)
         if run.stop.is_set():
@@ -214,10 +214,10 @@ class ProviderReactor:
                     f"A step after turn {turn} failed: {str(error) or type(error).__name__}"
                 )
                 notice = pe.Notice(text=text, level="warning")
-                await self._insist(cmd.AddNotice(thread_id=thread.id, notice=notice))
-        await self._insist(cmd.SettleTurn(thread_id=thread.id, turn=turn))
+                await self._dispatch_with_retry(cmd.AddNotice(thread_id=thread.id, notice=notice))
+        await self._dispatch_with_retry(cmd.SettleTurn(thread_id=thread.id, turn=turn))
 
-    async def _insist(self, command: cmd.Command) -> None:
+    async def _dispatch_with_retry(self, command: cmd.Command) -> None:
         """A turn must end even if the disk is full for a while."""
         while True:
             try:
@@ -227,7 +227,7 @@ class ProviderReactor:
             except StoreError:
                 await asyncio.sleep(STORE_RETRY_SECONDS)
 
-    def _thread(self, run: _Run) -> Thread:
+    def _thread(self, run: _RunningTurn) -> Thread:
         return self._engine.read_model[run.thread_id]
 
 

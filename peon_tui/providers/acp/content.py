@@ -4,7 +4,7 @@ from pathlib import Path
 
 from peon_tui.domain.messages import Prompt
 from peon_tui.providers.conversation import Frame
-from peon_tui.providers.prompts import read_images
+from peon_tui.providers.images import read_images
 
 
 async def blocks_of(prompt: Prompt, *, images: bool) -> list[Frame]:

@@ -18,12 +18,12 @@ from peon_tui.providers.acp import requests
 from peon_tui.providers.acp.content import blocks_of, text_block
 from peon_tui.providers.acp.dialects import PROTOCOL_CAPABILITIES, dialect_of
 from peon_tui.providers.acp.failures import stop_notice
-from peon_tui.providers.acp.launch import Launch
-from peon_tui.providers.acp.session import Session
-from peon_tui.providers.acp.translator import Translator
+from peon_tui.providers.acp.launch import AcpLaunch
+from peon_tui.providers.acp.session import AcpSession
+from peon_tui.providers.acp.translator import AcpTranslator
 from peon_tui.providers.acp.usage import tokens_spent
 from peon_tui.providers.adapter import AgentError, SessionConfig
-from peon_tui.providers.conversation import Frame, Link
+from peon_tui.providers.conversation import Frame, ProcessLink
 from peon_tui.providers.jsonrpc import JsonRpc, Reply, RequestId, RpcError
 
 log = logging.getLogger(__name__)
@@ -35,17 +35,17 @@ _WORD_JOINER = "\u2060"
 class AcpConversation:
     capabilities: ClassVar[Capabilities] = PROTOCOL_CAPABILITIES
 
-    def __init__(self, link: Link, config: SessionConfig) -> None:
+    def __init__(self, link: ProcessLink, config: SessionConfig) -> None:
         self._link, self._config = link, config
         self._dialect = dialect_of(link.agent)
         self._rpc = JsonRpc(link.send, self._notified, self._requested)
         env = {**os.environ, **link.agent.env}
-        self._launch = Launch(config.cwd, env, readable=os.path.dirname(config.transcript))
+        self._launch = AcpLaunch(config.cwd, env, readable=os.path.dirname(config.transcript))
         withheld = self._dialect.withheld_modes(self._launch)
-        self._session = Session(self._rpc, link, self._dialect, withheld)
+        self._session = AcpSession(self._rpc, link, self._dialect, withheld)
         cost_so_far = config.session.usage.cost if config.session else None
-        self._translator = Translator(config.cwd, cost_so_far or 0)
-        self._waiting: dict[str, tuple[RequestId, requests.Asked]] = {}
+        self._translator = AcpTranslator(config.cwd, cost_so_far or 0)
+        self._waiting: dict[str, tuple[RequestId, requests.AcpRequest]] = {}
         self._follow_ups: list[str] = []
         self._prompting = False
         self._interrupted = False

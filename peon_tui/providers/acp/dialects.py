@@ -9,7 +9,7 @@ from peon_tui.domain.agents import Capabilities
 from peon_tui.domain.basics import Mode
 from peon_tui.providers.acp import gemini_settings, opencode_settings
 from peon_tui.providers.acp.failures import error_text
-from peon_tui.providers.acp.launch import Launch
+from peon_tui.providers.acp.launch import AcpLaunch
 from peon_tui.providers.conversation import Frame
 from peon_tui.providers.presets import Agent
 
@@ -22,9 +22,9 @@ PROTOCOL_CAPABILITIES = Capabilities(
 @dataclass(frozen=True)
 class Dialect:
     capabilities: Capabilities = PROTOCOL_CAPABILITIES
-    environment: Callable[[Launch], Mapping[str, str]] = lambda launch: {}
-    arguments: Callable[[Launch], tuple[str, ...]] = lambda launch: ()
-    withheld_modes: Callable[[Launch], set[Mode]] = lambda launch: set()
+    environment: Callable[[AcpLaunch], Mapping[str, str]] = lambda launch: {}
+    arguments: Callable[[AcpLaunch], tuple[str, ...]] = lambda launch: ()
+    withheld_modes: Callable[[AcpLaunch], set[Mode]] = lambda launch: set()
     login_hint: str = ""
     checks_login: bool = False
     """It opens no session until the user has logged in."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Launch:
+class AcpLaunch:
     cwd: str
     env: Mapping[str, str]
     readable: str = ""

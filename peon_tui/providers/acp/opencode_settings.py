@@ -12,13 +12,13 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from peon_tui.providers.acp.jsonc import read_objects, value_at
-from peon_tui.providers.acp.launch import Launch
+from peon_tui.providers.acp.launch import AcpLaunch
 
 _ASKS = {"edit": "edi?", "bash": "bas?", "webfetch": "webfetc?"}
 _OTHER_NAMES = {"write": "edit", "patch": "edit"}
 
 
-def environment(launch: Launch) -> dict[str, str]:
+def environment(launch: AcpLaunch) -> dict[str, str]:
     settings = read_objects(_settings_files(launch))
     asks, denials = _default_rules(settings)
     # A blanket allow goes ahead of the asks, so it covers only the other tools.
@@ -67,7 +67,7 @@ def _allows_everything(settings: Sequence[Mapping[str, object]]) -> bool:
     return "allow" in blankets and "deny" not in blankets
 
 
-def _settings_files(launch: Launch) -> list[Path]:
+def _settings_files(launch: AcpLaunch) -> list[Path]:
     """The files that OpenCode merges, with the user's ahead of the project's."""
     cwd, env = launch.cwd, launch.env
     home = Path(env.get("HOME") or Path.home())

@@ -5,20 +5,20 @@ from dataclasses import dataclass
 
 from peon_tui.domain.requests import Answer, Questions, Request
 from peon_tui.providers.conversation import Frame
-from peon_tui.providers.forms import Form
+from peon_tui.providers.forms import Elicitation
 
 _CANCELLED = {"outcome": {"outcome": "cancelled"}}
 
 
 @dataclass(frozen=True)
-class Asked:
+class AcpRequest:
     request: Request
     result: Callable[[Answer], Frame]
     cancelled: Frame
     """The result if the turn stops first."""
 
 
-def permission(request: Request, options: list[Frame]) -> Asked:
+def permission(request: Request, options: list[Frame]) -> AcpRequest:
     """Only once-options are ever chosen: a lasting one could change the agent's settings."""
     option_ids = {option["kind"]: str(option["optionId"]) for option in reversed(options)}
 
@@ -28,9 +28,9 @@ def permission(request: Request, options: list[Frame]) -> Asked:
             return _CANCELLED
         return {"outcome": {"outcome": "selected", "optionId": chosen}}
 
-    return Asked(request, result, _CANCELLED)
+    return AcpRequest(request, result, _CANCELLED)
 
 
-def elicitation(params: Frame) -> Asked:
-    form = Form(params["message"], params["requestedSchema"])
-    return Asked(Questions(questions=form.questions()), form.response, {"action": "cancel"})
+def elicitation(params: Frame) -> AcpRequest:
+    form = Elicitation(params["message"], params["requestedSchema"])
+    return AcpRequest(Questions(questions=form.questions()), form.response, {"action": "cancel"})

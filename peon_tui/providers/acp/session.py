@@ -12,9 +12,9 @@ from peon_tui.domain.turns import AgentSession
 from peon_tui.providers.acp import failures
 from peon_tui.providers.acp.dialects import Dialect
 from peon_tui.providers.acp.jsonc import value_at
-from peon_tui.providers.acp.settings import PLAN, Category, Settings
+from peon_tui.providers.acp.settings import PLAN, AcpSettings, Category
 from peon_tui.providers.adapter import AgentError, SessionConfig, SessionLost
-from peon_tui.providers.conversation import Frame, Link
+from peon_tui.providers.conversation import Frame, ProcessLink
 from peon_tui.providers.jsonrpc import JsonRpc, RpcError
 
 _INITIALIZE = {
@@ -25,12 +25,14 @@ _INITIALIZE = {
 }
 
 
-class Session:
-    def __init__(self, rpc: JsonRpc, link: Link, dialect: Dialect, withheld: set[Mode]) -> None:
+class AcpSession:
+    def __init__(
+        self, rpc: JsonRpc, link: ProcessLink, dialect: Dialect, withheld: set[Mode]
+    ) -> None:
         self._rpc, self._link, self._dialect = rpc, link, dialect
         self._name, self._withheld = link.agent.name, withheld
         self._handshake: Frame = {}
-        self._settings = Settings()
+        self._settings = AcpSettings()
         self._commands: tuple[SlashCommand, ...] | None = None
         self._changing = asyncio.Lock()
         self.id = ""

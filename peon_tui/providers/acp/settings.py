@@ -24,7 +24,7 @@ class _Selector:
     """None for the older forms."""
 
 
-class Settings:
+class AcpSettings:
     def __init__(self) -> None:
         self._selectors: dict[Category, _Selector] = {}
         self._initial: dict[Category, str] = {}

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from peon_tui.domain.messages import FileDiff, ToolCall, ToolKind, ToolResult
 from peon_tui.domain.provider_events import ProviderEvent, ToolOutput
 from peon_tui.providers.acp.content import text_of
-from peon_tui.providers.commands import command_line
+from peon_tui.providers.command_line import command_line
 from peon_tui.providers.conversation import Frame
 from peon_tui.providers.diffs import file_diff
 
@@ -26,7 +26,7 @@ _SUBJECTS = {"execute": "command", "search": "pattern", "fetch": "url"}
 
 
 @dataclass(frozen=True)
-class Call:
+class AcpCall:
     """All that the agent has said of one call."""
 
     id: str
@@ -43,7 +43,7 @@ class Call:
 class ToolCalls:
     def __init__(self, cwd: str) -> None:
         self._cwd = cwd
-        self._open: dict[str, Call] = {}
+        self._open: dict[str, AcpCall] = {}
         self._printed: dict[str, str] = {}
         self._finished: set[str] = set()
         self._last_written = ("", "")
@@ -53,7 +53,7 @@ class ToolCalls:
         self._finished.clear()
         self._printed.clear()
 
-    def plan_of(self, call: Call) -> str:
+    def plan_of(self, call: AcpCall) -> str:
         """The plan that a call to leave plan mode carries, or the file of it that it names."""
         path, text = self._last_written
         return call.text or (text if path and path in call.title else call.title)
@@ -78,13 +78,13 @@ class ToolCalls:
             events += self._output(call)
         return events
 
-    def review(self, update: Frame) -> Call:
+    def review(self, update: Frame) -> AcpCall:
         """The call that a request for permission is about."""
         call = self._merged(update)
         self._open[call.id] = replace(call, reviewed=bool(call.diffs))
         return call
 
-    def shown(self, call: Call) -> ToolCall:
+    def shown(self, call: AcpCall) -> ToolCall:
         kind, name = _KINDS.get(call.kind, ("other", call.title or "Tool"))
         paths: tuple[str, ...] = ()
         if kind in ("read", "edit"):
@@ -105,8 +105,8 @@ class ToolCalls:
             call_id=call.id, name=name, kind=kind, text=text, paths=paths, diffs=call.diffs
         )
 
-    def _merged(self, update: Frame) -> Call:
-        call = self._open.get(update["toolCallId"]) or Call(update["toolCallId"])
+    def _merged(self, update: Frame) -> AcpCall:
+        call = self._open.get(update["toolCallId"]) or AcpCall(update["toolCallId"])
         arguments = update.get("rawInput") or {}
         places = update.get("locations") or ()
         call = replace(
@@ -134,7 +134,7 @@ class ToolCalls:
     def _absolute(self, path: str) -> str:
         return os.path.join(self._cwd, path)
 
-    def _output(self, call: Call) -> list[ProviderEvent]:
+    def _output(self, call: AcpCall) -> list[ProviderEvent]:
         """Each update holds all the output so far. If it was trimmed, the result must do."""
         printed = self._printed.get(call.id, "")
         if call.text == printed or not call.text.startswith(printed):
@@ -143,7 +143,7 @@ class ToolCalls:
         return [ToolOutput(call_id=call.id, text=call.text[len(printed) :])]
 
 
-def _result(call: Call, raw: object, failed: bool) -> ToolResult:
+def _result(call: AcpCall, raw: object, failed: bool) -> ToolResult:
     exit_code, text = None, call.text
     match raw:
         case {"exit_code": int(code)} | {"exitCode": int(code)} | {"metadata": {"exit": int(code)}}:

@@ -8,7 +8,7 @@ from peon_tui.domain.requests import Approval, PlanReview
 from peon_tui.providers.acp import requests
 from peon_tui.providers.acp.content import text_of
 from peon_tui.providers.acp.tools import ToolCalls
-from peon_tui.providers.acp.usage import Meter
+from peon_tui.providers.acp.usage import AcpUsageMeter
 from peon_tui.providers.conversation import Frame
 
 log = logging.getLogger(__name__)
@@ -16,9 +16,9 @@ log = logging.getLogger(__name__)
 _TODO_STATES = {"in_progress": "active", "completed": "done", "cancelled": "done"}
 
 
-class Translator:
+class AcpTranslator:
     def __init__(self, cwd: str, cost_so_far: float) -> None:
-        self._meter = Meter(cost_so_far)
+        self._meter = AcpUsageMeter(cost_so_far)
         self._calls = ToolCalls(cwd)
         self._message_id: object = None
         self.cancelled = False
@@ -46,7 +46,7 @@ class Translator:
         log.info("Skipped an update of kind %.80s", kind)
         return []
 
-    def permission(self, params: Frame) -> tuple[list[pe.ProviderEvent], requests.Asked]:
+    def permission(self, params: Frame) -> tuple[list[pe.ProviderEvent], requests.AcpRequest]:
         """What to show first, and the request."""
         call, options = self._calls.review(params["toolCall"]), params["options"]
         shown = self._calls.shown(call)

@@ -18,7 +18,7 @@ def tokens_spent(usage: Frame) -> UsageReported:
     return UsageReported(usage=Usage(input=fresh, cached=cached, output=output))
 
 
-class Meter:
+class AcpUsageMeter:
     def __init__(self, counted: float) -> None:
         """`counted` is what the session had cost before this process took it up."""
         self._total = counted

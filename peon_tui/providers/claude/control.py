@@ -9,7 +9,7 @@ from peon_tui.providers.adapter import AgentError
 from peon_tui.providers.conversation import Frame
 
 
-class Control:
+class ControlChannel:
     def __init__(self, send: Callable[[Frame], None]) -> None:
         self._send = send
         self._waiting: dict[str, asyncio.Future[Frame]] = {}

@@ -14,28 +14,30 @@ from peon_tui.domain.messages import Prompt
 from peon_tui.domain.requests import Answer, PlanReview
 from peon_tui.providers.adapter import AgentError, SessionConfig
 from peon_tui.providers.claude import failures, files, shell_folders
-from peon_tui.providers.claude.control import Control
+from peon_tui.providers.claude.control import ControlChannel
 from peon_tui.providers.claude.output import LiveOutput
 from peon_tui.providers.claude.profile import CAPABILITIES, profile, require_recent, slash_commands
-from peon_tui.providers.claude.requests import Asked, read_request
-from peon_tui.providers.claude.settings import Settings
-from peon_tui.providers.claude.translator import Translator
-from peon_tui.providers.claude.turns import Turns
-from peon_tui.providers.conversation import Frame, Link
-from peon_tui.providers.prompts import read_images
+from peon_tui.providers.claude.requests import ClaudeRequest, read_request
+from peon_tui.providers.claude.settings import ClaudeSettings
+from peon_tui.providers.claude.translation.translator import ClaudeTranslator
+from peon_tui.providers.claude.turns import TurnTracker
+from peon_tui.providers.conversation import Frame, ProcessLink
+from peon_tui.providers.images import read_images
 
 
 class ClaudeConversation:
     capabilities: ClassVar[Capabilities] = CAPABILITIES
 
-    def __init__(self, link: Link, config: SessionConfig) -> None:
+    def __init__(self, link: ProcessLink, config: SessionConfig) -> None:
         self._link, self._session, self._transcript = link, config.session, config.transcript
-        self._control = Control(link.send)
-        self._settings = Settings(self._control)
-        self._translator = Translator(config.cwd, config.session.anchor if config.session else "")
-        self._turns = Turns()
+        self._control = ControlChannel(link.send)
+        self._settings = ClaudeSettings(self._control)
+        self._translator = ClaudeTranslator(
+            config.cwd, config.session.anchor if config.session else ""
+        )
+        self._turns = TurnTracker()
         self._output = LiveOutput(self._control, link)
-        self._asked: dict[str, Asked] = {}
+        self._asked: dict[str, ClaudeRequest] = {}
         self._unsent: set[str] = set()
         self._steers: dict[str, Prompt] = {}
         self._profile: AgentProfile | None = None

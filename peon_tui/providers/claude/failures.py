@@ -25,7 +25,7 @@ def failure(result: Frame, cause: str, reset_time: float | None) -> Error | None
     reason = str(result.get("terminal_reason"))
     if not result.get("is_error") or reason == "completed" or reason.startswith("aborted"):
         return None
-    text = complaint(result) or f"Claude Code stopped: {reason}."
+    text = error_text(result) or f"Claude Code stopped: {reason}."
     if cause == "authentication_failed":
         text = text.replace("Please run /login", "").strip(" ·")
         return Error(message=f"claude is not logged in. {LOGIN_HINT}\n{text}", kind="login")
@@ -35,7 +35,7 @@ def failure(result: Frame, cause: str, reset_time: float | None) -> Error | None
     return Error(message=f"{text}\n{remedy}" if remedy else text)
 
 
-def complaint(result: Frame) -> str:
+def error_text(result: Frame) -> str:
     match result:
         case {"errors": [_, *_] as errors}:
             return "\n".join(e for e in map(str, errors) if not e.startswith("[ede_diagnostic]"))

@@ -8,14 +8,14 @@ from contextlib import suppress
 
 from peon_tui.domain.provider_events import ToolOutput
 from peon_tui.providers.adapter import AgentError
-from peon_tui.providers.claude.control import Control
-from peon_tui.providers.conversation import Frame, Link
+from peon_tui.providers.claude.control import ControlChannel
+from peon_tui.providers.conversation import Frame, ProcessLink
 
 POLL_SECONDS = 0.5
 
 
 class LiveOutput:
-    def __init__(self, control: Control, link: Link) -> None:
+    def __init__(self, control: ControlChannel, link: ProcessLink) -> None:
         self._control, self._link = control, link
         self._running: set[str] = set()
 

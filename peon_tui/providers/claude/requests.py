@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 from peon_tui.domain import provider_events as pe
 from peon_tui.domain.requests import Answer, Approval, Choice, PlanReview, Question, Questions
-from peon_tui.providers.claude import tools
-from peon_tui.providers.claude.messages import Messages, reply
 from peon_tui.providers.claude.settings import permission_mode
-from peon_tui.providers.commands import command_line
+from peon_tui.providers.claude.translation import tools
+from peon_tui.providers.claude.translation.messages import MessageTranslator, reply
+from peon_tui.providers.command_line import command_line
 from peon_tui.providers.conversation import Frame
-from peon_tui.providers.forms import Form
+from peon_tui.providers.forms import Elicitation
 
 
 @dataclass(frozen=True)
-class Asked:
+class ClaudeRequest:
     request: Approval | Questions | PlanReview
     respond: Callable[[Answer], Frame]
     preface: tuple[pe.ProviderEvent, ...] = ()
@@ -26,15 +26,19 @@ class Asked:
 
 
 def read_request(
-    request_id: str, request: Frame, messages: Messages, read: tools.ReadFile, has_ask_rules: bool
-) -> Asked | None:
+    request_id: str,
+    request: Frame,
+    messages: MessageTranslator,
+    read: tools.ReadFile,
+    has_ask_rules: bool,
+) -> ClaudeRequest | None:
     """None for a kind of request that peon does not know."""
     match request:
         case {"subtype": "can_use_tool", "tool_name": "AskUserQuestion", "input": arguments}:
             return _questions(request_id, arguments)
         case {"subtype": "can_use_tool", "tool_name": "ExitPlanMode", "input": arguments}:
             plan = tuple(reply(arguments.get("plan") or ""))
-            return Asked(PlanReview(id=request_id), _plan_verdict, plan)
+            return ClaudeRequest(PlanReview(id=request_id), _plan_verdict, plan)
         case {"subtype": "can_use_tool", "tool_name": tool, "input": arguments}:
             call_id = request["tool_use_id"]
             parent = messages.parent_of(call_id)
@@ -54,11 +58,13 @@ def read_request(
                 by_rule=by_rule or guarded,
                 once=guarded or placeless or bool(request.get("suppress_always_allow_rule")),
             )
-            return Asked(approval, _verdict, (call,))
+            return ClaudeRequest(approval, _verdict, (call,))
         case {"subtype": "elicitation", "mcp_server_name": server, "message": message}:
             text = "\n".join(filter(None, [message, request.get("url")]))
-            form = Form(text, request.get("requested_schema"), server)
-            return Asked(Questions(id=request_id, questions=form.questions()), form.response)
+            form = Elicitation(text, request.get("requested_schema"), server)
+            return ClaudeRequest(
+                Questions(id=request_id, questions=form.questions()), form.response
+            )
     return None
 
 
@@ -107,7 +113,7 @@ def _plan_verdict(answer: Answer) -> Frame:
     return {"behavior": "allow", "updatedPermissions": [change]}
 
 
-def _questions(request_id: str, arguments: Frame) -> Asked:
+def _questions(request_id: str, arguments: Frame) -> ClaudeRequest:
     questions = tuple(map(_question, arguments["questions"]))
 
     def respond(answer: Answer) -> Frame:
@@ -117,7 +123,7 @@ def _questions(request_id: str, arguments: Frame) -> Asked:
         answers = {question.text: ", ".join(replies) for question, replies in pairs}
         return {"behavior": "allow", "updatedInput": {**arguments, "answers": answers}}
 
-    return Asked(Questions(id=request_id, questions=questions), respond)
+    return ClaudeRequest(Questions(id=request_id, questions=questions), respond)
 
 
 def _question(question: Frame) -> Question:

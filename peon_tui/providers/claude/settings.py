@@ -7,7 +7,7 @@ import asyncio
 
 from peon_tui.domain.basics import Mode
 from peon_tui.providers.adapter import SessionConfig
-from peon_tui.providers.claude.control import Control
+from peon_tui.providers.claude.control import ControlChannel
 from peon_tui.providers.conversation import Frame
 
 COMMAND_TOOLS = ("Bash", "PowerShell", "Monitor")
@@ -17,8 +17,8 @@ def permission_mode(mode: Mode) -> str:
     return "plan" if mode == "plan" else "default"
 
 
-class Settings:
-    def __init__(self, control: Control) -> None:
+class ClaudeSettings:
+    def __init__(self, control: ControlChannel) -> None:
         self._control = control
         self._lock = asyncio.Lock()
         self._aliases: dict[str, str] = {}

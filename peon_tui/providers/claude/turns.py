@@ -12,7 +12,7 @@ from peon_tui.providers.conversation import Frame
 _SUBAGENT_TASKS = ("local_agent", "local_workflow")
 
 
-class Turns:
+class TurnTracker:
     def __init__(self) -> None:
         self.is_open = False
         self.failure: Error | None = None

@@ -12,7 +12,7 @@ from peon_tui.domain.basics import Mode
 from peon_tui.domain.messages import Prompt
 from peon_tui.domain.requests import Answer, Approval
 from peon_tui.providers.adapter import AgentError, SessionConfig
-from peon_tui.providers.codex import failures, opening, terminals, warnings
+from peon_tui.providers.codex import failures, handshake, terminals, warnings
 from peon_tui.providers.codex.catalogue import (
     CAPABILITIES,
     COMMANDS,
@@ -20,37 +20,37 @@ from peon_tui.providers.codex.catalogue import (
     command_in,
     text_input,
 )
-from peon_tui.providers.codex.requests import Asking, asking
-from peon_tui.providers.codex.settings import Settings, overrides
-from peon_tui.providers.codex.translator import Translator
-from peon_tui.providers.codex.turn import Turn
-from peon_tui.providers.conversation import Frame, Link
+from peon_tui.providers.codex.requests import CodexRequest, read_request
+from peon_tui.providers.codex.settings import CodexSettings, overrides
+from peon_tui.providers.codex.translator import CodexTranslator
+from peon_tui.providers.codex.turn import CodexTurn
+from peon_tui.providers.conversation import Frame, ProcessLink
 from peon_tui.providers.jsonrpc import JsonRpc, RequestId
 
 _READ_ONLY = Answer(verdict="deny", message="We are in plan mode now. Change nothing.")
 
 
 @dataclass(frozen=True)
-class _Waiting:
+class _PendingRequest:
     rpc_id: RequestId
     thread: str | None
-    asking: Asking
+    asking: CodexRequest
 
 
 class CodexConversation:
     capabilities: ClassVar[Capabilities] = CAPABILITIES
 
     _catalogue: Catalogue
-    _settings: Settings
+    _settings: CodexSettings
 
-    def __init__(self, link: Link, config: SessionConfig) -> None:
+    def __init__(self, link: ProcessLink, config: SessionConfig) -> None:
         self._link, self._config = link, config
         self._rpc = JsonRpc(link.send, self._notified, self._asked, versioned=False)
-        self._translator = Translator("", config.cwd)
-        self._turn: Turn | None = None
+        self._translator = CodexTranslator("", config.cwd)
+        self._turn: CodexTurn | None = None
         self._planning = False
         """Whether Codex's latest turn began in plan mode, which it cannot leave."""
-        self._waiting: dict[str, _Waiting] = {}
+        self._waiting: dict[str, _PendingRequest] = {}
         self._warned: set[str] = set()
         self._reset_time: float | None = None
         self._skills_changed = False
@@ -69,26 +69,27 @@ class CodexConversation:
 
         def opened(reply: Frame) -> None:
             is_new = config.session is None
-            self._translator = Translator(reply["thread"]["id"], config.cwd, is_new=is_new)
+            self._translator = CodexTranslator(reply["thread"]["id"], config.cwd, is_new=is_new)
 
-        version = await opening.shake_hands(rpc)
-        sandbox = await opening.read_sandbox(rpc, config.cwd)
+        version = await handshake.shake_hands(rpc)
+        sandbox = await handshake.read_sandbox(rpc, config.cwd)
         session, git_folders = await asyncio.gather(
-            opening.open_session(rpc, config, sandbox, opened), opening.git_folders(rpc, config.cwd)
+            handshake.open_session(rpc, config, sandbox, opened),
+            handshake.git_folders(rpc, config.cwd),
         )
-        self._catalogue = await opening.read_catalogue(rpc, version, config.cwd)
+        self._catalogue = await handshake.read_catalogue(rpc, version, config.cwd)
         usual_model = sandbox.user.get("model") or self._catalogue.default_model or session["model"]
-        self._settings = Settings(usual_model, replace(sandbox, git_folders=git_folders))
+        self._settings = CodexSettings(usual_model, replace(sandbox, git_folders=git_folders))
         self._describe()
         # Failing here ends the process, so the next prompt gets one that sees the new login.
         if self._catalogue.logged_in is False:
             raise AgentError(failures.NOT_LOGGED_IN, "login")
-        if config.session is None and (files := await opening.unreviewed_hooks(rpc, config.cwd)):
+        if config.session is None and (files := await handshake.unreviewed_hooks(rpc, config.cwd)):
             self._warn_once(warnings.unreviewed_hooks(files))
 
     def explain_exit(self, stderr: str) -> Exception | None:
         if re.search("(unrecognized subcommand|unexpected argument) '(app-server|-c)'", stderr):
-            return opening.too_old()
+            return handshake.too_old()
         return None
 
     async def prompt(self, config: SessionConfig, prompt: Prompt) -> None:
@@ -110,7 +111,7 @@ class CodexConversation:
                 await turn.begin_task("review/start", target=target)
             case _:
                 await turn.begin(self._catalogue.inputs(prompt))
-        await self._see_through(turn)
+        await self._run_to_end(turn)
 
     async def interrupt(self) -> None:
         if self._turn:
@@ -143,9 +144,9 @@ class CodexConversation:
                 pe.Notice(text="Codex stays read-only until it has finished its reply.")
             )
 
-    def _new_turn(self) -> Turn:
+    def _new_turn(self) -> CodexTurn:
         session_id = self._translator.session_id
-        self._turn = Turn(self._rpc, session_id, self._link.emit, self._turn_settings)
+        self._turn = CodexTurn(self._rpc, session_id, self._link.emit, self._turn_settings)
         return self._turn
 
     def _turn_settings(self) -> Frame:
@@ -153,7 +154,7 @@ class CodexConversation:
         self._planning = config.mode == "plan"
         return self._settings.for_turn(config.mode, config.model, config.effort)
 
-    async def _see_through(self, turn: Turn) -> None:
+    async def _run_to_end(self, turn: CodexTurn) -> None:
         while True:
             await turn.finish()
             still_running = await self._settle_commands(turn)
@@ -168,7 +169,7 @@ class CodexConversation:
         else:
             self._link.emit(failures.failure(turn.error, self._reset_time))
 
-    async def _settle_commands(self, turn: Turn) -> Collection[str]:
+    async def _settle_commands(self, turn: CodexTurn) -> Collection[str]:
         """Returns the calls whose commands go on in the background."""
         calls, threads = set(self._translator.calls), list(self._translator.threads)
         if not calls:
@@ -205,11 +206,11 @@ class CodexConversation:
             turn_id = str(started["id"])
             if turn is None:
                 self._link.emit(pe.Woke())
-                self._link.spawn(self._see_through(turn := self._new_turn()))
+                self._link.spawn(self._run_to_end(turn := self._new_turn()))
             turn.thread_started(thread, turn_id)
 
     def _asked(self, rpc_id: RequestId, method: str, params: Frame) -> bool:
-        if not (asked := asking(method, params, self._translator.calls, self._config.cwd)):
+        if not (asked := read_request(method, params, self._translator.calls, self._config.cwd)):
             return False
         request = asked.request
         if self._turn is None:
@@ -217,7 +218,7 @@ class CodexConversation:
         elif asked.harmless:
             self._rpc.respond(rpc_id, asked.result(Answer(verdict="allow")))
         else:
-            self._waiting[request.id] = _Waiting(rpc_id, params.get("threadId"), asked)
+            self._waiting[request.id] = _PendingRequest(rpc_id, params.get("threadId"), asked)
             may_write = isinstance(request, Approval) and request.call.kind in ("execute", "edit")
             # Codex is not confined if its turn began in another mode, so peon holds the line.
             if may_write and self._config.mode == "plan":
@@ -233,7 +234,7 @@ class CodexConversation:
 
     async def _reload_skills(self) -> None:
         self._skills_changed = False
-        skills = await opening.read_skills(self._rpc, self._config.cwd)
+        skills = await handshake.read_skills(self._rpc, self._config.cwd)
         self._catalogue = replace(self._catalogue, skills=skills)
         self._describe()
 

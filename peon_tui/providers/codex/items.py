@@ -9,7 +9,7 @@ import os
 from peon_tui.domain.messages import FileDiff, Notice, ToolCall, ToolKind, ToolResult
 from peon_tui.domain.provider_events import Activity, TextDelta, ThinkingDelta
 from peon_tui.providers.codex.shell import only_reads, script_of
-from peon_tui.providers.commands import command_line
+from peon_tui.providers.command_line import command_line
 from peon_tui.providers.conversation import Frame
 from peon_tui.providers.diffs import file_diff
 

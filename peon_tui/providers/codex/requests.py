@@ -9,22 +9,24 @@ from peon_tui.domain.messages import ToolCall
 from peon_tui.domain.requests import Answer, Approval, Choice, Question, Questions
 from peon_tui.providers.codex import items
 from peon_tui.providers.codex.shell import may_force_removal, only_reads, script_of
-from peon_tui.providers.commands import command_line
+from peon_tui.providers.command_line import command_line
 from peon_tui.providers.conversation import Frame
-from peon_tui.providers.forms import Form
+from peon_tui.providers.forms import Elicitation
 
 _FORCED_REMOVAL = "Codex never runs `rm -f` unasked, even with full access."
 
 
 @dataclass(frozen=True)
-class Asking:
+class CodexRequest:
     request: Approval | Questions
     result: Callable[[Answer], Frame]
     harmless: bool = False
     """Codex asks only because it was told to ask about everything."""
 
 
-def asking(method: str, params: Frame, calls: Mapping[str, ToolCall], cwd: str) -> Asking | None:
+def read_request(
+    method: str, params: Frame, calls: Mapping[str, ToolCall], cwd: str
+) -> CodexRequest | None:
     """None for a request that peon cannot put to the user. `calls` are those under way."""
     call_id, reason = params.get("itemId") or new_id(), params.get("reason") or ""
     match method:
@@ -33,14 +35,14 @@ def asking(method: str, params: Frame, calls: Mapping[str, ToolCall], cwd: str) 
             approval = Approval(call=call, reason=reason, by_rule=_may_be_by_rule(params))
             if may_force_removal(call.text):
                 approval = approval.but(reason=reason or _FORCED_REMOVAL, by_rule=True)
-            return Asking(approval, _decision, _is_plain_read(params))
+            return CodexRequest(approval, _decision, _is_plain_read(params))
         case "item/fileChange/requestApproval":
             call = calls.get(call_id) or ToolCall(call_id=call_id, name="Edit", kind="edit")
-            return Asking(Approval(call=call, reason=reason), _decision)
+            return CodexRequest(Approval(call=call, reason=reason), _decision)
         case "item/permissions/requestApproval":
             wanted = _present(params["permissions"])
             call = ToolCall(call_id=call_id, name="Permissions", text=items.as_text(wanted))
-            return Asking(
+            return CodexRequest(
                 Approval(call=call, reason=reason),
                 lambda answer: {"permissions": wanted if answer.allowed else {}, "scope": "turn"},
             )
@@ -104,7 +106,7 @@ def _present(fields: Frame) -> Frame:
     return {name: value for name, value in fields.items() if value is not None}
 
 
-def _questions(asked: list[Frame]) -> Asking:
+def _questions(asked: list[Frame]) -> CodexRequest:
     keys = [question["id"] for question in asked]
     questions = tuple(
         Question(
@@ -123,19 +125,19 @@ def _questions(asked: list[Frame]) -> Asking:
         pairs = zip(keys, answer.replies, strict=False)
         return {"answers": {key: {"answers": list(reply)} for key, reply in pairs}}
 
-    return Asking(Questions(questions=questions), result)
+    return CodexRequest(Questions(questions=questions), result)
 
 
-def _elicitation(call_id: str, params: Frame) -> Asking | None:
+def _elicitation(call_id: str, params: Frame) -> CodexRequest | None:
     server, message, mode = params["serverName"], params["message"], params["mode"]
     if mode == "url":
         message += f"\nOpen {params['url']}"
     elif mode != "form":
         return None
-    form = Form(message, params.get("requestedSchema"), server)
+    form = Elicitation(message, params.get("requestedSchema"), server)
     # This is also how Codex asks whether it may call an MCP tool.
     if (meta := params.get("_meta") or {}).get("codex_approval_kind") == "mcp_tool_call":
         name = f"{server}.{meta['tool_name']}" if "tool_name" in meta else message
         call = ToolCall(call_id=call_id, name=name, text=items.as_text(meta.get("tool_params")))
-        return Asking(Approval(call=call, reason=message), form.response)
-    return Asking(Questions(questions=form.questions()), form.response)
+        return CodexRequest(Approval(call=call, reason=message), form.response)
+    return CodexRequest(Questions(questions=form.questions()), form.response)

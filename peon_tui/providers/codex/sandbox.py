@@ -10,7 +10,7 @@ _PLAN = "peon-plan"
 
 
 @dataclass(frozen=True)
-class Sandbox:
+class CodexSandbox:
     user: Frame
     """The user's effective config.toml."""
     imposed: Frame

@@ -9,7 +9,7 @@ import json
 from dataclasses import dataclass
 
 from peon_tui.domain.basics import Mode
-from peon_tui.providers.codex.sandbox import Sandbox
+from peon_tui.providers.codex.sandbox import CodexSandbox
 from peon_tui.providers.conversation import Frame
 
 # Some accounts default to a model that reviews approvals in the user's place.
@@ -25,9 +25,9 @@ def overrides(cwd: str) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Settings:
+class CodexSettings:
     default_model: str
-    sandbox: Sandbox
+    sandbox: CodexSandbox
 
     def for_turn(self, mode: Mode, model: str, effort: str) -> Frame:
         planning, user = mode == "plan", self.sandbox.user

@@ -10,7 +10,7 @@ from peon_tui.domain import provider_events as pe
 from peon_tui.domain.agents import Todo
 from peon_tui.domain.basics import new_id
 from peon_tui.providers.codex import failures, items, warnings
-from peon_tui.providers.codex.usage import Meter
+from peon_tui.providers.codex.usage import CodexUsageMeter
 from peon_tui.providers.conversation import Frame
 
 Events = Iterator[pe.ProviderEvent]
@@ -18,14 +18,14 @@ Events = Iterator[pe.ProviderEvent]
 _TODO_STATES = {"inProgress": "active", "completed": "done"}
 
 
-class Translator:
+class CodexTranslator:
     def __init__(self, session_id: str, cwd: str, *, is_new: bool = False) -> None:
         self.session_id = session_id
         self.calls: dict[str, pe.ToolCall] = {}
         """The calls that have no result yet."""
         self._cwd = cwd
         self._parents: dict[str, str | None] = {session_id: None}
-        self._meters = {session_id: Meter(total=0 if is_new else None)}
+        self._meters = {session_id: CodexUsageMeter(total=0 if is_new else None)}
         self._background: dict[str, pe.ToolCall] = {}
         self._abandoned: set[str] = set()
         self._streamed: set[str] = set()
@@ -138,8 +138,8 @@ class Translator:
         self._streamed.add(item_id)
         yield delta
 
-    def _meter(self, thread: str) -> Meter:
-        return self._meters.setdefault(thread, Meter())
+    def _meter(self, thread: str) -> CodexUsageMeter:
+        return self._meters.setdefault(thread, CodexUsageMeter())
 
     def _background_changed(self) -> pe.BackgroundChanged:
         return pe.BackgroundChanged(tasks=tuple(call.text for call in self._background.values()))

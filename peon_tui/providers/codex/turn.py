@@ -17,7 +17,7 @@ from peon_tui.providers.conversation import Frame
 from peon_tui.providers.jsonrpc import JsonRpc, RpcError
 
 
-class Turn:
+class CodexTurn:
     def __init__(
         self,
         rpc: JsonRpc,

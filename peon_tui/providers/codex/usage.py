@@ -8,7 +8,7 @@ from peon_tui.providers.conversation import Frame
 
 
 @dataclass
-class Meter:
+class CodexUsageMeter:
     """Codex repeats its last report on a resume, an interrupt or a compaction.
 
     So a report is news only if the running total has moved. A copied thread inherits a total

@@ -1,1 +1,1 @@
-"""The input area under a transcript. `area.InputArea` is the whole of it."""
+"""The field in which prompts are written, with its completion, history and sending."""

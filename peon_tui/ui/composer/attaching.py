@@ -5,14 +5,14 @@ from pathlib import Path
 
 from peon_tui.config import ConfigError
 from peon_tui.domain.basics import PeonError
-from peon_tui.ui.composer.clipboard_image import clipboard_image
-from peon_tui.ui.composer.destination import Destination
-from peon_tui.ui.composer.draft import Chip, Draft
-from peon_tui.ui.composer.editor import Editor
+from peon_tui.ui.composer.draft_target import DraftTarget
 from peon_tui.ui.composer.images import named_images, path_of
+from peon_tui.ui.desktop.clipboard_image import clipboard_image
+from peon_tui.ui.editor.draft import Chip, Draft
+from peon_tui.ui.editor.view import Editor
 
 
-async def attach(editor: Editor, to: Destination, name: str) -> None:
+async def attach(editor: Editor, to: DraftTarget, name: str) -> None:
     """The file of that name, or without one the image on the clipboard."""
     await to.require_images()
     if name:
@@ -22,7 +22,7 @@ async def attach(editor: Editor, to: Destination, name: str) -> None:
         await _insert(editor, to, [await clipboard_image()])
 
 
-async def attach_dropped(editor: Editor, to: Destination, pasted: str) -> bool:
+async def attach_dropped(editor: Editor, to: DraftTarget, pasted: str) -> bool:
     """False if the paste is to be taken as text."""
     draft = editor.buffer.draft
     paths = named_images(pasted, to.setup.cwd)
@@ -36,7 +36,7 @@ async def attach_dropped(editor: Editor, to: Destination, pasted: str) -> bool:
     return True
 
 
-async def _insert(editor: Editor, to: Destination, images: Sequence[Path | bytes]) -> None:
+async def _insert(editor: Editor, to: DraftTarget, images: Sequence[Path | bytes]) -> None:
     chips = Draft()
     for image in images:
         name = image.name if isinstance(image, Path) else ""

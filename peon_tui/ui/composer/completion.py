@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from peon_tui.domain.agents import SlashCommand
+from peon_tui.git.file_listing import list_files
 from peon_tui.processes.tasks import Tasks
-from peon_tui.ui.composer.commands import PeonCommand
-from peon_tui.ui.composer.draft import Draft
-from peon_tui.ui.composer.editor import Editor
 from peon_tui.ui.composer.mentions import UNFINISHED_MENTION, PathIndex, mention, mentioned_files
-from peon_tui.ui.composer.menu import Menu, Suggestion
-from peon_tui.workspace.listing import list_files
+from peon_tui.ui.composer.menu import Suggestion, SuggestionMenu
+from peon_tui.ui.composer.slash_commands import PeonCommand
+from peon_tui.ui.editor.draft import Draft
+from peon_tui.ui.editor.view import Editor
 
 _UNFINISHED_COMMAND = re.compile(r"/[\w:.-]*\Z")
 _LEAST_LIKENESS = 0.75
@@ -24,7 +24,9 @@ _FIRST_PATHS = 5_000
 
 
 class Completion:
-    def __init__(self, editor: Editor, menu: Menu, commands: Sequence[PeonCommand]) -> None:
+    def __init__(
+        self, editor: Editor, menu: SuggestionMenu, commands: Sequence[PeonCommand]
+    ) -> None:
         self._editor, self._menu = editor, menu
         # Those that have no key are the likelier to be wanted.
         self._own_commands = [

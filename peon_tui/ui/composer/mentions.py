@@ -5,8 +5,8 @@ import os
 import re
 from itertools import chain, compress, islice, repeat
 
-from peon_tui.ui.composer.draft import CHIP
-from peon_tui.ui.fuzzy import spread_out
+from peon_tui.ui.editor.draft import CHIP
+from peon_tui.ui.text.fuzzy import spread_out
 
 UNFINISHED_MENTION = re.compile(rf"(?<![^\s(])@([^\s\"{CHIP}]*)\Z")
 _MENTION = re.compile(rf'(?<![^\s(])@(?:"([^"\n]+)"|([^\s{CHIP}]+))')

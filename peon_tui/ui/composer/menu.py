@@ -7,9 +7,9 @@ from functools import partial
 from rich.cells import cell_len
 from textual.content import Content
 
-from peon_tui.ui.bar import MUTED
-from peon_tui.ui.composer.draft import Draft
-from peon_tui.ui.composer.lines import Line, Lines, excerpt
+from peon_tui.ui.editor.draft import Draft
+from peon_tui.ui.widgets.bar import MUTED
+from peon_tui.ui.widgets.line_panel import LinePanel, PanelLine, first_line
 
 _MAX_ROWS = 8
 _WIDEST_COLUMN = 28
@@ -25,9 +25,9 @@ class Suggestion:
     """Nothing more need be typed, so Enter also runs it."""
 
 
-class Menu(Lines):
+class SuggestionMenu(LinePanel):
     DEFAULT_CSS = """
-    Menu { background: $surface; }
+    SuggestionMenu { background: $surface; }
     """
 
     def __init__(self, on_pick: Callable[[Suggestion], object]) -> None:
@@ -74,14 +74,14 @@ class Menu(Lines):
         if self._note:
             count = len(self._suggestions)
             place = f"{self._index + 1} of {count} · " if count > rows else ""
-            lines.append(Line(Content.styled(f"  {place}{self._note}", MUTED)))
+            lines.append(PanelLine(Content.styled(f"  {place}{self._note}", MUTED)))
         self.show(lines)
 
-    def _line(self, suggestion: Suggestion, column: int) -> Line:
-        label, chosen = excerpt(suggestion.label), suggestion is self.chosen
+    def _line(self, suggestion: Suggestion, column: int) -> PanelLine:
+        label, chosen = first_line(suggestion.label), suggestion is self.chosen
         content = Content.assemble(
             (f"▸ {label}", "bold $text-primary") if chosen else f"  {label}",
             " " * (max(column - cell_len(label), 0) + 2 * bool(suggestion.detail)),
-            (excerpt(suggestion.detail), MUTED),
+            (first_line(suggestion.detail), MUTED),
         )
-        return Line(content, partial(self._on_pick, suggestion))
+        return PanelLine(content, partial(self._on_pick, suggestion))

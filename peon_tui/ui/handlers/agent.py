@@ -5,16 +5,17 @@ from collections.abc import Callable, Sequence
 from peon_tui.config import suggestion
 from peon_tui.domain.agents import AgentProfile
 from peon_tui.domain.basics import MODES, Mode, PeonError
-from peon_tui.domain.plain import revealed
+from peon_tui.domain.safe_text import reveal_hidden
 from peon_tui.providers.presets import choose_agent as installed_agent
 from peon_tui.providers.presets import installed_agents
-from peon_tui.ui import background_commands, wording
 from peon_tui.ui.app import PeonApp
-from peon_tui.ui.bar import MUTED, piece
+from peon_tui.ui.dialogs.help import MODE_MEANINGS
+from peon_tui.ui.dialogs.picker import ChoiceDialog, Item, Picker, described
+from peon_tui.ui.handlers import background_commands
 from peon_tui.ui.handlers.threads import visible_thread
 from peon_tui.ui.pane.view import Pane
-from peon_tui.ui.screens.help import MODE_MEANINGS
-from peon_tui.ui.screens.picker import Choice, Item, Picker, described
+from peon_tui.ui.text import formatting
+from peon_tui.ui.widgets.bar import MUTED, styled
 
 CYCLE: tuple[Mode, ...] = ("ask", "plan", "edits")
 DEFAULT = "default"
@@ -23,7 +24,7 @@ DEFAULT = "default"
 async def choose_agent(app: PeonApp, argument: str) -> None:
     pane = app.pane
     items = [
-        Item(agent.name, piece(agent.name), piece(wording.short_path(agent.path or ""), MUTED))
+        Item(agent.name, styled(agent.name), styled(formatting.short_path(agent.path or ""), MUTED))
         for agent in installed_agents(app.config)
     ]
     name = argument or await app.ask(Picker("Agent", items, current=pane.setup.agent))
@@ -31,7 +32,7 @@ async def choose_agent(app: PeonApp, argument: str) -> None:
         return
     # One that is working is refused, so there is nothing to ask.
     resting = pane.thread if pane.thread and not pane.thread.busy else None
-    if await background_commands.may_end(app, resting, f"Change to {name}"):
+    if await background_commands.confirm_ending(app, resting, f"Change to {name}"):
         await change_agent(app, pane, name)
 
 
@@ -39,7 +40,7 @@ async def change_agent(app: PeonApp, pane: Pane, name: str) -> None:
     modes = (await app.core.agents.profile(name, pane.setup.project)).capabilities.modes
     before = pane.setup.mode
     mode = before if before in modes else "ask"
-    await app.workbench.choose(pane.thread_id, agent=name, model="", effort="", mode=mode)
+    await app.pane_controller.choose(pane.thread_id, agent=name, model="", effort="", mode=mode)
     if mode != before:
         app.notify(f"{name} has no {before} mode, so it will ask.", severity="warning")
 
@@ -56,7 +57,7 @@ async def choose_model(app: PeonApp, argument: str) -> None:
     if name := argument or await _pick_live(app, pane, "Model", items, pane.setup.model):
         model = "" if name == DEFAULT else name
         keeps_effort = pane.setup.effort in _efforts(await _profile(app, pane), model)
-        await app.workbench.choose(
+        await app.pane_controller.choose(
             pane.thread_id, model=model, effort=pane.setup.effort if keeps_effort else ""
         )
 
@@ -67,10 +68,10 @@ async def choose_effort(app: PeonApp, argument: str) -> None:
         app.core.agents.warm_up(pane.thread_id, pane.setup)
         raise PeonError(f"{pane.setup.agent} has not listed any efforts for this model.")
     names = list(dict.fromkeys([DEFAULT, *efforts]))
-    items = [Item(name, piece(name)) for name in names]
+    items = [Item(name, styled(name)) for name in names]
     if name := argument or await app.ask(Picker("Effort", items, current=pane.setup.effort)):
         _require(name, names, "effort", pane)
-        await app.workbench.choose(pane.thread_id, effort="" if name == DEFAULT else name)
+        await app.pane_controller.choose(pane.thread_id, effort="" if name == DEFAULT else name)
 
 
 async def choose_mode(app: PeonApp, argument: str) -> None:
@@ -81,7 +82,7 @@ async def choose_mode(app: PeonApp, argument: str) -> None:
     if name := argument or await app.ask(Picker("Mode", items, current=pane.mode)):
         _require(name, modes, "mode", pane)
         pane.withdraw_mode()
-        await app.workbench.choose(pane.thread_id, mode=name)
+        await app.pane_controller.choose(pane.thread_id, mode=name)
 
 
 async def cycle_mode(app: PeonApp, argument: str) -> None:
@@ -94,7 +95,7 @@ async def cycle_mode(app: PeonApp, argument: str) -> None:
     else:
         # Nothing runs that the mode could approve, and an Enter that follows must find it set.
         pane.withdraw_mode()
-        await app.workbench.choose(pane.thread_id, mode=mode)
+        await app.pane_controller.choose(pane.thread_id, mode=mode)
 
 
 async def worktree(app: PeonApp, argument: str) -> None:
@@ -103,23 +104,23 @@ async def worktree(app: PeonApp, argument: str) -> None:
     if pane.thread and pane.thread.worktree:
         raise PeonError(f"This thread has a worktree: {pane.thread.worktree.path}")
     wanted = not pane.setup.wants_worktree
-    if wanted and not await background_commands.may_end(
+    if wanted and not await background_commands.confirm_ending(
         app, pane.thread, "Move to a worktree at the next prompt"
     ):
         return
-    await app.workbench.choose(pane.thread_id, wants_worktree=wanted)
+    await app.pane_controller.choose(pane.thread_id, wants_worktree=wanted)
     if wanted:
         app.notify("The next prompt starts in a new worktree. Uncommitted work stays behind.")
 
 
 async def allowed(app: PeonApp, argument: str) -> None:
     thread = visible_thread(app)
-    items = [Item(scope, piece(revealed(scope))) for scope in thread.allowed]
+    items = [Item(scope, styled(reveal_hidden(scope))) for scope in thread.allowed]
     empty = "Nothing. Answering a request with “always” adds to this list."
     picker = Picker("Always allowed in this thread", items, empty=empty, verb="revoke")
     if revoked := await app.ask(picker):
         kept = tuple(scope for scope in visible_thread(app).allowed if scope != revoked)
-        await app.workbench.update(thread.id, allowed=kept)
+        await app.pane_controller.update(thread.id, allowed=kept)
         app.notify("Revoked. The agent will ask next time.")
 
 
@@ -129,7 +130,7 @@ async def background(app: PeonApp, argument: str) -> None:
             raise PeonError(f"{app.pane.setup.agent} does not say what it leaves running.")
         raise PeonError("The agent has nothing running in the background.")
     listing = "\n".join(f"• {task}" for task in tasks)
-    await app.ask(Choice("Running in the background", listing, [Item(None, piece("Close"))]))
+    await app.ask(ChoiceDialog("Running in the background", listing, [Item(None, styled("Close"))]))
 
 
 async def _profile(app: PeonApp, pane: Pane) -> AgentProfile:

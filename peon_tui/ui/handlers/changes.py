@@ -3,35 +3,35 @@
 from functools import partial
 
 from peon_tui.domain.basics import AlreadyFinished, PeonError
-from peon_tui.domain.plain import counted, one_line
+from peon_tui.domain.safe_text import one_line, pluralise
 from peon_tui.domain.state import Thread
-from peon_tui.ui import background_commands
+from peon_tui.git.undo import UndoPreview
 from peon_tui.ui.app import PeonApp
-from peon_tui.ui.bar import MUTED, piece
+from peon_tui.ui.dialogs.picker import Item, Picker
+from peon_tui.ui.dialogs.preview import PreviewDialog, paragraph
+from peon_tui.ui.dialogs.turn_items import PromptedTurn, prompted_turns, turn_item
+from peon_tui.ui.handlers import background_commands
 from peon_tui.ui.handlers.threads import visible_thread
 from peon_tui.ui.review import comments
-from peon_tui.ui.review.proposal import Proposal, paragraph
-from peon_tui.ui.review.reversal import (
+from peon_tui.ui.review.thread_screen import ThreadReview
+from peon_tui.ui.review.undo_preview import (
     CANCEL,
-    Answer,
-    Reversal,
-    going_ahead,
+    UndoAnswer,
+    UndoDialog,
+    confirm_items,
     redo_after_preview,
     turns_of,
 )
-from peon_tui.ui.review.thread_screen import ThreadReview
-from peon_tui.ui.review.turns import PromptedTurn, prompted_turns, turn_item
-from peon_tui.ui.screens.picker import Item, Picker
-from peon_tui.ui.transcript.parts import clipped
-from peon_tui.workspace.undo import Preview
+from peon_tui.ui.text.parts import clipped
+from peon_tui.ui.widgets.bar import MUTED, styled
 
-_ARCHIVED = piece("the later turns stay in an archived thread", MUTED)
-_CONVERSATION: Item[Answer] = Item("conversation", piece("The conversation only"), _ARCHIVED)
-_REWINDS: list[Item[Answer]] = [
+_ARCHIVED = styled("the later turns stay in an archived thread", MUTED)
+_CONVERSATION: Item[UndoAnswer] = Item("conversation", styled("The conversation only"), _ARCHIVED)
+_REWINDS: list[Item[UndoAnswer]] = [
     CANCEL,
-    Item("both", piece("The files and the conversation"), _ARCHIVED),
+    Item("both", styled("The files and the conversation"), _ARCHIVED),
     _CONVERSATION,
-    Item("files", piece("The files only"), piece("can be redone", MUTED)),
+    Item("files", styled("The files only"), styled("can be redone", MUTED)),
 ]
 """Redo does not bring a conversation back, so a second Enter must find Cancel."""
 
@@ -74,7 +74,7 @@ async def undo(app: PeonApp, argument: str) -> None:
             raise PeonError(f"{refusal} {way_past}".strip())
     again = partial(changes.preview_undo, thread_id, preview.turns[0])
     title, opening = f"Undo {turns_of(preview)}?", [paragraph(way_past)] if way_past else []
-    dialog = Reversal(title, thread_id, preview, going_ahead("Undo"), again, opening)
+    dialog = UndoDialog(title, thread_id, preview, confirm_items("Undo"), again, opening)
     if await app.ask(dialog) == "files":
         await _reverse(app, thread_id, dialog.preview)
 
@@ -108,11 +108,14 @@ async def rewind(app: PeonApp, argument: str) -> None:
 
 async def _ask_how_far(
     app: PeonApp, thread: Thread, turn: PromptedTurn
-) -> tuple[Answer | None, Preview | None]:
+) -> tuple[UndoAnswer | None, UndoPreview | None]:
     number, text = turn.summary.number, turn.prompt.text if turn.prompt else ""
     title = f"Rewind to before turn {number}?"
-    prompt = paragraph(piece(f"❯ {clipped(text)}").truncate(72, ellipsis=True).plain, "accent")
-    opening = [prompt, background_commands.section(thread, when="with a rewound conversation")]
+    prompt = paragraph(styled(f"❯ {clipped(text)}").truncate(72, ellipsis=True).plain, "accent")
+    opening = [
+        prompt,
+        background_commands.warning_section(thread, when="with a rewound conversation"),
+    ]
     look = partial(app.core.changes.preview_rewind, thread.id, number)
     try:
         preview, reason = await look(), "No file has been changed since."
@@ -122,14 +125,14 @@ async def _ask_how_far(
         preview, reason = None, f"The files cannot go back. {one_line(str(error))}"
     if preview is None:
         sections = [*opening, paragraph(reason)]
-        return await app.ask(Proposal(title, sections, [CANCEL, _CONVERSATION])), None
-    dialog = Reversal(title, thread.id, preview, _REWINDS, look, opening)
+        return await app.ask(PreviewDialog(title, sections, [CANCEL, _CONVERSATION])), None
+    dialog = UndoDialog(title, thread.id, preview, _REWINDS, look, opening)
     return await app.ask(dialog), dialog.preview
 
 
-async def _reverse(app: PeonApp, thread_id: str, preview: Preview) -> None:
+async def _reverse(app: PeonApp, thread_id: str, preview: UndoPreview) -> None:
     await app.core.changes.apply(thread_id, preview)
-    files = counted(len(preview.changes), "file")
+    files = pluralise(len(preview.changes), "file")
     app.notify(f"Undid {turns_of(preview)} in {files}. {app.keymap.label('redo')} brings it back.")
 
 

@@ -3,60 +3,63 @@
 from collections.abc import Awaitable, Callable
 
 from peon_tui.domain.basics import PeonError
-from peon_tui.domain.plain import counted, one_line
+from peon_tui.domain.safe_text import one_line, pluralise
 from peon_tui.domain.state import Thread, Worktree
-from peon_tui.ui import background_commands, wording
+from peon_tui.git.landing.merging import MergePreview
+from peon_tui.git.landing.pull_requests import PushPreview
+from peon_tui.git.worktrees.lifecycle import WorktreeLosses, WouldLoseWork
 from peon_tui.ui.app import PeonApp
-from peon_tui.ui.bar import MUTED, piece
+from peon_tui.ui.dialogs.picker import Item
+from peon_tui.ui.dialogs.preview import PreviewDialog, Section, file_listing, listing, paragraph
+from peon_tui.ui.dialogs.text_box import TextBoxDialog
+from peon_tui.ui.handlers import background_commands
 from peon_tui.ui.handlers.threads import confirm, visible_thread
-from peon_tui.ui.review.naming import shown
-from peon_tui.ui.review.proposal import Proposal, Section, file_listing, listing, paragraph
-from peon_tui.ui.review.writing import Writing
-from peon_tui.ui.screens.picker import Item
-from peon_tui.ui.standing import title_of
-from peon_tui.ui.terminal import step_aside
-from peon_tui.workspace.merging import MergePreview
-from peon_tui.workspace.pull_requests import PushPreview
-from peon_tui.workspace.worktrees import Losses, WouldLoseWork
+from peon_tui.ui.terminal.driver import release_terminal
+from peon_tui.ui.text import formatting
+from peon_tui.ui.text.change_labels import display_path
+from peon_tui.ui.widgets.bar import MUTED, styled
+from peon_tui.ui.widgets.status_badge import title_of
 
 _MESSAGE = "commit message"
 
-Way = Callable[[PeonApp, Thread, Worktree], Awaitable[None]]
+LandingOption = Callable[[PeonApp, Thread, Worktree], Awaitable[None]]
 
 
 async def merge(app: PeonApp, argument: str) -> None:
     """Previews the merge, and offers the other ways to land beside it."""
-    thread, worktree = await _at_rest(app, "merge")
+    thread, worktree = await _idle_worktree(app, "merge")
     preview = await app.core.worktrees.preview_merge(thread.id)
     sections = _sections(preview, await _last_message(app, thread))
     if not preview.refusal:
-        sections.insert(1, background_commands.section(thread, when="with the worktree"))
-    if way := await app.ask(Proposal(f"Land {preview.branch}", sections, _ways(preview, thread))):
+        sections.insert(1, background_commands.warning_section(thread, when="with the worktree"))
+    if way := await app.ask(
+        PreviewDialog(f"Land {preview.branch}", sections, _landing_options(preview, thread))
+    ):
         await way(app, thread, worktree)
 
 
 async def commit(app: PeonApp, argument: str) -> None:
-    await _commit(app, *await _at_rest(app, "commit"))
+    await _commit(app, *await _idle_worktree(app, "commit"))
 
 
 async def pull_request(app: PeonApp, argument: str) -> None:
-    await _open_pull_request(app, *await _at_rest(app, "push"))
+    await _open_pull_request(app, *await _idle_worktree(app, "push"))
 
 
 async def remove_worktree(app: PeonApp, argument: str) -> None:
-    thread, worktree = await _at_rest(app, "remove the worktree")
-    home = wording.short_path(worktree.origin)
+    thread, worktree = await _idle_worktree(app, "remove the worktree")
+    home = formatting.short_path(worktree.origin)
     about = f"Its folder and the branch {worktree.branch} go. The thread goes on in {home}."
     if await confirm(app, "Remove the worktree?", about, "Remove it", thread):
         await _remove(app, thread, worktree)
 
 
-async def _at_rest(app: PeonApp, action: str) -> tuple[Thread, Worktree]:
+async def _idle_worktree(app: PeonApp, action: str) -> tuple[Thread, Worktree]:
     """Refuses before the user has written a message, rather than after."""
     thread = visible_thread(app)
     if thread.worktree is None:
         raise PeonError(
-            f"This thread has no worktree: its changes are in {wording.short_path(thread.cwd)} "
+            f"This thread has no worktree: its changes are in {formatting.short_path(thread.cwd)} "
             f"already. {app.keymap.label('worktree')} gives it one for its next prompt."
         )
     await app.core.folders.require_rest(thread.worktree.path, action)
@@ -64,33 +67,33 @@ async def _at_rest(app: PeonApp, action: str) -> tuple[Thread, Worktree]:
 
 
 def _sections(preview: MergePreview, message: str) -> list[Section]:
-    base = shown(preview.base)
+    base = display_path(preview.base)
     if preview.method == "already merged":
         return [paragraph(f"{base} has everything that is in this worktree.")]
     where = f"{base} is not checked out, so none of your files will change."
     if preview.folder:
-        where = f"The files in {wording.short_path(str(preview.folder))} will change."
+        where = f"The files in {formatting.short_path(str(preview.folder))} will change."
     commits = [one_line(commit) for commit in preview.commits]
     if preview.uncommitted:
         subject, files = one_line(message.partition("\n")[0]), len(preview.uncommitted)
-        commits.insert(0, f"new     {subject} ({counted(files, 'uncommitted file')})")
+        commits.insert(0, f"new     {subject} ({pluralise(files, 'uncommitted file')})")
     conflicts = f"It conflicts with {base}, so nothing can be merged yet:"
     in_the_way = "Merging would overwrite your work on these. Commit, stash or move it first:"
     return [
         paragraph(f"Into {base}, by {preview.method}. {where}") if not preview.refusal else (),
-        listing(conflicts, map(shown, preview.conflicts), "error"),
-        listing(in_the_way, map(shown, preview.in_the_way), "error"),
+        listing(conflicts, map(display_path, preview.conflicts), "error"),
+        listing(in_the_way, map(display_path, preview.in_the_way), "error"),
         listing("Commits:", commits),
         file_listing("Files:", () if preview.conflicts else preview.changes),
     ]
 
 
-def _ways(preview: MergePreview, thread: Thread) -> list[Item[Way]]:
-    def way(act: Way, label: str, detail: str) -> Item[Way]:
-        return Item(act, piece(label), piece(detail, MUTED))
+def _landing_options(preview: MergePreview, thread: Thread) -> list[Item[LandingOption]]:
+    def way(act: LandingOption, label: str, detail: str) -> Item[LandingOption]:
+        return Item(act, styled(label), styled(detail, MUTED))
 
     cancel = way(_leave, "Cancel", "")
-    ways: list[Item[Way]] = []
+    ways: list[Item[LandingOption]] = []
     if preview.method == "already merged":
         return [way(_remove, "Remove the worktree", "the thread stays"), cancel]
     if preview.conflicts:
@@ -114,7 +117,7 @@ async def _merge(app: PeonApp, thread: Thread, worktree: Worktree) -> None:
         message = await _ask_message(app, thread, "Commit message", "commit and merge")
     if not message:
         return
-    async with step_aside(app):
+    async with release_terminal(app):
         merged = await app.core.worktrees.merge(thread.id, message, attached=True)
     await _forget_message(app, thread)
     app.notify(f"Merged into {merged.preview.base}.")
@@ -124,7 +127,7 @@ async def _merge(app: PeonApp, thread: Thread, worktree: Worktree) -> None:
 
 async def _ask_to_resolve(app: PeonApp, thread: Thread, worktree: Worktree) -> None:
     message = await _last_message(app, thread)
-    async with step_aside(app):
+    async with release_terminal(app):
         await app.core.worktrees.ask_to_resolve(thread.id, message, attached=True)
     await app.core.store.remember(
         thread.id, _MESSAGE, f"Merge {worktree.base} into {worktree.branch}"
@@ -135,9 +138,9 @@ async def _ask_to_resolve(app: PeonApp, thread: Thread, worktree: Worktree) -> N
 async def _commit(app: PeonApp, thread: Thread, worktree: Worktree) -> None:
     if not (files := await app.core.worktrees.uncommitted(thread.id)):
         raise PeonError("Nothing to commit: the worktree has no uncommitted work.")
-    title = f"Commit {counted(len(files), 'file')} on {worktree.branch}"
+    title = f"Commit {pluralise(len(files), 'file')} on {worktree.branch}"
     if message := await _ask_message(app, thread, title, "commit"):
-        async with step_aside(app):
+        async with release_terminal(app):
             await app.core.worktrees.commit(thread.id, message, attached=True)
         await _forget_message(app, thread)
         app.notify(f"Committed on {worktree.branch}.")
@@ -146,15 +149,17 @@ async def _commit(app: PeonApp, thread: Thread, worktree: Worktree) -> None:
 async def _open_pull_request(app: PeonApp, thread: Thread, worktree: Worktree) -> None:
     preview = await app.core.worktrees.preview_push(thread.id)
     answers = [
-        Item(True, piece("Push and open a pull request"), piece("asks for its title first", MUTED)),
-        Item(False, piece("Cancel"), piece("")),
+        Item(
+            True, styled("Push and open a pull request"), styled("asks for its title first", MUTED)
+        ),
+        Item(False, styled("Cancel"), styled("")),
     ]
-    heading = f"Push {shown(preview.branch)} to {shown(preview.remote)}"
-    if not await app.ask(Proposal(heading, _push_sections(preview, worktree), answers)):
+    heading = f"Push {display_path(preview.branch)} to {display_path(preview.remote)}"
+    if not await app.ask(PreviewDialog(heading, _push_sections(preview, worktree), answers)):
         return
     title = "Pull request: its title, then its description"
     if message := await _ask_message(app, thread, title, "commit and push"):
-        async with step_aside(app):
+        async with release_terminal(app):
             await app.core.worktrees.open_pull_request(thread.id, preview, message, attached=True)
         await _forget_message(app, thread)
 
@@ -162,16 +167,16 @@ async def _open_pull_request(app: PeonApp, thread: Thread, worktree: Worktree) -
 def _push_sections(preview: PushPreview, worktree: Worktree) -> list[Section]:
     commits = [one_line(commit) for commit in preview.commits]
     if preview.uncommitted:
-        commits.insert(0, f"new     {counted(len(preview.uncommitted), 'uncommitted file')}")
+        commits.insert(0, f"new     {pluralise(len(preview.uncommitted), 'uncommitted file')}")
     if not (commits or preview.base_commits or preview.files):
-        return [paragraph(f"{shown(preview.remote)} already has all of its commits.")]
-    leaving = f"{counted(len(preview.files), 'file')} will leave this machine:"
-    unpushed = f"Your unpushed commits on {shown(worktree.base)} go with it:"
+        return [paragraph(f"{display_path(preview.remote)} already has all of its commits.")]
+    leaving = f"{pluralise(len(preview.files), 'file')} will leave this machine:"
+    unpushed = f"Your unpushed commits on {display_path(worktree.base)} go with it:"
     return [
         listing(unpushed, map(one_line, preview.base_commits), "warning"),
         listing("Commits:", commits),
-        listing(leaving, map(shown, preview.files)),
-        listing("Deleted files:", map(shown, preview.deleted)),
+        listing(leaving, map(display_path, preview.files)),
+        listing("Deleted files:", map(display_path, preview.deleted)),
     ]
 
 
@@ -182,7 +187,7 @@ async def _remove(app: PeonApp, thread: Thread, worktree: Worktree) -> None:
         await _offer_to_discard(app, thread, refusal.losses)
 
 
-async def _offer_to_discard(app: PeonApp, thread: Thread, losses: Losses) -> None:
+async def _offer_to_discard(app: PeonApp, thread: Thread, losses: WorktreeLosses) -> None:
     about = "These exist only in the worktree, and would be lost with it."
     if losses.unknown:
         about = (
@@ -191,23 +196,23 @@ async def _offer_to_discard(app: PeonApp, thread: Thread, losses: Losses) -> Non
         )
     sections = [
         paragraph(about),
-        listing("Uncommitted work:", map(shown, losses.uncommitted)),
+        listing("Uncommitted work:", map(display_path, losses.uncommitted)),
         listing("Unmerged commits:", map(one_line, losses.commits)),
-        listing("Ignored files that were made or edited there:", map(shown, losses.ignored)),
+        listing("Ignored files that were made or edited there:", map(display_path, losses.ignored)),
     ]
-    later = piece(f"{app.keymap.label('remove_worktree')} asks again", MUTED)
+    later = styled(f"{app.keymap.label('remove_worktree')} asks again", MUTED)
     answers = [
-        Item(False, piece("Keep the worktree"), later),
-        Item(True, piece("Discard them and remove it", "$text-error")),
+        Item(False, styled("Keep the worktree"), later),
+        Item(True, styled("Discard them and remove it", "$text-error")),
     ]
-    if await app.ask(Proposal("Remove the worktree?", sections, answers)):
+    if await app.ask(PreviewDialog("Remove the worktree?", sections, answers)):
         await app.core.worktrees.remove(thread.id, discard=losses)
 
 
 async def _ask_message(app: PeonApp, thread: Thread, title: str, verb: str) -> str | None:
     """It is kept until it has been used, so neither Esc nor a failing hook loses it."""
     text = await _last_message(app, thread)
-    dialog = Writing(app.keymap, title, text, enter=verb, escape="cancel")
+    dialog = TextBoxDialog(app.keymap, title, text, enter=verb, escape="cancel")
     message = await app.ask(dialog)
     if dialog.text != text:
         await app.core.store.remember(thread.id, _MESSAGE, dialog.text or None)

@@ -9,28 +9,29 @@ from collections.abc import Sequence
 from peon_tui.domain.basics import MODES, PeonError
 from peon_tui.domain.commands import StartCheck
 from peon_tui.domain.messages import Prompt
-from peon_tui.domain.plain import counted, one_line
 from peon_tui.domain.race import Race
+from peon_tui.domain.safe_text import one_line, pluralise
 from peon_tui.domain.state import Setup, Thread
-from peon_tui.orchestration.races import Entrant, Races, names_of, race_of
 from peon_tui.providers.presets import installed_agents
-from peon_tui.ui import background_commands, wording
+from peon_tui.services.races import RacerSpec, Races, names_of, race_of
 from peon_tui.ui.app import PeonApp
-from peon_tui.ui.bar import MUTED, piece
-from peon_tui.ui.controls import handler_of
+from peon_tui.ui.dialogs.dialog import InputDialog
+from peon_tui.ui.dialogs.help import MODE_MEANINGS
+from peon_tui.ui.dialogs.picker import Item, Picker, described
+from peon_tui.ui.dialogs.preview import PreviewDialog, file_listing, listing, paragraph
+from peon_tui.ui.error_reporting import report_errors
+from peon_tui.ui.handlers import background_commands
 from peon_tui.ui.handlers.changes import open_review
 from peon_tui.ui.handlers.threads import visible_thread
-from peon_tui.ui.mishaps import reporting
 from peon_tui.ui.pane.grid import MAX_PANES
-from peon_tui.ui.race.lineup import Lineup, LineupDialog, Step
+from peon_tui.ui.race.lineup import Lineup, LineupDialog, LineupStep
 from peon_tui.ui.race.scoreboard import Scoreboard
 from peon_tui.ui.requests.trust import TrustForm
-from peon_tui.ui.review.naming import shown
-from peon_tui.ui.review.proposal import Proposal, file_listing, listing, paragraph
 from peon_tui.ui.review.screen import DiffScreen
-from peon_tui.ui.screens.dialog import Question
-from peon_tui.ui.screens.help import MODE_MEANINGS
-from peon_tui.ui.screens.picker import Item, Picker, described
+from peon_tui.ui.text import formatting
+from peon_tui.ui.text.change_labels import display_path
+from peon_tui.ui.widgets.bar import MUTED, styled
+from peon_tui.ui.window.key_router import handler_of
 
 _LAST_RACERS = "racers"
 _RACERS_AT_FIRST = 3
@@ -41,7 +42,7 @@ _NO_MODEL = "No model matches. An agent lists its models once it has run."
 async def race(app: PeonApp, argument: str) -> None:
     """The prompt waits in the composer until the race has started, so it cannot be lost."""
     pane = app.pane
-    if text := argument or (not pane.input.draft and await app.ask(Question("Race on what?"))):
+    if text := argument or (not pane.input.draft and await app.ask(InputDialog("Race on what?"))):
         pane.input.insert(text)
     draft, setup = pane.input.draft, pane.setup
     prompt = Prompt(text=draft.expanded(), images=tuple(draft.images))
@@ -65,7 +66,7 @@ async def scoreboard(app: PeonApp, argument: str) -> None:
     while (scores := await races.scores(chosen)) and (
         order := await app.ask(Scoreboard(app.core, app.keymap, chosen, scores, at))
     ):
-        with reporting(app):
+        with report_errors(app):
             await handler_of(order.action)(app, at := order.thread_id)
         if order.action == "watch_race":
             return
@@ -78,7 +79,7 @@ async def racer_diff(app: PeonApp, argument: str) -> None:
 async def compare_racers(app: PeonApp, argument: str) -> None:
     racer = await _racer(app, argument)
     names = await _names(app, racer)
-    name, others = names.pop(racer.id), [Item(id, piece(n)) for id, n in names.items()]
+    name, others = names.pop(racer.id), [Item(id, styled(n)) for id, n in names.items()]
     if not others:
         raise PeonError("No other racer is left to compare it with.")
     picker = Picker(f"Compare {name} with", others)
@@ -97,25 +98,25 @@ async def check_again(app: PeonApp, argument: str) -> None:
 
 async def keep_racer(app: PeonApp, argument: str) -> None:
     races, racer = Races(app.core), await _racer(app, argument)
-    prize, names = await races.preview_keep(racer.id), await _names(app, racer)
-    name, folder = one_line(names.pop(racer.id)), wording.short_path(prize.folder)
+    preview, names = await races.preview_keep(racer.id), await _names(app, racer)
+    name, folder = one_line(names.pop(racer.id)), formatting.short_path(preview.folder)
     losses = await races.losses(race_of(racer), racer.id)
     failed = racer.check and racer.check.verdict == "failed"
     sections = [
         paragraph("Its check failed.", "error") if failed else [],
-        listing(_LOST, map(shown, losses), "warning"),
-        background_commands.section(*await races.racers(race_of(racer))),
-        file_listing(f"Into {folder}, uncommitted", prize.changes),
-        listing("With the edits made by hand to", map(shown, prize.by_hand)),
-        listing("Without what its check wrote to", map(shown, prize.by_check)),
+        listing(_LOST, map(display_path, losses), "warning"),
+        background_commands.warning_section(*await races.racers(race_of(racer))),
+        file_listing(f"Into {folder}, uncommitted", preview.changes),
+        listing("With the edits made by hand to", map(display_path, preview.by_hand)),
+        listing("Without what its check wrote to", map(display_path, preview.by_check)),
         listing("Archived, and their worktrees removed", map(one_line, names.values())),
     ]
-    answers = [Item(True, piece(f"Keep {name}")), Item(False, piece("Cancel"))]
-    if await app.ask(Proposal(f"Keep {name}?", sections, answers)):
+    answers = [Item(True, styled(f"Keep {name}")), Item(False, styled("Cancel"))]
+    if await app.ask(PreviewDialog(f"Keep {name}?", sections, answers)):
         await races.keep(racer.id, losses)
         await _close_panes(app, list(names))
-        await app.workbench.open(racer.id)
-        app.notify(f"Kept {name}: {counted(len(prize.changes), 'file')} changed in {folder}.")
+        await app.pane_controller.open(racer.id)
+        app.notify(f"Kept {name}: {pluralise(len(preview.changes), 'file')} changed in {folder}.")
 
 
 async def watch_race(app: PeonApp, argument: str) -> None:
@@ -123,7 +124,7 @@ async def watch_race(app: PeonApp, argument: str) -> None:
     racers = list(await _names(app, racer))
     first = max(0, racers.index(racer.id) + 1 - MAX_PANES)
     await _show_side_by_side(app, racers[first:])
-    await app.workbench.open(racer.id)
+    await app.pane_controller.open(racer.id)
 
 
 async def discard_race(app: PeonApp, argument: str) -> None:
@@ -134,11 +135,11 @@ async def discard_race(app: PeonApp, argument: str) -> None:
     losses = await Races(app.core).losses(ended)
     sections = [
         paragraph(explanation),
-        listing(_LOST, map(shown, losses), "warning"),
-        background_commands.section(*await Races(app.core).racers(ended)),
+        listing(_LOST, map(display_path, losses), "warning"),
+        background_commands.warning_section(*await Races(app.core).racers(ended)),
     ]
-    answers = [Item(False, piece("Keep it")), Item(True, piece("Discard it", "$text-error"))]
-    if await app.ask(Proposal("Discard this race?", sections, answers)):
+    answers = [Item(False, styled("Keep it")), Item(True, styled("Discard it", "$text-error"))]
+    if await app.ask(PreviewDialog("Discard this race?", sections, answers)):
         await Races(app.core).discard(ended, losses)
         await _close_panes(app, ended.racers)
 
@@ -158,7 +159,7 @@ async def _choose_race(app: PeonApp) -> Race | None:
         return app.pane.thread.race
     threads = await app.core.store.threads()
     items = [
-        Item(race, piece(race.title), piece(wording.folder_name(project), MUTED))
+        Item(race, styled(race.title), styled(formatting.folder_name(project), MUTED))
         for race, project in {t.race: t.project for t in threads if t.race}.items()
     ]
     if not items:
@@ -172,15 +173,15 @@ async def _trusted(app: PeonApp, project: str) -> bool:
     if await projects.is_trusted(project):
         return True
     form = TrustForm(project, projects.config(project))
-    answers = [Item(False, piece("Not now")), Item(True, piece("Trust it"))]
-    if trusted := await app.ask(Proposal(form.title, [form.body()], answers)):
+    answers = [Item(False, styled("Not now")), Item(True, styled("Trust it"))]
+    if trusted := await app.ask(PreviewDialog(form.title, [form.body()], answers)):
         await projects.trust(project, form.config)
     return bool(trusted)
 
 
 async def _choose_lineup(app: PeonApp, setup: Setup, prompt: str) -> Lineup | None:
     lineup, agents = await _usual_lineup(app, setup), [a.name for a in installed_agents(app.config)]
-    at: Step = "start" if len(lineup.racing) > 1 else "model"
+    at: LineupStep = "start" if len(lineup.racing) > 1 else "model"
     while (step := await app.ask(LineupDialog(prompt, lineup, at))) != "start":
         if step == "model":
             models = Picker(
@@ -192,7 +193,7 @@ async def _choose_lineup(app: PeonApp, setup: Setup, prompt: str) -> Lineup | No
             modes = described([(m, m, MODE_MEANINGS[m]) for m in MODES if m != "plan"])
             lineup.mode = await app.ask(Picker("Mode", modes, current=lineup.mode)) or lineup.mode
         elif step == "check":
-            typed = await app.ask(Question("Check command", lineup.check))
+            typed = await app.ask(InputDialog("Check command", lineup.check))
             lineup.check = typed or lineup.check
         else:
             return None
@@ -203,8 +204,8 @@ async def _choose_lineup(app: PeonApp, setup: Setup, prompt: str) -> Lineup | No
 async def _usual_lineup(app: PeonApp, setup: Setup) -> Lineup:
     """Those of the project's last race, or else the first few that are installed."""
     agents = [agent.name for agent in installed_agents(app.config)]
-    last = map(Entrant.parse, await app.core.store.recall(setup.project, _LAST_RACERS) or [])
-    offered = [Entrant(agent) for agent in agents]
+    last = map(RacerSpec.parse, await app.core.store.recall(setup.project, _LAST_RACERS) or [])
+    offered = [RacerSpec(agent) for agent in agents]
     # The demo spends no tokens unless the visitor ticks an agent of their own.
     usual = [e for e in offered if e.agent in app.config.agents or not app.launch.scratch]
     racing = [entrant for entrant in last if entrant.agent in agents] or usual[:_RACERS_AT_FIRST]
@@ -212,24 +213,24 @@ async def _usual_lineup(app: PeonApp, setup: Setup) -> Lineup:
     return Lineup("edits", check, {entrant: entrant in racing for entrant in [*offered, *racing]})
 
 
-async def _models(app: PeonApp, agents: Sequence[str], project: str) -> list[Item[Entrant]]:
+async def _models(app: PeonApp, agents: Sequence[str], project: str) -> list[Item[RacerSpec]]:
     return [
-        Item(entrant := Entrant(agent, model.id), piece(str(entrant)), piece(model.name, MUTED))
+        Item(entrant := RacerSpec(agent, model.id), styled(str(entrant)), styled(model.name, MUTED))
         for agent in agents
         for model in (await app.core.agents.profile(agent, project)).models
     ]
 
 
 async def _show_side_by_side(app: PeonApp, racers: Sequence[str]) -> None:
-    workbench, grid, wanted = app.workbench, app.window.grid, racers[:MAX_PANES]
-    await workbench.open(wanted[0])
+    pane_controller, grid, wanted = app.pane_controller, app.window.grid, racers[:MAX_PANES]
+    await pane_controller.open(wanted[0])
     for pane in [pane for pane in grid.panes if pane is not grid.active]:
-        await workbench.vacate(pane)
+        await pane_controller.close_thread_in(pane)
     for thread_id in wanted[1:]:
-        await workbench.add_pane(app.new_pane(), thread_id)
-    await workbench.open(wanted[0])
+        await pane_controller.add_pane(app.new_pane(), thread_id)
+    await pane_controller.open(wanted[0])
 
 
 async def _close_panes(app: PeonApp, thread_ids: Sequence[str]) -> None:
-    for pane in filter(None, map(app.workbench.pane_of, thread_ids)):
-        await app.workbench.vacate(pane)
+    for pane in filter(None, map(app.pane_controller.pane_of, thread_ids)):
+        await app.pane_controller.close_thread_in(pane)

@@ -8,12 +8,13 @@ from peon_tui.domain.basics import PeonError
 from peon_tui.domain.commands import StartTurn
 from peon_tui.domain.messages import AssistantText, Prompt, ToolCall, UserText
 from peon_tui.domain.state import Error, Thread
-from peon_tui.orchestration.core import Core
-from peon_tui.ui import clipboard, wording
+from peon_tui.services.core import Core
 from peon_tui.ui.app import PeonApp
-from peon_tui.ui.bar import piece
+from peon_tui.ui.desktop import clipboard
+from peon_tui.ui.dialogs.picker import ChoiceDialog, Item
 from peon_tui.ui.handlers.threads import relocate, visible_thread
-from peon_tui.ui.screens.picker import Choice, Item
+from peon_tui.ui.text import formatting
+from peon_tui.ui.widgets.bar import styled
 
 WALL_CLOCK_SECONDS = 30.0
 """How often a long wait looks at the time. Timers stand still while a laptop sleeps."""
@@ -24,8 +25,8 @@ async def interrupt(app: PeonApp, argument: str) -> None:
 
 
 async def cancel(app: PeonApp, argument: str) -> None:
-    pane, idle_cancel = app.pane, app.controls.idle_cancel
-    again = idle_cancel.lasts
+    pane, idle_cancel = app.pane, app.key_router.idle_cancel
+    again = idle_cancel.active
     idle_cancel.end()
     if selected := pane.input.selected_text or pane.transcript.selected_text:
         pane.transcript.perform("clear_selection")
@@ -61,18 +62,18 @@ async def continue_turn(app: PeonApp, argument: str) -> None:
 
 
 async def _offer_to_wait(app: PeonApp, thread: Thread, reset: float) -> None:
-    when, planned = wording.future(reset, time.time()), app.roster.continues_at
+    when, planned = formatting.future(reset, time.time()), app.cache.continues_at
     answers = [
-        Item("then", piece(f"Continue at {when}, if this window is still open")),
-        Item("now", piece("Try now")),
-        Item("never", piece("Leave it")),
+        Item("then", styled(f"Continue at {when}, if this window is still open")),
+        Item("now", styled("Try now")),
+        Item("never", styled("Leave it")),
     ]
     answer = await app.ask(
-        Choice("Rate limit", f"{thread.agent}'s limit resets at {when}.", answers)
+        ChoiceDialog("Rate limit", f"{thread.agent}'s limit resets at {when}.", answers)
     )
     if answer == "then":
         planned[thread.id] = reset
-        app.controls.attempt(partial(_continue_at, app, thread, reset), hold_keys=False)
+        app.key_router.attempt(partial(_continue_at, app, thread, reset), hold_keys=False)
     elif answer:
         planned.pop(thread.id, None)
     app.window.redraw()
@@ -81,7 +82,7 @@ async def _offer_to_wait(app: PeonApp, thread: Thread, reset: float) -> None:
 
 
 async def _continue_at(app: PeonApp, thread: Thread, reset: float) -> None:
-    planned = app.roster.continues_at
+    planned = app.cache.continues_at
     while planned.get(thread.id) == reset and (wait := reset - time.time()) > 0:
         await asyncio.sleep(min(wait, WALL_CLOCK_SECONDS))
     if planned.get(thread.id) == reset:

@@ -5,20 +5,22 @@ from datetime import date
 from textual.widget import Widget
 
 from peon_tui.domain.basics import PeonError
-from peon_tui.ui import background_commands, terminal, wording
-from peon_tui.ui.actions import ACTIONS, TOPICS
+from peon_tui.ui.actions.table import ACTIONS, TOPICS
 from peon_tui.ui.app import PeonApp
-from peon_tui.ui.bar import MUTED, dotted, piece
+from peon_tui.ui.dialogs.dialog import InputDialog
+from peon_tui.ui.dialogs.help import HelpDialog
+from peon_tui.ui.dialogs.picker import ChoiceDialog, Item, Picker
+from peon_tui.ui.dialogs.themes import ThemePicker
+from peon_tui.ui.dialogs.usage import UsageDialog, heaviest_threads
+from peon_tui.ui.handlers import background_commands
 from peon_tui.ui.handlers.threads import pick_thread, visible_thread
 from peon_tui.ui.launch import Exit
 from peon_tui.ui.pane.grid import MAX_PANES
-from peon_tui.ui.screens.dialog import Question
-from peon_tui.ui.screens.help import Help
-from peon_tui.ui.screens.picker import Choice, Item, Picker
-from peon_tui.ui.screens.themes import ThemePicker
-from peon_tui.ui.screens.usage import UsageReport, heaviest_threads
-from peon_tui.ui.standing import title_of
+from peon_tui.ui.terminal import driver
+from peon_tui.ui.text import formatting
 from peon_tui.ui.themes import remember_theme
+from peon_tui.ui.widgets.bar import MUTED, dotted, styled
+from peon_tui.ui.widgets.status_badge import title_of
 
 _NEW = "new"
 
@@ -27,9 +29,9 @@ async def palette(app: PeonApp, argument: str) -> None:
     items = [
         Item(
             action.id,
-            piece(action.title),
+            styled(action.title),
             dotted(
-                [piece(app.keymap.spelt(action.id), "$text-primary"), piece(action.usage, MUTED)]
+                [styled(app.keymap.spelt(action.id), "$text-primary"), styled(action.usage, MUTED)]
             ),
         )
         for topic in sorted(TOPICS, key=lambda topic: topic.local)
@@ -40,12 +42,12 @@ async def palette(app: PeonApp, argument: str) -> None:
         action = ACTIONS[action_id]
         if not action.needs_argument:
             app.perform(action_id)
-        elif typed := await app.ask(Question(action.usage)):
+        elif typed := await app.ask(InputDialog(action.usage)):
             app.perform(action_id, typed)
 
 
 async def help(app: PeonApp, argument: str) -> None:
-    await app.ask(Help(app.keymap))
+    await app.ask(HelpDialog(app.keymap))
 
 
 async def focus_next(app: PeonApp, argument: str) -> None:
@@ -77,15 +79,15 @@ async def split(app: PeonApp, argument: str) -> None:
         raise PeonError(f"{MAX_PANES} panes is the most. {close} closes this one.")
     # New threads of one project share a draft, so two would fight over it.
     one_is_new = any(pane.thread is None for pane in app.window.grid.panes)
-    new = [] if one_is_new else [Item(_NEW, piece("+ New thread"))]
+    new = [] if one_is_new else [Item(_NEW, styled("+ New thread"))]
     if chosen := await pick_thread(app, "Show beside this thread", *new):
-        await app.workbench.add_pane(app.new_pane(), None if chosen == _NEW else chosen)
+        await app.pane_controller.add_pane(app.new_pane(), None if chosen == _NEW else chosen)
 
 
 async def close_pane(app: PeonApp, argument: str) -> None:
     if len(app.window.grid.panes) == 1:
         raise PeonError(f"This is the only pane. {app.keymap.label('quit')} quits.")
-    await app.workbench.vacate(app.pane)
+    await app.pane_controller.close_thread_in(app.pane)
 
 
 async def toggle_sidebar(app: PeonApp, argument: str) -> None:
@@ -107,11 +109,11 @@ async def usage(app: PeonApp, argument: str) -> None:
     records = await app.core.store.usage()
     threads = {id: await app.core.engine.thread(id) for id in heaviest_threads(records)}
     titles = {id: title_of(thread) if thread else "Deleted" for id, thread in threads.items()}
-    await app.ask(UsageReport(records, titles, date.today()))
+    await app.ask(UsageDialog(records, titles, date.today()))
 
 
 async def suspend(app: PeonApp, argument: str) -> None:
-    await terminal.suspend(app)
+    await driver.suspend(app)
 
 
 async def quit(app: PeonApp, argument: str) -> None:
@@ -126,14 +128,17 @@ async def quit(app: PeonApp, argument: str) -> None:
         app.exit(Exit(background=background))
 
 
-def _still_running(app: PeonApp) -> Choice[bool] | None:
+def _still_running(app: PeonApp) -> ChoiceDialog[bool] | None:
     owned = app.core.engine.owned
     turns = [title_of(thread) for thread in owned if thread.stoppable]
-    listing = [*wording.bulleted("Still running:", turns), *background_commands.named(*owned)]
+    listing = [
+        *formatting.bulleted("Still running:", turns),
+        *background_commands.warning_lines(*owned),
+    ]
     if not listing:
         return None
-    answers = [Item(False, piece("Stop the work and quit"))]
+    answers = [Item(False, styled("Stop the work and quit"))]
     if turns:
-        later = piece("run peon again to watch", MUTED)
-        answers.insert(0, Item(True, piece("Quit, and work on in the background"), later))
-    return Choice("Quit?", "\n".join(listing), answers)
+        later = styled("run peon again to watch", MUTED)
+        answers.insert(0, Item(True, styled("Quit, and work on in the background"), later))
+    return ChoiceDialog("Quit?", "\n".join(listing), answers)

@@ -7,7 +7,7 @@ from textual.message import Message
 from textual.widget import Widget
 
 from peon_tui.ui.pane.view import Pane
-from peon_tui.ui.steady import Steady
+from peon_tui.ui.widgets.cached_widget import CachedWidget
 
 MAX_PANES = 4
 NARROWEST, COMFORTABLE = 38, 56
@@ -20,7 +20,7 @@ def columns_for(panes: int, width: int) -> int:
     return min(panes, 2) if width >= 2 * NARROWEST else 1
 
 
-class PaneGrid(Steady):
+class PaneGrid(CachedWidget):
     DEFAULT_CSS = """
     PaneGrid {
         layout: grid;

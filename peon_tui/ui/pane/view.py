@@ -11,26 +11,26 @@ from textual.message import Message
 from textual.timer import Timer
 
 from peon_tui.domain.basics import Mode
-from peon_tui.ui.actions import ACTIONS, TOPIC_OF
-from peon_tui.ui.bar import Bar
-from peon_tui.ui.composer.area import InputArea
-from peon_tui.ui.composer.commands import PeonCommand
-from peon_tui.ui.keymap import Keymap
-from peon_tui.ui.pane import lines
+from peon_tui.ui.actions.keymap import Keymap
+from peon_tui.ui.actions.table import ACTIONS, TOPIC_OF
+from peon_tui.ui.composer.slash_commands import PeonCommand
+from peon_tui.ui.input_area.view import InputArea
+from peon_tui.ui.pane import status_lines
+from peon_tui.ui.pane.shared_folder import shared_folder_warning
 from peon_tui.ui.pane.welcome import Welcome
-from peon_tui.ui.review.neighbours import crowding
-from peon_tui.ui.roster import Roster
-from peon_tui.ui.steady import Steady
+from peon_tui.ui.state.thread_cache import ThreadCache
+from peon_tui.ui.widgets.bar import Bar
+from peon_tui.ui.widgets.cached_widget import CachedWidget
 
 if TYPE_CHECKING:
     from peon_tui.domain.state import Setup, Thread
-    from peon_tui.orchestration.core import Core
+    from peon_tui.services.core import Core
     from peon_tui.ui.transcript.view import TranscriptView
 
 MODE_PAUSE_SECONDS = 0.8
 
 
-class Pane(Steady):
+class Pane(CachedWidget):
     """It takes keys at once. Its transcript comes with `attach`, and its thread with `show`."""
 
     DEFAULT_CSS = """
@@ -54,10 +54,12 @@ class Pane(Steady):
     transcript: TranscriptView
     _setup: Setup
 
-    def __init__(self, roster: Roster, keymap: Keymap, welcome: Welcome, *, readline: bool) -> None:
+    def __init__(
+        self, cache: ThreadCache, keymap: Keymap, welcome: Welcome, *, readline: bool
+    ) -> None:
         super().__init__()
         self.thread_id = ""
-        self._roster, self.keymap, self._welcome = roster, keymap, welcome
+        self._cache, self.keymap, self._welcome = cache, keymap, welcome
         commands = [
             PeonCommand(action.command, action.title, _key_of(name, keymap), action.needs_argument)
             for name, action in ACTIONS.items()
@@ -72,7 +74,7 @@ class Pane(Steady):
     @property
     def thread(self) -> Thread | None:
         """None until the thread has had its first prompt."""
-        return self._roster.get(self.thread_id)
+        return self._cache.get(self.thread_id)
 
     @property
     def setup(self) -> Setup:
@@ -115,20 +117,20 @@ class Pane(Steady):
         thread, setup = self.thread, self.setup
         # Should the thread be deleted, the pane still knows its project.
         self._setup = setup
-        self._welcome.show(setup.agent, setup.cwd, self._roster.importable)
+        self._welcome.show(setup.agent, setup.cwd, self._cache.importable)
         if self.transcript.display != (thread is not None):
             self.transcript.display, self._welcome.display = thread is not None, thread is None
         self._activity.display = not (thread and thread.requests)
-        self._header.show(*lines.header(setup, thread))
-        default_model = self._roster.default_models.get(setup.agent, "")
-        self._status.show(*lines.status(setup, thread, self.mode, default_model))
+        self._header.show(*status_lines.header(setup, thread))
+        default_model = self._cache.default_models.get(setup.agent, "")
+        self._status.show(*status_lines.status(setup, thread, self.mode, default_model))
         self.update_activity()
 
     def update_activity(self) -> None:
-        continues_at = self._roster.continues_at.get(self.thread_id)
-        doing = lines.activity(self.thread, self.keymap, continues_at, time.time())
+        continues_at = self._cache.continues_at.get(self.thread_id)
+        doing = status_lines.activity(self.thread, self.keymap, continues_at, time.time())
         if not doing and self.thread_id and not (self.thread and self.thread.turn):
-            doing = crowding(self.setup, self._roster.listed, self.keymap)
+            doing = shared_folder_warning(self.setup, self._cache.listed, self.keymap)
         self._activity.show(doing)
 
 

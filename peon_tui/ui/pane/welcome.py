@@ -2,10 +2,10 @@
 
 from textual.content import Content
 
-from peon_tui.domain.plain import counted
-from peon_tui.ui import wording
-from peon_tui.ui.bar import MUTED, NOTHING, Clickable, piece
-from peon_tui.ui.keymap import Keymap
+from peon_tui.domain.safe_text import pluralise
+from peon_tui.ui.actions.keymap import Keymap
+from peon_tui.ui.text import formatting
+from peon_tui.ui.widgets.bar import MUTED, NOTHING, ClickableWidget, styled
 
 LOGO = """\
 █▀▀▄ ▄▀▀▄ ▄▀▀▄ █▀▀▄
@@ -23,7 +23,7 @@ TIPS = {
 }
 
 
-class Welcome(Clickable):
+class Welcome(ClickableWidget):
     DEFAULT_CSS = "Welcome { height: 1fr; padding: 0 1; text-wrap: nowrap; }"
 
     def __init__(self, keymap: Keymap, agent: str, folder: str) -> None:
@@ -39,20 +39,20 @@ class Welcome(Clickable):
 
     def render(self) -> Content:
         width, height = self.size
-        agent = piece(self._agent, "bold", "choose_agent") or piece(ANY_AGENT)
-        path = wording.short_path(self._folder)
+        agent = styled(self._agent, "bold", "choose_agent") or styled(ANY_AGENT)
+        path = formatting.short_path(self._folder)
         room = min(LONGEST_PATH, width - len(f"Tell {ANY_AGENT} what to do in "))
-        place = path if len(path) <= room else wording.folder_name(self._folder)
-        folder = piece(place, "bold", "open_project")
+        place = path if len(path) <= room else formatting.folder_name(self._folder)
+        folder = styled(place, "bold", "open_project")
         invitation = [
             Content.assemble("Tell ", agent, " what to do in ", folder),
-            piece("Type below and press Enter. @ mentions a file.", MUTED),
+            styled("Type below and press Enter. @ mentions a file.", MUTED),
         ]
         keys = {name: self._keymap.label(name) for name in TIPS}
         column = max(map(len, keys.values())) + 2
         tips = [
-            piece(keys[name], "$text-primary", name).pad_right(column - len(keys[name]))
-            + piece(words, MUTED, name)
+            styled(keys[name], "$text-primary", name).pad_right(column - len(keys[name]))
+            + styled(words, MUTED, name)
             for name, words in TIPS.items()
         ]
         logo = [Content.styled(line, "$primary") for line in LOGO]
@@ -72,7 +72,7 @@ class Welcome(Clickable):
         """It comes after the first frame, so it goes below the rest and moves nothing."""
         if not self._importable:
             return []
-        key = piece(self._keymap.label("import_history"), "$text-primary", "import_history")
-        words = f"brings in your {counted(self._importable, 'earlier conversation')}"
-        offer = key + " " + piece(words, action="import_history")
+        key = styled(self._keymap.label("import_history"), "$text-primary", "import_history")
+        words = f"brings in your {pluralise(self._importable, 'earlier conversation')}"
+        offer = key + " " + styled(words, action="import_history")
         return [NOTHING, offer.pad_left(margin).truncate(width, ellipsis=True)]

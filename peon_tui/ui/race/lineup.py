@@ -7,15 +7,15 @@ from textual import events
 from textual.content import Content
 
 from peon_tui.domain.basics import Mode
-from peon_tui.domain.plain import counted, revealed
-from peon_tui.orchestration.races import Entrant
-from peon_tui.ui.bar import MUTED, Bar, piece
-from peon_tui.ui.pane.lines import MODE_STYLES
-from peon_tui.ui.screens.help import MODE_MEANINGS
-from peon_tui.ui.screens.picker import Item, ListDialog, Options
+from peon_tui.domain.safe_text import pluralise, reveal_hidden
+from peon_tui.services.races import RacerSpec
+from peon_tui.ui.dialogs.help import MODE_MEANINGS
+from peon_tui.ui.dialogs.picker import Item, ItemList, ListDialog
+from peon_tui.ui.pane.status_lines import MODE_STYLES
+from peon_tui.ui.widgets.bar import MUTED, Bar, styled
 
-Step = Literal["start", "model", "mode", "check"]
-Row = Entrant | Step
+LineupStep = Literal["start", "model", "mode", "check"]
+LineupRow = RacerSpec | LineupStep
 
 _LABEL_WIDTH = 7
 
@@ -24,24 +24,24 @@ _LABEL_WIDTH = 7
 class Lineup:
     mode: Mode
     check: str
-    entrants: dict[Entrant, bool] = field(default_factory=dict)
+    entrants: dict[RacerSpec, bool] = field(default_factory=dict)
     """Each that is on offer, and whether it races."""
 
     @property
-    def racing(self) -> list[Entrant]:
+    def racing(self) -> list[RacerSpec]:
         return [entrant for entrant, races in self.entrants.items() if races]
 
 
-class LineupDialog(ListDialog[Row]):
+class LineupDialog(ListDialog[LineupRow]):
     """Enter or Space ticks a racer in `lineup`. On any other row, it answers with that step."""
 
     DEFAULT_CSS = "LineupDialog #prompt { margin-top: 1; }"
 
-    def __init__(self, prompt: str, lineup: Lineup, at: Step) -> None:
+    def __init__(self, prompt: str, lineup: Lineup, at: LineupStep) -> None:
         self._lineup, self._at = lineup, at
-        self.options, opening = Options(), Bar("prompt")
+        self.options, opening = ItemList(), Bar("prompt")
         self.options.can_focus = True
-        opening.show(Content.styled("❯ ", "bold $text-primary") + piece(prompt[:200]))
+        opening.show(Content.styled("❯ ", "bold $text-primary") + styled(prompt[:200]))
         super().__init__("Race", "↑↓ move · enter choose · esc cancel", opening, self.options)
 
     def on_mount(self) -> None:
@@ -54,37 +54,37 @@ class LineupDialog(ListDialog[Row]):
 
     def accept(self) -> None:
         row = self.options.chosen.value if self.options.chosen else None
-        if isinstance(row, Entrant):
+        if isinstance(row, RacerSpec):
             self._lineup.entrants[row] = not self._lineup.entrants[row]
             self._offer(row)
         elif row != "start" or len(self._lineup.racing) > 1:
             self.answer(row)
 
-    def _offer(self, at: Row) -> None:
+    def _offer(self, at: LineupRow) -> None:
         lineup, count = self._lineup, len(self._lineup.racing)
-        start = piece(f"Start {counted(count, 'racer')}", "bold $text-primary")
-        check = piece(revealed(lineup.check)) or piece("none", MUTED)
-        rows: list[Item[Row]] = [
+        start = styled(f"Start {pluralise(count, 'racer')}", "bold $text-primary")
+        check = styled(reveal_hidden(lineup.check)) or styled("none", MUTED)
+        rows: list[Item[LineupRow]] = [
             Item(
                 "start",
-                start if count > 1 else piece("Choose two racers or more", "$text-warning"),
-                piece("each in a worktree, from your present files", MUTED),
+                start if count > 1 else styled("Choose two racers or more", "$text-warning"),
+                styled("each in a worktree, from your present files", MUTED),
             ),
             *(_entrant(entrant, races) for entrant, races in lineup.entrants.items()),
             Item("model", Content.styled("  + ", MUTED) + "Add a model…"),
             Item(
                 "mode",
-                _setting("mode", piece(lineup.mode, MODE_STYLES[lineup.mode])),
-                piece(MODE_MEANINGS[lineup.mode], MUTED),
+                _setting("mode", styled(lineup.mode, MODE_STYLES[lineup.mode])),
+                styled(MODE_MEANINGS[lineup.mode], MUTED),
             ),
-            Item("check", _setting("check", check), piece("runs as each one ends", MUTED)),
+            Item("check", _setting("check", check), styled("runs as each one ends", MUTED)),
         ]
         self.options.offer(rows, at)
 
 
-def _entrant(entrant: Entrant, races: bool) -> Item[Row]:
+def _entrant(entrant: RacerSpec, races: bool) -> Item[LineupRow]:
     mark = Content.styled("  ✓ ", "$text-success") if races else Content.styled("  · ", MUTED)
-    return Item(entrant, mark + piece(str(entrant), "" if races else MUTED))
+    return Item(entrant, mark + styled(str(entrant), "" if races else MUTED))
 
 
 def _setting(name: str, value: Content) -> Content:

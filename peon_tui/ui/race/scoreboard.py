@@ -10,18 +10,24 @@ from textual.content import Content
 from textual.worker import Worker
 
 from peon_tui.domain.events import Commit
-from peon_tui.domain.plain import counted
 from peon_tui.domain.race import Race
+from peon_tui.domain.safe_text import pluralise
 from peon_tui.domain.state import Thread
-from peon_tui.orchestration.core import Core
-from peon_tui.orchestration.races import Races, Score
-from peon_tui.ui import wording
-from peon_tui.ui.actions import TOPIC_OF
-from peon_tui.ui.bar import GAP, MUTED, NOTHING, ActionRequested, Bar, hint, joined, piece
-from peon_tui.ui.keymap import Keymap
-from peon_tui.ui.mishaps import reporting
-from peon_tui.ui.screens.picker import Item, ListDialog, Options
-from peon_tui.ui.standing import FAILURES, FRAME_SECONDS, Standing, line_counts, verdict_of
+from peon_tui.services.core import Core
+from peon_tui.services.races import Races, Score
+from peon_tui.ui.actions.keymap import Keymap
+from peon_tui.ui.actions.table import TOPIC_OF
+from peon_tui.ui.dialogs.picker import Item, ItemList, ListDialog
+from peon_tui.ui.error_reporting import report_errors
+from peon_tui.ui.text import formatting
+from peon_tui.ui.widgets.bar import GAP, MUTED, NOTHING, ActionRequested, Bar, hint, joined, styled
+from peon_tui.ui.widgets.status_badge import (
+    FAILURES,
+    FRAME_SECONDS,
+    StatusBadge,
+    line_counts,
+    verdict_of,
+)
 
 _HINTS = {
     "racer_diff": "diff",
@@ -37,12 +43,12 @@ _FIGURES = {"changes": 18, "time": 8, "cost": 11}
 """Each column's heading and width."""
 
 
-class Order(NamedTuple):
+class RacerAction(NamedTuple):
     action: str
     thread_id: str
 
 
-class Scoreboard(ListDialog[Order]):
+class Scoreboard(ListDialog[RacerAction]):
     """It sits low and dims nothing, so the racers can be watched above it."""
 
     DEFAULT_CSS = """
@@ -50,7 +56,7 @@ class Scoreboard(ListDialog[Order]):
         align: center bottom;
         background: transparent;
         #frame { width: 100%; margin: 0; }
-        Options { margin: 0 0 1 0; }
+        ItemList { margin: 0 0 1 0; }
         #check { margin-bottom: 1; }
     }
     """
@@ -62,9 +68,9 @@ class Scoreboard(ListDialog[Order]):
         self._scores = {score.thread.id: score for score in scores}
         self._check, self._heads, self._hints = Bar("check"), Bar("heads"), Bar("hints")
         self._name_width = max(
-            piece(name).cell_length for name in ["racer", *(s.name for s in scores)]
+            styled(name).cell_length for name in ["racer", *(s.name for s in scores)]
         )
-        self.options = Options()
+        self.options = ItemList()
         self.options.can_focus = True
         parts = self._check, self._heads, self.options, self._hints
         super().__init__(f"Race: {race.title}", "↑↓ move · esc close", *parts)
@@ -72,8 +78,8 @@ class Scoreboard(ListDialog[Order]):
     def on_mount(self) -> None:
         self._stop_hearing = self._core.engine.subscribe(self._hear)
         self._clock = self.set_interval(FRAME_SECONDS, self._draw)
-        check = Content.styled("check  ", MUTED) + piece(self._race.check)
-        self._check.show(check if self._race.check else piece("This race has no check.", MUTED))
+        check = Content.styled("check  ", MUTED) + styled(self._race.check)
+        self._check.show(check if self._race.check else styled("This race has no check.", MUTED))
         label = self._keymap.label
         self._hints.show(joined(GAP, (hint(label(a), words, a) for a, words in _HINTS.items())))
         self._draw()
@@ -121,7 +127,7 @@ class Scoreboard(ListDialog[Order]):
         _: Worker[None] = self.run_worker(self._reload_diffs, exclusive=True)
 
     async def _reload_diffs(self) -> None:
-        with reporting(self):
+        with report_errors(self):
             for score in await Races(self._core).scores(self._race):
                 if score.thread.id in self._scores:
                     latest = await self._core.engine.thread(score.thread.id) or score.thread
@@ -132,51 +138,54 @@ class Scoreboard(ListDialog[Order]):
         """A long one is cut, rather than the figures after it."""
         room = self.app.size.width - _RESULT_WIDTH - sum(_FIGURES.values()) - _FRAME_WIDTH
         width = max(1, min(self._name_width, room - _NAME_GAP))
-        return piece(name).truncate(width, ellipsis=True, pad=True).pad_right(_NAME_GAP)
+        return styled(name).truncate(width, ellipsis=True, pad=True).pad_right(_NAME_GAP)
 
     def _draw(self) -> None:
         if not self._scores:
             self.answer(None)
             return
-        heads = _columns(piece("result"), [piece(head) for head in _FIGURES])
+        heads = _columns(styled("result"), [styled(head) for head in _FIGURES])
         self._heads.show((self._name_cell("racer") + heads).stylize(MUTED))
         now, chosen = time.time(), self.options.chosen
         rows = [
-            Item(Order("", id), self._name_cell(score.name).stylize("bold") + _figures(score, now))
+            Item(
+                RacerAction("", id),
+                self._name_cell(score.name).stylize("bold") + _figures(score, now),
+            )
             for id, score in self._scores.items()
         ]
-        self.options.offer(rows, chosen.value if chosen else Order("", self._at))
-        if not any(Standing.of(s.thread) is Standing.WORKING for s in self._scores.values()):
+        self.options.offer(rows, chosen.value if chosen else RacerAction("", self._at))
+        if not any(StatusBadge.of(s.thread) is StatusBadge.WORKING for s in self._scores.values()):
             self._clock.pause()
 
 
 def _figures(score: Score, now: float) -> Content:
     thread, usage = score.thread, score.thread.usage
     seconds = thread.worked + (now - thread.turn.started_at if thread.turn else 0)
-    tokens = f"{wording.amount(usage.tokens)} tok" if usage.tokens else "–"
-    cost = wording.dollars(usage.cost) if usage.cost else tokens
-    figures = [_changes(score), piece(wording.stopwatch(seconds)), piece(cost)]
+    tokens = f"{formatting.amount(usage.tokens)} tok" if usage.tokens else "–"
+    cost = formatting.dollars(usage.cost) if usage.cost else tokens
+    figures = [_changes(score), styled(formatting.stopwatch(seconds)), styled(cost)]
     return _columns(_result(thread, now), figures)
 
 
 def _result(thread: Thread, now: float) -> Content:
-    standing = Standing.of(thread)
-    if standing is Standing.ASKING:
-        words = standing.meaning
-    elif standing is Standing.WORKING:
-        words = "checking" if thread.checking else standing.meaning
+    badge = StatusBadge.of(thread)
+    if badge is StatusBadge.ASKING:
+        words = badge.meaning
+    elif badge is StatusBadge.WORKING:
+        words = "checking" if thread.checking else badge.meaning
     elif thread.status.type == "error":
         words = FAILURES[thread.status.kind].lower()
     else:
         ending = "■ interrupted" if thread.outcome == "interrupted" else "● finished"
-        return verdict_of(thread) or piece(ending, MUTED)
-    return standing.mark(now) + " " + piece(words, standing.colour)
+        return verdict_of(thread) or styled(ending, MUTED)
+    return badge.mark(now) + " " + styled(words, badge.colour)
 
 
 def _changes(score: Score) -> Content:
     if not (score.diff and score.diff.files):
-        return piece("–", MUTED)
-    files = piece(counted(len(score.diff.files), "file"), MUTED)
+        return styled("–", MUTED)
+    files = styled(pluralise(len(score.diff.files), "file"), MUTED)
     return files + " " + line_counts(score.diff.added, score.diff.removed)
 
 

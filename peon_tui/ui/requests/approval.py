@@ -3,17 +3,17 @@
 from collections.abc import Mapping
 from functools import cached_property, partial
 
-from peon_tui.domain.plain import one_line, revealed, revealed_code
 from peon_tui.domain.requests import Answer, Approval
-from peon_tui.ui.composer.pager import Block, line, lines
-from peon_tui.ui.requests.form import Form
-from peon_tui.ui.transcript.diff import Diff, change_spans, count_changes
-from peon_tui.ui.transcript.rows import Span
+from peon_tui.domain.safe_text import one_line, reveal_hidden, reveal_hidden_in_code
+from peon_tui.ui.requests.form import RequestForm
+from peon_tui.ui.text.diff import DiffBody, change_spans, count_changes
+from peon_tui.ui.text.rows import Span
+from peon_tui.ui.widgets.pager import PagerBlock, text_block, text_blocks
 
 _TITLES = {"execute": "Run this command?", "edit": "Make this edit?"}
 
 
-class ApprovalForm(Form):
+class ApprovalForm(RequestForm):
     def __init__(self, approval: Approval, folder: str) -> None:
         self._approval, self._folder = approval, folder
         self._confirming = False
@@ -25,8 +25,12 @@ class ApprovalForm(Form):
         call = self._approval.call
         return _TITLES.get(call.kind) or f"Allow {one_line(call.name)}?"
 
-    def body(self) -> list[Block]:
-        return lines(revealed(self._approval.scope), "bold") if self._confirming else self._call
+    def body(self) -> list[PagerBlock]:
+        return (
+            text_blocks(reveal_hidden(self._approval.scope), "bold")
+            if self._confirming
+            else self._call
+        )
 
     def options(self) -> Mapping[str, str]:
         if self._confirming:
@@ -53,21 +57,26 @@ class ApprovalForm(Form):
         return confirming or super().back()
 
     @cached_property
-    def _call(self) -> list[Block]:
+    def _call(self) -> list[PagerBlock]:
         call, body = self._approval.call, []
         said = {"", *(self._named(diff.path) for diff in call.diffs)}
         for subject in (call.text, *call.paths):
             if (name := self._named(subject)) not in said:
                 said.add(name)
-                body += lines(revealed(subject if call.kind == "execute" else name), "bold")
+                body += text_blocks(
+                    reveal_hidden(subject if call.kind == "execute" else name), "bold"
+                )
         for diff in call.diffs:
-            name, changes = revealed(self._named(diff.path)), change_spans(*count_changes(diff))
-            body.append(line(Span(name, "bold"), *changes))
-            drawing = Diff(diff, clean=revealed_code)
+            name, changes = (
+                reveal_hidden(self._named(diff.path)),
+                change_spans(*count_changes(diff)),
+            )
+            body.append(text_block(Span(name, "bold"), *changes))
+            drawing = DiffBody(diff, clean=reveal_hidden_in_code)
             body += (partial(drawing.rows, block) for block in range(len(drawing)))
         if reason := self._approval.reason:
-            body += lines(revealed(reason), "muted")
-        return body or lines(revealed(call.name), "bold")
+            body += text_blocks(reveal_hidden(reason), "muted")
+        return body or text_blocks(reveal_hidden(call.name), "bold")
 
     def _named(self, path: str) -> str:
         return path.removeprefix(f"{self._folder}/")

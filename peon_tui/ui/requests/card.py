@@ -13,16 +13,16 @@ from textual.content import Content
 from textual.widget import Widget
 
 from peon_tui.domain.requests import Answer, Approval, PlanReview, Questions, Request
-from peon_tui.ui.composer.commands import Keys
-from peon_tui.ui.composer.composer import Composer
-from peon_tui.ui.composer.draft import Draft
-from peon_tui.ui.composer.editor import Editor, typed_character
-from peon_tui.ui.composer.pager import Pager
+from peon_tui.ui.composer.slash_commands import Keys
+from peon_tui.ui.composer.view import Composer
+from peon_tui.ui.editor.draft import Draft
+from peon_tui.ui.editor.view import Editor, typed_character
+from peon_tui.ui.requests.answer_keys import AnswerKeys
 from peon_tui.ui.requests.approval import ApprovalForm
-from peon_tui.ui.requests.form import Form
-from peon_tui.ui.requests.options import AnswerKeys
+from peon_tui.ui.requests.form import RequestForm
 from peon_tui.ui.requests.plan import PlanForm
 from peon_tui.ui.requests.questions import QuestionsForm
+from peon_tui.ui.widgets.pager import Pager
 
 _REPLYING = {"enter": "send", "escape": "back"}
 
@@ -56,7 +56,7 @@ class RequestCard(Widget, can_focus=True):
         self._options = AnswerKeys()
         self._requests: Sequence[Request] = ()
         self._folder = ""
-        self._form: Form | None = None
+        self._form: RequestForm | None = None
         self._request_id: str | None = None
         """None when the form is a question of peon's own."""
         self._deliver: OnAnswer | None = None
@@ -75,7 +75,7 @@ class RequestCard(Widget, can_focus=True):
         else:
             self.start_over()
 
-    def ask(self, form: Form, on_answer: OnAnswer) -> None:
+    def ask(self, form: RequestForm, on_answer: OnAnswer) -> None:
         """A question of peon's own. It stays until it is answered, or `start_over`."""
         self._present(form, None, on_answer)
 
@@ -134,7 +134,7 @@ class RequestCard(Widget, can_focus=True):
         event.stop()
         self._draw_subtitle()
 
-    def _press(self, form: Form, key: str, character: str = "") -> bool:
+    def _press(self, form: RequestForm, key: str, character: str = "") -> bool:
         if key == "escape":
             self._composer.just_escaped.begin()
             if form.back():
@@ -148,13 +148,13 @@ class RequestCard(Widget, can_focus=True):
         elif not form.takes(key):
             # Enter would otherwise go on to send the draft.
             return self._pager.press(key) or key == "enter"
-        elif self._typing.lasts:
+        elif self._typing.active:
             self._typing.begin()
         else:
             self._conclude(form.press(key))
         return True
 
-    def _press_in_reply(self, form: Form, key: str, character: str) -> bool:
+    def _press_in_reply(self, form: RequestForm, key: str, character: str) -> bool:
         self._typing.begin()
         reply = self._reply
         if key in self._keys.get("newline", ()):
@@ -173,7 +173,9 @@ class RequestCard(Widget, can_focus=True):
             self._typing.begin()
             deliver(answer)
 
-    def _present(self, form: Form | None, request_id: str | None, deliver: OnAnswer | None) -> None:
+    def _present(
+        self, form: RequestForm | None, request_id: str | None, deliver: OnAnswer | None
+    ) -> None:
         # Another window may answer first. What was typed for that request is not lost.
         self._composer.prepend(self._reply.take())
         self._form, self._request_id, self._deliver = form, request_id, deliver
@@ -212,7 +214,7 @@ class RequestCard(Widget, can_focus=True):
         self.border_subtitle = Content(" · ".join(filter(None, [self._pager.position, way])))
 
 
-def _form_for(request: Request, folder: str) -> Form:
+def _form_for(request: Request, folder: str) -> RequestForm:
     match request:
         case Approval():
             return ApprovalForm(request, folder)

@@ -4,10 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 
 from peon_tui.domain.requests import Answer
-from peon_tui.ui.composer.pager import Block
+from peon_tui.ui.widgets.pager import PagerBlock
 
 
-class Form(ABC):
+class RequestForm(ABC):
     reply_hint = ""
     """While the form takes free text, what the empty field says."""
 
@@ -16,7 +16,7 @@ class Form(ABC):
     def title(self) -> str: ...
 
     @abstractmethod
-    def body(self) -> list[Block]: ...
+    def body(self) -> list[PagerBlock]: ...
 
     @property
     def in_view(self) -> int:

@@ -3,17 +3,17 @@
 from collections.abc import Mapping
 
 from peon_tui.domain.requests import Answer
-from peon_tui.ui.composer.pager import Block, lines
-from peon_tui.ui.requests.form import Form
+from peon_tui.ui.requests.form import RequestForm
+from peon_tui.ui.widgets.pager import PagerBlock, text_blocks
 
 
-class PlanForm(Form):
+class PlanForm(RequestForm):
     @property
     def title(self) -> str:
         return "Carry out this plan?"
 
-    def body(self) -> list[Block]:
-        return lines("The plan is above. Accepting it ends plan mode.")
+    def body(self) -> list[PagerBlock]:
+        return text_blocks("The plan is above. Accepting it ends plan mode.")
 
     def options(self) -> Mapping[str, str]:
         return {"y": "accept, ask first", "e": "accept, allow edits", "t": "revise", "n": "reject"}

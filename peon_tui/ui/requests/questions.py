@@ -4,16 +4,16 @@ from collections.abc import Mapping
 
 from rich.cells import cell_len
 
-from peon_tui.domain.plain import one_line, printable
 from peon_tui.domain.requests import Answer, Question, Questions
-from peon_tui.ui.composer.pager import Block, line
-from peon_tui.ui.requests.form import Form
-from peon_tui.ui.transcript.rows import Span
+from peon_tui.domain.safe_text import one_line, printable
+from peon_tui.ui.requests.form import RequestForm
+from peon_tui.ui.text.rows import Span
+from peon_tui.ui.widgets.pager import PagerBlock, text_block
 
 _WIDEST_COLUMN = 28
 
 
-class QuestionsForm(Form):
+class QuestionsForm(RequestForm):
     _cursor: int
     _ticked: set[int]
 
@@ -32,9 +32,9 @@ class QuestionsForm(Form):
     def in_view(self) -> int:
         return self._cursor + 1 if self._cursor else 0
 
-    def body(self) -> list[Block]:
+    def body(self) -> list[PagerBlock]:
         choices = map(self._choice, range(len(self._question.choices)))
-        return [line(Span(printable(self._question.text), "bold")), *choices]
+        return [text_block(Span(printable(self._question.text), "bold")), *choices]
 
     def options(self) -> Mapping[str, str]:
         question = self._question
@@ -101,16 +101,16 @@ class QuestionsForm(Form):
         self._begin_question()
         return None
 
-    def _choice(self, index: int) -> Block:
+    def _choice(self, index: int) -> PagerBlock:
         """Its link is the key that a click on it presses."""
         choice, key = self._question.choices[index], str(index + 1)
-        mark, ink = ("▸", "bold accent") if index == self._cursor else (" ", "")
+        mark, style = ("▸", "bold accent") if index == self._cursor else (" ", "")
         box = ("[x] " if index in self._ticked else "[ ] ") if self._question.multiple else ""
         label = one_line(choice.label)
         widest = max(cell_len(one_line(each.label)) for each in self._question.choices)
         gap = " " * max(0, min(widest, _WIDEST_COLUMN) - cell_len(label))
-        return line(
-            Span(label, ink, key),
+        return text_block(
+            Span(label, style, key),
             Span(f"{gap}  {one_line(choice.description)}".rstrip(), "muted", key),
-            lead=Span(f"{mark} {key}. {box}", ink),
+            lead=Span(f"{mark} {key}. {box}", style),
         )

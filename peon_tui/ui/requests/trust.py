@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from dataclasses import asdict
 
 from peon_tui.config import ProjectConfig
-from peon_tui.domain.plain import revealed
 from peon_tui.domain.requests import Answer
-from peon_tui.ui.composer.pager import Block, lines
-from peon_tui.ui.requests.form import Form
-from peon_tui.ui.wording import short_path
+from peon_tui.domain.safe_text import reveal_hidden
+from peon_tui.ui.requests.form import RequestForm
+from peon_tui.ui.text.formatting import short_path
+from peon_tui.ui.widgets.pager import PagerBlock, text_blocks
 
 
-class TrustForm(Form):
+class TrustForm(RequestForm):
     def __init__(self, project: str, config: ProjectConfig) -> None:
         self.project, self.config = project, config
 
@@ -19,13 +19,15 @@ class TrustForm(Form):
     def title(self) -> str:
         return "Trust this folder?"
 
-    def body(self) -> list[Block]:
-        body = lines(short_path(revealed(self.project)), "bold")
-        body += lines("An agent runs a project's own hooks and settings as it starts.", "muted")
+    def body(self) -> list[PagerBlock]:
+        body = text_blocks(short_path(reveal_hidden(self.project)), "bold")
+        body += text_blocks(
+            "An agent runs a project's own hooks and settings as it starts.", "muted"
+        )
         if commands := {name: command for name, command in asdict(self.config).items() if command}:
-            body += lines("peon will also run these commands from .peon.toml:", "muted")
+            body += text_blocks("peon will also run these commands from .peon.toml:", "muted")
         for name, command in commands.items():
-            body += lines(f"{name}: {revealed(command)}")
+            body += text_blocks(f"{name}: {reveal_hidden(command)}")
         return body
 
     def options(self) -> Mapping[str, str]:

@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from peon_tui.domain.transcript import fenced
+from peon_tui.domain.export import fenced
+from peon_tui.git.diff import DiffLine
 from peon_tui.store.store import Store
-from peon_tui.ui.review.naming import shown
-from peon_tui.ui.review.sheet import Code, Heading, Sheet
-from peon_tui.ui.transcript.parts import clipped
-from peon_tui.workspace.diff import Line
+from peon_tui.ui.review.layout import Code, DiffLayout, Heading
+from peon_tui.ui.text.change_labels import display_path
+from peon_tui.ui.text.parts import clipped
 
 SIGNS = {"context": " ", "added": "+", "removed": "-"}
 QUOTED_LINES = 30
@@ -30,55 +30,59 @@ class Comment:
 
     @property
     def place(self) -> str:
-        return shown(self.path) + self.lines
+        return display_path(self.path) + self.lines
 
 
-def anchors_of(sheet: Sheet, block: int) -> list[str]:
+def anchors_of(diff_layout: DiffLayout, block: int) -> list[str]:
     """Lines count from the old start of their hunk, which reverting another hunk does not move."""
-    path = sheet.file_at(block).change.path
-    match sheet.blocks[block].content:
+    path = diff_layout.file_at(block).change.path
+    match diff_layout.blocks[block].content:
         case Heading():
             return [path]
-        case Code(passage, ends=True) as code:
-            hunk = f"{path}\0{passage.hunk.old_start}"
+        case Code(paired_hunk, ends=True) as code:
+            hunk = f"{path}\0{paired_hunk.hunk.old_start}"
             lines = dict.fromkeys(code.lines)
-            return [f"{hunk}\0{line}\0{clipped(passage.lines[line].text)}" for line in lines]
+            return [f"{hunk}\0{line}\0{clipped(paired_hunk.lines[line].text)}" for line in lines]
         case _:
             return []
 
 
-def lines_in(sheet: Sheet, blocks: range) -> list[Line]:
+def lines_in(diff_layout: DiffLayout, blocks: range) -> list[DiffLine]:
     """In the order of a unified diff, whatever the layout."""
     found = {
-        (code.passage.hunk.old_start, code.passage.hunk.new_start, line): code.passage.lines[line]
+        (
+            code.paired_hunk.hunk.old_start,
+            code.paired_hunk.hunk.new_start,
+            line,
+        ): code.paired_hunk.lines[line]
         for block in blocks
-        if isinstance(code := sheet.blocks[block].content, Code)
+        if isinstance(code := diff_layout.blocks[block].content, Code)
         for line in code.lines
     }
     return [found[key] for key in sorted(found)]
 
 
-def comment_for(sheet: Sheet, blocks: range, comments: Mapping[str, Comment]) -> Comment:
+def comment_for(diff_layout: DiffLayout, blocks: range, comments: Mapping[str, Comment]) -> Comment:
     """The one that these blocks of a file have, or a blank one. Off the code, it is the file's."""
-    path, lines = sheet.file_at(blocks[0]).change.path, lines_in(sheet, blocks)
+    path, lines = diff_layout.file_at(blocks[0]).change.path, lines_in(diff_layout, blocks)
     if not lines:
         return comments.get(path) or Comment(path, path)
-    last = max(block for block in blocks if isinstance(sheet.blocks[block].content, Code))
-    while not (anchors := anchors_of(sheet, last)):
+    last = max(block for block in blocks if isinstance(diff_layout.blocks[block].content, Code))
+    while not (anchors := anchors_of(diff_layout, last)):
         last += 1
     earlier = next((comments[anchor] for anchor in anchors if anchor in comments), None)
     if earlier and len(blocks) == 1:
         return earlier
     anchor, text = (earlier.anchor, earlier.text) if earlier else (anchors[-1], "")
     quote = "\n".join(_quoted(lines))
-    return Comment(anchor, path, sheet.blocks[last].at, _numbers(lines), quote, text)
+    return Comment(anchor, path, diff_layout.blocks[last].at, _numbers(lines), quote, text)
 
 
 def as_prompt(comments: Collection[Comment], root: Path, cwd: str) -> str:
     """Paths are relative to the agent's folder, which may lie below the repository's root."""
     parts = ["I have reviewed your changes. Please address these comments."]
     for comment in in_order(comments):
-        path = shown(os.path.relpath(root / comment.path, cwd))
+        path = display_path(os.path.relpath(root / comment.path, cwd))
         lines = (path + comment.lines, fenced(comment.quote, "diff"), comment.text)
         parts.append("\n".join(filter(None, lines)))
     return "\n\n".join(parts)
@@ -97,14 +101,14 @@ async def save(store: Store, thread_id: str, comments: Collection[Comment]) -> N
     await store.remember(thread_id, _KEY, [asdict(comment) for comment in comments] or None)
 
 
-def _numbers(lines: list[Line]) -> str:
+def _numbers(lines: list[DiffLine]) -> str:
     new = [line.new_number for line in lines if line.new_number]
     numbers = new or [line.old_number for line in lines if line.old_number]
     span = f":{numbers[0]}" + f"-{numbers[-1]}" * (len(numbers) > 1)
     return span if new else f"{span} (removed)"
 
 
-def _quoted(lines: list[Line]) -> Iterator[str]:
+def _quoted(lines: list[DiffLine]) -> Iterator[str]:
     yield from (SIGNS[line.kind] + clipped(line.text) for line in lines[:QUOTED_LINES])
     if len(lines) > QUOTED_LINES:
         yield " …"

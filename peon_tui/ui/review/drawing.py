@@ -6,37 +6,39 @@ from typing import assert_never
 
 from textual.cache import LRUCache
 
-from peon_tui.domain.plain import printable, revealed
+from peon_tui.domain.safe_text import printable, reveal_hidden
+from peon_tui.git.diff import DiffFile
 from peon_tui.ui.review.comments import SIGNS, Comment, anchors_of
-from peon_tui.ui.review.naming import counts_of, mark_of, name_of
-from peon_tui.ui.review.sheet import Code, Heading, HunkStart, Passage, Remark, Sheet
-from peon_tui.ui.review.words import changed_words
-from peon_tui.ui.transcript.diff import LEXED_TOGETHER, line_rows
-from peon_tui.ui.transcript.parts import blank_as
-from peon_tui.ui.transcript.patience import Budget
-from peon_tui.ui.transcript.rows import Row, Span, Spans, inked, width_of
-from peon_tui.ui.transcript.syntax import Highlighter
-from peon_tui.ui.transcript.wrap import wrap
-from peon_tui.workspace.diff import DiffFile
+from peon_tui.ui.review.layout import Code, DiffLayout, Heading, HunkStart, PairedHunk, Remark
+from peon_tui.ui.text.change_labels import change_counts, change_mark, change_name
+from peon_tui.ui.text.diff import LEXED_TOGETHER, line_rows
+from peon_tui.ui.text.frame_budget import FrameBudget
+from peon_tui.ui.text.parts import blank_as
+from peon_tui.ui.text.rows import Row, Span, Spans, restyled, width_of
+from peon_tui.ui.text.syntax import Highlighter
+from peon_tui.ui.text.word_diff import changed_words
+from peon_tui.ui.text.wrap import wrap
 
 _DIVIDER = Span("│", "faint")
 
 
-class Drawing:
+class DiffRenderer:
     """For one width and one set of comments: make another when either changes."""
 
-    def __init__(self, sheet: Sheet, comments: Mapping[str, Comment], width: int) -> None:
-        self._sheet, self._comments, self._width = sheet, comments, width
+    def __init__(
+        self, diff_layout: DiffLayout, comments: Mapping[str, Comment], width: int
+    ) -> None:
+        self._diff_layout, self._comments, self._width = diff_layout, comments, width
         self._heights: LRUCache[int, int] = LRUCache(1024)
         self._finished: LRUCache[int, Sequence[Row]] = LRUCache(1024)
-        self._highlighters: LRUCache[tuple[Passage, int, str], Highlighter] = LRUCache(256)
+        self._highlighters: LRUCache[tuple[PairedHunk, int, str], Highlighter] = LRUCache(256)
 
     def height(self, block: int) -> int:
         if (height := self._heights.get(block)) is None:
-            height = self._heights[block] = len(self.rows(block, Budget(0)))
+            height = self._heights[block] = len(self.rows(block, FrameBudget(0)))
         return height
 
-    def rows(self, block: int, budget: Budget) -> Sequence[Row]:
+    def rows(self, block: int, budget: FrameBudget) -> Sequence[Row]:
         """At least one. The budget decides how they are coloured, never how many there are."""
         if (rows := self._finished.get(block)) is None:
             rows = [*self._content(block, budget), *self._comments_under(block)]
@@ -44,19 +46,25 @@ class Drawing:
                 self._finished[block] = rows
         return rows
 
-    def _content(self, block: int, budget: Budget) -> list[Row]:
-        file, width = self._sheet.file_at(block), self._width
-        match content := self._sheet.blocks[block].content:
+    def _content(self, block: int, budget: FrameBudget) -> list[Row]:
+        file, width = self._diff_layout.file_at(block), self._width
+        match content := self._diff_layout.blocks[block].content:
             case Heading():
-                letter, ink, _ = mark_of(file.change)
-                lead = (Span(f" {letter} ", f"panel {ink}"),)
-                title = Span(name_of(file.change), "bold"), Span(" "), *counts_of(file.change)
+                letter, style, _ = change_mark(file.change)
+                lead = (Span(f" {letter} ", f"panel {style}"),)
+                title = (
+                    Span(change_name(file.change), "bold"),
+                    Span(" "),
+                    *change_counts(file.change),
+                )
                 return wrap(title, width, lead, (Span("   ", "panel"),), "panel")
             case Remark(text):
                 return wrap([Span(text, "muted")], width, (Span("   "),))
-            case HunkStart(passage):
+            case HunkStart(paired_hunk):
                 margin = Span("⋯".rjust(_digits(file)) + " ", "muted"), Span("  ")
-                heading = Span(revealed(passage.hunk.heading.rstrip("\r").expandtabs(4)), "muted")
+                heading = Span(
+                    reveal_hidden(paired_hunk.hunk.heading.rstrip("\r").expandtabs(4)), "muted"
+                )
                 return wrap([heading], width, margin, blank_as(margin))
             case Code(columns=(line,)):
                 return self._column(file, content, line, width, budget)
@@ -77,61 +85,63 @@ class Drawing:
         code: Code,
         index: int | None,
         width: int,
-        budget: Budget,
+        budget: FrameBudget,
         old: bool = False,
     ) -> list[Row]:
-        passage = code.passage
-        if index is None or code.piece >= passage.pieces(index):
+        paired_hunk = code.paired_hunk
+        if index is None or code.piece >= paired_hunk.pieces(index):
             return []
-        line = passage.lines[index]
-        spans: Spans = (Span(passage.text(index, code.piece)),)
+        line = paired_hunk.lines[index]
+        spans: Spans = (Span(paired_hunk.text(index, code.piece)),)
         if not code.piece:
-            spans = self._coloured(file, passage, index, budget)
-        spans = _with_changes_marked(spans, passage, index, code.piece, budget)
-        if line.no_newline and code.piece == passage.pieces(index) - 1:
+            spans = self._coloured(file, paired_hunk, index, budget)
+        spans = _with_changes_marked(spans, paired_hunk, index, code.piece, budget)
+        if line.no_newline and code.piece == paired_hunk.pieces(index) - 1:
             spans += (Span("  ‹no newline at end›", "muted italic"),)
         number = line.old_number if old or line.kind == "removed" else line.new_number
         label = ("" if code.piece else str(number)).rjust(_digits(file))
         return line_rows(SIGNS[line.kind], label, spans, width)
 
-    def _coloured(self, file: DiffFile, passage: Passage, index: int, budget: Budget) -> Spans:
+    def _coloured(
+        self, file: DiffFile, paired_hunk: PairedHunk, index: int, budget: FrameBudget
+    ) -> Spans:
         """Each side is lexed by itself, with the other's lines left blank."""
-        other = "added" if passage.lines[index].kind == "removed" else "removed"
+        other = "added" if paired_hunk.lines[index].kind == "removed" else "removed"
         first = index - index % LEXED_TOGETHER
-        if (highlighter := self._highlighters.get((passage, first, other))) is None:
+        if (highlighter := self._highlighters.get((paired_hunk, first, other))) is None:
             if budget.spent:
                 budget.fell_short = True
-                return (Span(passage.text(index)),)
-            lines = enumerate(passage.lines[first : first + LEXED_TOGETHER], first)
-            texts = ["" if line.kind == other else passage.text(each) for each, line in lines]
+                return (Span(paired_hunk.text(index)),)
+            lines = enumerate(paired_hunk.lines[first : first + LEXED_TOGETHER], first)
+            texts = ["" if line.kind == other else paired_hunk.text(each) for each, line in lines]
             highlighter = Highlighter(file.change.path, texts)
-            self._highlighters[passage, first, other] = highlighter
+            self._highlighters[paired_hunk, first, other] = highlighter
         return highlighter.line(index - first, budget)
 
     def _comments_under(self, block: int) -> list[Row]:
         if not self._comments:
             return []
-        margin = Span(" " * (_digits(self._sheet.file_at(block)) + 1))
+        margin = Span(" " * (_digits(self._diff_layout.file_at(block)) + 1))
         lead, hang = ((margin, Span(mark, "prompt accent bold")) for mark in ("❯ ", "  "))
         return [
             row
-            for anchor in anchors_of(self._sheet, block)
+            for anchor in anchors_of(self._diff_layout, block)
             if (comment := self._comments.get(anchor))
             for row in wrap([Span(printable(comment.text))], self._width, lead, hang, "prompt")
         ]
 
 
 def _with_changes_marked(
-    spans: Spans, passage: Passage, index: int, piece: int, budget: Budget
+    spans: Spans, paired_hunk: PairedHunk, index: int, piece: int, budget: FrameBudget
 ) -> Spans:
-    if (partner := passage.partners.get(index)) is None:
+    if (partner := paired_hunk.partners.get(index)) is None:
         return spans
     if budget.spent:
         budget.fell_short = True
         return spans
-    old, new = (passage.text(line, piece) for line in sorted((index, partner)))
+    old, new = (paired_hunk.text(line, piece) for line in sorted((index, partner)))
     for start, stop in changed_words(old, new)[index > partner]:
-        spans = inked(spans, start, stop, f"{passage.lines[index].kind}_words")
+        spans = restyled(spans, start, stop, f"{paired_hunk.lines[index].kind}_words")
     return spans
 
 
@@ -144,4 +154,7 @@ def _digits(file: DiffFile) -> int:
 def _padded(row: Row, width: int) -> Spans:
     """As spans alone, so that another row can stand beside it."""
     spare = Span(" " * (width - width_of(row.lead) - width_of(row.spans)))
-    return (*row.lead, *(Span(text, f"{row.fill} {ink}") for text, ink, _ in (*row.spans, spare)))
+    return (
+        *row.lead,
+        *(Span(text, f"{row.fill} {style}") for text, style, _ in (*row.spans, spare)),
+    )

@@ -11,20 +11,20 @@ from textual.screen import Screen
 from textual.widgets import Static
 
 from peon_tui.domain.basics import PeonError
-from peon_tui.domain.plain import counted, storable
-from peon_tui.ui import clipboard
-from peon_tui.ui.actions import ACTIONS
+from peon_tui.domain.safe_text import pluralise, storable
+from peon_tui.git.diff import Diff
+from peon_tui.ui.actions.keymap import Keymap
+from peon_tui.ui.actions.table import ACTIONS
 from peon_tui.ui.app import PeonApp
-from peon_tui.ui.bar import GAP, MUTED, NOTHING, ActionRequested, Bar, hint, piece
-from peon_tui.ui.keymap import Keymap
-from peon_tui.ui.mishaps import reporting
+from peon_tui.ui.desktop import clipboard
+from peon_tui.ui.dialogs.picker import Item, Picker
+from peon_tui.ui.error_reporting import report_errors
 from peon_tui.ui.review.comments import lines_in
-from peon_tui.ui.review.files import FileList
-from peon_tui.ui.review.naming import name_of, shown
-from peon_tui.ui.review.sheet import Sheet, opening_of
+from peon_tui.ui.review.file_list import FileList
+from peon_tui.ui.review.layout import DiffLayout, first_part_of
 from peon_tui.ui.review.view import DiffView
-from peon_tui.ui.screens.picker import Item, Picker
-from peon_tui.workspace.diff import Diff
+from peon_tui.ui.text.change_labels import change_name, display_path
+from peon_tui.ui.widgets.bar import GAP, MUTED, NOTHING, ActionRequested, Bar, hint, styled
 
 FILES_FROM_COLUMNS = 110
 SIDE_BY_SIDE_FROM_COLUMNS = 180
@@ -49,7 +49,7 @@ class DiffScreen(Screen[None], inherit_bindings=False):
         self.view, self._files = DiffView(), FileList()
         self._header, self._footer = Bar("header"), Bar("footer", GAP)
         self._empty, self._totals = Static("No files differ.", id="empty"), NOTHING
-        self.errands: dict[str, Callable[[], Awaitable[None]]] = {
+        self.async_actions: dict[str, Callable[[], Awaitable[None]]] = {
             "choose_file": self._choose_file,
             "side_by_side": self._change_layout,
             "copy_lines": self._copy_lines,
@@ -63,27 +63,27 @@ class DiffScreen(Screen[None], inherit_bindings=False):
 
     async def show(self, diff: Diff, side_by_side: bool | None = None) -> None:
         if side_by_side is None:
-            side_by_side = self.view.sheet.side_by_side
-        sheet = await asyncio.to_thread(Sheet, diff, side_by_side=side_by_side)
-        self._show_sheet(sheet, diff)
+            side_by_side = self.view.diff_layout.side_by_side
+        diff_layout = await asyncio.to_thread(DiffLayout, diff, side_by_side=side_by_side)
+        self._show_layout(diff_layout, diff)
 
     async def perform(self, action: str) -> None:
         await self._finish_opening()
         if action in self.view.moves:
             self.view.move(action)
-        elif action in self.errands:
-            self.app.controls.attempt(self.errands[action])
+        elif action in self.async_actions:
+            self.app.key_router.attempt(self.async_actions[action])
 
     def hints(self) -> dict[str, str]:
         """Words for the footer's actions, in the order that they give way on a narrow screen."""
-        layout = "unified" if self.view.sheet.side_by_side else "side by side"
+        layout = "unified" if self.view.diff_layout.side_by_side else "side by side"
         return {"next_hunk": "next hunk", "side_by_side": layout, "choose_file": "files"}
 
     def commented_files(self) -> Collection[str]:
         return ()
 
     def require_files(self) -> None:
-        if not self.view.sheet.blocks:
+        if not self.view.diff_layout.blocks:
             raise PeonError("This diff has no files.")
 
     async def close(self) -> None:
@@ -92,11 +92,13 @@ class DiffScreen(Screen[None], inherit_bindings=False):
 
     async def on_mount(self) -> None:
         chosen = None
-        with reporting(self):
+        with report_errors(self):
             chosen = await self.app.core.store.recall("", _LAYOUT)
         wide = self.app.size.width >= SIDE_BY_SIDE_FROM_COLUMNS
-        opening = Sheet(opening_of(self._diff), side_by_side=wide if chosen is None else chosen)
-        self._show_sheet(opening, self._diff)
+        opening = DiffLayout(
+            first_part_of(self._diff), side_by_side=wide if chosen is None else chosen
+        )
+        self._show_layout(opening, self._diff)
         self.call_after_refresh(self._finish_opening)
 
     def on_resize(self) -> None:
@@ -107,7 +109,7 @@ class DiffScreen(Screen[None], inherit_bindings=False):
         if event.key in ("escape", "ctrl+c"):
             await self._back_out(copy=event.key == "ctrl+c")
             return
-        for action in (*self.errands, *self.view.moves):
+        for action in (*self.async_actions, *self.view.moves):
             if event.key in self.keymap.keys[action]:
                 await self.perform(action)
                 return
@@ -117,25 +119,25 @@ class DiffScreen(Screen[None], inherit_bindings=False):
 
     async def on_file_list_chosen(self, message: FileList.Chosen) -> None:
         await self._finish_opening()
-        self.view.go_to(self.view.sheet.file_starts[message.file])
+        self.view.go_to(self.view.diff_layout.file_starts[message.file])
 
     def on_diff_view_moved(self) -> None:
-        sheet, place = self.view.sheet, NOTHING
+        diff_layout, place = self.view.diff_layout, NOTHING
         if files := self._diff.files:
-            file = sheet.blocks[self.view.cursor].file
+            file = diff_layout.blocks[self.view.cursor].file
             self._files.show(files, file, self.commented_files())
-            name = shown(files[file].change.path).rpartition("/")[2]
-            place = piece(f"{file + 1}/{len(files)} {name}", MUTED, "choose_file")
-        self._header.show(piece(self.subject, "bold", "choose_turn"), [place, self._totals])
+            name = display_path(files[file].change.path).rpartition("/")[2]
+            place = styled(f"{file + 1}/{len(files)} {name}", MUTED, "choose_file")
+        self._header.show(styled(self.subject, "bold", "choose_turn"), [place, self._totals])
         hints = self.hints() | {"help": "keys"}
         keys = [hint(self.keymap.label(action), words, action) for action, words in hints.items()]
         self._footer.show(hint("esc", "close", "close_diff"), keys)
 
-    def _show_sheet(self, sheet: Sheet, diff: Diff) -> None:
+    def _show_layout(self, diff_layout: DiffLayout, diff: Diff) -> None:
         """The sheet may hold only the diff's opening."""
         self._diff = diff
-        self.view.show(sheet)
-        files = piece(counted(len(diff.files), "file"), MUTED)
+        self.view.show(diff_layout)
+        files = styled(pluralise(len(diff.files), "file"), MUTED)
         self._totals = files + _counts(diff.added, diff.removed)
         self.view.display, self._empty.display = bool(diff.files), not diff.files
         self._fit_files()
@@ -143,7 +145,7 @@ class DiffScreen(Screen[None], inherit_bindings=False):
 
     async def _finish_opening(self) -> None:
         """In the screen's own queue, so that no key acts on the opening alone."""
-        if self.view.sheet.diff is not self._diff:
+        if self.view.diff_layout.diff is not self._diff:
             await self.show(self._diff)
 
     def _fit_files(self) -> None:
@@ -161,28 +163,33 @@ class DiffScreen(Screen[None], inherit_bindings=False):
 
     async def _choose_file(self) -> None:
         self.require_files()
-        sheet, current = self.view.sheet, self.view.sheet.file_at(self.view.cursor).change.path
+        diff_layout, current = (
+            self.view.diff_layout,
+            self.view.diff_layout.file_at(self.view.cursor).change.path,
+        )
 
         def items() -> list[Item[str]]:
-            changes = (file.change for file in sheet.diff.files)
-            return [Item(c.path, piece(name_of(c)), _counts(c.added, c.removed)) for c in changes]
+            changes = (file.change for file in diff_layout.diff.files)
+            return [
+                Item(c.path, styled(change_name(c)), _counts(c.added, c.removed)) for c in changes
+            ]
 
         picker = Picker("Go to a file", await asyncio.to_thread(items), current=current)
         path = await self.app.ask(picker)
-        if path and (block := self.view.sheet.locate(path, 0)) is not None:
+        if path and (block := self.view.diff_layout.locate(path, 0)) is not None:
             self.view.go_to(block)
 
     async def _change_layout(self) -> None:
-        sheet = self.view.sheet
-        await self.show(sheet.diff, not sheet.side_by_side)
-        await self.app.core.store.remember("", _LAYOUT, not sheet.side_by_side)
+        diff_layout = self.view.diff_layout
+        await self.show(diff_layout.diff, not diff_layout.side_by_side)
+        await self.app.core.store.remember("", _LAYOUT, not diff_layout.side_by_side)
 
     async def _copy_lines(self) -> None:
         """The new text, unless only removed lines are selected. Off the code, the file's path."""
         self.require_files()
-        lines = lines_in(self.view.sheet, self.view.selection)
+        lines = lines_in(self.view.diff_layout, self.view.selection)
         kept = [line for line in lines if line.kind != "removed"] or lines
-        path = self.view.sheet.file_at(self.view.cursor).change.path
+        path = self.view.diff_layout.file_at(self.view.cursor).change.path
         text = "\n".join(line.text for line in kept) if lines else storable(path)
         self.view.viewport.anchor = None
         self.view.moved()
@@ -190,8 +197,8 @@ class DiffScreen(Screen[None], inherit_bindings=False):
 
     async def _offer_actions(self) -> None:
         items = [
-            Item(action, piece(ACTIONS[action].title), piece(self.keymap.spelt(action), MUTED))
-            for action in (*self.errands, *self.view.moves)
+            Item(action, styled(ACTIONS[action].title), styled(self.keymap.spelt(action), MUTED))
+            for action in (*self.async_actions, *self.view.moves)
             if action != "help"
         ]
         if action := await self.app.ask(Picker("Keys of the diff", items, verb="run")):

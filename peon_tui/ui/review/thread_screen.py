@@ -8,29 +8,29 @@ from dataclasses import replace
 
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.events import Commit
-from peon_tui.domain.plain import counted
+from peon_tui.domain.safe_text import pluralise
 from peon_tui.domain.state import Thread
+from peon_tui.git.diff import Diff, Hunk
 from peon_tui.ui.app import PeonApp
-from peon_tui.ui.bar import MUTED, piece
+from peon_tui.ui.desktop.open_file import open_file
+from peon_tui.ui.dialogs.picker import ChoiceDialog, Item, Picker
+from peon_tui.ui.dialogs.text_box import TextBoxDialog
+from peon_tui.ui.dialogs.turn_items import prompted_turns, turn_item
 from peon_tui.ui.handlers.threads import confirm
-from peon_tui.ui.open_file import open_file
 from peon_tui.ui.review import comments
 from peon_tui.ui.review.comments import Comment
-from peon_tui.ui.review.naming import shown
-from peon_tui.ui.review.reversal import redo_after_preview
 from peon_tui.ui.review.screen import DiffScreen
-from peon_tui.ui.review.turns import prompted_turns, turn_item
-from peon_tui.ui.review.writing import Writing
-from peon_tui.ui.screens.picker import Choice, Item, Picker
-from peon_tui.ui.standing import title_of
-from peon_tui.ui.transcript.parts import clipped
-from peon_tui.workspace.diff import Diff, Hunk
+from peon_tui.ui.review.undo_preview import redo_after_preview
+from peon_tui.ui.text.change_labels import display_path
+from peon_tui.ui.text.parts import clipped
+from peon_tui.ui.widgets.bar import MUTED, styled
+from peon_tui.ui.widgets.status_badge import title_of
 
 _WHOLE_THREAD = 0
 _ROWS_ABOVE_BOX = 9
 
 
-class CommentBox(Writing):
+class CommentBox(TextBoxDialog):
     """It keeps to the bottom, and leaves the code in sight."""
 
     DEFAULT_CSS = """
@@ -46,7 +46,7 @@ class ThreadReview(DiffScreen):
         super().__init__(app.keymap, _subject(thread, turn), diff)
         self._core, self._thread, self._turn = app.core, thread, turn
         self._comments = unsent
-        self.errands = {
+        self.async_actions = {
             "comment": self._comment,
             "send_comments": self._offer_comments,
             "open_line": self._open_line,
@@ -54,14 +54,14 @@ class ThreadReview(DiffScreen):
             "revert_file": self._revert,
             "take_back": self._take_back,
             "choose_turn": self._choose_turn,
-            **self.errands,
+            **self.async_actions,
         }
 
     def hints(self) -> dict[str, str]:
         hints = super().hints() | {"choose_turn": "turns", "open_line": "edit"}
         hints |= {"revert_hunk": "revert", "comment": "comment"}
         if self._comments:
-            hints["send_comments"] = f"send {counted(len(self._comments), 'comment')}"
+            hints["send_comments"] = f"send {pluralise(len(self._comments), 'comment')}"
         return hints
 
     def commented_files(self) -> Collection[str]:
@@ -69,7 +69,10 @@ class ThreadReview(DiffScreen):
 
     async def close(self) -> None:
         if self._comments and self.is_active:
-            count, key = counted(len(self._comments), "unsent comment"), self.keymap.label("review")
+            count, key = (
+                pluralise(len(self._comments), "unsent comment"),
+                self.keymap.label("review"),
+            )
             self.app.notify(f"Kept {count}. {key} opens the diff again.")
         await super().close()
 
@@ -85,7 +88,7 @@ class ThreadReview(DiffScreen):
         if commit.thread and commit.thread_id == self._thread.id:
             was_busy, self._thread = self._thread.busy, commit.thread
             if was_busy and not commit.thread.busy:
-                self.call_later(self.app.controls.attempt, self._reload)
+                self.call_later(self.app.key_router.attempt, self._reload)
 
     async def _reload(self) -> None:
         diff = await self._core.changes.diff(self._thread.id, self._turn)
@@ -94,7 +97,7 @@ class ThreadReview(DiffScreen):
 
     async def _choose_turn(self) -> None:
         turns = await prompted_turns(self._core.store, self._thread.id, changed_only=True)
-        items = [Item(_WHOLE_THREAD, piece("The whole thread")), *map(turn_item, turns)]
+        items = [Item(_WHOLE_THREAD, styled("The whole thread")), *map(turn_item, turns)]
         chosen = await self.app.ask(Picker("Show the changes of", items, current=self._turn))
         if chosen is not None:
             diff = await self._core.changes.diff(self._thread.id, chosen or None)
@@ -105,7 +108,7 @@ class ThreadReview(DiffScreen):
     async def _comment(self) -> None:
         self.require_files()
         view = self.view
-        comment = comments.comment_for(view.sheet, view.selection, self._comments)
+        comment = comments.comment_for(view.diff_layout, view.selection, self._comments)
         view.viewport.scroll(max(0, view.viewport.cursor_row + _ROWS_ABOVE_BOX - view.size.height))
         view.moved()
         await self._edit(comment)
@@ -127,13 +130,15 @@ class ThreadReview(DiffScreen):
         if not (written := comments.in_order(self._comments.values())):
             raise PeonError(f"No comments yet. {self.keymap.label('comment')} adds one to a line.")
         when = "when its turn ends" if self._thread.turn else "as the next prompt"
-        answers: list[Item[Comment | str]] = [Item("send", piece("Send", "bold"))]
-        answers += [Item(c, piece(clipped(c.text)), piece(c.place, MUTED)) for c in written]
-        answers.append(Item("discard", piece("Discard them all", "$text-error")))
+        answers: list[Item[Comment | str]] = [Item("send", styled("Send", "bold"))]
+        answers += [Item(c, styled(clipped(c.text)), styled(c.place, MUTED)) for c in written]
+        answers.append(Item("discard", styled("Discard them all", "$text-error")))
         about = f"{self._thread.agent} gets them {when}. Choose one to edit it."
-        answer = await self.app.ask(Choice(counted(len(written), "comment"), about, answers))
+        answer = await self.app.ask(
+            ChoiceDialog(pluralise(len(written), "comment"), about, answers)
+        )
         if isinstance(answer, Comment):
-            if (block := self.view.sheet.locate(answer.path, answer.at)) is not None:
+            if (block := self.view.diff_layout.locate(answer.path, answer.at)) is not None:
                 self.view.go_to(block, self.view.size.height // 3)
             await self._edit(answer)
         elif answer == "send":
@@ -145,7 +150,7 @@ class ThreadReview(DiffScreen):
 
     async def _send(self, written: list[Comment]) -> None:
         root = await self._core.changes.root(self._thread.id)
-        pane = await self.app.workbench.open(self._thread.id)
+        pane = await self.app.pane_controller.open(self._thread.id)
         # A prompt that cannot be delivered becomes the composer's draft.
         pane.input.send(comments.as_prompt(written, root, self._thread.cwd))
         await self._forget_comments()
@@ -158,20 +163,23 @@ class ThreadReview(DiffScreen):
 
     async def _open_line(self) -> None:
         self.require_files()
-        sheet, block = self.view.sheet, self.view.cursor
-        path = sheet.file_at(block).change.path
+        diff_layout, block = self.view.diff_layout, self.view.cursor
+        path = diff_layout.file_at(block).change.path
         if not (file := await self._core.changes.root(self._thread.id) / path).is_file():
-            raise PeonError(f"There is no file at {shown(path)} now.")
-        await open_file(self.app, str(file), sheet.blocks[block].at or None)
+            raise PeonError(f"There is no file at {display_path(path)} now.")
+        await open_file(self.app, str(file), diff_layout.blocks[block].at or None)
 
     async def _revert_hunk(self) -> None:
         self.require_files()
-        await self._revert(self.view.sheet.hunk_at(self.view.cursor))
+        await self._revert(self.view.diff_layout.hunk_at(self.view.cursor))
 
     async def _revert(self, hunk: Hunk | None = None) -> None:
         self.require_files()
-        change = self.view.sheet.file_at(self.view.cursor).change
-        name, way_back = shown(change.path), f"{self.keymap.label('take_back')} takes that back."
+        change = self.view.diff_layout.file_at(self.view.cursor).change
+        name, way_back = (
+            display_path(change.path),
+            f"{self.keymap.label('take_back')} takes that back.",
+        )
         if change.kind in ("added", "deleted") or change.changes_type:
             hunk = None
         if hunk:
@@ -180,7 +188,7 @@ class ThreadReview(DiffScreen):
         elif change.kind == "added":
             effect = f"{name} is new, so it will be deleted."
         else:
-            effect = f"{shown(change.old_path)} goes back to how it was."
+            effect = f"{display_path(change.old_path)} goes back to how it was."
         title = f"Revert this {'hunk' if hunk else 'file'}?"
         if await confirm(self.app, title, f"{effect} Afterwards, {way_back}", "Revert it"):
             await self._core.changes.revert(self._thread.id, change, hunk)

@@ -9,16 +9,16 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
-from peon_tui.ui.bar import ActionRequested
+from peon_tui.git.diff import Diff
 from peon_tui.ui.review.comments import Comment
-from peon_tui.ui.review.drawing import Drawing
-from peon_tui.ui.review.sheet import Sheet
-from peon_tui.ui.review.viewport import MARGIN, Place, Viewport
-from peon_tui.ui.transcript.painter import GUTTER, RIGHT_EDGE, Dressed, Painter
-from peon_tui.ui.transcript.patience import Budget
-from peon_tui.ui.transcript.rows import Row, Span
+from peon_tui.ui.review.drawing import DiffRenderer
+from peon_tui.ui.review.layout import DiffLayout
+from peon_tui.ui.review.viewport import MARGIN, DiffPosition, DiffViewport
+from peon_tui.ui.text.frame_budget import FrameBudget
+from peon_tui.ui.text.painter import GUTTER, RIGHT_EDGE, Painter, StyledRow
+from peon_tui.ui.text.rows import Row, Span
 from peon_tui.ui.transcript.view import COLOURING_SECONDS, WHEEL_ROWS
-from peon_tui.workspace.diff import Diff
+from peon_tui.ui.widgets.bar import ActionRequested
 
 
 class DiffView(Widget):
@@ -30,10 +30,10 @@ class DiffView(Widget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.sheet = Sheet(Diff())
-        self.viewport = Viewport(lambda block: self._drawing.height(block))
+        self.diff_layout = DiffLayout(Diff())
+        self.viewport = DiffViewport(lambda block: self._renderer.height(block))
         self._comments: Mapping[str, Comment] = {}
-        self._drawing = Drawing(self.sheet, {}, 0)
+        self._renderer = DiffRenderer(self.diff_layout, {}, 0)
         self._fitted = Size()
         self._painter: Painter | None = None
         self._on_bar = False
@@ -47,10 +47,10 @@ class DiffView(Widget):
             "page_down": lambda: viewport.page(1),
             "cursor_top": lambda: viewport.go_to(0),
             "cursor_bottom": viewport.go_to_end,
-            "previous_file": lambda: self._jump(self.sheet.file_starts, -1, 0),
-            "next_file": lambda: self._jump(self.sheet.file_starts, 1, 0),
-            "previous_hunk": lambda: self._jump(self.sheet.hunk_starts, -1, MARGIN),
-            "next_hunk": lambda: self._jump(self.sheet.hunk_starts, 1, MARGIN),
+            "previous_file": lambda: self._jump(self.diff_layout.file_starts, -1, 0),
+            "next_file": lambda: self._jump(self.diff_layout.file_starts, 1, 0),
+            "previous_hunk": lambda: self._jump(self.diff_layout.hunk_starts, -1, MARGIN),
+            "next_hunk": lambda: self._jump(self.diff_layout.hunk_starts, 1, MARGIN),
         }
 
     @property
@@ -60,19 +60,24 @@ class DiffView(Widget):
     @property
     def selection(self) -> range:
         """As much of it as lies in the cursor's file."""
-        blocks, file = self.viewport.selection, self.sheet.blocks[self.cursor].file
-        start, stop, *_ = *self.sheet.file_starts[file : file + 2], len(self.sheet.blocks)
+        blocks, file = self.viewport.selection, self.diff_layout.blocks[self.cursor].file
+        start, stop, *_ = (
+            *self.diff_layout.file_starts[file : file + 2],
+            len(self.diff_layout.blocks),
+        )
         return range(max(blocks.start, start), min(blocks.stop, stop))
 
-    def show(self, sheet: Sheet) -> None:
+    def show(self, diff_layout: DiffLayout) -> None:
         """The reader's place is kept, as far as the new sheet has it."""
         block, row = 0, 0
-        if self.sheet.blocks and sheet.blocks:
-            file, at, _ = self.sheet.blocks[self.cursor]
-            block = sheet.file_starts[min(file, len(sheet.file_starts) - 1)]
-            if (same := sheet.locate(self.sheet.diff.files[file].change.path, at)) is not None:
+        if self.diff_layout.blocks and diff_layout.blocks:
+            file, at, _ = self.diff_layout.blocks[self.cursor]
+            block = diff_layout.file_starts[min(file, len(diff_layout.file_starts) - 1)]
+            if (
+                same := diff_layout.locate(self.diff_layout.diff.files[file].change.path, at)
+            ) is not None:
                 block, row = same, self.viewport.cursor_row
-        self.sheet, self.viewport.blocks = sheet, len(sheet.blocks)
+        self.diff_layout, self.viewport.blocks = diff_layout, len(diff_layout.blocks)
         self._lay_out()
         self.go_to(block, row)
 
@@ -83,7 +88,7 @@ class DiffView(Widget):
         self.moved()
 
     def move(self, action: str) -> None:
-        if self.sheet.blocks:
+        if self.diff_layout.blocks:
             self.moves[action]()
             self.moved()
 
@@ -115,7 +120,7 @@ class DiffView(Widget):
         self.moved()
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
-        if event.button == 1 and self.sheet.blocks:
+        if event.button == 1 and self.diff_layout.blocks:
             self.capture_mouse()
             self._on_bar = event.x >= self.size.width - RIGHT_EDGE
             self._point(event.y, selecting=event.shift)
@@ -159,24 +164,28 @@ class DiffView(Widget):
         """Keys may come before the first layout, when the terminal's width has to serve."""
         width = self._fitted.width or self.app.size.width
         self.viewport.height = max(1, self._fitted.height)
-        self._drawing = Drawing(self.sheet, self._comments, width - GUTTER - RIGHT_EDGE)
+        self._renderer = DiffRenderer(self.diff_layout, self._comments, width - GUTTER - RIGHT_EDGE)
 
-    def _frame(self) -> list[Dressed]:
-        viewport, places, budget = self.viewport, self.viewport.places, Budget(COLOURING_SECONDS)
+    def _frame(self) -> list[StyledRow]:
+        viewport, places, budget = (
+            self.viewport,
+            self.viewport.places,
+            FrameBudget(COLOURING_SECONDS),
+        )
         blocks = dict.fromkeys(place.block for place in places)
-        rows = {block: self._drawing.rows(block, budget) for block in blocks}
+        rows = {block: self._renderer.rows(block, budget) for block in blocks}
         if budget.fell_short:
             self.call_later(self.set_timer, COLOURING_SECONDS, self.refresh)
         thumb, selection = self._thumb(places), self.selection if places else ()
-        lines = [Dressed(Row())] * viewport.height
+        lines = [StyledRow(Row())] * viewport.height
         for y, place in enumerate(places):
             row = rows[place.block][place.row]
             row = _with_cursor(row) if place == viewport.cursor else row
             bar = Span("┃", "muted") if y in thumb else None
-            lines[y] = Dressed(row, under_cursor=place.block in selection, bar=bar)
+            lines[y] = StyledRow(row, under_cursor=place.block in selection, bar=bar)
         return lines
 
-    def _thumb(self, places: list[Place]) -> range:
+    def _thumb(self, places: list[DiffPosition]) -> range:
         """Every block counts as one row."""
         total, height = self.viewport.blocks, self.viewport.height
         if not places or (seen := places[-1].block - places[0].block + 1) == total:
@@ -189,5 +198,5 @@ class DiffView(Widget):
 def _with_cursor(row: Row) -> Row:
     """It lies on the line number, so that the code keeps its colours."""
     first, *rest = row.lead or row.spans or (Span(""),)
-    marked = (first._replace(ink=f"{first.ink} selected"), *rest)
+    marked = (first._replace(style=f"{first.style} selected"), *rest)
     return row._replace(lead=marked) if row.lead else row._replace(spans=marked)

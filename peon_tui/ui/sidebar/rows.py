@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Literal
 
 from textual.content import Content
 
-from peon_tui.ui import wording
-from peon_tui.ui.bar import MUTED, NOTHING, dotted, piece, spread
-from peon_tui.ui.standing import Standing, brief, needs_user, title_of
+from peon_tui.ui.text import formatting
+from peon_tui.ui.widgets.bar import MUTED, NOTHING, dotted, justify, styled
+from peon_tui.ui.widgets.status_badge import StatusBadge, needs_user, status_detail, title_of
 
 if TYPE_CHECKING:
     from peon_tui.domain.state import Thread
@@ -20,7 +20,7 @@ THREADS_AT_FIRST = 12
 
 
 @dataclass(frozen=True)
-class Row:
+class SidebarRow:
     """One line. A thread has two: its title and its detail."""
 
     kind: Literal["blank", "project", "new", "title", "detail", "more", "others"]
@@ -40,19 +40,21 @@ def arrange(
     shown: Collection[str],
     limits: Mapping[str, int],
     has_all: Callable[[str], bool],
-) -> list[Row]:
+) -> list[SidebarRow]:
     """`unsent` gives the projects of new threads by id. `shown` threads are always listed."""
     projects: defaultdict[str, list[Thread]] = defaultdict(list, {p: [] for p in unsent.values()})
     for thread in sorted(threads, key=urgency):
         projects[thread.project].append(thread)
 
     def place(project: str) -> tuple[bool, str]:
-        return not any(t.requests for t in projects[project]), wording.folder_name(project).lower()
+        return not any(t.requests for t in projects[project]), formatting.folder_name(
+            project
+        ).lower()
 
-    rows: list[Row] = []
+    rows: list[SidebarRow] = []
     for project in sorted(projects, key=place):
-        rows.append(Row("project", project))
-        rows += [Row("new", project, new) for new, home in unsent.items() if home == project]
+        rows.append(SidebarRow("project", project))
+        rows += [SidebarRow("new", project, new) for new, home in unsent.items() if home == project]
         limit = limits.get(project, THREADS_AT_FIRST)
         listed = [
             thread
@@ -60,31 +62,34 @@ def arrange(
             if position < limit or thread.id in shown or thread.turn or needs_user(thread)
         ]
         for thread in listed:
-            rows += [Row("title", project, thread.id), Row("detail", project, thread.id)]
+            rows += [
+                SidebarRow("title", project, thread.id),
+                SidebarRow("detail", project, thread.id),
+            ]
         if len(listed) < len(projects[project]) or not has_all(project):
-            rows.append(Row("more", project))
-        rows.append(Row("blank"))
+            rows.append(SidebarRow("more", project))
+        rows.append(SidebarRow("blank"))
     return rows
 
 
-def line(row: Row, thread: Thread | None, width: int, now: float) -> Content:
+def draw_row(row: SidebarRow, thread: Thread | None, width: int, now: float) -> Content:
     left = right = NOTHING
     match row.kind:
         case "project":
             left, right = (
-                piece(wording.folder_name(row.project), f"bold {MUTED}"),
-                piece("+", MUTED),
+                styled(formatting.folder_name(row.project), f"bold {MUTED}"),
+                styled("+", MUTED),
             )
         case "new":
             left = Content.assemble(("+ ", "$text-primary"), "New thread")
         case "title" if thread:
-            title = piece(title_of(thread), "bold" if needs_user(thread) else "")
-            left = Standing.of(thread).mark(now) + " " + title
+            title = styled(title_of(thread), "bold" if needs_user(thread) else "")
+            left = StatusBadge.of(thread).mark(now) + " " + title
         case "detail" if thread:
-            left = dotted([piece(thread.agent, MUTED), brief(thread, now)]).pad_left(2)
-            right = piece("pin", MUTED) if thread.pinned else NOTHING
+            left = dotted([styled(thread.agent, MUTED), status_detail(thread, now)]).pad_left(2)
+            right = styled("pin", MUTED) if thread.pinned else NOTHING
         case "more":
             left = Content.styled("  older…", MUTED)
         case "others":
             left = Content.styled("other projects…", MUTED)
-    return spread(left, right, width)
+    return justify(left, right, width)

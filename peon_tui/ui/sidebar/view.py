@@ -13,10 +13,10 @@ from textual.geometry import Region, clamp
 from textual.message import Message
 from textual.strip import Strip
 
-from peon_tui.ui.bar import strip_of
-from peon_tui.ui.roster import PAGE, Roster
-from peon_tui.ui.sidebar.rows import THREADS_AT_FIRST, Row, arrange, line
-from peon_tui.ui.steady import Steady
+from peon_tui.ui.sidebar.rows import THREADS_AT_FIRST, SidebarRow, arrange, draw_row
+from peon_tui.ui.state.thread_cache import PAGE, ThreadCache
+from peon_tui.ui.widgets.bar import strip_of
+from peon_tui.ui.widgets.cached_widget import CachedWidget
 
 if TYPE_CHECKING:
     from peon_tui.domain.state import Thread
@@ -25,7 +25,7 @@ _STOPS = ("new", "title", "more", "others")
 """The rows that the cursor rests on."""
 
 
-class Sidebar(Steady, can_focus=True):
+class Sidebar(CachedWidget, can_focus=True):
     DEFAULT_CSS = """
     Sidebar {
         width: 32;
@@ -57,10 +57,10 @@ class Sidebar(Steady, can_focus=True):
     class OthersWanted(Message):
         pass
 
-    def __init__(self, roster: Roster) -> None:
+    def __init__(self, cache: ThreadCache) -> None:
         super().__init__()
-        self._roster = roster
-        self._rows: list[Row] = []
+        self._cache = cache
+        self._rows: list[SidebarRow] = []
         self._limits: dict[str, int] = {}
         self._shown: list[str] = []
         self._current = ""
@@ -69,10 +69,10 @@ class Sidebar(Steady, can_focus=True):
 
     def show(self, current: str, shown: list[str], unsent: Mapping[str, str]) -> None:
         """`shown` threads are in panes, and `current` is in the active one."""
-        roster = self._roster
-        rows = arrange(roster.listed, unsent, shown, self._limits, roster.has_all)
-        if not roster.has_every_project:
-            rows.append(Row("others"))
+        cache = self._cache
+        rows = arrange(cache.listed, unsent, shown, self._limits, cache.has_all)
+        if not cache.has_every_project:
+            rows.append(SidebarRow("others"))
         if (rows, current, shown) == (self._rows, self._current, self._shown):
             self.repaint_changes()
             return
@@ -88,7 +88,7 @@ class Sidebar(Steady, can_focus=True):
     def repaint_changes(self) -> None:
         """Repaint only the lines whose text differs: as a rule, spinners and stopwatches."""
         for y, (was, drawn) in self._drawn.items():
-            thread = self._roster.get(self._row_at(self._top + y).thread_id)
+            thread = self._cache.get(self._row_at(self._top + y).thread_id)
             may_differ = thread and (thread.stoppable or thread is not was)
             if may_differ and not drawn.is_same(self._line(y)):
                 self.refresh(Region(0, y, self.size.width, 1))
@@ -103,7 +103,7 @@ class Sidebar(Steady, can_focus=True):
         elif row.thread_id == self._current != "":
             style = self.get_visual_style("sidebar--current")
         content = self._line(y)
-        self._drawn[y] = self._roster.get(row.thread_id), content
+        self._drawn[y] = self._cache.get(row.thread_id), content
         return strip_of(content, self, style)
 
     def _line(self, y: int) -> Content:
@@ -111,11 +111,11 @@ class Sidebar(Steady, can_focus=True):
         edge = Content(" ")
         if row.thread_id in self._shown:
             edge = Content.styled("▌" if row.thread_id == self._current else "▏", "$primary")
-        thread = self._roster.get(row.thread_id)
-        return edge + line(row, thread, self.size.width - 2, time.time())
+        thread = self._cache.get(row.thread_id)
+        return edge + draw_row(row, thread, self.size.width - 2, time.time())
 
-    def _row_at(self, index: int) -> Row:
-        return self._rows[index] if 0 <= index < len(self._rows) else Row("blank")
+    def _row_at(self, index: int) -> SidebarRow:
+        return self._rows[index] if 0 <= index < len(self._rows) else SidebarRow("blank")
 
     def _set_top(self, top: int) -> None:
         self._top = clamp(top, 0, max(0, len(self._rows) - self.size.height))
@@ -131,7 +131,7 @@ class Sidebar(Steady, can_focus=True):
         found = (i for i, row in enumerate(self._rows) if row.thread_id == self._current)
         self._point_at(next(found, 1))
 
-    def _choose(self, row: Row) -> None:
+    def _choose(self, row: SidebarRow) -> None:
         if row.kind == "more":
             limit = self._limits.get(row.project, THREADS_AT_FIRST) + PAGE
             self._limits[row.project] = limit

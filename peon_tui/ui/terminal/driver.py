@@ -25,7 +25,7 @@ from peon_tui.ui.launch import Exit
 from peon_tui.ui.terminal.limits import in_gnu_screen, is_rxvt
 from peon_tui.ui.terminal.parser import InputParser
 from peon_tui.ui.terminal.reports import ALT_SENDS_ESCAPE, AltTypesLetters
-from peon_tui.ui.tty_watch import watch_tty
+from peon_tui.ui.terminal.tty_watch import watch_tty
 
 MAX_BACKLOG = 200
 DRAIN_SECONDS = 1.0
@@ -179,7 +179,7 @@ def write(app: App[Any], sequence: str) -> None:
 
 
 @contextlib.asynccontextmanager
-async def step_aside(app: App[Any]) -> AsyncIterator[None]:
+async def release_terminal(app: App[Any]) -> AsyncIterator[None]:
     """Lend the terminal to another program. The loop runs on, so await it rather than block."""
     if not isinstance(app._driver, TerminalDriver):
         yield
@@ -200,7 +200,7 @@ async def suspend(app: App[Any]) -> None:
     driver = app._driver
     if not isinstance(driver, TerminalDriver) or os.getpgrp() == os.getsid(0):
         raise PeonError("There is no shell to return to: peon was not started as a job of one.")
-    async with step_aside(app):
+    async with release_terminal(app):
         while True:
             driver.continued.clear()
             os.kill(os.getppid(), signal.SIGTSTP)

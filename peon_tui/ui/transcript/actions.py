@@ -5,10 +5,10 @@ from functools import partial
 from typing import NamedTuple
 
 from peon_tui.domain.basics import PeonError
+from peon_tui.ui.text.frame_budget import when_ready
+from peon_tui.ui.text.markdown.document import Document
 from peon_tui.ui.transcript.cursor import links_in
 from peon_tui.ui.transcript.finder import Finder
-from peon_tui.ui.transcript.markdown.document import Document
-from peon_tui.ui.transcript.patience import when_ready
 from peon_tui.ui.transcript.reader import Reader
 
 
@@ -16,11 +16,11 @@ class Copy(NamedTuple):
     text: str
 
 
-class Follow(NamedTuple):
+class FollowLink(NamedTuple):
     link: str
 
 
-Effect = Copy | Follow | None
+Effect = Copy | FollowLink | None
 """What is left for the widget to do outside the transcript."""
 
 
@@ -28,8 +28,8 @@ async def perform(reader: Reader, action: str, argument: str) -> Effect:
     if action == "find":
         reader.finder = Finder(reader.viewport, argument) if argument else None
         return await _find(reader, -1) if argument else None
-    if action in _ERRANDS:
-        return await _ERRANDS[action](reader)
+    if action in _ASYNC_ACTIONS:
+        return await _ASYNC_ACTIONS[action](reader)
     return await when_ready(partial(_STEPS[action], reader))
 
 
@@ -79,7 +79,7 @@ def _activate(reader: Reader) -> Effect:
         return None
     first = None if lines[0].part.handle else next(links_in(lines), None)
     if link := reader.cursor.link or first:
-        return Follow(link.target)
+        return FollowLink(link.target)
     reader.toggle(lines[0])
     return None
 
@@ -110,7 +110,7 @@ _STEPS = _FOCUSED_STEPS | {
     "copy_reply": _copy_reply,
     "clear_selection": _clear_selection,
 }
-_ERRANDS: dict[str, Callable[[Reader], Awaitable[Effect]]] = {
+_ASYNC_ACTIONS: dict[str, Callable[[Reader], Awaitable[Effect]]] = {
     "previous_prompt": lambda reader: reader.jump_to_prompt(-1),
     "next_prompt": lambda reader: reader.jump_to_prompt(1),
     "copy_code": _copy_code,

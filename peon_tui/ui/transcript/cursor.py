@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from rich.cells import split_graphemes
 
-from peon_tui.ui.transcript.rows import text_of, width_of
-from peon_tui.ui.transcript.viewport import START, Line, Place, Viewport
+from peon_tui.ui.text.rows import text_of, width_of
+from peon_tui.ui.transcript.viewport import START, PlacedRow, Position, Viewport
 
 
 class Range(NamedTuple):
-    start: Place
-    stop: Place
+    start: Position
+    stop: Position
 
     def union(self, other: "Range") -> "Range":
         return Range(min(self.start, other.start), max(self.stop, other.stop))
@@ -27,12 +27,12 @@ class Link(NamedTuple):
 class Cursor:
     def __init__(self, viewport: Viewport) -> None:
         self._viewport = viewport
-        self.place: Place | None = None
+        self.place: Position | None = None
         self.link: Link | None = None
         self.selection: Range | None = None
         self._anchor: Range | None = None
 
-    def lines(self) -> list[Line]:
+    def lines(self) -> list[PlacedRow]:
         """The rows under the cursor. If it is off screen, it comes to the last line in view."""
         visible = self._viewport.lines()
         if not visible:
@@ -42,7 +42,7 @@ class Cursor:
             self.place, self.link = stops[0 if self.place == START else -1].place, None
         return self._whole_line(self._viewport.line_at(self.place))
 
-    def put(self, place: Place) -> None:
+    def put(self, place: Position) -> None:
         self._viewport.bring_into_view(place)
         self.place, self.link = place, None
 
@@ -75,7 +75,7 @@ class Cursor:
     def extend(self, range: Range) -> None:
         self.selection = range.union(self._anchor or range)
 
-    def select_around(self, line: Line, place: Place, *, whole_line: bool) -> None:
+    def select_around(self, line: PlacedRow, place: Position, *, whole_line: bool) -> None:
         if whole_line:
             self.selection = _extent(self._whole_line(line))
             return
@@ -84,13 +84,13 @@ class Cursor:
             if start <= place < stop:
                 self.selection = Range(start, stop)
 
-    def _whole_line(self, line: Line) -> list[Line]:
+    def _whole_line(self, line: PlacedRow) -> list[PlacedRow]:
         block = self._viewport.block(line.place, line.part)
         first = max(each.number for each in block[: line.number + 1] if each.begins_line)
         return [block[first], *takewhile(lambda each: not each.begins_line, block[first + 1 :])]
 
 
-def character_at(line: Line, column: int) -> Range:
+def character_at(line: PlacedRow, column: int) -> Range:
     """What is drawn in a column: nothing before the text, and the row's tail after it."""
     row, place = line.row, line.place
     column -= width_of(line.part.indent + row.lead)
@@ -102,7 +102,7 @@ def character_at(line: Line, column: int) -> Range:
     return Range(end := place.at(row.start + len(row.text)), end)
 
 
-def links_in(lines: Sequence[Line]) -> Iterator[Link]:
+def links_in(lines: Sequence[PlacedRow]) -> Iterator[Link]:
     for line in lines:
         offset = line.row.start
         for target, spans in groupby(line.row.spans, key=lambda span: span.link):
@@ -111,10 +111,10 @@ def links_in(lines: Sequence[Line]) -> Iterator[Link]:
                 yield Link(target, Range(line.place.at(start), line.place.at(offset)))
 
 
-def _is_stop(line: Line) -> bool:
+def _is_stop(line: PlacedRow) -> bool:
     return line.begins_line and bool(line.row.text.strip())
 
 
-def _extent(lines: Sequence[Line]) -> Range:
+def _extent(lines: Sequence[PlacedRow]) -> Range:
     last = lines[-1]
     return Range(lines[0].place, last.place.at(last.row.start + len(last.row.text)))

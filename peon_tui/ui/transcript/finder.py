@@ -6,12 +6,12 @@ from collections.abc import AsyncIterator, Iterator, Sequence
 from functools import partial
 
 from peon_tui.domain.messages import Entry, Notice, ToolCall
-from peon_tui.ui.transcript.calls import diffs_of, output_of
+from peon_tui.ui.text.frame_budget import when_ready
+from peon_tui.ui.text.parts import Part, clipped
+from peon_tui.ui.text.rows import Row
 from peon_tui.ui.transcript.cursor import Range
-from peon_tui.ui.transcript.parts import Part, clipped
-from peon_tui.ui.transcript.patience import when_ready
-from peon_tui.ui.transcript.rows import Row
-from peon_tui.ui.transcript.viewport import Place, Viewport
+from peon_tui.ui.transcript.tool_calls import diffs_of, output_of
+from peon_tui.ui.transcript.viewport import Position, Viewport
 
 ENTRIES_AT_ONCE = 200
 BLOCKS_AT_ONCE = 200
@@ -61,13 +61,13 @@ class Finder:
             ]:
                 yield entry
 
-    async def _land(self, index: int, direction: int, beyond: Place | None) -> bool:
+    async def _land(self, index: int, direction: int, beyond: Position | None) -> bool:
         outline = self._viewport.outline
         home = await when_ready(partial(outline.expose, index, unfold=False))
         parts = await when_ready(partial(outline.parts, home))
         for number, part in list(enumerate(parts))[::direction]:
             for block in range(len(part.body) if part.entry.index == index else 0)[::direction]:
-                place = Place(home, number, block)
+                place = Position(home, number, block)
                 if block % BLOCKS_AT_ONCE == 1:
                     await asyncio.sleep(0)
                 if beyond and _is_past(beyond[:3], place[:3], direction):
@@ -78,7 +78,7 @@ class Finder:
                         return True
         return False
 
-    def _ranges(self, place: Place, part: Part) -> list[Range]:
+    def _ranges(self, place: Position, part: Part) -> list[Range]:
         if not self._pattern.search(part.body.text(place.block)):
             return []
         rows = [line.row for line in self._viewport.block(place, part)]

@@ -2,11 +2,11 @@
 
 from textual.geometry import Offset
 
-from peon_tui.ui.transcript.actions import Copy, Effect, Follow
+from peon_tui.ui.text.painter import GUTTER
+from peon_tui.ui.transcript.actions import Copy, Effect, FollowLink
 from peon_tui.ui.transcript.cursor import character_at, links_in
-from peon_tui.ui.transcript.painter import GUTTER
 from peon_tui.ui.transcript.reader import Reader
-from peon_tui.ui.transcript.viewport import Line
+from peon_tui.ui.transcript.viewport import PlacedRow
 
 
 class Mouse:
@@ -14,7 +14,7 @@ class Mouse:
 
     def __init__(self) -> None:
         self._pressed_at = self._point = Offset()
-        self._pressed_line: Line | None = None
+        self._pressed_line: PlacedRow | None = None
         self._on_bar = False
 
     def press(self, reader: Reader, point: Offset) -> None:
@@ -54,7 +54,7 @@ class Mouse:
         place = character_at(line, point.x - GUTTER)
         for link in links_in([line]):
             if link.range.start < place.stop and place.start < link.range.stop:
-                return Follow(link.target)
+                return FollowLink(link.target)
         if line.part.handle:
             reader.toggle(line)
         return None
@@ -68,7 +68,7 @@ class Mouse:
         return _copy_selection(reader)
 
 
-def _nearest(lines: list[Line], point: Offset) -> Line:
+def _nearest(lines: list[PlacedRow], point: Offset) -> PlacedRow:
     return lines[max(0, min(point.y, len(lines) - 1))]
 
 

@@ -16,11 +16,11 @@ from peon_tui.domain.messages import (
     UserText,
 )
 from peon_tui.domain.requests import Approval
-from peon_tui.ui.transcript import calls, messages
-from peon_tui.ui.transcript.markdown.document import Document
+from peon_tui.ui.text.markdown.document import Document
+from peon_tui.ui.text.parts import Fold, FoldKey, Label, Part
+from peon_tui.ui.transcript import messages, tool_calls
+from peon_tui.ui.transcript.entry_builder import MARGIN
 from peon_tui.ui.transcript.pages import PAGE, Pages
-from peon_tui.ui.transcript.parts import Fold, FoldKey, Label, Part
-from peon_tui.ui.transcript.sketch import MARGIN
 
 LONGEST_RUN = 256
 DEEPEST_SUBAGENT = 6
@@ -38,7 +38,7 @@ class Folds:
         return self.chosen.get(key, "open" if self.all_open else None)
 
 
-class _Drawing(NamedTuple):
+class _DrawnEntry(NamedTuple):
     entry: Entry
     circumstances: object
     parts: list[Part]
@@ -49,7 +49,7 @@ class Outline:
         self.pages, self.folds = pages, folds
         self._parts: dict[int, Sequence[Part]] = {}
         self._runs: dict[int, range] = {}
-        self._drawings: dict[int, _Drawing] = {}
+        self._drawings: dict[int, _DrawnEntry] = {}
         self._documents: dict[int, Document] = {}
         self._kept = range(0)
 
@@ -122,10 +122,10 @@ class Outline:
         """The reads and searches around an entry."""
         if index not in self._runs:
             start, stop = index, index + 1
-            if calls.is_lookup(self.pages.entry(index)):
-                while start % LONGEST_RUN and calls.is_lookup(self.pages.entry(start - 1)):
+            if tool_calls.is_lookup(self.pages.entry(index)):
+                while start % LONGEST_RUN and tool_calls.is_lookup(self.pages.entry(start - 1)):
                     start -= 1
-                while stop % LONGEST_RUN and calls.is_lookup(self.pages.entry(stop)):
+                while stop % LONGEST_RUN and tool_calls.is_lookup(self.pages.entry(stop)):
                     stop += 1
             self._runs |= dict.fromkeys(run := range(start, stop), run)
         return self._runs[index]
@@ -138,20 +138,22 @@ class Outline:
             return own
         members = list(filter(None, map(self.pages.entry, run)))
         unfinished = (self._progress(member) for member in members if not member.result)
-        progress: calls.Progress = next(unfinished, "done")
+        progress: tool_calls.CallProgress = next(unfinished, "done")
         folder = self._folder_of(members[0])
-        return [*calls.draw_run(members, progress, folder, unfolded=unfolded), *own]
+        return [*tool_calls.draw_run(members, progress, folder, unfolded=unfolded), *own]
 
     def _drawn(self, entry: Entry, depth: int = 0) -> list[Part]:
         message, fold = entry.message, self.folds.get(("entry", entry.index))
         progress = self._progress(entry)
         if isinstance(message, ToolCall) and message.kind == "agent" and depth < DEEPEST_SUBAGENT:
             steps = self._steps(entry.index, fold, depth + 1)
-            return calls.draw_call(entry, message, fold, progress, self._folder_of(entry), steps)
+            return tool_calls.draw_call(
+                entry, message, fold, progress, self._folder_of(entry), steps
+            )
         circumstances = fold, progress, self._folder_of(entry)
         drawing = self._drawings.get(entry.index)
         if not (drawing and drawing.entry is entry and drawing.circumstances == circumstances):
-            drawing = _Drawing(entry, circumstances, self._draw(entry, fold, progress))
+            drawing = _DrawnEntry(entry, circumstances, self._draw(entry, fold, progress))
             self._drawings[entry.index] = drawing
         return drawing.parts
 
@@ -164,7 +166,9 @@ class Outline:
         shown = [self._drawn(child, depth) for child in latest]
         return [[]] * (len(children) - len(shown)) + shown
 
-    def _draw(self, entry: Entry, fold: Fold | None, progress: calls.Progress) -> list[Part]:
+    def _draw(
+        self, entry: Entry, fold: Fold | None, progress: tool_calls.CallProgress
+    ) -> list[Part]:
         growing = progress == "running"
         document: Callable[[], Document] = partial(self._document, entry, growing)
         match message := entry.message:
@@ -175,7 +179,7 @@ class Outline:
             case ThinkingBlock():
                 return messages.draw_thinking(entry, fold, growing, document)
             case ToolCall():
-                return calls.draw_call(entry, message, fold, progress, self._folder_of(entry))
+                return tool_calls.draw_call(entry, message, fold, progress, self._folder_of(entry))
             case Notice():
                 return messages.draw_notice(entry, message, fold)
             case TurnEnd():
@@ -185,14 +189,14 @@ class Outline:
 
     def _document(self, entry: Entry, growing: bool) -> Document:
         if (document := self._documents.get(entry.index)) is None:
-            ink = "muted" if isinstance(entry.message, ThinkingBlock) else ""
-            document = self._documents[entry.index] = Document(ink)
+            style = "muted" if isinstance(entry.message, ThinkingBlock) else ""
+            document = self._documents[entry.index] = Document(style)
         document.read(entry.message.text, growing)
         return document
 
-    def _progress(self, entry: Entry) -> calls.Progress:
+    def _progress(self, entry: Entry) -> tool_calls.CallProgress:
         if entry.result and entry.result.failed:
-            denied = calls.was_denied(entry, self.pages.entry(entry.index + 1))
+            denied = tool_calls.was_denied(entry, self.pages.entry(entry.index + 1))
             return "denied" if denied else "failed"
         if entry.result:
             return "done"
@@ -213,13 +217,13 @@ class Outline:
 
 def _belong_together(previous: Entry | None, entry: Entry) -> bool:
     """No blank line parts steps of work, except after a diff, nor thinking from what it led to."""
-    if previous and calls.was_denied(previous, entry):
+    if previous and tool_calls.was_denied(previous, entry):
         return True
     if previous is None or isinstance(entry.message, UserText | TurnEnd | Notice):
         return False
     if isinstance(previous.message, ThinkingBlock) and previous.parent is None:
         return True
-    if previous.parent is None and calls.diffs_of(previous):
+    if previous.parent is None and tool_calls.diffs_of(previous):
         return False
     after_call = previous.parent is not None or isinstance(previous.message, ToolCall)
     return after_call and isinstance(entry.message, ToolCall)

@@ -3,12 +3,12 @@
 from collections.abc import Awaitable, Iterable, Sequence
 from functools import partial
 
-from peon_tui.domain.entries import project_entry
 from peon_tui.domain.events import Commit, EntryEvent, ThreadRewound, TurnsCopied
 from peon_tui.domain.messages import Entry, Prompt
+from peon_tui.domain.rules.entry_projector import project_entry
 from peon_tui.domain.state import Thread
-from peon_tui.orchestration.core import Core
-from peon_tui.ui.transcript.patience import NotReady
+from peon_tui.services.core import Core
+from peon_tui.ui.text.frame_budget import NotReady
 
 PAGE = 64
 
@@ -25,7 +25,7 @@ class Pages:
         self._pages: dict[int, Entries] = {}
         self._wanted = range(1)
         self._children: dict[int, Entries] = {}
-        self._overheard: dict[object, list[Commit]] = {}
+        self._commits_during_read: dict[object, list[Commit]] = {}
 
     @property
     def thread(self) -> Thread | None:
@@ -54,7 +54,7 @@ class Pages:
 
     def apply(self, commit: Commit) -> None:
         size = self._thread.size if self._thread else 0
-        for commits in self._overheard.values():
+        for commits in self._commits_during_read.values():
             commits.append(commit)
         for event in commit.events:
             if isinstance(event, ThreadRewound | TurnsCopied):
@@ -104,11 +104,11 @@ class Pages:
         self, reading: Awaitable[Iterable[Entry]], home: dict[int, Entries], key: int
     ) -> None:
         """What is committed meanwhile may or may not be in the result, so it is applied again."""
-        commits = self._overheard[reading] = []
+        commits = self._commits_during_read[reading] = []
         try:
             entries = await reading
         finally:
-            del self._overheard[reading]
+            del self._commits_during_read[reading]
         events = [event for commit in commits for event in commit.events]
         if not any(isinstance(event, ThreadRewound | TurnsCopied) for event in events):
             home[key] = {entry.index: entry for entry in entries}

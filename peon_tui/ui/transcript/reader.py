@@ -10,16 +10,16 @@ from functools import partial
 
 from peon_tui.domain.events import Commit, ThreadRewound, TurnStarted
 from peon_tui.domain.messages import AssistantText, Entry
-from peon_tui.orchestration.core import Core
+from peon_tui.services.core import Core
+from peon_tui.ui.text.frame_budget import FrameBudget, when_ready
+from peon_tui.ui.text.painter import Mark, StyledRow
+from peon_tui.ui.text.rows import Span
 from peon_tui.ui.transcript.cursor import Cursor, Range
 from peon_tui.ui.transcript.finder import Finder
 from peon_tui.ui.transcript.outline import Folds, Outline
 from peon_tui.ui.transcript.pages import Pages
-from peon_tui.ui.transcript.painter import Dressed, Mark
-from peon_tui.ui.transcript.patience import Budget, when_ready
-from peon_tui.ui.transcript.rows import Span
 from peon_tui.ui.transcript.scrollbar import Scrollbar
-from peon_tui.ui.transcript.viewport import END, START, Line, Place, Viewport
+from peon_tui.ui.transcript.viewport import END, START, PlacedRow, Position, Viewport
 
 _THUMB, _TRACK = Span("┃", "muted"), Span("│", "faint")
 
@@ -28,7 +28,7 @@ _THUMB, _TRACK = Span("┃", "muted"), Span("│", "faint")
 class Bookmark:
     """What is kept of a thread while another is shown."""
 
-    top: Place | None = None
+    top: Position | None = None
     folds: Folds = field(default_factory=Folds)
 
 
@@ -40,7 +40,7 @@ class Reader:
         self.cursor = Cursor(self.viewport)
         self.scrollbar = Scrollbar(self.outline)
         self.finder: Finder | None = None
-        self.lines: list[Line] = []
+        self.lines: list[PlacedRow] = []
         """Those of the latest frame."""
 
     def bookmark(self) -> Bookmark:
@@ -54,7 +54,7 @@ class Reader:
                 self.go_to_end()
         self.outline.apply(commit)
 
-    def frame(self, budget: Budget, *, focused: bool) -> list[Dressed]:
+    def frame(self, budget: FrameBudget, *, focused: bool) -> list[StyledRow]:
         viewport = self.viewport
         under_cursor = {line.place for line in self.cursor.lines()} if focused else set()
         lines = viewport.lines(budget)
@@ -65,7 +65,7 @@ class Reader:
             self.outline.keep_near(lines[0].place.entry, lines[-1].place.entry)
         marked = bool(self.finder or self.cursor.selection or self.cursor.link)
         return [
-            Dressed(
+            StyledRow(
                 line.row,
                 line.part.indent,
                 tuple(self._marks(line)) if marked else (),
@@ -89,13 +89,13 @@ class Reader:
         self.viewport.top = END if fraction >= 1 else self.scrollbar.place_at(max(0, fraction))
         self.cursor.selection = None
 
-    def toggle(self, line: Line) -> None:
+    def toggle(self, line: PlacedRow) -> None:
         if line.part.toggle is None:
             return
         key, fold = line.part.toggle
         parts = self.outline.parts(line.place.entry)
         own = (number for number, part in enumerate(parts) if part.toggle == line.part.toggle)
-        heading = Place(line.place.entry, next(own, 0), offset=0)
+        heading = Position(line.place.entry, next(own, 0), offset=0)
         self.viewport.hold()
         if fold != "open" and self.viewport.top:
             self.viewport.top = min(self.viewport.top, heading)
@@ -120,12 +120,12 @@ class Reader:
             return
         top = lines[0].place
         if direction < 0:
-            within = top > Place(top.entry, 1, offset=0)
+            within = top > Position(top.entry, 1, offset=0)
             found = prompts[: bisect_left(prompts, top.entry + within)][-1:]
         else:
             found = prompts[bisect_right(prompts, top.entry) :][:1]
-        self.viewport.top = Place(found[0]) if found else START if direction < 0 else None
-        self.cursor.place = Place(found[0], bool(found[0]), offset=0) if found else None
+        self.viewport.top = Position(found[0]) if found else START if direction < 0 else None
+        self.cursor.place = Position(found[0], bool(found[0]), offset=0) if found else None
         self.cursor.selection = None
 
     async def reveal(self, index: int, query: str) -> None:
@@ -137,7 +137,7 @@ class Reader:
         home = await when_ready(partial(self.outline.expose, index, unfold=False))
         parts = await when_ready(partial(self.outline.parts, home))
         own = (number for number, part in enumerate(parts) if part.entry.index == index)
-        self.viewport.top = self.cursor.place = Place(home, next(own, 0))
+        self.viewport.top = self.cursor.place = Position(home, next(own, 0))
 
     async def find_next(self, direction: int) -> bool:
         if not (self.finder and await self.finder.step(direction)):
@@ -158,7 +158,7 @@ class Reader:
             self.viewport.show(match.start, self.viewport.height // 3)
             self.cursor.place, self.cursor.selection = match.start, None
 
-    def _marks(self, line: Line) -> Iterator[Mark]:
+    def _marks(self, line: PlacedRow) -> Iterator[Mark]:
         ranges: list[tuple[Range | None, str]] = []
         if self.finder:
             at = line.place.at
@@ -168,7 +168,7 @@ class Reader:
         ranges.append((self.cursor.link.range if self.cursor.link else None, "reverse"))
         ranges.append((self.cursor.selection, "selected"))
         whole = Range(line.place, line.end)
-        for range, ink in ranges:
+        for range, style in ranges:
             if range and range.start < whole.stop and whole.start < range.stop:
                 start, stop = max(range.start, whole.start), min(range.stop, whole.stop)
-                yield start.offset - line.row.start, stop.offset - line.row.start, ink
+                yield start.offset - line.row.start, stop.offset - line.row.start, style

@@ -6,7 +6,7 @@ Every entry counts for a few units, and a long one that has been seen for one mo
 from collections.abc import Sequence
 
 from peon_tui.ui.transcript.outline import Outline
-from peon_tui.ui.transcript.viewport import Line, Place
+from peon_tui.ui.transcript.viewport import PlacedRow, Position
 
 ENTRY_UNITS = 3
 REMEMBERED = 256
@@ -17,7 +17,7 @@ class Scrollbar:
         self._outline = outline
         self._surplus: dict[int, int] = {}
 
-    def thumb(self, lines: Sequence[Line], height: int) -> range:
+    def thumb(self, lines: Sequence[PlacedRow], height: int) -> range:
         """The rows of the track that stand for these lines."""
         first, last = self._units_before(lines[0].place), self._units_before(lines[-1].place) + 1
         total = max(self._units_before_entry(self._outline.pages.size), last)
@@ -25,7 +25,7 @@ class Scrollbar:
         top = round((height - length) * first / max(1, total - (last - first)))
         return range(top, top + length)
 
-    def place_at(self, fraction: float) -> Place:
+    def place_at(self, fraction: float) -> Position:
         size = self._outline.pages.size
         units = int(fraction * self._units_before_entry(size))
         for entry, surplus in sorted(self._surplus.items()):
@@ -34,16 +34,16 @@ class Scrollbar:
             if (inside := units - entry * ENTRY_UNITS) < surplus:
                 return self._block_at(entry, inside)
             units -= surplus
-        return Place(min(size, units // ENTRY_UNITS))
+        return Position(min(size, units // ENTRY_UNITS))
 
-    def _block_at(self, entry: int, block: int) -> Place:
+    def _block_at(self, entry: int, block: int) -> Position:
         for number, part in enumerate(self._outline.parts(entry)):
             if block < len(part.body):
-                return Place(entry, number, block)
+                return Position(entry, number, block)
             block -= len(part.body)
-        return Place(entry + 1)
+        return Position(entry + 1)
 
-    def _units_before(self, place: Place) -> int:
+    def _units_before(self, place: Position) -> int:
         sizes = [len(part.body) for part in self._outline.parts(place.entry)]
         self._surplus.pop(place.entry, None)
         if sum(sizes) > ENTRY_UNITS:

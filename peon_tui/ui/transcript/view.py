@@ -19,19 +19,19 @@ from textual.widget import Widget
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.events import Commit
 from peon_tui.domain.messages import Entry
-from peon_tui.domain.plain import one_line
-from peon_tui.orchestration.core import Core
-from peon_tui.ui import clipboard
-from peon_tui.ui.bar import ActionRequested
-from peon_tui.ui.mishaps import reporting
-from peon_tui.ui.transcript import links
-from peon_tui.ui.transcript.actions import FOCUSED_ACTIONS, Copy, Effect, Follow, perform
+from peon_tui.domain.safe_text import one_line
+from peon_tui.services.core import Core
+from peon_tui.ui.desktop import clipboard
+from peon_tui.ui.error_reporting import report_errors
+from peon_tui.ui.text import links
+from peon_tui.ui.text.frame_budget import FrameBudget, NotReady, when_ready
+from peon_tui.ui.text.painter import GUTTER, RIGHT_EDGE, Painter, StyledRow
+from peon_tui.ui.text.parts import clipped
+from peon_tui.ui.text.rows import Row, Span, width_of
+from peon_tui.ui.transcript.actions import FOCUSED_ACTIONS, Copy, Effect, FollowLink, perform
 from peon_tui.ui.transcript.mouse import Mouse
-from peon_tui.ui.transcript.painter import GUTTER, RIGHT_EDGE, Dressed, Painter
-from peon_tui.ui.transcript.parts import clipped
-from peon_tui.ui.transcript.patience import Budget, NotReady, when_ready
 from peon_tui.ui.transcript.reader import Bookmark, Reader
-from peon_tui.ui.transcript.rows import Row, Span, width_of
+from peon_tui.ui.widgets.bar import ActionRequested
 
 COLOURING_SECONDS = 0.008
 DRAG_SCROLL_SECONDS = 0.05
@@ -186,27 +186,27 @@ class TranscriptView(Widget, can_focus=True):
     def _run(self, work: Callable[[Reader], Awaitable[Effect]]) -> None:
         async def run(reader: Reader) -> None:
             self._fit(reader)
-            with reporting(self, "warning"):
-                await self._carry_out(await work(reader), reader)
+            with report_errors(self, "warning"):
+                await self._apply_effect(await work(reader), reader)
             self._redraw()
 
         if self._reader:
             self.call_later(run, self._reader)
 
-    async def _carry_out(self, effect: Effect, reader: Reader) -> None:
+    async def _apply_effect(self, effect: Effect, reader: Reader) -> None:
         match effect:
             case Copy(text):
                 await clipboard.copy(self.app, text)
-            case Follow(link) if link.startswith(links.REVIEW):
+            case FollowLink(link) if link.startswith(links.REVIEW):
                 self.post_message(ActionRequested("review", link.removeprefix(links.REVIEW)))
-            case Follow(link) if not links.is_web(link):
+            case FollowLink(link) if not links.is_web(link):
                 path, line = links.locate(link, reader.outline.folder)
                 if not os.path.isfile(path):
                     raise PeonError(f"There is no file at {path}.")
                 self.post_message(self.OpenFile(path, line))
-            case Follow(link) if clipboard.has_desktop():
+            case FollowLink(link) if clipboard.has_desktop():
                 self.run_worker(partial(self.app.open_url, link), thread=True)
-            case Follow(link):
+            case FollowLink(link):
                 await clipboard.copy(self.app, link)
 
     def _redraw(self) -> None:
@@ -218,7 +218,7 @@ class TranscriptView(Widget, can_focus=True):
         if not self._painted_size.area:
             return
         before = self._strips
-        with reporting(self):
+        with report_errors(self):
             await when_ready(self._paint)
         changed = [y for y, strip in enumerate(self._strips) if strip not in before[y : y + 1]]
         if changed:
@@ -226,7 +226,7 @@ class TranscriptView(Widget, can_focus=True):
             self.refresh(Region(0, top, self._painted_size.width, bottom - top))
 
     def _fit(self, reader: Reader) -> None:
-        """The last line of the widget is kept for `_footnote`."""
+        """The last line of the widget is kept for `_hint_row`."""
         width, height = self._painted_size or self.size or self.app.size
         reader.viewport.width = max(1, width - GUTTER - RIGHT_EDGE)
         reader.viewport.height = max(1, height - 1)
@@ -236,18 +236,18 @@ class TranscriptView(Widget, can_focus=True):
             self._set_frame([])
             return
         self._fit(self._reader)
-        budget = Budget(COLOURING_SECONDS)
+        budget = FrameBudget(COLOURING_SECONDS)
         self._set_frame(self._reader.frame(budget, focused=self.has_focus))
         if budget.fell_short:
             self.set_timer(COLOURING_SECONDS, self._redraw)
 
-    def _set_frame(self, lines: list[Dressed]) -> None:
+    def _set_frame(self, lines: list[StyledRow]) -> None:
         size = self._painted_size
         self._painter = self._painter or Painter(self, size.width)
-        blanks = [Dressed(Row())] * (size.height - 1 - len(lines))
-        self._strips = self._painter.paint([*lines, *blanks, Dressed(self._footnote())])
+        blanks = [StyledRow(Row())] * (size.height - 1 - len(lines))
+        self._strips = self._painter.paint([*lines, *blanks, StyledRow(self._hint_row())])
 
-    def _footnote(self) -> Row:
+    def _hint_row(self) -> Row:
         if (reader := self._reader) is None:
             return Row()
         notes = []

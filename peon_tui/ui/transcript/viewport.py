@@ -4,15 +4,15 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, takewhile
 from typing import NamedTuple
 
+from peon_tui.ui.text.frame_budget import FrameBudget
+from peon_tui.ui.text.parts import Part
+from peon_tui.ui.text.rows import GAP, Row, width_of
 from peon_tui.ui.transcript.outline import Outline
-from peon_tui.ui.transcript.parts import Part
-from peon_tui.ui.transcript.patience import Budget
-from peon_tui.ui.transcript.rows import GAP, Row, width_of
 
 BEYOND = 1 << 62
 
 
-class Place(NamedTuple):
+class Position(NamedTuple):
     """A character's address. It means the same at any width, and while other entries grow."""
 
     entry: int
@@ -20,17 +20,17 @@ class Place(NamedTuple):
     block: int = 0
     offset: int = GAP.start
 
-    def at(self, offset: int) -> "Place":
-        return Place(self.entry, self.part, self.block, offset)
+    def at(self, offset: int) -> "Position":
+        return Position(self.entry, self.part, self.block, offset)
 
 
-START, END = Place(0), Place(BEYOND)
+START, END = Position(0), Position(BEYOND)
 
 
-class Line(NamedTuple):
+class PlacedRow(NamedTuple):
     """A row where it stands in the thread."""
 
-    place: Place
+    place: Position
     part: Part
     rows: Sequence[Row]
     """All those of its block."""
@@ -41,7 +41,7 @@ class Line(NamedTuple):
         return self.rows[self.number]
 
     @property
-    def end(self) -> Place:
+    def end(self) -> Position:
         """Where the next row of its block would begin."""
         row = self.row
         return self.place.at(row.start + max(1, len(row.text) + len(row.tail)))
@@ -55,13 +55,13 @@ class Line(NamedTuple):
 class Viewport:
     """Any method may raise `NotReady`, and then has changed nothing."""
 
-    def __init__(self, outline: Outline, top: Place | None = None) -> None:
+    def __init__(self, outline: Outline, top: Position | None = None) -> None:
         self.outline = outline
         self.top = top
         """None while it follows the end of the thread."""
         self.width = self.height = 0
 
-    def lines(self, budget: Budget | None = None) -> list[Line]:
+    def lines(self, budget: FrameBudget | None = None) -> list[PlacedRow]:
         if self.top is not None:
             lines = list(islice(self.onward(self.top, budget), self.height + 1))
             if len(lines) > self.height:
@@ -80,21 +80,21 @@ class Viewport:
         """Stop following, so that what is unfolded grows downward."""
         self.scroll(0)
 
-    def show(self, place: Place, above: int) -> None:
+    def show(self, place: Position, above: int) -> None:
         """Put a place so many rows from the top."""
         earlier = islice(self.backward(self.line_at(place).place), above)
         self.top = [place, *(line.place for line in earlier)][-1]
 
-    def bring_into_view(self, place: Place) -> None:
+    def bring_into_view(self, place: Position) -> None:
         lines = self.lines()
         if lines and not lines[0].place <= place < lines[-1].end:
             self.show(place, 0 if place < lines[0].place else self.height - 1)
 
-    def line_at(self, place: Place) -> Line:
+    def line_at(self, place: Position) -> PlacedRow:
         """The row that holds a place, else the nearest. The thread must not be empty."""
         return next(self.onward(place), None) or next(self.backward(END))
 
-    def text_between(self, start: Place, stop: Place) -> str:
+    def text_between(self, start: Position, stop: Position) -> str:
         pieces = []
         for line in takewhile(lambda line: line.place < stop, self.onward(start)):
             low = start.offset if line.place <= start else line.row.start
@@ -102,20 +102,20 @@ class Viewport:
             pieces.append(line.row.copy(low, high))
         return "".join(pieces)
 
-    def onward(self, start: Place, budget: Budget | None = None) -> Iterator[Line]:
+    def onward(self, start: Position, budget: FrameBudget | None = None) -> Iterator[PlacedRow]:
         """From the row that holds `start`."""
         for entry in range(start.entry, self.outline.pages.size):
             parts = self.outline.parts(entry)
             for number in range(start.part if entry == start.entry else 0, len(parts)):
                 first = start.block if (entry, number) == start[:2] else 0
                 for block in range(first, len(parts[number].body)):
-                    lines = self.block(Place(entry, number, block), parts[number], budget)
+                    lines = self.block(Position(entry, number, block), parts[number], budget)
                     if (entry, number, block) == start[:3]:
                         passed = sum(line.place <= start for line in lines)
                         lines = lines[max(0, passed - 1) :]
                     yield from lines
 
-    def backward(self, stop: Place, budget: Budget | None = None) -> Iterator[Line]:
+    def backward(self, stop: Position, budget: FrameBudget | None = None) -> Iterator[PlacedRow]:
         """The rows that begin before `stop`, nearest first."""
         for entry in reversed(range(min(stop.entry + 1, self.outline.pages.size))):
             parts = self.outline.parts(entry)
@@ -123,11 +123,15 @@ class Viewport:
             for number in reversed(range(count)):
                 limit = stop.block + 1 if (entry, number) == stop[:2] else BEYOND
                 for block in reversed(range(min(limit, len(parts[number].body)))):
-                    lines = self.block(Place(entry, number, block), parts[number], budget)
+                    lines = self.block(Position(entry, number, block), parts[number], budget)
                     yield from (line for line in reversed(lines) if line.place < stop)
 
-    def block(self, place: Place, part: Part, budget: Budget | None = None) -> list[Line]:
+    def block(
+        self, place: Position, part: Part, budget: FrameBudget | None = None
+    ) -> list[PlacedRow]:
         """Without a budget code is left plain, which moves no row."""
         width = self.width - width_of(part.indent)
-        rows = part.body.rows(place.block, width, budget or Budget(0))
-        return [Line(place.at(row.start), part, rows, number) for number, row in enumerate(rows)]
+        rows = part.body.rows(place.block, width, budget or FrameBudget(0))
+        return [
+            PlacedRow(place.at(row.start), part, rows, number) for number, row in enumerate(rows)
+        ]

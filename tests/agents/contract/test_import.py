@@ -8,8 +8,8 @@ import pytest
 
 from peon_tui.domain.commands import RewindThread
 from peon_tui.domain.messages import AssistantText, ToolCall, UserText
-from peon_tui.orchestration.forks import Forks
-from peon_tui.orchestration.own_app import visit_own_app
+from peon_tui.services.agent_app import open_in_agent_app
+from peon_tui.services.forks import Forks
 from tests.agents.stub import Delegate, Edit, Read, Run, Say, Think
 from tests.agents.stub.server import SIDE_REPLY
 
@@ -113,7 +113,7 @@ async def test_a_turn_had_outside_peon_joins_the_thread(peon, model, agent):
     model.script(Say("One."), Say("Two."), Say("Three."))
     await peon.turn("Here")
 
-    assert await visit_own_app(peon.core, peon.thread.id, without_a_screen) == (os.EX_OK, 1)
+    assert await open_in_agent_app(peon.core, peon.thread.id, without_a_screen) == (os.EX_OK, 1)
 
     await peon.turn("Here again")
     assert [text for _, text in outline(peon)] == [

@@ -7,7 +7,7 @@ import pytest
 
 from peon_tui.domain.commands import InterruptTurn
 from peon_tui.domain.messages import Notice
-from peon_tui.orchestration.forks import Forks
+from peon_tui.services.forks import Forks
 from tests.agents.stub import Gate, Read, Run, Say, Usage
 
 

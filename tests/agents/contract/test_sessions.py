@@ -6,7 +6,7 @@ import pytest
 
 from peon_tui.domain.commands import RewindThread
 from peon_tui.domain.messages import AssistantText, Notice
-from peon_tui.domain.projector import sessions_after
+from peon_tui.domain.rules.projector import sessions_after
 from tests.agents.stub import Gate, Say, Usage
 from tests.agents.stub.server import SIDE_REPLY
 

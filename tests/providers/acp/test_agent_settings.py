@@ -5,11 +5,11 @@ import json
 import pytest
 
 from peon_tui.providers.acp import gemini_settings, opencode_settings
-from peon_tui.providers.acp.launch import Launch
+from peon_tui.providers.acp.launch import AcpLaunch
 
 
 def launch_in(root):
-    return Launch(str(root / "project"), {"HOME": str(root / "home")})
+    return AcpLaunch(str(root / "project"), {"HOME": str(root / "home")})
 
 
 def write(path, text):

@@ -3,7 +3,7 @@ import pytest
 from peon_tui.domain import provider_events as pe
 from peon_tui.domain.turns import AgentSession
 from peon_tui.providers.acp.dialects import dialect_of
-from peon_tui.providers.acp.launch import Launch
+from peon_tui.providers.acp.launch import AcpLaunch
 from peon_tui.providers.adapter import AgentError, SessionLost
 from peon_tui.providers.presets import Agent
 from tests.providers.acp.wire import Wire
@@ -125,5 +125,5 @@ async def test_commands_are_listed_and_compact_among_them_is_compaction():
 
 def test_opencode_is_made_to_ask_under_any_name():
     agent = Agent("work", ("/opt/bin/opencode", "acp"))
-    environment = dialect_of(agent).environment(Launch("/project", {"HOME": "/home"}))
+    environment = dialect_of(agent).environment(AcpLaunch("/project", {"HOME": "/home"}))
     assert '"bas?": "ask"' in environment["OPENCODE_PERMISSION"]

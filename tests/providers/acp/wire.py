@@ -8,7 +8,7 @@ from pathlib import Path
 from peon_tui.domain.messages import Prompt
 from peon_tui.providers.acp.conversation import AcpConversation
 from peon_tui.providers.adapter import SessionConfig
-from peon_tui.providers.conversation import Link
+from peon_tui.providers.conversation import ProcessLink
 from peon_tui.providers.presets import Agent
 from tests.providers.acp import schema
 from tests.providers.claude.heard import Heard
@@ -45,7 +45,7 @@ class Wire:
             **(results or {}),
         }
         self.config = SessionConfig("thread", agent, "/project", session=session)
-        link = Link(Agent(agent, (agent,)), self._take, self.heard.append, self._described)
+        link = ProcessLink(Agent(agent, (agent,)), self._take, self.heard.append, self._described)
         self.conversation = AcpConversation(link, self.config)
 
     async def begin(self, prompt="Go", **settings):

@@ -9,7 +9,7 @@ from peon_tui.domain.messages import Prompt
 from peon_tui.domain.requests import Answer
 from peon_tui.providers.adapter import SessionConfig
 from peon_tui.providers.claude.conversation import ClaudeConversation
-from peon_tui.providers.conversation import Link
+from peon_tui.providers.conversation import ProcessLink
 from peon_tui.providers.presets import Agent
 from tests.providers.claude.heard import Heard
 
@@ -42,7 +42,7 @@ class Player:
         self.config, self.replies = config, REPLIES | replies
         self.heard, self.sent, self.profiles, self.tasks = Heard(), [], [], []
         agent = Agent("claude", ("claude",))
-        link = Link(agent, self._send, self.heard.append, self.profiles.append, self.spawn)
+        link = ProcessLink(agent, self._send, self.heard.append, self.profiles.append, self.spawn)
         self.conversation = ClaudeConversation(link, config)
 
     @property

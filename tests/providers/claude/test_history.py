@@ -4,7 +4,7 @@ import pytest
 
 from peon_tui.domain import provider_events as pe
 from peon_tui.domain.messages import Prompt
-from peon_tui.providers.claude.history import ClaudeHistory
+from peon_tui.providers.claude.history.reader import ClaudeHistory
 from peon_tui.providers.history import DamagedHistory, Interrupted
 from tests.providers.claude.heard import Heard
 

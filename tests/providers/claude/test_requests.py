@@ -1,13 +1,13 @@
 import pytest
 
-from peon_tui.providers.claude.messages import Messages
 from peon_tui.providers.claude.requests import read_request
+from peon_tui.providers.claude.translation.messages import MessageTranslator
 
 
 def approval(fields=(), folder="/project", **arguments):
     request = {"subtype": "can_use_tool", "tool_name": "Bash", "tool_use_id": "call"}
     request["input"] = {"command": "make", **arguments}
-    messages = Messages("/project")
+    messages = MessageTranslator("/project")
     messages.folders = {"call": folder} if folder else {}
     return read_request("id", request | dict(fields), messages, lambda path: None, False).request
 

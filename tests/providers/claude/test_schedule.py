@@ -1,4 +1,4 @@
-from peon_tui.providers.claude.schedule import Schedule
+from peon_tui.providers.claude.translation.schedule import Schedule
 
 
 def test_a_job_is_listed_until_it_has_run_for_the_last_time_or_is_deleted():

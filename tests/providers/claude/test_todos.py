@@ -1,5 +1,5 @@
 from peon_tui.domain.agents import Todo
-from peon_tui.providers.claude.todos import TodoList
+from peon_tui.providers.claude.translation.todos import TodoList
 
 
 def test_tasks_are_created_changed_and_deleted_by_id():

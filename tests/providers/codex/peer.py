@@ -9,7 +9,7 @@ from pathlib import Path
 from peon_tui.domain.messages import Prompt
 from peon_tui.providers.adapter import SessionConfig
 from peon_tui.providers.codex.conversation import CodexConversation
-from peon_tui.providers.conversation import Link
+from peon_tui.providers.conversation import ProcessLink
 from peon_tui.providers.presets import Agent
 from tests.providers.claude.heard import Heard
 
@@ -42,7 +42,7 @@ class Peer:
             "thread/start": {"result": {"thread": {"id": "session"}, "model": "usual"}},
         }
         agent = Agent("codex", ("codex",))
-        link = Link(agent, self._send, self.heard.append, self.profiles.append, self._spawn)
+        link = ProcessLink(agent, self._send, self.heard.append, self.profiles.append, self._spawn)
         self.conversation = CodexConversation(link, CONFIG)
 
     async def prompt(self, text="Go", **settings):

@@ -7,7 +7,7 @@ import pytest
 
 from peon_tui.domain import provider_events as pe
 from peon_tui.domain.messages import Prompt
-from peon_tui.providers.codex.history import CodexHistory
+from peon_tui.providers.codex.history.reader import CodexHistory
 from peon_tui.providers.history import DamagedHistory, Interrupted
 from tests.providers.claude.heard import Heard
 from tests.providers.mutation import mutants

@@ -1,16 +1,16 @@
 import pytest
 
 from peon_tui.domain.requests import Answer
-from peon_tui.providers.codex.requests import asking
+from peon_tui.providers.codex.requests import read_request
 
 
 def command(**params):
-    return asking("item/commandExecution/requestApproval", params, {}, "/project")
+    return read_request("item/commandExecution/requestApproval", params, {}, "/project")
 
 
 def elicitation(**params):
     params = {"serverName": "shop", "message": "Well?", **params}
-    return asking("mcpServer/elicitation/request", params, {}, "/project")
+    return read_request("mcpServer/elicitation/request", params, {}, "/project")
 
 
 def test_an_approval_shows_the_command_and_not_codexs_summary_of_it():
@@ -32,7 +32,7 @@ def test_a_connection_names_its_host():
 
 def test_refused_permissions_grant_nothing():
     params = {"permissions": {"network": {"enabled": True}, "fileSystem": None}}
-    asked = asking("item/permissions/requestApproval", params, {}, "/project")
+    asked = read_request("item/permissions/requestApproval", params, {}, "/project")
     assert asked.result(Answer(verdict="deny"))["permissions"] == {}
 
 

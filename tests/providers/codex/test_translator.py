@@ -2,13 +2,13 @@ import pytest
 
 from peon_tui.domain import provider_events as pe
 from peon_tui.domain.turns import Context, Usage
-from peon_tui.providers.codex.translator import Translator
+from peon_tui.providers.codex.translator import CodexTranslator
 from tests.providers.claude.heard import Heard
 from tests.providers.codex.peer import recording, said
 
 
 def translated(frames, is_new=True):
-    translator = Translator("session", "/project", is_new=is_new)
+    translator = CodexTranslator("session", "/project", is_new=is_new)
     return Heard(
         e for frame in frames for e in translator.translate(frame["method"], frame["params"])
     )

@@ -10,10 +10,10 @@ from textual.widgets import Static
 from peon_tui.domain.basics import new_id
 from peon_tui.domain.provider_events import AwaitingApproval
 from peon_tui.domain.state import Setup
-from peon_tui.ui.composer.area import InputArea
-from peon_tui.ui.composer.commands import PeonCommand
-from peon_tui.ui.composer.composer import Composer
-from peon_tui.ui.keymap import Keymap
+from peon_tui.ui.actions.keymap import Keymap
+from peon_tui.ui.composer.slash_commands import PeonCommand
+from peon_tui.ui.composer.view import Composer
+from peon_tui.ui.input_area.view import InputArea
 from peon_tui.ui.themes import THEMES
 from tests.ui.headless import paste, press, run_app
 
@@ -25,7 +25,10 @@ COMMANDS = [
 
 
 class Host(App):
-    CSS = "#transcript { height: 1fr; } InputArea > Composer, InputArea > Desk { padding: 0; }"
+    CSS = """
+    #transcript { height: 1fr; }
+    InputArea > Composer, InputArea > ComposerController { padding: 0; }
+    """
     BINDINGS = (
         ("tab", "to_request"),
         ("escape", "interrupt"),

@@ -5,10 +5,10 @@ import pytest
 from peon_tui.domain.basics import new_id
 from peon_tui.domain.provider_events import TurnComplete
 from peon_tui.domain.state import Setup
-from peon_tui.ui.composer.destination import Destination
-from peon_tui.ui.composer.draft import Draft
-from peon_tui.ui.composer.history import History
-from peon_tui.ui.composer.keeping import load_draft, store_draft
+from peon_tui.ui.composer.draft_target import DraftTarget
+from peon_tui.ui.composer.prompt_history import PromptHistory
+from peon_tui.ui.composer.saved_drafts import load_draft, store_draft
+from peon_tui.ui.editor.draft import Draft
 from tests.driving import at_rest, said, start_thread
 
 
@@ -61,7 +61,7 @@ async def test_a_draft_is_stored_unasked_so_that_it_survives_a_crash(launch, cor
 
 
 async def test_a_refused_prompt_returns_to_its_own_thread(launch, core, project, monkeypatch):
-    monkeypatch.setattr("peon_tui.domain.decider.MAX_PROMPT_CHARACTERS", 4)
+    monkeypatch.setattr("peon_tui.domain.rules.decider.MAX_PROMPT_CHARACTERS", 4)
     first, second = [await start_thread(core, project, None) for _ in range(2)]
     other = await core.engine.thread(second)
     async with launch() as user:
@@ -146,7 +146,7 @@ async def test_history_is_searched(launch, core, project):
 async def another_window(core, project, thread_id=None):
     """A destination that has loaded the draft, as a second window's composer would."""
     new = Setup(project=str(project), cwd=str(project), agent="scripted")
-    there = Destination(
+    there = DraftTarget(
         core, thread_id or new_id(), await core.engine.thread(thread_id or "") or new
     )
     await load_draft(there)
@@ -154,7 +154,7 @@ async def another_window(core, project, thread_id=None):
 
 
 async def earlier_texts(there):
-    history = await History.read(there, Draft())
+    history = await PromptHistory.read(there, Draft())
     return [text for text, _ in history.search("")]
 
 

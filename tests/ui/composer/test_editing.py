@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
-from peon_tui.ui.composer.draft import CHIP, Chip, Draft
-from peon_tui.ui.composer.wrapping import drawn, wrap
+from peon_tui.ui.editor.draft import CHIP, Chip, Draft
+from peon_tui.ui.editor.wrapping import drawn, wrap
 from tests.driving import said
 
 FAMILY = "👩\u200d👩\u200d👧"
@@ -70,7 +70,7 @@ async def test_it_grows_to_a_limit_and_keeps_the_cursor_in_view(launch):
 
 
 async def test_a_key_causes_no_layout_and_no_write(launch, core, monkeypatch):
-    monkeypatch.setattr("peon_tui.ui.composer.courier.SAVE_SECONDS", 1000)
+    monkeypatch.setattr("peon_tui.ui.composer.draft_sender.SAVE_SECONDS", 1000)
     async with launch() as user:
         await user.open()
         await user.type("a")

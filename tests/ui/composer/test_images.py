@@ -7,8 +7,8 @@ import pytest
 
 from peon_tui.domain.agents import Capabilities
 from peon_tui.domain.basics import PeonError
-from peon_tui.ui.composer.clipboard_image import clipboard_image
 from peon_tui.ui.composer.images import named_images
+from peon_tui.ui.desktop.clipboard_image import clipboard_image
 from tests.driving import start_thread
 
 PNG = b"\x89PNG\r\n\x1a\n picture"

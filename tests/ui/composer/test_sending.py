@@ -11,7 +11,7 @@ async def queued(user):
 
 
 def test_the_composer_loads_without_the_heavy_libraries():
-    script = "import sys, peon_tui.ui.composer.area; print(*sys.modules)"
+    script = "import sys, peon_tui.ui.input_area.view; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"pydantic", "aiosqlite", "markdown_it", "pygments"} & set(loaded)
 
@@ -66,7 +66,7 @@ async def test_typing_warms_the_agent_up(launch, adapter):
 
 
 async def test_a_refused_prompt_returns_with_the_reason(launch, monkeypatch):
-    monkeypatch.setattr("peon_tui.domain.decider.MAX_PROMPT_CHARACTERS", 4)
+    monkeypatch.setattr("peon_tui.domain.rules.decider.MAX_PROMPT_CHARACTERS", 4)
     async with launch() as user:
         await user.open()
         await user.press(*"too long", "enter", *"longer", "enter", *"next")

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.driving import at_rest, send, start_thread
-from tests.workspace.repos import LINES, Repo
+from tests.git.repos import LINES, Repo
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from textual import events
 
 from peon_tui.ui.review.screen import DiffScreen
 from tests.driving import at_rest, said, send, start_thread
-from tests.workspace.repos import LINES
+from tests.git.repos import LINES
 
 TWO_HUNKS = (
     "run sed -e 's/^line 3$/line three/' -e 's/^line 30$/line thirty/' a.txt > t; mv t a.txt"

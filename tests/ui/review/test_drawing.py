@@ -5,30 +5,34 @@ import difflib
 from hypothesis import given
 from hypothesis import strategies as st
 
-from peon_tui.ui.review.drawing import Drawing
-from peon_tui.ui.review.sheet import Code, Sheet
-from peon_tui.ui.review.viewport import Place, Viewport
-from peon_tui.ui.review.words import changed_words
-from peon_tui.ui.transcript.patience import Budget
-from peon_tui.ui.transcript.rows import width_of
-from peon_tui.workspace.diff import Change, Diff, DiffFile, Entry
+from peon_tui.git.diff import Change, Diff, DiffFile, FileVersion
+from peon_tui.ui.review.drawing import DiffRenderer
+from peon_tui.ui.review.layout import Code, DiffLayout
+from peon_tui.ui.review.viewport import DiffPosition, DiffViewport
+from peon_tui.ui.text.frame_budget import FrameBudget
+from peon_tui.ui.text.rows import width_of
+from peon_tui.ui.text.word_diff import changed_words
 
 
 def diff_of(old, new):
     patch = "\n".join(difflib.unified_diff(old, new, lineterm=""))
-    change = Change("a.py", "a.py", Entry("100644", "1"), Entry("100644", "2"), len(new), len(old))
+    change = Change(
+        "a.py", "a.py", FileVersion("100644", "1"), FileVersion("100644", "2"), len(new), len(old)
+    )
     return Diff([DiffFile(change, patch.encode())])
 
 
 def code_rows(old, new, width=60, side_by_side=False):
-    sheet = Sheet(diff_of(old, new), side_by_side=side_by_side)
-    drawing = Drawing(sheet, {}, width)
-    code = [index for index, block in enumerate(sheet.blocks) if isinstance(block.content, Code)]
-    return [row for block in code for row in drawing.rows(block, Budget())]
+    diff_layout = DiffLayout(diff_of(old, new), side_by_side=side_by_side)
+    drawing = DiffRenderer(diff_layout, {}, width)
+    code = [
+        index for index, block in enumerate(diff_layout.blocks) if isinstance(block.content, Code)
+    ]
+    return [row for block in code for row in drawing.rows(block, FrameBudget())]
 
 
-def inked_with(ink, rows):
-    return "".join(span.text for row in rows for span in row.spans if ink in span.ink.split())
+def inked_with(style, rows):
+    return "".join(span.text for row in rows for span in row.spans if style in span.style.split())
 
 
 def test_code_is_highlighted_and_changed_words_are_marked():
@@ -77,13 +81,15 @@ def test_no_character_is_cropped_and_no_row_overflows(old, new, width, side_by_s
     st.lists(st.tuples(st.sampled_from(["step", "scroll", "page"]), st.sampled_from([-1, 1, 3]))),
 )
 def test_the_cursor_stays_in_a_full_view_and_reaches_every_row(heights, height, moves):
-    viewport = Viewport(heights.__getitem__)
+    viewport = DiffViewport(heights.__getitem__)
     viewport.blocks, viewport.height = len(heights), height
     for move, amount in moves:
         getattr(viewport, move)(amount)
         assert viewport.cursor in viewport.places
         assert len(viewport.places) == min(height, sum(heights))
     viewport.go_to(0)
-    for place in (Place(block, row) for block, rows in enumerate(heights) for row in range(rows)):
+    for place in (
+        DiffPosition(block, row) for block, rows in enumerate(heights) for row in range(rows)
+    ):
         assert viewport.cursor == place
         viewport.step(1)

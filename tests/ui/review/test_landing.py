@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.driving import at_rest, said, send, start_thread
-from tests.workspace.repos import Repo
+from tests.git.repos import Repo
 
 
 @pytest.fixture

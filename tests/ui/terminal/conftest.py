@@ -1,6 +1,6 @@
 import pytest
 
-from tests.ui.shell.threads import Threads
+from tests.ui.threads import Threads
 
 
 @pytest.fixture

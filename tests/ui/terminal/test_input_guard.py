@@ -4,8 +4,8 @@ import pytest
 from textual import events
 from textual.widgets._toast import Toast
 
-from peon_tui.ui.composer.composer import Composer
-from peon_tui.ui.controls import Controls
+from peon_tui.ui.composer.view import Composer
+from peon_tui.ui.window.key_router import KeyRouter
 
 
 def mouse(kind, x, y):
@@ -26,7 +26,7 @@ async def test_a_second_click_finds_a_toast_removed_but_still_laid_out(open_app)
     await user.sees("typing on")
 
 
-@pytest.mark.parametrize(("owner", "method"), [(Composer, "press"), (Controls, "route")])
+@pytest.mark.parametrize(("owner", "method"), [(Composer, "press"), (KeyRouter, "route")])
 async def test_a_fault_behind_a_key_is_reported(open_app, monkeypatch, caplog, owner, method):
     user = await open_app(draft="in hand")
     with monkeypatch.context() as faulty:

@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import pytest
 
-from peon_tui.ui.actions import ACTIONS
-from peon_tui.ui.keymap import Keymap
-from peon_tui.ui.screens.help import Help
+from peon_tui.ui.actions.keymap import Keymap
+from peon_tui.ui.actions.table import ACTIONS
+from peon_tui.ui.dialogs.help import HelpDialog
 from peon_tui.ui.terminal.limits import key_limits
 
 ZELLIJ, VS_CODE = {"ZELLIJ": "0"}, {"TERM_PROGRAM": "vscode"}
@@ -30,7 +30,7 @@ def test_a_hint_names_what_works_in_that_terminal(config, environ, platform, lab
 
 
 def test_the_help_offers_no_key_that_zellij_keeps_and_says_why(config):
-    lines = [line.plain for line in Help(Keymap.of(config, key_limits(ZELLIJ))).lines(96)]
+    lines = [line.plain for line in HelpDialog(Keymap.of(config, key_limits(ZELLIJ))).lines(96)]
     assert next(line for line in lines if "/quit" in line).split() == ["Quit", "/quit"]
     assert "Ctrl+Q ends all of zellij" in " ".join(lines)
 

@@ -19,14 +19,14 @@ from textual.geometry import Offset
 
 from peon_tui.domain import messages as m
 from peon_tui.domain.basics import PeonError
-from peon_tui.domain.plain import printable
+from peon_tui.domain.safe_text import printable
 from peon_tui.domain.turns import FileChange, TurnSummary
-from peon_tui.ui.actions import ACTIONS, TOPIC_OF
+from peon_tui.ui.actions.table import ACTIONS, TOPIC_OF
+from peon_tui.ui.text.frame_budget import FrameBudget, when_ready
+from peon_tui.ui.text.markdown.document import Document
+from peon_tui.ui.text.rows import text_of
 from peon_tui.ui.transcript.actions import perform
-from peon_tui.ui.transcript.markdown.document import Document
 from peon_tui.ui.transcript.mouse import Mouse
-from peon_tui.ui.transcript.patience import Budget, when_ready
-from peon_tui.ui.transcript.rows import text_of
 from tests.ui.transcript.memory import MemoryStore, reader_of, rows_of
 
 HANG_SECONDS = 60
@@ -110,7 +110,7 @@ async def check_wandering(rng):
         else:
             with contextlib.suppress(PeonError):
                 await perform(reader, rng.choice(TRANSCRIPT_ACTIONS), rng.choice(FRAGMENTS))
-        frame = await when_ready(partial(reader.frame, Budget(), focused=rng.random() < 0.5))
+        frame = await when_ready(partial(reader.frame, FrameBudget(), focused=rng.random() < 0.5))
         places = [line.place for line in reader.lines]
         assert places == sorted(places)
         assert len(frame) <= viewport.height

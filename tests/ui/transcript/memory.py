@@ -3,10 +3,10 @@
 from types import SimpleNamespace
 
 from peon_tui.domain.state import Thread
-from peon_tui.ui.transcript.markdown.document import Document
-from peon_tui.ui.transcript.patience import Budget
+from peon_tui.ui.text.frame_budget import FrameBudget
+from peon_tui.ui.text.markdown.document import Document
+from peon_tui.ui.text.rows import text_of
 from peon_tui.ui.transcript.reader import Bookmark, Reader
-from peon_tui.ui.transcript.rows import text_of
 
 
 class MemoryStore:
@@ -34,7 +34,7 @@ def reader_of(store, width=60, height=20):
 
 
 def rows_of(body, width):
-    return [row for block in range(len(body)) for row in body.rows(block, width, Budget())]
+    return [row for block in range(len(body)) for row in body.rows(block, width, FrameBudget())]
 
 
 def whole(text, growing=False):

@@ -9,8 +9,8 @@ from peon_tui.domain.commands import AnswerRequest, InterruptTurn
 from peon_tui.domain.messages import FileDiff, Notice, ToolCall, ToolResult
 from peon_tui.domain.requests import Answer, Approval
 from peon_tui.domain.turns import Usage
-from peon_tui.ui.transcript.diff import Diff
-from peon_tui.ui.transcript.palette import Palette
+from peon_tui.ui.text.diff import DiffBody
+from peon_tui.ui.text.palette import Palette
 from tests.ui.transcript.memory import rows_of
 from tests.ui.transcript.window import call, numbered
 
@@ -185,6 +185,6 @@ async def test_with_no_tints_a_changed_line_is_all_in_the_colour_of_its_side(ope
         await window.settle()
         palette = Palette(window.view)
 
-    for row, side in zip(rows_of(Diff(diff), 40), ("error", "success"), strict=True):
+    for row, side in zip(rows_of(DiffBody(diff), 40), ("error", "success"), strict=True):
         colours = {segment.style.color for segment in palette.segments(row.spans, row.fill)}
         assert colours == {palette.style(side).color}

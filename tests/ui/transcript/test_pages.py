@@ -3,7 +3,7 @@ from functools import partial
 
 from peon_tui.domain.events import Commit, MessageChunkReceived, ThreadRewound
 from peon_tui.domain.messages import AssistantText, Entry, UserText
-from peon_tui.ui.transcript.patience import Budget, when_ready
+from peon_tui.ui.text.frame_budget import FrameBudget, when_ready
 from tests.ui.transcript.memory import MemoryStore, drawn, reader_of
 
 
@@ -12,7 +12,7 @@ def entry(index, message):
 
 
 async def screen(reader):
-    frame = await when_ready(partial(reader.frame, Budget(), focused=False))
+    frame = await when_ready(partial(reader.frame, FrameBudget(), focused=False))
     return drawn(line.row for line in frame)
 
 

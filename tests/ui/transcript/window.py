@@ -7,7 +7,7 @@ from textual.app import App
 
 from peon_tui.domain import provider_events as pe
 from peon_tui.domain.basics import new_id
-from peon_tui.ui.actions import ACTIONS
+from peon_tui.ui.actions.table import ACTIONS
 from peon_tui.ui.themes import THEMES
 from peon_tui.ui.transcript.view import TranscriptView
 from tests.driving import at_rest, send, start_thread

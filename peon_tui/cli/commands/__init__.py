@@ -1,0 +1,1 @@
+"""The commands, a module each. A module's `run(args, config)` gives the exit status."""

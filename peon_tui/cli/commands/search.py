@@ -1,0 +1,24 @@
+"""`peon search`"""
+
+from argparse import Namespace
+from dataclasses import asdict
+
+from peon_tui.cli.common import print_err, print_json, print_out, with_core
+from peon_tui.domain.safe_text import one_line
+from peon_tui.services.core import Core
+
+MAX_HITS = 1000
+
+
+@with_core
+async def run(args: Namespace, core: Core) -> int:
+    hits = await core.store.search(args.text, limit=MAX_HITS)
+    if args.json:
+        print_json([asdict(hit) for hit in hits])
+    elif hits:
+        print_out("\n".join(f"{h.thread_id}  {one_line(h.title)}\n    {h.snippet}" for h in hits))
+    else:
+        print_err("Nothing found.")
+    if len(hits) == MAX_HITS:
+        print_err(f"These are the newest {MAX_HITS:,} matches.")
+    return 0

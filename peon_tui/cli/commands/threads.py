@@ -1,0 +1,53 @@
+"""`peon threads`. Scripts poll it, so it loads the core only if the store needs mending."""
+
+import asyncio
+import contextlib
+import time
+from argparse import Namespace
+from typing import Any
+
+from peon_tui.cli.common import print_err, print_json, print_out, table
+from peon_tui.config import Config
+from peon_tui.domain.safe_text import one_line
+from peon_tui.store.listing import stored_threads
+from peon_tui.ui.text.formatting import short_path
+
+_FIELDS = ("id", "title", "agent", "model", "mode", "project", "cwd", "created_at", "updated_at")
+
+ThreadJson = dict[str, Any]
+
+
+def run(args: Namespace, config: Config) -> int:
+    records = asyncio.run(_records(config, args.archived))
+    records.sort(key=lambda record: record["updated_at"], reverse=True)
+    if args.json:
+        print_json(records)
+    elif records:
+        projects = {path: short_path(path) for path in {record["project"] for record in records}}
+        print_out(table([_row(record, projects[record["project"]]) for record in records]))
+    else:
+        print_err("No threads. Start one with `peon`, or `peon run PROMPT`.")
+    return 0
+
+
+async def _records(config: Config, archived: bool) -> list[ThreadJson]:
+    # The core rebuilds a damaged row from the log.
+    with contextlib.suppress(ValueError, LookupError, TypeError):
+        if (stored := await stored_threads(config.paths.data, archived=archived)) is not None:
+            return list(map(_record, stored))
+    from peon_tui.wiring import open_core
+
+    async with open_core(config, guest=True) as core:
+        threads = await core.store.threads(archived=archived)
+    return [_record(thread.model_dump()) for thread in threads]
+
+
+def _record(thread: ThreadJson) -> ThreadJson:
+    fields = {name: thread[name] for name in _FIELDS}
+    return {**fields, "status": thread["status"]["type"], "requests": thread["requests"]}
+
+
+def _row(record: ThreadJson, project: str) -> list[str]:
+    when = time.strftime("%Y-%m-%d %H:%M", time.localtime(record["updated_at"]))
+    title = one_line(record["title"])
+    return [record["id"], record["status"], record["agent"], when, project, title]

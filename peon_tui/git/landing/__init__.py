@@ -1,0 +1,1 @@
+"""Lands a worktree's work: commits, merges and pull requests."""

@@ -1,0 +1,231 @@
+"""Merges a worktree's branch into its base.
+
+A merge is tried apart from every folder and made in the worktree. The base branch then only
+fast-forwards. So a conflict changes nothing, no branch is switched, and git itself refuses to
+overwrite the user's uncommitted work. With `attached`, hooks and keys can ask on the terminal.
+"""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Self
+
+from peon_tui.domain.state import Worktree
+from peon_tui.git.command import Git
+from peon_tui.git.diff import Change, parse_changes
+from peon_tui.git.errors import FolderError, some_of
+from peon_tui.git.landing.committing import (
+    as_if_committed,
+    has_work,
+    require_fit_to_land,
+    require_no_rebase,
+    uncommitted_work,
+)
+from peon_tui.git.landing.conflicts import merged_tree, unresolved
+from peon_tui.git.landing.rollback import roll_back_files
+from peon_tui.git.repository import Checkout
+from peon_tui.git.worktrees.hooks import git_with_hooks
+
+
+@dataclass(frozen=True)
+class MergePreview:
+    branch: str
+    base: str
+    method: Literal["fast-forward", "merge commit", "already merged"]
+    folder: Path | None  # where the base is checked out; the files there will change
+    uncommitted: Sequence[str]  # in the worktree; committed first
+    commits: Sequence[str]
+    changes: Sequence[Change]  # what the base will gain
+    conflicts: Sequence[str]
+    in_the_way: Sequence[str]  # the user's uncommitted or ignored files, which would be overwritten
+
+    @property
+    def refusal(self) -> str | None:
+        if self.conflicts:
+            return (
+                f"Nothing was merged: {self.branch} conflicts with {self.base} in "
+                f"{some_of(self.conflicts)}."
+            )
+        if self.in_the_way:
+            return _would_overwrite(self.in_the_way, self.folder)
+        return None
+
+
+async def preview_merge(project: Checkout, worktree: Worktree) -> MergePreview:
+    checkout = await Checkout.containing(Path(worktree.path))
+    require_no_rebase(checkout)
+    base, tip = await base_of(project, worktree)
+    work = await as_if_committed(checkout) if await has_work(checkout) else "HEAD"
+    await require_fit_to_land(checkout, work, tip)
+    method: Literal["fast-forward", "merge commit", "already merged"] = "merge commit"
+    if await is_ancestor(checkout, work, tip):
+        method = "already merged"
+    elif await is_ancestor(checkout, tip, work):
+        method = "fast-forward"
+    tree, conflicts = await merged_tree(checkout, tip, work)
+    changes = await _changes(checkout, tip, tree)
+    folder = await project.folder_with(base)
+    return MergePreview(
+        branch=worktree.branch,
+        base=base,
+        method=method,
+        folder=folder,
+        uncommitted=await uncommitted_work(checkout),
+        commits=await checkout.commits(f"{tip}..HEAD"),
+        changes=changes,
+        conflicts=sorted({*conflicts, *await unresolved(checkout)}),
+        in_the_way=await _in_the_way(folder, changes) if folder else (),
+    )
+
+
+@dataclass(frozen=True)
+class BaseMerge:
+    """A merge of the base into a worktree, where the user's hooks can judge the merged files."""
+
+    folder: Path
+    head: str
+    base: str
+    tip: str
+    message: str | None
+    """None to commit nothing, and leave any conflicts in the files.
+
+    peon does that for an agent too, and the commit that ends it, because the agent's sandbox may
+    forbid git's writes.
+    """
+
+    @classmethod
+    async def plan(cls, checkout: Checkout, base: str, tip: str, message: str | None) -> Self:
+        # Unless it fast-forwards, `git merge` overwrites ignored files without a word.
+        tree, _ = await merged_tree(checkout, "HEAD", tip)
+        await _require_room(checkout.root, await _changes(checkout, "HEAD", tree))
+        return cls(checkout.root, await checkout.git.text("rev-parse", "HEAD"), base, tip, message)
+
+    async def run(self, *, attached: bool) -> None:
+        git = git_with_hooks(await Checkout.containing(self.folder), attached=attached)
+        if self.message is None:
+            order = ("merge", "--no-commit", "--no-ff", "--no-squash", f"refs/heads/{self.base}")
+            await Git.as_user(self.folder).run(*order, ok=(0, 1))
+            return
+        plain = ("--no-ff", "--no-squash", "--commit", "--no-edit", "--no-log", "--no-gpg-sign")
+        merged = await git.attempt("merge", "--quiet", *plain, f"-m{self.message}", self.tip)
+        if merged.status:
+            raise FolderError(f"Nothing was merged: {merged.complaint}")
+        # The same commit with its parents swapped, so that the base's history stays the main line.
+        signs = await git.lookup("config", "--type=bool", "commit.gpgSign") == "true"
+        message = await git.text("log", "-1", "--no-show-signature", "--format=%B")
+        swapped = await git.attempt(
+            "commit-tree",
+            "--gpg-sign" if signs else "--no-gpg-sign",
+            *("-p", "HEAD^2", "-p", "HEAD^1", "-m", message, "HEAD^{tree}"),
+        )
+        if swapped.status:
+            raise FolderError(f"Nothing was merged: {swapped.complaint}")
+        await git.run("reset", "--soft", swapped.stdout.decode().strip())
+
+    async def roll_back(self) -> bool:
+        """False if there is nothing to roll back, because it got to its end."""
+        if not self.folder.is_dir():
+            return True
+        checkout = await Checkout.containing(self.folder)
+        head, *parents = (await checkout.git.text("rev-list", "--parents", "-1", "HEAD")).split()
+        if self.message is None and await checkout.commit_of("MERGE_HEAD"):
+            return False
+        if head != self.head and parents != [self.head, self.tip]:
+            return parents != [self.tip, self.head]
+        await checkout.git.run("merge", "--quit")
+        await checkout.git.run("update-ref", "HEAD", self.head, head)
+        # Conflict markers spell out the name by which the other side was given.
+        moved = await checkout.tip_of(self.base) != self.tip
+        tree, _ = await merged_tree(
+            checkout, "HEAD", self.tip if moved else f"refs/heads/{self.base}"
+        )
+        await roll_back_files(checkout, self.head, tree)
+        return True
+
+
+@dataclass(frozen=True)
+class FastForward:
+    """The base branch's move to a commit that contains it."""
+
+    project: Path
+    base: str
+    old: str
+    new: str
+    folder: Path | None
+    """Where the base is checked out."""
+
+    @classmethod
+    async def plan(
+        cls, project: Checkout, base: str, old: str, new: str, folder: Path | None
+    ) -> Self:
+        """A rollback relies on the files having been clean, and hooks have had time to run."""
+        if folder:
+            await _require_room(folder, await _changes(project, old, new))
+        return cls(project.root, base, old, new, folder)
+
+    async def run(self, *, attached: bool) -> None:
+        if self.folder:
+            careful = ("--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore")
+            git = Git.as_user(self.folder, attached=attached)
+            await git.run("merge", "--quiet", *careful, self.new)
+        else:
+            # Unlike update-ref, fetch only fast-forwards, and refuses a branch in mid-rebase.
+            alone = ("--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
+            move = f"{self.new}:refs/heads/{self.base}"
+            await Git.as_user(self.project).run("fetch", "--quiet", *alone, ".", move)
+
+    async def roll_back(self) -> bool:
+        """False if there is nothing to roll back, because the branch has moved."""
+        if not self.project.is_dir():
+            return True
+        project = await Checkout.containing(self.project)
+        if (tip := await project.tip_of(self.base)) and await is_ancestor(project, self.new, tip):
+            return False
+        if self.folder and self.folder.is_dir():
+            checkout = await Checkout.containing(self.folder)
+            if await checkout.commit_of("HEAD") == self.old:
+                await roll_back_files(checkout, self.old, self.new)
+        return True
+
+
+async def _require_room(folder: Path, changes: Sequence[Change]) -> None:
+    if files := await _in_the_way(folder, changes):
+        raise FolderError(_would_overwrite(files, folder))
+
+
+def _would_overwrite(files: Sequence[str], folder: Path | None) -> str:
+    return (
+        f"Nothing was merged: it would overwrite your work on {some_of(files)} "
+        f"in {folder}. Commit, stash or move it first."
+    )
+
+
+async def _changes(checkout: Checkout, old: str, new: str) -> list[Change]:
+    return parse_changes(
+        await checkout.git.run("diff-tree", "-r", "-z", "-M", "--raw", "--numstat", old, new)
+    )
+
+
+async def base_of(project: Checkout, worktree: Worktree) -> tuple[str, str]:
+    """The branch to merge into, and its tip."""
+    base = worktree.base or await project.branch()
+    if not base:
+        raise FolderError(f"There is no branch to merge into. Check one out in {project.root}.")
+    if tip := await project.tip_of(base):
+        return base, tip
+    raise FolderError(
+        f"The base branch {base} no longer exists. "
+        f"Create it again, or merge {worktree.branch} with git."
+    )
+
+
+async def is_ancestor(checkout: Checkout, older: str, newer: str) -> bool:
+    return await checkout.git.succeeds("merge-base", "--is-ancestor", older, newer)
+
+
+async def _in_the_way(folder: Path, changes: Sequence[Change]) -> list[str]:
+    dirty = set(await (await Checkout.containing(folder)).uncommitted())
+    touched = {path for change in changes for path in change.paths}
+    added = (change.path for change in changes if change.kind in ("added", "renamed"))
+    return sorted(touched & dirty | {path for path in added if os.path.isfile(folder / path)})

@@ -1,0 +1,95 @@
+"""Questions about the user's repository. Nothing here writes to it."""
+
+import asyncio
+import os
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+from typing import Self
+
+from peon_tui.git.command import Git
+from peon_tui.git.errors import FolderError, NotARepository
+
+GITLINK = "160000"
+"""The mode under which git records a submodule."""
+
+
+@dataclass(frozen=True)
+class Checkout:
+    """One working tree: a repository's main checkout, or one of its worktrees."""
+
+    root: Path
+    git_dir: Path
+    common_dir: Path  # the same for all the checkouts of a repository
+
+    @classmethod
+    async def containing(cls, folder: Path) -> Self:
+        git = Git.as_user(folder).with_env(LC_ALL="C")
+        # One question a call, since a path may hold the newline that would separate the answers.
+        answers = await asyncio.gather(
+            *(
+                git.attempt("rev-parse", "--path-format=absolute", question)
+                for question in ("--show-toplevel", "--git-dir", "--git-common-dir")
+            )
+        )
+        if b"not a git repository" in answers[0].stderr:
+            raise NotARepository(f"{folder} is not in a git repository.")
+        if answers[0].status:
+            raise FolderError(f"git cannot use {folder}: {answers[0].complaint}")
+        return cls(*(Path(os.fsdecode(answer.stdout[:-1])) for answer in answers))
+
+    @property
+    def git(self) -> Git:
+        return Git.as_user(self.root)
+
+    async def commit_of(self, revision: str) -> str | None:
+        git = Git.inert(self.root)
+        return await git.lookup("rev-parse", "--verify", "--quiet", f"{revision}^{{commit}}")
+
+    async def tip_of(self, branch: str) -> str | None:
+        return await self.commit_of(f"refs/heads/{branch}")
+
+    async def branch(self) -> str | None:
+        """The branch that is checked out, or None when HEAD is detached."""
+        ref = await self.git.lookup("symbolic-ref", "--quiet", "HEAD")
+        return ref and ref.removeprefix("refs/heads/")
+
+    async def uncommitted(self) -> list[str]:
+        """The paths with staged, unstaged or untracked work."""
+        entries = await self.git.names(
+            "status",
+            "--porcelain",
+            "--no-renames",
+            "--untracked-files=all",
+            "--ignore-submodules=none",
+        )
+        return sorted({entry[len("XY ") :] for entry in entries})
+
+    async def commits(self, *revisions: str) -> list[str]:
+        """The short id and subject of each commit in a range, newest first."""
+        return await self.git.names(
+            "log", "--no-show-signature", "--format=%h %s", *revisions, "--"
+        )
+
+    async def folder_with(self, branch: str) -> Path | None:
+        """Where `branch` is checked out, if anywhere."""
+        # Asked first because git misreports the folder of a submodule or a separate git directory.
+        if await self.branch() == branch:
+            return self.root
+        found = await self.git.lookup(
+            "for-each-ref", "--format=%(worktreepath)", f"refs/heads/{branch}"
+        )
+        return Path(found) if found else None
+
+
+async def ignored_in(git: Git) -> list[str]:
+    """The ignored files that exist. A wholly ignored folder is one name, ending in a slash."""
+    names = await git.names(
+        "ls-files", "--others", "--ignored", "--exclude-standard", "--directory"
+    )
+    # Git also lists, ahead of them, a folder that merely holds nothing but ignored files so far.
+    return [
+        name
+        for name, following in pairwise([*names, ""])
+        if not (name.endswith("/") and following.startswith(name))
+    ]

@@ -1,0 +1,57 @@
+"""Makes the user's git hooks run in a worktree.
+
+A relative `core.hooksPath` names another folder in each checkout. A worktree's lacks the hooks that
+are not committed, and git then runs none without a word.
+"""
+
+import asyncio
+import os
+from pathlib import Path
+
+from peon_tui.git.command import Git
+from peon_tui.git.errors import file_errors
+from peon_tui.git.repository import Checkout
+from peon_tui.git.worktrees.copied_files import literal_pattern
+
+_SETTINGS = "peon-hooks.config"
+
+
+async def ignored_hook_files(source: Checkout) -> list[str]:
+    """Those in the checkout's hooks folder. With copies, the agent's own commits run the hooks."""
+    if not (folder := await _relative_folder(source)):
+        return []
+    if source.root not in (source.root / folder).resolve().parents:
+        return []
+    ignored = ("--others", "--ignored", "--exclude-standard")
+    return await source.git.names("ls-files", *ignored, "--", f":(literal){folder}")
+
+
+async def choose_hooks(source: Checkout, worktree: Checkout) -> None:
+    """Have `git_with_hooks` use the source's hooks folder, if the worktree's lacks any of it."""
+    folder, settings = await _relative_folder(source), worktree.git_dir / _SETTINGS
+    with file_errors():
+        settings.unlink(missing_ok=True)
+        if not folder:
+            return
+        if await asyncio.to_thread(_lacks, worktree.root / folder, hooks := source.root / folder):
+            await source.git.run("config", "--file", settings, "core.hooksPath", hooks)
+
+
+def git_with_hooks(worktree: Checkout, *, attached: bool) -> Git:
+    """Git for the commands that the user's hooks judge."""
+    git, settings = Git.as_user(worktree.root, attached=attached), worktree.git_dir / _SETTINGS
+    if not settings.exists():
+        return git
+    # A hook's programs inherit the setting, and must not apply it to other repositories.
+    only_here = f"includeIf.gitdir:{literal_pattern(str(worktree.git_dir))}.path"
+    return git.with_setting(only_here, str(settings))
+
+
+async def _relative_folder(source: Checkout) -> str | None:
+    folder = await source.git.lookup("config", "--type=path", "core.hooksPath")
+    return None if not folder or os.path.isabs(folder) else folder
+
+
+def _lacks(copy: Path, original: Path) -> bool:
+    files = (file for file in original.rglob("*") if file.is_file())
+    return any(not (copy / file.relative_to(original)).exists() for file in files)

@@ -1,0 +1,220 @@
+"""Makes a thread's worktree, and removes it when nothing would be lost."""
+
+import asyncio
+import itertools
+import os
+import re
+import shutil
+import tempfile
+import unicodedata
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from peon_tui.domain.state import Worktree
+from peon_tui.git.checkpoints.objects import folder_key
+from peon_tui.git.command import Git
+from peon_tui.git.errors import FolderError, file_errors, some_of
+from peon_tui.git.repository import Checkout
+from peon_tui.git.worktrees.copied_files import forget_excludes
+from peon_tui.git.worktrees.worktree_setup import (
+    edited_ignored_files,
+    protect_copies,
+    submodules_of,
+)
+
+_NAME_LENGTH = 32
+_FILLER = frozenset({"a", "an", "the", "please", "can", "could", "you"})
+
+
+def readable_name(title: str) -> str:
+    plain = "".join(c for c in unicodedata.normalize("NFKD", title) if not unicodedata.combining(c))
+    words = [word for word in re.findall(r"[a-z0-9]+", plain.lower()) if word not in _FILLER]
+    name = "-".join(words)
+    if len(name) > _NAME_LENGTH:
+        name = name[: _NAME_LENGTH + 1].rsplit("-", 1)[0][:_NAME_LENGTH]
+    return name or "thread"
+
+
+async def plan_worktree(
+    source: Checkout, home: Path, title: str, start: str | None = None
+) -> tuple[Worktree, str]:
+    """A free folder under `home` and a free branch, with the commit `start` or else HEAD's."""
+    commit = await source.commit_of(start or "HEAD")
+    if commit is None:
+        raise FolderError(
+            f"{source.root} has no commit for a worktree to start from. Commit something first."
+        )
+    refs = await source.git.text("for-each-ref", "--format=%(refname:strip=2)", "refs/heads")
+    branches, base = refs.lower().split(), await source.branch() or ""
+    if not base and not start and (source.root / ".jj").is_dir():
+        base = await _nearest_bookmark(source, refs.split())
+    # A branch named "peon" rules out every "peon/...".
+    prefix = "peon-" if "peon" in branches else "peon/"
+    parent = (
+        home.resolve() / f"{readable_name(source.root.name)}-{folder_key(source.common_dir)[:6]}"
+    )
+    name = readable_name(title)
+    name = next(
+        each
+        for each in itertools.chain([name], (f"{name}-{number}" for number in itertools.count(2)))
+        if not os.path.lexists(parent / each)
+        if not any(f"{branch}/".startswith(f"{prefix}{each}/") for branch in branches)
+    )
+    path, origin = str(parent / name), str(source.root)
+    return Worktree(path=path, branch=prefix + name, base=base, origin=origin), commit
+
+
+async def _nearest_bookmark(source: Checkout, branches: Sequence[str]) -> str:
+    """Jujutsu never checks a branch out, but git sees its bookmarks as branches."""
+
+    async def distance(name: str) -> tuple[int, bool, str]:
+        apart = await source.git.text("rev-list", "--count", f"HEAD...refs/heads/{name}", "--")
+        return int(apart), name not in ("main", "master", "trunk"), name
+
+    bookmarks = [name for name in branches if not name.startswith(("peon/", "peon-"))]
+    if not bookmarks:
+        raise FolderError(
+            f"{source.root} has no bookmark for a worktree to be merged into. "
+            "Make one with `jj bookmark create main -r @-`."
+        )
+    return min([await distance(name) for name in bookmarks])[-1]
+
+
+async def add_worktree(source: Checkout, worktree: Worktree, commit: str) -> None:
+    with file_errors():
+        Path(worktree.path).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    await source.git.run("branch", "--no-track", worktree.branch, commit)
+    # --force reuses the name of a worktree whose folder someone deleted by hand.
+    add = ("worktree", "add", "--quiet", "--force", worktree.path, worktree.branch)
+    if not (keys := source.git_dir / "git-crypt").is_dir():
+        await source.git.run(*add)
+        return
+    # git-crypt looks for its keys in each checkout's own git directory. They are copied, since
+    # `git-crypt lock` in the worktree would delete the user's through a link.
+    await source.git.run(*add, "--no-checkout")
+    git = Git.as_user(Path(worktree.path))
+    git_dir = Path(await git.text("rev-parse", "--absolute-git-dir"))
+    with file_errors():
+        await asyncio.to_thread(shutil.copytree, keys, git_dir / keys.name)
+    await git.run("reset", "--quiet", "--hard", "--no-recurse-submodules")
+    hook = ("post-checkout", "--", "0" * len(commit), commit, "1")
+    await git.run("hook", "run", "--ignore-missing", *hook)
+
+
+@dataclass(frozen=True)
+class WorktreeLosses:
+    """What exists only in a worktree, and would go with it. False if there is nothing."""
+
+    uncommitted: Sequence[str] = ()
+    commits: Sequence[str] = ()  # on no other branch, tag or remote
+    ignored: Sequence[str] = ()  # ignored files that were edited or made after the set-up
+    unknown: str = ""  # why git cannot tell
+
+    def __bool__(self) -> bool:
+        return bool(self.uncommitted or self.commits or self.ignored or self.unknown)
+
+    def __str__(self) -> str:
+        kinds = {
+            "uncommitted work": self.uncommitted,
+            "unmerged commits": self.commits,
+            "edited ignored files": self.ignored,
+        }
+        return " and ".join(f"{kind} ({some_of(names)})" for kind, names in kinds.items() if names)
+
+
+class WouldLoseWork(FolderError):
+    """Ask the user, and try again with `discard` if they agree."""
+
+    def __init__(self, worktree: Worktree, losses: WorktreeLosses) -> None:
+        text = f"The worktree {worktree.path} has {losses}, which would be lost."
+        if losses.unknown:
+            text = (
+                f"{losses.unknown} The worktree {worktree.path} may have unmerged work, which "
+                "would be lost. To keep it, point the thread at the project with /folder."
+            )
+        super().__init__(text)
+        self.losses = losses
+
+
+async def losses_in(project: Checkout, worktree: Worktree) -> WorktreeLosses:
+    own = ("--ignore-missing", f"refs/heads/{worktree.branch}")
+    elsewhere = ("--not", f"--exclude={worktree.branch}", "--branches", "--remotes", "--tags")
+    if not Path(worktree.path).exists():
+        return WorktreeLosses(commits=await project.commits(*own, *elsewhere))
+    checkout = await Checkout.containing(Path(worktree.path))
+    await protect_copies(project, checkout)
+    uncommitted, overlooked, commits, in_submodules, ignored = await asyncio.gather(
+        checkout.uncommitted(),
+        _overlooked_edits(checkout),
+        checkout.commits(*own, "HEAD", *elsewhere),
+        _submodule_commits(project.root, checkout.root),
+        edited_ignored_files(project, checkout),
+    )
+    return WorktreeLosses(uncommitted + overlooked, commits + in_submodules, ignored)
+
+
+async def _overlooked_edits(checkout: Checkout) -> list[str]:
+    """`git status` says nothing of files that are marked assume-unchanged or skip-worktree."""
+    entries = await checkout.git.names("ls-files", "-v")
+    marked = [entry[2:] for entry in entries if entry[0] in "hsS"]
+    present = await asyncio.to_thread(lambda: [p for p in marked if (checkout.root / p).is_file()])
+    if not present:
+        return []
+    with tempfile.TemporaryDirectory() as scratch:
+        unmarked = checkout.git.with_env(GIT_INDEX_FILE=Path(scratch, "index"))
+        await unmarked.run("read-tree", "HEAD")
+        return sorted(set(present) & set(await unmarked.names("ls-files", "--modified")))
+
+
+async def _submodule_commits(project: Path, worktree: Path) -> list[str]:
+    """A worktree has its own clones of submodules, so their commits are not merged with it."""
+    commits = []
+    for path in await submodules_of(worktree):
+        if (worktree / path / ".git").exists():
+            clone = await Checkout.containing(worktree / path)
+            original = (
+                await Checkout.containing(project / path) if (project / path).is_dir() else None
+            )
+            for commit in await clone.commits("--all", "--not", "--remotes"):
+                if not (original and await original.commit_of(commit.split()[0])):
+                    commits.append(f"{path}: {commit}")
+            commits += await _submodule_commits(project / path, worktree / path)
+    return commits
+
+
+def record_of(project: Checkout, path: Path) -> Path | None:
+    """The folder in which git keeps a worktree's HEAD and index.
+
+    A relative link keeps only its last parts, which name the repository and the worktree.
+    """
+    for link in (project.common_dir / "worktrees").glob("*/gitdir"):
+        with file_errors(), suppress(FileNotFoundError):
+            target = Path(os.fsdecode(link.read_bytes()).removesuffix("\n"))
+            if target.parts[-3:] == (path / ".git").parts[-3:]:
+                return link.parent
+    return None
+
+
+def require_unlocked(project: Checkout, worktree: Worktree) -> None:
+    if (record := record_of(project, Path(worktree.path))) and (record / "locked").exists():
+        raise FolderError(
+            f"The worktree {worktree.path} is locked. Unlock it with `git worktree unlock` first."
+        )
+
+
+async def unregister_worktree(project: Checkout, worktree: Worktree) -> None:
+    """Drop git's record of a worktree whose folder has gone, and its branch. Repeatable."""
+    if record := record_of(project, Path(worktree.path)):
+        await forget_excludes(project, record)
+        # `git worktree remove` cannot finish what it began. Until this link goes, a repeat can.
+        with file_errors():
+            await asyncio.to_thread(shutil.rmtree, record / "modules", ignore_errors=True)
+            for child in sorted(record.iterdir(), key=lambda child: child.name == "gitdir"):
+                (shutil.rmtree if child.is_dir() else os.unlink)(child)
+            record.rmdir()
+        with suppress(OSError):
+            record.parent.rmdir()
+    if await project.tip_of(worktree.branch) and not await project.folder_with(worktree.branch):
+        await project.git.run("branch", "--delete", "--force", worktree.branch)

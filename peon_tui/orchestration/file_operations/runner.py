@@ -1,0 +1,324 @@
+"""Holds checkouts, runs operations in them, and finishes those that a crash left halfway."""
+
+import asyncio
+import contextlib
+import logging
+import os
+import time
+from collections.abc import AsyncIterator, Callable, Collection, Coroutine, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from peon_tui.domain.basics import AlreadyFinished, PeonError
+from peon_tui.domain.state import Thread
+from peon_tui.git.errors import FolderError, some_of
+from peon_tui.git.programs import started_in
+from peon_tui.git.worktrees.trash import delete_folder
+from peon_tui.orchestration.file_operations.journal import FileOperation, Journal, JournalRecord
+from peon_tui.orchestration.file_operations.locks import LockBusy, Locks, end_programs
+from peon_tui.orchestration.file_operations.steps import OperationStep
+from peon_tui.orchestration.file_operations.steps.base import OperationAbandoned, StepContext
+from peon_tui.orchestration.file_operations.steps.worktrees import RemoveWorktree
+from peon_tui.orchestration.folders import Folders
+from peon_tui.orchestration.listeners import Listeners
+from peon_tui.processes.watchdog import ProcessTree
+from peon_tui.store.attachments import Attachments
+
+log = logging.getLogger(__name__)
+
+SLOW_WAIT_SECONDS = 0.5
+UNREPORTED_SECONDS = 7 * 24 * 60 * 60
+
+
+@dataclass
+class CheckoutHold:
+    """While this lasts, turns and other operations wait for its threads and folders."""
+
+    names: frozenset[str]
+    family: ProcessTree
+    records: list[JournalRecord] = field(default_factory=list)
+    undeleted: list[str] = field(default_factory=list)
+    """Once the hold has ended, the folders that its operations could not delete."""
+
+
+class FileOperations:
+    def __init__(self, folders: Folders, attachments: Attachments, home: Path) -> None:
+        self._folders, self._attachments = folders, attachments
+        self._locks, self._journal = Locks(home / "holds"), Journal(home)
+        self._finishing: set[asyncio.Task[None]] = set()
+        self.waits: Listeners[[]] = Listeners()
+        """Hears that a hold has to wait for another, once that has lasted a while."""
+
+    @contextlib.asynccontextmanager
+    async def hold(
+        self, *names: str | Path, within: CheckoutHold | None = None
+    ) -> AsyncIterator[CheckoutHold]:
+        """Hold threads by their ids and checkouts by their roots, with nothing left halfway there.
+
+        A hold `within` another adds to it for a while.
+        """
+        wanted = frozenset(map(str, names)) - (within.names if within else frozenset())
+        while True:
+            async with self._locked(wanted, self._announcer(), within) as hold:
+                unfinished = self._unfinished(wanted)
+                if not unfinished:
+                    yield hold
+                    break
+            await self._resume(unfinished[0].operation, self._announcer())
+        for record in hold.records:
+            hold.undeleted += await self._empty_trash(record)
+        # Last of all: until its caller has the result, a repeated command must find the record.
+        for record in hold.records:
+            record.remove()
+
+    @contextlib.asynccontextmanager
+    async def hold_resting(
+        self, thread_id: str, action: str, *also: str | Path
+    ) -> AsyncIterator[tuple[CheckoutHold, Thread]]:
+        """Hold a thread and its checkout, and refuse while a turn runs there."""
+        while True:
+            root = await self._folders.root_of(await self._folders.thread(thread_id))
+            async with self.hold(thread_id, root, *also) as hold:
+                thread = await self._folders.thread(thread_id)
+                if await self._folders.root_of(thread) == root:
+                    await self._folders.require_rest(root, action)
+                    yield hold, thread
+                    return
+
+    async def run(
+        self,
+        hold: CheckoutHold,
+        command: str,
+        thread_id: str,
+        steps: Sequence[OperationStep],
+        turns: Sequence[int] = (),
+    ) -> None:
+        self._forget_unreported(thread_id)
+        trash = [step.trash for step in steps if isinstance(step, RemoveWorktree)]
+        operation = FileOperation(command, thread_id, sorted(hold.names), len(steps), turns, trash)
+        record = self._journal.begin(operation, steps)
+        context = self._context(record)
+        if (first := steps[0]).rolls_back:
+            try:
+                await first.apply(context)
+            except BaseException:
+                await self._uninterrupted(self._roll_back(record, first, hold))
+                raise
+            record.advance()
+        try:
+            await self._uninterrupted(self._complete(record, steps, context))
+        except OperationAbandoned:
+            raise
+        except PeonError as error:
+            raise FolderError(
+                f"The {command} stopped halfway. {_sentence(error)} "
+                "Mend that and ask again: peon will finish it."
+            ) from error
+        hold.records.append(record)
+
+    async def finish_repeated(self, command: str, thread_id: str, turn: int | None = None) -> None:
+        """If this command was interrupted before, finish that and raise `AlreadyFinished`.
+
+        `thread_id` may be the start of an id, whose thread the operation has deleted.
+        """
+
+        def earlier() -> list[JournalRecord]:
+            return [
+                record
+                for record in self._journal.records()
+                if record.operation.command == command
+                if thread_id and record.operation.thread_id.startswith(thread_id)
+                if turn is None or turn in record.operation.turns
+            ]
+
+        for record in earlier():
+            await self._resume(record.operation, self._announcer())
+        for record in earlier():
+            if record.finished:
+                await self._empty_trash(record)
+                text = f"An earlier {command} was interrupted. It is finished now."
+                news = AlreadyFinished(" ".join([text, *record.warnings()]))
+                record.remove()
+                raise news
+
+    async def recover(self) -> None:
+        """Finish whatever dead processes left. What fails is said when its folder is touched."""
+        try:
+            records = self._journal.records()
+        except PeonError:
+            log.exception("The journal could not be read")
+            return
+        for record in records:
+            try:
+                if not record.finished:
+                    await self._resume(record.operation, None)
+                    continue
+                self._empty_trash_meanwhile(record)
+                if record.operation.began < time.time() - UNREPORTED_SECONDS:
+                    record.remove()
+            except LockBusy:
+                continue
+            except PeonError:
+                log.exception("An operation could not be finished")
+
+    async def is_clear_for(self, thread: Thread) -> bool:
+        """Whether nothing is changing the files in which this thread is about to work.
+
+        Its turn is already in the log, so an operation that comes later sees it and refuses.
+        """
+        names = await self._names_around(thread)
+        if clear := self._locks.are_free(names) and not self._unfinished(names):
+            self._forget_unreported(thread.id)
+        return clear
+
+    async def wait_for(self, thread: Thread) -> None:
+        async with self.hold(*await self._names_around(thread)):
+            pass
+
+    async def close(self) -> None:
+        if self._finishing:
+            await asyncio.wait(self._finishing)
+
+    @contextlib.asynccontextmanager
+    async def _locked(
+        self,
+        names: frozenset[str],
+        waiting: Callable[[], object] | None,
+        within: CheckoutHold | None,
+    ) -> AsyncIterator[CheckoutHold]:
+        family = within.family if within else ProcessTree()
+        try:
+            async with self._locks.holding(names, family, waiting):
+                # The holder before this one may have been another process.
+                await self._folders.engine.flush()
+                with started_in(family):
+                    try:
+                        yield CheckoutHold(
+                            names | (within.names if within else frozenset()), family
+                        )
+                    except asyncio.CancelledError:
+                        await end_programs(family.environment)
+                        raise
+        finally:
+            if not within:
+                family.let_go()
+
+    async def _names_around(self, thread: Thread) -> set[str]:
+        names = {thread.id, str(await self._folders.root_of(thread))}
+        # A folder that has been moved aside no longer leads to its checkout's root.
+        for record in self._journal.records():
+            if not record.finished:
+                names.update(filter(Path(thread.cwd).is_relative_to, record.operation.holds))
+        return names
+
+    def _unfinished(self, names: Collection[str]) -> list[JournalRecord]:
+        records = (record for record in self._journal.records() if not record.finished)
+        return [record for record in records if set(record.operation.holds).intersection(names)]
+
+    async def _resume(self, operation: FileOperation, waiting: Callable[[], object] | None) -> None:
+        """Its record stays, so that the user who repeats the command is told of it."""
+        async with self._locked(frozenset(operation.holds), waiting, None):
+            records = [r for r in self._unfinished(operation.holds) if r.operation == operation]
+            for record in records:
+                context = replace(self._context(record), interrupted=True)
+                try:
+                    await self._uninterrupted(self._complete(record, record.steps(), context))
+                except OperationAbandoned:
+                    return
+                except PeonError as error:
+                    raise FolderError(
+                        f"An earlier {operation.command} stopped halfway, and cannot be finished "
+                        f"yet. {_sentence(error)} Mend that and try again. To leave the files as "
+                        f"they are instead, delete {record.file}."
+                    ) from error
+        for record in records:
+            await self._empty_trash(record)
+
+    async def _complete(
+        self, record: JournalRecord, steps: Sequence[OperationStep], context: StepContext
+    ) -> None:
+        try:
+            for step in steps[record.done :]:
+                at_step = replace(context, key=f"{record.operation.id}.{record.done}")
+                await (step.recover(at_step) if step.rolls_back else step.apply(at_step))
+                record.advance()
+        except OperationAbandoned:
+            record.remove()
+            raise
+
+    async def _roll_back(
+        self, record: JournalRecord, step: OperationStep, hold: CheckoutHold
+    ) -> None:
+        """If this fails too, or the step turns out to be done, the next touch takes it up."""
+        await end_programs(hold.family.environment)
+        try:
+            await step.recover(self._context(record))
+        except OperationAbandoned:
+            record.remove()
+        except PeonError:
+            log.exception("A step could not be rolled back")
+
+    async def _uninterrupted(self, work: Coroutine[Any, Any, None]) -> None:
+        """A cancellation waits for it, since its threads would outlive the hold."""
+        self._finishing.add(task := asyncio.Task(work))
+        task.add_done_callback(self._finishing.discard)
+        cancellation = None
+        while not task.done():
+            try:
+                await asyncio.wait([task])
+            except asyncio.CancelledError as error:
+                cancellation = error
+        if cancellation:
+            raise cancellation from (None if task.cancelled() else task.exception())
+        task.result()
+
+    async def _empty_trash(self, record: JournalRecord) -> list[str]:
+        operation, left = record.operation, []
+        for folder in operation.trash:
+            left += await asyncio.to_thread(delete_folder, Path(folder))
+        if left:
+            context = replace(self._context(record), key=f"{operation.id}.trash")
+            await context.warn(operation.thread_id, undeleted_text(left))
+        return left
+
+    def _empty_trash_meanwhile(self, record: JournalRecord) -> None:
+        async def empty() -> None:
+            with contextlib.suppress(PeonError):
+                await self._empty_trash(record)
+
+        if any(map(os.path.exists, record.operation.trash)):
+            self._finishing.add(task := asyncio.Task(empty()))
+            task.add_done_callback(self._finishing.discard)
+
+    def _forget_unreported(self, thread_id: str) -> None:
+        """Once the thread has gone on, asking again means the next thing."""
+        for record in self._journal.records():
+            if record.finished and record.operation.thread_id == thread_id:
+                self._empty_trash_meanwhile(record)
+                record.remove()
+
+    def _context(self, record: JournalRecord) -> StepContext:
+        key, began = f"{record.operation.id}.0", record.operation.began
+        return StepContext(self._folders, self._attachments, key, began, record.warn)
+
+    def _announcer(self) -> Callable[[], None]:
+        due: float | None = time.monotonic() + SLOW_WAIT_SECONDS
+
+        def waiting() -> None:
+            nonlocal due
+            if due and time.monotonic() > due:
+                due = None
+                self.waits.notify()
+
+        return waiting
+
+
+def undeleted_text(folders: Sequence[str]) -> str:
+    if not folders:
+        return ""
+    return f"peon may not delete {some_of(folders)}. Remove that yourself, perhaps with sudo."
+
+
+def _sentence(error: Exception) -> str:
+    return f"{str(error).rstrip('.')}."

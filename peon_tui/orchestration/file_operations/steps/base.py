@@ -1,0 +1,59 @@
+"""What every step of an operation is given, and must do."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+from peon_tui.domain import commands as cmd
+from peon_tui.domain.basics import PeonError
+from peon_tui.domain.rules.decision import Rejected
+from peon_tui.orchestration.folders import Folders, notice_for
+from peon_tui.store.attachments import Attachments
+
+
+class OperationAbandoned(PeonError):
+    """The operation ends here, having left nothing halfway."""
+
+
+@dataclass(frozen=True)
+class StepContext:
+    folders: Folders
+    attachments: Attachments
+    key: str
+    """Names this step of this operation."""
+    began: float
+    keep_warning: Callable[[str], None]
+    interrupted: bool = False
+    """The operation is being resumed, so the files may have changed since it was planned."""
+
+    async def dispatch(self, *commands: cmd.Command, required: bool = False) -> None:
+        """In one transaction, and only once however often the step is repeated."""
+        engine = self.folders.engine
+        orders = [
+            engine.dispatch(command, command_id=f"{self.key}.{command.type}")
+            for command in commands
+        ]
+        for result in await asyncio.gather(*orders, return_exceptions=True):
+            if isinstance(result, Rejected):
+                if required:
+                    raise OperationAbandoned(str(result))
+            elif isinstance(result, BaseException):
+                raise result
+
+    async def warn(self, thread_id: str, text: str) -> None:
+        """Tell the thread, and also the user who repeats the command."""
+        self.keep_warning(text)
+        notice = notice_for(thread_id, text, "warning")
+        await replace(self, key=f"{self.key}.warning").dispatch(notice)
+
+
+class BaseStep:
+    rolls_back: ClassVar[bool] = False
+
+    async def apply(self, context: StepContext) -> None:
+        raise NotImplementedError
+
+    async def recover(self, context: StepContext) -> None:
+        """Return if `apply` got to its end. Else roll it back and raise `OperationAbandoned`."""
+        raise NotImplementedError

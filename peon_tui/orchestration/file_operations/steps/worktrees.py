@@ -1,0 +1,156 @@
+"""The steps that make, merge and remove a worktree."""
+
+import asyncio
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar, Literal
+
+from peon_tui.domain import commands as cmd
+from peon_tui.domain.state import Thread, Worktree
+from peon_tui.git.checkpoints.snapshots import Checkpoint
+from peon_tui.git.diff import inverse
+from peon_tui.git.errors import file_errors
+from peon_tui.git.landing import merging
+from peon_tui.git.repository import Checkout
+from peon_tui.git.restore import Conflict, plan_changes, write_files
+from peon_tui.git.worktrees.lifecycle import add_worktree, unregister_worktree
+from peon_tui.git.worktrees.trash import changed_since, delete_folder
+from peon_tui.git.worktrees.worktree_setup import clone_submodules
+from peon_tui.orchestration.file_operations.steps.base import (
+    BaseStep,
+    OperationAbandoned,
+    StepContext,
+)
+from peon_tui.orchestration.folders import notice_for
+
+
+@dataclass(frozen=True)
+class AddWorktree(BaseStep):
+    """Makes a worktree at `commit`, gives it `files`, and moves the thread there."""
+
+    rolls_back: ClassVar[bool] = True
+    thread_id: str
+    source: Path
+    worktree: Worktree
+    commit: str
+    files: Checkpoint | None
+    type: Literal["add worktree"] = "add worktree"
+
+    async def apply(self, context: StepContext) -> None:
+        checkpoints, root = context.folders.checkpoints, Path(self.worktree.path)
+        await add_worktree(await checkpoints.checkout(self.source), self.worktree, self.commit)
+        if self.files:
+            await clone_submodules(self.source, root)
+            objects = await checkpoints.objects(root)
+            delta = inverse(await checkpoints.since(self.files, root))
+            if (plan := await plan_changes(objects, root, [delta])).conflicts:
+                raise Conflict(plan.conflicts)
+            await write_files(objects, plan)
+        cwd = root / Path(self.worktree.origin).relative_to(self.source)
+        with file_errors():
+            cwd.mkdir(parents=True, exist_ok=True)
+        move = cmd.MoveThread(thread_id=self.thread_id, cwd=str(cwd), worktree=self.worktree)
+        await context.dispatch(move, required=True)
+
+    async def recover(self, context: StepContext) -> None:
+        await context.folders.engine.flush()
+        thread = await context.folders.engine.thread(self.thread_id)
+        if thread and thread.worktree == self.worktree:
+            return
+        source = await Checkout.containing(self.source) if self.source.is_dir() else None
+        if source and await source.tip_of(self.worktree.branch) not in (None, self.commit):
+            raise OperationAbandoned(
+                f"The worktree was not made, and {self.worktree.branch} is in use."
+            )
+        await asyncio.to_thread(delete_folder, Path(self.worktree.path))
+        if source:
+            await unregister_worktree(source, self.worktree)
+            await context.folders.checkpoints.forget_folder(self.source, Path(self.worktree.path))
+        raise OperationAbandoned("The worktree was not made.")
+
+
+@dataclass(frozen=True)
+class RemoveWorktree(BaseStep):
+    """Moves a worktree aside in one step, drops its branch, and sends its threads home."""
+
+    thread_id: str
+    worktree: Worktree
+    project: Path | None
+    """The checkout that knows of it, unless that has gone."""
+    home: str
+    trash: str
+    required: bool = True
+    """If the worktree has to stay, the operation is abandoned. Otherwise its thread is told."""
+    type: Literal["remove worktree"] = "remove worktree"
+
+    async def apply(self, context: StepContext) -> None:
+        if reason := await self._move_aside(context):
+            text = f"The worktree {self.worktree.path} was not removed: {reason}."
+            if context.interrupted or not self.required:
+                await context.warn(self.thread_id, text)
+            if self.required:
+                raise OperationAbandoned(text)
+            return
+        if self.project and self.project.is_dir():
+            await unregister_worktree(await Checkout.containing(self.project), self.worktree)
+            await context.folders.checkpoints.forget_folder(self.project, Path(self.worktree.path))
+        if owner := await context.folders.engine.thread(self.thread_id):
+            guests = await context.folders.guests_in(self.worktree, owner)
+            threads = {each.id: each for each in (owner, *guests)}.values()
+            await context.dispatch(*(c for each in threads for c in self._send_home(each)))
+
+    async def _move_aside(self, context: StepContext) -> str:
+        """Returns why it has to stay, if it does."""
+        folder = Path(self.worktree.path)
+        if not folder.exists():
+            return ""
+        if context.interrupted and await asyncio.to_thread(changed_since, folder, context.began):
+            return "its files have changed since the removal was interrupted"
+        try:
+            folder.rename(self.trash)
+        except OSError as error:
+            return f"it could not be moved ({error.strerror})"
+        return ""
+
+    def _send_home(self, thread: Thread) -> list[cmd.Command]:
+        if thread.id != self.thread_id and (own := thread.worktree):
+            base = self.worktree.base if own.base == self.worktree.branch else own.base
+            own = own.but(origin=self.home, base=base)
+            return [cmd.MoveThread(thread_id=thread.id, cwd=thread.cwd, worktree=own)]
+        text = f"The worktree has been removed. This thread now works in {self.home}."
+        move = cmd.MoveThread(thread_id=thread.id, cwd=self.home, worktree=None)
+        return [move, notice_for(thread.id, text, for_agent=True)]
+
+
+@dataclass(frozen=True)
+class MergeBase(BaseStep):
+    """Merges the base into a worktree whose work is all committed."""
+
+    rolls_back: ClassVar[bool] = True
+    merge: merging.BaseMerge
+    attached: bool
+    type: Literal["merge base"] = "merge base"
+
+    async def apply(self, context: StepContext) -> None:
+        await self.merge.run(attached=self.attached)
+
+    async def recover(self, context: StepContext) -> None:
+        if await self.merge.roll_back():
+            raise OperationAbandoned("Nothing was merged.")
+
+
+@dataclass(frozen=True)
+class AdvanceBase(BaseStep):
+    """Fast-forwards the base branch, and the files where it is checked out."""
+
+    rolls_back: ClassVar[bool] = True
+    advance: merging.FastForward
+    attached: bool
+    type: Literal["advance base"] = "advance base"
+
+    async def apply(self, context: StepContext) -> None:
+        await self.advance.run(attached=self.attached)
+
+    async def recover(self, context: StepContext) -> None:
+        if await self.advance.roll_back():
+            raise OperationAbandoned("Nothing was merged.")

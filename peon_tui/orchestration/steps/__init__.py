@@ -1,0 +1,1 @@
+"""The work that comes before and after every turn. Each step is a `TurnStep`."""

@@ -1,0 +1,263 @@
+"""One agent process: its conversation, and the events that wait to be streamed."""
+
+import asyncio
+import logging
+import os
+import signal
+from collections import deque
+from collections.abc import AsyncIterator, Coroutine
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from peon_tui.domain import provider_events as pe
+from peon_tui.domain.agents import AgentProfile
+from peon_tui.domain.basics import Mode
+from peon_tui.domain.messages import Prompt, ToolCall
+from peon_tui.domain.requests import Approval
+from peon_tui.processes.child import ChildProcess
+from peon_tui.processes.tasks import Tasks
+from peon_tui.providers import json_lines
+from peon_tui.providers.adapter import AdapterListener, AgentError, SessionConfig
+from peon_tui.providers.conversation import Conversation, ProcessLink
+from peon_tui.providers.presets import Agent
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+MAX_WAITING_EVENTS = 1000
+STDERR_LINES_SHOWN = 12
+_SETTINGS = (".", "opencode.json")
+
+
+class AgentProcess:
+    def __init__(
+        self,
+        agent: Agent,
+        protocol: type[Conversation],
+        config: SessionConfig,
+        listener: AdapterListener,
+    ) -> None:
+        self._agent, self._config, self._listener = agent, config, listener
+        self._session, self._mode = _identity(config), config.mode
+        self._modes = protocol.capabilities.modes
+        self._frames = json_lines.FrameReader()
+        self._child = ChildProcess(self._read)
+        self._calls = Tasks()
+        self._events: deque[pe.ProviderEvent] = deque()
+        self._changed = asyncio.Event()
+        self.is_open = False
+        self._in_turn = False
+        self._streaming = False
+        self._interrupted = False
+        self._unprompted_turns = 0
+        self.failure: Exception | None = None
+        """Why it is of no more use. The adapter then disposes of it."""
+        self.failed = asyncio.Event()
+
+        def send(frame: dict[str, Any]) -> None:
+            self._child.write(json_lines.encode(frame))
+
+        link = ProcessLink(agent, send, self._emit, self._described, self._calls.spawn)
+        self.conversation = protocol(link, config)
+        self._opening = self._calls.spawn(self._open())
+
+    def fits(self, config: SessionConfig) -> bool:
+        """Whether it can serve this turn, or the thread has since been moved or rewound."""
+        same_place = _place(config) == _place(self._config)
+        return self.failure is None and same_place and _identity(config) == self._session
+
+    async def opened(self) -> None:
+        await asyncio.wait([self._opening])
+        if self.failure:
+            raise self.failure
+
+    async def stream(self, config: SessionConfig) -> AsyncIterator[pe.ProviderEvent]:
+        self._streaming, self._interrupted, self._mode = True, False, config.mode
+        try:
+            while not (self.is_open or self._interrupted):
+                await self._change()
+            if config.prompt is None:
+                turns = min(1, self._unprompted_turns)
+                self._unprompted_turns -= turns
+            else:
+                # Work that the agent began just before the prompt becomes part of its turn.
+                while self._unprompted_turns:
+                    self._unprompted_turns -= 1
+                    while not _ends_turn(event := await self._next_event()):
+                        yield event
+                if turns := int(not self._interrupted):
+                    self._in_turn = True
+                    self._calls.spawn(self._prompt(config, config.prompt))
+            while turns:
+                yield (event := await self._next_event())
+                turns -= _ends_turn(event)
+        finally:
+            self._streaming = False
+        self._announce_unprompted_turn()
+
+    async def interrupt(self) -> None:
+        self._interrupted = True
+        self._changed.set()
+        if self._in_turn:
+            await self.call(self.conversation.interrupt())
+
+    async def set_mode(self, mode: Mode) -> None:
+        """An agent that is still starting gets the mode with its prompt."""
+        self._mode = mode
+        await self.call(self.conversation.set_mode(mode))
+
+    async def call(self, work: Coroutine[Any, Any, T]) -> T | None:
+        """Run a method of the open conversation. None if the agent is not there to finish it."""
+        if self.failure or not self.is_open:
+            work.close()
+            return None
+        await asyncio.wait([task := self._calls.spawn(work)])
+        return None if task.cancelled() else task.result()
+
+    @property
+    def is_working(self) -> bool:
+        return self._in_turn
+
+    async def end(self, *, gently: bool) -> None:
+        """An agent that is in a turn or not yet open has nothing to finish, so it is killed."""
+        gently = gently and self.is_open and not self._in_turn
+        self._fail(AgentError(f"{self._agent.name} was stopped."))
+        await self._calls.finish()
+        await (self._child.stop() if gently else self._child.kill())
+
+    async def _open(self) -> None:
+        agent, config, conversation = self._agent, self._config, self.conversation
+        try:
+            if not (config.wrapper or agent.path):
+                raise AgentError(agent.missing)
+            command = [*agent.command_line(config.wrapper), *conversation.arguments()]
+            env = {**conversation.environment(), **os.environ, **agent.env}
+            try:
+                await self._child.start(command, config.cwd, env)
+            except OSError as error:
+                raise AgentError(f"Could not run `{command[0]}`: {error.strerror}.") from error
+            self._child.ended.add_done_callback(self._exited)
+            await conversation.open()
+            self.is_open = True
+            self._changed.set()
+        except Exception as error:
+            self._fail(error)
+
+    async def _prompt(self, config: SessionConfig, prompt: Prompt) -> None:
+        try:
+            if self._mode not in self._modes:
+                raise AgentError(
+                    f"{self._agent.name} has no {self._mode} mode with the settings that you or an "
+                    "administrator have given it. Choose another mode."
+                )
+            await self.conversation.prompt(replace(config, mode=self._mode), prompt)
+        except AgentError as error:
+            self._emit(pe.Error(message=str(error), kind=error.kind))
+        except Exception as error:
+            self._fail(error)
+
+    def _read(self, data: bytes) -> None:
+        if self.failure:
+            return
+        try:
+            for frame in self._frames.feed(data):
+                try:
+                    self.conversation.receive(frame)
+                except Exception:
+                    log.exception("Skipped a frame from %s", self._agent.name)
+        except AgentError as error:
+            self._fail(error)
+        if len(self._events) > MAX_WAITING_EVENTS:
+            self._child.pause()
+
+    def _described(self, profile: AgentProfile) -> None:
+        self._modes = profile.capabilities.modes
+        self._listener.described(self._config, profile)
+
+    def _emit(self, event: pe.ProviderEvent) -> None:
+        match event:
+            case pe.Woke():
+                if not self._in_turn:
+                    self._in_turn = True
+                    self._unprompted_turns += 1
+                    self._announce_unprompted_turn()
+            case pe.BackgroundChanged() | pe.TitleSuggested() | pe.ModeChanged():
+                self._listener.reported(self._config.thread_id, event)
+            case _ if self._in_turn or isinstance(event, pe.Notice | pe.UsageReported):
+                self._events.append(self._noted(event))
+                self._changed.set()
+
+    def _noted(self, event: pe.ProviderEvent) -> pe.ProviderEvent:
+        match event:
+            case pe.TurnComplete() | pe.Error():
+                self._in_turn = False
+            case pe.SessionReached(session_id=session_id):
+                self._session = (session_id, None)
+            case pe.AwaitingApproval(request=Approval(call=call) as approval):
+                routine = is_routine_edit(call, self._config.cwd)
+                # The mode can change in the middle of a turn, to one that the agent does not offer.
+                by_rule = approval.by_rule or not (routine or "full" in self._modes)
+                return event.but(request=approval.but(routine_edit=routine, by_rule=by_rule))
+        return event
+
+    def _announce_unprompted_turn(self) -> None:
+        """Only between streams, so that it cannot overtake the end of the turn before."""
+        if self._unprompted_turns and not self._streaming:
+            self._listener.reported(self._config.thread_id, pe.Woke())
+
+    async def _next_event(self) -> pe.ProviderEvent:
+        while not self._events:
+            self._child.resume()
+            await self._change()
+        return self._events.popleft()
+
+    async def _change(self) -> None:
+        if self.failure:
+            raise self.failure
+        self._changed.clear()
+        await self._changed.wait()
+
+    def _exited(self, ended: asyncio.Future[int]) -> None:
+        status, stderr = ended.result(), self._child.stderr
+        how = f"exited with status {status}"
+        if status < 0:
+            how = f"was ended by signal {-status} ({signal.strsignal(-status)})"
+        last_words = stderr.strip().splitlines()[-STDERR_LINES_SHOWN:]
+        plain = AgentError("\n".join([f"{self._agent.name} {how}.", *last_words]))
+        self._fail(self.conversation.explain_exit(stderr) or plain)
+
+    def _fail(self, error: Exception) -> None:
+        if self.failure is None:
+            self.failure = error
+            self.failed.set()
+            self._changed.set()
+            self._calls.abandon()
+            self._child.resume()
+
+
+def is_routine_edit(call: ToolCall, cwd: str) -> bool:
+    """Hidden files and agents' own settings are not: like `.git/hooks`, they can run commands."""
+    folder = Path(os.path.realpath(cwd))
+
+    def ordinary(path: str) -> bool:
+        real = Path(os.path.realpath(folder / path))
+        return real.is_relative_to(folder) and not any(
+            part.lower().startswith(_SETTINGS) for part in real.relative_to(folder).parts
+        )
+
+    paths = [*call.paths, *(diff.path for diff in call.diffs)]
+    return call.kind == "edit" and bool(paths) and all(map(ordinary, paths))
+
+
+def _place(config: SessionConfig) -> tuple[object, ...]:
+    return config.cwd, config.wrapper, config.transcript
+
+
+def _identity(config: SessionConfig) -> tuple[str, str | None] | None:
+    session = config.session
+    return (session.id, session.anchor if session.fork else None) if session else None
+
+
+def _ends_turn(event: pe.ProviderEvent) -> bool:
+    return isinstance(event, pe.TurnComplete | pe.Error)

@@ -1,0 +1,1 @@
+"""Turns Claude Code's frames into provider events. No I/O happens here."""

@@ -1,0 +1,177 @@
+"""Claude Code's frames as provider events. No I/O. Frames that it does not know give none."""
+
+import time
+from collections.abc import Iterator
+
+from peon_tui.domain import provider_events as pe
+from peon_tui.providers.claude import failures
+from peon_tui.providers.claude.translation.messages import (
+    COMPACTED,
+    MessageTranslator,
+    command_output,
+)
+from peon_tui.providers.claude.translation.tools import blocks_of, text_of
+from peon_tui.providers.claude.translation.usage import ClaudeUsageMeter
+from peon_tui.providers.conversation import Frame
+
+Events = Iterator[pe.ProviderEvent]
+
+
+class ClaudeTranslator:
+    def __init__(self, cwd: str, anchor: str = "") -> None:
+        self.messages = MessageTranslator(cwd)
+        self._meter = ClaudeUsageMeter()
+        self._session_id = ""
+        self._anchor = anchor
+        self._streaming_id = self._streamed_id = ""
+        self._api_error = ""
+        self._reset_time: float | None = None
+        self._background: set[str] = set()
+        self._running: tuple[str, ...] = ()
+        self._scheduled: tuple[str, ...] = ()
+        self._told: set[pe.Notice] = set()
+
+    def translate(self, frame: Frame) -> Events:
+        match frame:
+            case {"type": "stream_event", "event": event} if not frame.get("parent_tool_use_id"):
+                yield from self._stream_event(event)
+            case {"type": "assistant", "parent_tool_use_id": str(parent), "message": message}:
+                yield from self.messages.assistant(message["content"], parent)
+            case {"type": "assistant", "message": message}:
+                yield from self._assistant(frame, message)
+                yield from self._reach(frame)
+            case {"type": "user", "message": message}:
+                yield from self.messages.results(message["content"], frame.get("tool_use_result"))
+                if not frame.get("parent_tool_use_id"):
+                    yield from self._reach(frame)
+            case {"type": "result"}:
+                if frame.get("terminal_reason") == "completed" and frame.get("is_error"):
+                    yield pe.Notice(text=failures.error_text(frame), level="warning")
+                yield self._meter.report(frame)
+                yield from self._follow_schedule()
+            case {"type": "system"}:
+                yield from self._system(frame)
+            case {"type": "rate_limit_event", "rate_limit_info": limit}:
+                resets = limit.get("resetsAt") if limit["status"] == "rejected" else None
+                self._reset_time = float(resets) if resets else None
+                if limit["status"] == "allowed_warning":
+                    yield from self._once(failures.limit_warning(limit))
+            case {"type": "conversation_reset"}:
+                self._anchor = ""
+                self._meter.restart()
+                yield pe.Notice(text="The agent's context was cleared.")
+                yield pe.UsageReported(context=self._meter.context())
+                yield self.messages.todos.clear()
+
+    def failure(self, result: Frame) -> pe.Error | None:
+        cause, self._api_error = self._api_error, ""
+        return failures.failure(result, cause, self._reset_time)
+
+    def session(self) -> Events:
+        if self._session_id:
+            yield pe.SessionReached(session_id=self._session_id, anchor=self._anchor)
+
+    def _reach(self, message: Frame) -> Events:
+        """Every message moves the anchor, because an interrupt can make any the turn's last."""
+        self._anchor = str(message["uuid"])
+        return self.session()
+
+    def _follow_schedule(self) -> Events:
+        """Counted as background work, so that the idle agent is not retired before its time."""
+        schedule = self.messages.schedule
+        schedule.drop_past(time.time())
+        if schedule.names != self._scheduled:
+            self._scheduled = schedule.names
+            yield pe.BackgroundChanged(tasks=self._running + self._scheduled)
+
+    def _stream_event(self, event: Frame) -> Events:
+        match event:
+            case {"type": "content_block_delta", "delta": {"type": "text_delta", "text": text}}:
+                self._streamed_id = self._streaming_id
+                yield pe.TextDelta(text=text)
+            case {"type": "content_block_delta", "delta": {"thinking": text}}:
+                self._streamed_id = self._streaming_id
+                yield pe.ThinkingDelta(text=text)
+            case {"type": "content_block_start", "content_block": block}:
+                yield pe.MessageBreak()
+                if block.get("name") in ("Write", "Edit"):
+                    yield pe.Activity(text="Preparing an edit")
+            case {"type": "message_start", "message": message}:
+                self._streaming_id = message["id"]
+                self._meter.restart()
+                self._meter.count(message["usage"])
+            case {"type": "message_delta", "usage": usage}:
+                self._meter.count(usage)
+                if context := self._meter.context():
+                    yield pe.UsageReported(context=context)
+
+    def _assistant(self, frame: Frame, message: Frame) -> Events:
+        if frame.get("is_api_error_message"):
+            # The result that follows repeats the text.
+            self._api_error = str(frame.get("error"))
+        elif frame.get("local_command_source"):
+            yield from command_output(text_of(message["content"]))
+        else:
+            blocks = blocks_of(message["content"])
+            if message.get("id") == self._streamed_id:
+                blocks = [block for block in blocks if block["type"] == "tool_use"]
+                yield pe.MessageBreak()
+            yield from self.messages.assistant(blocks, None)
+
+    def _system(self, frame: Frame) -> Events:
+        match frame:
+            case {"subtype": "init", "session_id": str(session_id)}:
+                self._session_id, self._meter.model = session_id, frame["model"]
+                yield from self.session()
+                for server in frame["mcp_servers"]:
+                    if server["status"] in ("failed", "needs-auth"):
+                        yield from self._once(failures.server_warning(server))
+            case {"subtype": "api_retry"}:
+                yield failures.retry(frame)
+            case {"subtype": "status", "status": "compacting"}:
+                yield pe.Activity(text="Compacting the conversation")
+            case {"subtype": "status", "compact_error": reason}:
+                yield pe.Notice(text=f"Compaction failed: {reason}", level="warning")
+            case {"subtype": "compact_boundary", "compact_metadata": sizes}:
+                self._meter.restart(sizes.get("post_tokens", 0))
+                yield COMPACTED
+                yield pe.UsageReported(context=self._meter.context())
+            case {"subtype": "local_command_output", "content": text}:
+                yield from command_output(text)
+            case {"subtype": "background_tasks_changed", "tasks": tasks}:
+                self._running = tuple(t["description"] for t in tasks if not t.get("ambient"))
+                yield pe.BackgroundChanged(tasks=self._running + self._scheduled)
+                self._background |= {task["task_id"] for task in tasks if not task.get("ambient")}
+            case {"subtype": "task_notification", "task_id": task_id} if (
+                task_id in self._background
+            ):
+                self._background.remove(task_id)
+                # A subagent's report is already under its call.
+                if frame["status"] != "stopped" and not frame.get("summary_is_report"):
+                    yield pe.Notice(text=frame["summary"])
+            case _ if notice := _notice(frame):
+                yield notice
+
+    def _once(self, notice: pe.Notice) -> Events:
+        if notice not in self._told:
+            self._told.add(notice)
+            yield notice
+
+
+def _notice(frame: Frame) -> pe.Notice | None:
+    match frame:
+        case {"subtype": "informational", "level": "notice" | "suggestion", "content": text}:
+            return pe.Notice(text=text)
+        case {"subtype": "notification", "priority": "high" | "immediate", "text": text}:
+            return pe.Notice(text=text)
+        case {"subtype": "informational", "level": "warning", "content": text} | {
+            "subtype": "model_refusal_fallback" | "model_refusal_no_fallback",
+            "content": text,
+        }:
+            return pe.Notice(text=text, level="warning")
+        case {"subtype": "hook_response", "outcome": "error", "hook_name": name, "output": output}:
+            return pe.Notice(text=f"The hook {name} failed.", level="warning", detail=output)
+        case {"subtype": "session_writes_lost"}:
+            text = "Claude Code could not save its session: the disk or your quota is full."
+            return pe.Notice(text=text, level="error")
+    return None

@@ -1,0 +1,1 @@
+"""The use-cases, a module each: what a user can ask peon to do."""

@@ -1,0 +1,115 @@
+"""A second opinion: another agent reviews a thread's changes, and its findings go to the author.
+
+The reviewer is a thread of its own, in plan mode, in the author's folder.
+"""
+
+from itertools import takewhile
+
+from peon_tui.domain.basics import PeonError, new_id
+from peon_tui.domain.commands import CreateThread, StartTurn
+from peon_tui.domain.export import fenced
+from peon_tui.domain.messages import AssistantText, Prompt, ToolCall
+from peon_tui.domain.safe_text import storable
+from peon_tui.domain.state import Setup, Thread
+from peon_tui.git.errors import some_of
+from peon_tui.providers.presets import installed_agents
+from peon_tui.services.core import Core
+
+TASK_CHARACTERS, PATCH_CHARACTERS, FILES_NAMED = 8_000, 100_000, 200
+
+_BRIEF = (
+    "Review this change, which {author} made. It is already in the files, so read around it as you "
+    "need, but change nothing and propose no plan. Look for bugs, missed cases, and ways in which "
+    "it falls short of what was asked."
+)
+_FORM = (
+    "Reply with your findings, the most serious first, each with its file and line. "
+    "If you find nothing, say so."
+)
+
+
+class SecondOpinions:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+
+    async def reviewers(self, project: str) -> list[str]:
+        """The installed agents that are known to honour plan mode."""
+        names = [agent.name for agent in installed_agents(self._core.config)]
+        return [name for name in names if await self._can_review(name, project)]
+
+    async def ask(self, author_id: str, agent: str) -> str:
+        """Start the review, and return the id of its thread."""
+        core, author = self._core, await self._core.folders.thread(author_id)
+        if not await self._can_review(agent, author.project):
+            raise PeonError(
+                f"{agent} cannot review: it has no plan mode, or has yet to run and say so."
+            )
+        if author.turn:
+            raise PeonError("A turn is running. Stop it or let it finish, then ask for a review.")
+        parts = [_BRIEF.format(author=author.agent), await self._task(author)]
+        prompt = Prompt(text="\n\n".join([*parts, await self._change(author), _FORM]))
+        setup = Setup(
+            project=author.project,
+            cwd=author.cwd,
+            agent=agent,
+            mode="plan",
+            title=f"Review: {author.title}",
+            reviews=author.id,
+        )
+        await core.engine.dispatch(
+            CreateThread(thread_id=(reviewer_id := new_id()), setup=setup, prompt=prompt)
+        )
+        return reviewer_id
+
+    async def send_findings(self, reviewer_id: str) -> str:
+        """Prompt the author with the reviewer's latest conclusion, and return the author's id."""
+        core, reviewer = self._core, await self._core.folders.thread(reviewer_id)
+        if reviewer.turn or reviewer.outcome != "completed":
+            raise PeonError(f"{reviewer.agent} has not finished its review.")
+        if not (findings := await self._findings(reviewer)):
+            raise PeonError(f"{reviewer.agent} ended without a reply. Ask it for its findings.")
+        if await core.engine.thread(reviewer.reviews) is None:
+            raise PeonError("The thread that was reviewed has been deleted.")
+        text = (
+            f"{reviewer.agent} reviewed your changes:\n\n<review>\n{findings}\n</review>\n\n"
+            "Check each finding against the code. Fix those that hold, and say why others do not."
+        )
+        await core.engine.dispatch(StartTurn(thread_id=reviewer.reviews, prompt=Prompt(text=text)))
+        await core.folders.tell(reviewer_id, "These findings were sent to the author.")
+        return reviewer.reviews
+
+    async def _can_review(self, agent: str, project: str) -> bool:
+        return "plan" in (await self._core.agents.profile(agent, project)).capabilities.modes
+
+    async def _task(self, author: Thread) -> str:
+        """The first prompt states the task. Later ones are added while there is room."""
+        store, asked = self._core.store, ""
+        for index in await store.prompts(author.id):
+            if len(asked) < TASK_CHARACTERS:
+                [entry] = await store.entries(author.id, index, index + 1)
+                asked += f"{entry.message.text.strip()}\n\n"
+        return f"What was asked:\n{fenced(asked[:TASK_CHARACTERS].strip())}"
+
+    async def _change(self, author: Thread) -> str:
+        changes = self._core.changes
+        if not (files := (await changes.diff(author.id)).files):
+            raise PeonError("This thread has changed no files, so there is nothing to review.")
+        patch = (await changes.patch(author.id)).decode(errors="replace")
+        text = f"The change:\n{fenced(patch[:PATCH_CHARACTERS], 'diff')}"
+        if len(patch) > PATCH_CHARACTERS:
+            paths = some_of((storable(file.change.path) for file in files), FILES_NAMED)
+            text += f"\n\nThat is only the start of it. It changes {paths}."
+        return text
+
+    async def _findings(self, reviewer: Thread) -> str:
+        """What it said after its last tool call, without its remarks along the way."""
+        store = self._core.store
+        first = (await store.turns(reviewer.id))[-1].first_index
+        messages = [e.message for e in await store.entries(reviewer.id, first) if e.parent is None]
+        while messages and not isinstance(messages[-1], AssistantText):
+            messages.pop()
+        closing = takewhile(lambda message: not isinstance(message, ToolCall), reversed(messages))
+        replies = [
+            message.text.strip() for message in closing if isinstance(message, AssistantText)
+        ]
+        return "\n\n".join(reversed(replies)).strip()

@@ -1,0 +1,1 @@
+"""The table of actions, and the keys that are bound to them."""

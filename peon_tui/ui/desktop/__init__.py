@@ -1,0 +1,1 @@
+"""The user's own programs: the clipboard and the editor."""

@@ -1,0 +1,39 @@
+"""The user's own editor, for a draft or for a file."""
+
+import asyncio
+import os
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from textual.app import App
+
+from peon_tui.domain.basics import PeonError
+from peon_tui.git.errors import file_errors
+from peon_tui.ui.terminal.driver import release_terminal
+
+
+def editor_command() -> str:
+    """Shell words, as git reads these variables: `code --wait`."""
+    return os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
+
+
+async def run_editor(app: App[Any], *arguments: str) -> None:
+    editor = editor_command()
+    async with release_terminal(app):
+        script = f'{editor} "$@"'
+        process = await asyncio.create_subprocess_exec("/bin/sh", "-c", script, "sh", *arguments)
+        status = await process.wait()
+    if status == 127:
+        raise PeonError(f"The editor `{editor}` was not found. Set $VISUAL or $EDITOR.")
+    if status:
+        raise PeonError(f"The editor `{editor}` exited with status {status}.")
+
+
+async def edit_text(app: App[Any], text: str) -> str:
+    with file_errors(), tempfile.TemporaryDirectory(prefix="peon-") as folder:
+        file = Path(folder, "prompt.md")
+        # Editors end a file with a line break, so the text gets one on the way in as well.
+        file.write_text(f"{text}\n", encoding="utf-8")
+        await run_editor(app, str(file))
+        return file.read_text(encoding="utf-8-sig", errors="replace").removesuffix("\n")

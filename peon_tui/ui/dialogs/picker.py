@@ -1,0 +1,244 @@
+"""Dialogs that offer a list: with a filter to type in, or as the answers to a question."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Generic, TypeVar
+
+from textual import events
+from textual.content import Content
+from textual.geometry import Size, clamp
+from textual.message import Message
+from textual.strip import Strip
+from textual.widget import Widget
+from textual.widgets import Static
+
+from peon_tui.domain.safe_text import printable
+from peon_tui.ui.dialogs.dialog import Dialog, text_field
+from peon_tui.ui.text.fuzzy import spread_out
+from peon_tui.ui.widgets.bar import MUTED, NOTHING, justify, strip_of, styled
+
+T = TypeVar("T")
+T_co = TypeVar("T_co", covariant=True)
+
+MATCH = "bold $text-primary"
+MOST_ROWS = 16
+
+
+@dataclass(frozen=True)
+class Item(Generic[T_co]):
+    value: T_co
+    label: Content
+    detail: Content = NOTHING
+    """Shown on the right."""
+
+
+def described(rows: Sequence[tuple[T, str, str]]) -> list[Item[T]]:
+    """Items from a value, a name and a description, with the descriptions in a column."""
+    names = [styled(name) for _, name, _ in rows]
+    column = max((name.cell_length for name in names), default=0) + 2
+    return [
+        Item(value, name.pad_right(column - name.cell_length) + styled(description, MUTED))
+        for name, (value, _, description) in zip(names, rows, strict=True)
+    ]
+
+
+def matching(items: Sequence[Item[T]], query: str) -> list[Item[T]]:
+    """Items with each word of the query, best first. A word's letters may be spread out."""
+    words = query.lower().split()
+    patterns = [spread_out(word) for word in words]
+
+    def cost(item: Item[T]) -> float:
+        label, detail = item.label.plain.lower(), item.detail.plain.lower()
+        total = 0.0
+        for word, pattern in zip(words, patterns, strict=True):
+            if f"/{word} " in f"{detail} " or label.startswith(word):
+                total -= 1
+            elif f" {word}" in f" {label}":
+                continue
+            elif word in label or word in detail:
+                total += 1
+            elif match := pattern.match(label):
+                total += len(match[1])
+            else:
+                return float("inf")
+        return total
+
+    costs = [(cost(item), position) for position, item in enumerate(items)]
+    return [items[position] for total, position in sorted(costs) if total < float("inf")]
+
+
+def highlighted(content: Content, words: Sequence[str]) -> Content:
+    if not words:
+        return content
+    pattern = re.compile("|".join(map(re.escape, words)), re.IGNORECASE)
+    return content.highlight_regex(pattern, style=MATCH)
+
+
+class ItemList(Widget, Generic[T]):
+    """Draws only the rows in view, so a list may be of any length."""
+
+    DEFAULT_CSS = """
+    ItemList {
+        height: auto;
+        margin-top: 1;
+        text-wrap: nowrap;
+        & > .options--cursor { background: $primary 20%; }
+        &:ansi > .options--cursor { background: ansi_default; text-style: bold; }
+    }
+    """
+    COMPONENT_CLASSES: ClassVar[set[str]] = {"options--cursor"}
+    ALLOW_SELECT = False
+
+    class Clicked(Message):
+        pass
+
+    class Moved(Message):
+        pass
+
+    def __init__(self, most_rows: int = MOST_ROWS) -> None:
+        super().__init__()
+        self._most_rows = most_rows
+        self._items: Sequence[Item[T]] = ()
+        self._words: Sequence[str] = ()
+        self._empty = ""
+        self._cursor = self._top = 0
+
+    @property
+    def chosen(self) -> Item[T] | None:
+        return self._items[self._cursor] if self._items else None
+
+    def offer(
+        self,
+        items: Sequence[Item[T]],
+        at: object = None,
+        words: Sequence[str] = (),
+        empty: str = "",
+    ) -> None:
+        """The cursor goes to the item whose value is `at`. `words` are highlighted."""
+        self._items, self._words, self._empty, self._cursor, self._top = items, words, empty, 0, 0
+        self.move(next((index for index, item in enumerate(items) if item.value == at), 0))
+        self.refresh(layout=True)
+
+    def move(self, steps: int) -> None:
+        self._cursor = clamp(self._cursor + steps, 0, max(0, len(self._items) - 1))
+        self._follow_cursor()
+        self.post_message(self.Moved())
+
+    def on_resize(self) -> None:
+        self._follow_cursor()
+
+    def _follow_cursor(self) -> None:
+        top = min(self._top, max(0, len(self._items) - self._rows))
+        self._top = clamp(top, self._cursor - self._rows + 1, self._cursor)
+        self.refresh()
+
+    @property
+    def _rows(self) -> int:
+        return max(1, min(len(self._items), self._most_rows, self.app.size.height - 8))
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return self._rows
+
+    def render_line(self, y: int) -> Strip:
+        index, style, width = self._top + y, self.visual_style, self.size.width
+        line = Content.styled(f" {self._empty}", MUTED)
+        if index < len(self._items):
+            item, edge = self._items[index], Content(" ")
+            if index == self._cursor:
+                edge, style = (
+                    Content.styled("▌", "$primary"),
+                    self.get_visual_style("options--cursor"),
+                )
+            line = edge + justify(highlighted(item.label, self._words), item.detail, width - 2)
+        return strip_of(line, self, style)
+
+    def on_click(self, event: events.Click) -> None:
+        self.move(self._top + event.y - self._cursor)
+        self.post_message(self.Clicked())
+
+    def on_mouse_scroll_down(self) -> None:
+        self.move(1)
+
+    def on_mouse_scroll_up(self) -> None:
+        self.move(-1)
+
+
+class ListDialog(Dialog[T]):
+    """Arrows move through its `options`. Subclasses say when one is accepted."""
+
+    options: ItemList[T]
+
+    def on_key(self, event: events.Key) -> None:
+        steps = {"up": -1, "down": 1, "pageup": -MOST_ROWS, "pagedown": MOST_ROWS}
+        steps |= {"ctrl+p": -1, "ctrl+n": 1}
+        if event.key in steps:
+            event.stop()
+            self.options.move(steps[event.key])
+        elif event.key == "enter":
+            event.stop()
+            self.accept()
+
+    def accept(self) -> None:
+        if item := self.options.chosen:
+            self.answer(item.value)
+
+    def on_item_list_clicked(self) -> None:
+        self.accept()
+
+
+class Picker(ListDialog[T]):
+    def __init__(
+        self,
+        title: str,
+        items: Sequence[Item[T]],
+        *,
+        current: T | None = None,
+        empty: str = "Nothing matches.",
+        verb: str = "choose",
+    ) -> None:
+        self.field, self.options = text_field(placeholder="Type to filter"), ItemList()
+        super().__init__(title, f"↑↓ move · enter {verb} · esc cancel", self.field, self.options)
+        self._items, self._current, self._empty = items, current, empty
+        self._query: str | None = None
+
+    def replace_items(self, items: Sequence[Item[T]]) -> None:
+        """The cursor stays on its item."""
+        self._items, chosen = items, self.options.chosen
+        self._offer(chosen.value if chosen else self._current)
+
+    def found(self, query: str) -> Sequence[Item[T]]:
+        return matching(self._items, query)
+
+    def filter(self) -> None:
+        if self.field.value != self._query:
+            self._offer(None if self.field.value else self._current)
+
+    def _offer(self, at: T | None) -> None:
+        query = self._query = self.field.value
+        self.options.offer(self.found(query), at, query.split(), self._empty)
+
+    def accept(self) -> None:
+        self.filter()
+        super().accept()
+
+    def on_mount(self) -> None:
+        self.filter()
+
+    def on_input_changed(self) -> None:
+        self.filter()
+
+
+class ChoiceDialog(ListDialog[T]):
+    """The first answer is the default, so it should be the harmless one."""
+
+    DEFAULT_CSS = "ChoiceDialog Static { padding: 1 1 0 1; max-height: 50vh; }"
+
+    def __init__(self, title: str, explanation: str, answers: Sequence[Item[T]]) -> None:
+        self.options, self._answers = ItemList(), answers
+        self.options.can_focus = True
+        text = Static(Content(printable(explanation)))
+        super().__init__(title, "↑↓ move · enter choose · esc cancel", text, self.options)
+
+    def on_mount(self) -> None:
+        self.options.offer(self._answers)

@@ -1,0 +1,78 @@
+"""Searches the text of one thread or of all, as the user types."""
+
+import time
+
+from textual import events
+
+from peon_tui.domain.basics import PeonError
+from peon_tui.store.search import SearchHit
+from peon_tui.store.store import Store
+from peon_tui.ui.dialogs.dialog import text_field
+from peon_tui.ui.dialogs.picker import Item, ItemList, ListDialog
+from peon_tui.ui.text import formatting
+from peon_tui.ui.widgets.bar import MUTED, dotted, styled
+
+MOST_HITS = 200
+TITLE_WIDTH, LEAD_IN = 22, 16
+
+
+class SearchDialog(ListDialog[SearchHit]):
+    DEFAULT_CSS = "SearchDialog #frame { width: 120; }"
+
+    def __init__(self, store: Store, thread_id: str | None, text: str) -> None:
+        self.field, self.options = text_field(text, "Text to find"), ItemList()
+        super().__init__("Search", "", self.field, self.options)
+        self._store, self._here = store, thread_id
+        self._everywhere = thread_id is None
+        self._listed: tuple[str, bool] | None = None
+        self._accepted = False
+
+    @property
+    def _wanted(self) -> tuple[str, bool]:
+        return self.field.value, self._everywhere
+
+    def search(self) -> None:
+        scope, other = ("all threads", "this thread")[:: 1 if self._everywhere else -1]
+        switch = f"tab {other} · " if self._here else ""
+        self.set_title(f"Search {scope}", f"{switch}enter open · esc cancel")
+        self.run_worker(self._list_hits, exclusive=True)  # type: ignore[arg-type]
+
+    async def _list_hits(self) -> None:
+        wanted = text, everywhere = self._wanted
+        hits, empty = [], "Finds any text in prompts, replies, commands and their output."
+        try:
+            if text.strip():
+                hits = await self._store.search(text, None if everywhere else self._here, MOST_HITS)
+                empty = "Not found." if everywhere else "Not in this thread. Tab searches them all."
+        except PeonError as error:
+            empty = str(error)
+        self.options.offer([self._item(hit, text) for hit in hits], words=[text], empty=empty)
+        self._listed = wanted
+        if self._accepted:
+            self.accept()
+
+    def _item(self, hit: SearchHit, text: str) -> Item[SearchHit]:
+        # Little goes before the match, so that it shows however narrow the screen.
+        start = hit.snippet.lower().find(text.lower()) - LEAD_IN
+        word = max(start, hit.snippet.find(" ", start, start + LEAD_IN) + 1)
+        snippet = f"…{hit.snippet[word:]}" if start > 1 else hit.snippet
+        title = styled(hit.title, MUTED).truncate(TITLE_WIDTH, ellipsis=True)
+        when = styled(formatting.past(hit.at, time.time()), MUTED)
+        return Item(hit, styled(snippet), dotted([title if self._everywhere else None, when]))
+
+    def accept(self) -> None:
+        """Enter may come before the results do."""
+        self._accepted = self._listed != self._wanted
+        if not self._accepted:
+            super().accept()
+
+    def on_mount(self) -> None:
+        self.search()
+
+    def on_input_changed(self) -> None:
+        self.search()
+
+    def on_key(self, event: events.Key) -> None:
+        if event.key in ("tab", "ctrl+f") and self._here:
+            self._everywhere = not self._everywhere
+            self.search()

@@ -1,0 +1,1 @@
+"""A text field with a shell's editing keys, and the draft that it edits."""

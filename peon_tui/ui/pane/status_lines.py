@@ -1,0 +1,126 @@
+"""The words around a transcript: header, activity line and status line. Pure."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING
+
+from textual.content import Content
+
+from peon_tui.domain.basics import AGENT_SPECIFIC_FAILURES, Mode
+from peon_tui.ui.actions.keymap import Keymap
+from peon_tui.ui.text import formatting
+from peon_tui.ui.widgets.bar import MUTED, NOTHING, dotted, hint, styled
+from peon_tui.ui.widgets.status_badge import (
+    FAILURES,
+    StatusBadge,
+    changed_lines,
+    title_of,
+    verdict_of,
+)
+
+if TYPE_CHECKING:
+    from peon_tui.domain.state import Error, Setup, Thread
+
+Ends = tuple[Content, list[Content | None]]
+
+SILENCE_SECONDS = 20
+LOW_CONTEXT_PERCENT = 15
+MODE_STYLES: dict[Mode, str] = {
+    "ask": MUTED,
+    "plan": "$text-primary",
+    "edits": "$text-warning",
+    "full": "bold $text-error",
+}
+
+
+def header(setup: Setup, thread: Thread | None) -> Ends:
+    if thread is None:
+        return styled("New thread", "bold"), []
+    title = styled(title_of(thread), "bold", "rename")
+    if thread.race:
+        # Racers share a title, and differ in who they are.
+        racer = styled(f"{thread.agent} {thread.model}", "bold", "scoreboard")
+        return dotted([racer, styled(title_of(thread), MUTED, "rename")]), [changed_lines(thread)]
+    archived = styled("archived", "$text-warning", "unarchive") if thread.archived else None
+    place = f"⎇ {thread.worktree.branch}" if thread.worktree else formatting.folder_name(setup.cwd)
+    return dotted([title, archived]), [changed_lines(thread), styled(place, MUTED)]
+
+
+def activity(
+    thread: Thread | None, keymap: Keymap, continues_at: float | None, now: float
+) -> Content:
+    """What the turn is doing, or how to get it going again."""
+    if thread is None or thread.requests:
+        return NOTHING
+    if turn := thread.turn:
+        silence = now - thread.updated_at
+        silent = f"silent for {formatting.stopwatch(silence)}" if silence >= SILENCE_SECONDS else ""
+        doing = [
+            styled(f"Working {formatting.stopwatch(now - turn.started_at)}", MUTED),
+            styled(turn.activity, "$text-warning"),
+            styled(silent, "$text-warning"),
+        ]
+        return StatusBadge.WORKING.mark(now) + " " + dotted(doing)
+    if thread.status.type == "error":
+        return _failure(thread, thread.status, keymap, continues_at, now)
+    if thread.check and thread.checking:
+        checking = f"Checking {formatting.stopwatch(now - thread.check.started_at)}"
+        return StatusBadge.WORKING.mark(now) + " " + styled(checking, MUTED)
+    if thread.race:
+        return verdict_of(thread) or NOTHING
+    if thread.reviews and thread.outcome == "completed":
+        return hint(keymap.label("send_findings"), "sends this to the author", "send_findings")
+    return NOTHING
+
+
+def _failure(
+    thread: Thread, error: Error, keymap: Keymap, continues_at: float | None, now: float
+) -> Content:
+    failed, its_own = StatusBadge.FAILED, error.kind in AGENT_SPECIFIC_FAILURES
+    lost = error.kind == "folder" and not all(map(os.path.isdir, (thread.cwd, thread.project)))
+    when, remedy = "", "choose another" if lost else "continue"
+    if continues_at:
+        when, remedy = f"continues at {formatting.future(continues_at, now)}", "change that"
+    elif error.retry_at and error.retry_at > now:
+        when, remedy = f"resets at {formatting.future(error.retry_at, now)}", "continue then"
+    return dotted(
+        [
+            styled(f"{failed.shape} {FAILURES[error.kind]}", failed.colour),
+            styled(when),
+            hint(keymap.label("continue_turn"), f"to {remedy}", "continue_turn"),
+            hint(keymap.label("hand_over"), "to change agent", "hand_over") if its_own else None,
+        ]
+    )
+
+
+def status(setup: Setup, thread: Thread | None, mode: Mode, default_model: str) -> Ends:
+    choices = [
+        styled(setup.agent, MUTED, "choose_agent"),
+        styled(setup.model or default_model or "default model", MUTED, "choose_model"),
+        styled(setup.effort, MUTED, "choose_effort"),
+        styled(mode, MODE_STYLES[mode], "choose_mode"),
+        styled("new worktree", "$text-primary", "worktree") if setup.wants_worktree else None,
+    ]
+    if thread is None:
+        return dotted(choices), []
+    if thread.allowed:
+        choices.append(styled(f"{len(thread.allowed)} allowed", MUTED, "allowed"))
+    if thread.background:
+        tasks = f"{len(thread.background)} in background"
+        choices.append(styled(tasks, "$text-primary", "background"))
+    return dotted(choices), _spending(thread)
+
+
+def _spending(thread: Thread) -> list[Content | None]:
+    usage, context = thread.usage, thread.context
+    pieces: list[Content | None] = []
+    if usage.tokens:
+        pieces.append(styled(f"{formatting.amount(usage.tokens)} tokens", MUTED, "usage"))
+    if usage.cost:
+        pieces.append(styled(formatting.dollars(usage.cost), MUTED, "usage"))
+    if context and context.size:
+        left = max(0, round(100 * (1 - context.used / context.size)))
+        style = "$text-warning" if left <= LOW_CONTEXT_PERCENT else MUTED
+        pieces.append(styled(f"{left}% context left", style, "usage"))
+    return pieces

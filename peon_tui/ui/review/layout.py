@@ -1,0 +1,148 @@
+"""A diff as one list of blocks, each of them quick to lay out. Pure, and built off the loop."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from itertools import groupby, zip_longest
+from typing import NamedTuple
+
+from peon_tui.domain.safe_text import reveal_hidden_in_code
+from peon_tui.git.diff import Diff, DiffFile, Hunk
+from peon_tui.ui.text.change_labels import change_remarks
+from peon_tui.ui.text.parts import BLOCK_CHARACTERS
+
+_OPENING_BYTES = 32_000
+
+Columns = tuple[int | None, ...]
+"""A line of a passage for each column of the screen. None leaves that column empty."""
+
+
+class PairedHunk:
+    """A hunk, with each removed line set beside the added one that took its place."""
+
+    def __init__(self, hunk: Hunk) -> None:
+        self.hunk, self.lines = hunk, hunk.lines
+        self.pairs = list(self._paired())
+        changed = [(old, new) for old, new in self.pairs if old != new]
+        self.partners = dict(changed) | {new: old for old, new in changed}
+        endings = {line.text.endswith("\r") for line in self.lines if not line.no_newline}
+        self._ending = "\r" if endings == {True} else ""
+
+    def text(self, line: int, piece: int = 0) -> str:
+        """With hidden characters spelt out, except for a CRLF that every line has."""
+        text, start = self.lines[line].text, piece * BLOCK_CHARACTERS
+        stop = min(start + BLOCK_CHARACTERS, len(text) - (self._ending == text[-1:]))
+        return reveal_hidden_in_code(text[start : max(stop, 0)])
+
+    def pieces(self, line: int | None) -> int:
+        return 0 if line is None else max(1, -(-len(self.lines[line].text) // BLOCK_CHARACTERS))
+
+    def _paired(self) -> Iterator[tuple[int | None, int | None]]:
+        kinds = [line.kind for line in self.lines]
+        for same, group in groupby(range(len(kinds)), lambda line: kinds[line] == "context"):
+            run = list(group)
+            old = [line for line in run if same or kinds[line] == "removed"]
+            new = [line for line in run if same or kinds[line] == "added"]
+            yield from zip_longest(old, new)
+
+
+class Heading(NamedTuple):
+    pass
+
+
+class Remark(NamedTuple):
+    text: str
+
+
+class HunkStart(NamedTuple):
+    """Stands for the unchanged lines above a hunk."""
+
+    paired_hunk: PairedHunk
+
+
+class Code(NamedTuple):
+    paired_hunk: PairedHunk
+    columns: Columns
+    piece: int
+    """A very long line takes several blocks."""
+    ends: bool
+
+    @property
+    def lines(self) -> list[int]:
+        return [line for line in self.columns if line is not None]
+
+
+class DiffBlock(NamedTuple):
+    file: int
+    at: int
+    """The nearest line of the new file. Unlike a block's index, it outlasts a change of layout."""
+    content: Heading | Remark | HunkStart | Code
+
+
+class DiffLayout:
+    def __init__(self, diff: Diff, *, side_by_side: bool = False) -> None:
+        self.diff, self.side_by_side = diff, side_by_side
+        self.blocks: list[DiffBlock] = []
+        self.file_starts: list[int] = []
+        self.hunk_starts: list[int] = []
+        """A file without hunks counts as one."""
+        for number, file in enumerate(diff.files):
+            self._add(number, file)
+        self._numbers = {file.change.path: number for number, file in enumerate(diff.files)}
+
+    def file_at(self, block: int) -> DiffFile:
+        return self.diff.files[self.blocks[block].file]
+
+    def hunk_at(self, block: int) -> Hunk | None:
+        content = self.blocks[block].content
+        return content.paired_hunk.hunk if isinstance(content, HunkStart | Code) else None
+
+    def locate(self, path: str, at: int) -> int | None:
+        """The block nearest to a line of a file, if that file is here."""
+        if (file := self._numbers.get(path)) is None:
+            return None
+        index = bisect_left(self.blocks, (file, at), key=lambda block: block[:2])
+        if index == len(self.blocks) or self.blocks[index].file != file:
+            return index - 1
+        return index + isinstance(self.blocks[index].content, HunkStart)
+
+    def _add(self, number: int, file: DiffFile) -> None:
+        blocks = self.blocks
+        if blocks:
+            blocks.append(blocks[-1]._replace(content=Remark("")))
+        self.file_starts.append(len(blocks))
+        if not file.hunks:
+            self.hunk_starts.append(len(blocks))
+        blocks.append(DiffBlock(number, 0, Heading()))
+        blocks += [DiffBlock(number, 0, Remark(text)) for text in change_remarks(file.change)]
+        # A file that is all new or all gone would leave half of the screen empty.
+        paired = self.side_by_side and bool(file.change.old and file.change.new)
+        for paired_hunk in map(PairedHunk, file.hunks):
+            self.hunk_starts.append(len(blocks))
+            rows = (
+                paired_hunk.pairs if paired else [(line,) for line in range(len(paired_hunk.lines))]
+            )
+            blocks += _hunk_blocks(number, paired_hunk, rows)
+
+
+def first_part_of(diff: Diff) -> Diff:
+    """More than a screen holds, yet quick to make a sheet of however long the diff is."""
+    files, room = [], _OPENING_BYTES
+    for file in diff.files:
+        if room > 0:
+            files.append(DiffFile(file.change, file.patch[:room]))
+        room -= len(file.patch)
+    return diff if room >= 0 else Diff(files)
+
+
+def _hunk_blocks(
+    file: int, paired_hunk: PairedHunk, rows: Sequence[Columns]
+) -> Iterator[DiffBlock]:
+    at = max(paired_hunk.hunk.new_start, 1)
+    if max(at, paired_hunk.hunk.old_start) > 1:
+        yield DiffBlock(file, at, HunkStart(paired_hunk))
+    for columns in rows:
+        pieces = max(map(paired_hunk.pieces, columns))
+        for piece in range(pieces):
+            yield DiffBlock(file, at, Code(paired_hunk, columns, piece, piece == pieces - 1))
+        if (line := columns[-1]) is not None and paired_hunk.lines[line].kind != "removed":
+            at += 1

@@ -1,0 +1,110 @@
+"""The threads that this window knows of: pages of the store, kept current by the engine's commits.
+
+It is the shell's only subscriber. Commits that merely lengthen a message stop here, so streaming
+costs the sidebar and the status lines nothing.
+"""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
+
+from peon_tui.ui.widgets.status_badge import StatusBadge, needs_user
+
+if TYPE_CHECKING:
+    from peon_tui.domain.events import Commit
+    from peon_tui.domain.state import Thread
+    from peon_tui.store.store import Store
+
+PAGE = 60
+FROM_OTHER_PROJECTS = 2
+RECENT_SECONDS = 3 * 24 * 3600
+
+
+class ThreadCache:
+    def __init__(self) -> None:
+        self._threads: dict[str, Thread] = {}
+        self._deleted: set[str] = set()
+        self._listeners: list[Callable[[Commit], None]] = []
+        self.default_models: dict[str, str] = {}
+        """By agent, as far as each has said."""
+        self.last_archived: str | None = None
+        self.continues_at: dict[str, float] = {}
+        """When this window will continue threads that wait for a rate limit to reset."""
+        self.importable = 0
+        """How many conversations this window offers to import."""
+        self.import_progress = ""
+        self._whole: set[str | None] = set()
+        """The projects whose threads are all here. None stands for every project."""
+        self.has_every_project = True
+
+    def listen(self, listener: Callable[[Commit], None]) -> None:
+        self._listeners.append(listener)
+
+    def hear(self, commit: Commit) -> None:
+        if commit.thread is None:
+            self._threads.pop(commit.thread_id, None)
+            self._deleted.add(commit.thread_id)
+        else:
+            known = commit.thread_id in self._threads
+            if not known and _is_old_import(commit):
+                # It is in the store with the other older threads, and is listed when they are.
+                self._whole.clear()
+                return
+            self._threads[commit.thread_id] = commit.thread
+            if known and all(event.type == "MessageChunkReceived" for event in commit.events):
+                return
+        if commit.thread is None or commit.thread.turn or commit.thread.archived:
+            self.continues_at.pop(commit.thread_id, None)
+        for listener in self._listeners:
+            listener(commit)
+
+    def add(self, threads: Iterable[Thread]) -> None:
+        """Threads read from the store. A commit heard during the read is newer, and stands."""
+        for thread in threads:
+            if thread.id not in self._deleted:
+                self._threads.setdefault(thread.id, thread)
+
+    def mark_read(self, thread: Thread) -> None:
+        """Ahead of the commit that says so, lest the thread in view flash as unread."""
+        self._threads[thread.id] = thread.but(unread=False)
+
+    async def load(self, store: Store, project: str | None = None, count: int = PAGE) -> None:
+        """Know the first `count` threads of a project, or of all."""
+        page = await store.threads(count, project=project)
+        self.add(page)
+        if len(page) < count:
+            self._whole.add(project)
+        elif project is None:
+            self.has_every_project = False
+
+    async def load_other_projects(self, store: Store) -> None:
+        """Know a few threads of each project that has none here."""
+        for project in set(await store.projects()) - {thread.project for thread in self.listed}:
+            await self.load(store, project, FROM_OTHER_PROJECTS)
+        self.has_every_project = True
+
+    def has_all(self, project: str | None) -> bool:
+        return not self._whole.isdisjoint({project, None})
+
+    def get(self, thread_id: str) -> Thread | None:
+        return self._threads.get(thread_id)
+
+    @property
+    def listed(self) -> list[Thread]:
+        return [thread for thread in self._threads.values() if not thread.archived]
+
+    @property
+    def working(self) -> list[Thread]:
+        return [thread for thread in self.listed if StatusBadge.of(thread) is StatusBadge.WORKING]
+
+    @property
+    def waiting(self) -> list[Thread]:
+        """Those that need the user: requests first, and the longest wait first."""
+        return sorted(filter(needs_user, self.listed), key=lambda t: (not t.requests, t.updated_at))
+
+
+def _is_old_import(commit: Commit) -> bool:
+    copies = (event for event in commit.events if event.type == "TurnsCopied")
+    return any(time.time() - copy.at > RECENT_SECONDS for copy in copies)

@@ -1,0 +1,66 @@
+"""Times, amounts and paths in the few characters that a line can spare."""
+
+from datetime import date, datetime
+from functools import lru_cache
+from pathlib import Path
+
+from peon_tui.domain.safe_text import one_line
+
+_MOST_LISTED = 5
+
+
+def stopwatch(seconds: float) -> str:
+    minutes, seconds = divmod(max(0, int(seconds)), 60)
+    hours, minutes = divmod(minutes, 60)
+    return f"{hours}:{minutes:02}:{seconds:02}" if hours else f"{minutes}:{seconds:02}"
+
+
+def day(when: date) -> str:
+    return f"{when.day} {when:%b}"
+
+
+def past(at: float, now: float) -> str:
+    """Never "5 minutes ago", which would need a timer to stay true."""
+    then, today = datetime.fromtimestamp(at), date.fromtimestamp(now)
+    match (today - then.date()).days:
+        case 0:
+            return f"{then:%H:%M}"
+        case 1:
+            return "yesterday"
+        case days:
+            return day(then) if days < 300 else f"{then:%b %Y}"
+
+
+def future(at: float, now: float) -> str:
+    then = datetime.fromtimestamp(at)
+    return f"{then:%H:%M}" if then.date() == date.fromtimestamp(now) else f"{then:%a %H:%M}"
+
+
+def amount(number: int) -> str:
+    """999, 1.2k, 48k, 3.5M."""
+    for size, suffix in ((10**9, "B"), (10**6, "M"), (10**3, "k")):
+        if (scaled := number / size) >= 0.9995:
+            return f"{scaled:.{int(scaled < 9.95)}f}{suffix}"
+    return str(number)
+
+
+def dollars(cost: float) -> str:
+    return "<$0.01" if 0 < cost < 0.005 else f"${cost:,.2f}"
+
+
+def folder_name(path: str) -> str:
+    return one_line(Path(path).name or path)
+
+
+@lru_cache
+def short_path(path: str) -> str:
+    folder, home = Path(path), Path.home()
+    return one_line(str("~" / folder.relative_to(home) if folder.is_relative_to(home) else folder))
+
+
+def bulleted(heading: str, items: list[str]) -> list[str]:
+    """No lines, if there are no items."""
+    lines = [f"• {item}" for item in items[:_MOST_LISTED]]
+    if more := items[_MOST_LISTED:]:
+        lines.append(f"  and {len(more)} more")
+    return [heading, *lines] if items else []

@@ -1,0 +1,40 @@
+"""Two ways in which drawing keeps from stalling the event loop: to wait, or to make do."""
+
+import math
+import time
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+class NotReady(Exception):
+    """A step needs something that takes time. It has changed nothing, and can be tried again."""
+
+    def __init__(self, prepare: Callable[[], Awaitable[None]]) -> None:
+        self.prepare = prepare
+
+
+async def when_ready(step: Callable[[], T]) -> T:
+    while True:
+        try:
+            return step()
+        except NotReady as missing:
+            await missing.prepare()
+
+
+class FrameBudget:
+    """The time that a frame may spend on colouring code. What is left over is drawn plain."""
+
+    def __init__(self, seconds: float = math.inf) -> None:
+        self._deadline = time.perf_counter() + seconds
+        self.fell_short = False
+        """Another frame would look better."""
+
+    @property
+    def unlimited(self) -> bool:
+        return self._deadline == math.inf
+
+    @property
+    def spent(self) -> bool:
+        return time.perf_counter() >= self._deadline

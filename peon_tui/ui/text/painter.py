@@ -1,0 +1,62 @@
+"""Turns the lines on screen into strips, making anew only those that the last frame lacked."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from textual.strip import Strip
+from textual.widget import Widget
+
+from peon_tui.ui.text.palette import Palette
+from peon_tui.ui.text.rows import Row, Span, Spans, restyled
+
+GUTTER = 1
+"""The cursor's column, on the left."""
+RIGHT_EDGE = 2
+"""A space, and the scroll bar's column."""
+
+Mark = tuple[int, int, str]
+"""A style over the characters between two offsets of a row."""
+
+
+class StyledRow(NamedTuple):
+    """All that decides how a line of the screen looks."""
+
+    row: Row
+    indent: Spans = ()
+    marks: tuple[Mark, ...] = ()
+    under_cursor: bool = False
+    bar: Span | None = None
+
+
+class Painter:
+    """For one theme and one width."""
+
+    def __init__(self, widget: Widget, width: int) -> None:
+        self._palette, self._width = Palette(widget), width
+        self._filters, self._paper = widget.get_line_filters(), widget.background_colors[1]
+        self._strips: dict[StyledRow, Strip] = {}
+
+    def paint(self, lines: Sequence[StyledRow]) -> list[Strip]:
+        """An unchanged line gets the very same strip, in which Textual has cached its own work."""
+        known = self._strips
+        strips = [known[line] if line in known else self._strip(line) for line in lines]
+        self._strips = dict(zip(lines, strips, strict=True))
+        return [self._strips[line] for line in lines]
+
+    def _strip(self, line: StyledRow) -> Strip:
+        gutter = Span("▌", "accent") if line.under_cursor else Span(" ")
+        row = line.row._replace(
+            spans=_marked(line.row.spans, line.marks), lead=(gutter, *line.indent, *line.row.lead)
+        )
+        segments = self._palette.row(row, max(0, self._width - RIGHT_EDGE))
+        segments += self._palette.segments([Span(" "), line.bar or Span(" ")][-self._width :])
+        strip = Strip(segments, self._width).simplify()
+        for line_filter in self._filters:
+            strip = strip.apply_filter(line_filter, self._paper)
+        return strip
+
+
+def _marked(spans: Spans, marks: Iterable[Mark]) -> Spans:
+    for start, stop, style in marks:
+        spans = restyled(spans, start, stop, style)
+    return spans

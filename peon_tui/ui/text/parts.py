@@ -1,0 +1,156 @@
+"""The parts that an entry is drawn as, and the plain kinds of them."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal, NamedTuple, Protocol
+
+from peon_tui.domain.messages import Entry
+from peon_tui.domain.safe_text import pluralise, printable
+from peon_tui.ui.text.frame_budget import FrameBudget
+from peon_tui.ui.text.links import linked
+from peon_tui.ui.text.rows import Row, Span, Spans, text_of, width_of
+from peon_tui.ui.text.wrap import wrap
+
+BLOCK_CHARACTERS = 1000
+BRIEF_LINE_CHARACTERS = 240
+
+Fold = Literal["closed", "brief", "open"]
+FoldKey = tuple[Literal["entry", "run"], int]
+
+
+class Body(Protocol):
+    """Numbered blocks. However large the whole, any one of them is quick to lay out."""
+
+    def __len__(self) -> int: ...
+
+    def rows(self, block: int, width: int, budget: FrameBudget) -> Sequence[Row]: ...
+
+    def text(self, block: int) -> str:
+        """What a search looks through, without laying it out."""
+
+    def source(self, block: int) -> str | None:
+        """What copying there yields, if not the entry's text."""
+
+
+class Part(NamedTuple):
+    body: Body
+    entry: Entry
+    indent: Spans = ()
+    toggle: tuple[FoldKey, Fold] | None = None
+    """What Enter does there."""
+    handle: bool = False
+    """A click does the same."""
+
+
+@dataclass(frozen=True)
+class Label:
+    """A short line. With no spans, a blank one."""
+
+    spans: Spans = ()
+    lead: Spans = ()
+    fill: str = ""
+
+    def __len__(self) -> int:
+        return 1
+
+    def rows(self, block: int, width: int, budget: FrameBudget) -> Sequence[Row]:
+        return _label_rows(self, width)
+
+    def text(self, block: int) -> str:
+        return text_of(self.spans)
+
+    def source(self, block: int) -> None:
+        return None
+
+
+@lru_cache(maxsize=512)
+def _label_rows(label: Label, width: int) -> list[Row]:
+    return wrap(label.spans, width, label.lead, blank_as(label.lead), label.fill)
+
+
+def blank_as(lead: Spans) -> Spans:
+    return (Span(" " * width_of(lead)),) if lead else ()
+
+
+def as_typed(text: str, style: str) -> Iterable[Span]:
+    return linked(printable(text), style)
+
+
+class TextFormat(NamedTuple):
+    """How a plain text is set."""
+
+    style: str = ""
+    lead: Spans = ()
+    hang: Spans = ()
+    fill: str = ""
+    spans: Callable[[str, str], Iterable[Span]] = as_typed
+
+
+@dataclass(frozen=True)
+class PlainText:
+    """Text of any size. Its blocks are found by arithmetic, so none of it is read in advance."""
+
+    content: str
+    setting: TextFormat
+    whole: str
+    """The text that this is an excerpt of, or else the same."""
+
+    def __len__(self) -> int:
+        return len(self.content) // BLOCK_CHARACTERS + 1
+
+    def rows(self, block: int, width: int, budget: FrameBudget) -> Sequence[Row]:
+        text, last = self.text(block), self._boundary(block + 1) == len(self.content)
+        return _plain_rows(text, self.setting, width, not block, last) if text or not block else ()
+
+    def text(self, block: int) -> str:
+        return self.content[self._boundary(block) : self._boundary(block + 1)]
+
+    def source(self, block: int) -> str:
+        return self.whole
+
+    def _boundary(self, block: int) -> int:
+        """The first end of a line in the block's share of the text, or failing that of a word."""
+        start, size = block * BLOCK_CHARACTERS, len(self.content)
+        if not 0 < start < size:
+            return min(start, size)
+        stop = start + BLOCK_CHARACTERS
+        if (newline := self.content.find("\n", start, stop)) >= 0:
+            return newline + 1
+        return size if stop > size else (self.content.find(" ", start, stop) + 1 or start)
+
+
+@lru_cache(maxsize=256)
+def _plain_rows(text: str, setting: TextFormat, width: int, first: bool, last: bool) -> list[Row]:
+    style, lead, hang, fill, spans = setting
+    rows = wrap(spans(text.removesuffix("\n"), style), width, lead if first else hang, hang, fill)
+    if not (last or text.endswith("\n")):
+        rows[-1] = rows[-1]._replace(tail="")
+    return rows
+
+
+class Excerpt(NamedTuple):
+    head: str
+    omitted: str
+    """What is left out, in words."""
+    tail: str
+
+
+def excerpt(text: str, head: int, tail: int) -> Excerpt | None:
+    """So many lines from each end, or None if the text is short enough to show whole."""
+    lines, limit = text.count("\n") + 1, BRIEF_LINE_CHARACTERS
+    if lines <= head + tail + 1:
+        if len(text) <= (head + tail + 1) * limit:
+            return None
+        start, end = text[: head * limit // 2], text[len(text) - tail * limit // 2 :]
+        return Excerpt(start, pluralise(len(text) - len(start + end), "more character"), end)
+    first = text[: head * limit * 4].split("\n")[:head]
+    last = text[-tail * limit * 4 :].split("\n")[-tail:] if tail else []
+    omitted = pluralise(lines - len(first) - len(last), "more line")
+    return Excerpt("\n".join(map(clipped, first)), omitted, "\n".join(map(clipped, last)))
+
+
+def clipped(text: str) -> str:
+    """The start of the first line."""
+    start = text[:BRIEF_LINE_CHARACTERS].partition("\n")[0]
+    return start if start == text else f"{start} …"

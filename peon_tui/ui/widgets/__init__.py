@@ -1,0 +1,1 @@
+"""General widgets, which several parts of the screen use."""

@@ -1,0 +1,174 @@
+"""Text that wraps and scrolls, so that all of it can be read in a small space.
+
+Only the blocks in view are laid out, so a diff of any length opens at once.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, cached_property
+from itertools import islice
+from typing import NamedTuple
+
+from textual import events
+from textual.message import Message
+from textual.strip import Strip
+from textual.widget import Widget
+
+from peon_tui.ui.text.frame_budget import FrameBudget
+from peon_tui.ui.text.palette import Palette
+from peon_tui.ui.text.rows import Row, Span
+from peon_tui.ui.text.wrap import wrap
+
+_WHEEL_ROWS = 2
+_COLOURING_SECONDS = 0.008
+_RECOLOUR_SECONDS = 0.05
+
+PagerBlock = Callable[[int, FrameBudget], Sequence[Row]]
+"""A paragraph or a line of code: it gives its rows, at least one, for a width."""
+
+
+def text_block(*spans: Span, lead: Span | None = None) -> PagerBlock:
+    """The rows after the first are indented by the width of `lead`."""
+    first, rest = ((lead,), (Span(" " * len(lead.text)),)) if lead else ((), ())
+    rows = cache(lambda width: wrap(spans, width, first, rest))
+    return lambda width, _: rows(width)
+
+
+def text_blocks(text: str, style: str = "") -> list[PagerBlock]:
+    """Of text that has been cleaned."""
+    return [text_block(Span(each, style)) for each in text.split("\n")]
+
+
+class _Place(NamedTuple):
+    block: int
+    row: int
+
+
+class Pager(Widget):
+    """It is as tall as its text, up to a share of the pane."""
+
+    ALLOW_SELECT = False
+    DEFAULT_CSS = """
+    Pager { height: 1; }
+    """
+
+    class Scrolled(Message):
+        pass
+
+    def __init__(self, pane: Widget, share: float) -> None:
+        super().__init__()
+        self._pane, self._share = pane, share
+        self._blocks: Sequence[PagerBlock] = ()
+        self._top = self._held = _Place(0, 0)
+        self._view: list[_Place] = []
+        self._budget = FrameBudget()
+        self._room = 0
+
+    @property
+    def position(self) -> str:
+        """Empty when all is in view. A block that is out of view counts as one row."""
+        if not self._view:
+            return ""
+        first, last = self._view[0], self._view[-1]
+        below = len(self._blocks) - last.block + len(self._rows(last.block)) - last.row - 2
+        counts = {"↑": sum(first), "↓": below}
+        return " · ".join(f"{arrow} {count:,} more" for arrow, count in counts.items() if count)
+
+    def show(self, blocks: Sequence[PagerBlock], in_view: int = 0) -> None:
+        """From the top, or from as much further down as it takes to have that block in view."""
+        self._blocks, self._budget = blocks, FrameBudget(_COLOURING_SECONDS)
+        self._held = _Place(in_view, 0)
+        self._view_from(self._highest_top())
+
+    def press(self, key: str) -> bool:
+        """False for a key that does not scroll, and when there is nothing to scroll."""
+        page = max(len(self._view) - 1, 1)
+        steps = {"up": -1, "down": 1, "pageup": -page, "pagedown": page}
+        if not self.position or key not in (*steps, "home", "end"):
+            return False
+        if key in steps:
+            self._view_from(self._moved(self._top, steps[key]))
+        else:
+            last = len(self._blocks) - 1
+            self._view_from(
+                _Place(last, len(self._rows(last)) - 1) if key == "end" else _Place(0, 0)
+            )
+        return True
+
+    def link_at(self, event: events.MouseEvent) -> str:
+        y = event.screen_y - self.content_region.y
+        spans = self._row(y).spans if 0 <= y < len(self._view) else ()
+        return spans[0].link if spans else ""
+
+    def render_line(self, y: int) -> Strip:
+        return self._palette.strip(self._row(y) if y < len(self._view) else Row(), self.size.width)
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        vars(self).pop("_palette", None)
+
+    def on_mount(self) -> None:
+        self.screen.screen_layout_refresh_signal.subscribe(self, self._follow_pane)
+
+    def on_resize(self) -> None:
+        self._view_again()
+
+    def on_mouse_scroll_up(self) -> None:
+        self._view_from(self._moved(self._top, -_WHEEL_ROWS))
+
+    def on_mouse_scroll_down(self) -> None:
+        self._view_from(self._moved(self._top, _WHEEL_ROWS))
+
+    @cached_property
+    def _palette(self) -> Palette:
+        return Palette(self)
+
+    def _follow_pane(self, _: object) -> None:
+        """It can change height without this widget being resized."""
+        if self._blocks and self._room != self._most_rows():
+            self._view_again()
+
+    def _most_rows(self) -> int:
+        return max(int(self._pane.size.height * self._share), 2)
+
+    def _rows(self, block: int) -> Sequence[Row]:
+        return self._blocks[block](self.size.width or self._pane.size.width, self._budget)
+
+    def _row(self, y: int) -> Row:
+        place = self._view[y]
+        rows = self._rows(place.block)
+        return rows[min(place.row, len(rows) - 1)]
+
+    def _walk(self, start: _Place, step: int) -> Iterator[_Place]:
+        for block in range(start.block, len(self._blocks) if step > 0 else -1, step):
+            rows = range(len(self._rows(block)))
+            if block == start.block:
+                rows = rows[min(start.row, len(rows) - 1) :: step]
+            else:
+                rows = rows[::step]
+            yield from (_Place(block, row) for row in rows)
+
+    def _moved(self, place: _Place, rows: int) -> _Place:
+        if not self._blocks:
+            return place
+        return list(islice(self._walk(place, 1 if rows > 0 else -1), abs(rows) + 1))[-1]
+
+    def _highest_top(self) -> _Place:
+        """That from which the held block is still in view."""
+        spare = self._most_rows() - len(self._rows(self._held.block)) if self._blocks else 0
+        return self._moved(self._held, -max(spare, 0))
+
+    def _view_again(self) -> None:
+        """The held block stays in view, unless the reader has scrolled away from it."""
+        holding = self._held in self._view
+        self._view_from(max(self._top, self._highest_top()) if holding else self._top)
+
+    def _view_from(self, top: _Place) -> None:
+        self._room, self._budget = self._most_rows(), FrameBudget(_COLOURING_SECONDS)
+        missing = self._room - len(list(islice(self._walk(top, 1), self._room)))
+        self._top = self._moved(top, -missing)
+        self._view = list(islice(self._walk(self._top, 1), self._room))
+        self.styles.height = len(self._view)
+        if self._budget.fell_short:
+            self.call_later(self.set_timer, _RECOLOUR_SECONDS, self._view_again)
+        self.post_message(self.Scrolled())
+        self.refresh()

@@ -1,0 +1,1 @@
+"""The main screen, which holds the sidebar, the panes and the footer."""

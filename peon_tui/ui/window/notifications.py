@@ -1,0 +1,65 @@
+"""Calls the user back: a desktop notification, the bell and the window's title."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from peon_tui.ui.widgets.status_badge import StatusBadge, title_of
+from peon_tui.ui.window.footer import need_you
+
+if TYPE_CHECKING:
+    from peon_tui.domain.events import Commit
+    from peon_tui.domain.state import Thread
+
+BELL = "\a"
+SAVE_TITLE, RESTORE_TITLE = "\x1b[22;2t", "\x1b[23;2t"
+
+
+class Notifier:
+    def __init__(self, write: Callable[[str], None], *, notifications: bool) -> None:
+        self._write, self._notifications = write, notifications
+        self._title = ""
+        self.focused: bool | None = None
+        """None until the terminal says. Some never do."""
+
+    def hear(self, commit: Commit, *, visible: bool) -> None:
+        if not self._notifications or (visible and self.focused):
+            return
+        if commit.thread and (news := _notification_text(commit.thread, commit)):
+            # The prefix keeps a title that starts with "4;" from being read as another command.
+            self._write(
+                _through_tmux(f"\x1b]9;peon: {title_of(commit.thread)} {news}{BELL}") + BELL
+            )
+
+    def set_title(self, visible: Thread | None, waiting: int) -> None:
+        parts = [
+            f"{StatusBadge.ASKING.shape} {need_you(waiting)}" if waiting else "",
+            title_of(visible) if visible else "",
+            "peon",
+        ]
+        if (title := " · ".join(filter(None, parts))) != self._title:
+            self._write(f"{'' if self._title else SAVE_TITLE}\x1b]2;{title}\x1b\\")
+            self._title = title
+
+    def restore_title(self) -> None:
+        if self._title:
+            self._write(RESTORE_TITLE)
+            self._title = ""
+
+
+def _notification_text(thread: Thread, commit: Commit) -> str:
+    happened = {event.type for event in commit.events}
+    if "RequestOpened" in happened and thread.requests:
+        return "needs you"
+    if "TurnFailed" in happened:
+        return "failed"
+    return "has finished" if "TurnCompleted" in happened and not thread.queue else ""
+
+
+def _through_tmux(sequence: str) -> str:
+    """tmux drops what it does not know, unless it is wrapped and `allow-passthrough` is on."""
+    if "TMUX" not in os.environ:
+        return sequence
+    return "\x1bPtmux;" + sequence.replace("\x1b", "\x1b\x1b") + "\x1b\\"
