@@ -7,16 +7,16 @@ from typing import ClassVar, Generic, TypeVar
 
 from textual import events
 from textual.content import Content
-from textual.geometry import Size, clamp
+from textual.geometry import Size
 from textual.message import Message
 from textual.strip import Strip
-from textual.widget import Widget
 from textual.widgets import Static
 
 from peon_tui.domain.safe_text import printable
 from peon_tui.ui.dialogs.dialog import Dialog, text_field
 from peon_tui.ui.text.fuzzy import spread_out
 from peon_tui.ui.widgets.bar import MUTED, NOTHING, justify, strip_of, styled
+from peon_tui.ui.widgets.cursor_list import CursorList
 
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
@@ -75,8 +75,8 @@ def highlighted(content: Content, words: Sequence[str]) -> Content:
     return content.highlight_regex(pattern, style=MATCH)
 
 
-class ItemList(Widget, Generic[T]):
-    """Draws only the rows in view, so a list may be of any length."""
+class ItemList(CursorList[Item[T]]):
+    """A dialog's list, with each item's label on the left and its detail on the right."""
 
     DEFAULT_CSS = """
     ItemList {
@@ -88,7 +88,6 @@ class ItemList(Widget, Generic[T]):
     }
     """
     COMPONENT_CLASSES: ClassVar[set[str]] = {"options--cursor"}
-    ALLOW_SELECT = False
 
     class Clicked(Message):
         pass
@@ -99,14 +98,8 @@ class ItemList(Widget, Generic[T]):
     def __init__(self, most_rows: int = MOST_ROWS) -> None:
         super().__init__()
         self._most_rows = most_rows
-        self._items: Sequence[Item[T]] = ()
         self._words: Sequence[str] = ()
         self._empty = ""
-        self._cursor = self._top = 0
-
-    @property
-    def chosen(self) -> Item[T] | None:
-        return self._items[self._cursor] if self._items else None
 
     def offer(
         self,
@@ -116,45 +109,34 @@ class ItemList(Widget, Generic[T]):
         empty: str = "",
     ) -> None:
         """The cursor goes to the item whose value is `at`. `words` are highlighted."""
-        self._items, self._words, self._empty, self._cursor, self._top = items, words, empty, 0, 0
+        self.items, self._words, self._empty, self.cursor, self.top = items, words, empty, 0, 0
         self.move(next((index for index, item in enumerate(items) if item.value == at), 0))
         self.refresh(layout=True)
 
     def move(self, steps: int) -> None:
-        self._cursor = clamp(self._cursor + steps, 0, max(0, len(self._items) - 1))
-        self._follow_cursor()
+        self.move_to(self.cursor + steps)
         self.post_message(self.Moved())
 
-    def on_resize(self) -> None:
-        self._follow_cursor()
-
-    def _follow_cursor(self) -> None:
-        top = min(self._top, max(0, len(self._items) - self._rows))
-        self._top = clamp(top, self._cursor - self._rows + 1, self._cursor)
-        self.refresh()
-
     @property
-    def _rows(self) -> int:
-        return max(1, min(len(self._items), self._most_rows, self.app.size.height - 8))
+    def rows_in_view(self) -> int:
+        return max(1, min(len(self.items), self._most_rows, self.app.size.height - 8))
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        return self._rows
+        return self.rows_in_view
 
     def render_line(self, y: int) -> Strip:
-        index, style, width = self._top + y, self.visual_style, self.size.width
+        index, style, width = self.top + y, self.visual_style, self.size.width
         line = Content.styled(f" {self._empty}", MUTED)
-        if index < len(self._items):
-            item, edge = self._items[index], Content(" ")
-            if index == self._cursor:
-                edge, style = (
-                    Content.styled("▌", "$primary"),
-                    self.get_visual_style("options--cursor"),
-                )
+        if index < len(self.items):
+            item, edge = self.items[index], Content(" ")
+            if index == self.cursor:
+                edge = Content.styled("▌", "$primary")
+                style = self.get_visual_style("options--cursor")
             line = edge + justify(highlighted(item.label, self._words), item.detail, width - 2)
         return strip_of(line, self, style)
 
-    def on_click(self, event: events.Click) -> None:
-        self.move(self._top + event.y - self._cursor)
+    def item_clicked(self, index: int) -> None:
+        self.move(index - self.cursor)
         self.post_message(self.Clicked())
 
     def on_mouse_scroll_down(self) -> None:
