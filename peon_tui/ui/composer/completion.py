@@ -14,6 +14,7 @@ from peon_tui.ui.composer.menu import Suggestion, SuggestionMenu
 from peon_tui.ui.composer.slash_commands import PeonCommand
 from peon_tui.ui.editor.draft import Draft
 from peon_tui.ui.editor.view import Editor
+from peon_tui.ui.text.fuzzy import SUBSTRING, Matcher
 
 _UNFINISHED_COMMAND = re.compile(r"/[\w:.-]*\Z")
 _LEAST_LIKENESS = 0.75
@@ -126,9 +127,10 @@ class Completion:
         return range(*match.span()) if match else range(0)
 
     def _matching_commands(self, word: str) -> list[Suggestion]:
-        word = word.lower()
-        matches = [each for each in self._commands if word[1:] in each.label.lower()]
-        return sorted(matches, key=lambda s: (s.label != word, not s.label.startswith(word)))
+        matcher = Matcher(word[1:])
+        ranks = {each.label: matcher.rank(each.label[1:].lower()) for each in self._commands}
+        matches = [each for each in self._commands if ranks[each.label] <= SUBSTRING]
+        return sorted(matches, key=lambda each: (each.label != word.lower(), ranks[each.label]))
 
     async def _list_files(self) -> None:
         """Afresh for each mention, as agents add files. The last list serves meanwhile."""

@@ -3,10 +3,11 @@
 import asyncio
 import os
 import re
-from itertools import chain, compress, islice, repeat
+from collections import defaultdict
+from itertools import chain, islice
 
 from peon_tui.ui.editor.draft import CHIP
-from peon_tui.ui.text.fuzzy import spread_out
+from peon_tui.ui.text.fuzzy import PREFIX, Matcher
 
 UNFINISHED_MENTION = re.compile(rf"(?<![^\s(])@([^\s\"{CHIP}]*)\Z")
 _MENTION = re.compile(rf'(?<![^\s(])@(?:"([^"\n]+)"|([^\s{CHIP}]+))')
@@ -43,21 +44,15 @@ class PathIndex:
         self._paths = sorted(filter(str.isprintable, paths), key=len)
 
     async def search(self, query: str) -> list[str]:
-        """The best kind of match first, and then the shortest. The loop runs on meanwhile."""
-        if not (query := query.lower()):
+        """Find paths, best match first and then the shortest. The loop runs on meanwhile."""
+        if not query:
             return self._paths[:_MAX_MATCHES]
-        whole, scattered = re.compile(re.escape(query)), spread_out(query)
-        kinds: list[list[str]] = [[], [], [], []]
+        matcher, ranked = Matcher(query), defaultdict[float, list[str]](list)
         for start in range(0, len(self._paths), _PATHS_AT_ONCE):
-            batch = self._paths[start : start + _PATHS_AT_ONCE]
-            # Every kind of match is one of these, so most paths are read only once.
-            paths = list(compress(batch, map(scattered.match, map(str.lower, batch))))
-            lowered = list(map(str.lower, paths))
-            names = [path[path.rfind("/", 0, -1) + 1 :] for path in lowered]
-            tests = map(whole.match, names), map(whole.search, lowered), map(scattered.match, names)
-            for found, matches in zip(kinds, (*tests, repeat(True)), strict=True):
-                found.extend(islice(compress(paths, matches), _MAX_MATCHES - len(found)))
-            if len(kinds[0]) == _MAX_MATCHES:
-                break
+            for path in matcher.candidates(self._paths[start : start + _PATHS_AT_ONCE]):
+                lower = path.lower()
+                ranked[matcher.rank(lower[lower.rfind("/", 0, -1) + 1 :], lower)].append(path)
+                if len(ranked[PREFIX]) == _MAX_MATCHES:
+                    return ranked[PREFIX]
             await asyncio.sleep(0)
-        return list(dict.fromkeys(chain(*kinds)))[:_MAX_MATCHES]
+        return list(islice(chain(*(ranked[rank] for rank in sorted(ranked))), _MAX_MATCHES))

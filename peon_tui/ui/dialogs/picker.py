@@ -14,7 +14,7 @@ from textual.widgets import Static
 
 from peon_tui.domain.safe_text import printable
 from peon_tui.ui.dialogs.dialog import Dialog, text_field
-from peon_tui.ui.text.fuzzy import spread_out
+from peon_tui.ui.text.fuzzy import NO_MATCH, PREFIX, SCATTERED, SUBSTRING, Matcher
 from peon_tui.ui.widgets.bar import MUTED, NOTHING, justify, strip_of, styled
 from peon_tui.ui.widgets.cursor_list import CursorList
 
@@ -44,28 +44,21 @@ def described(rows: Sequence[tuple[T, str, str]]) -> list[Item[T]]:
 
 
 def matching(items: Sequence[Item[T]], query: str) -> list[Item[T]]:
-    """Items with each word of the query, best first. A word's letters may be spread out."""
-    words = query.lower().split()
-    patterns = [spread_out(word) for word in words]
+    """Find the items that match each word of the query, best first."""
+    matchers = list(map(Matcher, query.split()))
 
     def cost(item: Item[T]) -> float:
-        label, detail = item.label.plain.lower(), item.detail.plain.lower()
-        total = 0.0
-        for word, pattern in zip(words, patterns, strict=True):
-            if f"/{word} " in f"{detail} " or label.startswith(word):
-                total -= 1
-            elif f" {word}" in f" {label}":
-                continue
-            elif word in label or word in detail:
-                total += 1
-            elif match := pattern.match(label):
-                total += len(match[1])
-            else:
-                return float("inf")
+        label, detail, total = item.label.plain.lower(), item.detail.plain.lower(), 0.0
+        for matcher in matchers:
+            is_command = f"/{matcher.word} " in f"{detail} "
+            if (rank := PREFIX if is_command else matcher.rank(label, detail)) == NO_MATCH:
+                return rank
+            starts_a_word = rank == SUBSTRING and f" {matcher.word}" in label
+            total += 0 if starts_a_word else matcher.spread(label) if rank == SCATTERED else rank
         return total
 
     costs = [(cost(item), position) for position, item in enumerate(items)]
-    return [items[position] for total, position in sorted(costs) if total < float("inf")]
+    return [items[position] for total, position in sorted(costs) if total < NO_MATCH]
 
 
 def highlighted(content: Content, words: Sequence[str]) -> Content:
