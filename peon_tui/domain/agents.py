@@ -5,6 +5,8 @@ from typing import Literal
 from peon_tui.domain.basics import Mode
 from peon_tui.domain.value import Value
 
+TodoState = Literal["pending", "active", "done"]
+
 
 class Capabilities(Value):
     """The screen offers only what is declared here."""
@@ -57,4 +59,4 @@ class AgentProfile(Value):
 
 class Todo(Value):
     text: str
-    state: Literal["pending", "active", "done"] = "pending"
+    state: TodoState = "pending"

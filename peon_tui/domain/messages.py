@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field, field_validator
 
 from peon_tui.domain.basics import new_id
+from peon_tui.domain.safe_text import storable
 from peon_tui.domain.turns import TurnSummary
 from peon_tui.domain.value import Value
 
@@ -28,8 +29,7 @@ class Prompt(Value):
     @field_validator("text")
     @classmethod
     def _encodable(cls, text: str) -> str:
-        # Undecodable bytes in an argument arrive as lone surrogates, which JSON cannot hold.
-        return text.encode(errors="replace").decode()
+        return storable(text)
 
 
 class FileDiff(Value):

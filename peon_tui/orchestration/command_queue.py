@@ -91,6 +91,7 @@ def _continues(earlier: QueuedCommand, later: QueuedCommand) -> bool:
 def _joined(run: list[QueuedCommand]) -> QueuedCommand:
     if len(run) == 1:
         return run[0]
-    commands = [o.command for o in run if isinstance(o.command, IngestProviderEvent)]
-    text = "".join(c.event.text for c in commands if isinstance(c.event, _Delta))
-    return QueuedCommand(commands[-1].but(event=commands[-1].event.but(text=text)))
+    commands = [q.command for q in run if isinstance(q.command, IngestProviderEvent)]
+    deltas = [command.event for command in commands if isinstance(command.event, _Delta)]
+    text = "".join(delta.text for delta in deltas)
+    return QueuedCommand(commands[-1].but(event=deltas[-1].but(text=text)))

@@ -1,4 +1,7 @@
-"""Reads events, threads and entries from their rows. A damaged row never hides the others."""
+"""Reads events, threads and entries from their rows. A damaged row never hides the others.
+
+Unknown fields are ignored, since a newer peon may append to the log while this one runs.
+"""
 
 import json
 import logging
@@ -26,7 +29,7 @@ def _event_types() -> dict[str, type[ev.Event]]:
 def decode_event(data: str) -> ev.Event | None:
     try:
         fields = json.loads(data)
-        return _event_types()[fields["type"]].model_validate(fields)
+        return _event_types()[fields["type"]].model_validate(fields, extra="ignore")
     except (ValueError, LookupError, TypeError):
         log.warning("Skipped an event that cannot be decoded")
         return None
@@ -46,7 +49,7 @@ def read_thread(db: Connection, thread_id: str) -> Thread | None:
 def decode_thread(db: Connection, thread_id: str, data: str) -> Thread | None:
     thread: Thread | None = None
     try:
-        thread = Thread.model_validate_json(data)
+        thread = Thread.model_validate_json(data, extra="ignore")
         # The row is not rewritten for a chunk that only makes a message longer.
         later: Iterable[ev.Event | None] = [
             _last_chunk(db, thread_id, index) for index in thread.open
@@ -96,6 +99,6 @@ def stored_entries(db: Connection, thread_id: str, where: str, *values: int) -> 
             fields["message"] |= {"type": kind, "text": text}
             if "result" in fields:
                 fields["result"]["text"] = result
-            yield Entry.model_validate(fields)
+            yield Entry.model_validate(fields, extra="ignore")
         except (ValueError, LookupError, TypeError):
             yield Entry(index=index, turn=0, at=at, message=UNREADABLE.but(detail=text + result))

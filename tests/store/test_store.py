@@ -301,3 +301,14 @@ async def test_search_takes_text_literally(core, project, adapter, text, found):
 def test_an_attachment_that_no_agent_would_take_is_refused(core, content, reason):
     with pytest.raises(PeonError, match=reason):
         core.attachments.keep("t", content)
+
+
+async def test_fields_that_a_newer_peon_wrote_are_ignored(core, project, adapter):
+    thread_id = await finished(core, project, adapter, "Look", pe.TextDelta(text="Reply"))
+    reads = (core.store.events, core.store.entries)
+    before = [await read(thread_id) for read in reads]
+    for table in ("events", "entries"):
+        paths = "'$.newer', 1, '$.summary.newer', 1, '$.message.newer', 1"
+        sql(core.store.folder, f"UPDATE {table} SET data = json_set(data, {paths})")
+
+    assert [await read(thread_id) for read in reads] == before

@@ -107,7 +107,7 @@ def _lend(decision: Decision, lent: bool) -> None:
     thread = decision.thread
     if lent:
         _require_idle(thread, "open it there")
-    decision.update(lent=lent)
+    decision.update(Settings(lent=lent))
     if thread.lent and thread.queue_moving:
         decision.start_turn(thread.queue[0])
 
@@ -201,9 +201,9 @@ def _answer(decision: Decision, request_id: str, answer: Answer) -> None:
         call = request.call if isinstance(request, Approval) and not answer.allowed else None
         decision.append(Notice(text=text, denies=call.call_id if call else None))
     if isinstance(request, Approval) and answer.verdict == "always":
-        decision.update(allowed=(*decision.thread.allowed, request.scope))
+        decision.update(Settings(allowed=(*decision.thread.allowed, request.scope)))
     if isinstance(request, PlanReview) and answer.allowed:
-        decision.update(mode=answer.mode)
+        decision.update(Settings(mode=answer.mode))
     _answer_what_is_now_allowed(decision)
 
 
@@ -246,8 +246,8 @@ def _update(decision: Decision, settings: Settings) -> None:
         _require_idle(thread, "archive it")
     if settings.title is not None:
         settings = settings.but(named=True)
-    decision.update(**dict(settings.but(mode=None)))
+    decision.update(settings.but(mode=None))
     revoke_permissions_after_move(decision, thread)
-    decision.update(mode=settings.mode)
+    decision.update(Settings(mode=settings.mode))
     if thread.requests:
         _answer_what_is_now_allowed(decision)

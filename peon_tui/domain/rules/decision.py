@@ -34,11 +34,11 @@ class Decision:
     def append(self, message: Message, parent: int | None = None) -> int:
         return self.emit_entry(ev.MessageAppended, message=message, parent=parent)
 
-    def update(self, **wanted: Any) -> None:
+    def update(self, wanted: Settings) -> None:
         """Record those settings that differ from the thread's."""
         changed = {
             name: value
-            for name, value in wanted.items()
+            for name, value in wanted
             if value is not None and value != getattr(self.thread, name)
         }
         if changed:

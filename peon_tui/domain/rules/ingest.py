@@ -10,7 +10,7 @@ from peon_tui.domain.rules.decision import Decision
 from peon_tui.domain.rules.entry_projector import user_text
 from peon_tui.domain.rules.permissions import automatic_answer
 from peon_tui.domain.rules.projector import title_from
-from peon_tui.domain.state import Error, Idle, Thread, Turn
+from peon_tui.domain.state import Error, Idle, Settings, Thread, Turn
 from peon_tui.domain.turns import Outcome, TurnSummary
 
 LONGEST_LIMIT_SECONDS = 366 * 24 * 3600
@@ -68,7 +68,7 @@ def ingest(decision: Decision, turn_number: int | None, event: pe.ProviderEvent)
         case pe.SessionReached():
             decision.emit(ev.SessionRecorded, **event.model_dump(exclude={"type"}))
         case pe.TodosChanged(todos=todos):
-            decision.update(todos=todos)
+            decision.update(Settings(todos=todos))
         case pe.Activity(text=text):
             if text != turn.activity:
                 decision.emit(ev.ActivityChanged, text=text)
@@ -95,14 +95,14 @@ def _report(decision: Decision, event: pe.ThreadReport) -> None:
             if agent_ended and thread.background:
                 text = f"Background work ended with the agent: {', '.join(thread.background)}"
                 decision.append(pe.Notice(text=text, level="warning"))
-            decision.update(background=tasks)
+            decision.update(Settings(background=tasks))
         case pe.TitleSuggested(title=title):
             if not thread.named:
-                decision.update(title=title_from(title) or None)
+                decision.update(Settings(title=title_from(title) or None))
         case pe.ModeChanged(mode=mode):
             # Only the user may loosen a mode.
             if mode == "plan":
-                decision.update(mode=mode)
+                decision.update(Settings(mode=mode))
         case _:
             assert_never(event)
 

@@ -7,7 +7,7 @@ from peon_tui.domain.messages import Notice
 from peon_tui.domain.requests import Answer, Approval, Questions, Request
 from peon_tui.domain.rules.decision import Decision
 from peon_tui.domain.safe_text import pluralise
-from peon_tui.domain.state import Thread
+from peon_tui.domain.state import Settings, Thread
 
 
 def automatic_answer(thread: Thread, request: Request) -> Answer | None:
@@ -42,7 +42,7 @@ def revoke_permissions_after_move(decision: Decision, before: Thread) -> None:
     if allowed != thread.allowed:
         ended.append(pluralise(len(thread.allowed), "“always” answer"))
     if ended:
-        decision.update(mode=mode, allowed=allowed)
+        decision.update(Settings(mode=mode, allowed=allowed))
         text = f"This thread works in another place now, which ends {' and '.join(ended)}."
         decision.append(Notice(text=text))
 

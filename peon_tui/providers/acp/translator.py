@@ -3,7 +3,7 @@
 import logging
 
 from peon_tui.domain import provider_events as pe
-from peon_tui.domain.agents import Todo
+from peon_tui.domain.agents import Todo, TodoState
 from peon_tui.domain.requests import Approval, PlanReview
 from peon_tui.providers.acp import requests
 from peon_tui.providers.acp.content import text_of
@@ -13,7 +13,11 @@ from peon_tui.providers.conversation import Frame
 
 log = logging.getLogger(__name__)
 
-_TODO_STATES = {"in_progress": "active", "completed": "done", "cancelled": "done"}
+_TODO_STATES: dict[str, TodoState] = {
+    "in_progress": "active",
+    "completed": "done",
+    "cancelled": "done",
+}
 
 
 class AcpTranslator:
@@ -61,5 +65,4 @@ class AcpTranslator:
 
 
 def _todo(entry: Frame) -> Todo:
-    state = _TODO_STATES.get(entry["status"], "pending")
-    return Todo.model_validate({"text": entry["content"], "state": state})
+    return Todo(text=entry["content"], state=_TODO_STATES.get(entry["status"], "pending"))

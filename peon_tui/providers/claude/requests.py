@@ -127,10 +127,11 @@ def _questions(request_id: str, arguments: Frame) -> ClaudeRequest:
 
 
 def _question(question: Frame) -> Question:
+    options = question.get("options", ())
     return Question(
         text=question["question"],
         header=question.get("header", ""),
-        choices=tuple(map(Choice.model_validate, question.get("options", ()))),
+        choices=tuple(Choice.model_validate(option, extra="ignore") for option in options),
         multiple=question.get("multiSelect", False),
     )
 

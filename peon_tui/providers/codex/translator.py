@@ -7,7 +7,7 @@ the call that started it, and that call stays open until the subagent's turn end
 from collections.abc import Collection, Iterator
 
 from peon_tui.domain import provider_events as pe
-from peon_tui.domain.agents import Todo
+from peon_tui.domain.agents import Todo, TodoState
 from peon_tui.domain.basics import new_id
 from peon_tui.providers.codex import failures, items, warnings
 from peon_tui.providers.codex.usage import CodexUsageMeter
@@ -15,7 +15,7 @@ from peon_tui.providers.conversation import Frame
 
 Events = Iterator[pe.ProviderEvent]
 
-_TODO_STATES = {"inProgress": "active", "completed": "done"}
+_TODO_STATES: dict[str, TodoState] = {"inProgress": "active", "completed": "done"}
 
 
 class CodexTranslator:
@@ -146,4 +146,4 @@ class CodexTranslator:
 
 
 def _todo(step: Frame) -> Todo:
-    return Todo(text=step["step"]).but(state=_TODO_STATES.get(step["status"], "pending"))
+    return Todo(text=step["step"], state=_TODO_STATES.get(step["status"], "pending"))

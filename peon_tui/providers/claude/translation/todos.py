@@ -1,15 +1,14 @@
 """The agent's to-do list, pieced together from the tool calls that keep it."""
 
 from collections.abc import Iterable
-from typing import Literal
 
-from peon_tui.domain.agents import Todo
+from peon_tui.domain.agents import Todo, TodoState
 from peon_tui.domain.provider_events import TodosChanged
 from peon_tui.providers.conversation import Frame
 
 TOOLS = frozenset({"TodoWrite", "TaskCreate", "TaskUpdate", "TaskList", "TaskGet"})
 
-_STATES: dict[str, Literal["active", "done"]] = {"in_progress": "active", "completed": "done"}
+_STATES: dict[str, TodoState] = {"in_progress": "active", "completed": "done"}
 
 
 class TodoList:
