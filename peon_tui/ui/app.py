@@ -1,7 +1,7 @@
 """The app, which only assembles its parts.
 
 It starts in two steps. The window comes first and takes keys at once, so this module imports
-nothing heavy. The core, the workbench and the transcript follow once the first frame is drawn.
+nothing heavy. The API, the handlers and the transcript follow once the first frame is drawn.
 """
 
 from __future__ import annotations
@@ -10,18 +10,19 @@ import asyncio
 import importlib
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from textual import events
 from textual.app import App
 from textual.driver import Driver
 from textual.filter import LineFilter
-from textual.screen import Screen
 
 from peon_tui.config import Config, ConfigError
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.safe_text import printable
 from peon_tui.ui.actions.keymap import Keymap
+from peon_tui.ui.actions.runner import ActionRunner, drained
+from peon_tui.ui.actions.table import ACTIONS
 from peon_tui.ui.error_reporting import report_errors
 from peon_tui.ui.launch import Exit, Launch
 from peon_tui.ui.pane.view import Pane
@@ -33,17 +34,15 @@ from peon_tui.ui.terminal.input_guard import INPUT, aims_at_removed_widget, guar
 from peon_tui.ui.terminal.limited_colours import colour_filters
 from peon_tui.ui.terminal.limits import key_limits
 from peon_tui.ui.themes import DEFAULT_THEME, THEMES, remembered_theme
-from peon_tui.ui.window.key_router import KeyRouter, drained
 from peon_tui.ui.window.notifications import Notifier
 from peon_tui.ui.window.view import Window
 
 if TYPE_CHECKING:
     from peon_tui.domain.events import Commit
     from peon_tui.services.core import Core
+    from peon_tui.ui.handlers.context import ActionContext
     from peon_tui.ui.transcript.view import TranscriptView
-    from peon_tui.ui.window.pane_controller import PaneController
 
-T = TypeVar("T")
 
 guard_widgets()
 
@@ -59,9 +58,8 @@ class PeonApp(App[Exit], inherit_bindings=False):
     ENABLE_COMMAND_PALETTE = False
     GUARDS_INPUT = True
 
-    core: Core
-    pane_controller: PaneController
-    """These two exist once `ready` is set."""
+    context: ActionContext
+    """It exists once `ready` is set."""
 
     def __init__(
         self,
@@ -74,7 +72,8 @@ class PeonApp(App[Exit], inherit_bindings=False):
         self.config, self.launch, self._connect = config, launch, connect
         limits = key_limits() if driver_class is driver.TerminalDriver else ()
         self.keymap = Keymap.of(config, limits)
-        self.cache, self.key_router = ThreadCache(), KeyRouter(self)
+        self.cache = ThreadCache()
+        self.runner = ActionRunner(self, lambda: self.pane.input.just_escaped.begin())
         self.notifier = Notifier(partial(driver.write, self), notifications=config.notifications)
         self.ready = asyncio.Event()
         self._subscriptions: list[Callable[[], None]] = []
@@ -98,11 +97,16 @@ class PeonApp(App[Exit], inherit_bindings=False):
 
     def get_default_screen(self) -> Window:
         self.window = Window(
-            self.cache, self.keymap, self.key_router, self.new_pane(), self.launch.banner
+            self.cache,
+            self.keymap,
+            self.runner,
+            self._perform,
+            self._new_pane(),
+            self.launch.banner,
         )
         return self.window
 
-    def new_pane(self) -> Pane:
+    def _new_pane(self) -> Pane:
         # Unless the user has just named the agent, only the store can say which it will be.
         named = self.launch.agent_named and not self.ready.is_set()
         welcome = Welcome(self.keymap, self.launch.agent if named else "", self.launch.folder)
@@ -113,12 +117,17 @@ class PeonApp(App[Exit], inherit_bindings=False):
         """The active one."""
         return self.window.grid.active
 
-    def perform(self, action_id: str, argument: str = "") -> None:
-        self.key_router.perform(action_id, argument)
+    def _perform(self, action_id: str, argument: str = "") -> None:
+        async def perform() -> None:
+            if ACTIONS[action_id].anywhere and not self.ready.is_set():
+                await (self.window.quit() if action_id == "quit" else driver.suspend(self))
+                return
+            await self.ready.wait()
+            from peon_tui.ui.handlers.lookup import handler_of
 
-    async def ask(self, dialog: Screen[T | None]) -> T | None:
-        """Open a dialog and wait for its answer. For handlers."""
-        return await self.key_router.ask(dialog)
+            await handler_of(action_id)(self.context, argument)
+
+        self.runner.start(perform)
 
     def notify(self, message: str, **options: Any) -> None:
         """Toasts quote titles, paths and errors, so none is read as markup or control codes."""
@@ -141,18 +150,23 @@ class PeonApp(App[Exit], inherit_bindings=False):
 
     async def _start(self) -> None:
         try:
-            self.core = core = await self._connect()
-            module = await asyncio.to_thread(
-                importlib.import_module, "peon_tui.ui.window.pane_controller"
+            core = await self._connect()
+            await asyncio.to_thread(importlib.import_module, "peon_tui.ui.handlers.lookup")
+            from peon_tui.ui.handlers.context import ActionContext
+            from peon_tui.ui.window.pane_controller import PaneController
+
+            cache, window = self.cache, self.window
+            panes = PaneController(core, self.launch, window, cache, self._new_pane)
+            self.context = ActionContext(
+                core, cache, self.keymap, self.runner, window, panes, self.config
             )
-            self.pane_controller = module.PaneController(core, self.launch, self.window, self.cache)
             self.cache.listen(self._hear)
             self._subscriptions += [
                 core.engine.subscribe(self.cache.hear),
                 core.engine.on_failure(self._store_failed),
-                core.agents.on_profile(self.pane_controller.set_default_model),
+                core.agents.on_profile(panes.set_default_model),
             ]
-            await self.pane_controller.open_initial_thread()
+            await panes.open_initial_thread()
         except (PeonError, ConfigError) as error:
             self.exit(Exit(error=error))
         else:
@@ -160,7 +174,7 @@ class PeonApp(App[Exit], inherit_bindings=False):
             if not (self.cache.listed or self.launch.scratch):
                 from peon_tui.ui.handlers.importing import offer_import
 
-                self.key_router.attempt(partial(offer_import, self), hold_keys=False)
+                self.runner.start(partial(offer_import, self.context), hold_keys=False)
             # Left to the first reply, this would stall the loop.
             await asyncio.to_thread(importlib.import_module, "markdown_it")
 
@@ -170,12 +184,12 @@ class PeonApp(App[Exit], inherit_bindings=False):
         self.notifier.restore_title()
 
     def _hear(self, commit: Commit) -> None:
-        visible = self.pane_controller.pane_of(commit.thread_id) is not None
+        visible = self.context.panes.pane_of(commit.thread_id) is not None
         self.notifier.hear(commit, visible=visible)
-        self.pane_controller.mark_read()
+        self.context.panes.mark_read()
         self.window.redraw()
         if visible and (commit.thread is None or commit.events[0].type == "ThreadCreated"):
-            self.key_router.attempt(partial(self.pane_controller.follow, commit))
+            self.runner.start(partial(self.context.panes.follow, commit))
         if self._unrecorded and any(event.type == "TurnStarted" for event in commit.events):
             self._unrecorded = False
             self.window.announce()
@@ -197,7 +211,7 @@ class PeonApp(App[Exit], inherit_bindings=False):
         if isinstance(event, events.Paste) and not event.is_forwarded:
             self.window.prepare_for_paste()
         if isinstance(event, events.Key) and not event.is_forwarded:
-            await self.key_router.route(event, pass_on)
+            await self.window.key_router.route(event, pass_on)
         else:
             await pass_on()
 
@@ -214,33 +228,27 @@ class PeonApp(App[Exit], inherit_bindings=False):
 
     def watch_app_focus(self) -> None:
         if self.ready.is_set():
-            self.pane_controller.mark_read()
+            self.context.panes.mark_read()
 
     def on_window_redrawn(self) -> None:
         self.notifier.set_title(self.pane.thread, len(self.cache.waiting))
 
     def on_pane_mode_chosen(self, message: Pane.ModeChosen) -> None:
-        self.key_router.attempt(
-            partial(self.pane_controller.choose, message.thread_id, mode=message.mode)
-        )
+        self.runner.start(partial(self.context.panes.choose, message.thread_id, mode=message.mode))
 
     def on_transcript_view_open_file(self, message: TranscriptView.OpenFile) -> None:
         from peon_tui.ui.desktop.open_file import open_file
 
-        self.key_router.attempt(
-            partial(open_file, self, message.path, message.line), hold_keys=False
-        )
+        self.runner.start(partial(open_file, self, message.path, message.line), hold_keys=False)
 
     def on_sidebar_chosen(self, message: Sidebar.Chosen) -> None:
         if message.thread_id:
-            self.key_router.attempt(partial(self.pane_controller.open, message.thread_id))
+            self.runner.start(partial(self.context.panes.open, message.thread_id))
         else:
-            self.key_router.attempt(partial(self.pane_controller.open_new, message.project))
+            self.runner.start(partial(self.context.panes.open_new, message.project))
 
     def on_sidebar_more_wanted(self, message: Sidebar.MoreWanted) -> None:
-        self.key_router.attempt(
-            partial(self.pane_controller.list_more, message.project, message.count)
-        )
+        self.runner.start(partial(self.context.panes.list_more, message.project, message.count))
 
     def on_sidebar_others_wanted(self) -> None:
-        self.key_router.attempt(self.pane_controller.list_other_projects)
+        self.runner.start(self.context.panes.list_other_projects)

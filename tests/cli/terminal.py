@@ -21,7 +21,7 @@ from unittest.mock import patch
 from peon_tui.cli import tuning
 
 tuning.prepare_for_app()
-patch("peon_tui.ui.window.key_router.LONGEST_HOLD_SECONDS", 3600).start()
+patch("peon_tui.ui.actions.runner.LONGEST_HOLD_SECONDS", 3600).start()
 del sys.argv[0]
 runpy.run_path(sys.argv[0], run_name="__main__")
 """

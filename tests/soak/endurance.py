@@ -54,7 +54,7 @@ async def endure(project, minutes):
             churning = [group.create_task(churn(core, id, rng)) for id in ids]
             began = time.monotonic()
             for number in range(1, SAMPLES + 1):
-                await app.pane_controller.open(rng.choice(ids))
+                await app.context.panes.open(rng.choice(ids))
                 await asyncio.sleep(began + minutes * 60 * number / SAMPLES - time.monotonic())
                 samples.append(sample())
                 print(f"{(time.monotonic() - began) / 60:5.1f} min", samples[-1], flush=True)

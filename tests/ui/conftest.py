@@ -5,11 +5,10 @@ from dataclasses import replace
 import pytest
 
 from peon_tui.ui import error_reporting
-from peon_tui.ui.actions import cooldown
+from peon_tui.ui.actions import cooldown, runner
 from peon_tui.ui.app import PeonApp
 from peon_tui.ui.launch import Launch
 from peon_tui.ui.pane import view
-from peon_tui.ui.window import key_router
 from tests.ui.headless import run_app
 from tests.ui.threads import Threads
 from tests.ui.user import User
@@ -31,7 +30,7 @@ class Clock:
 def clock(monkeypatch):
     """No wait of the app's runs out by itself, so a slow machine sees what a quick one does."""
     monkeypatch.setattr(cooldown, "time", clock := Clock())
-    monkeypatch.setattr(key_router, "LONGEST_HOLD_SECONDS", NEVER)
+    monkeypatch.setattr(runner, "LONGEST_HOLD_SECONDS", NEVER)
     monkeypatch.setattr(view, "MODE_PAUSE_SECONDS", NEVER)
     monkeypatch.setattr(PeonApp, "NOTIFICATION_TIMEOUT", NEVER)
     return clock

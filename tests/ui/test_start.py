@@ -4,8 +4,8 @@ import sys
 
 from peon_tui.config import ConfigError
 from peon_tui.domain.basics import PeonError
+from peon_tui.ui.actions import runner
 from peon_tui.ui.launch import Exit
-from peon_tui.ui.window import key_router
 from tests.driving import start_thread
 
 FIRST_KEY = """
@@ -78,7 +78,7 @@ async def test_an_agent_named_on_the_command_line_is_in_the_first_frame(open_app
 
 
 async def test_keys_do_not_wait_for_ever_behind_a_slow_action(open_app, monkeypatch):
-    monkeypatch.setattr(key_router, "LONGEST_HOLD_SECONDS", 0.01)
+    monkeypatch.setattr(runner, "LONGEST_HOLD_SECONDS", 0.01)
     user = await open_app(connect=asyncio.Event().wait)
     user.press("ctrl+t", *"typed on")
     await user.sees("❯ typed on")

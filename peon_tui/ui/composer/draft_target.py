@@ -14,15 +14,14 @@ from peon_tui.services.core import Core
 from peon_tui.ui.composer.images import read_image
 from peon_tui.ui.composer.mentions import mentioned_files
 from peon_tui.ui.editor.draft import Draft
+from peon_tui.ui.state.thread_cache import ThreadCache
 
 
 @dataclass(eq=False)
 class DraftTarget:
     core: Core
+    cache: ThreadCache
     thread_id: str
-    setup: Setup
-    """A `Thread`, once it is stored."""
-    deleted: bool = False
     seen: Draft = field(default_factory=Draft)
     """The stored draft as this composer last read or wrote it."""
     writer: str = ""
@@ -30,24 +29,23 @@ class DraftTarget:
 
     @property
     def thread(self) -> Thread | None:
-        return self.setup if isinstance(self.setup, Thread) and not self.deleted else None
+        return self.cache.get(self.thread_id)
+
+    @property
+    def setup(self) -> Setup:
+        """Its settings, which are a `Thread` once it has been stored."""
+        return self.cache.setup(self.thread_id)
 
     @property
     def scope(self) -> str:
         """Whose draft it is. All new threads of a project share one, as their ids do not last."""
         return self.thread_id if isinstance(self.setup, Thread) else self.setup.project
 
-    async def catch_up(self) -> None:
-        known = self.setup
-        thread = await self.core.engine.thread(self.thread_id)
-        if thread and self.setup is known:  # else a commit has brought newer news meanwhile
-            self.setup = thread
-
     async def recall(self, key: str) -> Any:
         return await self.core.store.recall(self.scope, key)
 
     async def remember(self, key: str, value: object) -> None:
-        if not self.deleted:
+        if self.thread or not isinstance(self.setup, Thread):
             await self.core.store.remember(self.scope, key, value)
 
     async def profile(self) -> AgentProfile:
@@ -77,7 +75,7 @@ class DraftTarget:
             await engine.dispatch(
                 CreateThread(thread_id=thread_id, setup=self.setup, prompt=prompt)
             )
-            await self.catch_up()
+            await self.cache.fetch(self.core, thread_id)
         elif steer:
             await engine.dispatch(SteerTurn(thread_id=thread_id, prompt=prompt))
         else:

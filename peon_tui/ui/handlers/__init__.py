@@ -1,5 +1,5 @@
-"""What the actions do: a module for each topic of `ui.actions`, a function for each action.
+"""What the actions do: a module for each topic of `actions.table`, a function for each action.
 
-A handler is `async def ID(app, argument)`, where the argument is the text after its slash
+A handler is `async def ID(ctx, argument)`, where the argument is the text after its slash
 command. It may open dialogs, and a `PeonError` that it raises is shown to the user.
 """

@@ -8,11 +8,12 @@ from peon_tui.domain.basics import MODES, Mode, PeonError
 from peon_tui.domain.safe_text import reveal_hidden
 from peon_tui.providers.presets import choose_agent as installed_agent
 from peon_tui.providers.presets import installed_agents
-from peon_tui.ui.app import PeonApp
+from peon_tui.ui.dialogs.confirmations import (
+    confirm_ending,
+)
 from peon_tui.ui.dialogs.help import MODE_MEANINGS
 from peon_tui.ui.dialogs.picker import ChoiceDialog, Item, Picker, described
-from peon_tui.ui.handlers import background_commands
-from peon_tui.ui.handlers.threads import visible_thread
+from peon_tui.ui.handlers.context import ActionContext
 from peon_tui.ui.pane.view import Pane
 from peon_tui.ui.text import formatting
 from peon_tui.ui.widgets.bar import MUTED, styled
@@ -21,31 +22,31 @@ CYCLE: tuple[Mode, ...] = ("ask", "plan", "edits")
 DEFAULT = "default"
 
 
-async def choose_agent(app: PeonApp, argument: str) -> None:
-    pane = app.pane
+async def choose_agent(ctx: ActionContext, argument: str) -> None:
+    pane = ctx.pane
     items = [
         Item(agent.name, styled(agent.name), styled(formatting.short_path(agent.path or ""), MUTED))
-        for agent in installed_agents(app.config)
+        for agent in installed_agents(ctx.config)
     ]
-    name = argument or await app.ask(Picker("Agent", items, current=pane.setup.agent))
-    if not name or installed_agent(app.config, name).name == pane.setup.agent:
+    name = argument or await ctx.ask(Picker("Agent", items, current=pane.setup.agent))
+    if not name or installed_agent(ctx.config, name).name == pane.setup.agent:
         return
     # One that is working is refused, so there is nothing to ask.
     resting = pane.thread if pane.thread and not pane.thread.busy else None
-    if await background_commands.confirm_ending(app, resting, f"Change to {name}"):
-        await change_agent(app, pane, name)
+    if await confirm_ending(ctx, resting, f"Change to {name}"):
+        await change_agent(ctx, pane, name)
 
 
-async def change_agent(app: PeonApp, pane: Pane, name: str) -> None:
-    modes = (await app.core.agents.profile(name, pane.setup.project)).capabilities.modes
+async def change_agent(ctx: ActionContext, pane: Pane, name: str) -> None:
+    modes = (await ctx.core.agents.profile(name, pane.setup.project)).capabilities.modes
     before = pane.setup.mode
     mode = before if before in modes else "ask"
-    await app.pane_controller.choose(pane.thread_id, agent=name, model="", effort="", mode=mode)
+    await ctx.panes.choose(pane.thread_id, agent=name, model="", effort="", mode=mode)
     if mode != before:
-        app.notify(f"{name} has no {before} mode, so it will ask.", severity="warning")
+        ctx.window.notify(f"{name} has no {before} mode, so it will ask.", severity="warning")
 
 
-async def choose_model(app: PeonApp, argument: str) -> None:
+async def choose_model(ctx: ActionContext, argument: str) -> None:
     """A name typed after /model is passed on as it is: agents take more than they list."""
 
     def items(profile: AgentProfile) -> list[Item[str]]:
@@ -53,41 +54,41 @@ async def choose_model(app: PeonApp, argument: str) -> None:
         about = "the agent's own choice" if listed else "the agent lists more once it has started"
         return described([(DEFAULT, "Default", about), *listed])
 
-    pane = app.pane
-    if name := argument or await _pick_live(app, pane, "Model", items, pane.setup.model):
+    pane = ctx.pane
+    if name := argument or await _pick_live(ctx, pane, "Model", items, pane.setup.model):
         model = "" if name == DEFAULT else name
-        keeps_effort = pane.setup.effort in _efforts(await _profile(app, pane), model)
-        await app.pane_controller.choose(
+        keeps_effort = pane.setup.effort in _efforts(await _profile(ctx, pane), model)
+        await ctx.panes.choose(
             pane.thread_id, model=model, effort=pane.setup.effort if keeps_effort else ""
         )
 
 
-async def choose_effort(app: PeonApp, argument: str) -> None:
-    pane = app.pane
-    if not (efforts := _efforts(await _profile(app, pane), pane.setup.model)):
-        app.core.agents.warm_up(pane.thread_id, pane.setup)
+async def choose_effort(ctx: ActionContext, argument: str) -> None:
+    pane = ctx.pane
+    if not (efforts := _efforts(await _profile(ctx, pane), pane.setup.model)):
+        ctx.core.agents.warm_up(pane.thread_id, pane.setup)
         raise PeonError(f"{pane.setup.agent} has not listed any efforts for this model.")
     names = list(dict.fromkeys([DEFAULT, *efforts]))
     items = [Item(name, styled(name)) for name in names]
-    if name := argument or await app.ask(Picker("Effort", items, current=pane.setup.effort)):
+    if name := argument or await ctx.ask(Picker("Effort", items, current=pane.setup.effort)):
         _require(name, names, "effort", pane)
-        await app.pane_controller.choose(pane.thread_id, effort="" if name == DEFAULT else name)
+        await ctx.panes.choose(pane.thread_id, effort="" if name == DEFAULT else name)
 
 
-async def choose_mode(app: PeonApp, argument: str) -> None:
-    pane = app.pane
-    declared = (await _profile(app, pane)).capabilities.modes
+async def choose_mode(ctx: ActionContext, argument: str) -> None:
+    pane = ctx.pane
+    declared = (await _profile(ctx, pane)).capabilities.modes
     modes = [mode for mode in MODES if mode in declared]
     items = described([(mode, mode, MODE_MEANINGS[mode]) for mode in modes])
-    if name := argument or await app.ask(Picker("Mode", items, current=pane.mode)):
+    if name := argument or await ctx.ask(Picker("Mode", items, current=pane.mode)):
         _require(name, modes, "mode", pane)
         pane.withdraw_mode()
-        await app.pane_controller.choose(pane.thread_id, mode=name)
+        await ctx.panes.choose(pane.thread_id, mode=name)
 
 
-async def cycle_mode(app: PeonApp, argument: str) -> None:
-    pane = app.pane
-    declared = (await _profile(app, pane)).capabilities.modes
+async def cycle_mode(ctx: ActionContext, argument: str) -> None:
+    pane = ctx.pane
+    declared = (await _profile(ctx, pane)).capabilities.modes
     cycle = [mode for mode in CYCLE if mode in declared] or [pane.mode]
     mode = cycle[(cycle.index(pane.mode) + 1) % len(cycle) if pane.mode in cycle else 0]
     if pane.thread and pane.thread.turn:
@@ -95,46 +96,48 @@ async def cycle_mode(app: PeonApp, argument: str) -> None:
     else:
         # Nothing runs that the mode could approve, and an Enter that follows must find it set.
         pane.withdraw_mode()
-        await app.pane_controller.choose(pane.thread_id, mode=mode)
+        await ctx.panes.choose(pane.thread_id, mode=mode)
 
 
-async def worktree(app: PeonApp, argument: str) -> None:
+async def worktree(ctx: ActionContext, argument: str) -> None:
     """It is made at the next prompt, so until then this also takes the wish back."""
-    pane = app.pane
+    pane = ctx.pane
     if pane.thread and pane.thread.worktree:
         raise PeonError(f"This thread has a worktree: {pane.thread.worktree.path}")
     wanted = not pane.setup.wants_worktree
-    if wanted and not await background_commands.confirm_ending(
-        app, pane.thread, "Move to a worktree at the next prompt"
+    if wanted and not await confirm_ending(
+        ctx, pane.thread, "Move to a worktree at the next prompt"
     ):
         return
-    await app.pane_controller.choose(pane.thread_id, wants_worktree=wanted)
+    await ctx.panes.choose(pane.thread_id, wants_worktree=wanted)
     if wanted:
-        app.notify("The next prompt starts in a new worktree. Uncommitted work stays behind.")
+        ctx.window.notify(
+            "The next prompt starts in a new worktree. Uncommitted work stays behind."
+        )
 
 
-async def allowed(app: PeonApp, argument: str) -> None:
-    thread = visible_thread(app)
+async def allowed(ctx: ActionContext, argument: str) -> None:
+    thread = ctx.visible_thread()
     items = [Item(scope, styled(reveal_hidden(scope))) for scope in thread.allowed]
     empty = "Nothing. Answering a request with “always” adds to this list."
     picker = Picker("Always allowed in this thread", items, empty=empty, verb="revoke")
-    if revoked := await app.ask(picker):
-        kept = tuple(scope for scope in visible_thread(app).allowed if scope != revoked)
-        await app.pane_controller.update(thread.id, allowed=kept)
-        app.notify("Revoked. The agent will ask next time.")
+    if revoked := await ctx.ask(picker):
+        kept = tuple(scope for scope in ctx.visible_thread().allowed if scope != revoked)
+        await ctx.panes.update(thread.id, allowed=kept)
+        ctx.window.notify("Revoked. The agent will ask next time.")
 
 
-async def background(app: PeonApp, argument: str) -> None:
-    if not (tasks := visible_thread(app).background):
-        if not (await _profile(app, app.pane)).capabilities.background:
-            raise PeonError(f"{app.pane.setup.agent} does not say what it leaves running.")
+async def background(ctx: ActionContext, argument: str) -> None:
+    if not (tasks := ctx.visible_thread().background):
+        if not (await _profile(ctx, ctx.pane)).capabilities.background:
+            raise PeonError(f"{ctx.pane.setup.agent} does not say what it leaves running.")
         raise PeonError("The agent has nothing running in the background.")
     listing = "\n".join(f"• {task}" for task in tasks)
-    await app.ask(ChoiceDialog("Running in the background", listing, [Item(None, styled("Close"))]))
+    await ctx.ask(ChoiceDialog("Running in the background", listing, [Item(None, styled("Close"))]))
 
 
-async def _profile(app: PeonApp, pane: Pane) -> AgentProfile:
-    return await app.core.agents.profile(pane.setup.agent, pane.setup.project)
+async def _profile(ctx: ActionContext, pane: Pane) -> AgentProfile:
+    return await ctx.core.agents.profile(pane.setup.agent, pane.setup.project)
 
 
 def _efforts(profile: AgentProfile, model_id: str) -> tuple[str, ...]:
@@ -148,21 +151,21 @@ def _require(name: str, offered: Sequence[str], noun: str, pane: Pane) -> None:
 
 
 async def _pick_live(
-    app: PeonApp,
+    ctx: ActionContext,
     pane: Pane,
     title: str,
     items: Callable[[AgentProfile], list[Item[str]]],
     current: str,
 ) -> str | None:
     """Starts the agent, and brings the list up to date when it has described itself."""
-    picker = Picker(title, items(await _profile(app, pane)), current=current)
-    stop_listening = app.core.agents.on_profile(
+    picker = Picker(title, items(await _profile(ctx, pane)), current=current)
+    stop_listening = ctx.core.agents.on_profile(
         lambda agent, profile: (
             picker.replace_items(items(profile)) if agent == pane.setup.agent else None
         )
     )
-    app.core.agents.warm_up(pane.thread_id, pane.setup)
+    ctx.core.agents.warm_up(pane.thread_id, pane.setup)
     try:
-        return await app.ask(picker)
+        return await ctx.ask(picker)
     finally:
         stop_listening()

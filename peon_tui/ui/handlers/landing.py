@@ -8,12 +8,14 @@ from peon_tui.domain.state import Thread, Worktree
 from peon_tui.git.landing.merging import MergePreview
 from peon_tui.git.landing.pull_requests import PushPreview
 from peon_tui.git.worktrees.lifecycle import WorktreeLosses, WouldLoseWork
-from peon_tui.ui.app import PeonApp
+from peon_tui.ui.dialogs.confirmations import (
+    background_section,
+    confirm,
+)
 from peon_tui.ui.dialogs.picker import Item
 from peon_tui.ui.dialogs.preview import PreviewDialog, Section, file_listing, listing, paragraph
 from peon_tui.ui.dialogs.text_box import TextBoxDialog
-from peon_tui.ui.handlers import background_commands
-from peon_tui.ui.handlers.threads import confirm, visible_thread
+from peon_tui.ui.handlers.context import ActionContext
 from peon_tui.ui.terminal.driver import release_terminal
 from peon_tui.ui.text import formatting
 from peon_tui.ui.text.change_labels import display_path
@@ -22,47 +24,47 @@ from peon_tui.ui.widgets.status_badge import title_of
 
 _MESSAGE = "commit message"
 
-LandingOption = Callable[[PeonApp, Thread, Worktree], Awaitable[None]]
+LandingOption = Callable[[ActionContext, Thread, Worktree], Awaitable[None]]
 
 
-async def merge(app: PeonApp, argument: str) -> None:
+async def merge(ctx: ActionContext, argument: str) -> None:
     """Previews the merge, and offers the other ways to land beside it."""
-    thread, worktree = await _idle_worktree(app, "merge")
-    preview = await app.core.worktrees.preview_merge(thread.id)
-    sections = _sections(preview, await _last_message(app, thread))
+    thread, worktree = await _idle_worktree(ctx, "merge")
+    preview = await ctx.core.worktrees.preview_merge(thread.id)
+    sections = _sections(preview, await _last_message(ctx, thread))
     if not preview.refusal:
-        sections.insert(1, background_commands.warning_section(thread, when="with the worktree"))
-    if way := await app.ask(
+        sections.insert(1, background_section(thread, when="with the worktree"))
+    if way := await ctx.ask(
         PreviewDialog(f"Land {preview.branch}", sections, _landing_options(preview, thread))
     ):
-        await way(app, thread, worktree)
+        await way(ctx, thread, worktree)
 
 
-async def commit(app: PeonApp, argument: str) -> None:
-    await _commit(app, *await _idle_worktree(app, "commit"))
+async def commit(ctx: ActionContext, argument: str) -> None:
+    await _commit(ctx, *await _idle_worktree(ctx, "commit"))
 
 
-async def pull_request(app: PeonApp, argument: str) -> None:
-    await _open_pull_request(app, *await _idle_worktree(app, "push"))
+async def pull_request(ctx: ActionContext, argument: str) -> None:
+    await _open_pull_request(ctx, *await _idle_worktree(ctx, "push"))
 
 
-async def remove_worktree(app: PeonApp, argument: str) -> None:
-    thread, worktree = await _idle_worktree(app, "remove the worktree")
+async def remove_worktree(ctx: ActionContext, argument: str) -> None:
+    thread, worktree = await _idle_worktree(ctx, "remove the worktree")
     home = formatting.short_path(worktree.origin)
     about = f"Its folder and the branch {worktree.branch} go. The thread goes on in {home}."
-    if await confirm(app, "Remove the worktree?", about, "Remove it", thread):
-        await _remove(app, thread, worktree)
+    if await confirm(ctx, "Remove the worktree?", about, "Remove it", thread):
+        await _remove(ctx, thread, worktree)
 
 
-async def _idle_worktree(app: PeonApp, action: str) -> tuple[Thread, Worktree]:
+async def _idle_worktree(ctx: ActionContext, action: str) -> tuple[Thread, Worktree]:
     """Refuses before the user has written a message, rather than after."""
-    thread = visible_thread(app)
+    thread = ctx.visible_thread()
     if thread.worktree is None:
         raise PeonError(
             f"This thread has no worktree: its changes are in {formatting.short_path(thread.cwd)} "
-            f"already. {app.keymap.label('worktree')} gives it one for its next prompt."
+            f"already. {ctx.keymap.label('worktree')} gives it one for its next prompt."
         )
-    await app.core.folders.require_rest(thread.worktree.path, action)
+    await ctx.core.folders.require_rest(thread.worktree.path, action)
     return thread, thread.worktree
 
 
@@ -107,47 +109,49 @@ def _landing_options(preview: MergePreview, thread: Thread) -> list[Item[Landing
     return [cancel, *ways] if preview.refusal and not preview.conflicts else [*ways, cancel]
 
 
-async def _leave(app: PeonApp, thread: Thread, worktree: Worktree) -> None:
+async def _leave(ctx: ActionContext, thread: Thread, worktree: Worktree) -> None:
     pass
 
 
-async def _merge(app: PeonApp, thread: Thread, worktree: Worktree) -> None:
-    message: str | None = await _last_message(app, thread)
-    if await app.core.worktrees.uncommitted(thread.id):
-        message = await _ask_message(app, thread, "Commit message", "commit and merge")
+async def _merge(ctx: ActionContext, thread: Thread, worktree: Worktree) -> None:
+    message: str | None = await _last_message(ctx, thread)
+    if await ctx.core.worktrees.uncommitted(thread.id):
+        message = await _ask_message(ctx, thread, "Commit message", "commit and merge")
     if not message:
         return
-    async with release_terminal(app):
-        merged = await app.core.worktrees.merge(thread.id, message, attached=True)
-    await _forget_message(app, thread)
-    app.notify(f"Merged into {merged.preview.base}.")
+    async with release_terminal(ctx.window.app):
+        merged = await ctx.core.worktrees.merge(thread.id, message, attached=True)
+    await _forget_message(ctx, thread)
+    ctx.window.notify(f"Merged into {merged.preview.base}.")
     if merged.kept_for:
-        await _offer_to_discard(app, thread, merged.kept_for)
+        await _offer_to_discard(ctx, thread, merged.kept_for)
 
 
-async def _ask_to_resolve(app: PeonApp, thread: Thread, worktree: Worktree) -> None:
-    message = await _last_message(app, thread)
-    async with release_terminal(app):
-        await app.core.worktrees.ask_to_resolve(thread.id, message, attached=True)
-    await app.core.store.remember(
+async def _ask_to_resolve(ctx: ActionContext, thread: Thread, worktree: Worktree) -> None:
+    message = await _last_message(ctx, thread)
+    async with release_terminal(ctx.window.app):
+        await ctx.core.worktrees.ask_to_resolve(thread.id, message, attached=True)
+    await ctx.core.store.remember(
         thread.id, _MESSAGE, f"Merge {worktree.base} into {worktree.branch}"
     )
-    app.notify(f"When {thread.agent} has finished, {app.keymap.label('merge')} merges again.")
+    ctx.window.notify(
+        f"When {thread.agent} has finished, {ctx.keymap.label('merge')} merges again."
+    )
 
 
-async def _commit(app: PeonApp, thread: Thread, worktree: Worktree) -> None:
-    if not (files := await app.core.worktrees.uncommitted(thread.id)):
+async def _commit(ctx: ActionContext, thread: Thread, worktree: Worktree) -> None:
+    if not (files := await ctx.core.worktrees.uncommitted(thread.id)):
         raise PeonError("Nothing to commit: the worktree has no uncommitted work.")
     title = f"Commit {pluralise(len(files), 'file')} on {worktree.branch}"
-    if message := await _ask_message(app, thread, title, "commit"):
-        async with release_terminal(app):
-            await app.core.worktrees.commit(thread.id, message, attached=True)
-        await _forget_message(app, thread)
-        app.notify(f"Committed on {worktree.branch}.")
+    if message := await _ask_message(ctx, thread, title, "commit"):
+        async with release_terminal(ctx.window.app):
+            await ctx.core.worktrees.commit(thread.id, message, attached=True)
+        await _forget_message(ctx, thread)
+        ctx.window.notify(f"Committed on {worktree.branch}.")
 
 
-async def _open_pull_request(app: PeonApp, thread: Thread, worktree: Worktree) -> None:
-    preview = await app.core.worktrees.preview_push(thread.id)
+async def _open_pull_request(ctx: ActionContext, thread: Thread, worktree: Worktree) -> None:
+    preview = await ctx.core.worktrees.preview_push(thread.id)
     answers = [
         Item(
             True, styled("Push and open a pull request"), styled("asks for its title first", MUTED)
@@ -155,13 +159,13 @@ async def _open_pull_request(app: PeonApp, thread: Thread, worktree: Worktree) -
         Item(False, styled("Cancel"), styled("")),
     ]
     heading = f"Push {display_path(preview.branch)} to {display_path(preview.remote)}"
-    if not await app.ask(PreviewDialog(heading, _push_sections(preview, worktree), answers)):
+    if not await ctx.ask(PreviewDialog(heading, _push_sections(preview, worktree), answers)):
         return
     title = "Pull request: its title, then its description"
-    if message := await _ask_message(app, thread, title, "commit and push"):
-        async with release_terminal(app):
-            await app.core.worktrees.open_pull_request(thread.id, preview, message, attached=True)
-        await _forget_message(app, thread)
+    if message := await _ask_message(ctx, thread, title, "commit and push"):
+        async with release_terminal(ctx.window.app):
+            await ctx.core.worktrees.open_pull_request(thread.id, preview, message, attached=True)
+        await _forget_message(ctx, thread)
 
 
 def _push_sections(preview: PushPreview, worktree: Worktree) -> list[Section]:
@@ -180,19 +184,19 @@ def _push_sections(preview: PushPreview, worktree: Worktree) -> list[Section]:
     ]
 
 
-async def _remove(app: PeonApp, thread: Thread, worktree: Worktree) -> None:
+async def _remove(ctx: ActionContext, thread: Thread, worktree: Worktree) -> None:
     try:
-        await app.core.worktrees.remove(thread.id)
+        await ctx.core.worktrees.remove(thread.id)
     except WouldLoseWork as refusal:
-        await _offer_to_discard(app, thread, refusal.losses)
+        await _offer_to_discard(ctx, thread, refusal.losses)
 
 
-async def _offer_to_discard(app: PeonApp, thread: Thread, losses: WorktreeLosses) -> None:
+async def _offer_to_discard(ctx: ActionContext, thread: Thread, losses: WorktreeLosses) -> None:
     about = "These exist only in the worktree, and would be lost with it."
     if losses.unknown:
         about = (
             f"{one_line(losses.unknown)} The worktree may have unmerged changes, which would be "
-            f"lost. To keep them, point the thread at the project: {app.keymap.label('relocate')}."
+            f"lost. To keep them, point the thread at the project: {ctx.keymap.label('relocate')}."
         )
     sections = [
         paragraph(about),
@@ -200,30 +204,30 @@ async def _offer_to_discard(app: PeonApp, thread: Thread, losses: WorktreeLosses
         listing("Unmerged commits:", map(one_line, losses.commits)),
         listing("Ignored files that were made or edited there:", map(display_path, losses.ignored)),
     ]
-    later = styled(f"{app.keymap.label('remove_worktree')} asks again", MUTED)
+    later = styled(f"{ctx.keymap.label('remove_worktree')} asks again", MUTED)
     answers = [
         Item(False, styled("Keep the worktree"), later),
         Item(True, styled("Discard them and remove it", "$text-error")),
     ]
-    if await app.ask(PreviewDialog("Remove the worktree?", sections, answers)):
-        await app.core.worktrees.remove(thread.id, discard=losses)
+    if await ctx.ask(PreviewDialog("Remove the worktree?", sections, answers)):
+        await ctx.core.worktrees.remove(thread.id, discard=losses)
 
 
-async def _ask_message(app: PeonApp, thread: Thread, title: str, verb: str) -> str | None:
+async def _ask_message(ctx: ActionContext, thread: Thread, title: str, verb: str) -> str | None:
     """It is kept until it has been used, so neither Esc nor a failing hook loses it."""
-    text = await _last_message(app, thread)
-    dialog = TextBoxDialog(app.keymap, title, text, enter=verb, escape="cancel")
-    message = await app.ask(dialog)
+    text = await _last_message(ctx, thread)
+    dialog = TextBoxDialog(ctx.keymap, title, text, enter=verb, escape="cancel")
+    message = await ctx.ask(dialog)
     if dialog.text != text:
-        await app.core.store.remember(thread.id, _MESSAGE, dialog.text or None)
+        await ctx.core.store.remember(thread.id, _MESSAGE, dialog.text or None)
     if message == "":
         raise PeonError("The message is empty, so nothing was committed.")
     return message
 
 
-async def _last_message(app: PeonApp, thread: Thread) -> str:
-    return await app.core.store.recall(thread.id, _MESSAGE) or title_of(thread)
+async def _last_message(ctx: ActionContext, thread: Thread) -> str:
+    return await ctx.core.store.recall(thread.id, _MESSAGE) or title_of(thread)
 
 
-async def _forget_message(app: PeonApp, thread: Thread) -> None:
-    await app.core.store.remember(thread.id, _MESSAGE, None)
+async def _forget_message(ctx: ActionContext, thread: Thread) -> None:
+    await ctx.core.store.remember(thread.id, _MESSAGE, None)

@@ -14,15 +14,17 @@ from peon_tui.domain.safe_text import one_line, pluralise
 from peon_tui.domain.state import Setup, Thread
 from peon_tui.providers.presets import installed_agents
 from peon_tui.services.races import RacerSpec, Races, names_of, race_of
-from peon_tui.ui.app import PeonApp
+from peon_tui.ui.actions.table import TOPIC_OF
+from peon_tui.ui.dialogs.confirmations import (
+    background_section,
+)
 from peon_tui.ui.dialogs.dialog import InputDialog
 from peon_tui.ui.dialogs.help import MODE_MEANINGS
 from peon_tui.ui.dialogs.picker import Item, Picker, described
 from peon_tui.ui.dialogs.preview import PreviewDialog, file_listing, listing, paragraph
 from peon_tui.ui.error_reporting import report_errors
-from peon_tui.ui.handlers import background_commands
 from peon_tui.ui.handlers.changes import open_review
-from peon_tui.ui.handlers.threads import visible_thread
+from peon_tui.ui.handlers.context import ActionContext
 from peon_tui.ui.pane.grid import MAX_PANES
 from peon_tui.ui.race.lineup import Lineup, LineupDialog, LineupStep
 from peon_tui.ui.race.scoreboard import Scoreboard
@@ -31,7 +33,6 @@ from peon_tui.ui.review.screen import DiffScreen
 from peon_tui.ui.text import formatting
 from peon_tui.ui.text.change_labels import display_path
 from peon_tui.ui.widgets.bar import MUTED, styled
-from peon_tui.ui.window.key_router import handler_of
 
 _LAST_RACERS = "racers"
 _RACERS_AT_FIRST = 3
@@ -39,161 +40,166 @@ _LOST = "Lost with the worktrees"
 _NO_MODEL = "No model matches. An agent lists its models once it has run."
 
 
-async def race(app: PeonApp, argument: str) -> None:
+async def race(ctx: ActionContext, argument: str) -> None:
     """The prompt waits in the composer until the race has started, so it cannot be lost."""
-    pane = app.pane
-    if text := argument or (not pane.input.draft and await app.ask(InputDialog("Race on what?"))):
+    pane = ctx.pane
+    if text := argument or (not pane.input.draft and await ctx.ask(InputDialog("Race on what?"))):
         pane.input.insert(text)
     draft, setup = pane.input.draft, pane.setup
     prompt = Prompt(text=draft.expanded(), images=tuple(draft.images))
-    if not (prompt.text.strip() and await _trusted(app, setup.project)):
+    if not (prompt.text.strip() and await _trusted(ctx, setup.project)):
         return
-    if (lineup := await _choose_lineup(app, setup, prompt.text)) is None:
+    if (lineup := await _choose_lineup(ctx, setup, prompt.text)) is None:
         return
-    started = await Races(app.core).start(
+    started = await Races(ctx.core).start(
         setup.but(mode=lineup.mode), lineup.racing, prompt, lineup.check
     )
     pane.input.clear_draft()
-    await app.core.store.remember(setup.project, _LAST_RACERS, list(map(str, lineup.racing)))
-    await _show_side_by_side(app, started.racers)
+    await ctx.core.store.remember(setup.project, _LAST_RACERS, list(map(str, lineup.racing)))
+    await _show_side_by_side(ctx, started.racers)
 
 
-async def scoreboard(app: PeonApp, argument: str) -> None:
+async def scoreboard(ctx: ActionContext, argument: str) -> None:
     """It comes back after each action, unless that has ended the race or gone to its threads."""
-    if (chosen := await _choose_race(app)) is None:
+    if (chosen := await _choose_race(ctx)) is None:
         return
-    races, at = Races(app.core), app.pane.thread_id
+    races, at = Races(ctx.core), ctx.pane.thread_id
     while (scores := await races.scores(chosen)) and (
-        order := await app.ask(Scoreboard(app.core, app.keymap, chosen, scores, at))
+        order := await ctx.ask(Scoreboard(ctx, chosen, scores, at))
     ):
-        with report_errors(app):
-            await handler_of(order.action)(app, at := order.thread_id)
+        with report_errors(ctx.window):
+            await _SCOREBOARD_ACTIONS[order.action](ctx, at := order.thread_id)
         if order.action == "watch_race":
             return
 
 
-async def racer_diff(app: PeonApp, argument: str) -> None:
-    await open_review(app, (await _racer(app, argument)).id)
+async def racer_diff(ctx: ActionContext, argument: str) -> None:
+    await open_review(ctx, (await _racer(ctx, argument)).id)
 
 
-async def compare_racers(app: PeonApp, argument: str) -> None:
-    racer = await _racer(app, argument)
-    names = await _names(app, racer)
+async def compare_racers(ctx: ActionContext, argument: str) -> None:
+    racer = await _racer(ctx, argument)
+    names = await _names(ctx, racer)
     name, others = names.pop(racer.id), [Item(id, styled(n)) for id, n in names.items()]
     if not others:
         raise PeonError("No other racer is left to compare it with.")
     picker = Picker(f"Compare {name} with", others)
-    if other := others[0].value if len(others) == 1 else await app.ask(picker):
-        diff = await Races(app.core).between(racer.id, other)
-        await app.ask(DiffScreen(app.keymap, f"{name} (−) against {names[other]} (+)", diff))
+    if other := others[0].value if len(others) == 1 else await ctx.ask(picker):
+        diff = await Races(ctx.core).between(racer.id, other)
+        await ctx.ask(DiffScreen(ctx, f"{name} (−) against {names[other]} (+)", diff))
 
 
-async def return_check(app: PeonApp, argument: str) -> None:
-    await Races(app.core).return_check((await _racer(app, argument)).id)
+async def return_check(ctx: ActionContext, argument: str) -> None:
+    await Races(ctx.core).return_check((await _racer(ctx, argument)).id)
 
 
-async def check_again(app: PeonApp, argument: str) -> None:
-    await app.core.engine.dispatch(StartCheck(thread_id=(await _racer(app, argument)).id))
+async def check_again(ctx: ActionContext, argument: str) -> None:
+    await ctx.core.engine.dispatch(StartCheck(thread_id=(await _racer(ctx, argument)).id))
 
 
-async def keep_racer(app: PeonApp, argument: str) -> None:
-    races, racer = Races(app.core), await _racer(app, argument)
-    preview, names = await races.preview_keep(racer.id), await _names(app, racer)
+async def keep_racer(ctx: ActionContext, argument: str) -> None:
+    races, racer = Races(ctx.core), await _racer(ctx, argument)
+    preview, names = await races.preview_keep(racer.id), await _names(ctx, racer)
     name, folder = one_line(names.pop(racer.id)), formatting.short_path(preview.folder)
     losses = await races.losses(race_of(racer), racer.id)
     failed = racer.check and racer.check.verdict == "failed"
     sections = [
         paragraph("Its check failed.", "error") if failed else [],
         listing(_LOST, map(display_path, losses), "warning"),
-        background_commands.warning_section(*await races.racers(race_of(racer))),
+        background_section(*await races.racers(race_of(racer))),
         file_listing(f"Into {folder}, uncommitted", preview.changes),
         listing("With the edits made by hand to", map(display_path, preview.by_hand)),
         listing("Without what its check wrote to", map(display_path, preview.by_check)),
         listing("Archived, and their worktrees removed", map(one_line, names.values())),
     ]
     answers = [Item(True, styled(f"Keep {name}")), Item(False, styled("Cancel"))]
-    if await app.ask(PreviewDialog(f"Keep {name}?", sections, answers)):
+    if await ctx.ask(PreviewDialog(f"Keep {name}?", sections, answers)):
         await races.keep(racer.id, losses)
-        await _close_panes(app, list(names))
-        await app.pane_controller.open(racer.id)
-        app.notify(f"Kept {name}: {pluralise(len(preview.changes), 'file')} changed in {folder}.")
+        await _close_panes(ctx, list(names))
+        await ctx.panes.open(racer.id)
+        ctx.window.notify(
+            f"Kept {name}: {pluralise(len(preview.changes), 'file')} changed in {folder}."
+        )
 
 
-async def watch_race(app: PeonApp, argument: str) -> None:
-    racer = await _racer(app, argument)
-    racers = list(await _names(app, racer))
+async def watch_race(ctx: ActionContext, argument: str) -> None:
+    racer = await _racer(ctx, argument)
+    racers = list(await _names(ctx, racer))
     first = max(0, racers.index(racer.id) + 1 - MAX_PANES)
-    await _show_side_by_side(app, racers[first:])
-    await app.pane_controller.open(racer.id)
+    await _show_side_by_side(ctx, racers[first:])
+    await ctx.panes.open(racer.id)
 
 
-async def discard_race(app: PeonApp, argument: str) -> None:
-    ended = race_of(await _racer(app, argument))
+async def discard_race(ctx: ActionContext, argument: str) -> None:
+    ended = race_of(await _racer(ctx, argument))
     explanation = (
         "The racers are archived and their worktrees removed. Your files stay as they are."
     )
-    losses = await Races(app.core).losses(ended)
+    losses = await Races(ctx.core).losses(ended)
     sections = [
         paragraph(explanation),
         listing(_LOST, map(display_path, losses), "warning"),
-        background_commands.warning_section(*await Races(app.core).racers(ended)),
+        background_section(*await Races(ctx.core).racers(ended)),
     ]
     answers = [Item(False, styled("Keep it")), Item(True, styled("Discard it", "$text-error"))]
-    if await app.ask(PreviewDialog("Discard this race?", sections, answers)):
-        await Races(app.core).discard(ended, losses)
-        await _close_panes(app, ended.racers)
+    if await ctx.ask(PreviewDialog("Discard this race?", sections, answers)):
+        await Races(ctx.core).discard(ended, losses)
+        await _close_panes(ctx, ended.racers)
 
 
-async def _racer(app: PeonApp, thread_id: str) -> Thread:
-    return await Races(app.core).racer(thread_id or visible_thread(app).id)
+_SCOREBOARD_ACTIONS = {action.id: globals()[action.id] for action in TOPIC_OF["keep_racer"].actions}
 
 
-async def _names(app: PeonApp, racer: Thread) -> dict[str, str]:
+async def _racer(ctx: ActionContext, thread_id: str) -> Thread:
+    return await Races(ctx.core).racer(thread_id or ctx.visible_thread().id)
+
+
+async def _names(ctx: ActionContext, racer: Thread) -> dict[str, str]:
     """Of all in its race, by id."""
-    racers = await Races(app.core).racers(race_of(racer))
+    racers = await Races(ctx.core).racers(race_of(racer))
     return {each.id: name for each, name in zip(racers, names_of(racers), strict=True)}
 
 
-async def _choose_race(app: PeonApp) -> Race | None:
-    if app.pane.thread and app.pane.thread.race:
-        return app.pane.thread.race
-    threads = await app.core.store.threads()
+async def _choose_race(ctx: ActionContext) -> Race | None:
+    if ctx.pane.thread and ctx.pane.thread.race:
+        return ctx.pane.thread.race
+    threads = await ctx.core.store.threads()
     items = [
         Item(race, styled(race.title), styled(formatting.folder_name(project), MUTED))
         for race, project in {t.race: t.project for t in threads if t.race}.items()
     ]
     if not items:
-        key = app.keymap.label("race")
+        key = ctx.keymap.label("race")
         raise PeonError(f"No race is on. Type a prompt, and {key} starts one.")
-    return items[0].value if len(items) == 1 else await app.ask(Picker("Races", items))
+    return items[0].value if len(items) == 1 else await ctx.ask(Picker("Races", items))
 
 
-async def _trusted(app: PeonApp, project: str) -> bool:
-    projects = app.core.projects
+async def _trusted(ctx: ActionContext, project: str) -> bool:
+    projects = ctx.core.projects
     if await projects.is_trusted(project):
         return True
     form = TrustForm(project, projects.config(project))
     answers = [Item(False, styled("Not now")), Item(True, styled("Trust it"))]
-    if trusted := await app.ask(PreviewDialog(form.title, [form.body()], answers)):
+    if trusted := await ctx.ask(PreviewDialog(form.title, [form.body()], answers)):
         await projects.trust(project, form.config)
     return bool(trusted)
 
 
-async def _choose_lineup(app: PeonApp, setup: Setup, prompt: str) -> Lineup | None:
-    lineup, agents = await _usual_lineup(app, setup), [a.name for a in installed_agents(app.config)]
+async def _choose_lineup(ctx: ActionContext, setup: Setup, prompt: str) -> Lineup | None:
+    lineup, agents = await _usual_lineup(ctx, setup), [a.name for a in installed_agents(ctx.config)]
     at: LineupStep = "start" if len(lineup.racing) > 1 else "model"
-    while (step := await app.ask(LineupDialog(prompt, lineup, at))) != "start":
+    while (step := await ctx.ask(LineupDialog(prompt, lineup, at))) != "start":
         if step == "model":
             models = Picker(
-                "Add a model", await _models(app, agents, setup.project), empty=_NO_MODEL
+                "Add a model", await _models(ctx, agents, setup.project), empty=_NO_MODEL
             )
-            if entrant := await app.ask(models):
+            if entrant := await ctx.ask(models):
                 lineup.entrants[entrant] = True
         elif step == "mode":
             modes = described([(m, m, MODE_MEANINGS[m]) for m in MODES if m != "plan"])
-            lineup.mode = await app.ask(Picker("Mode", modes, current=lineup.mode)) or lineup.mode
+            lineup.mode = await ctx.ask(Picker("Mode", modes, current=lineup.mode)) or lineup.mode
         elif step == "check":
-            typed = await app.ask(InputDialog("Check command", lineup.check))
+            typed = await ctx.ask(InputDialog("Check command", lineup.check))
             lineup.check = typed or lineup.check
         else:
             return None
@@ -201,36 +207,36 @@ async def _choose_lineup(app: PeonApp, setup: Setup, prompt: str) -> Lineup | No
     return lineup
 
 
-async def _usual_lineup(app: PeonApp, setup: Setup) -> Lineup:
+async def _usual_lineup(ctx: ActionContext, setup: Setup) -> Lineup:
     """Those of the project's last race, or else the first few that are installed."""
-    agents = [agent.name for agent in installed_agents(app.config)]
-    last = map(RacerSpec.parse, await app.core.store.recall(setup.project, _LAST_RACERS) or [])
+    agents = [agent.name for agent in installed_agents(ctx.config)]
+    last = map(RacerSpec.parse, await ctx.core.store.recall(setup.project, _LAST_RACERS) or [])
     offered = [RacerSpec(agent) for agent in agents]
     # The demo spends no tokens unless the visitor ticks an agent of their own.
-    usual = [e for e in offered if e.agent in app.config.agents or not app.launch.scratch]
+    usual = [e for e in offered if e.agent in ctx.config.agents or not ctx.panes.launch.scratch]
     racing = [entrant for entrant in last if entrant.agent in agents] or usual[:_RACERS_AT_FIRST]
-    check = (await app.core.projects.trusted_config(setup.project)).check
+    check = (await ctx.core.projects.trusted_config(setup.project)).check
     return Lineup("edits", check, {entrant: entrant in racing for entrant in [*offered, *racing]})
 
 
-async def _models(app: PeonApp, agents: Sequence[str], project: str) -> list[Item[RacerSpec]]:
+async def _models(ctx: ActionContext, agents: Sequence[str], project: str) -> list[Item[RacerSpec]]:
     return [
         Item(entrant := RacerSpec(agent, model.id), styled(str(entrant)), styled(model.name, MUTED))
         for agent in agents
-        for model in (await app.core.agents.profile(agent, project)).models
+        for model in (await ctx.core.agents.profile(agent, project)).models
     ]
 
 
-async def _show_side_by_side(app: PeonApp, racers: Sequence[str]) -> None:
-    pane_controller, grid, wanted = app.pane_controller, app.window.grid, racers[:MAX_PANES]
+async def _show_side_by_side(ctx: ActionContext, racers: Sequence[str]) -> None:
+    pane_controller, grid, wanted = ctx.panes, ctx.window.grid, racers[:MAX_PANES]
     await pane_controller.open(wanted[0])
     for pane in [pane for pane in grid.panes if pane is not grid.active]:
         await pane_controller.close_thread_in(pane)
     for thread_id in wanted[1:]:
-        await pane_controller.add_pane(app.new_pane(), thread_id)
+        await pane_controller.add_pane(thread_id)
     await pane_controller.open(wanted[0])
 
 
-async def _close_panes(app: PeonApp, thread_ids: Sequence[str]) -> None:
-    for pane in filter(None, map(app.pane_controller.pane_of, thread_ids)):
-        await app.pane_controller.close_thread_in(pane)
+async def _close_panes(ctx: ActionContext, thread_ids: Sequence[str]) -> None:
+    for pane in filter(None, map(ctx.panes.pane_of, thread_ids)):
+        await ctx.panes.close_thread_in(pane)

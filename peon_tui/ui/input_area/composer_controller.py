@@ -1,4 +1,4 @@
-"""All that stands above the composer once the core exists, and what the composer's keys do."""
+"""Connects the composer to its thread's queue, requests and draft, and handles its keys."""
 
 import asyncio
 import re
@@ -54,7 +54,7 @@ class ComposerController(CachedWidget):
         if any(command.name == "steer" and not command.key for command in commands):
             # A command lists only the keys that this terminal delivers.
             self._steer_key = "/steer"
-        self._can_steer = False
+        self._profiled_agent, self._can_steer = "", False
         self._misspelt_word = ""
         """The word that was held back as a misspelt command, until the draft is edited."""
         self._tasks = Tasks()
@@ -76,7 +76,7 @@ class ComposerController(CachedWidget):
 
     def on_mount(self) -> None:
         self._unsubscribe = [
-            self._core.engine.subscribe(self._committed),
+            self._target.cache.listen(self._committed),
             self._core.agents.on_profile(lambda *_: self._tasks.spawn(self._read_profile())),
         ]
         self._assembled.set()
@@ -101,8 +101,7 @@ class ComposerController(CachedWidget):
             self._card.follow((), "")
             self._card.withdraw_question()
             self._sender.switch_to(target)
-        elif not self._target.thread:
-            self._target.setup = target.setup
+
         if self._assembled.is_set():
             self._arrive()
 
@@ -196,18 +195,13 @@ class ComposerController(CachedWidget):
         self._tasks.spawn(self._catch_up(self._target))
 
     async def _catch_up(self, target: DraftTarget) -> None:
-        await target.catch_up()
-        self._follow()
         await self._read_profile()
         await self._core.imports.refresh(target.thread_id, find_again=True)
 
     def _committed(self, commit: Commit) -> None:
-        to = self._target
-        if commit.thread_id == to.thread_id:
-            agent = to.setup.agent
-            to.setup, to.deleted = commit.thread or to.setup, commit.thread is None
+        if commit.thread_id == self._target.thread_id:
             self._follow()
-            if to.setup.agent != agent:
+            if self._target.setup.agent != self._profiled_agent:
                 self._tasks.spawn(self._read_profile())
 
     def _follow(self) -> None:
@@ -226,8 +220,9 @@ class ComposerController(CachedWidget):
 
     async def _read_profile(self) -> None:
         to = self._target
+        agent = self._profiled_agent = to.setup.agent
         try:
-            agent, profile = to.setup.agent, await to.profile()
+            profile = await to.profile()
         except (PeonError, ConfigError):
             return  # an agent that is missing is reported when a prompt needs it
         if to is self._target and agent == to.setup.agent:

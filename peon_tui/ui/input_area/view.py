@@ -14,10 +14,10 @@ from peon_tui.ui.actions.table import TOPIC_OF
 from peon_tui.ui.composer.slash_commands import Keys, PeonCommand
 from peon_tui.ui.composer.view import Composer
 from peon_tui.ui.editor.draft import Draft
+from peon_tui.ui.state.thread_cache import ThreadCache
 from peon_tui.ui.widgets.cached_widget import CachedWidget
 
 if TYPE_CHECKING:
-    from peon_tui.domain.state import Setup
     from peon_tui.services.core import Core
     from peon_tui.ui.input_area.composer_controller import ComposerController
 
@@ -42,12 +42,12 @@ class InputArea(CachedWidget):
     def compose(self) -> ComposeResult:
         yield self._composer
 
-    def show(self, core: "Core", thread_id: str, setup: "Setup") -> None:
+    def show(self, core: "Core", cache: ThreadCache, thread_id: str) -> None:
         """Write to this thread from now on. Call it again when a new thread's setup changes."""
         from peon_tui.ui.composer.draft_target import DraftTarget
         from peon_tui.ui.input_area.composer_controller import ComposerController
 
-        target = DraftTarget(core, thread_id, setup)
+        target = DraftTarget(core, cache, thread_id)
         if self._controller:
             self._controller.switch_to(target)
             return

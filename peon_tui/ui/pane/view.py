@@ -52,7 +52,6 @@ class Pane(CachedWidget):
         mode: Mode
 
     transcript: TranscriptView
-    _setup: Setup
 
     def __init__(
         self, cache: ThreadCache, keymap: Keymap, welcome: Welcome, *, readline: bool
@@ -78,7 +77,7 @@ class Pane(CachedWidget):
 
     @property
     def setup(self) -> Setup:
-        return self.thread or self._setup
+        return self._cache.setup(self.thread_id)
 
     @property
     def mode(self) -> Mode:
@@ -90,12 +89,12 @@ class Pane(CachedWidget):
         transcript.display = False
         await self.mount(transcript, after=self._welcome)
 
-    def show(self, core: Core, thread_id: str, setup: Setup) -> None:
+    def show(self, core: Core, thread_id: str) -> None:
         if thread_id != self.thread_id:
             self._choose_mode()
             self.transcript.show(core, thread_id)
-        self.thread_id, self._setup = thread_id, setup
-        self.input.show(core, thread_id, setup)
+        self.thread_id = thread_id
+        self.input.show(core, self._cache, thread_id)
 
     def offer_mode(self, mode: Mode) -> None:
         """Choose it after a pause, so that cycling past a mode does not approve anything."""
@@ -115,8 +114,7 @@ class Pane(CachedWidget):
 
     def update(self) -> None:
         thread, setup = self.thread, self.setup
-        # Should the thread be deleted, the pane still knows its project.
-        self._setup = setup
+
         self._welcome.show(setup.agent, setup.cwd, self._cache.importable)
         if self.transcript.display != (thread is not None):
             self.transcript.display, self._welcome.display = thread is not None, thread is None

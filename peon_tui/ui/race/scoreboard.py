@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from textual import events
@@ -13,10 +12,9 @@ from peon_tui.domain.events import Commit
 from peon_tui.domain.race import Race
 from peon_tui.domain.safe_text import pluralise
 from peon_tui.domain.state import Thread
-from peon_tui.services.core import Core
 from peon_tui.services.races import Races, Score
-from peon_tui.ui.actions.keymap import Keymap
 from peon_tui.ui.actions.table import TOPIC_OF
+from peon_tui.ui.dialogs.context import DialogContext
 from peon_tui.ui.dialogs.picker import Item, ItemList, ListDialog
 from peon_tui.ui.error_reporting import report_errors
 from peon_tui.ui.text import formatting
@@ -61,10 +59,9 @@ class Scoreboard(ListDialog[RacerAction]):
     }
     """
 
-    def __init__(
-        self, core: Core, keymap: Keymap, race: Race, scores: Sequence[Score], at: str
-    ) -> None:
-        self._core, self._keymap, self._race, self._at = core, keymap, race, at
+    def __init__(self, ctx: DialogContext, race: Race, scores: Sequence[Score], at: str) -> None:
+        self._ctx, self._keymap, self._race, self._at = ctx, ctx.keymap, race, at
+        ctx.cache.add(score.thread for score in scores)
         self._scores = {score.thread.id: score for score in scores}
         self._check, self._heads, self._hints = Bar("check"), Bar("heads"), Bar("hints")
         self._name_width = max(
@@ -76,7 +73,7 @@ class Scoreboard(ListDialog[RacerAction]):
         super().__init__(f"Race: {race.title}", "↑↓ move · esc close", *parts)
 
     def on_mount(self) -> None:
-        self._stop_hearing = self._core.engine.subscribe(self._hear)
+        self._stop_hearing = self._ctx.cache.listen(self._hear)
         self._clock = self.set_interval(FRAME_SECONDS, self._draw)
         check = Content.styled("check  ", MUTED) + styled(self._race.check)
         self._check.show(check if self._race.check else styled("This race has no check.", MUTED))
@@ -113,11 +110,9 @@ class Scoreboard(ListDialog[RacerAction]):
             self.answer(item.value._replace(action=action))
 
     def _hear(self, commit: Commit) -> None:
-        if (score := self._scores.get(commit.thread_id)) is None:
+        if commit.thread_id not in self._scores:
             return
-        if commit.thread and commit.thread.race:
-            self._scores[commit.thread_id] = replace(score, thread=commit.thread)
-        else:
+        if not (commit.thread and commit.thread.race):
             del self._scores[commit.thread_id]
         if any(event.type == "ChangesRecorded" for event in commit.events):
             self._reload_soon()
@@ -128,10 +123,9 @@ class Scoreboard(ListDialog[RacerAction]):
 
     async def _reload_diffs(self) -> None:
         with report_errors(self):
-            for score in await Races(self._core).scores(self._race):
+            for score in await Races(self._ctx.core).scores(self._race):
                 if score.thread.id in self._scores:
-                    latest = await self._core.engine.thread(score.thread.id) or score.thread
-                    self._scores[latest.id] = replace(score, thread=latest)
+                    self._scores[score.thread.id] = score
         self._clock.resume()
 
     def _name_cell(self, name: str) -> Content:
@@ -147,20 +141,21 @@ class Scoreboard(ListDialog[RacerAction]):
         heads = _columns(styled("result"), [styled(head) for head in _FIGURES])
         self._heads.show((self._name_cell("racer") + heads).stylize(MUTED))
         now, chosen = time.time(), self.options.chosen
+        threads = {id: self._ctx.cache.stored(id) for id in self._scores}
         rows = [
             Item(
                 RacerAction("", id),
-                self._name_cell(score.name).stylize("bold") + _figures(score, now),
+                self._name_cell(score.name).stylize("bold") + _figures(threads[id], score, now),
             )
             for id, score in self._scores.items()
         ]
         self.options.offer(rows, chosen.value if chosen else RacerAction("", self._at))
-        if not any(StatusBadge.of(s.thread) is StatusBadge.WORKING for s in self._scores.values()):
+        if not any(StatusBadge.of(each) is StatusBadge.WORKING for each in threads.values()):
             self._clock.pause()
 
 
-def _figures(score: Score, now: float) -> Content:
-    thread, usage = score.thread, score.thread.usage
+def _figures(thread: Thread, score: Score, now: float) -> Content:
+    usage = thread.usage
     seconds = thread.worked + (now - thread.turn.started_at if thread.turn else 0)
     tokens = f"{formatting.amount(usage.tokens)} tok" if usage.tokens else "–"
     cost = formatting.dollars(usage.cost) if usage.cost else tokens

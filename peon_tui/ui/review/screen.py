@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Collection
 
-from textual import events, getters
+from textual import events
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.content import Content
@@ -13,10 +13,9 @@ from textual.widgets import Static
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.safe_text import pluralise, storable
 from peon_tui.git.diff import Diff
-from peon_tui.ui.actions.keymap import Keymap
 from peon_tui.ui.actions.table import ACTIONS
-from peon_tui.ui.app import PeonApp
 from peon_tui.ui.desktop import clipboard
+from peon_tui.ui.dialogs.context import DialogContext
 from peon_tui.ui.dialogs.picker import Item, Picker
 from peon_tui.ui.error_reporting import report_errors
 from peon_tui.ui.review.comments import lines_in
@@ -41,11 +40,9 @@ class DiffScreen(Screen[None], inherit_bindings=False):
     }
     """
 
-    app = getters.app(PeonApp)
-
-    def __init__(self, keymap: Keymap, title: str, diff: Diff) -> None:
+    def __init__(self, ctx: DialogContext, title: str, diff: Diff) -> None:
         super().__init__()
-        self.keymap, self.subject, self._diff = keymap, title, diff
+        self.ctx, self.keymap, self.subject, self._diff = ctx, ctx.keymap, title, diff
         self.view, self._files = DiffView(), FileList()
         self._header, self._footer = Bar("header"), Bar("footer", GAP)
         self._empty, self._totals = Static("No files differ.", id="empty"), NOTHING
@@ -72,7 +69,7 @@ class DiffScreen(Screen[None], inherit_bindings=False):
         if action in self.view.moves:
             self.view.move(action)
         elif action in self.async_actions:
-            self.app.key_router.attempt(self.async_actions[action])
+            self.ctx.runner.start(self.async_actions[action])
 
     def hints(self) -> dict[str, str]:
         """Words for the footer's actions, in the order that they give way on a narrow screen."""
@@ -93,7 +90,7 @@ class DiffScreen(Screen[None], inherit_bindings=False):
     async def on_mount(self) -> None:
         chosen = None
         with report_errors(self):
-            chosen = await self.app.core.store.recall("", _LAYOUT)
+            chosen = await self.ctx.core.store.recall("", _LAYOUT)
         wide = self.app.size.width >= SIDE_BY_SIDE_FROM_COLUMNS
         opening = DiffLayout(
             first_part_of(self._diff), side_by_side=wide if chosen is None else chosen
@@ -175,14 +172,14 @@ class DiffScreen(Screen[None], inherit_bindings=False):
             ]
 
         picker = Picker("Go to a file", await asyncio.to_thread(items), current=current)
-        path = await self.app.ask(picker)
+        path = await self.ctx.ask(picker)
         if path and (block := self.view.diff_layout.locate(path, 0)) is not None:
             self.view.go_to(block)
 
     async def _change_layout(self) -> None:
         diff_layout = self.view.diff_layout
         await self.show(diff_layout.diff, not diff_layout.side_by_side)
-        await self.app.core.store.remember("", _LAYOUT, not diff_layout.side_by_side)
+        await self.ctx.core.store.remember("", _LAYOUT, not diff_layout.side_by_side)
 
     async def _copy_lines(self) -> None:
         """The new text, unless only removed lines are selected. Off the code, the file's path."""
@@ -201,7 +198,7 @@ class DiffScreen(Screen[None], inherit_bindings=False):
             for action in (*self.async_actions, *self.view.moves)
             if action != "help"
         ]
-        if action := await self.app.ask(Picker("Keys of the diff", items, verb="run")):
+        if action := await self.ctx.ask(Picker("Keys of the diff", items, verb="run")):
             await self.perform(action)
 
 

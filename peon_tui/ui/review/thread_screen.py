@@ -3,7 +3,7 @@
 A comment is stored as soon as it is written, so nothing but sending or discarding removes it.
 """
 
-from collections.abc import Collection
+from collections.abc import Awaitable, Callable, Collection
 from dataclasses import replace
 
 from peon_tui.domain.basics import PeonError
@@ -11,12 +11,12 @@ from peon_tui.domain.events import Commit
 from peon_tui.domain.safe_text import pluralise
 from peon_tui.domain.state import Thread
 from peon_tui.git.diff import Diff, Hunk
-from peon_tui.ui.app import PeonApp
 from peon_tui.ui.desktop.open_file import open_file
+from peon_tui.ui.dialogs.confirmations import confirm
+from peon_tui.ui.dialogs.context import DialogContext
 from peon_tui.ui.dialogs.picker import ChoiceDialog, Item, Picker
 from peon_tui.ui.dialogs.text_box import TextBoxDialog
 from peon_tui.ui.dialogs.turn_items import prompted_turns, turn_item
-from peon_tui.ui.handlers.threads import confirm
 from peon_tui.ui.review import comments
 from peon_tui.ui.review.comments import Comment
 from peon_tui.ui.review.screen import DiffScreen
@@ -41,11 +41,18 @@ class CommentBox(TextBoxDialog):
 
 class ThreadReview(DiffScreen):
     def __init__(
-        self, app: PeonApp, thread: Thread, turn: int | None, diff: Diff, unsent: dict[str, Comment]
+        self,
+        ctx: DialogContext,
+        thread_id: str,
+        turn: int | None,
+        diff: Diff,
+        unsent: dict[str, Comment],
+        send: Callable[[str], Awaitable[None]],
     ) -> None:
-        super().__init__(app.keymap, _subject(thread, turn), diff)
-        self._core, self._thread, self._turn = app.core, thread, turn
-        self._comments = unsent
+        thread = ctx.cache.stored(thread_id)
+        super().__init__(ctx, _subject(thread, turn), diff)
+        self._shown_id, self._turn, self._was_busy = thread_id, turn, thread.busy
+        self._comments, self._send_prompt = unsent, send
         self.async_actions = {
             "comment": self._comment,
             "send_comments": self._offer_comments,
@@ -56,6 +63,10 @@ class ThreadReview(DiffScreen):
             "choose_turn": self._choose_turn,
             **self.async_actions,
         }
+
+    @property
+    def _thread(self) -> Thread:
+        return self.ctx.cache.stored(self._shown_id)
 
     def hints(self) -> dict[str, str]:
         hints = super().hints() | {"choose_turn": "turns", "open_line": "edit"}
@@ -77,7 +88,7 @@ class ThreadReview(DiffScreen):
         await super().close()
 
     async def on_mount(self) -> None:
-        self._unsubscribe = self._core.engine.subscribe(self._hear)
+        self._unsubscribe = self.ctx.cache.listen(self._hear)
         self.view.show_comments(self._comments)
 
     def on_unmount(self) -> None:
@@ -85,22 +96,22 @@ class ThreadReview(DiffScreen):
 
     def _hear(self, commit: Commit) -> None:
         """The diff holds still while a turn runs, and catches up at its end."""
-        if commit.thread and commit.thread_id == self._thread.id:
-            was_busy, self._thread = self._thread.busy, commit.thread
+        if commit.thread and commit.thread_id == self._shown_id:
+            was_busy, self._was_busy = self._was_busy, commit.thread.busy
             if was_busy and not commit.thread.busy:
-                self.call_later(self.app.key_router.attempt, self._reload)
+                self.call_later(self.ctx.runner.start, self._reload)
 
     async def _reload(self) -> None:
-        diff = await self._core.changes.diff(self._thread.id, self._turn)
+        diff = await self.ctx.core.changes.diff(self._shown_id, self._turn)
         self.subject = _subject(self._thread, self._turn)
         await self.show(diff)
 
     async def _choose_turn(self) -> None:
-        turns = await prompted_turns(self._core.store, self._thread.id, changed_only=True)
+        turns = await prompted_turns(self.ctx.core.store, self._shown_id, changed_only=True)
         items = [Item(_WHOLE_THREAD, styled("The whole thread")), *map(turn_item, turns)]
-        chosen = await self.app.ask(Picker("Show the changes of", items, current=self._turn))
+        chosen = await self.ctx.ask(Picker("Show the changes of", items, current=self._turn))
         if chosen is not None:
-            diff = await self._core.changes.diff(self._thread.id, chosen or None)
+            diff = await self.ctx.core.changes.diff(self._shown_id, chosen or None)
             self._turn, self.subject = chosen or None, _subject(self._thread, chosen)
             await self.show(diff)
             self.view.go_to(0)
@@ -118,11 +129,11 @@ class ThreadReview(DiffScreen):
         enter = "keep (empty deletes)" if comment.text else "keep"
         box = CommentBox(self.keymap, title, comment.text, enter=enter, escape="keeps too")
         try:
-            await self.app.ask(box)
+            await self.ctx.ask(box)
         finally:  # also when peon quits with the box open
             edited = self._comments | {comment.anchor: replace(comment, text=box.text)}
             self._comments = {anchor: each for anchor, each in edited.items() if each.text}
-            await comments.save(self._core.store, self._thread.id, self._comments.values())
+            await comments.save(self.ctx.core.store, self._shown_id, self._comments.values())
         self.view.show_comments(self._comments)
 
     async def _offer_comments(self) -> None:
@@ -134,7 +145,7 @@ class ThreadReview(DiffScreen):
         answers += [Item(c, styled(clipped(c.text)), styled(c.place, MUTED)) for c in written]
         answers.append(Item("discard", styled("Discard them all", "$text-error")))
         about = f"{self._thread.agent} gets them {when}. Choose one to edit it."
-        answer = await self.app.ask(
+        answer = await self.ctx.ask(
             ChoiceDialog(pluralise(len(written), "comment"), about, answers)
         )
         if isinstance(answer, Comment):
@@ -144,28 +155,26 @@ class ThreadReview(DiffScreen):
         elif answer == "send":
             await self._send(written)
         elif answer and await confirm(
-            self.app, "Discard the comments?", "For good.", "Discard them"
+            self.ctx, "Discard the comments?", "For good.", "Discard them"
         ):
             await self._forget_comments()
 
     async def _send(self, written: list[Comment]) -> None:
-        root = await self._core.changes.root(self._thread.id)
-        pane = await self.app.pane_controller.open(self._thread.id)
-        # A prompt that cannot be delivered becomes the composer's draft.
-        pane.input.send(comments.as_prompt(written, root, self._thread.cwd))
+        root = await self.ctx.core.changes.root(self._shown_id)
+        await self._send_prompt(comments.as_prompt(written, root, self._thread.cwd))
         await self._forget_comments()
         await self.close()
 
     async def _forget_comments(self) -> None:
         self._comments = {}
-        await comments.save(self._core.store, self._thread.id, ())
+        await comments.save(self.ctx.core.store, self._shown_id, ())
         self.view.show_comments(self._comments)
 
     async def _open_line(self) -> None:
         self.require_files()
         diff_layout, block = self.view.diff_layout, self.view.cursor
         path = diff_layout.file_at(block).change.path
-        if not (file := await self._core.changes.root(self._thread.id) / path).is_file():
+        if not (file := await self.ctx.core.changes.root(self._shown_id) / path).is_file():
             raise PeonError(f"There is no file at {display_path(path)} now.")
         await open_file(self.app, str(file), diff_layout.blocks[block].at or None)
 
@@ -190,15 +199,15 @@ class ThreadReview(DiffScreen):
         else:
             effect = f"{display_path(change.old_path)} goes back to how it was."
         title = f"Revert this {'hunk' if hunk else 'file'}?"
-        if await confirm(self.app, title, f"{effect} Afterwards, {way_back}", "Revert it"):
-            await self._core.changes.revert(self._thread.id, change, hunk)
+        if await confirm(self.ctx, title, f"{effect} Afterwards, {way_back}", "Revert it"):
+            await self.ctx.core.changes.revert(self._shown_id, change, hunk)
             # A turn's diff is history, and would go on showing the change.
             self._turn = None
             await self._reload()
             self.app.notify(f"Reverted {'a hunk of ' * bool(hunk)}{name}. {way_back}")
 
     async def _take_back(self) -> None:
-        await redo_after_preview(self.app, self._thread.id)
+        await redo_after_preview(self.ctx, self._shown_id, self.notify)
         await self._reload()
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from typing import Literal, NamedTuple
 
-from textual import events, getters
+from textual import events
 
 from peon_tui.domain.safe_text import one_line, pluralise
 from peon_tui.git.undo import UndoPreview
-from peon_tui.ui.app import PeonApp
+from peon_tui.ui.dialogs.context import DialogContext
 from peon_tui.ui.dialogs.picker import Item
 from peon_tui.ui.dialogs.preview import PreviewDialog, Section, file_listing, listing, paragraph
 from peon_tui.ui.error_reporting import report_errors
@@ -29,10 +29,9 @@ CANCEL: Item[UndoAnswer] = Item("cancel", styled("Cancel"))
 class UndoDialog(PreviewDialog[UndoAnswer]):
     """Ticking a file that changed meanwhile makes a new `preview`, which is the one to apply."""
 
-    app = getters.app(PeonApp)
-
     def __init__(
         self,
+        ctx: DialogContext,
         title: str,
         thread_id: str,
         preview: UndoPreview,
@@ -40,7 +39,7 @@ class UndoDialog(PreviewDialog[UndoAnswer]):
         preview_with: Callable[[Collection[str]], Awaitable[UndoPreview | None]] | None = None,
         opening: Sequence[Section] = (),
     ) -> None:
-        self.preview, self._of_thread = preview, thread_id
+        self._ctx, self.preview, self._of_thread = ctx, preview, thread_id
         self._outcomes, self._preview_with, self._opening = outcomes, preview_with, opening
         super().__init__(
             title, *self._proposal(), growth=len(preview.left) + 2 * bool(preview.left)
@@ -54,7 +53,7 @@ class UndoDialog(PreviewDialog[UndoAnswer]):
             case Item(answer) if self._obstacle(answer):
                 pass
             case Item("diff"):
-                self.app.key_router.attempt(self._show_diff)
+                self._ctx.runner.start(self._show_diff)
             case _:
                 super().accept()
 
@@ -72,8 +71,8 @@ class UndoDialog(PreviewDialog[UndoAnswer]):
         self.propose(*self._proposal(), at=toggle)
 
     async def _show_diff(self) -> None:
-        diff = await self.app.core.changes.diff_of(self._of_thread, self.preview)
-        await self.app.ask(DiffScreen(self.app.keymap, "What would change", diff))
+        diff = await self._ctx.core.changes.diff_of(self._of_thread, self.preview)
+        await self._ctx.ask(DiffScreen(self._ctx, "What would change", diff))
 
     def _proposal(self) -> tuple[list[Section], list[Item[UndoAnswer]]]:
         """The rows are the same whatever is ticked, so that none moves from under the mouse."""
@@ -105,12 +104,14 @@ def turns_of(preview: UndoPreview) -> str:
     return f"turn {first}" if first == last else f"turns {first} to {last}"
 
 
-async def redo_after_preview(app: PeonApp, thread_id: str) -> None:
-    preview = await app.core.changes.preview_redo(thread_id)
+async def redo_after_preview(
+    ctx: DialogContext, thread_id: str, notify: Callable[[str], None]
+) -> None:
+    preview = await ctx.core.changes.preview_redo(thread_id)
     title = f"Redo {turns_of(preview)}?" if preview.turns else "Bring back what was reverted?"
-    if await app.ask(UndoDialog(title, thread_id, preview, confirm_items("Redo"))) == "files":
-        await app.core.changes.apply(thread_id, preview)
-        app.notify(f"Restored {pluralise(len(preview.changes), 'file')}.")
+    if await ctx.ask(UndoDialog(ctx, title, thread_id, preview, confirm_items("Redo"))) == "files":
+        await ctx.core.changes.apply(thread_id, preview)
+        notify(f"Restored {pluralise(len(preview.changes), 'file')}.")
 
 
 def _sections(preview: UndoPreview) -> list[Section]:

@@ -1,20 +1,23 @@
-"""The threads that this window knows of: pages of the store, kept current by the engine's commits.
+"""Holds the state of every thread that a window knows, for all of its widgets to read.
 
-It is the shell's only subscriber. Commits that merely lengthen a message stop here, so streaming
-costs the sidebar and the status lines nothing.
+It is filled from the store a page at a time, and kept current by commits. Those that merely
+lengthen a message do not reach its listeners, so streaming costs them nothing.
 """
 
 from __future__ import annotations
 
 import time
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import TYPE_CHECKING
 
+from peon_tui.domain.basics import PeonError
 from peon_tui.ui.widgets.status_badge import StatusBadge, needs_user
 
 if TYPE_CHECKING:
     from peon_tui.domain.events import Commit
-    from peon_tui.domain.state import Thread
+    from peon_tui.domain.state import Setup, Thread
+    from peon_tui.services.core import Core
     from peon_tui.store.store import Store
 
 PAGE = 60
@@ -25,7 +28,10 @@ RECENT_SECONDS = 3 * 24 * 3600
 class ThreadCache:
     def __init__(self) -> None:
         self._threads: dict[str, Thread] = {}
-        self._deleted: set[str] = set()
+        self._unsent: dict[str, Setup] = {}
+        """New threads, which are stored at their first prompt."""
+        self._deleted: dict[str, Thread | None] = {}
+        """Each as it last was, for the widgets that still show it."""
         self._listeners: list[Callable[[Commit], None]] = []
         self.default_models: dict[str, str] = {}
         """By agent, as far as each has said."""
@@ -39,13 +45,14 @@ class ThreadCache:
         """The projects whose threads are all here. None stands for every project."""
         self.has_every_project = True
 
-    def listen(self, listener: Callable[[Commit], None]) -> None:
+    def listen(self, listener: Callable[[Commit], None]) -> Callable[[], None]:
+        """Call the listener after each change. Returns the function that stops this."""
         self._listeners.append(listener)
+        return partial(self._listeners.remove, listener)
 
     def hear(self, commit: Commit) -> None:
         if commit.thread is None:
-            self._threads.pop(commit.thread_id, None)
-            self._deleted.add(commit.thread_id)
+            self._deleted.setdefault(commit.thread_id, self._threads.pop(commit.thread_id, None))
         else:
             known = commit.thread_id in self._threads
             if not known and _is_old_import(commit):
@@ -57,17 +64,28 @@ class ThreadCache:
                 return
         if commit.thread is None or commit.thread.turn or commit.thread.archived:
             self.continues_at.pop(commit.thread_id, None)
-        for listener in self._listeners:
+        for listener in tuple(self._listeners):
             listener(commit)
 
     def add(self, threads: Iterable[Thread]) -> None:
-        """Threads read from the store. A commit heard during the read is newer, and stands."""
+        """Add threads from the store. A commit heard during the read is newer, and stands."""
         for thread in threads:
             if thread.id not in self._deleted:
                 self._threads.setdefault(thread.id, thread)
 
+    async def fetch(self, core: Core, thread_id: str) -> Thread:
+        """Find a thread here, or else in the store."""
+        if thread_id not in self._threads:
+            self.add(filter(None, [await core.engine.thread(thread_id)]))
+        if (thread := self.get(thread_id)) is None:
+            raise PeonError("That thread has been deleted.")
+        return thread
+
+    def set_unsent(self, thread_id: str, setup: Setup) -> None:
+        self._unsent[thread_id] = setup
+
     def mark_read(self, thread: Thread) -> None:
-        """Ahead of the commit that says so, lest the thread in view flash as unread."""
+        """Mark it before the commit does, or the thread in view would flash as unread."""
         self._threads[thread.id] = thread.but(unread=False)
 
     async def load(self, store: Store, project: str | None = None, count: int = PAGE) -> None:
@@ -90,6 +108,14 @@ class ThreadCache:
 
     def get(self, thread_id: str) -> Thread | None:
         return self._threads.get(thread_id)
+
+    def stored(self, thread_id: str) -> Thread:
+        """Give a thread that is known to be here, or its last state if it has been deleted."""
+        return self._deleted.get(thread_id) or self._threads[thread_id]
+
+    def setup(self, thread_id: str) -> Setup:
+        """Give the settings of a thread that is shown, be it new, stored or deleted."""
+        return self.get(thread_id) or self._deleted.get(thread_id) or self._unsent[thread_id]
 
     @property
     def listed(self) -> list[Thread]:

@@ -1,6 +1,7 @@
-"""Which thread each pane shows. All that needs both the window and the core goes through here."""
+"""Decides which thread each pane shows, and opens and closes panes."""
 
 import contextlib
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -23,13 +24,20 @@ from peon_tui.ui.window.view import Window
 
 
 class PaneController:
-    def __init__(self, core: Core, launch: Launch, window: Window, cache: ThreadCache) -> None:
-        self._core, self._launch, self._window, self._cache = core, launch, window, cache
-        self._grid = window.grid
+    def __init__(
+        self,
+        core: Core,
+        launch: Launch,
+        window: Window,
+        cache: ThreadCache,
+        new_pane: Callable[[], Pane],
+    ) -> None:
+        self._core, self.launch, self._window, self._cache = core, launch, window, cache
+        self._grid, self._new_pane = window.grid, new_pane
 
     async def open_initial_thread(self) -> None:
         """Show what the command line asked for."""
-        launch, pane = self._launch, self._grid.active
+        launch, pane = self.launch, self._grid.active
         await self._cache.load(self._core.store)
         await pane.attach(TranscriptView(pane.keymap.keys))
         folder = str(Path(launch.folder).resolve())
@@ -46,9 +54,9 @@ class PaneController:
             self._show(pane, new_id(), setup.but(**asked))
 
     async def _asked_for(self, here: Setup) -> Thread | None:
-        if self._launch.thread_id:
-            return await self._core.named_thread(self._launch.thread_id)
-        if not self._launch.resume:
+        if self.launch.thread_id:
+            return await self._core.named_thread(self.launch.thread_id)
+        if not self.launch.resume:
             return None
         threads = [
             thread
@@ -59,10 +67,10 @@ class PaneController:
             self._window.notify("This folder has no thread to continue, so here is a new one.")
         return max(threads, key=lambda thread: thread.updated_at, default=None)
 
-    async def add_pane(self, pane: Pane, thread_id: str | None) -> None:
-        """Without an id, it shows a new thread."""
+    async def add_pane(self, thread_id: str | None) -> None:
+        """Show a thread beside the others, or without an id a new thread."""
         setup = await (self._thread(thread_id) if thread_id else self._new_setup())
-        await self._grid.add(pane)
+        await self._grid.add(pane := self._new_pane())
         await pane.attach(TranscriptView(pane.keymap.keys))
         self._show(pane, thread_id or new_id(), setup)
         self._grid.activate(pane)
@@ -139,20 +147,19 @@ class PaneController:
             await self.close_thread_in(pane)
 
     async def _thread(self, thread_id: str) -> Thread:
-        if (thread := await self._core.engine.thread(thread_id)) is None:
-            raise PeonError("That thread has been deleted.")
-        self._cache.add([thread])
-        return thread
+        return await self._cache.fetch(self._core, thread_id)
 
     async def _new_setup(self, folder: str | None = None) -> Setup:
         if folder is None:
             beside = self._grid.active.setup
             in_worktree = isinstance(beside, Thread) and beside.worktree
             folder = beside.project if in_worktree or not Path(beside.cwd).is_dir() else beside.cwd
-        return await usual_setup(self._core, folder, self._launch.agent)
+        return await usual_setup(self._core, folder, self.launch.agent)
 
     def _show(self, pane: Pane, thread_id: str, setup: Setup) -> None:
-        pane.show(self._core, thread_id, setup)
+        if not isinstance(setup, Thread):
+            self._cache.set_unsent(thread_id, setup)
+        pane.show(self._core, thread_id)
         self._core.checkpoints.prepare(setup.project, setup.cwd)
         if setup.agent not in self._cache.default_models:
             _: Worker[None] = self._window.run_worker(partial(self._load_profile, setup))

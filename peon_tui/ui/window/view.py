@@ -1,9 +1,11 @@
-"""The main screen: sidebar, panes and footer, redrawn from the roster.
+"""The main screen: the sidebar, the panes and the footer, redrawn from the thread cache.
 
 Its one timer runs only while a thread works, and repaints only spinners and stopwatches.
 """
 
 from __future__ import annotations
+
+from collections.abc import Callable
 
 from textual import events
 from textual.app import ComposeResult
@@ -15,9 +17,12 @@ from textual.timer import Timer
 from textual.widgets import Static
 
 from peon_tui.domain.safe_text import printable
+from peon_tui.ui.actions.cooldown import Cooldown
 from peon_tui.ui.actions.keymap import Keymap
+from peon_tui.ui.actions.runner import ActionRunner
 from peon_tui.ui.actions.table import COMMANDS
 from peon_tui.ui.composer.slash_commands import CommandEntered
+from peon_tui.ui.launch import Exit
 from peon_tui.ui.pane.grid import PaneGrid
 from peon_tui.ui.pane.view import Pane
 from peon_tui.ui.sidebar.view import Sidebar
@@ -30,6 +35,7 @@ from peon_tui.ui.window.key_router import KeyRouter
 
 SIDEBAR_FROM_COLUMNS = 100
 TALL_FROM_ROWS = 30
+SECOND_CANCEL_SECONDS = 2.0
 
 
 class _Columns(Horizontal, CachedWidget):
@@ -55,11 +61,20 @@ class Window(Screen[None], CachedWidget, inherit_bindings=False):
         pass
 
     def __init__(
-        self, cache: ThreadCache, keymap: Keymap, key_router: KeyRouter, first: Pane, banner: str
+        self,
+        cache: ThreadCache,
+        keymap: Keymap,
+        runner: ActionRunner,
+        perform: Callable[..., None],
+        first: Pane,
+        banner: str,
     ) -> None:
         super().__init__()
-        self._cache, self._key_router = cache, key_router
+        self._cache, self.perform = cache, perform
         self.grid, self.sidebar = PaneGrid(first), Sidebar(cache)
+        self.key_router = KeyRouter(self.grid, keymap, runner, perform)
+        self.idle_cancel = Cooldown(SECOND_CANCEL_SECONDS)
+        """Ctrl+C has just found nothing to do."""
         self._footer, self._banner = WindowFooter(cache, keymap), Static(id="banner")
         self._usual_banner = banner
         self._sidebar_wanted: bool | None = None
@@ -87,6 +102,11 @@ class Window(Screen[None], CachedWidget, inherit_bindings=False):
     def toggle_sidebar(self) -> None:
         self._sidebar_wanted = not self.sidebar.display
         self._fit_sidebar()
+
+    async def quit(self, *, background: bool = True) -> None:
+        for pane in self.grid.panes:
+            await pane.input.save()
+        self.app.exit(Exit(background=background))
 
     def prepare_for_paste(self) -> None:
         """A file dropped on the terminal arrives while nothing has the focus."""
@@ -132,13 +152,13 @@ class Window(Screen[None], CachedWidget, inherit_bindings=False):
         self._fit_sidebar()
 
     def on_key(self, event: events.Key) -> None:
-        self._key_router.handle_unused_key(event)
+        self.key_router.handle_unused_key(event)
 
     def on_action_requested(self, message: ActionRequested) -> None:
-        self._key_router.perform(message.action_id, message.argument)
+        self.perform(message.action_id, message.argument)
 
     def on_input_area_command_entered(self, message: CommandEntered) -> None:
-        self._key_router.perform(COMMANDS[message.name].id, message.argument)
+        self.perform(COMMANDS[message.name].id, message.argument)
 
     def on_pane_grid_activated(self) -> None:
         self.redraw()

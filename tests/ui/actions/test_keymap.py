@@ -8,7 +8,7 @@ from peon_tui.config import ConfigError, load_config
 from peon_tui.ui.actions.key_docs import key_docs
 from peon_tui.ui.actions.keymap import Keymap
 from peon_tui.ui.actions.table import ACTIONS, COMMANDS, TOPICS
-from peon_tui.ui.window.key_router import handler_of
+from peon_tui.ui.handlers.lookup import handler_of
 
 
 def test_every_action_has_its_own_name_and_command_and_a_handler():

@@ -14,6 +14,7 @@ from peon_tui.ui.actions.keymap import Keymap
 from peon_tui.ui.composer.slash_commands import PeonCommand
 from peon_tui.ui.composer.view import Composer
 from peon_tui.ui.input_area.view import InputArea
+from peon_tui.ui.state.thread_cache import ThreadCache
 from peon_tui.ui.themes import THEMES
 from tests.ui.headless import paste, press, run_app
 
@@ -73,15 +74,25 @@ class User:
     def __init__(self, pilot, core, adapter, project, clock):
         self.pilot, self.app, self.area = pilot, pilot.app, pilot.app.area
         self.core, self.project, self.clock = core, str(project), clock
-        self.adapter, self.thread_id = adapter, None
+        self.adapter, self.thread_id, self.cache = adapter, None, ThreadCache()
+        core.engine.subscribe(self.cache.hear)
 
     async def open(self, thread_id=None):
         """Show a stored thread, or a new one."""
         self.thread_id = thread_id or new_id()
-        new = Setup(project=self.project, cwd=self.project, agent="scripted")
-        self.area.show(self.core, self.thread_id, await self.thread() or new)
+        if thread := await self.thread():
+            self.cache.add([thread])
+        else:
+            new = Setup(project=self.project, cwd=self.project, agent="scripted")
+            self.cache.set_unsent(self.thread_id, new)
+        self.area.show(self.core, self.cache, self.thread_id)
         await self.settle()
         return self.thread_id
+
+    def show(self, thread):
+        """Switch to a stored thread, without waiting for its draft."""
+        self.cache.add([thread])
+        self.area.show(self.core, self.cache, thread.id)
 
     async def thread(self):
         return await self.core.engine.thread(self.thread_id)

@@ -9,6 +9,7 @@ from peon_tui.ui.composer.draft_target import DraftTarget
 from peon_tui.ui.composer.prompt_history import PromptHistory
 from peon_tui.ui.composer.saved_drafts import load_draft, store_draft
 from peon_tui.ui.editor.draft import Draft
+from peon_tui.ui.state.thread_cache import ThreadCache
 from tests.driving import at_rest, said, start_thread
 
 
@@ -29,7 +30,7 @@ async def test_drafts_survive_switching_faster_than_they_load(launch, core, proj
     async with launch() as user:
         await user.open(threads[0].id)
         for thread, text in zip(threads * 2, "abcd", strict=True):
-            user.area.show(core, thread.id, thread)
+            user.show(thread)
             user.area.insert(text)
         for thread, letters in zip(threads, (["a", "c"], ["b", "d"]), strict=True):
             await user.open(thread.id)
@@ -68,7 +69,7 @@ async def test_a_refused_prompt_returns_to_its_own_thread(launch, core, project,
         await user.open(first)
         await user.type("too long")
         user.area.perform("send")
-        user.area.show(core, second, other)
+        user.show(other)
         await user.settle()
         assert user.draft == ""
         await user.open(first)
@@ -144,11 +145,12 @@ async def test_history_is_searched(launch, core, project):
 
 
 async def another_window(core, project, thread_id=None):
-    """A destination that has loaded the draft, as a second window's composer would."""
+    """A target that has loaded the draft, as a second window's composer would."""
     new = Setup(project=str(project), cwd=str(project), agent="scripted")
-    there = DraftTarget(
-        core, thread_id or new_id(), await core.engine.thread(thread_id or "") or new
-    )
+    there = DraftTarget(core, ThreadCache(), thread_id or new_id())
+    there.cache.set_unsent(there.thread_id, new)
+    if thread_id:
+        await there.cache.fetch(core, thread_id)
     await load_draft(there)
     return there
 

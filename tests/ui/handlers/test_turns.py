@@ -40,7 +40,7 @@ async def test_a_second_escape_after_a_dialog_does_not_interrupt(open_app, threa
     user = await open_app(thread_id=await threads.working("Work"))
     user.press(*["tab"] * tabs, "f1", "escape", "escape", *"still here")
     await user.sees("❯ still here")
-    await user.app.core.engine.flush()
+    await user.app.context.core.engine.flush()
     assert user.app.pane.thread.turn
     user.press("f1")
     await user.sees("esc close")
@@ -62,10 +62,10 @@ async def test_ctrl_c_clears_then_interrupts_then_quits(open_app, threads, core,
     await at_rest(core, thread_id)
     assert user.app.return_value is None
     user.press("ctrl+c")
-    await user.until(lambda: user.app.key_router.idle_cancel.active)
+    await user.until(lambda: user.app.window.idle_cancel.active)
     clock.now += 2.1
     user.press("ctrl+c")
-    await user.until(lambda: user.app.key_router.idle_cancel.active)
+    await user.until(lambda: user.app.window.idle_cancel.active)
     assert user.app.return_value is None
     user.press("ctrl+c")
     await user.until(lambda: user.app.return_value == Exit())
