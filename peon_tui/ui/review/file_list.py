@@ -12,7 +12,7 @@ from peon_tui.git.diff import DiffFile
 from peon_tui.ui.text.change_labels import change_counts, change_mark, display_path
 from peon_tui.ui.text.painter import GUTTER, RIGHT_EDGE, Painter, StyledRow
 from peon_tui.ui.text.rows import Row, Span, width_of
-from peon_tui.ui.transcript.view import WHEEL_ROWS
+from peon_tui.ui.text.scrolling import WHEEL_ROWS
 from peon_tui.ui.widgets.cursor_list import CursorList
 
 

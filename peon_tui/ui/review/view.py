@@ -13,11 +13,11 @@ from peon_tui.git.diff import Diff
 from peon_tui.ui.review.comments import Comment
 from peon_tui.ui.review.drawing import DiffRenderer
 from peon_tui.ui.review.layout import DiffLayout
-from peon_tui.ui.review.viewport import MARGIN, DiffPosition, DiffViewport
-from peon_tui.ui.text.frame_budget import FrameBudget
+from peon_tui.ui.review.viewport import MARGIN, DiffViewport
+from peon_tui.ui.text.frame_budget import COLOURING_SECONDS, FrameBudget
 from peon_tui.ui.text.painter import GUTTER, RIGHT_EDGE, Painter, StyledRow
 from peon_tui.ui.text.rows import Row, Span
-from peon_tui.ui.transcript.view import COLOURING_SECONDS, WHEEL_ROWS
+from peon_tui.ui.text.scrolling import WHEEL_ROWS, BlockRow
 from peon_tui.ui.widgets.bar import ActionRequested
 
 
@@ -137,13 +137,13 @@ class DiffView(Widget):
             self.post_message(ActionRequested("comment"))
 
     def _point(self, y: int, *, selecting: bool) -> None:
-        viewport, places = self.viewport, self.viewport.places
+        viewport, visible = self.viewport, self.viewport.visible
         if self._on_bar:
             share = clamp(y / max(1, viewport.height - 1), 0, 1)
             viewport.go_to(round(share * (viewport.blocks - 1)))
         else:
-            row = clamp(y, 0, len(places) - 1)
-            viewport.point_at(places[row], selecting=selecting)
+            row = clamp(y, 0, len(visible) - 1)
+            viewport.point_at(visible[row], selecting=selecting)
             if selecting and row != y:
                 viewport.step(y - row, selecting=True)
         self.moved()
@@ -167,31 +167,31 @@ class DiffView(Widget):
         self._renderer = DiffRenderer(self.diff_layout, self._comments, width - GUTTER - RIGHT_EDGE)
 
     def _frame(self) -> list[StyledRow]:
-        viewport, places, budget = (
+        viewport, visible, budget = (
             self.viewport,
-            self.viewport.places,
+            self.viewport.visible,
             FrameBudget(COLOURING_SECONDS),
         )
-        blocks = dict.fromkeys(place.block for place in places)
+        blocks = dict.fromkeys(place.block for place in visible)
         rows = {block: self._renderer.rows(block, budget) for block in blocks}
         if budget.fell_short:
             self.call_later(self.set_timer, COLOURING_SECONDS, self.refresh)
-        thumb, selection = self._thumb(places), self.selection if places else ()
+        thumb, selection = self._thumb(visible), self.selection if visible else ()
         lines = [StyledRow(Row())] * viewport.height
-        for y, place in enumerate(places):
+        for y, place in enumerate(visible):
             row = rows[place.block][place.row]
             row = _with_cursor(row) if place == viewport.cursor else row
             bar = Span("┃", "muted") if y in thumb else None
             lines[y] = StyledRow(row, under_cursor=place.block in selection, bar=bar)
         return lines
 
-    def _thumb(self, places: list[DiffPosition]) -> range:
+    def _thumb(self, visible: list[BlockRow]) -> range:
         """Every block counts as one row."""
         total, height = self.viewport.blocks, self.viewport.height
-        if not places or (seen := places[-1].block - places[0].block + 1) == total:
+        if not visible or (seen := visible[-1].block - visible[0].block + 1) == total:
             return range(0)
         length = max(1, height * seen // total)
-        top = round((height - length) * places[0].block / (total - seen))
+        top = round((height - length) * visible[0].block / (total - seen))
         return range(top, top + length)
 
 

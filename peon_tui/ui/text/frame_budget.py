@@ -7,6 +7,8 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
+COLOURING_SECONDS = 0.008
+
 
 class NotReady(Exception):
     """A step needs something that takes time. It has changed nothing, and can be tried again."""

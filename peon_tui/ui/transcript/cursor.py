@@ -54,7 +54,7 @@ class Cursor:
             self.extend(_extent(here))
             return
         viewport, origin = self._viewport, here[0].place
-        ahead = viewport.backward(origin) if direction < 0 else viewport.onward(origin)
+        ahead = viewport.walk(origin, direction)
         stops = (line for line in ahead if _is_stop(line) and line.place != origin)
         there = self._whole_line(next(stops, here[0]))
         viewport.bring_into_view(there[-1].place)

@@ -76,7 +76,7 @@ class Reader:
         ]
 
     def page(self, direction: int) -> None:
-        self.viewport.scroll(direction * max(1, self.viewport.height - 2))
+        self.viewport.scroll(direction * self.viewport.page_rows)
 
     def go_to_start(self) -> None:
         self.viewport.top = self.cursor.place = START

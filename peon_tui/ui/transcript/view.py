@@ -24,18 +24,17 @@ from peon_tui.services.core import Core
 from peon_tui.ui.desktop import clipboard
 from peon_tui.ui.error_reporting import report_errors
 from peon_tui.ui.text import links
-from peon_tui.ui.text.frame_budget import FrameBudget, NotReady, when_ready
+from peon_tui.ui.text.frame_budget import COLOURING_SECONDS, FrameBudget, NotReady, when_ready
 from peon_tui.ui.text.painter import GUTTER, RIGHT_EDGE, Painter, StyledRow
 from peon_tui.ui.text.parts import clipped
 from peon_tui.ui.text.rows import Row, Span, width_of
+from peon_tui.ui.text.scrolling import WHEEL_ROWS
 from peon_tui.ui.transcript.actions import FOCUSED_ACTIONS, Copy, Effect, FollowLink, perform
 from peon_tui.ui.transcript.mouse import Mouse
 from peon_tui.ui.transcript.reader import Bookmark, Reader
 from peon_tui.ui.widgets.bar import ActionRequested
 
-COLOURING_SECONDS = 0.008
 DRAG_SCROLL_SECONDS = 0.05
-WHEEL_ROWS = 3
 BOOKMARKS = 100
 
 

@@ -1,15 +1,14 @@
 """Which rows are on screen. It walks out from one place, and never measures the whole thread."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice, takewhile
+from itertools import takewhile
 from typing import NamedTuple
 
 from peon_tui.ui.text.frame_budget import FrameBudget
 from peon_tui.ui.text.parts import Part
 from peon_tui.ui.text.rows import GAP, Row, width_of
+from peon_tui.ui.text.scrolling import BEYOND, Scroller
 from peon_tui.ui.transcript.outline import Outline
-
-BEYOND = 1 << 62
 
 
 class Position(NamedTuple):
@@ -52,29 +51,25 @@ class PlacedRow(NamedTuple):
         return self.number == 0 or self.rows[self.number - 1].tail == "\n"
 
 
-class Viewport:
-    """Any method may raise `NotReady`, and then has changed nothing."""
+class Viewport(Scroller[Position, PlacedRow]):
+    """The scroller over a thread. Any method may raise `NotReady`, and then has changed nothing."""
+
+    end, width = END, 0
 
     def __init__(self, outline: Outline, top: Position | None = None) -> None:
         self.outline = outline
         self.top = top
         """None while it follows the end of the thread."""
-        self.width = self.height = 0
 
     def lines(self, budget: FrameBudget | None = None) -> list[PlacedRow]:
-        if self.top is not None:
-            lines = list(islice(self.onward(self.top, budget), self.height + 1))
-            if len(lines) > self.height:
-                return lines[:-1]
-        lines = list(islice(self.backward(END, budget), self.height))[::-1]
-        self.top = None
+        """Lay out the rows on screen. Once the end is among them, the view follows it."""
+        lines, more_below = self.window(self.top or END, budget)
+        self.top = self.top if more_below else None
         return lines
 
     def scroll(self, rows: int) -> None:
         if lines := self.lines():
-            top = lines[0].place
-            passed = self.backward(top) if rows < 0 else islice(self.onward(top), 1, None)
-            self.top = [top, *(line.place for line in islice(passed, abs(rows)))][-1]
+            self.top = self.moved(lines[0].place, rows)
 
     def hold(self) -> None:
         """Stop following, so that what is unfolded grows downward."""
@@ -82,8 +77,7 @@ class Viewport:
 
     def show(self, place: Position, above: int) -> None:
         """Put a place so many rows from the top."""
-        earlier = islice(self.backward(self.line_at(place).place), above)
-        self.top = [place, *(line.place for line in earlier)][-1]
+        self.top = self.moved(self.line_at(place).place, -above)
 
     def bring_into_view(self, place: Position) -> None:
         lines = self.lines()
@@ -92,39 +86,34 @@ class Viewport:
 
     def line_at(self, place: Position) -> PlacedRow:
         """The row that holds a place, else the nearest. The thread must not be empty."""
-        return next(self.onward(place), None) or next(self.backward(END))
+        return next(self.walk(place, 1), None) or next(self.walk(END, -1))
 
     def text_between(self, start: Position, stop: Position) -> str:
         pieces = []
-        for line in takewhile(lambda line: line.place < stop, self.onward(start)):
+        for line in takewhile(lambda line: line.place < stop, self.walk(start, 1)):
             low = start.offset if line.place <= start else line.row.start
             high = stop.offset if stop < line.end else BEYOND
             pieces.append(line.row.copy(low, high))
         return "".join(pieces)
 
-    def onward(self, start: Position, budget: FrameBudget | None = None) -> Iterator[PlacedRow]:
-        """From the row that holds `start`."""
-        for entry in range(start.entry, self.outline.pages.size):
-            parts = self.outline.parts(entry)
-            for number in range(start.part if entry == start.entry else 0, len(parts)):
-                first = start.block if (entry, number) == start[:2] else 0
-                for block in range(first, len(parts[number].body)):
-                    lines = self.block(Position(entry, number, block), parts[number], budget)
-                    if (entry, number, block) == start[:3]:
-                        passed = sum(line.place <= start for line in lines)
-                        lines = lines[max(0, passed - 1) :]
-                    yield from lines
+    def position_of(self, row: PlacedRow) -> Position:
+        return row.place
 
-    def backward(self, stop: Position, budget: FrameBudget | None = None) -> Iterator[PlacedRow]:
-        """The rows that begin before `stop`, nearest first."""
-        for entry in reversed(range(min(stop.entry + 1, self.outline.pages.size))):
+    def walk(
+        self, start: Position, direction: int, budget: FrameBudget | None = None
+    ) -> Iterator[PlacedRow]:
+        for entry in range(self.outline.pages.size)[start.entry :: direction]:
             parts = self.outline.parts(entry)
-            count = min(len(parts), stop.part + 1 if entry == stop.entry else BEYOND)
-            for number in reversed(range(count)):
-                limit = stop.block + 1 if (entry, number) == stop[:2] else BEYOND
-                for block in reversed(range(min(limit, len(parts[number].body)))):
+            first_part = start.part if entry == start.entry else None
+            for number in range(len(parts))[first_part::direction]:
+                first = start.block if (entry, number) == start[:2] else None
+                for block in range(len(parts[number].body))[first::direction]:
                     lines = self.block(Position(entry, number, block), parts[number], budget)
-                    yield from (line for line in reversed(lines) if line.place < stop)
+                    if block == first and direction > 0:
+                        lines = lines[max(0, sum(line.place <= start for line in lines) - 1) :]
+                    elif block == first:
+                        lines = [line for line in lines if line.place < start]
+                    yield from lines[::direction]
 
     def block(
         self, place: Position, part: Part, budget: FrameBudget | None = None

@@ -3,23 +3,21 @@
 Only the blocks in view are laid out, so a diff of any length opens at once.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, cached_property
-from itertools import islice
-from typing import NamedTuple
 
 from textual import events
 from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
-from peon_tui.ui.text.frame_budget import FrameBudget
+from peon_tui.ui.text.frame_budget import COLOURING_SECONDS, FrameBudget
 from peon_tui.ui.text.palette import Palette
 from peon_tui.ui.text.rows import Row, Span
+from peon_tui.ui.text.scrolling import BlockRow, BlockScroller
 from peon_tui.ui.text.wrap import wrap
 
 _WHEEL_ROWS = 2
-_COLOURING_SECONDS = 0.008
 _RECOLOUR_SECONDS = 0.05
 
 PagerBlock = Callable[[int, FrameBudget], Sequence[Row]]
@@ -38,11 +36,6 @@ def text_blocks(text: str, style: str = "") -> list[PagerBlock]:
     return [text_block(Span(each, style)) for each in text.split("\n")]
 
 
-class _Place(NamedTuple):
-    block: int
-    row: int
-
-
 class Pager(Widget):
     """It is as tall as its text, up to a share of the pane."""
 
@@ -58,10 +51,11 @@ class Pager(Widget):
         super().__init__()
         self._pane, self._share = pane, share
         self._blocks: Sequence[PagerBlock] = ()
-        self._top = self._held = _Place(0, 0)
-        self._view: list[_Place] = []
+        self._scroller = BlockScroller(lambda block: len(self._rows(block)))
+        self._held = BlockRow(0)
+        """The row to keep in view when the size changes."""
+        self._view: list[BlockRow] = []
         self._budget = FrameBudget()
-        self._room = 0
 
     @property
     def position(self) -> str:
@@ -75,8 +69,8 @@ class Pager(Widget):
 
     def show(self, blocks: Sequence[PagerBlock], in_view: int = 0) -> None:
         """From the top, or from as much further down as it takes to have that block in view."""
-        self._blocks, self._budget = blocks, FrameBudget(_COLOURING_SECONDS)
-        self._held = _Place(in_view, 0)
+        self._blocks, self._budget = blocks, FrameBudget(COLOURING_SECONDS)
+        self._held, self._scroller.blocks = BlockRow(in_view), len(blocks)
         self._view_from(self._highest_top())
 
     def press(self, key: str) -> bool:
@@ -86,12 +80,9 @@ class Pager(Widget):
         if not self.position or key not in (*steps, "home", "end"):
             return False
         if key in steps:
-            self._view_from(self._moved(self._top, steps[key]))
+            self._scroll(steps[key])
         else:
-            last = len(self._blocks) - 1
-            self._view_from(
-                _Place(last, len(self._rows(last)) - 1) if key == "end" else _Place(0, 0)
-            )
+            self._view_from(self._scroller.end if key == "end" else BlockRow(0))
         return True
 
     def link_at(self, event: events.MouseEvent) -> str:
@@ -113,10 +104,10 @@ class Pager(Widget):
         self._view_again()
 
     def on_mouse_scroll_up(self) -> None:
-        self._view_from(self._moved(self._top, -_WHEEL_ROWS))
+        self._scroll(-_WHEEL_ROWS)
 
     def on_mouse_scroll_down(self) -> None:
-        self._view_from(self._moved(self._top, _WHEEL_ROWS))
+        self._scroll(_WHEEL_ROWS)
 
     @cached_property
     def _palette(self) -> Palette:
@@ -124,7 +115,7 @@ class Pager(Widget):
 
     def _follow_pane(self, _: object) -> None:
         """It can change height without this widget being resized."""
-        if self._blocks and self._room != self._most_rows():
+        if self._blocks and self._scroller.height != self._most_rows():
             self._view_again()
 
     def _most_rows(self) -> int:
@@ -138,35 +129,22 @@ class Pager(Widget):
         rows = self._rows(place.block)
         return rows[min(place.row, len(rows) - 1)]
 
-    def _walk(self, start: _Place, step: int) -> Iterator[_Place]:
-        for block in range(start.block, len(self._blocks) if step > 0 else -1, step):
-            rows = range(len(self._rows(block)))
-            if block == start.block:
-                rows = rows[min(start.row, len(rows) - 1) :: step]
-            else:
-                rows = rows[::step]
-            yield from (_Place(block, row) for row in rows)
-
-    def _moved(self, place: _Place, rows: int) -> _Place:
-        if not self._blocks:
-            return place
-        return list(islice(self._walk(place, 1 if rows > 0 else -1), abs(rows) + 1))[-1]
-
-    def _highest_top(self) -> _Place:
+    def _highest_top(self) -> BlockRow:
         """That from which the held block is still in view."""
         spare = self._most_rows() - len(self._rows(self._held.block)) if self._blocks else 0
-        return self._moved(self._held, -max(spare, 0))
+        return self._scroller.moved(self._held, -max(spare, 0))
 
     def _view_again(self) -> None:
         """The held block stays in view, unless the reader has scrolled away from it."""
-        holding = self._held in self._view
-        self._view_from(max(self._top, self._highest_top()) if holding else self._top)
+        top, holding = self._scroller.top, self._held in self._view
+        self._view_from(max(top, self._highest_top()) if holding else top)
 
-    def _view_from(self, top: _Place) -> None:
-        self._room, self._budget = self._most_rows(), FrameBudget(_COLOURING_SECONDS)
-        missing = self._room - len(list(islice(self._walk(top, 1), self._room)))
-        self._top = self._moved(top, -missing)
-        self._view = list(islice(self._walk(self._top, 1), self._room))
+    def _scroll(self, rows: int) -> None:
+        self._view_from(self._scroller.moved(self._scroller.top, rows))
+
+    def _view_from(self, top: BlockRow) -> None:
+        self._scroller.height, self._budget = self._most_rows(), FrameBudget(COLOURING_SECONDS)
+        self._view = self._scroller.view_from(top)
         self.styles.height = len(self._view)
         if self._budget.fell_short:
             self.call_later(self.set_timer, _RECOLOUR_SECONDS, self._view_again)

@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 from peon_tui.git.diff import Change, Diff, DiffFile, FileVersion
 from peon_tui.ui.review.drawing import DiffRenderer
 from peon_tui.ui.review.layout import Code, DiffLayout
-from peon_tui.ui.review.viewport import DiffPosition, DiffViewport
+from peon_tui.ui.review.viewport import DiffViewport
 from peon_tui.ui.text.frame_budget import FrameBudget
 from peon_tui.ui.text.rows import width_of
+from peon_tui.ui.text.scrolling import BlockRow
 from peon_tui.ui.text.word_diff import changed_words
 
 
@@ -85,11 +86,11 @@ def test_the_cursor_stays_in_a_full_view_and_reaches_every_row(heights, height, 
     viewport.blocks, viewport.height = len(heights), height
     for move, amount in moves:
         getattr(viewport, move)(amount)
-        assert viewport.cursor in viewport.places
-        assert len(viewport.places) == min(height, sum(heights))
+        assert viewport.cursor in viewport.visible
+        assert len(viewport.visible) == min(height, sum(heights))
     viewport.go_to(0)
     for place in (
-        DiffPosition(block, row) for block, rows in enumerate(heights) for row in range(rows)
+        BlockRow(block, row) for block, rows in enumerate(heights) for row in range(rows)
     ):
         assert viewport.cursor == place
         viewport.step(1)
