@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from peon_tui.domain.basics import PeonError
 from peon_tui.git.errors import FolderError
 from peon_tui.git.repository import Checkout
 from peon_tui.git.worktrees.worktree_setup import copy_included
@@ -366,6 +367,37 @@ async def test_the_base_never_overwrites_an_ignored_file_in_the_worktree(
     with pytest.raises(FolderError, match=r"overwrite your work on \.env"):
         await getattr(landing, land)(task, "Work")
     assert Repo(worktree.path).read(".env") == "KEY=mine\n"
+
+
+@pytest.mark.parametrize(
+    ("theirs", "mine", "named"),
+    [("a.log", "a.log/db", "a.log/"), ("a.log/x/y", "a.log", "a.log"), ("a.log", None, "a.log")],
+    ids=["a folder", "a file in place of a folder", "a link"],
+)
+async def test_the_base_never_displaces_what_is_ignored_in_the_worktree(
+    repo, landing, task, worktree, tmp_path, theirs, mine, named
+):
+    repo.write({theirs: "the base's\n"})
+    repo.git("add", "--force", theirs)
+    repo.commit()
+    tree = Repo(worktree.path)
+    if mine:
+        tree.write({mine: "mine\n"})
+    else:
+        (tree.root / "a.log").symlink_to(tmp_path)
+    with pytest.raises(FolderError, match=f"overwrite your work on {named} in"):
+        await landing.merge(task, "Work")
+    assert tree.read(mine) == "mine\n" if mine else (tree.root / "a.log").is_symlink()
+
+
+async def test_tracked_files_and_folders_may_trade_places(repo, landing, task, worktree):
+    tree = Repo(worktree.path)
+    for before, after in [("a.txt", "a.txt/inner"), ("a.txt/inner", "a.txt")]:
+        repo.git("rm", "--quiet", before)
+        repo.commit({after: after})
+        with pytest.raises(PeonError, match="no conflicts"):
+            await landing.ask_to_resolve(task, "Work")
+        assert tree.read(after) == after
 
 
 async def test_a_merge_commit_that_cannot_be_signed_is_never_landed(repo, landing, task, worktree):

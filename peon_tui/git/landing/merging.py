@@ -5,16 +5,18 @@ fast-forwards. So a conflict changes nothing, no branch is switched, and git its
 overwrite the user's uncommitted work. With `attached`, hooks and keys can ask on the terminal.
 """
 
-import os
-from collections.abc import Sequence
+import asyncio
+import stat
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Literal, Self
 
 from peon_tui.domain.state import Worktree
+from peon_tui.git.checkpoints.snapshots import inspector
 from peon_tui.git.command import Git
 from peon_tui.git.diff import Change, parse_changes
-from peon_tui.git.errors import FolderError, some_of
+from peon_tui.git.errors import FolderError, file_errors, some_of
 from peon_tui.git.landing.committing import (
     as_if_committed,
     has_work,
@@ -24,7 +26,7 @@ from peon_tui.git.landing.committing import (
 )
 from peon_tui.git.landing.conflicts import merged_tree, unresolved
 from peon_tui.git.landing.rollback import roll_back_files
-from peon_tui.git.repository import Checkout
+from peon_tui.git.repository import GITLINK, Checkout
 from peon_tui.git.worktrees.hooks import git_with_hooks
 
 
@@ -227,5 +229,27 @@ async def is_ancestor(checkout: Checkout, older: str, newer: str) -> bool:
 async def _in_the_way(folder: Path, changes: Sequence[Change]) -> list[str]:
     dirty = set(await (await Checkout.containing(folder)).uncommitted())
     touched = {path for change in changes for path in change.paths}
-    added = (change.path for change in changes if change.kind in ("added", "renamed"))
-    return sorted(touched & dirty | {path for path in added if os.path.isfile(folder / path)})
+    with file_errors():
+        displaced = await asyncio.to_thread(lambda: set(_displaced(folder, changes)))
+    return sorted(touched & dirty | displaced)
+
+
+def _displaced(folder: Path, changes: Sequence[Change]) -> Iterator[str]:
+    """What git would delete to make room for new files, though it does not track it.
+
+    That is a file or link at a new name or in place of one of its folders, or a folder there.
+    """
+    inspect = inspector(folder)
+    tracked = {change.old_path for change in changes if change.old}
+    for change in changes:
+        if not (change.new and change.kind in ("added", "renamed")):
+            continue
+        for path in (change.path, *map(str, PurePosixPath(change.path).parents[:-1])):
+            if path in tracked or not (found := inspect(path)):
+                continue
+            if not stat.S_ISDIR(found.st_mode):
+                yield path
+            elif path == change.path and change.new.mode != GITLINK:
+                inside = (f for f in (folder / path).rglob("*") if f.is_symlink() or not f.is_dir())
+                if any(str(file.relative_to(folder)) not in tracked for file in inside):
+                    yield f"{path}/"
