@@ -26,7 +26,13 @@ _LONGEST_NUMBER = 7
 _KITTY_KEYS = range(57344, 63744)
 _KEYPAD = dict(zip(range(57399, 57417), "0123456789./*-+\r=,", strict=True))
 _NOT_KEYS = {*MODIFIER_FUNCTIONAL_KEYS, "caps_lock", "num_lock", "scroll_lock"}
-_CONTROL_BYTES = {"ctrl+left_square_bracket": "escape", "ctrl+i": "tab", "ctrl+m": "enter"}
+_CONTROL_BYTES = {
+    "ctrl+left_square_bracket": "escape",
+    "ctrl+h": "backspace",
+    "ctrl+i": "tab",
+    "ctrl+m": "enter",
+    "shift+backspace": "backspace",
+}
 """These are one byte in older terminals, and people press them for what that byte does."""
 _WORD_KEYS = {"b": "ctrl+left", "f": "ctrl+right", "\x7f": "ctrl+w", "\t": "shift+tab"}
 """After Esc. Textual's own fields know them by these names."""
@@ -113,12 +119,12 @@ def _numbered(parameters: str, final: str) -> list[Key]:
 
 
 def _shortcut(character: str, modifiers: set[str], base: str = "") -> list[Key]:
-    key = _named(_character_to_key(shortcut_letter(character.lower()[0], base)), modifiers)
-    return [Key(_CONTROL_BYTES.get(key.key, key.key), None)]
+    return [_named(_character_to_key(shortcut_letter(character.lower()[0], base)), modifiers)]
 
 
 def _named(name: str, modifiers: set[str]) -> Key:
-    return Key("+".join([*sorted(modifiers), name]), None)
+    key = "+".join([*sorted(modifiers), name])
+    return Key(_CONTROL_BYTES.get(key, key), None)
 
 
 def _number(digits: str) -> int:

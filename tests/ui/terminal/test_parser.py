@@ -24,6 +24,10 @@ KEYS = {
     "\x1b[97:65;2u": "A",
     "\x1b[32;2u": "space",
     "\x1b[91;5u": "escape",
+    "\x1b[104;5u": "backspace",
+    "\x1b[127;2u": "backspace",
+    "\x1b[27;2;127~": "backspace",
+    "\x1b[27;2;8~": "backspace",
     # Other layouts
     "\x1b[1089;5u": "ctrl+c",
     "\x1b[27;5;1089~": "ctrl+c",
