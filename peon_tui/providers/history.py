@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -78,13 +79,19 @@ class AgentHistory(Protocol):
 def lines_of(file: Path, end: int | None = None) -> Iterator[tuple[int, bytes]]:
     """The numbered lines within the first `end` bytes. One still being written is left out."""
     try:
-        with file.open("rb", buffering=_BUFFER_BYTES) as lines:
+        with file.open("rb", buffering=_BUFFER_BYTES) as stream:
             offset = 0
+            # JSON holds no raw carriage return, so one that is there ends a line.
+            lines = chain.from_iterable(
+                text.splitlines(keepends=True) if b"\r" in text else (text,) for text in stream
+            )
             for number, line in enumerate(lines, 1):
                 offset += len(line)
                 if end is not None and offset > end:
                     return
-                if not line.isspace() and (line.endswith(b"\n") or json_lines.decode(line)):
+                if not line.isspace() and (
+                    line.endswith((b"\n", b"\r")) or json_lines.decode(line)
+                ):
                     yield number, line.removeprefix(BOM_UTF8)
     except OSError as error:
         raise DamagedHistory(file, str(error.strerror)) from error
@@ -94,7 +101,7 @@ def may_have_grown(history: AgentHistory, file: Path, since: float) -> bool:
     """Whether the file has a message after that time, as far as its end tells. It is quick."""
     with file.open("rb") as stream:
         start = stream.seek(max(0, file.stat().st_size - _BUFFER_BYTES))
-        lines = stream.read().split(b"\n")[bool(start) :]
+        lines = stream.read().splitlines()[bool(start) :]
     for record in filter(None, map(json_lines.decode, reversed(lines))):
         with suppress(LookupError, TypeError, ValueError):
             if history.is_message(record):

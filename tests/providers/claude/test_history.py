@@ -117,6 +117,14 @@ def test_any_one_torn_line_costs_only_its_own_record(read, torn):
     assert notice.endswith(f"damaged at line {torn + 1}.")
 
 
+@pytest.mark.parametrize("ending", ["\r", "\r\n"])
+def test_a_file_reads_the_same_with_any_line_ending(read, ending):
+    records = [*exchange("a"), *exchange("b", "a'")]
+    _, heard = read(rest="".join(json.dumps(record) + ending for record in records))
+
+    assert (prompts(heard), heard.text(), heard.notices) == (["a", "b"], "AB", [])
+
+
 @pytest.mark.parametrize("stump", ['{"parentUuid": "a", "mess', "\0\0\0"])
 def test_a_record_that_was_appended_to_a_torn_line_is_kept(read, stump):
     later = [json.dumps({"parentUuid": None} | record) for record in exchange("b", "a'")]
