@@ -5,7 +5,7 @@ store. A frame repaints only the lines that changed, and never asks Textual for 
 """
 
 import os
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -21,6 +21,7 @@ from peon_tui.domain.events import Commit
 from peon_tui.domain.messages import Entry
 from peon_tui.domain.safe_text import one_line
 from peon_tui.services.core import Core
+from peon_tui.ui.actions.keymap import Keymap
 from peon_tui.ui.desktop import clipboard
 from peon_tui.ui.error_reporting import report_errors
 from peon_tui.ui.text import links
@@ -50,10 +51,9 @@ class TranscriptView(Widget, can_focus=True):
         path: str
         line: int | None
 
-    def __init__(self, keys: Mapping[str, Sequence[str]]) -> None:
-        """`keys` are those of each action, by its id."""
+    def __init__(self, keymap: Keymap) -> None:
         super().__init__()
-        self._keys = keys
+        self._keymap = keymap
         self._reader: Reader | None = None
         self._unsubscribe: Callable[[], None] = lambda: None
         self._bookmarks: LRUCache[str, Bookmark] = LRUCache(BOOKMARKS)
@@ -138,7 +138,7 @@ class TranscriptView(Widget, can_focus=True):
 
     def on_key(self, event: events.Key) -> None:
         for action in FOCUSED_ACTIONS:
-            if event.key in self._keys.get(action, ()):
+            if event.key in self._keymap.keys[action]:
                 event.stop().prevent_default()
                 self.perform(action)
                 return
@@ -256,9 +256,9 @@ class TranscriptView(Widget, can_focus=True):
         elif self.has_focus:
             notes += self._hint("activate", "open or fold") + self._hint("copy_block", "copy")
         if reader.viewport.top:
-            notes.append(" ".join(["↓ more below", *self._keys.get("scroll_bottom", ())[:1]]))
+            notes.append(f"↓ more below {self._keymap.label('scroll_bottom')}")
         spans = (Span(" · ".join(notes), "muted"),) if notes else ()
         return Row(spans, (Span(" " * (reader.viewport.width - width_of(spans))),))
 
     def _hint(self, action: str, meaning: str) -> list[str]:
-        return [f"{key} {meaning}" for key in self._keys.get(action, ())[:1]]
+        return [f"{self._keymap.label(action)} {meaning}"] if self._keymap.keys[action] else []

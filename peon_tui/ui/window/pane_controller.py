@@ -39,7 +39,7 @@ class PaneController:
         """Show what the command line asked for."""
         launch, pane = self.launch, self._grid.active
         await self._cache.load(self._core.store)
-        await pane.attach(TranscriptView(pane.keymap.keys))
+        await pane.attach(TranscriptView(pane.keymap))
         folder = str(Path(launch.folder).resolve())
         setup = await usual_setup(self._core, folder, launch.agent, insist=launch.agent_named)
         named = {"model": launch.model, "mode": launch.mode, "wants_worktree": launch.worktree}
@@ -71,7 +71,7 @@ class PaneController:
         """Show a thread beside the others, or without an id a new thread."""
         setup = await (self._thread(thread_id) if thread_id else self._new_setup())
         await self._grid.add(pane := self._new_pane())
-        await pane.attach(TranscriptView(pane.keymap.keys))
+        await pane.attach(TranscriptView(pane.keymap))
         self._show(pane, thread_id or new_id(), setup)
         self._grid.activate(pane)
 

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 
+from peon_tui.domain.provider_events import TextDelta
 from peon_tui.ui.actions.keymap import Keymap
 from peon_tui.ui.actions.table import ACTIONS
 from peon_tui.ui.dialogs.help import HelpDialog
@@ -40,6 +41,17 @@ async def test_the_composer_offers_no_key_that_zellij_keeps(open_app, threads, c
     monkeypatch.setattr(Keymap, "of", lambda *_: keymap)
     user = await open_app(thread_id=await threads.working("Work"))
     await user.sees("/steer steers the turn")
+
+
+async def test_the_transcript_offers_no_key_that_vs_code_keeps(
+    open_app, threads, config, monkeypatch
+):
+    keymap = Keymap.of(config, key_limits(VS_CODE, "linux"))
+    monkeypatch.setattr(Keymap, "of", lambda *_: keymap)
+    user = await open_app(thread_id=await threads.idle("Work", TextDelta(text="- line\n" * 100)))
+    await user.sees("Done in")
+    user.press("pageup")
+    await user.sees("more below /bottom")
 
 
 def test_the_user_may_have_another_use_for_a_spare_key(config):

@@ -7,7 +7,7 @@ from textual.app import App
 
 from peon_tui.domain import provider_events as pe
 from peon_tui.domain.basics import new_id
-from peon_tui.ui.actions.table import ACTIONS
+from peon_tui.ui.actions.keymap import Keymap
 from peon_tui.ui.themes import THEMES
 from peon_tui.ui.transcript.view import TranscriptView
 from tests.driving import at_rest, send, start_thread
@@ -29,9 +29,7 @@ class TranscriptApp(App):
 
     def __init__(self):
         super().__init__()
-        self.view = TranscriptView(
-            {name: action.keys.split(",") for name, action in ACTIONS.items()}
-        )
+        self.view = TranscriptView(Keymap.default())
         self.opened, self.toasts = [], []
         for theme in THEMES:
             self.register_theme(theme)
