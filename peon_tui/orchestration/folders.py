@@ -79,11 +79,7 @@ class Folders:
 
     async def require_rest(self, folder: str | Path, action: str) -> None:
         if working := await self.working_in(folder):
-            if working[0].lent:
-                raise PeonError(
-                    f'"{working[0].title}" is open in {working[0].agent}\'s own app, in {folder}. '
-                    f"Leave that, then {action}."
-                )
+            require_not_lent(working[0], action)
             raise PeonError(
                 f'"{working[0].title}" has a turn running in {folder}. '
                 f"Stop it or let it finish, then {action}."
@@ -110,6 +106,14 @@ class Folders:
             return (await self.checkpoints.checkout(folder)).root
         except FolderError:
             return folder
+
+
+def require_not_lent(thread: Thread, action: str) -> None:
+    if thread.lent:
+        raise PeonError(
+            f'"{thread.title}" is open in {thread.agent}\'s own app, in {thread.cwd}. '
+            f"Leave that, then {action}."
+        )
 
 
 def notice_for(

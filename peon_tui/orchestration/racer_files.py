@@ -125,7 +125,7 @@ class RacerFiles:
         edited = named.intersection(await edited_ignored_files(source, checkout))
         return unchanged_in_source(source, checkout, edited)
 
-    async def large_changes(self, racer: Thread) -> Delta:
+    async def changes_beyond_checkpoints(self, racer: Thread) -> Delta:
         """The changes to keep that `survey` cannot see, to large and ignored files. Stores them."""
         if not (racer.race and (root := _root(racer))):
             return {}

@@ -25,7 +25,7 @@ from peon_tui.orchestration.file_operations.runner import CheckoutHold
 from peon_tui.orchestration.file_operations.steps import OperationStep
 from peon_tui.orchestration.file_operations.steps.files import DeliverFiles, RehomeTurns
 from peon_tui.orchestration.file_operations.steps.threads import Dispatch
-from peon_tui.orchestration.folders import notice_for
+from peon_tui.orchestration.folders import notice_for, require_not_lent
 from peon_tui.orchestration.racer_files import RacerFiles
 from peon_tui.services.core import Core
 
@@ -151,7 +151,7 @@ class Races:
             raise PeonError(f"{racer.agent} is still at work. Stop it or let it finish first.")
         folder, survey = _worktree(racer).origin, await self._files.survey(racer)
         objects = (await folders.history(racer)).objects
-        work = {**survey.work, **await self._files.large_changes(racer)}
+        work = {**survey.work, **await self._files.changes_beyond_checkpoints(racer)}
         if not (changes := await objects.changes_of(work)):
             raise PeonError(f"{racer.agent} has changed no files, so there is nothing to keep.")
         by_hand = sorted(survey.by_hand & survey.work.keys())
@@ -222,11 +222,17 @@ class Races:
         return plan
 
     async def _working(self, race: Race) -> set[str]:
-        """The ids of the racers that are at work, and of other threads at work in their files."""
+        """The ids of the racers that are at work, and of other threads at work in their files.
+
+        Raises if one is open in its agent's own app, which peon cannot stop.
+        """
         working = set()
         for racer in await self.racers(race):
             visitors = racer.worktree and await self._core.folders.working_in(racer.worktree.path)
-            working |= {thread.id for thread in [racer, *(visitors or ())] if thread.busy}
+            for thread in [racer, *(visitors or ())]:
+                require_not_lent(thread, "end the race")
+                if thread.busy:
+                    working.add(thread.id)
         return working
 
     @contextlib.asynccontextmanager

@@ -1,7 +1,10 @@
 import pytest
 
 from peon_tui.domain.basics import PeonError
+from peon_tui.services.races import Races
 from tests.driving import start_thread
+from tests.git.repos import Repo
+from tests.racing import enlist, finish_race, start_race
 
 
 async def test_a_worktree_stays_while_the_agents_own_app_is_open_there(core, project):
@@ -10,3 +13,20 @@ async def test_a_worktree_stays_while_the_agents_own_app_is_open_there(core, pro
     async with core.agents.lend(await core.folders.thread(thread_id)):
         with pytest.raises(PeonError, match="own app"):
             await core.worktrees.remove(thread_id)
+
+
+@pytest.fixture
+def config(home):
+    return enlist("hare", "snail")
+
+
+async def test_a_race_does_not_end_while_a_loser_is_open_in_its_own_app(real_core, project):
+    Repo(project).commit({"a.txt": "a\n"})
+    race = await start_race(real_core, project, "write a.txt new")
+    hare, snail = await finish_race(real_core, race)
+    races = Races(real_core)
+    async with real_core.agents.lend(snail):
+        for end in (races.keep(hare.id), races.discard(race)):
+            with pytest.raises(PeonError, match="own app"):
+                await end
+    assert (Repo(snail.cwd).read("a.txt"), Repo(project).read("a.txt")) == ("new\n", "a\n")
