@@ -148,3 +148,15 @@ async def test_an_edit_that_git_was_told_to_overlook_is_a_loss(repo, make, flag)
     tree.write({"b.txt": "my own settings\n"})
     losses = await losses_in(await Checkout.containing(repo.root), worktree)
     assert losses.uncommitted == ["b.txt"]
+
+
+async def test_the_record_of_a_worktree_with_a_like_path_is_left_alone(repo, make, tmp_path):
+    worktree = await make()
+    twin = tmp_path.joinpath("elsewhere", *Path(worktree.path).parts[-2:])
+    repo.git("worktree", "add", "--detach", twin)
+    shutil.rmtree(worktree.path)
+
+    for _ in range(2):
+        await unregister_worktree(await Checkout.containing(repo.root), worktree)
+
+    assert Repo(twin).git("rev-parse", "HEAD") == repo.git("rev-parse", "HEAD")

@@ -187,12 +187,15 @@ async def _submodule_commits(project: Path, worktree: Path) -> list[str]:
 def record_of(project: Checkout, path: Path) -> Path | None:
     """The folder in which git keeps a worktree's HEAD and index.
 
-    A relative link keeps only its last parts, which name the repository and the worktree.
+    Once the repository has moved, a relative link is right only in its last parts.
     """
+    own = path / ".git"
     for link in (project.common_dir / "worktrees").glob("*/gitdir"):
         with file_errors(), suppress(FileNotFoundError):
             target = Path(os.fsdecode(link.read_bytes()).removesuffix("\n"))
-            if target.parts[-3:] == (path / ".git").parts[-3:]:
+            if (link.parent / target).resolve() == own.resolve() or (
+                not target.is_absolute() and target.parts[-3:] == own.parts[-3:]
+            ):
                 return link.parent
     return None
 
