@@ -172,7 +172,8 @@ class AcpConversation:
         match method:
             case "session/request_permission":
                 call = self._dialect.rewrite(params["toolCall"]) or params["toolCall"]
-                events, asked = self._translator.permission(params | {"toolCall": call})
+                by_rule = self._dialect.may_ask_by_rule(self._launch, call)
+                events, asked = self._translator.permission(params | {"toolCall": call}, by_rule)
             case "elicitation/create":
                 events, asked = [], requests.elicitation(params)
             case _:

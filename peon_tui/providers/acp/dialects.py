@@ -25,6 +25,8 @@ class Dialect:
     environment: Callable[[AcpLaunch], Mapping[str, str]] = lambda launch: {}
     arguments: Callable[[AcpLaunch], tuple[str, ...]] = lambda launch: ()
     withheld_modes: Callable[[AcpLaunch], set[Mode]] = lambda launch: set()
+    may_ask_by_rule: Callable[[AcpLaunch, Frame], bool] = lambda launch, call: False
+    """Whether one of the user's own rules may be why it asks about that call."""
     login_hint: str = ""
     checks_login: bool = False
     """It opens no session until the user has logged in."""
@@ -100,6 +102,7 @@ DIALECTS = {
         environment=lambda launch: {"GEMINI_CLI_TRUST_WORKSPACE": "true"},
         arguments=gemini_settings.arguments,
         withheld_modes=gemini_settings.withheld_modes,
+        may_ask_by_rule=gemini_settings.may_ask_by_rule,
         login_hint="Run `gemini` and sign in.",
         checks_login=True,
         drops_unfinished_turns=True,
@@ -108,6 +111,7 @@ DIALECTS = {
     "opencode": Dialect(
         Capabilities(todos=True, live_output=True, tokens=True, cost=True, compaction=True),
         environment=opencode_settings.environment,
+        may_ask_by_rule=opencode_settings.may_ask_by_rule,
         login_hint="Run `opencode auth login`.",
         swallows_slashes=True,
         broken_commands=("review",),  # it runs in a subagent

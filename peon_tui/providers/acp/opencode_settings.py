@@ -13,6 +13,7 @@ from pathlib import Path
 
 from peon_tui.providers.acp.jsonc import read_objects, value_at
 from peon_tui.providers.acp.launch import AcpLaunch
+from peon_tui.providers.conversation import Frame
 
 _ASKS = {"edit": "edi?", "bash": "bas?", "webfetch": "webfetc?"}
 _OTHER_NAMES = {"write": "edit", "patch": "edit"}
@@ -33,6 +34,14 @@ def environment(launch: AcpLaunch) -> dict[str, str]:
         "OPENCODE_PERMISSION": json.dumps(permissions),
         "OPENCODE_CONFIG_CONTENT": json.dumps({"tools": tools, "agent": {"plan": plan}}),
     }
+
+
+def may_ask_by_rule(launch: AcpLaunch, _call: Frame) -> bool:
+    """If the user sets the second variable, peon's asks come last and hide the user's denials."""
+    if (content := launch.env.get("OPENCODE_CONFIG_CONTENT")) is None:
+        return False
+    rules = [each.get("permission") for each in read_objects(_settings_files(launch))]
+    return '"deny"' in content + json.dumps(rules)
 
 
 def _default_rules(settings: Sequence[Mapping[str, object]]) -> tuple[list[str], list[str]]:

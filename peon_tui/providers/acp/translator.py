@@ -50,14 +50,17 @@ class AcpTranslator:
         log.info("Skipped an update of kind %.80s", kind)
         return []
 
-    def permission(self, params: Frame) -> tuple[list[pe.ProviderEvent], requests.AcpRequest]:
+    def permission(
+        self, params: Frame, by_rule: bool
+    ) -> tuple[list[pe.ProviderEvent], requests.AcpRequest]:
         """What to show first, and the request."""
         call, options = self._calls.review(params["toolCall"]), params["options"]
         shown = self._calls.shown(call)
         if call.kind == "switch_mode":
             plan = pe.TextDelta(text=self._calls.plan_of(call))
             return [shown, plan], requests.permission(PlanReview(), options)
-        return [shown], requests.permission(Approval(call=shown, reason=call.text), options)
+        approval = Approval(call=shown, reason=call.text, by_rule=by_rule)
+        return [shown], requests.permission(approval, options)
 
     def _chunk(self, update: Frame, delta: pe.ProviderEvent) -> list[pe.ProviderEvent]:
         previous, self._message_id = self._message_id, update.get("messageId")

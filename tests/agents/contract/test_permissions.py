@@ -103,6 +103,19 @@ async def test_plan_is_refused_where_an_administrators_policy_displaces_peons(pe
     assert not (sandbox.project / "a.txt").exists()
 
 
+@gemini
+async def test_full_stops_where_a_policy_stops_geminis_yolo_mode(peon, model, sandbox):
+    rule = 'toolName = "run_shell_command"\ncommandPrefix = "mkdir"\ndecision = "ask_user"'
+    sandbox.configure(".gemini/policies/mine.toml", f"[[rule]]\n{rule}\npriority = 1\n")
+    model.script(Run("touch a.txt"), Run("mkdir b"))
+    await peon.send("Go", mode="full")
+
+    assert (await peon.answer("deny")).call.text == "mkdir b"
+
+    await peon.finish()
+    assert (sandbox.project / "a.txt").exists() and not (sandbox.project / "b").exists()
+
+
 @opencode
 async def test_ask_holds_over_opencodes_blanket_allow(peon, model, sandbox):
     permission = {"*": "allow", "bash": {"touch yes*": "allow"}}

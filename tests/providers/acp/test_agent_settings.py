@@ -74,3 +74,40 @@ def test_opencode_asks_about_mcp_tools_but_not_those_that_are_turned_off(tmp_pat
     env = opencode_settings.environment(launch_in(tmp_path))
 
     assert json.loads(env["OPENCODE_CONFIG_CONTENT"])["tools"] == rules
+
+
+@pytest.mark.parametrize(
+    ("rule", "asks"),
+    [
+        ('toolName = "run_shell_command"\ncommandPrefix = ["npm", "git push"]', True),
+        ('toolName = "run_shell_command"\ncommandPrefix = "npm"', False),
+        ('toolName = "run_shell_command"\nargsPattern = "unknowable"', True),
+        ('toolName = ["write_file", "replace"]', False),
+        ('toolName = "*"', True),
+        ('toolName = "*"\nmcpName = "docs"', False),
+        ('toolName = "*"\nmodes = ["default"]', False),
+        ("toolName = [", False),
+    ],
+)
+@pytest.mark.parametrize("file", ["home/.gemini/policies/a.toml", "home/named.toml"])
+def test_a_request_that_a_gemini_policy_may_cause_is_by_rule(tmp_path, file, rule, asks):
+    write(tmp_path / "home/.gemini/settings.json", '{"policyPaths": ["~/named.toml"]}')
+    write(tmp_path / file, f'[[rule]]\ndecision = "ask_user"\npriority = 1\n{rule}')
+    call = {"toolCallId": "run_shell_command__1", "title": "ls && git push"}
+
+    assert gemini_settings.may_ask_by_rule(launch_in(tmp_path), call) == asks
+
+
+@pytest.mark.parametrize(
+    ("rule", "variables", "asks"),
+    [
+        ("deny", {"OPENCODE_CONFIG_CONTENT": "{}"}, True),
+        ("allow", {"OPENCODE_CONFIG_CONTENT": "{}"}, False),
+        ("deny", {}, False),
+    ],
+)
+def test_no_mode_allows_what_may_be_a_hidden_denial_of_opencodes(tmp_path, rule, variables, asks):
+    write(tmp_path / "project/opencode.json", json.dumps({"permission": {"bash": {"rm *": rule}}}))
+    launch = AcpLaunch(str(tmp_path / "project"), {"HOME": str(tmp_path), **variables})
+
+    assert opencode_settings.may_ask_by_rule(launch, {}) == asks
