@@ -136,7 +136,12 @@ class RacerFiles:
         paths = await self._large_paths(racer.race, root)
         began = await starting_files(self._checkpoints, racer.race, root)
         ignored = await self._ignored_changes(racer)
-        return {**ignored, **await store_large_files(objects, checkout, began, paths)}
+        changes = {**ignored, **await store_large_files(objects, checkout, began, paths)}
+        if changes:
+            history = await self._folders.history(racer)
+            for tree in await objects.trees(changes):
+                await history.note_shown(tree)
+        return changes
 
     async def _large_paths(self, race: Race, root: Path) -> set[str]:
         checkout, now = await self._checkpoints.checkout(root), await self._checkpoints.take(root)

@@ -51,3 +51,16 @@ async def test_the_history_of_a_repository_in_the_winners_worktree_is_named_as_l
     hare, _ = await finish_race(core, race)
     Repo.create(Path(hare.cwd, "app"), {"main.py": "code\n"})
     assert await Races(core).losses(race, hare.id) == ["hare: app/.git"]
+
+
+async def test_the_ignored_files_that_a_preview_stored_go_with_the_thread(core, repo):
+    race = await start_race(core, repo.root, "write keys.local hunter2")
+    racers = await finish_race(core, race)
+    await Races(core).preview_keep(racers[0].id)
+
+    for racer in racers:
+        await core.delete_thread(racer.id, discard=True)
+
+    objects = await core.folders.checkpoints.objects(repo.root)
+    stored = await objects.git.run("cat-file", "--batch-all-objects", "--batch")
+    assert b"hunter2" not in stored and b"mine" not in stored
