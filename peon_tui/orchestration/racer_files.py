@@ -7,7 +7,7 @@ difference is taken for the user's, so a doubt errs toward keeping a file.
 import contextlib
 import os
 from collections.abc import AsyncIterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from peon_tui.domain.race import Race
@@ -134,11 +134,13 @@ class RacerFiles:
             await self._checkpoints.checkout(root),
         )
         paths = await self._large_paths(racer.race, root)
+        history = await self._folders.history(racer)
         began = await starting_files(self._checkpoints, racer.race, root)
+        if first := await history.turn(1):
+            began = replace(began, tree=first.before.tree)  # no ref keeps the race's own tree
         ignored = await self._ignored_changes(racer)
         changes = {**ignored, **await store_large_files(objects, checkout, began, paths)}
         if changes:
-            history = await self._folders.history(racer)
             for tree in await objects.trees(changes):
                 await history.note_shown(tree)
         return changes

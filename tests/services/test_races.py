@@ -7,6 +7,7 @@ import pytest
 
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.commands import StartCheck
+from peon_tui.git.checkpoints import gc
 from peon_tui.git.checkpoints.snapshots import MAX_FILE_BYTES
 from peon_tui.git.restore import Conflict
 from peon_tui.orchestration.projects import Untrusted
@@ -312,3 +313,20 @@ async def test_no_limit_of_checkpoints_loses_a_winners_file(core, project):
     await Races(core).keep(hare.id)
 
     assert repo.files() == wanted
+
+
+async def test_a_large_file_is_kept_after_the_races_starting_tree_is_collected(core, project):
+    repo = Repo(project)
+    repo.commit({".peon.toml": 'setup = "echo made > by-setup"\n'})
+    await core.projects.trust(str(project))
+    repo.write({"draft": "as the race began\n"})
+    race = await start_race(core, project, check="")
+    hare, _ = await finish_race(core, race)
+    Repo(hare.cwd).write({"large": bytes(MAX_FILE_BYTES + 1)})
+    repo.write({"draft": "a day later\n"})
+    await core.changes.present_files(str(project))
+    await gc.collect_garbage(await core.folders.checkpoints.objects(project), grace="now")
+
+    await Races(core).keep(hare.id)
+
+    assert (project / "large").stat().st_size == MAX_FILE_BYTES + 1
