@@ -1,8 +1,7 @@
-"""The provider reactor, on a mock adapter."""
+"""The provider reactor's own rules, on a real engine and store, with a fake adapter and step."""
 
 import asyncio
 import gc
-import re
 import weakref
 
 import pytest
@@ -11,126 +10,151 @@ from peon_tui.domain import commands as cmd
 from peon_tui.domain import provider_events as pe
 from peon_tui.domain.messages import Prompt
 from peon_tui.domain.requests import Answer, Approval
-from peon_tui.domain.state import Error, Idle, Settings
+from peon_tui.domain.state import Error, Idle, Settings, Setup
 from peon_tui.orchestration.engine import OrchestrationEngine
 from peon_tui.orchestration.reactors import provider_reactor
 from peon_tui.orchestration.reactors.provider_reactor import ProviderReactor
 from peon_tui.providers.adapter import SessionLost
 from peon_tui.providers.manager import ProviderManager
 from peon_tui.store.store import Store
-from peon_tui.wiring import open_core
-from tests.driving import at_rest, said, send, start_thread
-from tests.fakes import FakeAdapter
 
+ID = "thread"
 ENDINGS = ("TurnCompleted", "TurnFailed", "TurnInterrupted")
 
 
-async def endings(core, thread_id):
-    await at_rest(core, thread_id)
-    return [event for event in await core.store.events(thread_id) if event.type in ENDINGS]
+class FakeStep:
+    """Notes its calls among the adapter's. `before` waits for `ready`, and either can fail."""
+
+    def __init__(self, adapter):
+        self._adapter, self.ready, self.errors = adapter, asyncio.Event(), {}
+        self.ready.set()
+
+    async def before(self, thread, turn):
+        self._called("before", turn)
+        await self.ready.wait()
+
+    async def after(self, thread, turn):
+        self._called("after", turn)
+
+    def _called(self, method, turn):
+        self._adapter.record(method, turn)
+        if method in self.errors:
+            raise self.errors[method]
 
 
-async def interrupt(core, thread_id):
-    await core.engine.dispatch(cmd.InterruptTurn(thread_id=thread_id))
+class Threads:
+    """Sends the engine commands, and reads what it stored."""
+
+    def __init__(self, engine, store):
+        self.engine, self._store = engine, store
+
+    async def start(self, text="Fix it", thread_id=ID, **setup):
+        setup = Setup(**{"project": "/project", "cwd": "/project/src", "agent": "fake", **setup})
+        command = cmd.CreateThread(thread_id=thread_id, setup=setup, prompt=Prompt(text=text))
+        await self.engine.dispatch(command)
+
+    async def do(self, command, **fields):
+        await self.engine.dispatch(command(thread_id=ID, **fields))
+
+    async def idle(self, thread_id=ID):
+        return await self.engine.wait_until(thread_id, lambda thread: not thread.busy)
+
+    async def endings(self):
+        await self.idle()
+        return [event.type for event in await self._store.events(ID) if event.type in ENDINGS]
+
+    async def entries(self):
+        await self.idle()
+        return await self._store.entries(ID)
+
+    async def texts(self, kind):
+        return [entry.message.text for entry in await self.entries() if entry.message.type == kind]
 
 
 @pytest.fixture
-def ingested(core, monkeypatch):
-    """Every provider event that reaches the engine, but for word of a slow checkpoint."""
-    seen = []
+def step(adapter):
+    return FakeStep(adapter)
 
-    def watch(send):
-        def watched(command):
-            if isinstance(command, cmd.IngestProviderEvent) and command.event.type != "Activity":
-                seen.append(command.event)
-            return send(command)
 
-        return watched
-
-    for door in ("post", "dispatch"):
-        monkeypatch.setattr(core.engine, door, watch(getattr(core.engine, door)))
-    return seen
+@pytest.fixture
+async def threads(tmp_path, adapter, step):
+    async with Store.open(tmp_path) as store:
+        engine = OrchestrationEngine(store)
+        engine.add_reactor(ProviderReactor(engine, ProviderManager(lambda _: adapter), [step]))
+        async with engine.running():
+            yield Threads(engine, store)
 
 
 async def test_turn_started_calls_start_session_with_agent_model_folder_and_prompt(
-    core, project, adapter
+    threads, adapter
 ):
-    thread_id = await start_thread(core, project, "Fix the test", agent="mine", model="large")
+    await threads.start("Fix the test", agent="mine", model="large")
 
     [config] = await adapter.called("start_session")
 
-    assert (config.thread_id, config.agent, config.model) == (thread_id, "mine", "large")
-    assert (config.cwd, config.prompt.text) == (str(project), "Fix the test")
+    assert (config.thread_id, config.agent, config.model) == (ID, "mine", "large")
+    assert (config.cwd, config.prompt.text) == ("/project/src", "Fix the test")
 
 
-async def test_each_provider_event_becomes_one_ingest_provider_event_in_order(
-    core, project, adapter, ingested
-):
-    stream = [
+async def test_each_provider_event_is_ingested_once_and_in_order(threads, adapter):
+    await threads.start("Count")
+    adapter.feed(
+        ID,
         pe.ThinkingDelta(text="Hm"),
         pe.TextDelta(text="One, "),
         pe.TextDelta(text="two"),
-        pe.ToolCall(call_id="c", name="Run"),
-        pe.ToolResult(call_id="c", text="ok"),
+        pe.ToolCall(call_id="c", name="Run", text="ls"),
+        result := pe.ToolResult(call_id="c", text="ok"),
         pe.TurnComplete(),
+    )
+
+    assert [(e.message.type, e.message.text, e.result) for e in await threads.entries()] == [
+        ("UserText", "Count", None),
+        ("ThinkingBlock", "Hm", None),
+        ("AssistantText", "One, two", None),
+        ("ToolCall", "ls", result),
+        ("TurnEnd", "", None),
     ]
-    thread_id = await start_thread(core, project)
-    adapter.feed(thread_id, *stream)
-    await at_rest(core, thread_id)
-
-    assert ingested == stream
-    assert await said(core, thread_id) == ["One, two"]
 
 
-async def test_turn_interrupted_calls_interrupt_with_the_thread_id(core, project, adapter):
-    thread_id = await start_thread(core, project)
+async def test_turn_interrupted_calls_interrupt_with_the_thread_id(threads, adapter):
+    await threads.start()
     await adapter.called("start_session")
 
-    await interrupt(core, thread_id)
+    await threads.do(cmd.InterruptTurn)
 
-    assert await adapter.called("interrupt") == [thread_id]
-    assert [event.type for event in await endings(core, thread_id)] == ["TurnInterrupted"]
+    assert await adapter.called("interrupt") == [ID]
+    assert await threads.endings() == ["TurnInterrupted"]
     assert adapter.made("kill") == []
 
 
-async def test_an_adapter_error_at_the_start_gives_turn_failed_with_its_message(
-    core, project, adapter
-):
-    def refuse(config):
-        raise RuntimeError("no such model")
+async def test_an_adapter_error_at_the_start_gives_turn_failed_with_its_message(threads, adapter):
+    adapter.feed(ID, RuntimeError("no such model"))
+    await threads.start()
 
-    adapter.start_session = refuse
-    thread_id = await start_thread(core, project)
-
-    [ending] = await endings(core, thread_id)
-
-    assert (ending.type, ending.message) == ("TurnFailed", "no such model")
-    assert (await core.engine.thread(thread_id)).status == Error(message="no such model")
+    assert await threads.endings() == ["TurnFailed"]
+    assert (await threads.idle()).status == Error(message="no such model")
 
 
-async def test_an_adapter_error_mid_stream_gives_turn_failed_with_its_message(
-    core, project, adapter
-):
-    thread_id = await start_thread(core, project)
-    adapter.feed(thread_id, pe.TextDelta(text="So far"), RuntimeError("pipe broke"))
+async def test_an_adapter_error_mid_stream_gives_turn_failed_with_its_message(threads, adapter):
+    await threads.start()
+    adapter.feed(ID, pe.TextDelta(text="So far"), RuntimeError("pipe broke"))
 
-    [ending] = await endings(core, thread_id)
-
-    assert (ending.type, ending.message) == ("TurnFailed", "pipe broke")
-    assert await said(core, thread_id) == ["So far"]
+    assert await threads.endings() == ["TurnFailed"]
+    assert await threads.texts("TurnEnd") == ["pipe broke"]
+    assert await threads.texts("AssistantText") == ["So far"]
 
 
-async def test_a_stream_that_just_ends_completes_the_turn_once(core, project, adapter, ingested):
-    thread_id = await start_thread(core, project)
-    adapter.feed(thread_id, pe.TextDelta(text="Done"), adapter.END)
+async def test_a_stream_that_just_ends_completes_the_turn_once(threads, adapter):
+    await threads.start()
+    adapter.feed(ID, pe.TextDelta(text="Done"), adapter.END)
 
-    assert [event.type for event in await endings(core, thread_id)] == ["TurnCompleted"]
-    assert ingested == [pe.TextDelta(text="Done"), pe.TurnComplete()]
-    assert (await core.engine.thread(thread_id)).status == Idle()
+    assert await threads.endings() == ["TurnCompleted"]
+    assert (await threads.idle()).status == Idle()
 
 
 async def test_the_reactor_does_not_keep_the_engine_alive(tmp_path, adapter):
-    async with Store.open(tmp_path / "data") as store:
+    async with Store.open(tmp_path) as store:
         engine = OrchestrationEngine(store)
         reactor = ProviderReactor(engine, ProviderManager(lambda agent: adapter))
         engine.add_reactor(reactor)
@@ -145,251 +169,147 @@ async def test_the_reactor_does_not_keep_the_engine_alive(tmp_path, adapter):
     assert reactor is not None
 
 
-async def test_an_agent_that_ignores_an_interrupt_is_killed(core, project, adapter, monkeypatch):
+async def test_an_agent_that_ignores_an_interrupt_is_killed(threads, adapter, monkeypatch):
     monkeypatch.setattr(provider_reactor, "STOP_SECONDS", 0.01)
     adapter.obeys_interrupts = False
-    thread_id = await start_thread(core, project)
+    await threads.start()
     await adapter.called("start_session")
 
-    await interrupt(core, thread_id)
+    await threads.do(cmd.InterruptTurn)
 
-    assert await adapter.called("kill") == [thread_id]
-    assert [event.type for event in await endings(core, thread_id)] == ["TurnInterrupted"]
+    assert await adapter.called("kill") == [ID]
+    assert await threads.endings() == ["TurnInterrupted"]
 
 
 async def test_the_next_turn_waits_until_the_agent_has_stopped_and_gets_no_stragglers(
-    core, project, adapter, monkeypatch
+    threads, adapter, monkeypatch
 ):
     monkeypatch.setattr(provider_reactor, "STOP_SECONDS", 60)
     adapter.obeys_interrupts = False
-    thread_id = await start_thread(core, project, "First")
+    await threads.start("First")
     await adapter.called("start_session")
 
-    await interrupt(core, thread_id)
-    await send(core, thread_id, "Second")
+    await threads.do(cmd.InterruptTurn)
+    await threads.do(cmd.StartTurn, prompt=Prompt(text="Second"))
     await adapter.called("interrupt")
     assert len(adapter.made("start_session")) == 1
-    adapter.feed(thread_id, pe.TextDelta(text="late"), pe.Error(message="aborted"))
+    adapter.feed(ID, pe.TextDelta(text="late"), pe.Error(message="aborted"))
     [config] = await adapter.called("start_session", 2)
-    adapter.feed(thread_id, pe.TextDelta(text="fresh"), pe.TurnComplete())
+    adapter.feed(ID, pe.TextDelta(text="fresh"), pe.TurnComplete())
 
-    ends = [event.type for event in await endings(core, thread_id)]
-    assert ends == ["TurnInterrupted", "TurnCompleted"]
+    assert await threads.endings() == ["TurnInterrupted", "TurnCompleted"]
     assert config.prompt.text == "Second"
-    assert await said(core, thread_id) == ["fresh"]
+    assert await threads.texts("AssistantText") == ["fresh"]
 
 
-async def test_an_answer_reaches_the_adapter(core, project, adapter):
+async def test_an_answer_reaches_the_adapter(threads, adapter):
     request = Approval(call=pe.ToolCall(call_id="c", name="Run", kind="execute", text="ls"))
-    thread_id = await start_thread(core, project)
-    adapter.feed(thread_id, pe.AwaitingApproval(request=request))
-    await core.engine.wait_until(thread_id, lambda thread: thread.requests)
+    await threads.start()
+    adapter.feed(ID, pe.AwaitingApproval(request=request))
+    await threads.engine.wait_until(ID, lambda thread: thread.requests)
 
-    answer = Answer(verdict="allow")
-    await core.engine.dispatch(
-        cmd.AnswerRequest(thread_id=thread_id, request_id=request.id, answer=answer)
-    )
+    await threads.do(cmd.AnswerRequest, request_id=request.id, answer=Answer(verdict="allow"))
 
-    assert await adapter.called("answer") == [thread_id, request.id, answer]
+    assert await adapter.called("answer") == [ID, request.id, Answer(verdict="allow")]
 
 
-async def test_a_mode_change_reaches_the_running_agent(core, project, adapter):
-    thread_id = await start_thread(core, project)
+async def test_a_mode_change_reaches_the_running_agent(threads, adapter):
+    await threads.start()
     await adapter.called("start_session")
 
-    await core.engine.dispatch(
-        cmd.UpdateThread(thread_id=thread_id, settings=Settings(mode="plan"))
-    )
+    await threads.do(cmd.UpdateThread, settings=Settings(mode="plan"))
 
-    assert await adapter.called("set_mode") == [thread_id, "plan"]
+    assert await adapter.called("set_mode") == [ID, "plan"]
 
 
 @pytest.mark.parametrize(("taken", "turns"), [(True, 1), (False, 2)])
-async def test_a_steer_joins_the_turn_or_else_becomes_the_next(
-    core, project, adapter, taken, turns
-):
+async def test_a_steer_joins_the_turn_or_else_becomes_the_next(threads, adapter, taken, turns):
     adapter.takes_steers = taken
-    thread_id = await start_thread(core, project, "First")
+    await threads.start("First")
     await adapter.called("start_session")
 
-    await core.engine.dispatch(cmd.SteerTurn(thread_id=thread_id, prompt=Prompt(text="Also")))
+    await threads.do(cmd.SteerTurn, prompt=Prompt(text="Also"))
     await adapter.called("steer")
-    adapter.feed(thread_id, *[pe.TurnComplete()] * turns)
+    adapter.feed(ID, *[pe.TurnComplete()] * turns)
 
-    assert len(await endings(core, thread_id)) == turns
-    assert await said(core, thread_id, "UserText") == ["First", "Also"]
-
-
-async def test_a_failed_turn_pauses_the_queue_until_it_is_resumed(core, project, adapter):
-    thread_id = await start_thread(core, project, "0")
-    for text in "123":
-        await send(core, thread_id, text)
-    adapter.feed(thread_id, pe.Error(message="Slow down", kind="rate_limit", retry_at=5))
-
-    thread = await at_rest(core, thread_id)
-    assert thread.queue_paused
-    assert thread.status == Error(message="Slow down", kind="rate_limit", retry_at=5)
-
-    adapter.feed(thread_id, *[pe.TurnComplete()] * 3)
-    await core.engine.dispatch(cmd.ResumeQueue(thread_id=thread_id))
-    await at_rest(core, thread_id)
-    assert [config.prompt.text for [config] in adapter.made("start_session")] == list("0123")
+    assert len(await threads.endings()) == turns
+    assert await threads.texts("UserText") == ["First", "Also"]
 
 
-async def test_a_lost_session_is_replaced_by_a_hand_over(core, project, adapter):
-    thread_id = await start_thread(core, project, "Remember the heron")
-    reply = [pe.SessionReached(session_id="old"), pe.TextDelta(text="Noted"), pe.TurnComplete()]
-    adapter.feed(thread_id, *reply)
-    await at_rest(core, thread_id)
+async def test_a_lost_session_is_forgotten_and_the_prompt_sent_again(threads, adapter):
+    await threads.start("First")
+    adapter.feed(ID, pe.SessionReached(session_id="old"), pe.TurnComplete())
+    await threads.idle()
 
-    adapter.feed(thread_id, SessionLost("gone"), pe.TurnComplete())
-    await send(core, thread_id, "Which bird?")
-    await at_rest(core, thread_id)
+    adapter.feed(ID, SessionLost("gone"), pe.TurnComplete())
+    await threads.do(cmd.StartTurn, prompt=Prompt(text="Second"))
 
+    assert await threads.endings() == ["TurnCompleted"] * 2
     [_, [resumed], [fresh]] = adapter.made("start_session")
-    assert (resumed.session.id, resumed.prompt.text) == ("old", "Which bird?")
-    assert fresh.session is None
-    assert "User: Remember the heron\nscripted: Noted" in fresh.prompt.text
-    assert fresh.prompt.text.endswith("\n\nWhich bird?")
-    assert await said(core, thread_id, "Notice") == [
-        "scripted cannot resume its session, so it starts a new one.",
-        "Handed 1 earlier turn over to scripted.",
-    ]
+    assert (resumed.session.id, fresh.session, fresh.prompt.text) == ("old", None, "Second")
 
 
-async def test_work_that_the_agent_starts_by_itself_gets_a_turn_without_a_prompt(
-    core, project, adapter
-):
-    thread_id = await start_thread(core, project, "First")
-    adapter.feed(thread_id, pe.TurnComplete())
-    await at_rest(core, thread_id)
+async def test_work_that_the_agent_starts_by_itself_gets_a_turn_without_a_prompt(threads, adapter):
+    await threads.start("First")
+    adapter.feed(ID, pe.TurnComplete())
+    await threads.idle()
 
-    adapter.feed(thread_id, pe.TextDelta(text="The build has finished"), pe.TurnComplete())
-    adapter.listener.reported(thread_id, pe.Woke())
+    adapter.feed(ID, pe.TextDelta(text="The build has finished"), pe.TurnComplete())
+    await threads.do(cmd.IngestProviderEvent, turn=None, event=pe.Woke())
     [config] = await adapter.called("start_session", 2)
 
     assert config.prompt is None
-    assert len(await endings(core, thread_id)) == 2
-    assert await said(core, thread_id, "UserText") == ["First"]
+    assert await threads.endings() == ["TurnCompleted"] * 2
+    assert await threads.texts("UserText") == ["First"]
 
 
-@pytest.mark.parametrize("between", ["a command", "work of its own"])
-async def test_a_turn_that_cannot_brief_the_agent_leaves_that_to_the_next(
-    core, project, adapter, between
+async def test_the_steps_of_one_turn_all_run_before_those_of_the_next(threads, adapter):
+    await threads.start("First")
+    await threads.do(cmd.StartTurn, prompt=Prompt(text="Second"))
+    adapter.feed(ID, pe.TurnComplete(), pe.TurnComplete())
+    await threads.idle()
+
+    assert [name for name, *_ in adapter.calls] == ["before", "start_session", "after"] * 2
+
+
+async def test_a_step_that_fails_before_a_turn_fails_the_turn(threads, adapter, step):
+    step.errors["before"] = RuntimeError("no room")
+    await threads.start()
+
+    assert (await threads.idle()).status == Error(message="no room")
+    assert adapter.calls == [("before", 1), ("after", 1)]
+
+
+async def test_a_step_that_fails_after_a_turn_leaves_a_notice(threads, adapter, step):
+    step.errors["after"] = RuntimeError("no room")
+    await threads.start()
+    adapter.feed(ID, pe.TurnComplete())
+
+    assert await threads.endings() == ["TurnCompleted"]
+    assert await threads.texts("Notice") == ["A step after turn 1 failed: no room"]
+
+
+async def test_an_interrupt_during_a_step_reaches_the_warm_agent_and_sends_no_prompt(
+    threads, adapter, step
 ):
-    async def turn(text, agent):
-        update = cmd.UpdateThread(thread_id=thread_id, settings=Settings(agent=agent))
-        await core.engine.dispatch(update)
-        reply = pe.TextDelta(text=f"Answer to {text}")
-        adapter.feed(thread_id, pe.SessionReached(session_id=agent), reply, pe.TurnComplete())
-        if text:
-            await send(core, thread_id, text)
-        else:
-            woke = cmd.IngestProviderEvent(thread_id=thread_id, turn=None, event=pe.Woke())
-            await core.engine.dispatch(woke)
-        await at_rest(core, thread_id)
-        return (prompt := adapter.made("start_session")[-1][0].prompt) and prompt.text
+    await threads.start("First")
+    adapter.feed(ID, pe.TurnComplete())
+    await threads.idle()
+    step.ready.clear()
+    await threads.do(cmd.StartTurn, prompt=Prompt(text="Second"))
+    await adapter.called("before", 2)
 
-    thread_id = await start_thread(core, project, None)
-    await turn("Known", "one")
-    await turn("Missed", "other")
-    await core.folders.tell(thread_id, "The user undid it.", for_agent=True)
-    typed = "/review" if between == "a command" else None
+    await threads.do(cmd.InterruptTurn)
 
-    assert await turn(typed, "one") == typed
-    briefed = await turn("Go on", "one")
-
-    assert re.findall("Answer to .*|The user .*", briefed) == [
-        "Answer to Missed",
-        "The user undid it.",
-    ]
-    assert await turn("And on", "one") == "And on"
-
-
-async def test_what_the_agent_cleared_from_its_context_is_not_handed_back(core, project, adapter):
-    thread_id = await start_thread(core, project, None)
-    for text, session_id in [("Old", "first"), ("/clear", "second"), ("New", "second")]:
-        adapter.feed(thread_id, pe.SessionReached(session_id=session_id), pe.TurnComplete())
-        await send(core, thread_id, text)
-        await at_rest(core, thread_id)
-
-    assert adapter.made("start_session")[-1][0].prompt.text == "New"
-
-
-async def test_an_interrupt_during_the_checkpoint_reaches_an_agent_that_woke_meanwhile(
-    core, project, adapter, monkeypatch
-):
-    thread_id = await start_thread(core, project, "First")
-    adapter.feed(thread_id, pe.TurnComplete())
-    await at_rest(core, thread_id)
-    monkeypatch.setattr(core.checkpoints, "before", lambda thread, turn: asyncio.Event().wait())
-    await send(core, thread_id, "Second")
-    adapter.listener.reported(thread_id, pe.Woke())
-
-    await core.stop(thread_id)
-
-    assert adapter.made("interrupt") == [[thread_id]]
+    assert await threads.endings() == ["TurnCompleted", "TurnInterrupted"]
+    assert adapter.made("interrupt") == [[ID]]
     assert len(adapter.made("start_session")) == 1
 
 
-@pytest.fixture
-async def between_turns(core, project, adapter, monkeypatch):
-    """A thread whose first turn has completed and is being closed, with a second queued."""
-    thread_id, closing = await start_thread(core, project, "First"), asyncio.Event()
-    monkeypatch.setattr(core.checkpoints, "after", lambda thread, turn: closing.wait())
-    await send(core, thread_id, "Second")
-    adapter.feed(thread_id, pe.TurnComplete())
-    await core.engine.wait_until(thread_id, lambda thread: thread.unsettled)
-    yield thread_id, closing.set
-    closing.set()
+async def test_a_stalled_thread_holds_up_no_other(threads, adapter):
+    await threads.start(thread_id="stalled")
+    await threads.start()
+    adapter.feed(ID, pe.TurnComplete())
 
-
-async def test_a_stop_between_two_turns_keeps_the_next_prompt_in_the_queue(core, between_turns):
-    thread_id, close_turn = between_turns
-    core.engine.subscribe(lambda commit: close_turn())
-
-    await asyncio.wait_for(core.stop(thread_id), 30)
-
-    thread = await at_rest(core, thread_id)
-    assert (thread.turns, [prompt.text for prompt in thread.queue]) == (1, ["Second"])
-
-
-async def test_a_crash_between_two_turns_keeps_the_next_prompt_in_the_queue(
-    core, config, between_turns
-):
-    thread_id, _ = between_turns
-    core.engine._ownership.abandon()
-
-    async with open_core(config, FakeAdapter().build) as heir:
-        thread = await heir.engine.wait_until(thread_id, lambda thread: not thread.unsettled)
-
-    assert (thread.turns, thread.queue_paused) == (1, True)
-
-
-async def test_a_stalled_thread_holds_up_no_other(core, project, adapter):
-    stalled, quick = await start_thread(core, project), await start_thread(core, project)
-    adapter.feed(quick, pe.TurnComplete())
-
-    assert (await at_rest(core, quick)).outcome == "completed"
-    assert (await core.engine.thread(stalled)).turn
-
-
-async def test_no_agent_starts_in_an_untrusted_folder(core, adapter, tmp_path):
-    [ending] = await endings(core, await start_thread(core, tmp_path))
-
-    assert f"peon trust {tmp_path}" in ending.message
-    assert adapter.made("start_session") == []
-
-
-async def test_a_missing_folder_is_named_and_the_thread_can_move(core, project, adapter):
-    thread_id = await start_thread(core, project, cwd=str(project / "gone"))
-    status = (await at_rest(core, thread_id)).status
-    assert status.kind == "folder"
-    assert str(project / "gone") in status.message
-
-    settings = Settings(cwd=str(project))
-    await core.engine.dispatch(cmd.UpdateThread(thread_id=thread_id, settings=settings))
-    await send(core, thread_id, "Again")
-
-    [config] = await adapter.called("start_session")
-    assert (config.cwd, config.prompt.text) == (str(project), "Again")
+    assert await threads.endings() == ["TurnCompleted"]
+    assert (await threads.engine.thread("stalled")).turn
