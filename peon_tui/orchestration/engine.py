@@ -11,6 +11,7 @@ from collections.abc import AsyncIterator, Callable
 from functools import partial
 from typing import TypeVar
 
+from peon_tui.domain.basics import PeonError
 from peon_tui.domain.commands import Command
 from peon_tui.domain.events import CheckChanged, Commit, Event, TurnStarted
 from peon_tui.domain.rules.decider import decide
@@ -32,6 +33,11 @@ T = TypeVar("T")
 RECOVERY_SECONDS = 1.0
 
 
+class EngineClosed(PeonError):
+    def __init__(self) -> None:
+        super().__init__("peon is shutting down, so that was not done.")
+
+
 class OrchestrationEngine:
     def __init__(self, store: Store) -> None:
         self.read_model: dict[str, Thread] = {}
@@ -44,6 +50,8 @@ class OrchestrationEngine:
         self._subscribers: Listeners[[Commit]] = Listeners()
         self._failures: Listeners[[StoreError, set[str]]] = Listeners()
         self._flushes: list[asyncio.Event] = []
+        self._last_flush: asyncio.Event | None = None
+        """The flush with which it closes. From then on it takes no commands."""
         self._one_at_a_time = asyncio.Lock()
         self._tasks = Tasks()
 
@@ -65,7 +73,8 @@ class OrchestrationEngine:
             self._reactions = Listeners()
             for reactor in self._reactors:
                 await reactor.close()
-            await self.flush()
+            self._last_flush = self._request_flush()
+            await self._last_flush.wait()
             with contextlib.suppress(StoreError):
                 await self.release(*self._ownership.threads)
             await self._tasks.cancel()
@@ -76,26 +85,27 @@ class OrchestrationEngine:
     async def dispatch(self, command: Command, *, command_id: str = "") -> list[Event]:
         """Return the command's events once they are committed and published.
 
-        Sent again with the same `command_id`, it does nothing.
+        Sent again with the same `command_id`, it does nothing. Raises `EngineClosed`.
         """
+        self._require_open()
         done: asyncio.Future[list[Event]] = asyncio.get_running_loop().create_future()
         self._queue.put(QueuedCommand(command, done, command_id))
         return await done
 
     def post(self, command: Command) -> None:
-        """Queue a command, and wait for nothing."""
-        self._queue.put(QueuedCommand(command))
+        """Queue a command, and wait for nothing. Once the engine has closed, it is dropped."""
+        if not self._last_flush:
+            self._queue.put(QueuedCommand(command))
 
     async def submit(self, command: Command) -> None:
         """`post`, for a stream of commands: it waits for room in the thread's queue."""
         await self._queue.room_for(command.thread_id)
+        self._require_open()
         self.post(command)
 
     async def flush(self) -> None:
         """Wait until all that has been submitted is committed, or has failed."""
-        self._flushes.append(flushed := asyncio.Event())
-        self._queue.wake()
-        await flushed.wait()
+        await (self._last_flush or self._request_flush()).wait()
 
     def subscribe(self, callback: Callable[[Commit], object]) -> Callable[[], None]:
         """Hear every commit, whichever process made it. Returns the function that stops that."""
@@ -158,6 +168,15 @@ class OrchestrationEngine:
             return len(resting) == len(thread_ids)
 
         return not thread_ids or await self._transact(release)
+
+    def _require_open(self) -> None:
+        if self._last_flush:
+            raise EngineClosed
+
+    def _request_flush(self) -> asyncio.Event:
+        self._flushes.append(flushed := asyncio.Event())
+        self._queue.wake()
+        return flushed
 
     async def _write_forever(self) -> None:
         while True:

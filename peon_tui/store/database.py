@@ -5,9 +5,11 @@ import contextlib
 import fcntl
 import os
 import sqlite3
-from collections.abc import Callable, Iterator
+import threading
+from collections.abc import AsyncIterator, Callable, Iterator
 from pathlib import Path
-from typing import Self, TypeVar
+from queue import SimpleQueue
+from typing import TypeVar, cast
 
 import aiosqlite
 
@@ -26,30 +28,55 @@ class StoreError(PeonError):
     """The store cannot be read or written. What it holds is unchanged."""
 
 
-class Database(aiosqlite.Connection):
-    """A connection to the store. For `guest`, see `Store.open`."""
+class _Connection(sqlite3.Connection):
+    def executescript(self, script: str | Callable[[sqlite3.Connection], object]) -> sqlite3.Cursor:
+        """Run SQL, or else a function. aiosqlite calls this on its thread with what it is given."""
+        if isinstance(script, str):
+            return super().executescript(script)
+        script(self)
+        return self.cursor()
 
-    def __init__(self, file: Path, *, guest: bool = False) -> None:
-        super().__init__(lambda: _connect(file, guest), iter_chunk_size=64)
-        self._file = file
 
-    async def __aenter__(self) -> Self:
+class Database:
+    """A connection to the store, which has a thread of its own."""
+
+    def __init__(self, file: Path, connection: aiosqlite.Connection) -> None:
+        self._file, self._connection = file, connection
+
+    @classmethod
+    @contextlib.asynccontextmanager
+    async def open(
+        cls, file: Path, *, guest: bool = False, read_only: bool = False
+    ) -> AsyncIterator["Database"]:
+        """Connect. For `guest`, see `Store.open`. A `read_only` one needs a store that is open."""
+        threads: SimpleQueue[threading.Thread] = SimpleQueue()
+
+        def connect() -> sqlite3.Connection:
+            threads.put(threading.current_thread())
+            with as_store_errors(file):
+                return _sqlite(file, "ro") if read_only else _connect(file, guest)
+
         try:
-            await self
+            connection = await aiosqlite.Connection(connect, iter_chunk_size=64)
         except BaseException:
             # aiosqlite leaves its thread to report back to a loop that may have closed by then.
-            await asyncio.to_thread(self._thread.join)
+            await asyncio.to_thread(lambda: threads.get().join())
             raise
-        return self
+        try:
+            yield cls(file, connection)
+        except asyncio.CancelledError:
+            if read_only:
+                await connection.interrupt()
+            raise
+        finally:
+            await connection.close()
 
     async def call(self, work: Callable[[sqlite3.Connection], T]) -> T:
-        """Run `work` in one hop, so that no lock is held across an `await`.
-
-        aiosqlite has no public way to do this.
-        """
+        """Run `work` in one hop to the thread, so that no lock is held across an `await`."""
+        results: list[T] = []
         with as_store_errors(self._file):
-            result: T = await self._execute(work, self._conn)  # type: ignore[no-untyped-call]
-        return result
+            await self._connection.executescript(cast(str, lambda db: results.append(work(db))))
+        return results[0]
 
 
 @contextlib.contextmanager
@@ -133,8 +160,13 @@ def _create(file: Path) -> None:
         )
 
 
+def _sqlite(file: Path, mode: str) -> sqlite3.Connection:
+    uri = f"{file.absolute().as_uri()}?mode={mode}"
+    return _Connection(uri, uri=True, timeout=BUSY_SECONDS, isolation_level=None)
+
+
 def _open(file: Path) -> sqlite3.Connection:
-    db = sqlite3.connect(file, timeout=BUSY_SECONDS, isolation_level=None)
+    db = _sqlite(file, "rwc")
     try:
         _prepare(db, file)
     except BaseException:

@@ -18,7 +18,7 @@ async def stored_threads(folder: Path, *, archived: bool) -> list[dict[str, Any]
         found = db.execute("SELECT data FROM threads WHERE archived = ?", [archived])
         return [json.loads(data) for (data,) in found]
 
-    async with Database(folder / FILE_NAME, guest=True) as database:
+    async with Database.open(folder / FILE_NAME, guest=True) as database:
         return await database.call(read)
 
 

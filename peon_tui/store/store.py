@@ -1,6 +1,5 @@
 """The store, as the rest of peon sees it: transactions on the log, and pages of projections."""
 
-import asyncio
 import contextlib
 import json
 from collections.abc import AsyncIterator, Callable
@@ -22,6 +21,9 @@ from peon_tui.store.search import SearchHit, search
 
 T = TypeVar("T")
 
+PAGE_ROWS = 100
+"""The most rows that are read on the writer's connection."""
+
 
 @dataclass(frozen=True)
 class DailyUsage:
@@ -42,7 +44,7 @@ class Store:
 
         A `guest` then uses it in the older format: to read it, and to stop or answer a turn.
         """
-        async with Database(folder / FILE_NAME, guest=guest) as database:
+        async with Database.open(folder / FILE_NAME, guest=guest) as database:
             yield cls(folder, database, await database.call(EventLog))
 
     async def transact(
@@ -74,7 +76,7 @@ class Store:
             found = db.execute(query, [archived, project, limit, offset]).fetchall()
             return [thread for row in found if (thread := rows.decode_thread(db, *row))]
 
-        return await self._read(read)
+        return await self._read(read, long=not 0 <= limit <= PAGE_ROWS)
 
     async def projects(self) -> list[str]:
         """Those with a thread that is not archived."""
@@ -95,7 +97,8 @@ class Store:
         return await self._column("SELECT thread_id FROM entries EXCEPT SELECT id FROM threads")
 
     async def entries(self, thread_id: str, start: int = 0, stop: int = 1 << 62) -> list[Entry]:
-        return await self._entries(thread_id, "idx >= ? AND idx < ?", start, stop)
+        where, long = "idx >= ? AND idx < ?", stop - start > PAGE_ROWS
+        return await self._entries(thread_id, where, start, stop, long=long)
 
     async def children(self, thread_id: str, index: int) -> list[Entry]:
         """What the subagent of the call at `index` did."""
@@ -117,18 +120,13 @@ class Store:
         return list(dict.fromkeys(await self._column(query, limit)))
 
     async def events(self, thread_id: str) -> list[Event]:
-        return await self._read(lambda db: list(filter(None, rows.events_of(db, thread_id))))
+        events = await self._read(lambda db: list(rows.events_of(db, thread_id)), long=True)
+        return list(filter(None, events))
 
     async def search(
         self, text: str, thread_id: str | None = None, limit: int = 100
     ) -> list[SearchHit]:
-        """On a connection of its own, so that no turn waits for it. Cancelling stops the scan."""
-        async with Database(self.folder / FILE_NAME, guest=True) as reader:
-            try:
-                return await reader.call(lambda db: search(db, text, thread_id, limit))
-            except asyncio.CancelledError:
-                await reader.interrupt()
-                raise
+        return await self._read(lambda db: search(db, text, thread_id, limit), long=True)
 
     async def usage(self) -> list[DailyUsage]:
         """By local day, oldest first."""
@@ -139,7 +137,7 @@ class Store:
             usage = Usage(**dict(zip(Usage.model_fields, counts, strict=True)))
             return DailyUsage(date.fromisoformat(day), agent, thread_id, usage)
 
-        return await self._read(lambda db: [daily(*row) for row in db.execute(query)])
+        return await self._read(lambda db: [daily(*row) for row in db.execute(query)], long=True)
 
     async def recall(self, scope: str, key: str) -> Any:
         """What `remember` kept, or None."""
@@ -182,15 +180,22 @@ class Store:
 
         await self._database.call(rebuild)
 
-    async def _entries(self, thread_id: str, where: str, *values: int) -> list[Entry]:
-        return await self._read(lambda db: rows.read_entries(db, thread_id, where, *values))
+    async def _entries(
+        self, thread_id: str, where: str, *values: int, long: bool = True
+    ) -> list[Entry]:
+        return await self._read(lambda db: rows.read_entries(db, thread_id, where, *values), long)
 
     async def _column(self, query: str, *values: object) -> list[Any]:
         return await self._database.call(lambda db: [row[0] for row in db.execute(query, values)])
 
-    async def _read(self, work: Callable[[Connection], T]) -> T:
+    async def _read(self, work: Callable[[Connection], T], long: bool = False) -> T:
+        """Read one snapshot. A `long` read has its own connection, so no thread waits for it."""
+
         def snapshot(db: Connection) -> T:
             with transaction(db, write=False):
                 return work(db)
 
-        return await self._database.call(snapshot)
+        if not long:
+            return await self._database.call(snapshot)
+        async with Database.open(self.folder / FILE_NAME, read_only=True) as reader:
+            return await reader.call(snapshot)

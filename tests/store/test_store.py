@@ -256,7 +256,9 @@ async def test_a_migration_runs_once_and_a_failed_one_changes_nothing(tmp_path, 
 
 async def test_on_a_full_disk_the_agent_stops_and_the_turn_fails(core, project, adapter):
     async def limit_pages(count):
-        await core.store._database.execute(f"PRAGMA max_page_count = {count}")
+        await core.store._database.call(
+            lambda db: db.execute(f"PRAGMA max_page_count = {count}").close()
+        )
 
     thread_id = await start_thread(core, project)
     await stream(core, thread_id, "Recorded")
