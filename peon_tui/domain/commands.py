@@ -114,6 +114,14 @@ class RecordChanges(ThreadCommand):
     changes: tuple[FileChange, ...]
 
 
+class AdjustLineCounts(ThreadCommand):
+    """Add these to the thread's counts of changed lines. After an undo they are negative."""
+
+    type: Literal["AdjustLineCounts"] = "AdjustLineCounts"
+    added: int
+    removed: int
+
+
 class MoveThread(ThreadCommand):
     """Into a worktree, or back out of one."""
 
@@ -173,6 +181,7 @@ Command = Annotated[
     | AddNotice
     | ForgetSession
     | RecordChanges
+    | AdjustLineCounts
     | MoveThread
     | LendThread
     | CopyTurns

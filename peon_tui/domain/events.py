@@ -189,6 +189,12 @@ class ChangesRecorded(EntryEvent):
     changes: tuple[FileChange, ...]
 
 
+class LineCountsAdjusted(ThreadEvent):
+    type: Literal["LineCountsAdjusted"] = "LineCountsAdjusted"
+    added: int
+    removed: int
+
+
 class CheckChanged(ThreadEvent):
     type: Literal["CheckChanged"] = "CheckChanged"
     check: Check
@@ -244,7 +250,8 @@ Event = Annotated[
     | UsageRecorded
     | ActivityChanged
     | CheckChanged
-    | ChangesRecorded,
+    | ChangesRecorded
+    | LineCountsAdjusted,
     Field(discriminator="type"),
 ]
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from peon_tui.domain.basics import PeonError, new_id
-from peon_tui.domain.commands import RewindThread
+from peon_tui.domain.commands import AdjustLineCounts, RewindThread
 from peon_tui.domain.messages import UserText
 from peon_tui.domain.rules.projector import sessions_after
 from peon_tui.domain.state import Setup, Thread
@@ -215,6 +215,7 @@ class Changes:
         return [
             RecordReversal(thread.id, step),
             WriteFiles(thread.id, preview.plan, keep=Path(thread.cwd).resolve()),
+            Dispatch([_line_adjustment(thread.id, preview)]),
         ]
 
     async def _rewind_notice(
@@ -228,6 +229,14 @@ class Changes:
         text = " ".join(["The user rewound the conversation to here.", *told])
         detail = f"The later turns are in the archived thread “{copy.setup.title}”."
         return Dispatch([notice_for(thread_id, text, detail=detail, for_agent=bool(told))])
+
+
+def _line_adjustment(thread_id: str, preview: UndoPreview) -> AdjustLineCounts:
+    added = sum(change.added for change in preview.changes)
+    removed = sum(change.removed for change in preview.changes)
+    if preview.kind == "redo":
+        return AdjustLineCounts(thread_id=thread_id, added=added, removed=removed)
+    return AdjustLineCounts(thread_id=thread_id, added=-removed, removed=-added)
 
 
 def _setup_of_archive(thread: Thread) -> Setup:

@@ -72,6 +72,26 @@ async def test_the_threads_diff_leaves_out_the_users_files_and_what_was_undone(r
         await real_core.changes.diff(id, 3)
 
 
+async def test_a_threads_line_counts_follow_whatever_reverses_its_changes(real_core, project):
+    changes = real_core.changes
+    id = await thread_with_turns(real_core, project, r"write a.txt 1\n2", "write README.md new")
+
+    async def counts():
+        thread, diff = await real_core.folders.thread(id), await changes.diff(id)
+        assert (thread.added, thread.removed) == (diff.added, diff.removed)
+        return thread.added, thread.removed
+
+    assert await counts() == (3, 1)
+    await undo(real_core, id)
+    assert await counts() == (2, 0)
+    await changes.apply(id, await changes.preview_redo(id))
+    assert await counts() == (3, 1)
+    await changes.revert(id, (await changes.diff(id, 1)).files[0].change)
+    assert await counts() == (1, 1)
+    await changes.rewind(id, 2, await changes.preview_rewind(id, 2))
+    assert await counts() == (0, 0)
+
+
 async def test_the_agent_is_told_what_was_undone_once(real_core, project):
     id = await thread_with_turns(real_core, project, "write a.txt one && run touch b.txt")
     assert (await undo(real_core, id)).left == ["b.txt"]

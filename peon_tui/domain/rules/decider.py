@@ -75,6 +75,10 @@ def decide(thread: Thread | None, command: cmd.Command) -> list[ev.Event]:
         case cmd.RecordChanges(turn=turn, changes=changes):
             if changes and (index := thread.unsettled.get(turn)) is not None:
                 decision.emit(ev.ChangesRecorded, index=index, turn=turn, changes=changes)
+        case cmd.AdjustLineCounts(added=added, removed=removed):
+            added, removed = max(added, -thread.added), max(removed, -thread.removed)
+            if added or removed:
+                decision.emit(ev.LineCountsAdjusted, added=added, removed=removed)
         case cmd.MoveThread(cwd=cwd, worktree=worktree):
             decision.emit(ev.ThreadMoved, cwd=cwd, worktree=worktree)
             revoke_permissions_after_move(decision, thread)

@@ -80,6 +80,8 @@ def evolve(thread: Thread | None, event: ev.Event) -> Thread | None:
             return thread.but(check=check, unsettled=unsettled)
         case ev.CheckChanged(check=check):
             return thread.but(check=check)
+        case ev.LineCountsAdjusted(added=added, removed=removed):
+            return thread.but(added=thread.added + added, removed=thread.removed + removed)
         case ev.ChangesRecorded(changes=changes):
             return thread.but(
                 added=thread.added + sum(change.added for change in changes),
