@@ -1,11 +1,15 @@
 import json
+import os
+import subprocess
 import sys
+import termios
 
 import psutil
 import pytest
 
 from peon_tui.cli import main
 from peon_tui.cli.commands import doctor
+from tests.cli.conftest import PEON
 from tests.world import SCRIPTED_AGENT
 
 
@@ -72,3 +76,20 @@ def test_a_bare_machine_is_told_what_to_install(examine, config, monkeypatch, tm
     assert status == 1
     assert "No agent is installed" in report
     assert "Install git 2.38" in report
+
+
+def test_on_a_terminal_long_lines_wrap_under_their_heading(examine, monkeypatch):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    monkeypatch.setenv("COLUMNS", "40")
+    _, report = examine()
+    assert f"{' ' * 13}A trial checkpoint was\n{' ' * 13}taken and undone.\n" in report
+
+
+def test_a_piped_report_gives_the_size_of_the_terminal(config):
+    ours, theirs = os.openpty()
+    termios.tcsetwinsize(theirs, (41, 133))
+    environment = os.environ | {"TERM": "xterm"}
+    done = subprocess.run([*PEON, "doctor"], stdin=theirs, capture_output=True, env=environment)
+    os.close(ours)
+    os.close(theirs)
+    assert b"133x41" in done.stdout

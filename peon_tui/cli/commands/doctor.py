@@ -5,7 +5,9 @@ import locale
 import os
 import re
 import shutil
+import sys
 import tempfile
+import textwrap
 from argparse import Namespace
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -64,7 +66,12 @@ async def _report(config: Config) -> int:
 
 def _show(finding: Finding) -> Finding:
     head = f"{_MARKS[finding.state]} {finding.subject:10} "
-    print_out(head + finding.text.replace("\n", "\n" + " " * len(head)))
+    lines = finding.text.split("\n")
+    if sys.stdout.isatty():
+        width = max(shutil.get_terminal_size().columns - len(head), 1)
+        wrapper = textwrap.TextWrapper(width, break_long_words=False, break_on_hyphens=False)
+        lines = [part for line in lines for part in wrapper.wrap(line)]
+    print_out(head + ("\n" + " " * len(head)).join(lines))
     return finding
 
 
@@ -103,10 +110,12 @@ async def _git() -> Finding:
 
 
 def _terminal() -> Iterator[Finding]:
-    name, size = os.environ.get("TERM") or "dumb", shutil.get_terminal_size()
+    name = os.environ.get("TERM") or "dumb"
     if name == "dumb" or not os.isatty(0):
         yield Finding("doubtful", "terminal", "None here. The app needs one; `peon run` does not.")
         return
+    # The report itself may be going to a pipe. A terminal that was never given a size says 0x0.
+    size = os.get_terminal_size(0) if all(os.get_terminal_size(0)) else SMALLEST_SCREEN
     colours = "256 colours" if "256" in name else "16 colours"
     if os.environ.get("NO_COLOR"):
         colours = "no colour (NO_COLOR)"
