@@ -1,7 +1,7 @@
 """Prints a turn as it happens: the reply to stdout, and all else to stderr."""
 
 import json
-import sys
+import os
 import textwrap
 
 from peon_tui.cli.common import print_err
@@ -58,7 +58,7 @@ class TurnPrinter:
 
     def _aside(self, text: str) -> None:
         if text:
-            if sys.stdout.isatty():
+            if os.path.sameopenfile(1, 2):  # one terminal, pipe or log
                 self._end_line()
             print_err(text)
 

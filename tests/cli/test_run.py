@@ -24,6 +24,13 @@ def test_the_reply_goes_to_stdout_and_progress_to_stderr(peon):
     assert progress(done.stderr) == "✓ Run echo out\n"
 
 
+def test_in_one_log_progress_starts_on_a_line_of_its_own(peon, project):
+    command = [*PEON, "run", "say One && run echo out"]
+    log = subprocess.check_output(command, cwd=project, stderr=subprocess.STDOUT, text=True)
+
+    assert progress(log) == "One\n✓ Run echo out\n"
+
+
 def test_json_prints_one_event_a_line(peon):
     events = [json.loads(line) for line in peon("run", "--json", "say Hi").stdout.splitlines()]
 
