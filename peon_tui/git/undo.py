@@ -85,6 +85,11 @@ def turn_to_undo(
             latest, f" Turn {found.number} can be undone by its number." if found else ""
         )
     if found is None:
+        if rest := [s.number for s in steps if s.kind == "turn" and _parts_left(s, undone)]:
+            raise FolderError(
+                "Nothing to undo, except files that an earlier undo listed apart. "
+                f"To choose those, undo turn {rest[-1]} by its number."
+            )
         raise FolderError("Nothing to undo: no turn of this thread has changes left to reverse.")
     return found
 

@@ -92,6 +92,17 @@ async def test_a_threads_line_counts_follow_whatever_reverses_its_changes(real_c
     assert await counts() == (0, 0)
 
 
+async def test_undo_names_the_turn_whose_files_it_left_apart(real_core, project):
+    id = await thread_with_turns(real_core, project, "write a.txt one && run touch made.txt")
+    await undo(real_core, id)
+    with pytest.raises(PeonError, match=r"listed apart.*undo turn 1 by its number"):
+        await undo(real_core, id)
+
+    await undo(real_core, id, turn=1, chosen=["made.txt"])
+    with pytest.raises(PeonError, match="no turn of this thread has changes left"):
+        await undo(real_core, id)
+
+
 async def test_the_agent_is_told_what_was_undone_once(real_core, project):
     id = await thread_with_turns(real_core, project, "write a.txt one && run touch b.txt")
     assert (await undo(real_core, id)).left == ["b.txt"]
