@@ -55,7 +55,7 @@ class Changes:
         thread, history = await self._at_rest(thread_id, "undo")
         steps = await history.steps()
         if turn is None:
-            missing = await self._without_checkpoints(thread, steps)
+            missing = await self.without_checkpoints(thread, steps)
             step = undo.turn_to_undo(steps, leftovers=chosen == "all", missing=missing)
         else:
             step = _step_of(thread, steps, turn)
@@ -69,7 +69,7 @@ class Changes:
         await self._operations.finish_repeated("rewind", thread_id, turn)
         thread, history = await self._at_rest(thread_id, "rewind")
         steps = await history.steps()
-        if missing := [n for n in await self._without_checkpoints(thread, steps) if n >= turn]:
+        if missing := [n for n in await self.without_checkpoints(thread, steps) if n >= turn]:
             raise NoCheckpoint(missing[0])
         turns = [s for s in steps if s.kind == "turn" and s.number >= turn and s.changes]
         if len({step.folder for step in turns}) > 1:
@@ -170,11 +170,11 @@ class Changes:
         delta = (
             combined(deltas) if thread.worktree else await history.objects.combined_apart(deltas)
         )
-        if not delta and turn is None and (gaps := await self._without_checkpoints(thread, steps)):
+        if not delta and turn is None and (gaps := await self.without_checkpoints(thread, steps)):
             raise NoCheckpoint(gaps[-1])
         return history, delta
 
-    async def _without_checkpoints(
+    async def without_checkpoints(
         self, thread: Thread, steps: Sequence[FileHistoryStep]
     ) -> list[int]:
         """The finished turns that may have changed files, of which nothing can be said."""

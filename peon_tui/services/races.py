@@ -155,6 +155,9 @@ class Races:
         if not (changes := await objects.changes_of(work)):
             raise PeonError(f"{racer.agent} has changed no files, so there is nothing to keep.")
         by_hand = sorted(survey.by_hand & survey.work.keys())
+        steps = await (await folders.history(racer)).steps()
+        if await self._core.changes.without_checkpoints(racer, steps):
+            by_hand = []  # what those turns wrote looks the same
         return KeepPreview(folder, changes, by_hand, sorted(survey.by_check))
 
     async def losses(self, race: Race, winner_id: str | None = None) -> list[str]:

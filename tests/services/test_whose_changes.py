@@ -116,6 +116,7 @@ async def test_a_race_that_the_release_began_keeps_its_winners_files(
     await as_released(await real_core.folders.checkpoints.objects(project), "before", "after")
 
     assert "answer.txt" in (await Races(real_core).losses(race, hare.id))[0]
+    assert (await Races(real_core).preview_keep(hare.id)).by_hand == []
     await Races(real_core).keep(hare.id)
 
     assert Repo(project).git("status", "--porcelain") == " M README.md\n?? answer.txt"
