@@ -164,3 +164,11 @@ async def test_a_worktree_can_hold_the_files_as_an_earlier_turn_left_them(real_c
     fork = await start_thread(real_core, repo.root, None)
     await real_core.worktrees.create(fork, await real_core.changes.files_after(id, 1))
     assert Repo((await real_core.folders.thread(fork)).cwd).files() == then
+
+
+async def test_a_thread_says_where_it_has_moved_before_what_the_move_ends(real_core, repo):
+    thread = await in_worktree(real_core, repo.root, "say hello", mode="full")
+    await real_core.worktrees.remove(thread.id)
+    *_, moved, ended = await said(real_core, thread.id, "Notice")
+    assert moved.endswith(f"now works in {repo.root}.")
+    assert ended.endswith("ends full mode.")

@@ -119,7 +119,7 @@ class RemoveWorktree(BaseStep):
             return [cmd.MoveThread(thread_id=thread.id, cwd=thread.cwd, worktree=own)]
         text = f"The worktree has been removed. This thread now works in {self.home}."
         move = cmd.MoveThread(thread_id=thread.id, cwd=self.home, worktree=None)
-        return [move, notice_for(thread.id, text, for_agent=True)]
+        return [notice_for(thread.id, text, for_agent=True), move]
 
 
 @dataclass(frozen=True)
