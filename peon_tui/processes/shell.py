@@ -28,5 +28,5 @@ async def run_shell(command: str, cwd: str, on_output: Callable[[str], Awaitable
     except BaseException:
         await child.kill()
         raise
-    child.let_go()
+    child.release()
     return child.ended.result()

@@ -30,9 +30,9 @@ class ProcessTree:
         # The name is what is unique, so the agents of a nested peon carry both marks.
         self._mark = f"PEON_FAMILY_{os.urandom(8).hex()}"
         self.environment = {self._mark: "1"}
-        self.led_by(0)
+        self.set_leader(0)
 
-    def led_by(self, pid: int) -> None:
+    def set_leader(self, pid: int) -> None:
         _trees[self._mark] = pid
         _tell_watchdog()
 
@@ -42,10 +42,10 @@ class ProcessTree:
 
         if self._mark in _trees:
             await asyncio.to_thread(sweep, {self._mark: _trees[self._mark]})
-            self.let_go()
+            self.release()
 
-    def let_go(self) -> None:
-        """Its work is done: whatever it left running was meant to stay."""
+    def release(self) -> None:
+        """Stop watching it, so that whatever it left running outlives peon."""
         _trees.pop(self._mark, None)
         _tell_watchdog()
 

@@ -202,7 +202,7 @@ class FileOperations:
                         raise
         finally:
             if not within:
-                family.let_go()
+                family.release()
 
     async def _names_around(self, thread: Thread) -> set[str]:
         names = {thread.id, str(await self._folders.root_of(thread))}
