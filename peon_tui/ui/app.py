@@ -86,7 +86,7 @@ class PeonApp(App[Exit], inherit_bindings=False):
         self._styled_in = self.theme
 
     def refresh_css(self, animate: bool = True) -> None:
-        """Textual would otherwise parse, style and draw everything twice at the start."""
+        """Restyle only for a new theme. Textual would do everything twice at the start."""
         if self.theme != self._styled_in:
             self._styled_in = self.theme
             super().refresh_css(animate)
@@ -114,7 +114,7 @@ class PeonApp(App[Exit], inherit_bindings=False):
 
     @property
     def pane(self) -> Pane:
-        """The active one."""
+        """The active pane."""
         return self.window.grid.active
 
     def _perform(self, action_id: str, argument: str = "") -> None:
@@ -130,12 +130,12 @@ class PeonApp(App[Exit], inherit_bindings=False):
         self.runner.start(perform)
 
     def notify(self, message: str, **options: Any) -> None:
-        """Toasts quote titles, paths and errors, so none is read as markup or control codes."""
+        """Show a toast as plain text, since toasts quote titles, paths and errors."""
         options["markup"] = False
         super().notify(printable(message), **options)
 
     def exit(self, *args: Any, **options: Any) -> None:
-        """Textual mounts nothing from here on, but would let a handler run on and trip on it."""
+        """Cancel the handlers and exit. Textual would let them run on with no screen."""
         self.workers.cancel_all()
         super().exit(*args, **options)
 
@@ -217,7 +217,7 @@ class PeonApp(App[Exit], inherit_bindings=False):
 
     @property
     def _takes_input(self) -> bool:
-        """Keys and moves of the mouse may still be queued when the app closes."""
+        """Whether the app is still open. Input may be queued when it closes."""
         return self.is_running and bool(self.screen_stack)
 
     def on_app_focus(self) -> None:

@@ -1,4 +1,4 @@
-"""What fails behind a key or a click is told to the user. Textual would close the app for it."""
+"""Tells the user of a failure behind a key or a click, for which Textual would close the app."""
 
 import contextlib
 import logging
@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 @contextlib.contextmanager
 def report_errors(node: DOMNode, severity: SeverityLevel = "error") -> Iterator[None]:
-    """A refusal is shown in its own words, at that severity. Anything else is also logged."""
+    """Show a refusal as a toast of that severity. Any other error is also logged."""
     try:
         yield
     except AlreadyFinished as news:

@@ -1,11 +1,11 @@
-"""For keys whose meaning depends on what happened just before."""
+"""A short time after a key, during which the next key means something else."""
 
 import math
 import time
 
 
 class Cooldown:
-    """A short time that follows something. It needs no timer, as nothing happens at its end."""
+    """A period that `begin` starts. It needs no timer, as nothing happens at its end."""
 
     def __init__(self, seconds: float) -> None:
         self.seconds = seconds

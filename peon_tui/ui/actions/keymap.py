@@ -31,7 +31,7 @@ class Keymap:
 
     @classmethod
     def of(cls, config: Config, limits: Iterable[KeyLimit] = ()) -> "Keymap":
-        """Raises `ConfigError` for an unknown action, an unknown key or a clash."""
+        """Apply the user's bindings. An unknown name or a clash raises `ConfigError`."""
 
         def mistake(name: str, complaint: object) -> ConfigError:
             return ConfigError(f"{config.paths.config_file}: keys.{name} {complaint}")
@@ -64,21 +64,21 @@ class Keymap:
         return cls({name: _split(keys(action)) for name, action in ACTIONS.items()})
 
     def action_for(self, key: str) -> Action | None:
-        """Among the actions that work throughout the window."""
+        """Find the key's action, among those that work throughout the window."""
         return self._actions.get(key)
 
     def label(self, action_id: str) -> str:
-        """The shortest way to say how to run an action: `^n`, or `/rename` if no key arrives."""
+        """Say briefly how to run an action: `^n`, or `/rename` if no key arrives."""
         if not (keys := self._named_keys(action_id)):
             return f"/{ACTIONS[action_id].command}"
         return re.sub(r"^ctrl\+(?=.$)", "^", _spelt(keys[0]).lower())
 
     def spelt(self, action_id: str) -> str:
-        """All of an action's keys that arrive, in full: `Ctrl+J, Shift+Enter`."""
+        """Spell out all of an action's keys that arrive: `Ctrl+J, Shift+Enter`."""
         return ", ".join(map(_spelt, self._named_keys(action_id)))
 
     def undelivered(self) -> dict[str, list[tuple[str, str]]]:
-        """By cause, each bound key that will not arrive, with what to use instead."""
+        """List, by cause, each bound key that will not arrive and what to use instead."""
         lost: dict[str, list[tuple[str, str]]] = {}
         for limit in self.limits:
             for name, keys in self.keys.items():
@@ -93,18 +93,18 @@ class Keymap:
 
 
 def _split(text: str) -> tuple[str, ...]:
-    """A lone letter keeps its case, since that is how Shift is reported."""
+    """Split a list of keys. A lone letter keeps its case, which is how Shift is reported."""
     return tuple(key.lower() if key[1:] else key for key in text.replace(",", " ").split())
 
 
 def _compete(one: str, other: str) -> bool:
-    """Two widgets may each have their own use for a key."""
+    """Say whether two actions need different keys. Those of two widgets may share one."""
     topics = TOPIC_OF[one], TOPIC_OF[other]
     return one != other and (topics[0] is topics[1] or not all(topic.local for topic in topics))
 
 
 def _checked(key: str, action_id: str) -> str:
-    """The key as Textual reports it."""
+    """Return the key as Textual reports it, or raise `ValueError` with the reason."""
     if key in _split(ACTIONS[action_id].keys):
         return key
     *modifiers, base = key.split("+")

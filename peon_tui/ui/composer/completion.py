@@ -48,12 +48,12 @@ class Completion:
         return self._editor.buffer.draft.text[self._span.start : self._span.stop]
 
     def is_whole(self, chosen: Suggestion) -> bool:
-        """Whether the word needs no completing. It may name a file that git ignores."""
+        """Say whether the word needs no completing. It may name a file that git ignores."""
         word = self.word
         return word == chosen.draft.text.rstrip() or bool(mentioned_files(word, self._folder))
 
     def meant_by(self, word: str) -> str | None:
-        """The command that the word is a misspelling of."""
+        """Find the command that the word is a misspelling of."""
         labels = [each.label for each in self._commands]
         if word in labels or not _UNFINISHED_COMMAND.match(word):
             return None
@@ -67,7 +67,7 @@ class Completion:
             self._folder, self._index = folder, None
 
     def add_commands(self, agent: str, commands: Sequence[SlashCommand]) -> None:
-        """The agent's, in place of the last agent's. Where names clash, peon's own wins."""
+        """Offer this agent's commands in place of the last one's. peon's own win a clash."""
         taken = {own.label for own in self._own_commands}
         self._commands = self._own_commands + [
             _command(each.name, bool(each.hint), agent, each.description, each.hint)
@@ -104,7 +104,7 @@ class Completion:
         self.update()
 
     def dismiss(self) -> None:
-        """The menu stays closed for the rest of this word."""
+        """Close the menu for the rest of this word."""
         span = self._word_at_cursor()
         self._dismissed = span.start if span else None
         self._close()
@@ -133,7 +133,7 @@ class Completion:
         return sorted(matches, key=lambda each: (each.label != word.lower(), ranks[each.label]))
 
     async def _list_files(self) -> None:
-        """Afresh for each mention, as agents add files. The last list serves meanwhile."""
+        """List the files again, as agents add some. The last list serves meanwhile."""
         have_list, files = self._index is not None, []
         async for files in list_files(Path(self._folder)):
             if self._index is None and len(files) > _FIRST_PATHS:
@@ -162,5 +162,5 @@ def _command(name: str, needs_argument: bool, *details: str) -> Suggestion:
 
 
 def _file(path: str) -> Suggestion:
-    """A folder is left open, so that the menu goes on to its files."""
+    """Make a path's suggestion. A folder is left open, so the menu goes on to its files."""
     return Suggestion(path, Draft.typed(mention(path) + ("" if path.endswith("/") else " ")))

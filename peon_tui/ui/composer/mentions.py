@@ -1,4 +1,4 @@
-"""`@path` in a prompt: how it is written, and the search that completes it."""
+"""Writes and finds `@path` mentions in a prompt, and searches the paths that complete one."""
 
 import asyncio
 import os
@@ -32,7 +32,7 @@ def mentioned_files(text: str, folder: str) -> tuple[str, ...]:
 
 
 class PathIndex:
-    """Files and their folders. Build a large one off the loop."""
+    """A searchable list of files and their folders. Build a large one off the loop."""
 
     def __init__(self, files: list[str]) -> None:
         folders: set[str] = set()

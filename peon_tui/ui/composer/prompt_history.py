@@ -1,4 +1,4 @@
-"""What was typed before: the prompts of every thread, and this thread's unsent drafts."""
+"""Steps through, and searches, the earlier prompts and this thread's unsent drafts."""
 
 import zlib
 from collections.abc import Iterator
@@ -39,7 +39,7 @@ async def adopt_unsent(target: DraftTarget, scope: str) -> None:
 
 
 class PromptHistory:
-    """One walk through it, newest first, which starts from the draft in hand and can return."""
+    """A position in the history, newest first. It starts at the present draft."""
 
     def __init__(self, draft: Draft, earlier: list[Draft | str]) -> None:
         self.start = draft
@@ -61,14 +61,14 @@ class PromptHistory:
         return cls(draft, [entry for _, entry in sorted(placed, key=lambda pair: pair[0])])
 
     def step(self, back: int) -> Draft | None:
-        """None past either end."""
+        """Move back or forward, and return that entry. Past either end, return None."""
         if not 0 <= self._place + back < len(self._entries):
             return None
         self._place += back
         return _as_draft(self._entries[self._place])
 
     def search(self, query: str) -> Iterator[tuple[str, Draft]]:
-        """Each entry that holds all of the words, after the start of its text."""
+        """Yield the text and the draft of each entry that holds all of the words."""
         words, found = query.casefold().split(), 0
         for entry in self._entries[1:]:
             text = entry[:MAX_RECALLED_CHARACTERS] if isinstance(entry, str) else entry.shown()

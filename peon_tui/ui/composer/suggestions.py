@@ -1,4 +1,4 @@
-"""The keys of completion and of history, which share one menu."""
+"""Handles the keys of completion and of history, which share one menu."""
 
 from collections.abc import Sequence
 
@@ -23,7 +23,7 @@ class Suggestions:
 
     @property
     def idle(self) -> bool:
-        """There is no text to complete, and no search."""
+        """Whether there is neither text to complete nor a search."""
         return not (self._composer.buffer.draft or self.history.searching)
 
     def edited(self) -> None:
@@ -33,7 +33,7 @@ class Suggestions:
             self.completion.update()
 
     def close(self) -> bool:
-        """False if the menu was closed already."""
+        """Close the menu, and say whether it was open."""
         was_open = self.menu.display
         self.history.cancel()
         self.completion.dismiss()
@@ -67,7 +67,7 @@ class Suggestions:
         return True
 
     def _take_in_menu(self, chosen: Suggestion, key: str, action: str | None) -> bool:
-        """Enter goes on to send a word that was whole already, or a command that is now."""
+        """Use a key in the menu. Enter also sends a word or a command that is whole."""
         if key in _STEPS:
             self.menu.step(_STEPS[key])
             return True

@@ -21,7 +21,7 @@ _READLINE = {
 
 class ComposerOwner(Protocol):
     async def take_key(self, key: str) -> bool:
-        """True if the key is not for the editor."""
+        """Use the key if it is not for the editor, and say whether it was used."""
 
     async def take_paste(self, text: str) -> bool: ...
 
@@ -38,7 +38,7 @@ class Composer(Editor, can_focus=True):
         self._aliases = _READLINE if readline else {}
 
     def enter(self) -> None:
-        """Unlike `focus`, at once: the next key may be on its way."""
+        """Take the focus at once. `focus` would be too late for a key on its way."""
         self.screen.set_focus(self, scroll_visible=False)
 
     def check_consume_key(self, key: str, character: str | None) -> bool:
@@ -64,7 +64,7 @@ class Composer(Editor, can_focus=True):
         self._edited()
 
     def watch_has_focus(self, has_focus: bool) -> None:
-        """No style depends on the focus, so Textual's restyling is left out."""
+        """Show or hide the cursor, without Textual's restyling, which nothing needs."""
         self.shows_cursor = has_focus
         self.changed()
 

@@ -29,7 +29,7 @@ async def copy(app: App[Any], text: str) -> None:
 
 
 def has_desktop() -> bool:
-    """Whether programs started here appear before the user."""
+    """Say whether programs started here appear before the user."""
     if "SSH_CONNECTION" in os.environ:
         return False
     return sys.platform == "darwin" or any(

@@ -20,7 +20,7 @@ _POWERSHELL = (
 
 
 def _from_applescript(output: bytes) -> bytes:
-    """It prints `«data PNGf89504E47…»`, with the brackets in the locale's encoding."""
+    """Decode `«data PNGf89504E47…»`, whose brackets are in the locale's encoding."""
     return bytes.fromhex(output.partition(b"PNGf")[2].decode("ascii", "ignore"))
 
 

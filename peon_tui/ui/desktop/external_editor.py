@@ -1,4 +1,4 @@
-"""The user's own editor, for a draft or for a file."""
+"""Runs the user's own editor, on a draft or on a file."""
 
 import asyncio
 import os
@@ -14,7 +14,7 @@ from peon_tui.ui.terminal.driver import release_terminal
 
 
 def editor_command() -> str:
-    """Shell words, as git reads these variables: `code --wait`."""
+    """Return the editor as shell words, the way git reads these variables: `code --wait`."""
     return os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
 
 

@@ -12,7 +12,7 @@ _COLON = {"subl", "zed", "hx", "helix"}
 
 
 def arguments_for(editor: str, path: str, line: int | None) -> list[str]:
-    """Editors differ in how they take a line. `+LINE` is the way of vi, Emacs and nano."""
+    """Give a file and a line in the form that this editor takes, or else as `+LINE`."""
     if line is None:
         return [path]
     programs = {Path(word.strip("'\"")).name for word in editor.split()}
@@ -22,5 +22,5 @@ def arguments_for(editor: str, path: str, line: int | None) -> list[str]:
 
 
 async def open_file(app: App[Any], path: str, line: int | None) -> None:
-    """`path` is absolute, so that no name can pass for an option."""
+    """Open the file. Its path must be absolute, so that no name can pass for an option."""
     await run_editor(app, *arguments_for(editor_command(), path, line))

@@ -27,7 +27,7 @@ LONGEST_PASTE = 1000
 
 
 class Dialog(ModalScreen[T | None], inherit_bindings=False):
-    """Esc, Ctrl+C or a click outside closes it with None."""
+    """A framed modal screen. Esc, Ctrl+C or a click outside closes it with None."""
 
     DEFAULT_CSS = """
     Dialog {
@@ -57,7 +57,7 @@ class Dialog(ModalScreen[T | None], inherit_bindings=False):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,ctrl+c", "cancel", priority=True)]
 
     def __init__(self, title: str, keys: str, *parts: Widget) -> None:
-        """The first part that can take the focus has it as soon as the dialog is open."""
+        """Frame the parts. The first that can take the focus gets it."""
         super().__init__()
         self.frame = Vertical(*parts, id="frame")
         self.set_title(title, keys)
@@ -76,13 +76,13 @@ class Dialog(ModalScreen[T | None], inherit_bindings=False):
 
     @on(events.Resize)
     def _lay_out_once(self, event: events.Resize) -> None:
-        """A layout tells its own screen the size, and Textual would then lay it out again."""
+        """Skip the second layout that Textual makes when a screen learns its own size."""
         if event.size == self.outer_size:
             event.prevent_default()
 
     @on(events.Resize)
     def _measure_again(self, event: events.Resize) -> None:
-        """Textual keeps an automatic height for as long as the width stays the same."""
+        """Refit the frame to a new height. Textual does so only when the width changes."""
         if self._height not in (None, event.size.height):
             for part in (self.frame, *self.frame.children):
                 part.refresh(layout=True)
@@ -111,17 +111,17 @@ _EDITS = {
 
 class _TextField(Input):
     async def on_key(self, event: events.Key) -> None:
-        """As a binding, an editing key would take effect after the text typed just behind it."""
+        """Apply an editing key in order. As a binding, it would follow later text."""
         if action := _EDITS.get(event.key):
             event.stop()
             await self.run_action(action)
 
     def replace(self, text: str, start: int, end: int) -> None:
-        """Every edit comes this way. Textual would draw a paste with its escape sequences."""
+        """Clean and shorten every edit. Textual would draw a paste's escape sequences."""
         super().replace(printable(text)[:LONGEST_PASTE], start, end)
 
     def action_delete_left(self) -> None:
-        """As in the composer. Textual would leave half a flag."""
+        """Delete as the composer does. Textual would leave half a flag."""
         end = self.cursor_position
         if self.selection.is_empty and end:
             self.delete(backspace_start(self.value[:end]), end)
@@ -147,7 +147,7 @@ class InputDialog(Dialog[str]):
 
 
 class PageDialog(Dialog[None]):
-    """Subclasses give its lines, for the width that there is."""
+    """A dialog with a page to read. Subclasses give its lines for a width."""
 
     DEFAULT_CSS = """
     PageDialog {
@@ -169,7 +169,7 @@ class PageDialog(Dialog[None]):
 
 
 class _PageLines(Widget):
-    """Draws only the lines in view."""
+    """A page's text, of which only the lines in view are drawn."""
 
     DEFAULT_CSS = "_PageLines { height: auto; padding: 0 1; text-wrap: nowrap; }"
 
@@ -181,13 +181,13 @@ class _PageLines(Widget):
         return len(self._lines(width))
 
     def get_selection(self, selection: Selection) -> tuple[str, str]:
-        """`Selection.extract` raises on a last line that is blank."""
+        """Return the selected text. `Selection.extract` raises on a blank last line."""
         lines = enumerate(self._lines(self.size.width))
         pieces = (line.plain[span] for y, line in lines if (span := _selected(selection, y)))
         return "\n".join(map(str.rstrip, pieces)), "\n"
 
     def on_click(self, event: events.Click) -> None:
-        """Two clicks would mark the whole page, and copy none of it."""
+        """Ignore clicks, as two would mark the whole page and copy none of it."""
         event.prevent_default()
 
     def render_line(self, y: int) -> Strip:

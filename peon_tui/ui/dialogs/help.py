@@ -1,4 +1,4 @@
-"""Every action with its keys as the user has bound them, and what the marks and modes mean."""
+"""The help page: every action with the user's keys, and what the marks and modes mean."""
 
 import textwrap
 

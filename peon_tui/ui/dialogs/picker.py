@@ -34,7 +34,7 @@ class Item(Generic[T_co]):
 
 
 def described(rows: Sequence[tuple[T, str, str]]) -> list[Item[T]]:
-    """Items from a value, a name and a description, with the descriptions in a column."""
+    """Make items from a value, a name and a description, with the descriptions in a column."""
     names = [styled(name) for _, name, _ in rows]
     column = max((name.cell_length for name in names), default=0) + 2
     return [
@@ -101,7 +101,7 @@ class ItemList(CursorList[Item[T]]):
         words: Sequence[str] = (),
         empty: str = "",
     ) -> None:
-        """The cursor goes to the item whose value is `at`. `words` are highlighted."""
+        """Show the items with `words` highlighted, and the cursor on the value `at`."""
         self.items, self._words, self._empty, self.cursor, self.top = items, words, empty, 0, 0
         self.move(next((index for index, item in enumerate(items) if item.value == at), 0))
         self.refresh(layout=True)
@@ -140,7 +140,7 @@ class ItemList(CursorList[Item[T]]):
 
 
 class ListDialog(Dialog[T]):
-    """Arrows move through its `options`. Subclasses say when one is accepted."""
+    """A dialog whose `options` the arrows move through. Subclasses say when to accept."""
 
     options: ItemList[T]
 
@@ -178,7 +178,7 @@ class Picker(ListDialog[T]):
         self._query: str | None = None
 
     def replace_items(self, items: Sequence[Item[T]]) -> None:
-        """The cursor stays on its item."""
+        """Show other items, and keep the cursor on the same one."""
         self._items, chosen = items, self.options.chosen
         self._offer(chosen.value if chosen else self._current)
 
@@ -205,7 +205,7 @@ class Picker(ListDialog[T]):
 
 
 class ChoiceDialog(ListDialog[T]):
-    """The first answer is the default, so it should be the harmless one."""
+    """A question with a list of answers. The first is the default, so make it harmless."""
 
     DEFAULT_CSS = "ChoiceDialog Static { padding: 1 1 0 1; max-height: 50vh; }"
 

@@ -26,12 +26,12 @@ Section = Sequence[PagerBlock]
 
 
 def paragraph(text: str, style: str = "") -> Section:
-    """Of text that has been cleaned."""
+    """Make a section from text that has been cleaned."""
     return [text_block(Span(text, style))]
 
 
 def listing(heading: str, items: Iterable[str], style: str = "bold") -> Section:
-    """Nothing, if there are no items."""
+    """Make a section with a heading and a list, or an empty one if there are no items."""
     blocks = [text_block(Span(item), lead=_INDENT) for item in items]
     return [*paragraph(heading, style), *blocks] if blocks else []
 
@@ -56,7 +56,7 @@ class PreviewDialog(ListDialog[T]):
     def __init__(
         self, title: str, sections: Sequence[Section], answers: Sequence[Item[T]], growth: int = 0
     ) -> None:
-        """`growth` is how many rows to keep free, for sections that are proposed later."""
+        """Show the sections, and keep `growth` rows free for those proposed later."""
         self.options, self._pager = ItemList(_MOST_ANSWERS), Pager(self, _SHARE)
         self._growth = growth
         self.options.can_focus = True

@@ -61,7 +61,7 @@ class SearchDialog(ListDialog[SearchHit]):
         return Item(hit, styled(snippet), dotted([title if self._everywhere else None, when]))
 
     def accept(self) -> None:
-        """Enter may come before the results do."""
+        """Open the chosen hit, or do so when the results come if they are still awaited."""
         self._accepted = self._listed != self._wanted
         if not self._accepted:
             super().accept()

@@ -13,7 +13,7 @@ class _Field(Editor, can_focus=True):
 
 
 class TextBoxDialog(Dialog[str]):
-    """However it is closed, `text` has what was written, for the caller to keep."""
+    """A dialog for writing. However it is closed, `text` has what was written."""
 
     def __init__(self, keymap: Keymap, title: str, text: str, *, enter: str, escape: str) -> None:
         self._field, self._newline = _Field(), keymap.keys["newline"]

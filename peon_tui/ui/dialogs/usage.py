@@ -1,4 +1,4 @@
-"""Tokens and cost: a chart of the latest days, and totals by agent, thread and day."""
+"""The usage page: a chart of tokens by day, and totals by agent, thread and day."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
@@ -22,7 +22,7 @@ _COLUMN = 9
 
 
 def totals(records: Iterable[DailyUsage], by: Callable[[DailyUsage], K]) -> dict[K, Usage]:
-    """The heaviest first."""
+    """Sum the records by a key, with the most tokens first."""
     sums: defaultdict[K, Usage] = defaultdict(Usage)
     for record in records:
         sums[by(record)] += record.usage
@@ -34,7 +34,7 @@ def heaviest_threads(records: Iterable[DailyUsage]) -> dict[str, Usage]:
 
 
 def chart(values: Sequence[int]) -> list[str]:
-    """A column for each value. The least use still shows."""
+    """Draw a column for each value. The least use still shows."""
     top = max(values) or 1
     heights = [-(-value * CHART_HEIGHT * 8 // top) for value in values]
     return [

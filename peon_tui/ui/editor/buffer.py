@@ -53,7 +53,7 @@ class Buffer:
         return self.cursor + _reach(_WORD, self.draft.text[self.cursor :])
 
     def rest_of_line(self) -> int:
-        """At the end of a line, that is the line break."""
+        """Find the end of the line or, from there, the start of the next."""
         return max(self.line_end(), self.right())
 
     def move(self, to: int, *, select: bool = False) -> None:
@@ -74,7 +74,7 @@ class Buffer:
         self.replace(self.selection, new)
 
     def type(self, character: str) -> None:
-        """Undo takes back a word at a time."""
+        """Insert a typed character. Undo takes back a word at a time."""
         self.replace(self.selection, Draft.typed(character), streak="typing")
         if character.isspace():
             self._streak = ""

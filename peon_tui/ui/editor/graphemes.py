@@ -1,4 +1,4 @@
-"""Where a cursor can stand in a line, and how much of it Backspace takes.
+"""Finds where a cursor can stand in a line, and how much of it Backspace takes.
 
 wcwidth is imported only once a line needs it, which keeps it out of the start-up.
 """
@@ -12,7 +12,7 @@ _BOUND_MARKS = re.compile("[\u0300-\u036f\ufe0e\ufe0f\u20e3]")
 
 
 def boundaries(line: str) -> list[int]:
-    """The offsets between graphemes, from 0 to the line's end."""
+    """List the offsets between graphemes, from 0 to the line's end."""
     if line.isascii():
         return list(range(len(line) + 1))
     from wcwidth import iter_graphemes
@@ -21,7 +21,7 @@ def boundaries(line: str) -> list[int]:
 
 
 def last_start(line: str) -> int:
-    """Where the last grapheme of a line that is not empty starts."""
+    """Find where the last grapheme starts, in a line that is not empty."""
     if line[-2:].isascii():
         return len(line) - 1
     from wcwidth import grapheme_boundary_before
@@ -30,7 +30,7 @@ def last_start(line: str) -> int:
 
 
 def first_end(line: str) -> int:
-    """Where the first grapheme of a line that is not empty ends."""
+    """Find where the first grapheme ends, in a line that is not empty."""
     if line[:2].isascii():
         return 1
     from wcwidth import iter_graphemes
@@ -39,7 +39,7 @@ def first_end(line: str) -> int:
 
 
 def backspace_start(line: str) -> int:
-    """The parts of a Thai or Indic syllable go one by one, as typed. An emoji goes whole."""
+    """Find what Backspace takes: a whole emoji, or one part of a Thai or Indic syllable."""
     if unicodedata.category(line[-1])[0] in "LM" and not _BOUND_MARKS.match(line[-1]):
         return len(line) - 1
     return last_start(line)

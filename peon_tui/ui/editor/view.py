@@ -70,7 +70,7 @@ _CHANGES: dict[str, Callable[[Buffer], None]] = {
 
 
 def typed_character(event: events.Key) -> str:
-    """Empty for a key that is not text.
+    """Return the text that a key types, which is empty for a key that is not text.
 
     Unlike Textual's `is_printable`, it counts joiners and wide spaces, and not Alt with a letter.
     """
@@ -108,7 +108,7 @@ class Editor(CachedWidget):
         self._styles_by_part: dict[str, Style] = {}
 
     def press(self, key: str, character: str = "") -> bool:
-        """False for a key that does not edit, and for Up or Down with no row to go to."""
+        """Apply an editing key. Returns False for any other, or if Up or Down cannot move."""
         buffer, unshifted = self.buffer, key.replace("shift+", "")
         if character:
             buffer.type(character)
@@ -132,7 +132,7 @@ class Editor(CachedWidget):
         self.changed()
 
     def prepend(self, draft: Draft) -> None:
-        """On a line of its own, above what is being typed."""
+        """Put a draft on a line of its own, above what is being typed."""
         if draft:
             self.amend(Draft.stacked([draft, self.buffer.draft]))
 
@@ -165,7 +165,7 @@ class Editor(CachedWidget):
         self.notify(printable(message), severity=severity, markup=False)
 
     def changed(self) -> None:
-        """Call after any change to the buffer."""
+        """Wrap and redraw the text. Call this after any change to the buffer."""
         # One column is kept for the cursor. Before the first layout there is no width to wrap at.
         width = (self.size.width or self.app.size.width) - len(_MARK) - 1
         self._rows = wrap(self.buffer.draft, max(width, 2))

@@ -1,4 +1,4 @@
-"""How a draft falls into rows of terminal cells. No character is dropped, spaces included."""
+"""Wraps a draft into rows of terminal cells. No character is dropped, spaces included."""
 
 import re
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ def drawn(draft: Draft) -> str:
 
 
 def wrap(draft: Draft, width: int) -> list[range]:
-    """The offsets of each row. There is always at least one."""
+    """List the offsets of each row. There is always at least one."""
     rows: list[range] = []
     start = 0
     for text in draft.text.split("\n"):
@@ -31,7 +31,7 @@ def wrap(draft: Draft, width: int) -> list[range]:
 
 
 def offset_at(row: Draft, column: int) -> int:
-    """The last place in a row that is not to the right of `column`."""
+    """Find the last place in a row that is not to the right of `column`."""
     return max(end for end in boundaries(row.text) if cell_len(drawn(row[:end])) <= max(column, 0))
 
 
@@ -48,7 +48,7 @@ def _wrap_line(line: str, width: int, chip_widths: tuple[int, ...]) -> list[rang
 
 
 def _pieces(line: str, width: int, chip_widths: Iterator[int]) -> Iterator[tuple[int, int]]:
-    """The offset and width of each word, or of each character in a word wider than a row."""
+    """Yield the offset and width of each word, or of each character of an overlong one."""
     for word in _WORD.finditer(line):
         if word[0] == CHIP:
             yield word.start(), next(chip_widths)

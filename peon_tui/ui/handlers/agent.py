@@ -1,4 +1,4 @@
-"""The choices that a thread makes of its agent. Only what the agent declares is offered."""
+"""Handlers for a thread's agent, model, effort and mode. They offer what the agent declares."""
 
 from collections.abc import Callable, Sequence
 
@@ -47,7 +47,7 @@ async def change_agent(ctx: ActionContext, pane: Pane, name: str) -> None:
 
 
 async def choose_model(ctx: ActionContext, argument: str) -> None:
-    """A name typed after /model is passed on as it is: agents take more than they list."""
+    """Choose a model. A typed name is passed on as it is: agents take more than they list."""
 
     def items(profile: AgentProfile) -> list[Item[str]]:
         listed = [(m.id, m.name or m.id, m.description) for m in profile.models if m.id != DEFAULT]
@@ -100,7 +100,7 @@ async def cycle_mode(ctx: ActionContext, argument: str) -> None:
 
 
 async def worktree(ctx: ActionContext, argument: str) -> None:
-    """It is made at the next prompt, so until then this also takes the wish back."""
+    """Ask for a worktree at the next prompt or, until that prompt, take the request back."""
     pane = ctx.pane
     if pane.thread and pane.thread.worktree:
         raise PeonError(f"This thread has a worktree: {pane.thread.worktree.path}")
@@ -157,7 +157,7 @@ async def _pick_live(
     items: Callable[[AgentProfile], list[Item[str]]],
     current: str,
 ) -> str | None:
-    """Starts the agent, and brings the list up to date when it has described itself."""
+    """Offer a list, start the agent, and update the list when it has described itself."""
     picker = Picker(title, items(await _profile(ctx, pane)), current=current)
     stop_listening = ctx.core.agents.on_profile(
         lambda agent, profile: (

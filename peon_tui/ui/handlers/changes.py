@@ -1,4 +1,4 @@
-"""Seeing what a thread did to files, and going back on it."""
+"""Handlers that show what a thread did to files, and undo, redo or rewind it."""
 
 from functools import partial
 
@@ -38,7 +38,7 @@ _REWINDS: list[Item[UndoAnswer]] = [
 
 
 async def review(ctx: ActionContext, argument: str) -> None:
-    """The turn named, or else the one under the transcript's cursor, or else the whole thread."""
+    """Show the diff of the turn named, or the one under the cursor, or the whole thread."""
     thread, entry = ctx.visible_thread(), ctx.pane.transcript.cursor_entry
     await open_review(ctx, thread.id, turn_number(argument) or (entry and entry.turn) or None)
 
@@ -46,7 +46,7 @@ async def review(ctx: ActionContext, argument: str) -> None:
 async def open_review(
     ctx: ActionContext, thread_id: str, turn: int | None = None, action: str = ""
 ) -> None:
-    """`action` is one of the screen's own, to begin with."""
+    """Open the diff screen and, if `action` names one of its own, run that."""
 
     async def send(prompt: str) -> None:
         # A prompt that cannot be delivered becomes the composer's draft.
@@ -62,7 +62,7 @@ async def open_review(
 
 
 async def in_review(action: str, ctx: ActionContext, argument: str) -> None:
-    """An action of the diff screen, asked for from the palette or the composer."""
+    """Run an action of the diff screen that was asked for in the palette or the composer."""
     await open_review(ctx, ctx.visible_thread().id, action=action)
 
 

@@ -1,4 +1,4 @@
-"""Landing a thread's worktree. The screen steps aside for git, so that hooks and keys can ask."""
+"""Handlers that land a worktree. git gets the terminal, so that hooks and keys can ask."""
 
 from collections.abc import Awaitable, Callable
 
@@ -28,7 +28,7 @@ LandingOption = Callable[[ActionContext, Thread, Worktree], Awaitable[None]]
 
 
 async def merge(ctx: ActionContext, argument: str) -> None:
-    """Previews the merge, and offers the other ways to land beside it."""
+    """Preview the merge, and offer the other ways to land beside it."""
     thread, worktree = await _idle_worktree(ctx, "merge")
     preview = await ctx.core.worktrees.preview_merge(thread.id)
     sections = _sections(preview, await _last_message(ctx, thread))
@@ -57,7 +57,7 @@ async def remove_worktree(ctx: ActionContext, argument: str) -> None:
 
 
 async def _idle_worktree(ctx: ActionContext, action: str) -> tuple[Thread, Worktree]:
-    """Refuses before the user has written a message, rather than after."""
+    """Return the visible thread and its worktree, or refuse before a message is written."""
     thread = ctx.visible_thread()
     if thread.worktree is None:
         raise PeonError(
@@ -214,7 +214,7 @@ async def _offer_to_discard(ctx: ActionContext, thread: Thread, losses: Worktree
 
 
 async def _ask_message(ctx: ActionContext, thread: Thread, title: str, verb: str) -> str | None:
-    """It is kept until it has been used, so neither Esc nor a failing hook loses it."""
+    """Ask for a commit message, and keep it so that neither Esc nor a hook loses it."""
     text = await _last_message(ctx, thread)
     dialog = TextBoxDialog(ctx.keymap, title, text, enter=verb, escape="cancel")
     message = await ctx.ask(dialog)

@@ -1,4 +1,4 @@
-"""Moving a conversation: to another agent, into a fork, and to or from an agent's own app."""
+"""Handlers that move a conversation: to another agent, into a fork, or to an agent's own app."""
 
 import asyncio
 from collections.abc import Mapping, Sequence
@@ -32,7 +32,7 @@ class _ForkTarget(NamedTuple):
 
 
 async def hand_over(ctx: ActionContext, argument: str) -> None:
-    """Work that was left unfinished goes on at once. Otherwise the next prompt hands over."""
+    """Change the agent. Unfinished work goes on at once; else the next prompt hands over."""
     thread = ctx.visible_thread()
     if not (name := argument or await _choose_next_agent(ctx, thread)):
         return
@@ -65,7 +65,7 @@ async def _choose_next_agent(ctx: ActionContext, thread: Thread) -> str | None:
 
 
 async def fork(ctx: ActionContext, argument: str) -> None:
-    """After the turn named, or else the one under the transcript's cursor, or else one to pick."""
+    """Fork after the turn named, or the one under the transcript's cursor, or one to pick."""
     thread, entry = ctx.visible_thread(), ctx.pane.transcript.cursor_entry
     turns = await prompted_turns(ctx.core.store, thread.id)
     if not (numbers := [turn.summary.number for turn in turns]):

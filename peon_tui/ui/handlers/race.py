@@ -1,4 +1,4 @@
-"""Starting a race, and all that its scoreboard does.
+"""Handlers that start a race, and do all that its scoreboard offers.
 
 The scoreboard's actions take a racer's id as their argument. Without one, as from the palette or
 the composer, they act on the visible thread.
@@ -41,7 +41,7 @@ _NO_MODEL = "No model matches. An agent lists its models once it has run."
 
 
 async def race(ctx: ActionContext, argument: str) -> None:
-    """The prompt waits in the composer until the race has started, so it cannot be lost."""
+    """Start a race. The prompt stays in the composer until then, so it cannot be lost."""
     pane = ctx.pane
     if text := argument or (not pane.input.draft and await ctx.ask(InputDialog("Race on what?"))):
         pane.input.insert(text)
@@ -60,7 +60,7 @@ async def race(ctx: ActionContext, argument: str) -> None:
 
 
 async def scoreboard(ctx: ActionContext, argument: str) -> None:
-    """It comes back after each action, unless that has ended the race or gone to its threads."""
+    """Show the scoreboard, again after each action that leaves the race on screen."""
     if (chosen := await _choose_race(ctx)) is None:
         return
     races, at = Races(ctx.core), ctx.pane.thread_id
@@ -155,7 +155,7 @@ async def _racer(ctx: ActionContext, thread_id: str) -> Thread:
 
 
 async def _names(ctx: ActionContext, racer: Thread) -> dict[str, str]:
-    """Of all in its race, by id."""
+    """Name all the racers in this one's race, by id."""
     racers = await Races(ctx.core).racers(race_of(racer))
     return {each.id: name for each, name in zip(racers, names_of(racers), strict=True)}
 
@@ -208,7 +208,7 @@ async def _choose_lineup(ctx: ActionContext, setup: Setup, prompt: str) -> Lineu
 
 
 async def _usual_lineup(ctx: ActionContext, setup: Setup) -> Lineup:
-    """Those of the project's last race, or else the first few that are installed."""
+    """Tick the racers of the project's last race, or else the first few installed."""
     agents = [agent.name for agent in installed_agents(ctx.config)]
     last = map(RacerSpec.parse, await ctx.core.store.recall(setup.project, _LAST_RACERS) or [])
     offered = [RacerSpec(agent) for agent in agents]

@@ -1,4 +1,4 @@
-"""A second opinion, shown beside the thread that it is about."""
+"""Handlers for a second opinion, which is shown beside the thread that it is about."""
 
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.state import Thread
@@ -23,7 +23,7 @@ async def second_opinion(ctx: ActionContext, argument: str) -> None:
 
 
 async def send_findings(ctx: ActionContext, argument: str) -> None:
-    """From the reviewer's thread, or from the author's for its latest review."""
+    """Send the visible review to its author, or to the visible author its latest review."""
     thread = ctx.visible_thread()
     reviews = (
         [thread] if thread.reviews else [t for t in ctx.cache.listed if t.reviews == thread.id]

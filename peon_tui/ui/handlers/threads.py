@@ -1,4 +1,4 @@
-"""Finding, opening and keeping threads."""
+"""Handlers that find, open, rename, archive and delete threads."""
 
 import asyncio
 import os
@@ -36,7 +36,7 @@ def thread_items(threads: Iterable[Thread]) -> list[Item[str]]:
 
 
 async def pick_thread(ctx: ActionContext, title: str, *first: Item[str]) -> str | None:
-    """One that is not in view. The known threads are offered at once, and the rest as they load."""
+    """Ask for a thread that is not in view. Known ones show at once, the rest as they load."""
 
     def items(threads: Iterable[Thread]) -> list[Item[str]]:
         return [*first, *thread_items(t for t in threads if not ctx.panes.pane_of(t.id))]
@@ -101,7 +101,7 @@ async def archive(ctx: ActionContext, argument: str) -> None:
 
 
 async def unarchive(ctx: ActionContext, argument: str) -> None:
-    """The visible thread, or one from the list, which starts at the last to be archived."""
+    """Bring back the visible thread, or one from a list that starts at the last archived."""
     thread_id: str | None = ctx.pane.thread_id
     if not (ctx.pane.thread and ctx.pane.thread.archived):
         items = thread_items(await ctx.core.store.threads(archived=True))

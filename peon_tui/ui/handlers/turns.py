@@ -1,4 +1,4 @@
-"""Stopping a turn, and getting one going again."""
+"""Handlers that stop a turn, and continue one that failed."""
 
 import asyncio
 import time

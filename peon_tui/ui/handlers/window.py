@@ -1,4 +1,4 @@
-"""The window itself: its panes, looks and dialogs, and leaving it."""
+"""Handlers for the window itself: its panes, its theme, help, and quitting."""
 
 from datetime import date
 
@@ -52,7 +52,7 @@ async def help(ctx: ActionContext, argument: str) -> None:
 
 
 async def focus_next(ctx: ActionContext, argument: str) -> None:
-    """Through the composers, then the active pane's transcript, then the sidebar."""
+    """Move the focus through the composers, the active pane's transcript and the sidebar."""
     window, pane = ctx.window, ctx.pane
     if pane.input.focus_request():
         return

@@ -117,7 +117,7 @@ class ComposerController(CachedWidget):
             self._core.agents.warm_up(to.thread_id, to.setup)
 
     async def take_key(self, key: str, action: str | None) -> bool:
-        """True if a popup, the queue, the history or a command's output has used it."""
+        """Offer a key to the menu, queue, history and shell. Says whether one used it."""
         thread = self._target.thread
         if key == "escape":
             return self.dismiss() or self._shell.close()
@@ -231,7 +231,7 @@ class ComposerController(CachedWidget):
             self._follow()
 
     def _misspelling_warning(self, word: str) -> str | None:
-        """A slip such as /udno would cost a turn, and the agent might act on it."""
+        """Word a warning for a slip such as /udno, which would cost a turn."""
         if word == self._misspelt_word or not (
             meant := self._suggestions.completion.meant_by(word)
         ):

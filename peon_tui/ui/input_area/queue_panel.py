@@ -1,4 +1,4 @@
-"""What lies ahead in a thread: the agent's to-do list, and the queued prompts."""
+"""Shows the agent's to-do list and the queued prompts, above the composer."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -79,7 +79,7 @@ def _todo(todo: Todo) -> Content:
 
 
 def _drawn_fields(thread: Thread | None) -> object:
-    """What the lines depend on. A streaming reply changes none of it."""
+    """Return what the lines depend on. A streaming reply changes none of it."""
     return thread and (
         thread.todos,
         thread.queue,

@@ -1,4 +1,4 @@
-"""`!command`: runs in the thread's folder, and its output can go with the next prompt."""
+"""Runs a `!command` in the thread's folder. Its output can go with the next prompt."""
 
 import asyncio
 from collections.abc import Callable
@@ -49,7 +49,7 @@ class _ShellRun:
 
 
 class ShellPanel(Widget):
-    """Each thread has at most one command, which runs on while another thread is shown."""
+    """Shows a command's output. Each thread has one at most, which runs on out of sight."""
 
     DEFAULT_CSS = """
     ShellPanel {

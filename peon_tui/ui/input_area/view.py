@@ -72,7 +72,7 @@ class InputArea(CachedWidget):
         self._composer.enter()
 
     def focus_request(self) -> bool:
-        """False if none waits, or if it has the focus already."""
+        """Focus the waiting request. Returns False if none waits or it has the focus."""
         return self._controller is not None and self._controller.enter_card()
 
     def insert(self, text: str, images: Sequence[str] = ()) -> None:
@@ -80,14 +80,14 @@ class InputArea(CachedWidget):
         self.edited()
 
     def send(self, text: str) -> None:
-        """A prompt that the user did not type. The draft stays as it is."""
+        """Send a prompt that the user did not type. The draft stays as it is."""
         self._with_controller(lambda controller: controller.send(Draft.recalled(text)))
 
     def interrupt(self) -> None:
         self._with_controller(lambda controller: controller.interrupt())
 
     def clear_draft(self) -> bool:
-        """False if there was nothing to clear."""
+        """Close the menu, or else clear the draft. Returns False if there was neither."""
         if self._controller and self._controller.dismiss():
             return True
         if draft := self._composer.buffer.draft:

@@ -19,7 +19,7 @@ _TITLE_CELLS = 22
 
 
 def shared_folder_warning(setup: Setup, threads: Iterable[Thread], keymap: Keymap) -> Content:
-    """For the activity line of a thread that is at rest."""
+    """Word the warning for an idle thread's activity line, if one is due."""
     for other in threads if _edits_in_place(setup) else ():
         if other.turn and _edits_in_place(other) and _overlap(setup, other):
             title = styled(title_of(other)).truncate(_TITLE_CELLS, ellipsis=True).plain

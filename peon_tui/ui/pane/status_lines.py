@@ -1,4 +1,4 @@
-"""The words around a transcript: header, activity line and status line. Pure."""
+"""Words the lines around a transcript: header, activity line and status line. No I/O."""
 
 from __future__ import annotations
 
@@ -50,7 +50,7 @@ def header(setup: Setup, thread: Thread | None) -> Ends:
 def activity(
     thread: Thread | None, keymap: Keymap, continues_at: float | None, now: float
 ) -> Content:
-    """What the turn is doing, or how to get it going again."""
+    """Say what the turn is doing, or how to get it going again."""
     if thread is None or thread.requests:
         return NOTHING
     if turn := thread.turn:

@@ -31,7 +31,7 @@ MODE_PAUSE_SECONDS = 0.8
 
 
 class Pane(CachedWidget):
-    """It takes keys at once. Its transcript comes with `attach`, and its thread with `show`."""
+    """A view of one thread. It takes keys at once, before `attach` and `show` are called."""
 
     DEFAULT_CSS = """
     Pane {
@@ -72,7 +72,7 @@ class Pane(CachedWidget):
 
     @property
     def thread(self) -> Thread | None:
-        """None until the thread has had its first prompt."""
+        """The pane's thread, which is None until it has had its first prompt."""
         return self._cache.get(self.thread_id)
 
     @property
@@ -81,7 +81,7 @@ class Pane(CachedWidget):
 
     @property
     def mode(self) -> Mode:
-        """As the status line shows it: perhaps not yet applied."""
+        """The mode that the status line shows, which may not be applied yet."""
         return self._offered[0] if self._offered else self.setup.mode
 
     async def attach(self, transcript: TranscriptView) -> None:
@@ -97,7 +97,7 @@ class Pane(CachedWidget):
         self.input.show(core, self._cache, thread_id)
 
     def offer_mode(self, mode: Mode) -> None:
-        """Choose it after a pause, so that cycling past a mode does not approve anything."""
+        """Choose a mode after a pause, so that cycling past one approves nothing."""
         self.withdraw_mode()
         self._offered = mode, self.set_timer(MODE_PAUSE_SECONDS, self._choose_mode)
         self.update()
@@ -133,7 +133,7 @@ class Pane(CachedWidget):
 
 
 def _key_of(action_id: str, keymap: Keymap) -> str:
-    """With where it works, if that is not the composer: "s on the scoreboard"."""
+    """Spell an action's keys, and where they work if not here: "s on the scoreboard"."""
     key, topic = keymap.spelt(action_id), TOPIC_OF[action_id]
     place = topic.title.partition(",")[0].lower()
     return f"{key} {place}" if key and topic.away_from_composer else key

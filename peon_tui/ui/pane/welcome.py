@@ -27,7 +27,7 @@ class Welcome(ClickableWidget):
     DEFAULT_CSS = "Welcome { height: 1fr; padding: 0 1; text-wrap: nowrap; }"
 
     def __init__(self, keymap: Keymap, agent: str, folder: str) -> None:
-        """`agent` is empty while it is not known."""
+        """Make the page. `agent` is empty while it is not known."""
         super().__init__()
         self._keymap, self._agent, self._folder = keymap, agent, folder
         self._importable = 0
@@ -69,7 +69,7 @@ class Welcome(ClickableWidget):
         return Content("\n").join([*above, *placed, *self._offer(margin, width)])
 
     def _offer(self, margin: int, width: int) -> list[Content]:
-        """It comes after the first frame, so it goes below the rest and moves nothing."""
+        """Word the offer to import. It comes late, so it goes below the rest."""
         if not self._importable:
             return []
         key = styled(self._keymap.label("import_history"), "$text-primary", "import_history")

@@ -1,4 +1,4 @@
-"""Before a race: who takes part, in which mode, and under which check."""
+"""The dialog before a race: who takes part, in which mode, and under which check."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -33,7 +33,7 @@ class Lineup:
 
 
 class LineupDialog(ListDialog[LineupRow]):
-    """Enter or Space ticks a racer in `lineup`. On any other row, it answers with that step."""
+    """A list in which Enter or Space ticks a racer. Any other row answers with its step."""
 
     DEFAULT_CSS = "LineupDialog #prompt { margin-top: 1; }"
 

@@ -47,7 +47,7 @@ class RacerAction(NamedTuple):
 
 
 class Scoreboard(ListDialog[RacerAction]):
-    """It sits low and dims nothing, so the racers can be watched above it."""
+    """A table of racers. It sits low and dims nothing, so they can be watched above it."""
 
     DEFAULT_CSS = """
     Scoreboard {
@@ -103,7 +103,7 @@ class Scoreboard(ListDialog[RacerAction]):
             self._order(message.action_id)
 
     def accept(self) -> None:
-        """A click only moves the cursor, so that the hints can then be clicked for that racer."""
+        """Do nothing: a click only moves the cursor, ready for a click on a hint."""
 
     def _order(self, action: str) -> None:
         if item := self.options.chosen:
@@ -129,7 +129,7 @@ class Scoreboard(ListDialog[RacerAction]):
         self._clock.resume()
 
     def _name_cell(self, name: str) -> Content:
-        """A long one is cut, rather than the figures after it."""
+        """Draw a racer's name. A long one is cut, rather than the figures after it."""
         room = self.app.size.width - _RESULT_WIDTH - sum(_FIGURES.values()) - _FRAME_WIDTH
         width = max(1, min(self._name_width, room - _NAME_GAP))
         return styled(name).truncate(width, ellipsis=True, pad=True).pad_right(_NAME_GAP)

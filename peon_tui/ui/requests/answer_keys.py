@@ -12,7 +12,7 @@ _KEY_NAMES = {"escape": "esc", "left": "←"}
 
 
 class AnswerKeys(Widget):
-    """In a narrow pane they take several rows, and no key is parted from its meaning."""
+    """A row of keys with their meanings, which wraps between keys in a narrow pane."""
 
     ALLOW_SELECT = False
     DEFAULT_CSS = "AnswerKeys { height: auto; text-wrap: nowrap; text-overflow: ellipsis; }"

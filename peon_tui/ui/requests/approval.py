@@ -1,4 +1,4 @@
-"""May the agent make this call? All of it is shown, with hidden characters spelt out."""
+"""The form that approves a tool call. All of the call is shown, hidden characters included."""
 
 from collections.abc import Mapping
 from functools import cached_property, partial

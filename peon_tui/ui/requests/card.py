@@ -76,7 +76,7 @@ class RequestCard(Widget, can_focus=True):
             self.start_over()
 
     def ask(self, form: RequestForm, on_answer: OnAnswer) -> None:
-        """A question of peon's own. It stays until it is answered, or `start_over`."""
+        """Show a question of peon's own, until it is answered or `start_over` is called."""
         self._present(form, None, on_answer)
 
     def start_over(self) -> None:

@@ -1,4 +1,4 @@
-"""One request on its way to an answer. A form holds no widget, and no state of the thread's."""
+"""The base of the forms that answer a request. A form holds no widget and no thread's state."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -25,17 +25,17 @@ class RequestForm(ABC):
 
     @abstractmethod
     def options(self) -> Mapping[str, str]:
-        """The keys to show, with what each does."""
+        """List the keys to show, with what each does."""
 
     @abstractmethod
     def press(self, key: str) -> Answer | None:
-        """Called for the keys that it `takes`."""
+        """Apply a key that the form `takes`, and return the answer if it is complete."""
 
     def takes(self, key: str) -> bool:
         return key in self.options()
 
     def navigate(self, key: str) -> bool:
-        """A key that moves within the form, and so need not wait for a pause in typing."""
+        """Apply a key that only moves within the form, and say whether it was one."""
         return False
 
     def reply(self, text: str) -> Answer | None:

@@ -1,4 +1,4 @@
-"""Is the plan good? It is the reply just above the card, so the card need not repeat it."""
+"""The form that accepts or rejects a plan. The plan itself is the reply just above the card."""
 
 from collections.abc import Mapping
 

@@ -1,4 +1,4 @@
-"""The agent's questions, one after the other. They are answered together after the last."""
+"""The form that puts the agent's questions in turn, and answers them together after the last."""
 
 from collections.abc import Mapping
 
@@ -102,7 +102,7 @@ class QuestionsForm(RequestForm):
         return None
 
     def _choice(self, index: int) -> PagerBlock:
-        """Its link is the key that a click on it presses."""
+        """Draw a choice. Its link is the key that a click on it presses."""
         choice, key = self._question.choices[index], str(index + 1)
         mark, style = ("▸", "bold accent") if index == self._cursor else (" ", "")
         box = ("[x] " if index in self._ticked else "[ ] ") if self._question.multiple else ""

@@ -1,4 +1,4 @@
-"""May agents start in this folder? Asked at the first Enter, and when `.peon.toml` changes."""
+"""The form that asks for trust in a folder: at the first Enter, and when `.peon.toml` changes."""
 
 from collections.abc import Mapping
 from dataclasses import asdict

@@ -34,7 +34,7 @@ class Comment:
 
 
 def anchors_of(diff_layout: DiffLayout, block: int) -> list[str]:
-    """Lines count from the old start of their hunk, which reverting another hunk does not move."""
+    """Name a block's lines, from their hunk's old start, which other reverts do not move."""
     path = diff_layout.file_at(block).change.path
     match diff_layout.blocks[block].content:
         case Heading():
@@ -48,7 +48,7 @@ def anchors_of(diff_layout: DiffLayout, block: int) -> list[str]:
 
 
 def lines_in(diff_layout: DiffLayout, blocks: range) -> list[DiffLine]:
-    """In the order of a unified diff, whatever the layout."""
+    """List the blocks' lines in the order of a unified diff, whatever the layout."""
     found = {
         (
             code.paired_hunk.hunk.old_start,
@@ -63,7 +63,7 @@ def lines_in(diff_layout: DiffLayout, blocks: range) -> list[DiffLine]:
 
 
 def comment_for(diff_layout: DiffLayout, blocks: range, comments: Mapping[str, Comment]) -> Comment:
-    """The one that these blocks of a file have, or a blank one. Off the code, it is the file's."""
+    """Return these blocks' comment, or a blank one. Off the code, it is the file's."""
     path, lines = diff_layout.file_at(blocks[0]).change.path, lines_in(diff_layout, blocks)
     if not lines:
         return comments.get(path) or Comment(path, path)
@@ -79,7 +79,7 @@ def comment_for(diff_layout: DiffLayout, blocks: range, comments: Mapping[str, C
 
 
 def as_prompt(comments: Collection[Comment], root: Path, cwd: str) -> str:
-    """Paths are relative to the agent's folder, which may lie below the repository's root."""
+    """Word the comments as a prompt, with paths relative to the agent's folder."""
     parts = ["I have reviewed your changes. Please address these comments."]
     for comment in in_order(comments):
         path = display_path(os.path.relpath(root / comment.path, cwd))

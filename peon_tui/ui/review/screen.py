@@ -72,7 +72,7 @@ class DiffScreen(Screen[None], inherit_bindings=False):
             self.ctx.runner.start(self.async_actions[action])
 
     def hints(self) -> dict[str, str]:
-        """Words for the footer's actions, in the order that they give way on a narrow screen."""
+        """Label the footer's actions, in the order that they give way on a narrow screen."""
         layout = "unified" if self.view.diff_layout.side_by_side else "side by side"
         return {"next_hunk": "next hunk", "side_by_side": layout, "choose_file": "files"}
 
@@ -131,7 +131,7 @@ class DiffScreen(Screen[None], inherit_bindings=False):
         self._footer.show(hint("esc", "close", "close_diff"), keys)
 
     def _show_layout(self, diff_layout: DiffLayout, diff: Diff) -> None:
-        """The sheet may hold only the diff's opening."""
+        """Show a layout, which may hold only the first part of the diff."""
         self._diff = diff
         self.view.show(diff_layout)
         files = styled(pluralise(len(diff.files), "file"), MUTED)
@@ -141,7 +141,7 @@ class DiffScreen(Screen[None], inherit_bindings=False):
         self.on_diff_view_moved()
 
     async def _finish_opening(self) -> None:
-        """In the screen's own queue, so that no key acts on the opening alone."""
+        """Lay out the whole diff, in the screen's queue so that no key acts on a part."""
         if self.view.diff_layout.diff is not self._diff:
             await self.show(self._diff)
 
@@ -182,7 +182,7 @@ class DiffScreen(Screen[None], inherit_bindings=False):
         await self.ctx.core.store.remember("", _LAYOUT, not diff_layout.side_by_side)
 
     async def _copy_lines(self) -> None:
-        """The new text, unless only removed lines are selected. Off the code, the file's path."""
+        """Copy the selected new text, or else the removed text, or else the file's path."""
         self.require_files()
         lines = lines_in(self.view.diff_layout, self.view.selection)
         kept = [line for line in lines if line.kind != "removed"] or lines

@@ -31,7 +31,7 @@ _ROWS_ABOVE_BOX = 9
 
 
 class CommentBox(TextBoxDialog):
-    """It keeps to the bottom, and leaves the code in sight."""
+    """The dialog for a comment. It keeps to the bottom, and leaves the code in sight."""
 
     DEFAULT_CSS = """
     CommentBox { align: center bottom; background: transparent; }
@@ -95,7 +95,7 @@ class ThreadReview(DiffScreen):
         self._unsubscribe()
 
     def _hear(self, commit: Commit) -> None:
-        """The diff holds still while a turn runs, and catches up at its end."""
+        """Reload the diff when a turn ends. It holds still until then."""
         if commit.thread and commit.thread_id == self._shown_id:
             was_busy, self._was_busy = self._was_busy, commit.thread.busy
             if was_busy and not commit.thread.busy:
@@ -137,7 +137,7 @@ class ThreadReview(DiffScreen):
         self.view.show_comments(self._comments)
 
     async def _offer_comments(self) -> None:
-        """The list also reaches comments whose lines are not in this diff."""
+        """List all the comments, even those whose lines are not in this diff."""
         if not (written := comments.in_order(self._comments.values())):
             raise PeonError(f"No comments yet. {self.keymap.label('comment')} adds one to a line.")
         when = "when its turn ends" if self._thread.turn else "as the next prompt"

@@ -27,7 +27,7 @@ CANCEL: Item[UndoAnswer] = Item("cancel", styled("Cancel"))
 
 
 class UndoDialog(PreviewDialog[UndoAnswer]):
-    """Ticking a file that changed meanwhile makes a new `preview`, which is the one to apply."""
+    """Previews a reversal. Ticking a file makes a new `preview`, which is the one to apply."""
 
     def __init__(
         self,
@@ -75,7 +75,7 @@ class UndoDialog(PreviewDialog[UndoAnswer]):
         await self._ctx.ask(DiffScreen(self._ctx, "What would change", diff))
 
     def _proposal(self) -> tuple[list[Section], list[Item[UndoAnswer]]]:
-        """The rows are the same whatever is ticked, so that none moves from under the mouse."""
+        """Make the sections and answers. No row moves when a file is ticked."""
         offered: list[Item[UndoAnswer]] = [*self._outcomes, Item("diff", styled("See the diff"))]
         answers = [
             Item(item.value, styled(item.label.plain, MUTED), styled(obstacle, MUTED))
@@ -95,7 +95,7 @@ class UndoDialog(PreviewDialog[UndoAnswer]):
 
 
 def confirm_items(verb: str) -> list[Item[UndoAnswer]]:
-    """For an undo or a redo. Either can be reversed, so it is the first answer."""
+    """List the answers to an undo or a redo. Either can be reversed, so it comes first."""
     return [Item("files", styled(verb, "bold")), CANCEL]
 
 

@@ -1,4 +1,4 @@
-"""What the sidebar lists, in what order, and how each line reads. Pure."""
+"""Decides what the sidebar lists, in what order, and how each line reads. No I/O."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ THREADS_AT_FIRST = 12
 
 @dataclass(frozen=True)
 class SidebarRow:
-    """One line. A thread has two: its title and its detail."""
+    """One line of the sidebar. A thread has two: its title and its detail."""
 
     kind: Literal["blank", "project", "new", "title", "detail", "more", "others"]
     project: str = ""
@@ -29,7 +29,7 @@ class SidebarRow:
 
 
 def urgency(thread: Thread) -> tuple[bool, bool, bool, bool, float]:
-    """A running thread is placed by when its turn began, so that output never moves it."""
+    """Give a thread's sort key. A running one counts from its turn's start, so it holds still."""
     since = thread.turn.started_at if thread.turn else thread.updated_at
     return not thread.requests, not needs_user(thread), not thread.pinned, not thread.turn, -since
 
@@ -41,7 +41,7 @@ def arrange(
     limits: Mapping[str, int],
     has_all: Callable[[str], bool],
 ) -> list[SidebarRow]:
-    """`unsent` gives the projects of new threads by id. `shown` threads are always listed."""
+    """List the rows, `shown` threads always. `unsent` gives new threads' projects by id."""
     projects: defaultdict[str, list[Thread]] = defaultdict(list, {p: [] for p in unsent.values()})
     for thread in sorted(threads, key=urgency):
         projects[thread.project].append(thread)

@@ -89,7 +89,7 @@ class ThreadCache:
         self._threads[thread.id] = thread.but(unread=False)
 
     async def load(self, store: Store, project: str | None = None, count: int = PAGE) -> None:
-        """Know the first `count` threads of a project, or of all."""
+        """Read the first `count` threads of a project, or of all."""
         page = await store.threads(count, project=project)
         self.add(page)
         if len(page) < count:
@@ -98,7 +98,7 @@ class ThreadCache:
             self.has_every_project = False
 
     async def load_other_projects(self, store: Store) -> None:
-        """Know a few threads of each project that has none here."""
+        """Read a few threads of each project that has none here."""
         for project in set(await store.projects()) - {thread.project for thread in self.listed}:
             await self.load(store, project, FROM_OTHER_PROJECTS)
         self.has_every_project = True
@@ -127,7 +127,7 @@ class ThreadCache:
 
     @property
     def waiting(self) -> list[Thread]:
-        """Those that need the user: requests first, and the longest wait first."""
+        """The threads that need the user: requests first, and the longest wait first."""
         return sorted(filter(needs_user, self.listed), key=lambda t: (not t.requests, t.updated_at))
 
 

@@ -47,7 +47,7 @@ class WindowFooter(Bar):
         self.show(dotted(counts), [self._hint(a, words) for a, words in hints.items() if words])
 
     def _hint(self, action_id: str, words: str) -> Content:
-        """A slash command says what it does by itself."""
+        """Draw an action's key and words. A slash command needs no words."""
         label = self._keymap.label(action_id)
         if label.startswith("/"):
             return styled(label, "$foreground", action_id)

@@ -1,4 +1,4 @@
-"""Calls the user back: a desktop notification, the bell and the window's title."""
+"""Gets the user's attention by a desktop notification, the bell and the window's title."""
 
 from __future__ import annotations
 
@@ -59,7 +59,7 @@ def _notification_text(thread: Thread, commit: Commit) -> str:
 
 
 def _through_tmux(sequence: str) -> str:
-    """tmux drops what it does not know, unless it is wrapped and `allow-passthrough` is on."""
+    """Wrap a sequence for tmux, which passes it on if `allow-passthrough` is on."""
     if "TMUX" not in os.environ:
         return sequence
     return "\x1bPtmux;" + sequence.replace("\x1b", "\x1b\x1b") + "\x1b\\"

@@ -94,7 +94,7 @@ class Window(Screen[None], CachedWidget, inherit_bindings=False):
         self._banner.display = bool(text)
 
     def redraw(self) -> None:
-        """Soon, and once for a burst of changes."""
+        """Redraw soon, and once for a burst of changes."""
         if not self._stale:
             self._stale = True
             self.call_next(self._redraw)
@@ -109,7 +109,7 @@ class Window(Screen[None], CachedWidget, inherit_bindings=False):
         self.app.exit(Exit(background=background))
 
     def prepare_for_paste(self) -> None:
-        """A file dropped on the terminal arrives while nothing has the focus."""
+        """Focus the composer, since a dropped file arrives while nothing has the focus."""
         if self.is_active and not self.grid.active.input.has_focus_within:
             self.grid.active.input.focus_composer()
 
