@@ -8,7 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
-from pygments.token import Token, _TokenType
+from pygments.token import Token
 
 from peon_tui.ui.text.frame_budget import FrameBudget
 from peon_tui.ui.text.rows import Span, Spans, text_of
@@ -20,7 +20,7 @@ MOST_LINES = 10_000
 LONGEST_LINE = 500
 """Longer lines stay plain: some lexers take quadratic time over them."""
 
-_TOKEN_STYLES = {
+_TOKEN_STYLES: dict[tuple[str, ...], str] = {
     Token.Comment: "muted italic",
     Token.Comment.Preproc: "keyword",
     Token.Generic.Deleted: "error",
@@ -109,8 +109,8 @@ def _append(spans: list[Span], text: str, style: str) -> None:
 
 
 @cache
-def _token_style(token: _TokenType) -> str:
-    return _TOKEN_STYLES.get(token) or (_token_style(token.parent) if token.parent else "")
+def _token_style(token: tuple[str, ...]) -> str:
+    return _TOKEN_STYLES.get(token) or (_token_style(token[:-1]) if token[1:] else "")
 
 
 @lru_cache(maxsize=128)
