@@ -20,7 +20,7 @@ from peon_tui.orchestration.reactors.agent_pool import AgentPool, BuildAdapter
 from peon_tui.orchestration.reactors.provider_reactor import ProviderReactor
 from peon_tui.orchestration.steps.check_step import CheckStep
 from peon_tui.orchestration.steps.checkpoint_step import CheckpointStep
-from peon_tui.orchestration.steps.wait_step import GatedBriefing, WaitForFilesStep
+from peon_tui.orchestration.steps.wait_step import WaitForFilesStep, WaitingTurnInput
 from peon_tui.orchestration.steps.worktree_step import WorktreeStep
 from peon_tui.orchestration.turn_input import TurnInput
 from peon_tui.providers.adapter import AdapterListener, AgentError, ProviderAdapter
@@ -110,7 +110,7 @@ async def open_core(
             checkpoints,
             CheckStep(engine, RacerFiles(folders)),
         ]
-        gated = GatedBriefing(engine, gate, turn_input)
+        gated = WaitingTurnInput(engine, gate, turn_input)
         engine.add_reactor(ProviderReactor(engine, agents.manager, steps, gated))
         engine.add_reactor(agents)
         await stack.enter_async_context(engine.running())

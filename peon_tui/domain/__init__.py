@@ -1,1 +1,1 @@
-"""What peon knows, and the rules by which it changes. No I/O happens here."""
+"""Commands, events, state and the rules by which they change. No I/O happens here."""

@@ -9,7 +9,7 @@ TodoState = Literal["pending", "active", "done"]
 
 
 class Capabilities(Value):
-    """The screen offers only what is declared here."""
+    """The features that an agent supports. The screen offers only what is declared here."""
 
     modes: tuple[Mode, ...] = ("ask", "edits", "full")
     steering: bool = False
@@ -20,11 +20,11 @@ class Capabilities(Value):
     subagents: bool = False
     live_output: bool = False
     background: bool = False
-    """It lists the commands that it leaves running."""
+    """Whether it lists the commands that it leaves running."""
     tokens: bool = False
     cost: bool = False
     compaction: bool = False
-    """The prompt `/compact` shortens the agent's context."""
+    """Whether the prompt `/compact` shortens the agent's context."""
     resume: bool = False
     fork: bool = False
 
@@ -45,7 +45,7 @@ class SlashCommand(Value):
 
 
 class AgentProfile(Value):
-    """What a running agent says of itself."""
+    """An agent's capabilities, models and commands, as the running agent reports them."""
 
     capabilities: Capabilities
     version: str = ""
@@ -53,7 +53,7 @@ class AgentProfile(Value):
     default_model: str = ""
     commands: tuple[SlashCommand, ...] = ()
     logged_in: bool | None = None
-    """None where the protocol does not tell."""
+    """Whether the user is logged in, or None where the protocol does not tell."""
     login_hint: str = ""
 
 

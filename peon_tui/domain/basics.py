@@ -1,4 +1,4 @@
-"""Words that the first frame of the screen needs, so this module does not import pydantic."""
+"""Modes, limits and errors. The screen's first frame needs them, so this imports no pydantic."""
 
 import os
 from typing import Literal, get_args
@@ -7,7 +7,7 @@ Mode = Literal["ask", "plan", "edits", "full"]
 MODES: tuple[Mode, ...] = get_args(Mode)
 
 AGENT_SPECIFIC_FAILURES = ("rate_limit", "login")
-"""The kinds of failure that a change of agent leaves behind."""
+"""The kinds of failure that end when the thread changes its agent."""
 
 MAX_PROMPT_CHARACTERS = 10_000_000
 MAX_ATTACHMENT_BYTES = 20_000_000
@@ -19,7 +19,7 @@ class PeonError(Exception):
 
 
 class AlreadyFinished(PeonError):
-    """The same command was interrupted earlier, and is now complete. It is no failure."""
+    """Reports that an interrupted run of the same command is now complete. It is no failure."""
 
 
 def new_id() -> str:

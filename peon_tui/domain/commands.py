@@ -1,4 +1,4 @@
-"""Orders to the engine. Each carries its time and any new ids, so that deciding is pure."""
+"""The commands that the engine takes. Each carries its time and new ids, so deciding is pure."""
 
 import time
 from typing import Annotated, Literal
@@ -20,7 +20,7 @@ class ThreadCommand(Value):
 
 
 class CreateThread(ThreadCommand):
-    """Given a prompt, it also starts the first turn."""
+    """Creates a thread and, given a prompt, starts its first turn."""
 
     type: Literal["CreateThread"] = "CreateThread"
     setup: Setup
@@ -37,21 +37,21 @@ class DeleteThread(ThreadCommand):
 
 
 class StartTurn(ThreadCommand):
-    """While a turn runs, the prompt is queued."""
+    """Starts a turn with the prompt, or queues the prompt while a turn runs."""
 
     type: Literal["StartTurn"] = "StartTurn"
     prompt: Prompt
 
 
 class SteerTurn(ThreadCommand):
-    """The prompt waits at the head of the queue until the agent reads it, so it cannot be lost."""
+    """Sends a prompt into the running turn. It stays queued until read, so it cannot be lost."""
 
     type: Literal["SteerTurn"] = "SteerTurn"
     prompt: Prompt
 
 
 class ConfirmSteer(ThreadCommand):
-    """The agent has it, and will read it at its next step."""
+    """Records that the agent has a steer, and will read it at its next step."""
 
     type: Literal["ConfirmSteer"] = "ConfirmSteer"
     prompt_id: str
@@ -69,7 +69,7 @@ class ResumeQueue(ThreadCommand):
 class InterruptTurn(ThreadCommand):
     type: Literal["InterruptTurn"] = "InterruptTurn"
     turn: int | None = None
-    """Only that turn. None means whichever is running, or about to leave the queue."""
+    """The turn to interrupt. None means whichever is running, or about to leave the queue."""
 
 
 class AnswerRequest(ThreadCommand):
@@ -81,19 +81,19 @@ class AnswerRequest(ThreadCommand):
 class IngestProviderEvent(ThreadCommand):
     type: Literal["IngestProviderEvent"] = "IngestProviderEvent"
     turn: int | None
-    """None between turns."""
+    """The turn that the event belongs to, or None between turns."""
     event: ProviderEvent
 
 
 class SettleTurn(ThreadCommand):
-    """The steps after this turn have run. The next queued prompt may start."""
+    """Records that the steps after a turn have run, so that the next queued prompt may start."""
 
     type: Literal["SettleTurn"] = "SettleTurn"
     turn: int
 
 
 class StartCheck(ThreadCommand):
-    """Run a racer's check again, on its present files."""
+    """Runs a racer's check again, on its present files."""
 
     type: Literal["StartCheck"] = "StartCheck"
 
@@ -115,7 +115,7 @@ class RecordChanges(ThreadCommand):
 
 
 class AdjustLineCounts(ThreadCommand):
-    """Add these to the thread's counts of changed lines. After an undo they are negative."""
+    """Adds to the thread's counts of changed lines. After an undo the amounts are negative."""
 
     type: Literal["AdjustLineCounts"] = "AdjustLineCounts"
     added: int
@@ -123,7 +123,7 @@ class AdjustLineCounts(ThreadCommand):
 
 
 class MoveThread(ThreadCommand):
-    """Into a worktree, or back out of one."""
+    """Moves a thread into a worktree, or back out of one."""
 
     type: Literal["MoveThread"] = "MoveThread"
     cwd: str
@@ -131,14 +131,14 @@ class MoveThread(ThreadCommand):
 
 
 class LendThread(ThreadCommand):
-    """Its session goes to the agent's own app, or comes back. Meanwhile, prompts are queued."""
+    """Gives the session to the agent's own app, or takes it back. Meanwhile, prompts are queued."""
 
     type: Literal["LendThread"] = "LendThread"
     lent: bool
 
 
 class RewindThread(ThreadCommand):
-    """Keep only the first `size` entries. `sessions_after` gives the sessions that fit them."""
+    """Keeps only the first `size` entries. `sessions_after` gives the sessions that fit them."""
 
     type: Literal["RewindThread"] = "RewindThread"
     size: int
@@ -146,15 +146,15 @@ class RewindThread(ThreadCommand):
 
 
 class CopyTurns(ThreadCommand):
-    """Add them at the thread's end. Given a setup, it first creates the thread."""
+    """Adds finished turns at the thread's end. Given a setup, it first creates the thread."""
 
     type: Literal["CopyTurns"] = "CopyTurns"
-    passage: TurnBatch
+    batch: TurnBatch
     setup: Setup | None = None
 
 
 class StageEntries(ThreadCommand):
-    """Store the start of a long thread. Nobody sees it until `CopyTurns` creates the thread."""
+    """Stores the start of a long thread. Nobody sees it until `CopyTurns` creates the thread."""
 
     type: Literal["StageEntries"] = "StageEntries"
     entries: tuple[Entry, ...]

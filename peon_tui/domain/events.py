@@ -1,4 +1,4 @@
-"""Facts, as the log keeps them. Their names and fields are the store's format."""
+"""The events that the log keeps. Their names and fields are the store's format."""
 
 from dataclasses import dataclass
 from typing import Annotated, Literal
@@ -55,13 +55,13 @@ class ThreadRewound(ThreadEvent):
 
 
 class ThreadDeleted(ThreadEvent):
-    """All that the log keeps of a deleted thread, so that other processes learn of it."""
+    """A thread was deleted. The log keeps only this of it, for other processes to read."""
 
     type: Literal["ThreadDeleted"] = "ThreadDeleted"
 
 
 class TurnStarted(EntryEvent):
-    """Its prompt becomes the entry. A turn that the agent began by itself has none."""
+    """A turn began, and its prompt is the entry. One that the agent began by itself has none."""
 
     type: Literal["TurnStarted"] = "TurnStarted"
     prompt: Prompt | None = None
@@ -110,20 +110,20 @@ class PromptUnqueued(ThreadEvent):
 
 
 class QueuePaused(ThreadEvent):
-    """Between two queued turns. A turn that fails or is interrupted pauses the queue by itself."""
+    """The queue was paused between two turns. A failure or an interrupt pauses it by itself."""
 
     type: Literal["QueuePaused"] = "QueuePaused"
 
 
 class MessageAppended(EntryEvent):
-    """A `ToolResult` has the index of its call."""
+    """A message was added to the thread. A `ToolResult` has the index of its call."""
 
     type: Literal["MessageAppended"] = "MessageAppended"
     message: Message | ToolResult
 
 
 class MessageChunkReceived(EntryEvent):
-    """More of an open message, or the start of a reply. Applying it twice is harmless."""
+    """An open message grew, or a reply began. Applying it twice is harmless."""
 
     type: Literal["MessageChunkReceived"] = "MessageChunkReceived"
     offset: int
@@ -148,7 +148,7 @@ class RequestOpened(ThreadEvent):
 
 
 class RequestAnswered(ThreadEvent):
-    """Without a `RequestOpened` before it, the mode or an earlier "always" gave the answer."""
+    """A request was answered. With no `RequestOpened` before it, a mode or an "always" did that."""
 
     type: Literal["RequestAnswered"] = "RequestAnswered"
     request_id: str
@@ -201,7 +201,7 @@ class CheckChanged(ThreadEvent):
 
 
 class EntriesCopied(ThreadEvent):
-    """Finished entries in bulk. They are stored but never published: `TurnsCopied` follows."""
+    """Finished entries were stored in bulk. It is never published: `TurnsCopied` follows."""
 
     type: Literal["EntriesCopied"] = "EntriesCopied"
     entries: tuple[Entry, ...]

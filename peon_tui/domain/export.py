@@ -18,7 +18,7 @@ from peon_tui.domain.turns import TurnSummary
 
 
 def as_records(entries: Iterable[Entry]) -> Iterator[dict[str, object]]:
-    """One record a message, each with its `kind` and its `text` exactly as received."""
+    """Yield one record a message, each with its `kind` and its `text` exactly as received."""
     for entry in entries:
         place = {"turn": entry.turn, "at": entry.at, "index": entry.index, "parent": entry.parent}
         fields = entry.message.model_dump(exclude={"type", "kind", "parent", "summary"})
@@ -95,7 +95,7 @@ def _quoted(text: str) -> str:
 
 
 def fenced(text: str, language: str = "") -> str:
-    """The fence is longer than any inside the text, which therefore cannot close it."""
+    """Put text in a Markdown fence that is longer than any inside it, so that it stays closed."""
     if not text:
         return ""
     fence = "`" * (max(map(len, re.findall("`{3,}", text)), default=2) + 1)

@@ -1,4 +1,4 @@
-"""What to tell an agent about the part of a thread that it has not seen. No model is called."""
+"""The hand-over: text that tells an agent of the turns that it has not seen. No model is called."""
 
 from collections.abc import Sequence
 from itertools import groupby
@@ -21,7 +21,7 @@ LIST_CHARACTERS = 2_000
 
 
 def missed_turns(entries: Sequence[Entry]) -> list[str]:
-    """An account of each turn. One whose prompt reached no agent must not be acted on later."""
+    """Summarise each turn, except those whose prompt reached no agent and must not be acted on."""
     turns = (list(turn) for _, turn in groupby(entries, lambda entry: entry.turn))
     return [account for turn in turns if (account := _summary_of_turn(turn))]
 
@@ -33,7 +33,7 @@ def reminders(entries: Sequence[Entry]) -> str:
 
 
 def handover(turns: Sequence[str], todos: Sequence[Todo], transcript_file: str) -> str:
-    """The first turn states the task, and the latest say where it stands. Others give way."""
+    """Join the summaries within a budget, keeping the first turn (the task) and the latest ones."""
     first, *later = turns
     room, kept = BUDGET_CHARACTERS - len(first) - 2 * LIST_CHARACTERS, list[str]()
     while later and (room := room - len(later[-1]) - 2) >= 0:

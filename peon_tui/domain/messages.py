@@ -1,4 +1,4 @@
-"""The items of a thread."""
+"""The messages of a thread, and the entries that hold them."""
 
 import re
 from typing import Annotated, Literal
@@ -55,7 +55,7 @@ class ThinkingBlock(Value):
 
 
 class ToolCall(Value):
-    """Also a provider event. Sent again before its result, it replaces the earlier call."""
+    """An agent's use of a tool. As a provider event sent again, it replaces the earlier call."""
 
     type: Literal["ToolCall"] = "ToolCall"
     call_id: str
@@ -72,7 +72,7 @@ class ToolCall(Value):
 
 
 class ToolResult(Value):
-    """Also a provider event. Its text and diffs, if it has any, supersede the call's."""
+    """The outcome of a tool call. Its text and diffs, if it has any, supersede the call's."""
 
     type: Literal["ToolResult"] = "ToolResult"
     call_id: str
@@ -83,7 +83,7 @@ class ToolResult(Value):
 
 
 class Notice(Value):
-    """Also a provider event."""
+    """A remark in the transcript, from peon or, as a provider event, from the agent's program."""
 
     type: Literal["Notice"] = "Notice"
     text: str
@@ -91,7 +91,7 @@ class Notice(Value):
     detail: str = ""
     """Longer text, shown folded."""
     for_agent: bool = False
-    """The agent is told this ahead of its next prompt."""
+    """Whether the agent is told this ahead of its next prompt."""
     denies: str | None = None
     """The id of the call whose denial it records."""
 
@@ -111,7 +111,7 @@ Message = Annotated[
 
 
 class Entry(Value):
-    """A message in its place. A thread's entries are numbered from 0, without gaps.
+    """A message with its position. A thread's entries are numbered from 0, without gaps.
 
     A tool call's output and result belong to the call's entry, however much later they came.
     """

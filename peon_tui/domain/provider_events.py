@@ -1,4 +1,4 @@
-"""What an adapter reports, in words that no particular agent owns."""
+"""The events that an adapter reports, the same for every agent."""
 
 from typing import Annotated, Literal
 
@@ -28,7 +28,7 @@ class ThinkingDelta(Value):
 
 
 class MessageBreak(Value):
-    """The next delta starts a new message. A tool call implies this."""
+    """Ends a message, so that the next delta starts a new one. A tool call implies this."""
 
     type: Literal["MessageBreak"] = "MessageBreak"
     parent: str | None = None
@@ -53,26 +53,26 @@ class RequestWithdrawn(Value):
 
 
 class SteerRead(Value):
-    """Only now has the model got it. An agent drops an unread one when it is interrupted."""
+    """The model has read a steer. An agent drops an unread one when it is interrupted."""
 
     type: Literal["SteerRead"] = "SteerRead"
     prompt: Prompt
 
 
 class SessionReached(Value):
-    """The turn has reached this session. Sent in every turn, and again when a field changes."""
+    """Names the session that the turn is in. Sent in every turn, and again if a field changes."""
 
     type: Literal["SessionReached"] = "SessionReached"
     session_id: str
     anchor: str = ""
     provisional: bool = False
-    """Unless the turn completes, the agent may drop it from the session, prompt and all."""
+    """Whether the agent may drop the turn from its session, unless the turn completes."""
 
 
 class UsageReported(Value):
     type: Literal["UsageReported"] = "UsageReported"
     usage: Usage = Usage()
-    """Spent since the last report, never a running total."""
+    """What was spent since the last report, never a running total."""
     context: Context | None = None
 
 
@@ -94,7 +94,7 @@ class BackgroundChanged(Value):
     type: Literal["BackgroundChanged"] = "BackgroundChanged"
     tasks: tuple[str, ...]
     agent_ended: bool = False
-    """Whatever was running has gone with the agent, unfinished."""
+    """Whether the tasks ended unfinished, because the agent's process did."""
 
 
 class TitleSuggested(Value):

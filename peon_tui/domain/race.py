@@ -27,7 +27,7 @@ class Race(Value):
     check: str = ""
     """A shell command: the project's, as it was trusted at the start, or one that the user gave."""
     check_at_root: bool = True
-    """It runs at the top of the worktree, and not in the folder that the agent works in."""
+    """Whether it runs at the top of the worktree, and not in the agent's folder."""
 
 
 class Check(Value):
@@ -37,7 +37,7 @@ class Check(Value):
     """The entry that shows it: a call, like an agent's own."""
     started_at: float
     verdict: Verdict | None = None
-    """None until it has ended."""
+    """The result, or None until it has ended."""
 
     @property
     def call_id(self) -> str:

@@ -1,4 +1,4 @@
-"""What a turn can wait for, and the user's answer."""
+"""The requests that a turn can wait for, and the user's answer."""
 
 from typing import Annotated, Literal
 
@@ -15,11 +15,11 @@ class Approval(Value):
     call: ToolCall
     reason: str = ""
     routine_edit: bool = False
-    """It edits only ordinary files inside the thread's folder."""
+    """Whether it edits only ordinary files inside the thread's folder."""
     by_rule: bool = False
-    """No mode allows it: the user's settings, or the agent's own guards, want it asked."""
+    """Whether the user's settings or the agent's guards want it asked, whatever the mode."""
     once: bool = False
-    """It can be allowed only once: "always" neither answers it nor is offered."""
+    """Whether it can be allowed only once: "always" neither answers it nor is offered."""
 
     @property
     def scope(self) -> str:
@@ -37,7 +37,7 @@ class Choice(Value):
 
 
 class Question(Value):
-    """With no choices it takes free text."""
+    """One question of the agent's. With no choices it takes free text."""
 
     text: str
     header: str = ""
@@ -53,7 +53,7 @@ class Questions(Value):
 
 
 class PlanReview(Value):
-    """The plan itself is the reply that came just before."""
+    """A request to accept a plan. The plan itself is the reply that came just before."""
 
     type: Literal["PlanReview"] = "PlanReview"
     id: str = Field(default_factory=new_id)
@@ -71,7 +71,7 @@ class Answer(Value):
     mode: Mode = "ask"
     """The mode in which an accepted plan is carried out."""
     unattended: bool = False
-    """A denial given because there was nobody to ask."""
+    """Whether it is a denial given because there was nobody to ask."""
 
     @property
     def allowed(self) -> bool:

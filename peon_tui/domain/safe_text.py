@@ -15,7 +15,7 @@ _BLANK = re.compile(r"[\u034f\u115f\u1160\u2800\u3164\uffa0\ufe00-\ufe0f\U000e01
 
 
 def printable(text: str) -> str:
-    """Without control codes and escape sequences. Newlines and tabs stay."""
+    """Remove control codes and escape sequences. Newlines and tabs stay."""
     return _UNPRINTABLE.sub("", text)
 
 
@@ -24,7 +24,7 @@ def one_line(text: str) -> str:
 
 
 def storable(text: str) -> str:
-    """Without the lone surrogates that stand for undecodable bytes, which JSON cannot hold."""
+    """Replace the lone surrogates that stand for undecodable bytes, which JSON cannot hold."""
     return text.encode(errors="replace").decode()
 
 
@@ -33,7 +33,7 @@ def pluralise(number: int, noun: str) -> str:
 
 
 def reveal_hidden(text: str) -> str:
-    """With every hidden character spelt out, for what the user is asked to approve."""
+    """Spell out every hidden character, in text that the user is asked to approve."""
 
     def spell(match: re.Match[str]) -> str:
         character = match[0]
@@ -44,5 +44,5 @@ def reveal_hidden(text: str) -> str:
 
 
 def reveal_hidden_in_code(text: str) -> str:
-    """Tabs indent code, so in a diff they hide nothing."""
+    """Spell out every hidden character but tabs, which in a diff only indent."""
     return "\t".join(map(reveal_hidden, text.split("\t")))

@@ -45,7 +45,7 @@ class Worktree(Value):
 
 
 class Setup(Value):
-    """What is chosen for a thread before its first prompt."""
+    """The choices that are made for a thread before its first prompt."""
 
     project: str
     """The repository's main checkout, or a plain folder."""
@@ -53,7 +53,7 @@ class Setup(Value):
     """Where the agent works."""
     agent: str
     model: str = ""
-    """Empty for the agent's own default, as is the effort."""
+    """The model's id. Empty for the agent's own default, as is the effort."""
     effort: str = ""
     mode: Mode = "ask"
     title: str = ""
@@ -94,10 +94,10 @@ class Turn(Value):
     usage: Usage = Usage()
     reached_agent: bool = False
     provisional: bool = False
-    """Its session keeps it only if it completes."""
+    """Whether its session keeps it only if it completes."""
     activity: str = ""
     briefs: bool = False
-    """Its prompt tells the agent what its session has missed."""
+    """Whether its prompt tells the agent what its session has missed."""
     given: tuple[str, ...] = ()
     """The ids of the steers that the agent has been given, read or not."""
 
@@ -118,12 +118,12 @@ class Thread(Setup):
     """The time of its latest turn's latest event."""
     status: Status = Idle()
     named: bool = False
-    """The user chose the title, so the agent's suggestions are ignored."""
+    """Whether the user chose the title, so that the agent's suggestions are ignored."""
     archived: bool = False
     pinned: bool = False
     unread: bool = False
     lent: bool = False
-    """Its session is open in the agent's own app, so no turn may start."""
+    """Whether its session is open in the agent's own app, so that no turn may start."""
     worktree: Worktree | None = None
     former_folders: dict[int, str] = Field(default_factory=dict)
     """Where it worked before each move, by the last turn to run there."""
@@ -135,7 +135,7 @@ class Thread(Setup):
     turn: Turn | None = None
     outcome: Outcome | None = None
     denied_unattended: bool = False
-    """In its latest turn, a request was denied because there was nobody to ask."""
+    """Whether a request of its latest turn was denied because there was nobody to ask."""
     unsettled: dict[int, int] = Field(default_factory=dict)
     """Ended turns whose closing steps have yet to run, with the index of each one's end.
 
@@ -152,7 +152,7 @@ class Thread(Setup):
     steers: tuple[str, ...] = ()
     """The ids of the prompts that were put at the head of the queue, to steer a turn."""
     halted: bool = False
-    """Something failed or was stopped, and the user has sent nothing since."""
+    """Whether something failed or was stopped, and the user has sent nothing since."""
     sessions: dict[str, AgentSession] = Field(default_factory=dict)
     todos: tuple[Todo, ...] = ()
     background: tuple[str, ...] = ()

@@ -1,4 +1,4 @@
-"""Turns that took place elsewhere: in the thread that was forked, or in an agent's own app.
+"""Batches of finished turns, copied from a forked thread or from an agent's own app.
 
 They are copied as finished entries. So they start no agent, and what they cost is not counted.
 """
@@ -11,13 +11,13 @@ from peon_tui.domain.turns import AgentSession, Context, TurnSummary
 from peon_tui.domain.value import Value
 
 BATCH_CHARACTERS = 2_000_000
-"""About as much as one transaction should write, since all other writers wait for it."""
+"""The size of a batch: what one transaction should write, since other writers wait for it."""
 ENTRY_CHARACTERS = 1_000
-"""What a row costs to write beside its text."""
+"""The cost of writing a row, apart from its text, counted in characters."""
 
 
 class TurnBatch(Value):
-    """Whole turns, and what a thread knows once it has them."""
+    """Whole turns, with the sessions, to-dos and context that the thread has after them."""
 
     entries: tuple[Entry, ...]
     sessions: dict[str, AgentSession]
@@ -32,7 +32,7 @@ class TurnBatch(Value):
 
 
 def in_batches(entries: Iterable[Entry]) -> Iterator[tuple[Entry, ...]]:
-    """The entries of each passage, with their turns marked as copies. The last must end a turn."""
+    """Split entries into batches of whole turns, marked as copies. The last must end a turn."""
     batch: list[Entry] = []
     weight = 0
     for entry in entries:

@@ -1,4 +1,4 @@
-"""What is recorded about a turn: how it ended, what it cost and what it changed."""
+"""The record of a turn: how it ended, what it cost and what it changed."""
 
 from typing import Literal
 
@@ -46,11 +46,11 @@ class AgentSession(Value):
     anchor: str = ""
     """The agent's name for the end of the latest turn. Empty if it cannot fork there."""
     fork: bool = False
-    """Continue in a copy that ends at the anchor, and leave the session itself alone."""
+    """Whether to continue in a copy that ends at the anchor, and leave the session alone."""
     seen: int = 0
     """How many entries the thread had at the end of the session's latest turn."""
     untold: tuple[tuple[int, int], ...] = ()
-    """Ranges of those that it knows nothing of, since no turn after them could brief it."""
+    """Ranges of those entries that it was never told of, since no later turn could brief it."""
     usage: Usage = Usage()
     """What has been counted so far, for agents that report running totals."""
 
@@ -80,7 +80,7 @@ class TurnSummary(Value):
     retry_at: float | None = None
     usage: Usage = Usage()
     session: AgentSession | None = None
-    """None if the prompt never reached the agent."""
+    """The session after the turn, or None if the prompt never reached the agent."""
     changes: tuple[FileChange, ...] = ()
     copied: bool = False
-    """It came with a fork or an import, so this thread has no checkpoint of it."""
+    """Whether it came with a fork or an import, so that this thread has no checkpoint of it."""

@@ -62,7 +62,7 @@ class Git:
 
     @classmethod
     def inert(cls, folder: Path) -> Self:
-        """For a folder that may not be trusted: it starts no program that the repository names.
+        """Git for a folder that may not be trusted: it starts no program that the repository names.
 
         Reading the index would start a file-system monitor, and a missing object a fetch.
         """
@@ -71,7 +71,7 @@ class Git:
 
     @classmethod
     def private(cls, git_dir: Path) -> Self:
-        """Git on a directory of peon's own, deaf to all of the user's configuration."""
+        """Git on a directory of peon's own, which reads none of the user's configuration."""
         env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
         env |= PEON_IDENTITY
         env |= {
@@ -102,7 +102,7 @@ class Git:
     ) -> bytes:
         finished = await self.attempt(*args, stdin=stdin)
         if finished.status not in ok:
-            raise FolderError(f"git {args[0]} failed: {finished.complaint}")
+            raise FolderError(f"git {args[0]} failed: {finished.error_text}")
         return finished.stdout
 
     async def text(self, *args: str | Path, stdin: bytes | None = None) -> str:
@@ -119,5 +119,5 @@ class Git:
         """The answer of a command that exits with 1 for no. Any other failure is an error."""
         finished = await self.attempt(*args)
         if finished.status not in (0, 1):
-            raise FolderError(f"git {args[0]} failed: {finished.complaint}")
+            raise FolderError(f"git {args[0]} failed: {finished.error_text}")
         return finished.status == 0

@@ -15,7 +15,7 @@ MAX_WALKED_FILES = 50_000
 
 
 async def list_files(folder: Path) -> AsyncIterator[list[str]]:
-    """Ever better lists of relative paths. The first is quick, and the last is right."""
+    """Yield ever better lists of relative paths. The first is quick, and the last is right."""
     ls_files = partial(Git.inert(folder).names, "ls-files")
     try:
         tracked = await ls_files("--recurse-submodules")
@@ -28,7 +28,7 @@ async def list_files(folder: Path) -> AsyncIterator[list[str]]:
 
 
 def _walk(top: Path) -> list[str]:
-    """Nearest first, because a folder outside git can be as large as a home."""
+    """List files without git, nearest first, because the folder can be as large as a home."""
     files: list[str] = []
     folders = deque([""])
     while folders and len(files) < MAX_WALKED_FILES:

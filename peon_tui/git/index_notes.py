@@ -30,7 +30,7 @@ class IndexNotes:
 
     @classmethod
     def load(cls, file: Path, index: Path) -> Self | None:
-        """None unless it was saved with this very index."""
+        """Read the notes, or return None unless they were saved with this very index."""
         with suppress(OSError, ValueError):
             identity, *fields = json.loads(file.read_bytes())
             if identity == _identity(index):

@@ -37,7 +37,7 @@ class ProgramResult:
     stderr: bytes
 
     @property
-    def complaint(self) -> str:
+    def error_text(self) -> str:
         """The end of a failed program's output."""
         said = (self.stderr or self.stdout).decode(errors="replace").strip()
         return said[-2000:] or f"exit status {self.status}"

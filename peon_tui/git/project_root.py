@@ -1,4 +1,4 @@
-"""Which project a folder belongs to. Trust follows the answer, so a repository cannot choose it."""
+"""Finds the project of a folder. Trust follows the answer, so a repository cannot choose it."""
 
 import os
 from pathlib import Path
@@ -34,7 +34,7 @@ def is_only_under_home(folder: Path, checkout: Checkout) -> bool:
 
 
 def _is_registered_worktree(checkout: Checkout) -> bool:
-    """Any folder can point at a repository. Only a real worktree is pointed back at."""
+    """Whether the repository points back at the checkout. Any folder can point at a repository."""
     if checkout.git_dir.parent != checkout.common_dir / "worktrees":
         return False
     back = os.fsdecode((checkout.git_dir / "gitdir").read_bytes()).removesuffix("\n")

@@ -1,4 +1,4 @@
-"""Questions about the user's repository. Nothing here writes to it."""
+"""Reads the state of the user's repository. Nothing here writes to it."""
 
 import asyncio
 import os
@@ -35,7 +35,7 @@ class Checkout:
         if b"not a git repository" in answers[0].stderr:
             raise NotARepository(f"{folder} is not in a git repository.")
         if answers[0].status:
-            raise FolderError(f"git cannot use {folder}: {answers[0].complaint}")
+            raise FolderError(f"git cannot use {folder}: {answers[0].error_text}")
         return cls(*(Path(os.fsdecode(answer.stdout[:-1])) for answer in answers))
 
     @property

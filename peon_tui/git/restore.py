@@ -38,7 +38,7 @@ class Conflict(FolderError):
 
 
 class _Unmergeable(Exception):
-    """Its message says what has happened to the file."""
+    """A file cannot be merged. The message says what has happened to it."""
 
 
 async def plan_changes(
@@ -49,8 +49,10 @@ async def plan_changes(
     present, unreadable = await _read_present(objects, folder, paths, any_size)
     conflicts = dict.fromkeys(unreadable, "now too large, or unreadable")
     with file_errors():
-        twins = await asyncio.to_thread(_twins, folder, present)
-    conflicts |= dict.fromkeys(twins, "differs only in case from another name: rename it by hand")
+        collisions = await asyncio.to_thread(_case_collisions, folder, present)
+    conflicts |= dict.fromkeys(
+        collisions, "differs only in case from another name: rename it by hand"
+    )
     wanted: dict[str, FileVersion | None] = dict(present)
     for delta in deltas:
         for path, (old, new) in delta.items():
@@ -118,8 +120,8 @@ async def resume_writing(
 async def pin_contents(objects: ObjectStore, plan: RestorePlan) -> None:
     """Keep a plan's contents from clean-ups, however long it waits to be finished."""
     trees = zip(_pins(plan), await objects.trees(plan.delta), strict=True)
-    orders = "".join(f"update {ref} {tree}\n" for ref, tree in trees)
-    await objects.git.run("update-ref", "--stdin", stdin=orders.encode())
+    commands = "".join(f"update {ref} {tree}\n" for ref, tree in trees)
+    await objects.git.run("update-ref", "--stdin", stdin=commands.encode())
 
 
 async def unpin_contents(objects: ObjectStore, plan: RestorePlan) -> None:
@@ -133,7 +135,7 @@ def _pins(plan: RestorePlan) -> list[str]:
 async def _read_present(
     objects: ObjectStore, folder: Path, paths: Collection[str], any_size: bool
 ) -> tuple[dict[str, FileVersion], set[str]]:
-    def sort_out() -> tuple[set[str], set[str]]:
+    def partition() -> tuple[set[str], set[str]]:
         inspect = inspector(folder)
         found = {p: s for p in paths if (s := inspect(p)) and not stat.S_ISDIR(s.st_mode)}
         storable = {
@@ -145,12 +147,12 @@ async def _read_present(
         return storable, found.keys() - storable
 
     with file_errors():
-        storable, unreadable = await asyncio.to_thread(sort_out)
+        storable, unreadable = await asyncio.to_thread(partition)
     return await objects.store_files(folder, storable), unreadable
 
 
-def _twins(folder: Path, paths: Collection[str]) -> list[str]:
-    """Names for one file, where the file system ignores case. Removing either removes both."""
+def _case_collisions(folder: Path, paths: Collection[str]) -> list[str]:
+    """Find paths that name one file, where case is ignored. Removing either removes both."""
     names = defaultdict(list)
     for path in paths:
         names[path.casefold(), (folder / path).lstat().st_ino].append(path)
@@ -184,7 +186,7 @@ async def _merge(
 def _merged_bits(
     base: FileVersion | None, ours: FileVersion | None, theirs: FileVersion | None
 ) -> int | None:
-    """A file's permissions follow the change, unless they have been set since."""
+    """Choose a file's permissions: those of the change, unless they have been set since."""
     was, now, wanted = (e.permissions if e else None for e in (base, ours, theirs))
     return wanted if now in (was, None) and wanted is not None else now
 
@@ -207,7 +209,7 @@ def _obstacles(folder: Path, writes: Delta) -> Iterator[tuple[str, str]]:
 
 
 def remove_files(folder: Path, paths: Sequence[str], keep: Path | None) -> None:
-    """Remove those that exist, and the folders that this empties, except `keep`."""
+    """Remove the files that exist, and the folders that this empties, except `keep`."""
     inspect = inspector(folder)
     for path in paths:
         if (found := inspect(path)) and is_file(found):
@@ -241,7 +243,7 @@ def _write_all(files: Sequence[tuple[Path, FileVersion]], contents: Mapping[str,
 
 
 def _permissions(file: Path, draft: Path, entry: FileVersion) -> int:
-    """Those that were recorded, or else the file's present ones, with git's executable bit."""
+    """Choose the recorded permissions, or else the file's own, with git's executable bit."""
     mode, executable = entry.permissions, entry.mode == EXECUTABLE
     if mode is None:
         model = file if file.is_file() and not file.is_symlink() else draft

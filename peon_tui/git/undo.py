@@ -54,7 +54,7 @@ class _Part(NamedTuple):
 
 
 def _parts_left(turn: FileHistoryStep, undone: Mapping[str, set[str]]) -> list[_Part]:
-    """What has not been reversed of a turn, in the order to reverse it."""
+    """List the parts of a turn that have not been reversed, in the order to reverse them."""
 
     def parts() -> Iterator[_Part]:
         for change in turn.changes:
@@ -164,7 +164,7 @@ async def preview_revert(
 
 
 async def verified_step(history: FileHistory, preview: UndoPreview) -> FileHistoryStep:
-    """What a preview would add to the history. Raises unless it fits the files as they are now."""
+    """Return the step that a preview adds to the history. Raises unless it still fits the files."""
     objects, plan = history.objects, preview.plan
     # First, since it stores the present files again, which may have gone with a deleted thread.
     await verify(objects, plan)
@@ -182,7 +182,7 @@ async def _preview(
     folder: Path,
     sets: Sequence[Sequence[Change]],
 ) -> UndoPreview:
-    """Of reversing each set of changes, one after another."""
+    """Preview the reversal of each set of changes, one after another."""
     if not folder.is_dir():
         raise FolderError(
             f"These changes were made in {folder}, which no longer exists. "

@@ -19,7 +19,7 @@ class QueuedCommand:
     command: Command
     done: asyncio.Future[list[Event]] | None = None
     id: str = ""
-    """If a command with this id has been carried out on the thread, this one is skipped."""
+    """The command's id. If one with this id has been carried out on the thread, it is skipped."""
 
     @property
     def needs_fsync(self) -> bool:
@@ -32,7 +32,7 @@ class QueuedCommand:
 class CommandQueue:
     def __init__(self) -> None:
         self._queues: dict[str, list[list[QueuedCommand]]] = {}
-        """For each thread, runs of orders that can be decided as one."""
+        """For each thread, runs of commands that can be decided as one."""
         self._due = asyncio.Event()
         self._emptied = asyncio.Event()
         self._timer: asyncio.TimerHandle | None = None
@@ -74,7 +74,7 @@ class CommandQueue:
 
 
 def _stream_of(queued: QueuedCommand) -> tuple[object, ...] | None:
-    """The text that a delta adds to."""
+    """Identify the text that a delta adds to, or return None for any other command."""
     match queued:
         case QueuedCommand(IngestProviderEvent(turn=turn, event=event), None) if isinstance(
             event, _Delta

@@ -52,7 +52,7 @@ class OrchestrationEngine:
         self._flushes: list[asyncio.Event] = []
         self._last_flush: asyncio.Event | None = None
         """The flush with which it closes. From then on it takes no commands."""
-        self._one_at_a_time = asyncio.Lock()
+        self._transaction_lock = asyncio.Lock()
         self._tasks = Tasks()
 
     def add_reactor(self, reactor: Reactor) -> None:
@@ -78,7 +78,7 @@ class OrchestrationEngine:
             with contextlib.suppress(StoreError):
                 await self.release(*self._ownership.threads)
             await self._tasks.cancel()
-            async with self._one_at_a_time:
+            async with self._transaction_lock:
                 self._ownership.abandon()
                 self._notifier.close()
 
@@ -98,7 +98,7 @@ class OrchestrationEngine:
             self._queue.put(QueuedCommand(command))
 
     async def submit(self, command: Command) -> None:
-        """`post`, for a stream of commands: it waits for room in the thread's queue."""
+        """Queue one of a stream of commands, once there is room in the thread's queue."""
         await self._queue.room_for(command.thread_id)
         self._require_open()
         self.post(command)
@@ -108,11 +108,11 @@ class OrchestrationEngine:
         await (self._last_flush or self._request_flush()).wait()
 
     def subscribe(self, callback: Callable[[Commit], object]) -> Callable[[], None]:
-        """Hear every commit, whichever process made it. Returns the function that stops that."""
+        """Call back on every commit, from any process. Returns the function that unsubscribes."""
         return self._subscribers.add(callback)
 
     def on_failure(self, callback: Callable[[StoreError, set[str]], object]) -> Callable[[], None]:
-        """Hear that the store failed, and which threads' output it could not record."""
+        """Call back when the store fails, with the threads whose output it could not record."""
         return self._failures.add(callback)
 
     async def thread(self, thread_id: str) -> Thread | None:
@@ -125,11 +125,11 @@ class OrchestrationEngine:
         """The first state of the thread that satisfies `done`, or None once it is deleted."""
         states: asyncio.Queue[Thread | None] = asyncio.Queue()
 
-        def hear(commit: Commit) -> None:
+        def on_commit(commit: Commit) -> None:
             if commit.thread_id == thread_id:
                 states.put_nowait(commit.thread)
 
-        stop = self.subscribe(hear)
+        stop = self.subscribe(on_commit)
         try:
             thread = await self.thread(thread_id)
             while thread and not done(thread):
@@ -148,7 +148,7 @@ class OrchestrationEngine:
         return [thread for thread in self.owned if thread.busy]
 
     async def claim(self, thread_id: str) -> bool:
-        """Own a resting thread, stored or not, ahead of its next turn."""
+        """Take ownership of an idle thread, stored or not, ahead of its next turn."""
 
         def claim(log: EventLog) -> bool:
             thread = log.thread(thread_id)
@@ -159,13 +159,13 @@ class OrchestrationEngine:
         return await self._transact(claim)
 
     async def release(self, *thread_ids: str) -> bool:
-        """Give up those that are at rest, and say whether that was all of them."""
+        """Give up ownership of the threads that are idle, and say whether all of them were."""
 
         def release(log: EventLog) -> bool:
-            resting = [id for id in thread_ids if not ((thread := log.thread(id)) and thread.busy)]
-            for thread_id in resting:
+            idle = [id for id in thread_ids if not ((thread := log.thread(id)) and thread.busy)]
+            for thread_id in idle:
                 self._ownership.release(thread_id)
-            return len(resting) == len(thread_ids)
+            return len(idle) == len(thread_ids)
 
         return not thread_ids or await self._transact(release)
 
@@ -204,7 +204,7 @@ class OrchestrationEngine:
                 self._fail(queued_commands, StoreError(f"That could not be stored: {error!r}"))
         else:
             for queued, result in zip(queued_commands, results, strict=True):
-                _settle(queued, result)
+                _resolve(queued, result)
 
     def _fail(self, queued_commands: list[QueuedCommand], failure: StoreError) -> None:
         log.exception("A transaction failed")
@@ -213,7 +213,7 @@ class OrchestrationEngine:
         }:
             self._failures.notify(failure, unrecorded)
         for queued in queued_commands:
-            _settle(queued, failure)
+            _resolve(queued, failure)
 
     def _decide_all(
         self, queued_commands: list[QueuedCommand], log: EventLog
@@ -233,7 +233,7 @@ class OrchestrationEngine:
                     log.record_command(thread_id, queued.id)
                 log.append(thread_id, events)
             if any(isinstance(event, TurnStarted | CheckChanged) for event in events):
-                # If another process holds the lock, it will hear of the turn and run it.
+                # If another process holds the lock, it will on_commit of the turn and run it.
                 self._ownership.claim(thread_id)
             results.append(events)
         return results
@@ -253,7 +253,7 @@ class OrchestrationEngine:
         self, work: Callable[[EventLog], T], *, write: bool = True, sync: bool = False
     ) -> T:
         async def commit_then_publish() -> T:
-            async with self._one_at_a_time:
+            async with self._transaction_lock:
                 owned = set(self._ownership.threads)
                 try:
                     result, commits = await self._store.transact(work, write=write, sync=sync)
@@ -280,7 +280,7 @@ class OrchestrationEngine:
         self._subscribers.notify(commit)
 
 
-def _settle(queued: QueuedCommand, result: list[Event] | Exception) -> None:
+def _resolve(queued: QueuedCommand, result: list[Event] | Exception) -> None:
     if queued.done is None or queued.done.done():
         if isinstance(result, Exception):
             log.warning("%s was not carried out", queued.command.type, exc_info=result)

@@ -1,4 +1,4 @@
-"""Callbacks that cannot harm each other, or their caller."""
+"""A list of callbacks, in which one's exception reaches neither the others nor the caller."""
 
 import logging
 from collections.abc import Callable
@@ -13,7 +13,7 @@ class Listeners(Generic[P]):
         self._callbacks: dict[object, Callable[P, object]] = {}
 
     def add(self, callback: Callable[P, object]) -> Callable[[], None]:
-        """Returns the function that removes it."""
+        """Add a callback, and return the function that removes it."""
         self._callbacks[key := object()] = callback
 
         def remove() -> None:

@@ -25,7 +25,7 @@ _LEFT_BY_CHECKS = "files as the checks left them"
 
 @dataclass(frozen=True)
 class RacerChanges:
-    """Both deltas lead from the files that the racer started with."""
+    """A racer's changes since the files that it started with: by its turns, and in all."""
 
     turns: Delta
     present: Delta
@@ -69,7 +69,7 @@ class RacerFiles:
         self._folders, self._checkpoints = folders, folders.checkpoints
 
     async def survey(self, racer: Thread) -> RacerChanges:
-        """If its worktree has gone, the checkpoints still have the work of its turns."""
+        """Work out a racer's changes. If its worktree has gone, the checkpoints have its turns'."""
         history = await self._folders.history(racer)
         steps = await history.steps()
         if steps and racer.busy and steps[-1].kind == "turn" and not steps[-1].after:
@@ -86,7 +86,7 @@ class RacerFiles:
         )
 
     async def unseen(self, racer: Thread, *, kept: bool) -> set[str]:
-        """What has changed out of a checkpoint's sight, and would go with the worktree.
+        """List the changed files that no checkpoint holds, and that would go with the worktree.
 
         That is its ignored and large files, less those that come along if it is `kept`, and the
         history of any repository that was made there.
@@ -115,7 +115,7 @@ class RacerFiles:
         return {path: (old.get(path), new[path]) for path in paths}
 
     async def _ignored_to_keep(self, racer: Thread) -> set[str]:
-        """Commands and checks write ignored files too, such as a database: those must stay out."""
+        """List the ignored files to keep, without those that commands and checks wrote."""
         if not (racer.worktree and (root := _root(racer))):
             return set()
         source = await self._folders.repository(racer, racer.worktree)
@@ -165,7 +165,7 @@ class RacerFiles:
 
 
 async def starting_files(checkpoints: Checkpoints, race: Race, folder: Path) -> Checkpoint:
-    """Where peon 0.1.0 recorded no files, it gave the racers those of the commit."""
+    """Return the files that a race began with. Where 0.1.0 recorded none, they are the commit's."""
     recorded = Checkpoint(race.files.tree, race.files.head, skipped=frozenset(race.files.skipped))
     return await checkpoints.or_its_commit(recorded, folder)
 

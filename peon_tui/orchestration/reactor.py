@@ -1,4 +1,4 @@
-"""The two ways to add behaviour to the engine."""
+"""The two interfaces that add behaviour to the engine: `Reactor` and `TurnStep`."""
 
 from typing import Protocol
 
@@ -8,7 +8,7 @@ from peon_tui.domain.state import Thread
 
 class Reactor(Protocol):
     def react(self, commit: Commit) -> None:
-        """Hear a commit to a thread that this process owns. Slow work belongs in a task."""
+        """Handle a commit to a thread that this process owns. Slow work belongs in a task."""
 
     async def close(self) -> None: ...
 
@@ -17,7 +17,7 @@ class TurnStep(Protocol):
     """Work that is part of every turn. Steps run in order, before the agent and after it."""
 
     async def before(self, thread: Thread, turn: int) -> None:
-        """An exception fails the turn. An interrupt cancels the step."""
+        """Prepare the turn. An exception fails the turn, and an interrupt cancels the step."""
 
     async def after(self, thread: Thread, turn: int) -> None:
-        """Runs however the turn ended, even if `before` did not, and again after a crash."""
+        """Close the turn, however it ended. It runs even if `before` did not, and after a crash."""

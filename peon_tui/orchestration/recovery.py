@@ -12,7 +12,7 @@ CUT_SHORT = pe.Error(message="This turn was cut short: peon ended while it ran."
 
 
 def recover(log: EventLog, ownership: Ownership) -> None:
-    """End their turns. The reactors then hear of them, and run the steps that were skipped."""
+    """End the turns of threads with no owner. The reactors then run the steps that were skipped."""
     for thread_id in log.live_threads():
         if thread_id in ownership or not log.thread(thread_id) or not ownership.claim(thread_id):
             continue

@@ -24,7 +24,7 @@ class ThreadCopies:
     ) -> None:
         """Copy `turns` up to the one numbered `last`. A repeat goes on where the first stopped.
 
-        After each passage it is a whole copy, only at an earlier turn. A thread knows only its
+        After each batch it is a whole copy, only at an earlier turn. A thread knows only its
         present to-dos and context, so a copy of its past has neither.
         """
         later = [turn for turn in turns if turn.number > last]
@@ -35,16 +35,20 @@ class ThreadCopies:
             isinstance(entries[-1].message, TurnEnd) and entries[-1].turn == last
         ):
             entries.pop()
-        entries = await asyncio.to_thread(lambda: [self._own(entry, copy_id) for entry in entries])
-        for portion in in_batches(entries):
-            sessions = sessions_after(turn for turn in turns if turn.number <= portion[-1].turn)
-            passage = TurnBatch(entries=portion, sessions=sessions)
+        entries = await asyncio.to_thread(
+            lambda: [self._with_copied_images(entry, copy_id) for entry in entries]
+        )
+        for batch_entries in in_batches(entries):
+            sessions = sessions_after(
+                turn for turn in turns if turn.number <= batch_entries[-1].turn
+            )
+            batch = TurnBatch(entries=batch_entries, sessions=sessions)
             if not later:
-                passage = passage.but(todos=original.todos, context=original.context)
-            first = setup if portion[0].index == 0 else None
-            await self._engine.dispatch(CopyTurns(thread_id=copy_id, setup=first, passage=passage))
+                batch = batch.but(todos=original.todos, context=original.context)
+            first = setup if batch_entries[0].index == 0 else None
+            await self._engine.dispatch(CopyTurns(thread_id=copy_id, setup=first, batch=batch))
 
-    def _own(self, entry: Entry, copy_id: str) -> Entry:
+    def _with_copied_images(self, entry: Entry, copy_id: str) -> Entry:
         """The entry with the new thread's own copies of its images."""
 
         def copy(image: str) -> str:

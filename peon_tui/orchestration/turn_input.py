@@ -1,4 +1,4 @@
-"""What an agent is started with: the thread's settings, and whatever its session has missed."""
+"""Builds what an agent gets for a turn: the thread's settings, and what its session has missed."""
 
 import asyncio
 import os

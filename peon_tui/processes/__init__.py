@@ -1,1 +1,1 @@
-"""Child processes that can never outlive peon unwatched."""
+"""Starts child processes, and ends them if peon dies."""

@@ -1,7 +1,7 @@
 """Ends a process and all that it started. The watchdog becomes this file, run as a script.
 
 No single test finds every descendant: a child may leave the session, lose its parent, or hide
-its environment. So a process is taken if any of the three ties it to the family.
+its environment. So a process is taken if any of the three ties it to the tree.
 """
 
 import contextlib
@@ -16,22 +16,22 @@ import psutil
 GRACE_SECONDS = 0.5
 
 
-def sweep(families: Mapping[str, int]) -> None:
-    """Each family is an environment variable's name, and its leader's pid (0 if not known)."""
-    asked: set[psutil.Process] = set()
+def sweep(trees: Mapping[str, int]) -> None:
+    """End process trees, each given as its variable's name and its leader's pid (0 if unknown)."""
+    signalled: set[psutil.Process] = set()
     began = time.monotonic()
     # The deadline is for a process stuck in the kernel, which no signal moves.
-    while (waited := time.monotonic() - began) < 10 and (alive := _members(families, asked)):
-        out_of_patience = waited > GRACE_SECONDS
-        for process in alive if out_of_patience else alive - asked:
+    while (waited := time.monotonic() - began) < 10 and (alive := _members(trees, signalled)):
+        grace_over = waited > GRACE_SECONDS
+        for process in alive if grace_over else alive - signalled:
             with contextlib.suppress(psutil.Error):
-                process.send_signal(signal.SIGKILL if out_of_patience else signal.SIGTERM)
-        asked |= alive
+                process.send_signal(signal.SIGKILL if grace_over else signal.SIGTERM)
+        signalled |= alive
         time.sleep(0.02)
 
 
-def _members(families: Mapping[str, int], known: set[psutil.Process]) -> set[psutil.Process]:
-    leaders = set(families.values()) - {0}
+def _members(trees: Mapping[str, int], known: set[psutil.Process]) -> set[psutil.Process]:
+    leaders = set(trees.values()) - {0}
     children: dict[int, list[psutil.Process]] = {}
     found = []
     for pid in psutil.pids():
@@ -40,7 +40,7 @@ def _members(families: Mapping[str, int], known: set[psutil.Process]) -> set[psu
             if process.status() == psutil.STATUS_ZOMBIE:
                 continue
             children.setdefault(process.ppid(), []).append(process)
-            if process in known or os.getsid(pid) in leaders or _is_marked(process, families):
+            if process in known or os.getsid(pid) in leaders or _is_marked(process, trees):
                 found.append(process)
     for process in found:
         found += children.pop(process.pid, [])
@@ -56,7 +56,7 @@ def _is_marked(process: psutil.Process, marks: Iterable[str]) -> bool:
 
 
 def _sweep_at_end_of_input() -> None:
-    """The arguments list the families alive, and so does each line of input."""
+    """Sweep the trees that were listed last: by the arguments, or by a line of input."""
     live = sys.argv[1:]
     for line in sys.stdin:
         live = line.split()

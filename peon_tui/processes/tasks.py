@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 
 class Tasks:
-    """Unlike in a `TaskGroup`, one task's failure leaves the others running."""
+    """A set of tasks. Unlike in a `TaskGroup`, one task's failure leaves the others running."""
 
     def __init__(self) -> None:
         self._running: set[asyncio.Task[Any]] = set()

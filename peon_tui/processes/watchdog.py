@@ -1,7 +1,7 @@
-"""Keeps track of the process families that peon starts, and ends them if peon dies.
+"""Keeps track of the process trees that peon starts, and ends them if peon dies.
 
 The watchdog is a shell blocked on a pipe that only this process holds. Each line lists the
-families alive. At end of file, the sweeper ends those of the last list. The shell becomes the
+trees alive. At end of file, the sweeper ends those of the last list. The shell becomes the
 sweeper then, or earlier on `load_sweeper`, which a short command never needs.
 """
 
@@ -37,7 +37,7 @@ class ProcessTree:
         _tell_watchdog()
 
     async def end(self) -> None:
-        """SIGTERM, then SIGKILL, until none is left."""
+        """Send its processes SIGTERM, then SIGKILL, until none is left."""
         from peon_tui.processes.sweeper import sweep
 
         if self._mark in _trees:
@@ -51,7 +51,7 @@ class ProcessTree:
 
 
 def load_sweeper() -> None:
-    """Load the code that ends families, here and in the watchdog, before peon's files change."""
+    """Load the code that ends trees, here and in the watchdog, before peon's files change."""
     global _sweeper_wanted
     if not _sweeper_wanted:
         _tell_watchdog()

@@ -31,7 +31,7 @@ class SessionConfig:
     effort: str = ""
     mode: Mode = "ask"
     prompt: Prompt | None = None
-    """None when warming up, and for a turn that the agent began by itself."""
+    """The prompt. None when warming up, and for a turn that the agent began by itself."""
     session: AgentSession | None = None
     """The session to resume, unless the thread's process is still warm."""
     wrapper: tuple[str, ...] = ()
@@ -41,7 +41,7 @@ class SessionConfig:
 
 
 class AdapterListener(Protocol):
-    """Hears what an adapter learns outside the stream of a turn."""
+    """Receives what an adapter learns outside the stream of a turn."""
 
     def reported(self, thread_id: str, report: ThreadReport) -> None: ...
 
@@ -49,11 +49,11 @@ class AdapterListener(Protocol):
 
 
 class ProviderAdapter(Protocol):
-    """One agent's processes, a thread each. Calls for a thread that has none do nothing."""
+    """Runs one agent's processes, one a thread. Calls for a thread that has none do nothing."""
 
     @property
     def capabilities(self) -> Capabilities:
-        """What is known before the agent has described itself."""
+        """The capabilities to assume until the agent has described itself."""
 
     def start_session(self, config: SessionConfig) -> AsyncIterator[ProviderEvent]:
         """Stream one turn, on the thread's warm process if it has one.
@@ -67,7 +67,7 @@ class ProviderAdapter(Protocol):
     async def answer(self, thread_id: str, request_id: str, answer: Answer) -> None: ...
 
     async def steer(self, thread_id: str, prompt: Prompt) -> bool:
-        """Whether the running turn took the prompt. `SteerRead` follows if the model gets it."""
+        """Offer the running turn a prompt, and say if it took it. `SteerRead` may follow."""
 
     async def set_mode(self, thread_id: str, mode: Mode) -> None: ...
 

@@ -39,7 +39,7 @@ class AgentProcess:
         listener: AdapterListener,
     ) -> None:
         self._agent, self._config, self._listener = agent, config, listener
-        self._session, self._mode = _identity(config), config.mode
+        self._session, self._mode = _session_key(config), config.mode
         self._modes = protocol.capabilities.modes
         self._frames = json_lines.FrameReader()
         self._child = ChildProcess(self._read)
@@ -52,7 +52,7 @@ class AgentProcess:
         self._interrupted = False
         self._unprompted_turns = 0
         self.failure: Exception | None = None
-        """Why it is of no more use. The adapter then disposes of it."""
+        """The error that made it unusable. The adapter then disposes of it."""
         self.failed = asyncio.Event()
 
         def send(frame: dict[str, Any]) -> None:
@@ -64,8 +64,8 @@ class AgentProcess:
 
     def fits(self, config: SessionConfig) -> bool:
         """Whether it can serve this turn, or the thread has since been moved or rewound."""
-        same_place = _place(config) == _place(self._config)
-        return self.failure is None and same_place and _identity(config) == self._session
+        same_place = _start_options(config) == _start_options(self._config)
+        return self.failure is None and same_place and _session_key(config) == self._session
 
     async def opened(self) -> None:
         await asyncio.wait([self._opening])
@@ -76,7 +76,7 @@ class AgentProcess:
         self._streaming, self._interrupted, self._mode = True, False, config.mode
         try:
             while not (self.is_open or self._interrupted):
-                await self._change()
+                await self._wait_for_change()
             if config.prompt is None:
                 turns = min(1, self._unprompted_turns)
                 self._unprompted_turns -= turns
@@ -103,7 +103,7 @@ class AgentProcess:
             await self.call(self.conversation.interrupt())
 
     async def set_mode(self, mode: Mode) -> None:
-        """An agent that is still starting gets the mode with its prompt."""
+        """Change the mode. An agent that is still starting gets it with its prompt."""
         self._mode = mode
         await self.call(self.conversation.set_mode(mode))
 
@@ -120,7 +120,7 @@ class AgentProcess:
         return self._in_turn
 
     async def end(self, *, gently: bool) -> None:
-        """An agent that is in a turn or not yet open has nothing to finish, so it is killed."""
+        """End the process. One that is in a turn or not yet open is killed, even if `gently`."""
         gently = gently and self.is_open and not self._in_turn
         self._fail(AgentError(f"{self._agent.name} was stopped."))
         await self._calls.finish()
@@ -185,10 +185,10 @@ class AgentProcess:
             case pe.BackgroundChanged() | pe.TitleSuggested() | pe.ModeChanged():
                 self._listener.reported(self._config.thread_id, event)
             case _ if self._in_turn or isinstance(event, pe.Notice | pe.UsageReported):
-                self._events.append(self._noted(event))
+                self._events.append(self._track(event))
                 self._changed.set()
 
-    def _noted(self, event: pe.ProviderEvent) -> pe.ProviderEvent:
+    def _track(self, event: pe.ProviderEvent) -> pe.ProviderEvent:
         match event:
             case pe.TurnComplete() | pe.Error():
                 self._in_turn = False
@@ -202,17 +202,17 @@ class AgentProcess:
         return event
 
     def _announce_unprompted_turn(self) -> None:
-        """Only between streams, so that it cannot overtake the end of the turn before."""
+        """Report `Woke`, but only between streams, so that it follows the end of the last turn."""
         if self._unprompted_turns and not self._streaming:
             self._listener.reported(self._config.thread_id, pe.Woke())
 
     async def _next_event(self) -> pe.ProviderEvent:
         while not self._events:
             self._child.resume()
-            await self._change()
+            await self._wait_for_change()
         return self._events.popleft()
 
-    async def _change(self) -> None:
+    async def _wait_for_change(self) -> None:
         if self.failure:
             raise self.failure
         self._changed.clear()
@@ -223,8 +223,8 @@ class AgentProcess:
         how = f"exited with status {status}"
         if status < 0:
             how = f"was ended by signal {-status} ({signal.strsignal(-status)})"
-        last_words = stderr.strip().splitlines()[-STDERR_LINES_SHOWN:]
-        plain = AgentError("\n".join([f"{self._agent.name} {how}.", *last_words]))
+        stderr_tail = stderr.strip().splitlines()[-STDERR_LINES_SHOWN:]
+        plain = AgentError("\n".join([f"{self._agent.name} {how}.", *stderr_tail]))
         self._fail(self.conversation.explain_exit(stderr) or plain)
 
     def _fail(self, error: Exception) -> None:
@@ -237,7 +237,7 @@ class AgentProcess:
 
 
 def is_routine_edit(call: ToolCall, cwd: str) -> bool:
-    """Hidden files and agents' own settings are not: like `.git/hooks`, they can run commands."""
+    """Whether it edits only files in `cwd`, and no hidden or settings file, which can run code."""
     folder = Path(os.path.realpath(cwd))
 
     def ordinary(path: str) -> bool:
@@ -250,11 +250,11 @@ def is_routine_edit(call: ToolCall, cwd: str) -> bool:
     return call.kind == "edit" and bool(paths) and all(map(ordinary, paths))
 
 
-def _place(config: SessionConfig) -> tuple[object, ...]:
+def _start_options(config: SessionConfig) -> tuple[object, ...]:
     return config.cwd, config.wrapper, config.transcript
 
 
-def _identity(config: SessionConfig) -> tuple[str, str | None] | None:
+def _session_key(config: SessionConfig) -> tuple[str, str | None] | None:
     session = config.session
     return (session.id, session.anchor if session.fork else None) if session else None
 

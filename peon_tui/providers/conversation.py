@@ -1,4 +1,4 @@
-"""What a protocol has to supply. `ProcessAdapter` does the rest: a process for each thread."""
+"""The interface that each protocol implements. `ProcessAdapter` adds a process for each thread."""
 
 import asyncio
 from collections.abc import Callable, Coroutine
@@ -18,7 +18,7 @@ Frame = dict[str, Any]
 
 @dataclass(frozen=True)
 class ProcessLink:
-    """A conversation's ties to its process and to peon."""
+    """The callbacks through which a conversation reaches its process and peon."""
 
     agent: Agent
     send: Callable[[Frame], None]
@@ -31,7 +31,7 @@ class ProcessLink:
 
 
 class Conversation(Protocol):
-    """One protocol's side of one agent process.
+    """Speaks one protocol with one agent process.
 
     Every turn, prompted or woken, interrupted or not, must end with one `TurnComplete` or
     `Error`. If the process exits, whatever method is waiting is cancelled.
@@ -51,10 +51,10 @@ class Conversation(Protocol):
         """Handle a line from the agent. An exception skips that line, and is logged."""
 
     async def open(self) -> None:
-        """Shake hands, and start, resume or fork the session. May raise `SessionLost`."""
+        """Do the handshake, and start, resume or fork the session. May raise `SessionLost`."""
 
     def explain_exit(self, stderr: str) -> Exception | None:
-        """A better error than the exit status, if the agent's last words are known ones."""
+        """Return a better error than the exit status, if stderr holds a known message."""
 
     async def prompt(self, config: SessionConfig, prompt: Prompt) -> None:
         """Apply the config's model, effort and mode, and begin a turn.
@@ -63,10 +63,10 @@ class Conversation(Protocol):
         """
 
     async def interrupt(self) -> None:
-        """Called only during a turn, but possibly while `prompt` is still at work."""
+        """Stop the turn. It is called only during one, but possibly while `prompt` is at work."""
 
     async def answer(self, request_id: str, answer: Answer) -> None:
-        """ "Always" is peon's to remember, so the agent hears it as a single approval."""
+        """Pass on the user's answer. peon remembers "always", so the agent gets one approval."""
 
     async def steer(self, prompt: Prompt) -> bool: ...
 

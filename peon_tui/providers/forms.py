@@ -13,7 +13,7 @@ class Elicitation:
         self._fields: dict[str, Frame] = (schema or {}).get("properties") or {}
 
     def questions(self) -> tuple[Question, ...]:
-        """One for each field. A form without fields only asks for a go-ahead."""
+        """Return a question for each field. A form without fields only asks for a go-ahead."""
         if not self._fields:
             return (self._question(self._message, {"enum": ["Continue"]}),)
         first, *rest = (

@@ -45,9 +45,9 @@ class HistoryStep(NamedTuple):
 class PastTranscript:
     cwd: str
     title: str
-    """Empty if the agent has none."""
+    """The conversation's title, or an empty string if the agent has none."""
     steps: Iterator[HistoryStep]
-    """Read as they are needed, without what was rewound. May raise `DamagedHistory`.
+    """Its steps, read lazily and without what was rewound. May raise `DamagedHistory`.
 
     A turn begins with a `Prompt` or `Woke`, has a `SessionReached`, and ends with one
     `TurnComplete`, `Error` or `Interrupted`. A `Prompt` inside a turn steered it.
@@ -56,13 +56,13 @@ class PastTranscript:
 
 
 class AgentHistory(Protocol):
-    """One agent's records. Every method blocks."""
+    """Reads one agent's past conversations. Every method blocks."""
 
     def __init__(self, env: Mapping[str, str]) -> None:
         """`env` is the environment that the agent would run in."""
 
     def sessions(self) -> list[PastSession]:
-        """Quick, and without the sessions of subagents."""
+        """List the sessions quickly, without those of subagents."""
 
     def file_of(self, session_id: str) -> Path | None: ...
 
@@ -70,10 +70,10 @@ class AgentHistory(Protocol):
         """Whether the record is part of a turn. Opening or closing a session adds others."""
 
     def read(self, session: PastSession) -> PastTranscript:
-        """May raise `DamagedHistory`."""
+        """Open a session's transcript. May raise `DamagedHistory`."""
 
     def resume_arguments(self, session_id: str) -> list[str]:
-        """Added to the agent's command, they open the session in its own app."""
+        """Return the arguments with which the agent's command opens the session in its own app."""
 
 
 def lines_of(file: Path, end: int | None = None) -> Iterator[tuple[int, bytes]]:

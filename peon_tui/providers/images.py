@@ -13,7 +13,7 @@ from peon_tui.providers.adapter import AgentError
 class EncodedImage:
     media_type: str
     data: str
-    """In base64."""
+    """The image's bytes, in base64."""
 
 
 async def read_images(prompt: Prompt) -> list[EncodedImage]:

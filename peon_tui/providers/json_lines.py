@@ -1,4 +1,4 @@
-"""JSON lines, as every agent protocol uses them."""
+"""Encodes and decodes JSON lines, which every agent protocol uses."""
 
 import json
 import logging
@@ -47,12 +47,12 @@ def decode(line: bytes | bytearray) -> Frame | None:
     try:
         frame = from_json(line)
     except ValueError:
-        frame = _mended(line)
+        frame = _decode_leniently(line)
     return frame if isinstance(frame, dict) else None
 
 
-def _mended(line: bytes | bytearray) -> object:
-    """An agent that cuts text in the middle of an emoji sends half a character."""
+def _decode_leniently(line: bytes | bytearray) -> object:
+    """Decode a line that holds half a character, as when an agent cuts text inside an emoji."""
     try:
         frame = json.loads(line.decode(errors="replace"))
         return json.loads(json.dumps(frame, ensure_ascii=False).encode(errors="replace"))

@@ -27,7 +27,7 @@ class Agent:
         return shutil.which(self.command[0], path=os.pathsep.join(map(os.path.expanduser, folders)))
 
     def command_line(self, wrapper: Sequence[str] = ()) -> list[str]:
-        """What starts it. A wrapper may run it on another system, so is given its plain name."""
+        """Return its command. A wrapper may run it on another system, so gets its plain name."""
         if wrapper or os.sep in self.command[0]:
             return [*wrapper, *self.command]
         return [self.path or self.command[0], *self.command[1:]]

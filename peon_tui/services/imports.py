@@ -151,9 +151,9 @@ class Imports:
         # The last import may have come in the middle of a turn.
         replay = HistoryReplay(thread, last.at, mid_turn=last.message.summary.copied and not sent)
         latest, self._files[session.id] = thread.turns, session.file
-        async for passage in _in_thread(replay.batches(_without_echo(transcript.steps, sent))):
-            await self._engine.dispatch(CopyTurns(thread_id=thread.id, passage=passage))
-            latest = passage.last_turn.number
+        async for batch in _in_thread(replay.batches(_without_echo(transcript.steps, sent))):
+            await self._engine.dispatch(CopyTurns(thread_id=thread.id, batch=batch))
+            latest = batch.last_turn.number
         await self._store.remember(thread.id, _READ_AT, session.modified)
         return latest - thread.turns
 
@@ -206,14 +206,14 @@ class Imports:
         setup = setup.but(project=await self._root(setup.cwd), title=title)
         began = last.entries[0].at
         try:
-            async for passage in batches:
+            async for batch in batches:
                 await self._engine.dispatch(StageEntries(thread_id=thread_id, entries=last.entries))
-                last = passage
+                last = batch
         except BaseException:
             self._engine.post(DiscardStaged(thread_id=thread_id))
             raise
         await self._engine.dispatch(
-            CopyTurns(thread_id=thread_id, at=began, setup=setup, passage=last)
+            CopyTurns(thread_id=thread_id, at=began, setup=setup, batch=last)
         )
         await self._store.remember(thread_id, _READ_AT, session.modified)
         return "imported"
@@ -249,8 +249,8 @@ def summarise_import(results: Counter[ImportResult]) -> str:
 
 
 async def _in_thread(batches: Iterator[TurnBatch]) -> AsyncIterator[TurnBatch]:
-    while passage := await asyncio.to_thread(next, batches, None):
-        yield passage
+    while batch := await asyncio.to_thread(next, batches, None):
+        yield batch
 
 
 def _without_echo(steps: Iterator[HistoryStep], sent: Entry | None) -> Iterator[HistoryStep]:

@@ -1,1 +1,1 @@
-"""What peon keeps on disk: the event log, its projections, locks and attachments."""
+"""peon's data on disk: the event log, its projections, locks and attachments."""

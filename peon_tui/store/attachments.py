@@ -32,7 +32,7 @@ class Attachments:
         return [folder.name for folder in self._folder.glob("*") if folder.is_dir()]
 
     def find(self, thread_id: str, name: str) -> str:
-        """The file's path, or nothing if there is no such file."""
+        """Return the file's path, or an empty string if there is no such file."""
         return str(file) if (file := self._folder / thread_id / name).exists() else ""
 
     def delete(self, thread_id: str) -> None:

@@ -22,10 +22,10 @@ class CommitNotifier:
         os.mkfifo(unseen, 0o600)
         self._pipe = os.open(unseen, os.O_RDWR | os.O_NONBLOCK)
         unseen.rename(folder / self._name)
-        asyncio.get_running_loop().add_reader(self._pipe, self._hear)
+        asyncio.get_running_loop().add_reader(self._pipe, self._on_readable)
 
     def notify_others(self) -> None:
-        """Never raises: what was committed must be published, and the others also patrol."""
+        """Wake the other processes. It never raises, since they also poll the log each second."""
         with contextlib.suppress(OSError):
             for name in os.listdir(self._folder):
                 if name != self._name:
@@ -36,7 +36,7 @@ class CommitNotifier:
         (self._folder / self._name).unlink(missing_ok=True)
         os.close(self._pipe)
 
-    def _hear(self) -> None:
+    def _on_readable(self) -> None:
         os.read(self._pipe, 1 << 16)
         self._on_commit()
 

@@ -87,7 +87,7 @@ def transaction(db: sqlite3.Connection, *, write: bool) -> Iterator[None]:
 
 
 def empty_wal(db: sqlite3.Connection, *, wait: bool) -> bool:
-    """False if a reader or a full disk is in the way. Every writer waits while this does."""
+    """Truncate the WAL, while writers wait. False if a reader or a full disk prevents that."""
     db.execute(f"PRAGMA busy_timeout = {READER_SECONDS * 1000 if wait else 0}")
     try:
         busy, _, _ = db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()

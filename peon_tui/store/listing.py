@@ -10,7 +10,7 @@ from peon_tui.store.ownership import Ownership
 
 
 async def stored_threads(folder: Path, *, archived: bool) -> list[dict[str, Any]] | None:
-    """None if one has lost its owner, so that its status is wrong until the engine recovers it."""
+    """Read the threads, or return None if one has lost its owner and must first be recovered."""
 
     def read(db: Connection) -> list[dict[str, Any]] | None:
         if _has_orphan(db, Ownership(folder)):

@@ -13,7 +13,7 @@ from peon_tui.store.database import empty_wal, transaction
 T = TypeVar("T")
 
 # An import copies gigabytes of entries, which no follower needs. An event's type is near its start.
-_NEWS = """SELECT position, thread_id,
+_NEW_EVENTS = """SELECT position, thread_id,
     CASE WHEN instr(substr(data, 1, 100), '"type":"EntriesCopied"') THEN NULL ELSE data END
     FROM events WHERE position > ? ORDER BY position"""
 
@@ -23,7 +23,7 @@ class EventLog:
         self._db = db
         (self._position,) = db.execute("SELECT coalesce(max(position), 0) FROM events").fetchone()
         self._threads: dict[str, Thread | None] = {}
-        self._news: dict[str, list[ev.Event]] = {}
+        self._new_events: dict[str, list[ev.Event]] = {}
         self._unsaved: set[str] = set()
         self._guest = upgrade.is_outdated(db)
         self._synced = False
@@ -37,20 +37,22 @@ class EventLog:
         if write and sync != self._synced:
             self._db.execute(f"PRAGMA synchronous = {'FULL' if sync else 'NORMAL'}")
             self._synced = sync
-        position, self._news, self._unsaved, self._deleted = self._position, {}, set(), False
+        position, self._new_events, self._unsaved, self._deleted = self._position, {}, set(), False
         try:
             with transaction(self._db, write=write):
                 self._catch_up()
                 result = work(self)
                 for thread in filter(None, map(self.thread, self._unsaved)):
                     projections.save_thread(self._db, thread)
-                commits = [ev.Commit(id, self.thread(id), (*e,)) for id, e in self._news.items()]
+                commits = [
+                    ev.Commit(id, self.thread(id), (*e,)) for id, e in self._new_events.items()
+                ]
         except BaseException:
             self._position = position
             self._threads.clear()
             raise
         finally:
-            self._news = {}
+            self._new_events = {}
         if self._deleted or self._wal_holds_deleted:
             # secure_delete blanks the pages, but their old copies stay in the WAL.
             self._wal_holds_deleted = not empty_wal(self._db, wait=self._deleted)
@@ -62,7 +64,7 @@ class EventLog:
         return self._threads[thread_id]
 
     def live_threads(self) -> list[str]:
-        """Those that need an owner."""
+        """Return the ids of the threads that need an owner."""
         return [id for (id,) in self._db.execute("SELECT id FROM threads WHERE live")]
 
     def has_command(self, thread_id: str, command_id: str) -> bool:
@@ -74,10 +76,10 @@ class EventLog:
         self._db.execute(query, [thread_id, command_id])
 
     def append(self, thread_id: str, events: Sequence[ev.Event]) -> None:
-        """The thread is announced even if there are no events."""
+        """Store and project the events. The thread gets a `Commit` even if there are none."""
         encoded = [event.model_dump_json(exclude_none=True) for event in events]
         if not events:
-            self._news.setdefault(thread_id, [])
+            self._new_events.setdefault(thread_id, [])
         elif self._guest:
             upgrade.note_guest_write(self._db, thread_id)
         for event, data in zip(events, encoded, strict=True):
@@ -85,7 +87,7 @@ class EventLog:
                 self._insert(thread_id, data)
                 projections.copy_entries(self._db, event)
                 continue
-            self._news.setdefault(thread_id, []).append(event)
+            self._new_events.setdefault(thread_id, []).append(event)
             before = self.thread(thread_id)
             self._threads[thread_id] = after = evolve(before, event)
             if after is None:
@@ -103,19 +105,19 @@ class EventLog:
                 self._unsaved.add(thread_id)
 
     def _catch_up(self) -> None:
-        for position, thread_id, data in self._db.execute(_NEWS, [self._position]):
+        for position, thread_id, data in self._db.execute(_NEW_EVENTS, [self._position]):
             self._position = position
             self._threads.pop(thread_id, None)
             if data is not None:
-                news = self._news.setdefault(thread_id, [])
-                news.extend(filter(None, [rows.decode_event(data)]))
+                new_events = self._new_events.setdefault(thread_id, [])
+                new_events.extend(filter(None, [rows.decode_event(data)]))
 
     def _insert(self, thread_id: str, data: str, chunk_of: int | None = None) -> None:
         query = "INSERT INTO events (thread_id, chunk_of, data) VALUES (?, ?, ?)"
         self._position = self._db.execute(query, [thread_id, chunk_of, data]).lastrowid
 
     def _merge_chunks(self, thread: Thread, index: int) -> None:
-        """The whole text takes the last chunk's position, so no follower can miss any of it."""
+        """Merge a finished message's chunks at the last one's position, so no reader misses any."""
         merged = rows.merged_chunks(self._db, thread.id, index)
         chunks = "FROM events WHERE thread_id = ? AND chunk_of = ?"
         (last,) = self._db.execute(f"SELECT max(position) {chunks}", [thread.id, index]).fetchone()

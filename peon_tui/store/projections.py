@@ -14,7 +14,7 @@ from peon_tui.store import rows
 SESSIONS = "sessions"
 """The scope of the notes that name the first thread to have had each session."""
 _IN_COLUMNS: dict[str, Any] = {"index": True, "at": True, "message": {"text"}, "result": {"text"}}
-"""The two long texts are among them so that search can scan them."""
+"""The fields of an entry that have columns of their own. Search scans the two long texts."""
 
 
 def save_thread(db: Connection, thread: Thread) -> None:
@@ -54,13 +54,13 @@ def project(db: Connection, thread: Thread, event: ev.Event) -> None:
 
 
 def copy_entries(db: Connection, event: ev.EntriesCopied) -> None:
-    """Their thread may not exist yet."""
+    """Store copied entries. Their thread may not exist yet."""
     for entry in event.entries:
         _save_entry(db, event.thread_id, entry)
 
 
 def _note_session(db: Connection, session_id: str, thread_id: str) -> None:
-    """The note outlives the thread, so that no import brings back one that was deleted."""
+    """Note a session's thread. The note outlives it, so no import brings back a deleted one."""
     values = [SESSIONS, session_id, json.dumps(thread_id)]
     db.execute("INSERT OR IGNORE INTO notes VALUES (?, ?, ?)", values)
 
@@ -109,7 +109,7 @@ def rebuild_thread(db: Connection, thread_id: str) -> None:
 
 
 def _with_damage_marked(db: Connection, thread: Thread) -> Thread:
-    """A notice stands in for each entry that was lost, or else at the end."""
+    """Put a notice in the place of each lost entry, or at the end if none was lost."""
     query = "SELECT idx FROM entries WHERE thread_id = ?"
     lost = set(range(thread.size)) - {index for (index,) in db.execute(query, [thread.id])}
     for index in lost or [thread.size]:

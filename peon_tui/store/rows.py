@@ -36,7 +36,7 @@ def decode_event(data: str) -> ev.Event | None:
 
 
 def events_of(db: Connection, thread_id: str) -> Iterator[ev.Event | None]:
-    """None stands for an event that cannot be decoded."""
+    """Yield a thread's events, with None for each that cannot be decoded."""
     query = "SELECT data FROM events WHERE thread_id = ? ORDER BY position"
     return (decode_event(data) for (data,) in db.execute(query, [thread_id]))
 
@@ -68,7 +68,7 @@ def _last_chunk(db: Connection, thread_id: str, index: int) -> ev.Event | None:
 
 
 def merged_chunks(db: Connection, thread_id: str, index: int) -> ev.MessageChunkReceived | None:
-    """An open message's chunks, as one."""
+    """Join an open message's chunks into one."""
     query = "SELECT data FROM events WHERE thread_id = ? AND chunk_of = ? ORDER BY position"
     events = (decode_event(data) for (data,) in db.execute(query, [thread_id, index]))
     chunks = [event for event in events if isinstance(event, ev.MessageChunkReceived)]
@@ -80,7 +80,7 @@ def merged_chunks(db: Connection, thread_id: str, index: int) -> ev.MessageChunk
 
 
 def read_entries(db: Connection, thread_id: str, where: str, *values: int) -> list[Entry]:
-    """`where` is SQL written by peon. Open messages come with all of their text so far."""
+    """Read entries, open ones with all their text so far. `where` is SQL written by peon."""
     query = "SELECT DISTINCT chunk_of FROM events WHERE thread_id = ? AND chunk_of IS NOT NULL"
     growing = {index for (index,) in db.execute(query, [thread_id])}
     entries = []

@@ -22,7 +22,7 @@ class SearchHit:
 
 
 def search(db: Connection, text: str, thread_id: str | None, limit: int) -> list[SearchHit]:
-    """Newest first."""
+    """Return the entries that hold the text, newest first."""
     if not (text := text[:MAX_QUERY_CHARACTERS]).strip():
         return []
     test, values = _sql_test(text)
@@ -43,7 +43,7 @@ def search(db: Connection, text: str, thread_id: str | None, limit: int) -> list
 
 
 def _sql_test(text: str) -> tuple[str, dict[str, str]]:
-    """A condition on the column `{0}`, and its values. LIKE is quick, but folds only ASCII."""
+    """Build a condition on column `{0}`, with its values. LIKE is quick, but folds only ASCII."""
     if text.isascii():
         escaped = re.sub(r"[%_\\]", r"\\\g<0>", text)
         return r"{0} LIKE :pattern ESCAPE '\'", {"pattern": f"%{escaped}%"}

@@ -50,7 +50,7 @@ class Store:
     async def transact(
         self, work: Callable[[EventLog], T], *, write: bool = True, sync: bool = False
     ) -> tuple[T, list[Commit]]:
-        """For the engine alone, which must publish the commits. `sync` waits for the disk."""
+        """Run the engine's work on the log. It must publish the commits. `sync` waits for disk."""
         return await self._database.call(lambda _: self._log.run(work, write=write, sync=sync))
 
     async def thread(self, thread_id: str) -> Thread | None:
@@ -68,7 +68,7 @@ class Store:
     async def threads(
         self, limit: int = -1, offset: int = 0, archived: bool = False, project: str | None = None
     ) -> list[Thread]:
-        """Working, pinned and unread threads first, and within that the latest first."""
+        """List threads: working, pinned and unread ones first, and within that the latest first."""
         query = """SELECT id, data FROM threads WHERE archived = ?1 AND (?2 IS NULL OR project = ?2)
             ORDER BY prominent DESC, updated_at DESC LIMIT ?3 OFFSET ?4"""
 
@@ -79,11 +79,11 @@ class Store:
         return await self._read(read, long=not 0 <= limit <= PAGE_ROWS)
 
     async def projects(self) -> list[str]:
-        """Those with a thread that is not archived."""
+        """List the projects that have a thread that is not archived."""
         return await self._column("SELECT DISTINCT project FROM threads WHERE NOT archived")
 
     async def live_threads(self) -> list[Thread]:
-        """Those that need an owner, in any process."""
+        """List the threads that need an owner, in any process."""
         ids = await self._column("SELECT id FROM threads WHERE live")
         return [thread for id in ids if (thread := await self.thread(id))]
 
@@ -101,7 +101,7 @@ class Store:
         return await self._entries(thread_id, where, start, stop, long=long)
 
     async def children(self, thread_id: str, index: int) -> list[Entry]:
-        """What the subagent of the call at `index` did."""
+        """Read the entries of the subagent that the call at `index` started."""
         return await self._entries(thread_id, "parent = ?", index)
 
     async def turns(self, thread_id: str) -> list[TurnSummary]:
@@ -129,7 +129,7 @@ class Store:
         return await self._read(lambda db: search(db, text, thread_id, limit), long=True)
 
     async def usage(self) -> list[DailyUsage]:
-        """By local day, oldest first."""
+        """Sum tokens and cost by local day, agent and thread, oldest first."""
         query = """SELECT date(at, 'unixepoch', 'localtime'), agent, thread_id,
             sum(input), sum(cached), sum(output), sum(cost) FROM usage GROUP BY 1, 2, 3"""
 
@@ -156,7 +156,7 @@ class Store:
         await self._database.call(lambda db: db.execute(query, values).close())
 
     async def abandoned(self, thread_ids: list[str]) -> list[str]:
-        """Those that are not stored, and to whose attachments no draft points."""
+        """Keep the ids that have no stored thread, and to whose attachments no draft points."""
         query = """SELECT id.value FROM json_each(?) AS id
             WHERE NOT EXISTS (SELECT 1 FROM threads WHERE threads.id = id.value)
             AND NOT EXISTS (SELECT 1 FROM entries WHERE thread_id = id.value)
@@ -164,7 +164,7 @@ class Store:
         return await self._column(query, json.dumps(thread_ids))
 
     async def verified_size(self) -> int:
-        """In bytes, after reading every page. Raises if one is damaged."""
+        """Return the store's size in bytes, after reading every page. Raises if one is damaged."""
         if (verdict := await self._column("PRAGMA quick_check(1)")) != ["ok"]:
             raise PeonError(
                 f"The store {self.folder / FILE_NAME} is damaged ({verdict[0]}). "

@@ -13,7 +13,7 @@ from pathlib import Path
 from peon_tui.store import schema
 
 WAIT_SECONDS = 3.0
-"""Long enough for an older peon to exit after its last turn has been stopped."""
+"""How long to wait for an older peon to exit after its last turn has been stopped."""
 _GUEST_WRITES = "guest writes"
 """The scope of the notes that name each thread to which a newer peon has appended."""
 
@@ -32,7 +32,7 @@ def note_guest_write(db: sqlite3.Connection, thread_id: str) -> None:
 
 
 def lock_out_others(db: sqlite3.Connection, seconds: float) -> bool:
-    """Have the store alone until `db` is closed. False if another connection stays open."""
+    """Lock the store exclusively until `db` is closed. False if another connection stays open."""
     db.execute(f"PRAGMA busy_timeout = {seconds * 1000:.0f}")
     db.execute("PRAGMA locking_mode = EXCLUSIVE")
     try:

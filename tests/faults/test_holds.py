@@ -89,7 +89,7 @@ async def test_a_folder_of_another_owner_is_named_and_the_thread_goes_on(
     thread = await scenes.worked(core, project, {"a.txt": "a\n"}, wants_worktree=True)
     Repo(thread.cwd).write({"node_modules/shut/file": ""})
     Path(thread.cwd, "node_modules/shut").chmod(0o555)
-    monkeypatch.setattr(trash, "_open_up", lambda _: None)  # only its owner may change its mode
+    monkeypatch.setattr(trash, "_make_writable", lambda _: None)  # only its owner may chmod it
 
     [left] = (await core.worktrees.merge(thread.id, "Add a")).undeleted
 

@@ -101,15 +101,15 @@ def eventful_thread():
     ]
 
 
-def other_threads(passage):
+def other_threads(batch):
     race = Race(racers=["racer"], title="Go", files=StartingFiles(tree="t", head="h"), check="true")
     question = Question(text="Which?", choices=[Choice(label="This")])
     return [
-        cmd.CopyTurns(thread_id="fork", passage=passage, setup=SETUP),
+        cmd.CopyTurns(thread_id="fork", batch=batch, setup=SETUP),
         cmd.StartTurn(thread_id="fork", prompt=Prompt(text="A wrong turn")),
         cmd.InterruptTurn(thread_id="fork"),
         cmd.SettleTurn(thread_id="fork", turn=3),
-        cmd.RewindThread(thread_id="fork", size=len(passage.entries), sessions={}),
+        cmd.RewindThread(thread_id="fork", size=len(batch.entries), sessions={}),
         cmd.CreateThread(thread_id="racer", setup=SETUP.but(race=race), prompt=Prompt(text="Go")),
         cmd.MoveThread(thread_id="racer", cwd=TREE.path, worktree=TREE),
         *from_agent("racer", 1, pe.SessionReached(session_id="s2"), pe.TurnComplete()),
@@ -130,8 +130,8 @@ def other_threads(passage):
 async def fill(folder):
     async with Store.open(folder) as store, (engine := OrchestrationEngine(store)).running():
         events = [e for command in eventful_thread() for e in await engine.dispatch(command)]
-        passage = TurnBatch(entries=await store.entries("eventful"), sessions={})
-        events += [e for command in other_threads(passage) for e in await engine.dispatch(command)]
+        batch = TurnBatch(entries=await store.entries("eventful"), sessions={})
+        events += [e for command in other_threads(batch) for e in await engine.dispatch(command)]
         missing = set(get_args(get_args(Event)[0])) - set(map(type, events))
         assert not missing, f"The fixture lacks {missing}"
         for scope, key in NOTES:

@@ -1,4 +1,4 @@
-"""The rules: which events a command gives. Pure; provider events are in `ingest`."""
+"""The decider: pure rules for which events a command gives. Provider events are in `ingest`."""
 
 from typing import assert_never
 
@@ -20,7 +20,7 @@ from peon_tui.domain.turn_batches import TurnBatch
 
 
 def decide(thread: Thread | None, command: cmd.Command) -> list[ev.Event]:
-    """Raises `Rejected`. A command that comes too late to matter gives no events."""
+    """Return a command's events, or raise `Rejected`. One that comes too late gives no events."""
     if isinstance(command, cmd.CreateThread):
         return _create(thread, command)
     if isinstance(command, cmd.StageEntries | cmd.DiscardStaged):
@@ -88,10 +88,10 @@ def decide(thread: Thread | None, command: cmd.Command) -> list[ev.Event]:
             _require_idle(thread, "rewind it")
             decision.emit(ev.ThreadRewound, size=min(size, thread.size), sessions=sessions)
             decision.set_status(Idle())
-        case cmd.CopyTurns(passage=passage):
-            if thread.busy or passage.entries[0].index != thread.size:
+        case cmd.CopyTurns(batch=batch):
+            if thread.busy or batch.entries[0].index != thread.size:
                 raise Rejected("The thread has gone on meanwhile, so no turns were added to it.")
-            _copy(decision, passage)
+            _copy(decision, batch)
         case cmd.DeleteThread():
             _require_idle(thread, "delete it")
             decision.emit(ev.ThreadDeleted)
@@ -142,22 +142,22 @@ def _create_with_turns(
     [created] = _create(existing, create)
     thread = evolve(None, created)
     assert thread is not None
-    _copy(decision := Decision(thread, command.at), command.passage)
+    _copy(decision := Decision(thread, command.at), command.batch)
     return [created, *decision.events]
 
 
-def _copy(decision: Decision, passage: TurnBatch) -> None:
-    end, turn = passage.entries[-1], passage.last_turn
+def _copy(decision: Decision, batch: TurnBatch) -> None:
+    end, turn = batch.entries[-1], batch.last_turn
     decision.at = end.at
-    decision.emit(ev.EntriesCopied, entries=passage.entries)
+    decision.emit(ev.EntriesCopied, entries=batch.entries)
     decision.emit(
         ev.TurnsCopied,
         size=end.index + 1,
         turn=turn.number,
         outcome=turn.outcome,
-        sessions=passage.sessions,
-        todos=passage.todos,
-        context=passage.context,
+        sessions=batch.sessions,
+        todos=batch.todos,
+        context=batch.context,
     )
     decision.set_status(Idle())
 
@@ -201,7 +201,7 @@ def _answer(decision: Decision, request_id: str, answer: Answer) -> None:
         answer = answer.but(verdict="allow")
 
     decision.emit(ev.RequestAnswered, request_id=request_id, answer=answer)
-    if text := _record_of(request, answer):
+    if text := _answer_notice(request, answer):
         call = request.call if isinstance(request, Approval) and not answer.allowed else None
         decision.append(Notice(text=text, denies=call.call_id if call else None))
     if isinstance(request, Approval) and answer.verdict == "always":
@@ -211,8 +211,8 @@ def _answer(decision: Decision, request_id: str, answer: Answer) -> None:
     _answer_what_is_now_allowed(decision)
 
 
-def _record_of(request: Request, answer: Answer) -> str:
-    """What the transcript should keep of an answer. An allowed call speaks for itself."""
+def _answer_notice(request: Request, answer: Answer) -> str:
+    """Return the notice that records an answer. An allowed call needs none."""
     told = f": {answer.message}" if answer.message else "."
     match request:
         case Approval() if answer.verdict == "always":

@@ -1,4 +1,4 @@
-"""The decider's working page: the events so far, and the thread as they leave it."""
+"""A decision in progress: the events emitted so far, and the thread's state after them."""
 
 from typing import Any
 

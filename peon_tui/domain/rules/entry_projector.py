@@ -1,4 +1,4 @@
-"""How events add up to the entries of a thread."""
+"""The entry projector: applies events to the entries of a thread."""
 
 from peon_tui.domain import events as ev
 from peon_tui.domain.messages import (

@@ -1,4 +1,4 @@
-"""What the user has allowed, by a mode or an "always", and where that ends."""
+"""Which requests a mode or an "always" answers, and when a move ends those permissions."""
 
 from pathlib import PurePath
 
@@ -26,7 +26,7 @@ def automatic_answer(thread: Thread, request: Request) -> Answer | None:
 
 
 def mode_after_move(mode: Mode) -> Mode:
-    """What is left of a mode outside the place that it was chosen for."""
+    """Return the mode that a thread keeps outside the folder that its mode was chosen for."""
     return "plan" if mode == "plan" else "ask"
 
 
@@ -48,7 +48,7 @@ def revoke_permissions_after_move(decision: Decision, before: Thread) -> None:
 
 
 def _mode_still_holds(before: Thread, after: Thread) -> bool:
-    """A mode follows a thread into its own worktree or a subfolder, and never back out."""
+    """Whether a mode survives a move: into the thread's worktree or a subfolder, never back out."""
     if after.worktree:
         return True
     if before.worktree or (before.wants_worktree and not after.wants_worktree):

@@ -1,4 +1,4 @@
-"""How events add up to a thread. Its entries are in `entries`."""
+"""The projector: applies events to a thread's state. Its entries are in `entry_projector`."""
 
 import textwrap
 from collections.abc import Iterable
@@ -22,9 +22,9 @@ def evolve(thread: Thread | None, event: ev.Event) -> Thread | None:
 
     match event:
         case ev.MessageChunkReceived():
-            return _chunk_received(_grown(thread, event), event)
+            return _chunk_received(_with_entry_counted(thread, event), event)
         case ev.MessageAppended():
-            return _message_appended(_grown(thread, event), event)
+            return _message_appended(_with_entry_counted(thread, event), event)
         case ev.MessageFinished(index=index):
             return _closed(thread, index)
         case ev.ToolCallRevised(call=call):
@@ -45,7 +45,7 @@ def evolve(thread: Thread | None, event: ev.Event) -> Thread | None:
         case ev.TurnStarted():
             return _turn_started(thread, event)
         case ev.TurnCompleted() | ev.TurnFailed() | ev.TurnInterrupted():
-            return _turn_ended(_grown(thread, event), event)
+            return _turn_ended(_with_entry_counted(thread, event), event)
         case ev.TurnSettled(turn=settled):
             return thread.but(unsettled={n: i for n, i in thread.unsettled.items() if n != settled})
         case ev.TurnSteered(prompt=prompt):
@@ -97,7 +97,7 @@ def title_from(text: str) -> str:
     return lines[0] + "…" * (len(lines) > 1)
 
 
-def _grown(thread: Thread, event: ev.EntryEvent) -> Thread:
+def _with_entry_counted(thread: Thread, event: ev.EntryEvent) -> Thread:
     turn = thread.turn
     return thread.but(
         size=max(thread.size, event.index + 1),
@@ -107,7 +107,7 @@ def _grown(thread: Thread, event: ev.EntryEvent) -> Thread:
 
 
 def _opened(thread: Thread, index: int, message: OpenMessage) -> Thread:
-    """A new message finishes the text that its author was writing."""
+    """Add an open message, and close the text that the same author was writing."""
     still_open = {
         other_index: other
         for other_index, other in thread.open.items()
@@ -175,7 +175,7 @@ def _turn_started(thread: Thread, event: ev.TurnStarted) -> Thread:
     )
     if (prompt := event.prompt) is None:
         return thread
-    return _grown(thread, event).but(
+    return _with_entry_counted(thread, event).but(
         turn=turn.but(briefs=not prompt.is_command),
         title=thread.title or title_from(prompt.text),
         queue=tuple(queued for queued in thread.queue if queued.id != prompt.id),

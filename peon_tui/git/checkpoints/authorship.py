@@ -41,7 +41,7 @@ class AgentCommand(NamedTuple):
 
 @dataclass(frozen=True)
 class AgentActions:
-    """What agents did that can change files, in order."""
+    """The edits and commands by which agents can have changed files, in order."""
 
     edits: Sequence[AgentEdit] = ()
     commands: Sequence[AgentCommand] = ()
@@ -49,7 +49,7 @@ class AgentActions:
 
 @dataclass(frozen=True)
 class TurnRecord:
-    """What the log says of the time that a turn ran."""
+    """The actions that the log records for the time in which a turn ran."""
 
     own: AgentActions = AgentActions()
     neighbours: AgentActions = AgentActions()  # of the other threads in the same checkout
@@ -60,7 +60,7 @@ class TurnRecord:
 async def attributed(
     objects: ObjectStore, step: FileHistoryStep, record: TurnRecord
 ) -> FileHistoryStep:
-    """A turn that has just ended, with the files that its agent edited and those in doubt."""
+    """Add to a turn that has just ended the files that its agent edited, and those in doubt."""
     evidence = await asyncio.to_thread(_Evidence, step, record)
     doubts = {}
     for start in range(0, len(step.changes), _FILES_AT_ONCE):
@@ -152,7 +152,7 @@ async def _without_edits(
 
 
 def _by_name(root: Path, edits: Sequence[AgentEdit]) -> dict[str, list[AgentEdit]]:
-    """By the name that git has for the file. An edit through a link changes the file behind it."""
+    """Group edits by git's name for the file. An edit through a link changes the file behind it."""
     named = defaultdict(list)
     for edit in edits:
         file = Path(os.path.realpath(edit.path))

@@ -22,7 +22,7 @@ _TO_ERASE = "to-erase"
 
 
 async def collect_garbage_if_due(objects: ObjectStore) -> None:
-    """Tidy once a day, and sooner when much has been added."""
+    """Collect garbage once a day, and sooner when much has been added."""
     if (objects.directory / _TO_ERASE).exists():
         async with objects.locked(exclusive=True):
             await _erase_listed(objects)
@@ -39,7 +39,7 @@ async def collect_garbage_if_due(objects: ObjectStore) -> None:
 async def collect_garbage(
     objects: ObjectStore, budget: int = MAX_HISTORY_BYTES, grace: str = _GRACE
 ) -> None:
-    """`grace` spares the objects of a checkpoint that another process is still taking."""
+    """Drop history past the budget, and run gc. `grace` spares a checkpoint still being taken."""
     await asyncio.to_thread(_remove_orphans, objects.directory.parent)
     async with objects.locked():
         await asyncio.to_thread(_remove_leftovers, objects)
@@ -88,7 +88,7 @@ async def _unlist(objects: ObjectStore, paths: set[str]) -> None:
 
 
 async def _erase_listed(objects: ObjectStore) -> None:
-    """Other objects that no ref names keep their grace: an undo or a keep may be using them."""
+    """Erase the listed objects now. Others keep their grace: an undo or keep may need them."""
     git, listing = objects.git, objects.directory / _TO_ERASE
     if not listing.exists():
         return
@@ -134,7 +134,7 @@ def _remove_leftovers(objects: ObjectStore) -> None:
 
 
 def _remove_orphans(home: Path) -> None:
-    """No turn will tidy these. The wait is for a repository on a drive that is unplugged."""
+    """Delete directories whose repository has been gone a month, and not merely unplugged."""
     for directory in [orphan.directory for orphan in ObjectStore.orphans(home)]:
         with suppress(OSError):
             stamp = directory / "tidied"

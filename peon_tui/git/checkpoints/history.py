@@ -1,4 +1,4 @@
-"""What has been done to a thread's files: its turns, and each undo and redo.
+"""The history of a thread's files: its turns, and each undo and redo.
 
 A step is two commits in the private git directory, `refs/threads/THREAD/STEP/before` and
 `.../after`. Each holds a checkpoint's tree, and as its message the rest of the step so far. The
@@ -62,7 +62,7 @@ class FileHistoryStep:
         return delta_of(self.changes)
 
     def doubt_about(self, change: Change) -> Doubt | None:
-        """None if the change is the thread's own."""
+        """Return the doubt about a change, or None if the change is the thread's own."""
         if self.doubts is not None:
             return self.doubts.get(change.path)
         return Doubt(UNNAMED) if change.paths.isdisjoint(self.edited) else None
@@ -114,7 +114,7 @@ class FileHistory:
         await self.objects.git.run("update-ref", f"{SHOWN_REFS}/{self.thread_id}/{tree}", tree)
 
     async def steps(self) -> list[FileHistoryStep]:
-        """Oldest first. Turns that peon 0.1.0 wrongly recorded as empty are left out."""
+        """List the steps, oldest first, without turns that peon 0.1.0 wrongly recorded as empty."""
         return await self._read(self._refs)
 
     async def turn(self, number: int) -> FileHistoryStep | None:
@@ -129,9 +129,9 @@ class FileHistory:
         def decode() -> list[FileHistoryStep]:
             return _in_order({s.name: s for s in map(_decode, output.splitlines())}.values())
 
-        return [step for step in await asyncio.to_thread(decode) if await self._is_true(step)]
+        return [step for step in await asyncio.to_thread(decode) if await self._is_reliable(step)]
 
-    async def _is_true(self, step: FileHistoryStep) -> bool:
+    async def _is_reliable(self, step: FileHistoryStep) -> bool:
         """Whether the folder really had no files, wherever an unproven checkpoint says so."""
         before, after = (
             side and not side.proven and is_empty_tree(side.tree)
@@ -167,7 +167,7 @@ class FileHistory:
 
 
 def _in_order(steps: Collection[FileHistoryStep]) -> list[FileHistoryStep]:
-    """By their numbers, since the clock can step back. Only 0.1.0's undos are placed by time."""
+    """Sort steps by number, since the clock can step back. Only 0.1.0's undos go by time."""
     turns = [step for step in steps if step.kind == "turn"]
 
     def place(step: FileHistoryStep) -> tuple[int, int]:
@@ -182,8 +182,8 @@ def _in_order(steps: Collection[FileHistoryStep]) -> list[FileHistoryStep]:
 
 
 async def delete_refs(objects: ObjectStore, refs: Iterable[str]) -> None:
-    orders = "".join(f"delete {ref}\n" for ref in refs)
-    await objects.git.run("update-ref", "--stdin", stdin=orders.encode())
+    commands = "".join(f"delete {ref}\n" for ref in refs)
+    await objects.git.run("update-ref", "--stdin", stdin=commands.encode())
 
 
 def _encode(step: FileHistoryStep) -> bytes:

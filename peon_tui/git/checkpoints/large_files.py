@@ -12,7 +12,7 @@ from peon_tui.git.repository import Checkout
 
 
 async def changed_large_files(checkout: Checkout, began: Checkpoint, now: Checkpoint) -> set[str]:
-    """A file that the first checkpoint left out began, in the worktree, as its commit has it."""
+    """List the large files that changed. One that `began` left out is compared with its commit."""
     if not (began.skipped and began.head):
         return set(now.skipped)
     edited, untracked = await asyncio.gather(

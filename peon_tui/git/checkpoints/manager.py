@@ -1,4 +1,4 @@
-"""The way in to checkpoints: one object per process, for all repositories."""
+"""Takes and finds checkpoints. A process has one `Checkpoints`, for all repositories."""
 
 import asyncio
 import tempfile
@@ -54,7 +54,7 @@ class Checkpoints:
             return await ObjectStore.open(self._home, await self.checkout(folder))
 
     async def take(self, folder: Path) -> Checkpoint:
-        """The present files of the checkout that holds `folder`."""
+        """Store the present files of the checkout that holds `folder`."""
         checkout = await self.checkout(folder)
         if is_only_under_home(folder, checkout):
             raise NotARepository(
@@ -66,7 +66,7 @@ class Checkpoints:
             return await take_snapshot(objects, checkout)
 
     async def begin_turn(self, folder: Path, thread_id: str, number: int) -> None:
-        """Returns once the files are stored. The prompt need not wait for the ref to them."""
+        """Take a turn's first checkpoint. It returns before the files' ref is written."""
         history = await self.history(folder, thread_id)
 
         async def record(step: FileHistoryStep, lock: AsyncExitStack) -> None:
@@ -83,7 +83,7 @@ class Checkpoints:
     async def end_turn(
         self, folder: Path, thread_id: str, number: int, record: TurnRecord
     ) -> FileHistoryStep | None:
-        """The finished step, or None if the turn began without a checkpoint. Safe to repeat."""
+        """Take a turn's last checkpoint, once. Returns its step, or None if it had no first."""
         history = await self.history(folder, thread_id)
         step = await history.turn(number)
         if step and not step.after:
@@ -93,7 +93,7 @@ class Checkpoints:
         return step
 
     async def so_far(self, history: FileHistory, step: FileHistoryStep) -> FileHistoryStep:
-        """A running turn, as if it ended now."""
+        """Return a running turn's step, as if the turn ended now."""
         async with history.objects.locked():
             step = await self._ended_now(step)
             await history.note_shown((step.after or step.before).tree)
@@ -121,18 +121,18 @@ class Checkpoints:
             await git.run("checkout-index", "--all", f"--prefix={files}/")
             names = await git.names("ls-files")
 
-            def sort_out() -> tuple[set[str], set[str]]:
+            def partition() -> tuple[set[str], set[str]]:
                 inspect = inspector(files)
                 found = {name: s for name in names if (s := inspect(name)) and is_file(s)}
                 small = {name for name, s in found.items() if can_store(files, name, s)}
                 return small, found.keys() - small
 
-            small, large = await asyncio.to_thread(sort_out)
+            small, large = await asyncio.to_thread(partition)
             tree = await objects.write_tree(await objects.store_files(files, small))
         return replace(checkpoint, tree=tree, skipped=checkpoint.skipped | large, proven=True)
 
     async def since(self, checkpoint: Checkpoint, folder: Path) -> Delta:
-        """From a checkpoint of any checkout of the repository, to the present files of `folder`."""
+        """Compare a checkpoint of any checkout of the repository with the files now in `folder`."""
         objects = await self.objects(folder)
         return delta_of(await changes_between(objects, checkpoint, await self.take(folder)))
 

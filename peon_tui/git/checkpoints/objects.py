@@ -27,7 +27,7 @@ from peon_tui.git.repository import Checkout
 # Outranks the project's .gitattributes, whose filters and line endings would change bytes.
 _ATTRIBUTES = "* -text -filter -ident -working-tree-encoding !eol !diff\n"
 
-# About half a million objects. Tidying walks the linked history, so a longer one is not linked.
+# About half a million objects. A gc walks the linked history, so a longer one is not linked.
 _MAX_LINKED_INDEX_BYTES = 14_000_000
 
 _CONFIG = """\
@@ -106,7 +106,7 @@ class ObjectStore:
 
     @classmethod
     def orphans(cls, home: Path) -> Iterator[Self]:
-        """Those under `home` whose repository is no longer where it was."""
+        """Yield the directories under `home` whose repository is no longer where it was."""
         for objects in cls.all_in(home):
             with suppress(OSError):
                 if not objects.repository.exists():
@@ -137,7 +137,7 @@ class ObjectStore:
 
     @asynccontextmanager
     async def locked(self, *, exclusive: bool = False) -> AsyncIterator[None]:
-        """Share the lock while storing what no ref names yet. Erasing objects takes it alone."""
+        """Hold the erasing lock: shared to store what no ref names yet, exclusive to erase."""
         with file_errors():
             lock = os.open(self.directory / "erasing-lock", os.O_CREAT | os.O_RDWR, 0o600)
         try:
@@ -165,7 +165,7 @@ class ObjectStore:
             self._link_packs(checkout.common_dir / "objects" / "pack")
 
     def _link_packs(self, source: Path) -> None:
-        """Hard links spare copying what is committed and, unlike alternates, outlive a gc there."""
+        """Hard-link the user's packs. That spares a copy and, unlike alternates, outlives a gc."""
         indexes = list(source.glob("pack-*.idx"))
         if sum(index.stat().st_size for index in indexes) <= _MAX_LINKED_INDEX_BYTES:
             for index in indexes:
@@ -279,5 +279,5 @@ class ObjectStore:
                 await asyncio.to_thread(file.write_bytes, contents[blob])
             merged = await self.git.attempt("merge-file", "--stdout", a, b, c)
         if not 0 <= merged.status <= _MOST_CONFLICTS and b"binary" not in merged.stderr:
-            raise FolderError(f"git merge-file failed: {merged.complaint}")
+            raise FolderError(f"git merge-file failed: {merged.error_text}")
         return None if merged.status else await self.write_blob(merged.stdout)

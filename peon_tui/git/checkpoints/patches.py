@@ -1,7 +1,7 @@
 """Replays the patches that an agent reported, to learn what its edits alone did to a file.
 
-Pure. The patches were made to be read and not applied: Claude Code shows tabs as spaces and drops
-carriage returns, and some agents give only a fragment of a line. So lines are compared without
+Pure. The patches were made to be read and not applied: an agent may show tabs as spaces, drop
+carriage returns, or give only a fragment of a line. So lines are compared without
 those differences, and their bytes come from the real file wherever it has them.
 """
 
@@ -26,12 +26,12 @@ def same_text(one: bytes, other: bytes) -> bool:
 
 
 def replayed(patches: Sequence[str], before: bytes, after: bytes) -> bytes | None:
-    """`before` with the patches applied, or None if they do not fit."""
+    """Apply the patches to `before`, or return None if they do not fit."""
     return _apply([hunk for patch in patches for hunk in _hunks(patch)], before, after)
 
 
 def taken_back(patches: Sequence[str], before: bytes, after: bytes) -> bytes | None:
-    """`after` with the patches reversed, or None if they do not fit."""
+    """Reverse the patches in `after`, or return None if they do not fit."""
     hunks = [hunk for patch in patches for hunk in _hunks(patch)]
     if not all(hunk.side("-") for hunk in hunks):
         return None  # a whole file was written, and the patch does not say over what
@@ -70,7 +70,7 @@ def _apply(hunks: Sequence[_Hunk], content: bytes, other: bytes) -> bytes | None
 
 
 def _find(keys: list[bytes], wanted: list[bytes], expected: int) -> int | None:
-    """Where the lines are: in their stated place, or else in one place only."""
+    """Find the lines: in their stated place, or else in one place only."""
     if keys[expected : expected + len(wanted)] == wanted:
         return expected
     starts = (start for start, key in enumerate(keys) if key == wanted[0])

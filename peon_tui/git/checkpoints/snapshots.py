@@ -120,7 +120,7 @@ async def take_snapshot(objects: ObjectStore, checkout: Checkout) -> Checkpoint:
 async def changes_between(
     objects: ObjectStore, before: Checkpoint, after: Checkpoint
 ) -> list[Change]:
-    """What changed, among the files that both checkpoints cover.
+    """List the changes among the files that both checkpoints cover.
 
     A file that stops being ignored, or shrinks below the limit, appears in only one of the trees.
     Taking it for an added file would let undo delete it.
@@ -164,7 +164,9 @@ async def _snapshot(objects: ObjectStore, checkout: Checkout, index: Path) -> Ch
             checkout.commit_of("HEAD"),
         )
         # A tracked file that the index knows needs no thought unless it was touched.
-        listing.tracked, known = await asyncio.to_thread(_unshared, tracked_names, known_names)
+        listing.tracked, known = await asyncio.to_thread(
+            _names_in_only_one, tracked_names, known_names
+        )
         await _add_nested(root, listing, known)
         update = await asyncio.to_thread(
             _plan_update, root, listing, known, touched, objects.directory.parent
@@ -175,16 +177,16 @@ async def _snapshot(objects: ObjectStore, checkout: Checkout, index: Path) -> Ch
         tree = await git.text("write-tree")
         gained, lost = await _names_gained_and_lost(git, tree, known_names, notes)
 
-        def prove_and_note() -> None:
-            _prove(root, gained, lost, update, began)
+        def verify_and_note() -> None:
+            _verify_tree(root, gained, lost, update, began)
             again = notes.recent if notes.tree else split_names(known_names)
-            seen = _look_at(root, set(again) - update.seen.keys()) | update.seen
+            seen = _stat_all(root, set(again) - update.seen.keys()) | update.seen
             notes.update(seen | dict.fromkeys(update.drop), umask, began)
             notes.tree, notes.files = tree, known_names.count(0) + len(gained) - len(lost)
             with objects.scratch_file() as notes_draft:
                 notes.save(notes_file, draft, notes_draft)
 
-        await asyncio.to_thread(prove_and_note)
+        await asyncio.to_thread(verify_and_note)
         draft.replace(index)
     ignored, skipped = frozenset(listing.ignored), frozenset(update.skipped)
     return Checkpoint(tree, head, ignored, skipped, began, umask, notes.unusual, proven=True)
@@ -196,7 +198,7 @@ async def _names_gained_and_lost(
     """How the tree's names differ from those that the index knew. Read from the tree itself."""
     if not (notes.tree and notes.files == known.count(0)):
         held = await git.run("ls-tree", "-r", "-z", "--name-only", tree)
-        return await asyncio.to_thread(_unshared, held, known)
+        return await asyncio.to_thread(_names_in_only_one, held, known)
     if tree == notes.tree:
         return set(), set()
     fields = await git.names("diff-tree", "-r", "--name-status", notes.tree, tree)
@@ -204,10 +206,12 @@ async def _names_gained_and_lost(
     return {p for kind, p in changes if kind == "A"}, {p for kind, p in changes if kind == "D"}
 
 
-def _prove(root: Path, gained: set[str], lost: set[str], update: _Update, began: float) -> None:
+def _verify_tree(
+    root: Path, gained: set[str], lost: set[str], update: _Update, began: float
+) -> None:
     """Raise unless the tree gained and lost just the names that the update asked for."""
     missing = (update.new - gained) | (lost - update.drop)
-    for path, found in _look_at(root, missing.intersection(update.store)).items():
+    for path, found in _stat_all(root, missing.intersection(update.store)).items():
         if found is None or found.st_ctime >= began:  # it was removed while git worked
             missing.remove(path)
     if wrong := missing | (gained - update.new) | (update.drop - lost):
@@ -217,7 +221,7 @@ def _prove(root: Path, gained: set[str], lost: set[str], update: _Update, began:
         )
 
 
-def _look_at(root: Path, paths: Collection[str]) -> dict[str, os.stat_result | None]:
+def _stat_all(root: Path, paths: Collection[str]) -> dict[str, os.stat_result | None]:
     inspect = inspector(root)
     seen = {}
     for path in paths:
@@ -226,7 +230,7 @@ def _look_at(root: Path, paths: Collection[str]) -> dict[str, os.stat_result | N
     return seen
 
 
-def _unshared(first: bytes, second: bytes) -> tuple[set[str], set[str]]:
+def _names_in_only_one(first: bytes, second: bytes) -> tuple[set[str], set[str]]:
     """The names that only one of two sorted lists has.
 
     The lists are long and nearly equal, so equal stretches are skipped without being split.
@@ -255,7 +259,7 @@ async def _list_untracked(root: Path, prefix: str = "") -> _Listing:
         git.attempt("ls-files", "-z", "--others", "--exclude-standard"), ignored_in(git)
     )
     if listed.status:
-        raise FolderError(f"git ls-files failed: {listed.complaint}")
+        raise FolderError(f"git ls-files failed: {listed.error_text}")
     # Git only warns of a folder that it cannot read, whose files would then seem to be deleted.
     ignored += map(os.fsdecode, _UNREAD_FOLDER.findall(listed.stderr))
     untracked = {prefix + name for name in split_names(listed.stdout)}
@@ -295,7 +299,7 @@ async def _add_nested(root: Path, listing: _Listing, known: set[str]) -> None:
 def _plan_update(
     root: Path, listing: _Listing, known: set[str], touched: Collection[str], own_folder: Path
 ) -> _Update:
-    """`known` is the rest of the index, and `touched` is all of it that differs from the disk."""
+    """Plan the index's update. `known` is the rest of it, and `touched` differs from the disk."""
     untracked = listing.untracked
     if own_folder.is_relative_to(root):  # a home folder that is itself a repository
         own = f"{own_folder.relative_to(root)}/"

@@ -42,7 +42,7 @@ async def as_if_committed(checkout: Checkout) -> str:
 
 
 def require_no_rebase(checkout: Checkout) -> None:
-    """Halfway through one, HEAD holds only some of the branch's work."""
+    """Refuse during a rebase, when HEAD holds only some of the branch's work."""
     if any((checkout.git_dir / state).exists() for state in ("rebase-merge", "rebase-apply")):
         raise FolderError(f"A rebase is under way in {checkout.root}. Finish or abort it first.")
 
@@ -119,7 +119,7 @@ def _gitlinks(records: Collection[str]) -> set[str]:
 
 
 async def _require_submodules(checkout: Checkout, repositories: set[str]) -> None:
-    """Git commits only a pointer to a repository. Unless it is a submodule, that leads nowhere."""
+    """Refuse nested repositories that are not submodules: git would commit only a pointer."""
     if not repositories:
         return
     query = ("config", "-z", "--file=.gitmodules", "--get-regexp", r"^submodule\..*\.path$")

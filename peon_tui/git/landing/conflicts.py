@@ -16,7 +16,7 @@ async def merged_tree(checkout: Checkout, ours: str, theirs: str) -> tuple[str, 
     finished = await checkout.git.attempt("merge-tree", *options, ours, theirs)
     if finished.status not in (0, 1) or not finished.stdout:
         raise FolderError(
-            f"Merging needs git 2.38 or later. git merge-tree failed: {finished.complaint}"
+            f"Merging needs git 2.38 or later. git merge-tree failed: {finished.error_text}"
         )
     tree, *conflicts = split_names(finished.stdout)
     return tree, conflicts

@@ -90,7 +90,7 @@ class BaseMerge:
     base: str
     tip: str
     message: str | None
-    """None to commit nothing, and leave any conflicts in the files.
+    """The commit's message, or None to commit nothing and leave any conflicts in the files.
 
     peon does that for an agent too, and the commit that ends it, because the agent's sandbox may
     forbid git's writes.
@@ -100,19 +100,19 @@ class BaseMerge:
     async def plan(cls, checkout: Checkout, base: str, tip: str, message: str | None) -> Self:
         # Unless it fast-forwards, `git merge` overwrites ignored files without a word.
         tree, _ = await merged_tree(checkout, "HEAD", tip)
-        await _require_room(checkout.root, await _changes(checkout, "HEAD", tree))
+        await _require_no_overwrite(checkout.root, await _changes(checkout, "HEAD", tree))
         return cls(checkout.root, await checkout.git.text("rev-parse", "HEAD"), base, tip, message)
 
     async def run(self, *, attached: bool) -> None:
         git = git_with_hooks(await Checkout.containing(self.folder), attached=attached)
         if self.message is None:
-            order = ("merge", "--no-commit", "--no-ff", "--no-squash", f"refs/heads/{self.base}")
-            await Git.as_user(self.folder).run(*order, ok=(0, 1))
+            merge = ("merge", "--no-commit", "--no-ff", "--no-squash", f"refs/heads/{self.base}")
+            await Git.as_user(self.folder).run(*merge, ok=(0, 1))
             return
         plain = ("--no-ff", "--no-squash", "--commit", "--no-edit", "--no-log", "--no-gpg-sign")
         merged = await git.attempt("merge", "--quiet", *plain, f"-m{self.message}", self.tip)
         if merged.status:
-            raise FolderError(f"Nothing was merged: {merged.complaint}")
+            raise FolderError(f"Nothing was merged: {merged.error_text}")
         # The same commit with its parents swapped, so that the base's history stays the main line.
         signs = await git.lookup("config", "--type=bool", "commit.gpgSign") == "true"
         message = await git.text("log", "-1", "--no-show-signature", "--format=%B")
@@ -122,11 +122,11 @@ class BaseMerge:
             *("-p", "HEAD^2", "-p", "HEAD^1", "-m", message, "HEAD^{tree}"),
         )
         if swapped.status:
-            raise FolderError(f"Nothing was merged: {swapped.complaint}")
+            raise FolderError(f"Nothing was merged: {swapped.error_text}")
         await git.run("reset", "--soft", swapped.stdout.decode().strip())
 
     async def roll_back(self) -> bool:
-        """False if there is nothing to roll back, because it got to its end."""
+        """Take back an unfinished merge, or return False if it got to its end."""
         if not self.folder.is_dir():
             return True
         checkout = await Checkout.containing(self.folder)
@@ -161,9 +161,9 @@ class FastForward:
     async def plan(
         cls, project: Checkout, base: str, old: str, new: str, folder: Path | None
     ) -> Self:
-        """A rollback relies on the files having been clean, and hooks have had time to run."""
+        """Plan the move, after the hooks have run. A rollback relies on clean files."""
         if folder:
-            await _require_room(folder, await _changes(project, old, new))
+            await _require_no_overwrite(folder, await _changes(project, old, new))
         return cls(project.root, base, old, new, folder)
 
     async def run(self, *, attached: bool) -> None:
@@ -178,7 +178,7 @@ class FastForward:
             await Git.as_user(self.project).run("fetch", "--quiet", *alone, ".", move)
 
     async def roll_back(self) -> bool:
-        """False if there is nothing to roll back, because the branch has moved."""
+        """Take back an unfinished move, or return False if the branch has moved."""
         if not self.project.is_dir():
             return True
         project = await Checkout.containing(self.project)
@@ -191,7 +191,7 @@ class FastForward:
         return True
 
 
-async def _require_room(folder: Path, changes: Sequence[Change]) -> None:
+async def _require_no_overwrite(folder: Path, changes: Sequence[Change]) -> None:
     if files := await _in_the_way(folder, changes):
         raise FolderError(_would_overwrite(files, folder))
 
@@ -235,7 +235,7 @@ async def _in_the_way(folder: Path, changes: Sequence[Change]) -> list[str]:
 
 
 def _displaced(folder: Path, changes: Sequence[Change]) -> Iterator[str]:
-    """What git would delete to make room for new files, though it does not track it.
+    """List the untracked files that git would delete to make room for new ones.
 
     That is a file or link at a new name or in place of one of its folders, or a folder there.
     """

@@ -102,7 +102,7 @@ async def open_pull_request(
         create += [f"--base={worktree.base}"] if worktree.base else []
         finished = await run_program(create, checkout.root, git.env, attached=attached)
     if finished.status:
-        raise FolderError(f"The branch was pushed, but gh failed: {finished.complaint}")
+        raise FolderError(f"The branch was pushed, but gh failed: {finished.error_text}")
     return finished.stdout.decode(errors="replace").strip().rpartition("\n")[2]
 
 

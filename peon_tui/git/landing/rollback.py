@@ -93,7 +93,7 @@ async def _is_start_of(git: Git, root: Path, path: str, *versions: FileVersion |
 
 
 def _vacant(root: Path, paths: Collection[str]) -> list[str]:
-    """Those that can be written without replacing a file or a folder."""
+    """Keep the paths that can be written without replacing a file or a folder."""
     inspect = inspector(root)
 
     def is_vacant(path: str) -> bool:

@@ -63,7 +63,7 @@ async def ignored_among(git: Git, paths: Collection[str]) -> list[str]:
 
 
 def literal_pattern(name: str) -> str:
-    """A git pattern for this name. It cannot spell a line break, so any character matches that."""
+    """Make a git pattern for this name. It cannot spell a line break, so `?` stands for that."""
     return re.sub(r"[\r\n]", "?", re.sub(r"[\\*?\[ ]", r"\\\g<0>", name))
 
 

@@ -17,7 +17,7 @@ _SETTINGS = "peon-hooks.config"
 
 
 async def ignored_hook_files(source: Checkout) -> list[str]:
-    """Those in the checkout's hooks folder. With copies, the agent's own commits run the hooks."""
+    """List the hooks folder's ignored files. With copies, the agent's commits run the hooks."""
     if not (folder := await _relative_folder(source)):
         return []
     if source.root not in (source.root / folder).resolve().parents:

@@ -67,7 +67,7 @@ async def plan_worktree(
 
 
 async def _nearest_bookmark(source: Checkout, branches: Sequence[str]) -> str:
-    """Jujutsu never checks a branch out, but git sees its bookmarks as branches."""
+    """Find the Jujutsu bookmark nearest to HEAD. Git sees bookmarks as branches."""
 
     async def distance(name: str) -> tuple[int, bool, str]:
         apart = await source.git.text("rev-list", "--count", f"HEAD...refs/heads/{name}", "--")
@@ -105,7 +105,7 @@ async def add_worktree(source: Checkout, worktree: Worktree, commit: str) -> Non
 
 @dataclass(frozen=True)
 class WorktreeLosses:
-    """What exists only in a worktree, and would go with it. False if there is nothing."""
+    """The work that exists only in a worktree, and would go with it. False if there is none."""
 
     uncommitted: Sequence[str] = ()
     commits: Sequence[str] = ()  # on no other branch, tag or remote
@@ -125,7 +125,7 @@ class WorktreeLosses:
 
 
 class WouldLoseWork(FolderError):
-    """Ask the user, and try again with `discard` if they agree."""
+    """Removing the worktree would lose work. Try again with `discard` if the user agrees."""
 
     def __init__(self, worktree: Worktree, losses: WorktreeLosses) -> None:
         text = f"The worktree {worktree.path} has {losses}, which would be lost."
@@ -156,7 +156,7 @@ async def losses_in(project: Checkout, worktree: Worktree) -> WorktreeLosses:
 
 
 async def _overlooked_edits(checkout: Checkout) -> list[str]:
-    """`git status` says nothing of files that are marked assume-unchanged or skip-worktree."""
+    """List edits that `git status` hides: to files marked assume-unchanged or skip-worktree."""
     entries = await checkout.git.names("ls-files", "-v")
     marked = [entry[2:] for entry in entries if entry[0] in "hsS"]
     present = await asyncio.to_thread(lambda: [p for p in marked if (checkout.root / p).is_file()])
@@ -169,7 +169,7 @@ async def _overlooked_edits(checkout: Checkout) -> list[str]:
 
 
 async def _submodule_commits(project: Path, worktree: Path) -> list[str]:
-    """A worktree has its own clones of submodules, so their commits are not merged with it."""
+    """List the commits that only the worktree's own clones of submodules have."""
     commits = []
     for path in await submodules_of(worktree):
         if (worktree / path / ".git").exists():

@@ -1,4 +1,4 @@
-"""A worktree or its repository has moved: git's link between the two holds absolute paths."""
+"""Mends git's link between a worktree and its repository, after either has moved."""
 
 import os
 from contextlib import suppress
@@ -12,7 +12,7 @@ from peon_tui.git.worktrees.lifecycle import record_of
 
 
 async def relink(folder: Path, worktree: Worktree) -> bool:
-    """Link it to the repository that holds `folder`. False if that is not the worktree's own."""
+    """Link a worktree to the repository that holds `folder`. False if that is not its own."""
     if (project := await _checkout(folder)) is None:
         return False
     path = Path(worktree.path)

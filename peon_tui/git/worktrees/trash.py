@@ -9,7 +9,7 @@ from peon_tui.domain.basics import new_id
 
 
 def trash_for(folder: Path) -> Path:
-    """A new name beside it, and so on the same file system."""
+    """Choose a new name beside the folder, and so on the same file system."""
     return folder.with_name(f".removed-{folder.name}-{new_id()}")
 
 
@@ -18,13 +18,13 @@ def delete_folder(folder: Path) -> list[str]:
     shutil.rmtree(folder, ignore_errors=True)
     if folder.exists():
         # Some tools, such as Go's, make their folders read-only.
-        _open_up(folder)
+        _make_writable(folder)
         shutil.rmtree(folder, ignore_errors=True)
-    return _closed_folders(folder) or ([str(folder)] if folder.exists() else [])
+    return _undeletable_folders(folder) or ([str(folder)] if folder.exists() else [])
 
 
 def changed_since(folder: Path, moment: float) -> bool:
-    """By the time of the last change of status, which `cp -p` and `rsync` cannot set back."""
+    """Whether a file changed after that moment, by its ctime, which `cp -p` cannot set back."""
     for parent, _, files in os.walk(folder):
         for name in ("", *files):
             with contextlib.suppress(OSError):
@@ -33,7 +33,7 @@ def changed_since(folder: Path, moment: float) -> bool:
     return False
 
 
-def _open_up(folder: Path) -> None:
+def _make_writable(folder: Path) -> None:
     with contextlib.suppress(OSError):
         folder.chmod(0o700)
     for parent, children, _ in os.walk(folder):
@@ -43,7 +43,7 @@ def _open_up(folder: Path) -> None:
                     child.chmod(0o700)
 
 
-def _closed_folders(folder: Path) -> list[str]:
+def _undeletable_folders(folder: Path) -> list[str]:
     closed = []
     for parent, children, _ in os.walk(folder):
         shut = [c for c in children if not os.access(os.path.join(parent, c), os.W_OK | os.R_OK)]

@@ -39,7 +39,7 @@ async def submodules_of(root: Path) -> dict[str, str]:
 
 
 async def clone_submodules(source: Path, worktree: Path) -> None:
-    """Clone those that the source has checked out, from its copies: quick, and with no network."""
+    """Clone the submodules that the source has checked out, from its copies, with no network."""
     for path, commit in (await submodules_of(worktree)).items():
         if not (source / path / ".git").exists():
             continue
@@ -72,7 +72,7 @@ async def copy_included(source: Checkout, worktree: Path) -> list[str]:
 
 
 async def protect_copies(source: Checkout, worktree: Checkout) -> None:
-    """Call this before a worktree's files are counted or committed."""
+    """Keep the copied files ignored. Call it before a worktree's files are counted or committed."""
     if not has_record(worktree):  # peon 0.1.0 kept none
         record_copies(worktree, await _included(source))
     await keep_ignored(source, worktree)

@@ -92,14 +92,14 @@ class Journal:
             try:
                 with draft.open("w") as output:
                     for line in (operation, steps):
-                        print(json.dumps(line, default=_plain), file=output, flush=True)
+                        print(json.dumps(line, default=_as_json), file=output, flush=True)
                     os.fsync(output.fileno())
                 return JournalRecord(operation, draft.rename(file))
             finally:
                 draft.unlink(missing_ok=True)
 
     def records(self) -> list[JournalRecord]:
-        """Oldest first. One that its holder is advancing just now may be missed."""
+        """Read the records, oldest first. One that is being advanced just now may be missed."""
         records = []
         for file in self._folder.glob("*.[0-9]*"):
             with file_errors(), contextlib.suppress(FileNotFoundError), file.open() as lines:
@@ -115,7 +115,7 @@ class Journal:
         return sorted(records, key=lambda record: record.operation.began)
 
 
-def _plain(value: object) -> object:
+def _as_json(value: object) -> object:
     if isinstance(value, BaseModel):
         return value.model_dump(mode="json")
     if isinstance(value, Path):

@@ -1,6 +1,6 @@
 """Locks by name, which work across processes and die with their holder.
 
-A lock is a file under `flock`. It names the family of the programs that its holder starts, so that
+A lock is a file under `flock`. It names the tree of the programs that its holder starts, so that
 after a crash the next holder can end those before it touches the same files.
 """
 
@@ -34,10 +34,10 @@ class Locks:
     async def holding(
         self,
         names: Collection[str],
-        family: ProcessTree,
+        tree: ProcessTree,
         while_waiting: Callable[[], object] | None,
     ) -> AsyncIterator[None]:
-        """Take all of them or none, so that no two holders wait for each other.
+        """Take all of the locks or none, so that no two holders wait for each other.
 
         Without `while_waiting`, this raises `LockBusy` rather than wait.
         """
@@ -53,7 +53,7 @@ class Locks:
             with file_errors():
                 await end_programs({os.pread(lock, 100, 0).decode() for lock in locks} - {""})
                 for lock in locks:
-                    os.pwrite(lock, "".join(family.environment).encode(), 0)
+                    os.pwrite(lock, "".join(tree.environment).encode(), 0)
             signed = True
             yield
         finally:
@@ -72,7 +72,7 @@ class Locks:
         return locks
 
     def _release(self, locks: dict[int, Path], *, remove: bool) -> None:
-        """A file that names a dead holder's programs stays until they have been ended."""
+        """Release locks. A file that names a dead holder's programs stays until they are ended."""
         for lock, file in locks.items():
             if remove or not os.fstat(lock).st_size:
                 file.unlink(missing_ok=True)
@@ -83,7 +83,7 @@ class Locks:
 
 
 async def end_programs(marks: Collection[str]) -> None:
-    """End every process that has one of these families' variables."""
+    """End every process that has one of these trees' variables."""
     if marks:
         from peon_tui.processes.sweeper import sweep
 

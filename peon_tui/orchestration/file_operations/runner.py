@@ -33,10 +33,10 @@ UNREPORTED_SECONDS = 7 * 24 * 60 * 60
 
 @dataclass
 class CheckoutHold:
-    """While this lasts, turns and other operations wait for its threads and folders."""
+    """A lock on threads and checkouts. While it lasts, turns and other operations there wait."""
 
     names: frozenset[str]
-    family: ProcessTree
+    tree: ProcessTree
     records: list[JournalRecord] = field(default_factory=list)
     undeleted: list[str] = field(default_factory=list)
     """Once the hold has ended, the folders that its operations could not delete."""
@@ -48,7 +48,7 @@ class FileOperations:
         self._locks, self._journal = Locks(home / "holds"), Journal(home)
         self._finishing: set[asyncio.Task[None]] = set()
         self.waits: Listeners[[]] = Listeners()
-        """Hears that a hold has to wait for another, once that has lasted a while."""
+        """Listeners that are told when a hold has waited a while for another."""
 
     @contextlib.asynccontextmanager
     async def hold(
@@ -60,12 +60,12 @@ class FileOperations:
         """
         wanted = frozenset(map(str, names)) - (within.names if within else frozenset())
         while True:
-            async with self._locked(wanted, self._announcer(), within) as hold:
+            async with self._locked(wanted, self._slow_wait_notifier(), within) as hold:
                 unfinished = self._unfinished(wanted)
                 if not unfinished:
                     yield hold
                     break
-            await self._resume(unfinished[0].operation, self._announcer())
+            await self._resume(unfinished[0].operation, self._slow_wait_notifier())
         for record in hold.records:
             hold.undeleted += await self._empty_trash(record)
         # Last of all: until its caller has the result, a repeated command must find the record.
@@ -133,7 +133,7 @@ class FileOperations:
             ]
 
         for record in earlier():
-            await self._resume(record.operation, self._announcer())
+            await self._resume(record.operation, self._slow_wait_notifier())
         for record in earlier():
             if record.finished:
                 await self._empty_trash(record)
@@ -187,22 +187,20 @@ class FileOperations:
         waiting: Callable[[], object] | None,
         within: CheckoutHold | None,
     ) -> AsyncIterator[CheckoutHold]:
-        family = within.family if within else ProcessTree()
+        tree = within.tree if within else ProcessTree()
         try:
-            async with self._locks.holding(names, family, waiting):
+            async with self._locks.holding(names, tree, waiting):
                 # The holder before this one may have been another process.
                 await self._folders.engine.flush()
-                with started_in(family):
+                with started_in(tree):
                     try:
-                        yield CheckoutHold(
-                            names | (within.names if within else frozenset()), family
-                        )
+                        yield CheckoutHold(names | (within.names if within else frozenset()), tree)
                     except asyncio.CancelledError:
-                        await end_programs(family.environment)
+                        await end_programs(tree.environment)
                         raise
         finally:
             if not within:
-                family.release()
+                tree.release()
 
     async def _names_around(self, thread: Thread) -> set[str]:
         names = {thread.id, str(await self._folders.root_of(thread))}
@@ -217,7 +215,7 @@ class FileOperations:
         return [record for record in records if set(record.operation.holds).intersection(names)]
 
     async def _resume(self, operation: FileOperation, waiting: Callable[[], object] | None) -> None:
-        """Its record stays, so that the user who repeats the command is told of it."""
+        """Finish an interrupted operation. Its record stays, to tell a user who repeats it."""
         async with self._locked(frozenset(operation.holds), waiting, None):
             records = [r for r in self._unfinished(operation.holds) if r.operation == operation]
             for record in records:
@@ -250,8 +248,8 @@ class FileOperations:
     async def _roll_back(
         self, record: JournalRecord, step: OperationStep, hold: CheckoutHold
     ) -> None:
-        """If this fails too, or the step turns out to be done, the next touch takes it up."""
-        await end_programs(hold.family.environment)
+        """Roll a failed step back. If that fails, or the step was done, the next hold resumes."""
+        await end_programs(hold.tree.environment)
         try:
             await step.recover(self._context(record))
         except OperationAbandoned:
@@ -260,7 +258,7 @@ class FileOperations:
             log.exception("A step could not be rolled back")
 
     async def _uninterrupted(self, work: Coroutine[Any, Any, None]) -> None:
-        """A cancellation waits for it, since its threads would outlive the hold."""
+        """Run work to its end despite a cancellation, since its threads would outlive the hold."""
         self._finishing.add(task := asyncio.Task(work))
         task.add_done_callback(self._finishing.discard)
         cancellation = None
@@ -292,7 +290,7 @@ class FileOperations:
             task.add_done_callback(self._finishing.discard)
 
     def _forget_unreported(self, thread_id: str) -> None:
-        """Once the thread has gone on, asking again means the next thing."""
+        """Drop a thread's finished records, so that asking again starts a new operation."""
         for record in self._journal.records():
             if record.finished and record.operation.thread_id == thread_id:
                 self._empty_trash_meanwhile(record)
@@ -302,7 +300,7 @@ class FileOperations:
         key, began = f"{record.operation.id}.0", record.operation.began
         return StepContext(self._folders, self._attachments, key, began, record.warn)
 
-    def _announcer(self) -> Callable[[], None]:
+    def _slow_wait_notifier(self) -> Callable[[], None]:
         due: float | None = time.monotonic() + SLOW_WAIT_SECONDS
 
         def waiting() -> None:

@@ -1,1 +1,1 @@
-"""What happens, in the process that owns a thread, when its events are committed."""
+"""The reactors, which act on a thread's committed events in the process that owns it."""

@@ -34,7 +34,7 @@ class _WarmUp(NamedTuple):
 
 
 class AgentPool:
-    """A `Reactor`, and the `AdapterListener` of every adapter."""
+    """The `Reactor` that starts and retires agents, and the `AdapterListener` of every adapter."""
 
     def __init__(
         self, engine: OrchestrationEngine, store: Store, turn_input: TurnInput, build: BuildAdapter
@@ -44,21 +44,21 @@ class AgentPool:
         self._held: dict[str, str] = {}
         """The project of each thread that may have an agent process."""
         self._idle: dict[str, asyncio.TimerHandle] = {}
-        """Longest idle first."""
+        """The retirement timer of each idle agent, longest idle first."""
         self._warm_ups: dict[str, _WarmUp] = {}
-        self._changing: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._profile_listeners: Listeners[[str, AgentProfile]] = Listeners()
         self._warming, self._tasks = Tasks(), Tasks()
 
     async def profile(self, agent: str, project: str) -> AgentProfile:
-        """As the agent last described itself in this project, or else anywhere."""
+        """Return the profile that the agent last gave in this project, or else anywhere."""
         for scope in (project, ""):
             with contextlib.suppress(ValueError):
                 return AgentProfile.model_validate(await self._store.recall(scope, _key(agent)))
         return AgentProfile(capabilities=self.manager.adapter(agent).capabilities)
 
     def on_profile(self, callback: Callable[[str, AgentProfile], object]) -> Callable[[], None]:
-        """Hear each agent's name and its new profile."""
+        """Call back with an agent's name and profile whenever it describes itself."""
         return self._profile_listeners.add(callback)
 
     def warm_up(self, thread_id: str, setup: Setup) -> None:
@@ -72,7 +72,7 @@ class AgentPool:
         self._warm_ups[thread_id] = _WarmUp(config, task)
 
     async def retire(self, thread_id: str) -> None:
-        """End a resting thread's agent. Its next turn resumes the session, in any process."""
+        """End an idle thread's agent. Its next turn resumes the session, in any process."""
         self._stop_warming(thread_id)
         self._warm_ups.pop(thread_id, None)
         async with self._lock(thread_id):
@@ -86,7 +86,7 @@ class AgentPool:
 
     @contextlib.asynccontextmanager
     async def lend(self, thread: Thread) -> AsyncIterator[None]:
-        """End a resting thread's agent, and start none until the block is left.
+        """End an idle thread's agent, and start none until the block is left.
 
         This process owns the thread meanwhile, so recovery ends the loan if it dies.
         """
@@ -140,9 +140,11 @@ class AgentPool:
             self._engine.post(command)
 
     def described(self, config: SessionConfig, profile: AgentProfile) -> None:
-        self._tasks.spawn(self._keep(config.agent, self._held.get(config.thread_id, ""), profile))
+        self._tasks.spawn(
+            self._save_profile(config.agent, self._held.get(config.thread_id, ""), profile)
+        )
 
-    async def _keep(self, agent: str, project: str, profile: AgentProfile) -> None:
+    async def _save_profile(self, agent: str, project: str, profile: AgentProfile) -> None:
         # One project's commands and skills are not another's.
         for scope, kept in {"": profile.but(commands=()), project: profile}.items():
             await self._store.remember(scope, _key(agent), kept.model_dump())
@@ -172,8 +174,8 @@ class AgentPool:
             warm_up.task.cancel()
 
     def _lock(self, thread_id: str) -> asyncio.Lock:
-        """Keeps a retirement from giving up the thread under an agent that was warmed meanwhile."""
-        return self._changing.setdefault(thread_id, asyncio.Lock())
+        """Return the lock that keeps a thread from being retired while its agent warms up."""
+        return self._locks.setdefault(thread_id, asyncio.Lock())
 
     def _mark_idle(self, thread_id: str) -> None:
         self._mark_active(thread_id)

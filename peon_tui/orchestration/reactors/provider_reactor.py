@@ -53,7 +53,7 @@ class _RunningTurn:
     prompt: Prompt | None
     stop: asyncio.Event = field(default_factory=asyncio.Event)
     adapter: ProviderAdapter | None = None
-    """Set once the agent has been given the turn."""
+    """The agent's adapter, set once the agent has been given the turn."""
     unrecorded: StoreError | None = None
     calls: Tasks = field(default_factory=Tasks)
 
@@ -71,7 +71,7 @@ class ProviderReactor:
         self._runs: dict[str, _RunningTurn] = {}
         self._workers: set[str] = set()
         self._tasks = Tasks()
-        engine.on_failure(self._halt)
+        engine.on_failure(self._stop_unrecorded)
 
     def react(self, commit: ev.Commit) -> None:
         if (thread := commit.thread) is None:
@@ -97,8 +97,8 @@ class ProviderReactor:
     async def close(self) -> None:
         await self._tasks.cancel()
 
-    def _halt(self, error: StoreError, thread_ids: set[str]) -> None:
-        """An agent stops rather than run unrecorded."""
+    def _stop_unrecorded(self, error: StoreError, thread_ids: set[str]) -> None:
+        """Stop the agents whose output the store could not record."""
         for run in filter(None, map(self._runs.get, thread_ids)):
             run.unrecorded = error
             run.stop.set()
@@ -218,7 +218,7 @@ class ProviderReactor:
         await self._dispatch_with_retry(cmd.SettleTurn(thread_id=thread.id, turn=turn))
 
     async def _dispatch_with_retry(self, command: cmd.Command) -> None:
-        """A turn must end even if the disk is full for a while."""
+        """Dispatch a command until the store takes it: a turn must end even after a full disk."""
         while True:
             try:
                 with contextlib.suppress(Rejected):

@@ -21,7 +21,7 @@ HEAD_CHARACTERS, TAIL_CHARACTERS = 1_000_000, 50_000
 
 
 class CheckStep:
-    """A `TurnStep`."""
+    """The `TurnStep` that runs a race's check after a turn."""
 
     def __init__(self, engine: OrchestrationEngine, files: RacerFiles) -> None:
         self._engine, self._files = engine, files

@@ -28,7 +28,7 @@ _UNAVAILABLE = "undo unavailable"
 
 
 class CheckpointStep:
-    """A `TurnStep`."""
+    """The `TurnStep` that takes a checkpoint before and after each turn."""
 
     def __init__(self, folders: Folders, projects: Projects) -> None:
         self._folders, self._projects = folders, projects
@@ -121,12 +121,12 @@ class CheckpointStep:
         await self._folders.tell(thread.id, f"Turn {turn} has no diff or undo. {cause}", "warning")
 
     async def _note_available(self, thread: Thread) -> None:
-        """So that a failure which comes back is reported again."""
+        """Forget that undo was unavailable, so that a later failure is reported again."""
         if await self._folders.store.recall(thread.id, _UNAVAILABLE):
             await self._folders.store.remember(thread.id, _UNAVAILABLE, "")
 
     async def _say_unavailable(self, thread: Thread, error: FolderError) -> None:
-        """Once for each cause: outside git it would otherwise open every turn."""
+        """Say that undo is unavailable, once for each cause and not at every turn."""
         store = self._folders.store
         if await store.recall(thread.id, _UNAVAILABLE) != str(error):
             await store.remember(thread.id, _UNAVAILABLE, str(error))

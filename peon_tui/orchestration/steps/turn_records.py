@@ -11,7 +11,7 @@ from peon_tui.orchestration.folders import Folders
 
 
 async def record_of_turn(folders: Folders, thread: Thread, end: Entry) -> TurnRecord:
-    """`end` is the entry that closes the turn."""
+    """Collect the edits and commands made during the turn that the entry `end` closes."""
     assert isinstance(end.message, TurnEnd)
     summary = end.message.summary
     own = _actions(await folders.store.entries(thread.id, summary.first_index, end.index + 1))

@@ -11,7 +11,7 @@ from peon_tui.orchestration.turn_input import TurnInput
 
 
 class WaitForFilesStep:
-    """A `TurnStep`, and the first of them: the wait may end with the thread in another folder."""
+    """The `TurnStep` that waits. It comes first, since the thread may move meanwhile."""
 
     def __init__(self, engine: OrchestrationEngine, operations: FileOperations) -> None:
         self._engine, self._operations = engine, operations
@@ -31,17 +31,17 @@ class WaitForFilesStep:
         pass
 
 
-class GatedBriefing:
-    """A turn's folder is checked ahead of its steps, when an operation may have moved it aside."""
+class WaitingTurnInput:
+    """A `TurnInputSource` that first waits for any operation that has moved the folder aside."""
 
     def __init__(
-        self, engine: OrchestrationEngine, gate: WaitForFilesStep, briefing: TurnInput
+        self, engine: OrchestrationEngine, gate: WaitForFilesStep, turn_input: TurnInput
     ) -> None:
-        self._engine, self._gate, self._briefing = engine, gate, briefing
-        self.prompt, self.transcript = briefing.prompt, briefing.transcript
+        self._engine, self._gate, self._turn_input = engine, gate, turn_input
+        self.prompt, self.transcript = turn_input.prompt, turn_input.transcript
 
     async def wrapper(self, setup: Setup) -> tuple[str, ...]:
         if isinstance(setup, Thread) and not os.path.isdir(setup.cwd):
             await self._gate.before(setup, setup.turns)
             setup = self._engine.read_model[setup.id]
-        return await self._briefing.wrapper(setup)
+        return await self._turn_input.wrapper(setup)

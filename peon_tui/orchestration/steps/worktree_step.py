@@ -27,7 +27,7 @@ from peon_tui.services.worktrees import Worktrees
 
 
 class WorktreeStep:
-    """A `TurnStep`."""
+    """The `TurnStep` that makes and sets up a thread's worktree."""
 
     def __init__(self, folders: Folders, worktrees: Worktrees, projects: Projects) -> None:
         self._folders, self._worktrees, self._projects = folders, worktrees, projects

@@ -8,7 +8,7 @@ from peon_tui.providers.images import read_images
 
 
 async def blocks_of(prompt: Prompt, *, images: bool) -> list[Frame]:
-    """An agent that takes no `images` gets links to them, which every agent must accept."""
+    """Make a prompt's blocks. An agent that takes no `images` gets links, which all must accept."""
     blocks = [text_block(prompt.text)] if prompt.text else []
     if images:
         blocks += [

@@ -159,7 +159,7 @@ class AcpConversation:
                 log.info("Skipped a notification: %.80s", method)
 
     def _updated(self, update: Frame) -> None:
-        if self._session.absorb(update) or not self._session.id:
+        if self._session.apply_update(update) or not self._session.id:
             return
         if self._follow_ups and not self._waiting and update["sessionUpdate"] in _GOING_ON:
             self._cancel()

@@ -16,7 +16,7 @@ from peon_tui.providers.presets import Agent
 PROTOCOL_CAPABILITIES = Capabilities(
     images=True, questions=True, plans=True, todos=True, live_output=True, tokens=True, cost=True
 )
-"""What the protocol carries. An agent's handshake settles its images, modes and resuming."""
+"""The features of the protocol. An agent's handshake settles its images, modes and resuming."""
 
 
 @dataclass(frozen=True)
@@ -29,9 +29,9 @@ class Dialect:
     """Whether one of the user's own rules may be why it asks about that call."""
     login_hint: str = ""
     checks_login: bool = False
-    """It opens no session until the user has logged in."""
+    """Whether it opens no session until the user has logged in."""
     swallows_slashes: bool = False
-    """It ignores a prompt that starts with a slash and is none of its commands."""
+    """Whether it ignores a prompt that starts with a slash and is none of its commands."""
     drops_unfinished_turns: bool = False
     broken_commands: tuple[str, ...] = ()
     """Commands that it lists but cannot finish over ACP."""
@@ -83,7 +83,7 @@ def _rewrite_opencode(update: Frame) -> Frame | None:
 
 
 def _with_patches(update: Frame, patches: Mapping[str, str | None]) -> Frame:
-    """OpenCode unindents its patches, and then sends no diff for one that no longer applies."""
+    """Add the diffs that OpenCode leaves out when its unindented patch no longer applies."""
     content = update.get("content") or []
     shown = {item.get("path") for item in content}
     missing = [
@@ -123,5 +123,5 @@ DIALECTS = {
 
 
 def dialect_of(agent: Agent) -> Dialect:
-    """By its name or its program's, so that a second table for the same program is as safe."""
+    """Find an agent's dialect by its name or its program's, so that a second table is as safe."""
     return DIALECTS.get(agent.name) or DIALECTS.get(PurePath(agent.command[0]).name) or Dialect()

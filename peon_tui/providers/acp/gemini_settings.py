@@ -60,7 +60,7 @@ def _may_match(rule: Frame, call: Frame) -> bool:
 
 
 def _policy_rules(launch: AcpLaunch) -> Iterator[Frame]:
-    """A file that cannot be read is left for Gemini to report."""
+    """Read the policies' rules. A file that cannot be read is left for Gemini to report."""
     places = [_SYSTEM_FOLDER / "policies", _home(launch) / ".gemini/policies"]
     for settings, key in product(_settings(launch), ("policyPaths", "adminPolicyPaths")):
         named = (
@@ -85,7 +85,7 @@ def _home(launch: AcpLaunch) -> Path:
 
 
 def _takes_policy(launch: AcpLaunch) -> bool:
-    """The flag would replace `adminPolicyPaths`, and is ignored beside the system's policies."""
+    """Whether `--admin-policy` fits: it replaces `adminPolicyPaths`, and the system's win."""
     named = any(each.get("adminPolicyPaths") for each in _settings(launch))
     return not (named or any(_SYSTEM_FOLDER.glob("policies/*.toml")))
 

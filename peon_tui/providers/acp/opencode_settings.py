@@ -37,7 +37,7 @@ def environment(launch: AcpLaunch) -> dict[str, str]:
 
 
 def may_ask_by_rule(launch: AcpLaunch, _call: Frame) -> bool:
-    """If the user sets the second variable, peon's asks come last and hide the user's denials."""
+    """Whether peon's asks may hide a denial, as when the user sets OPENCODE_CONFIG_CONTENT."""
     if (content := launch.env.get("OPENCODE_CONFIG_CONTENT")) is None:
         return False
     rules = [each.get("permission") for each in read_objects(_settings_files(launch))]

@@ -1,4 +1,4 @@
-"""The agent's requests as peon's, each with the way to put the user's answer."""
+"""Translates an ACP agent's requests, and the user's answers to them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ class AcpRequest:
 
 
 def permission(request: Request, options: list[Frame]) -> AcpRequest:
-    """Only once-options are ever chosen: a lasting one could change the agent's settings."""
+    """Translate a request for permission. No lasting option is chosen: it could change settings."""
     option_ids = {option["kind"]: str(option["optionId"]) for option in reversed(options)}
 
     def result(answer: Answer) -> Frame:

@@ -36,7 +36,7 @@ class AcpSession:
         self._commands: tuple[SlashCommand, ...] | None = None
         self._changing = asyncio.Lock()
         self.id = ""
-        """Empty until it is open, and so throughout the replay of its history."""
+        """The session's id. Empty until it is open, and so throughout the replay of its history."""
 
     async def open(self, cwd: str, earlier: AgentSession | None) -> None:
         # Resumed in another folder, OpenCode would go on working in the first.
@@ -69,8 +69,8 @@ class AcpSession:
         async with self._changing:
             await self._select("mode", self._settings.agent_mode(mode))
 
-    def absorb(self, update: Frame) -> bool:
-        """Take in an update, if it is about the session itself."""
+    def apply_update(self, update: Frame) -> bool:
+        """Apply an update if it is about the session itself, and say whether it was."""
         mode = self._settings.current("mode")
         match update["sessionUpdate"]:
             case "available_commands_update":
@@ -89,7 +89,7 @@ class AcpSession:
         return True
 
     def may_have_command(self, name: str) -> bool:
-        """The list of commands may come after the first prompt has gone."""
+        """Whether the agent has the command, or may have, since its list can come late."""
         if self._commands is None:
             return (
                 bool(re.fullmatch(r"[\w:-]+", name)) and name not in self._dialect.broken_commands
@@ -157,7 +157,7 @@ class AcpSession:
             raise self.explain(error) from error
 
     def _offers(self, *path: str) -> bool:
-        """A capability is offered by `true`, or by an object, which may be empty."""
+        """Whether the handshake offers a capability: by `true`, or by any object."""
         return value_at(self._handshake, "agentCapabilities", *path) not in (None, False)
 
     def _login_hint(self) -> str:

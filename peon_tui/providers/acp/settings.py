@@ -21,7 +21,7 @@ class _Selector:
     current: str
     choices: dict[str, Frame]
     option_id: str | None = None
-    """None for the older forms."""
+    """The id among `configOptions`, or None for the older forms."""
 
 
 class AcpSettings:
@@ -29,10 +29,10 @@ class AcpSettings:
         self._selectors: dict[Category, _Selector] = {}
         self._initial: dict[Category, str] = {}
         self._efforts: dict[str, tuple[str, ...]] = {}
-        """An agent lists only the efforts of its current model."""
+        """The efforts seen for each model. An agent lists only those of its current one."""
 
     def read(self, state: Frame) -> None:
-        """Take in a session's opening state, or any later frame that has `configOptions`."""
+        """Record a session's opening state, or any later frame that has `configOptions`."""
         if "configOptions" in state:
             self._selectors.pop("thought_level", None)
         match state.get("modes"):
@@ -83,7 +83,7 @@ class AcpSettings:
         )
 
     def agent_mode(self, mode: Mode) -> str:
-        """peon answers approvals itself, so every mode but `plan` wants the agent to ask."""
+        """Choose the agent's mode: outside `plan`, one that asks, since peon answers."""
         offered = self.choices("mode")
         if mode == "plan":
             return PLAN if PLAN in offered else ""

@@ -1,6 +1,5 @@
-"""Tool calls. An update names only the fields that changed, so each open call is remembered."""
+"""Translates ACP tool calls. An update names only what changed, so open calls are remembered."""
 
-import json
 import os
 import shlex
 from dataclasses import dataclass, field, replace
@@ -8,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from peon_tui.domain.messages import FileDiff, ToolCall, ToolKind, ToolResult
 from peon_tui.domain.provider_events import ProviderEvent, ToolOutput
 from peon_tui.providers.acp.content import text_of
-from peon_tui.providers.command_line import command_line
+from peon_tui.providers.command_line import arguments_text, command_line
 from peon_tui.providers.conversation import Frame
 from peon_tui.providers.diffs import file_diff
 
@@ -37,7 +36,7 @@ class AcpCall:
     text: str = ""
     diffs: tuple[FileDiff, ...] = ()
     reviewed: bool = False
-    """Its diffs were put up for approval. Later ones may be mere fragments of those."""
+    """Whether its diffs were put up for approval. Later ones may be mere fragments of those."""
 
 
 class ToolCalls:
@@ -95,7 +94,7 @@ class ToolCalls:
             case list(words):
                 text = shlex.join(map(str, words))
             case _ if kind == "other":
-                text = json.dumps(call.arguments, ensure_ascii=False) if call.arguments else ""
+                text = arguments_text(call.arguments)
             case _:
                 text = ", ".join(path.removeprefix(f"{self._cwd}/") for path in paths) or call.title
         if kind == "execute":
@@ -135,7 +134,7 @@ class ToolCalls:
         return os.path.join(self._cwd, path)
 
     def _output(self, call: AcpCall) -> list[ProviderEvent]:
-        """Each update holds all the output so far. If it was trimmed, the result must do."""
+        """Return the new output. An update holds all so far, and if trimmed the result must do."""
         printed = self._printed.get(call.id, "")
         if call.text == printed or not call.text.startswith(printed):
             return []

@@ -53,7 +53,7 @@ class AcpTranslator:
     def permission(
         self, params: Frame, by_rule: bool
     ) -> tuple[list[pe.ProviderEvent], requests.AcpRequest]:
-        """What to show first, and the request."""
+        """Translate a request for permission, into the events to show first and the request."""
         call, options = self._calls.review(params["toolCall"]), params["options"]
         shown = self._calls.shown(call)
         if call.kind == "switch_mode":

@@ -1,4 +1,4 @@
-"""Tokens, which come for each prompt, and cost, which comes as the session's running total."""
+"""Counts an ACP agent's tokens, sent for each prompt, and its cost, sent as a running total."""
 
 from peon_tui.domain.provider_events import UsageReported
 from peon_tui.domain.turns import Context, Usage

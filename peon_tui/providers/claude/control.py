@@ -1,4 +1,4 @@
-"""The requests and replies that travel between a conversation's messages, in both directions."""
+"""Claude Code's control channel: requests and replies, in both directions, between messages."""
 
 import asyncio
 from collections.abc import Callable
@@ -15,7 +15,7 @@ class ControlChannel:
         self._waiting: dict[str, asyncio.Future[Frame]] = {}
 
     async def request(self, subtype: str, **fields: Any) -> Frame:
-        """Raises `AgentError` if the agent refuses."""
+        """Send a request and return its response. Raises `AgentError` if the agent refuses."""
         request_id = str(uuid4())
         request = {"subtype": subtype, **fields}
         self._waiting[request_id] = waiting = asyncio.get_running_loop().create_future()

@@ -95,7 +95,7 @@ class ClaudeConversation:
             self._withdraw({prompt_id})
 
     async def steer(self, prompt: Prompt) -> bool:
-        """The turn stays open until the agent has answered it, however late it comes."""
+        """Send a prompt into the turn, which stays open until the agent has answered it."""
         if not self._turns.is_open or self._turns.interrupted:
             return False
         self._steers[prompt_id := self._expect_prompt()] = prompt
@@ -195,7 +195,7 @@ class ClaudeConversation:
         return prompt_id
 
     async def _send(self, prompt_id: str, prompt: Prompt) -> bool:
-        """False if an interrupt came first. The agent itself reads the files that are mentioned."""
+        """Send a prompt, or return False if an interrupt came first. The agent reads `@` files."""
         sources = [
             {"type": "base64", "media_type": image.media_type, "data": image.data}
             for image in await read_images(prompt)

@@ -21,7 +21,7 @@ _SESSION_GONE = ("No conversation found", "No message found")
 
 
 def failure(result: Frame, cause: str, reset_time: float | None) -> Error | None:
-    """`cause` is Claude Code's name for the API error that the result follows, if any."""
+    """Return a result's error, if any. `cause` names the API error that came before it."""
     reason = str(result.get("terminal_reason"))
     if not result.get("is_error") or reason == "completed" or reason.startswith("aborted"):
         return None
@@ -44,12 +44,12 @@ def error_text(result: Frame) -> str:
     return ""
 
 
-def start_failure(last_words: str) -> AgentError | None:
+def start_failure(stderr_tail: str) -> AgentError | None:
     """Why the process left before it was ready, if that is a known reason."""
-    if any(phrase in last_words for phrase in _SESSION_GONE):
-        return SessionLost(last_words.strip())
-    if "unknown option" in last_words:
-        return AgentError(f"{last_words.strip()}\nCheck the command, or run `claude update`.")
+    if any(phrase in stderr_tail for phrase in _SESSION_GONE):
+        return SessionLost(stderr_tail.strip())
+    if "unknown option" in stderr_tail:
+        return AgentError(f"{stderr_tail.strip()}\nCheck the command, or run `claude update`.")
     return None
 
 

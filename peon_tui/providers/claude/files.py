@@ -1,4 +1,4 @@
-"""The little that peon reads from disk on Claude Code's behalf. It writes nothing."""
+"""Reads Claude Code's saved to-dos, and the files that it is about to edit. It writes nothing."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""What Claude Code says of itself in the handshake, which calls no model."""
+"""Claude Code's version, models and commands, read from the handshake, which calls no model."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""What Claude Code asks of the user, and the answer in the form that it expects."""
+"""Claude Code's requests to the user, and the answers in the form that it expects."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ class ClaudeRequest:
     request: Approval | Questions | PlanReview
     respond: Callable[[Answer], Frame]
     preface: tuple[pe.ProviderEvent, ...] = ()
-    """What the user should see first."""
+    """The events to show the user before the request."""
 
     def events(self) -> Iterator[pe.ProviderEvent]:
         yield from self.preface
@@ -32,7 +32,7 @@ def read_request(
     read: tools.ReadFile,
     has_ask_rules: bool,
 ) -> ClaudeRequest | None:
-    """None for a kind of request that peon does not know."""
+    """Translate a control request, or return None for a kind that peon does not know."""
     match request:
         case {"subtype": "can_use_tool", "tool_name": "AskUserQuestion", "input": arguments}:
             return _questions(request_id, arguments)

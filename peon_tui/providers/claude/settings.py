@@ -68,7 +68,7 @@ class ClaudeSettings:
         await self._control.request("set_permission_mode", mode=permission_mode(mode))
 
     async def _guard_plan(self) -> None:
-        """Left to itself, plan mode runs any command that a rule or a classifier allows."""
+        """Make plan mode ask about the commands that a rule or a classifier would allow."""
         settings = await self._control.request("get_settings")
         allowed = settings["effective"].get("permissions", {}).get("allow", [])
         commands = [rule for rule in allowed if rule.startswith(COMMAND_TOOLS)]

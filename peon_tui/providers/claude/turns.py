@@ -33,7 +33,7 @@ class TurnTracker:
             self._report_due = self._has_subagents
 
     def is_woken_by(self, frame: Frame) -> bool:
-        """Only by work that is sure to be followed by an ending."""
+        """Whether the frame begins a turn unprompted. Only work that is sure to end counts."""
         match frame:
             case {"type": "system", "subtype": "init"}:
                 return not self.is_open

@@ -1,4 +1,4 @@
-"""What Codex offers: its models, commands and skills, and prompts that use them. Pure."""
+"""Codex's models, commands and skills, and the prompts that use them. Pure."""
 
 from dataclasses import dataclass
 

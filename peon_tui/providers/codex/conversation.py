@@ -71,7 +71,7 @@ class CodexConversation:
             is_new = config.session is None
             self._translator = CodexTranslator(reply["thread"]["id"], config.cwd, is_new=is_new)
 
-        version = await handshake.shake_hands(rpc)
+        version = await handshake.initialize(rpc)
         sandbox = await handshake.read_sandbox(rpc, config.cwd)
         session, git_folders = await asyncio.gather(
             handshake.open_session(rpc, config, sandbox, opened),
@@ -170,7 +170,7 @@ class CodexConversation:
             self._link.emit(failures.failure(turn.error, self._reset_time))
 
     async def _settle_commands(self, turn: CodexTurn) -> Collection[str]:
-        """Returns the calls whose commands go on in the background."""
+        """End an interrupted turn's commands, or return the calls that go on in the background."""
         calls, threads = set(self._translator.calls), list(self._translator.threads)
         if not calls:
             return ()

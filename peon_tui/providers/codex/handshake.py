@@ -26,11 +26,11 @@ def too_old(version: str = "") -> AgentError:
     )
 
 
-async def shake_hands(rpc: JsonRpc) -> str:
-    """Returns Codex's version."""
+async def initialize(rpc: JsonRpc) -> str:
+    """Introduce peon to Codex, and return Codex's version."""
     client = {"name": "peon", "title": "peon", "version": __version__}
-    wishes = {"experimentalApi": True, "optOutNotificationMethods": _UNWANTED}
-    server = await rpc.request("initialize", {"clientInfo": client, "capabilities": wishes})
+    options = {"experimentalApi": True, "optOutNotificationMethods": _UNWANTED}
+    server = await rpc.request("initialize", {"clientInfo": client, "capabilities": options})
     rpc.notify("initialized")
     return _version(server.get("userAgent", ""))
 
@@ -86,7 +86,7 @@ async def read_sandbox(rpc: JsonRpc, cwd: str) -> CodexSandbox:
 
 
 async def git_folders(rpc: JsonRpc, cwd: str) -> list[str]:
-    """Where a commit writes. Codex is asked, since a wrapper may give it other paths than ours."""
+    """Ask Codex for the folders that a commit writes to. A wrapper may give it other paths."""
     command = ["git", "rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir"]
     unconfined = {"type": "dangerFullAccess"}  # a sandbox would take longer to start than git
     params = {"command": command, "cwd": cwd, "sandboxPolicy": unconfined}

@@ -3,13 +3,12 @@
 Each function gives None for an item of another kind, and so for a kind that is unknown.
 """
 
-import json
 import os
 
 from peon_tui.domain.messages import FileDiff, Notice, ToolCall, ToolKind, ToolResult
 from peon_tui.domain.provider_events import Activity, TextDelta, ThinkingDelta
 from peon_tui.providers.codex.shell import only_reads, script_of
-from peon_tui.providers.command_line import command_line
+from peon_tui.providers.command_line import arguments_text, command_line
 from peon_tui.providers.conversation import Frame
 from peon_tui.providers.diffs import file_diff
 
@@ -33,9 +32,11 @@ def call_of(item: Frame, cwd: str) -> ToolCall | None:
         case "fileChange":
             return _patch(item, cwd)
         case "mcpToolCall":
-            return call(f"{item['server']}.{item['tool']}", "other", as_text(item.get("arguments")))
+            return call(
+                f"{item['server']}.{item['tool']}", "other", arguments_text(item.get("arguments"))
+            )
         case "dynamicToolCall":
-            return call(item["tool"], "other", as_text(item.get("arguments")))
+            return call(item["tool"], "other", arguments_text(item.get("arguments")))
         case "webSearch":
             url = (item.get("action") or {}).get("url")
             return call("Fetch" if url else "Web search", "fetch", url or item.get("query"))
@@ -53,7 +54,7 @@ def call_of(item: Frame, cwd: str) -> ToolCall | None:
 
 
 def result_of(item: Frame) -> ToolResult:
-    """For a completed item that is a call."""
+    """Return the result of a completed item that is a call."""
     error = item.get("error") or {}
     blocks = (item.get("result") or {}).get("content") if item["type"] == "mcpToolCall" else ()
     returned = "\n".join(block.get("text") or f"({block['type']})" for block in blocks or ())
@@ -101,12 +102,6 @@ def subagents_of(item: Frame) -> list[str]:
         case "subAgentActivity":
             return [item["agentThreadId"]]
     return []
-
-
-def as_text(arguments: object) -> str:
-    if isinstance(arguments, str):
-        return arguments
-    return json.dumps(arguments, ensure_ascii=False) if arguments else ""
 
 
 def _gives_work(item: Frame) -> bool:

@@ -1,4 +1,4 @@
-"""What Codex asks of the user, and the answers in Codex's terms. Pure."""
+"""Codex's requests to the user, and the answers in the form that it expects. Pure."""
 
 import shlex
 from collections.abc import Callable, Mapping
@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from peon_tui.domain.basics import new_id
 from peon_tui.domain.messages import ToolCall
 from peon_tui.domain.requests import Answer, Approval, Choice, Question, Questions
-from peon_tui.providers.codex import items
 from peon_tui.providers.codex.shell import may_force_removal, only_reads, script_of
-from peon_tui.providers.command_line import command_line
+from peon_tui.providers.command_line import arguments_text, command_line
 from peon_tui.providers.conversation import Frame
 from peon_tui.providers.forms import Elicitation
 
@@ -21,13 +20,13 @@ class CodexRequest:
     request: Approval | Questions
     result: Callable[[Answer], Frame]
     harmless: bool = False
-    """Codex asks only because it was told to ask about everything."""
+    """Whether Codex asks only because it was told to ask about everything."""
 
 
 def read_request(
     method: str, params: Frame, calls: Mapping[str, ToolCall], cwd: str
 ) -> CodexRequest | None:
-    """None for a request that peon cannot put to the user. `calls` are those under way."""
+    """Translate a request, or return None if peon cannot ask it. `calls` are those under way."""
     call_id, reason = params.get("itemId") or new_id(), params.get("reason") or ""
     match method:
         case "item/commandExecution/requestApproval":
@@ -41,7 +40,7 @@ def read_request(
             return CodexRequest(Approval(call=call, reason=reason), _decision)
         case "item/permissions/requestApproval":
             wanted = _present(params["permissions"])
-            call = ToolCall(call_id=call_id, name="Permissions", text=items.as_text(wanted))
+            call = ToolCall(call_id=call_id, name="Permissions", text=arguments_text(wanted))
             return CodexRequest(
                 Approval(call=call, reason=reason),
                 lambda answer: {"permissions": wanted if answer.allowed else {}, "scope": "turn"},
@@ -54,7 +53,7 @@ def read_request(
 
 
 def questions_in(message: Frame) -> Questions | None:
-    """Some models ask in a message, and work on until the reply comes as a prompt."""
+    """Find the questions in a message. Some models ask so, and work on until a prompt replies."""
     questions = tuple(
         Question(
             text=question["title"],
@@ -76,12 +75,12 @@ def _command(call_id: str, params: Frame, cwd: str) -> ToolCall:
         return ToolCall(call_id=call_id, name="Connect", kind="fetch", text=address)
     text = command_line(script_of(params["command"]), params.get("cwd"), cwd)
     if extra := params.get("additionalPermissions"):
-        text += f"\n# with permissions: {shlex.quote(items.as_text(_present(extra)))}"
+        text += f"\n# with permissions: {shlex.quote(arguments_text(_present(extra)))}"
     return ToolCall(call_id=call_id, name="Run", kind="execute", text=text)
 
 
 def _may_be_by_rule(params: Frame) -> bool:
-    """Where a rule asks, Codex gives a reason, and proposes no rule that would allow the command.
+    """Whether a rule may be asking: Codex then gives a reason, and proposes no rule to allow it.
 
     The reason's words decide nothing: they may change, and the model writes some of them.
     """
@@ -138,6 +137,6 @@ def _elicitation(call_id: str, params: Frame) -> CodexRequest | None:
     # This is also how Codex asks whether it may call an MCP tool.
     if (meta := params.get("_meta") or {}).get("codex_approval_kind") == "mcp_tool_call":
         name = f"{server}.{meta['tool_name']}" if "tool_name" in meta else message
-        call = ToolCall(call_id=call_id, name=name, text=items.as_text(meta.get("tool_params")))
+        call = ToolCall(call_id=call_id, name=name, text=arguments_text(meta.get("tool_params")))
         return CodexRequest(Approval(call=call, reason=message), form.response)
     return CodexRequest(Questions(questions=form.questions()), form.response)

@@ -14,7 +14,7 @@ class CodexSandbox:
     user: Frame
     """The user's effective config.toml."""
     imposed: Frame
-    """What their organisation requires."""
+    """The requirements that their organisation imposes."""
     git_folders: Sequence[str] = ()
 
     @property

@@ -8,7 +8,7 @@ from peon_tui.providers.jsonrpc import JsonRpc, RpcError
 
 
 async def running(rpc: JsonRpc, threads: Iterable[str]) -> dict[str, Frame]:
-    """What identifies each process, by the id of the call that started it."""
+    """List the running commands' processes, by the id of the call that started each."""
     found = {}
     for thread in threads:
         # This runs as a turn ends, which an odd listing must not prevent.
@@ -20,7 +20,7 @@ async def running(rpc: JsonRpc, threads: Iterable[str]) -> dict[str, Frame]:
 
 
 async def end(rpc: JsonRpc, threads: Iterable[str], call_ids: Collection[str]) -> None:
-    """Only those calls' commands: a server that an earlier turn started goes on."""
+    """End the commands of those calls. A server that an earlier turn started goes on."""
     for call_id, process in (await running(rpc, threads)).items():
         if call_id in call_ids:
             with suppress(RpcError):

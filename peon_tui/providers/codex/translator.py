@@ -63,7 +63,7 @@ class CodexTranslator:
                 call = pe.ToolCall(call_id=new_id(), name="Input", text=params["stdin"])
                 yield call.but(parent=parent)
                 yield pe.ToolResult(call_id=call.call_id)
-            case "hook/completed" if notice := warnings.said_by_hook(params["run"]):
+            case "hook/completed" if notice := warnings.hook_notice(params["run"]):
                 yield notice
             case "thread/tokenUsage/updated":
                 report = self._meter(thread).read(params["tokenUsage"])

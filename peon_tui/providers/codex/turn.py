@@ -29,13 +29,13 @@ class CodexTurn:
         self.error: Frame | None = None
         self.interrupted = False
         self.ids: set[str] = set()
-        """Of Codex's turns so far."""
+        """The ids of Codex's turns so far."""
         self.requests: dict[str, PlanReview | Questions] = {}
-        """Those that Codex is not waiting for."""
+        """The open requests that Codex itself is not waiting for."""
         self._running: dict[str, str] = {}
         """The id of the turn that each busy thread is in."""
         self._starting = False
-        self._unsaid: list[Frame] = []
+        self._unsent: list[Frame] = []
         self._steers: dict[str, Prompt] = {}
         self._has_plan = False
         self._changed = asyncio.Event()
@@ -53,7 +53,7 @@ class CodexTurn:
         await self._begin("turn/start", {"input": inputs, **self._settings()})
 
     async def begin_task(self, method: str, **params: object) -> None:
-        """For a review or a compaction, whose requests carry no settings."""
+        """Begin a review or a compaction, whose request cannot carry the settings."""
         await self._request("thread/settings/update", self._settings())
         await self._begin(method, params)
 
@@ -61,9 +61,9 @@ class CodexTurn:
         """Return when there is no more to do, and all of Codex's threads have stopped."""
         while not self.interrupted and self.error is None:
             if self.is_running:
-                await self._change()
-            elif self._unsaid:
-                inputs, self._unsaid, self._has_plan = self._unsaid, [], False
+                await self._wait_for_change()
+            elif self._unsent:
+                inputs, self._unsent, self._has_plan = self._unsent, [], False
                 await self.begin(inputs)
             elif self._has_plan:
                 self._has_plan = False
@@ -71,7 +71,7 @@ class CodexTurn:
             elif self._running or self.requests:
                 if self._running:
                     self._emit(pe.Activity(text="Waiting for subagents"))
-                await self._change()
+                await self._wait_for_change()
             else:
                 return
         await self._stop()
@@ -93,7 +93,7 @@ class CodexTurn:
         for listener in dict.fromkeys([thread or self._session, self._session]):
             if await self._steer(inputs, listener):
                 return
-        self._unsaid += inputs
+        self._unsent += inputs
         self._changed.set()
 
     async def answer(self, request_id: str, answer: Answer) -> None:
@@ -165,13 +165,13 @@ class CodexTurn:
         stopped: set[tuple[str, str]] = set()
         while self._starting or self._running:
             if not (unstopped := self._running.items() - stopped):
-                await self._change()
+                await self._wait_for_change()
                 continue
             thread, turn_id = unstopped.pop()
             stopped.add((thread, turn_id))
             with suppress(RpcError):
                 await self._rpc.request("turn/interrupt", {"threadId": thread, "turnId": turn_id})
 
-    async def _change(self) -> None:
+    async def _wait_for_change(self) -> None:
         self._changed.clear()
         await self._changed.wait()

@@ -9,7 +9,7 @@ from peon_tui.providers.conversation import Frame
 
 @dataclass
 class CodexUsageMeter:
-    """Codex repeats its last report on a resume, an interrupt or a compaction.
+    """Counts each report once, though Codex repeats it on a resume, interrupt or compaction.
 
     So a report is news only if the running total has moved. A copied thread inherits a total
     that Codex does not tell, and there the first report is news only if the model has answered.

@@ -1,4 +1,4 @@
-"""What the user should know of Codex's own set-up: its config, hooks and MCP servers."""
+"""Warnings about Codex's own set-up: its config, hooks and MCP servers."""
 
 from peon_tui.domain.messages import Notice
 from peon_tui.providers.conversation import Frame
@@ -18,7 +18,7 @@ def warning_in(method: str, params: Frame) -> Notice | None:
     return None
 
 
-def said_by_hook(run: Frame) -> Notice | None:
+def hook_notice(run: Frame) -> Notice | None:
     said = [entry["text"] for entry in run["entries"] if entry["kind"] != "context"]
     return _warning(f"{run['eventName']} hook: " + "\n".join(said)) if said else None
 

@@ -1,4 +1,4 @@
-"""What every step of an operation is given, and must do."""
+"""The base class of an operation's steps, and the context that each is given."""
 
 import asyncio
 from collections.abc import Callable
@@ -13,7 +13,7 @@ from peon_tui.store.attachments import Attachments
 
 
 class OperationAbandoned(PeonError):
-    """The operation ends here, having left nothing halfway."""
+    """Ends an operation early, at a point where nothing is left halfway."""
 
 
 @dataclass(frozen=True)
@@ -25,16 +25,16 @@ class StepContext:
     began: float
     keep_warning: Callable[[str], None]
     interrupted: bool = False
-    """The operation is being resumed, so the files may have changed since it was planned."""
+    """Whether the operation is being resumed, so that its files may have changed meanwhile."""
 
     async def dispatch(self, *commands: cmd.Command, required: bool = False) -> None:
-        """In one transaction, and only once however often the step is repeated."""
+        """Dispatch commands in one transaction, once however often the step is repeated."""
         engine = self.folders.engine
-        orders = [
+        dispatches = [
             engine.dispatch(command, command_id=f"{self.key}.{command.type}")
             for command in commands
         ]
-        for result in await asyncio.gather(*orders, return_exceptions=True):
+        for result in await asyncio.gather(*dispatches, return_exceptions=True):
             if isinstance(result, Rejected):
                 if required:
                     raise OperationAbandoned(str(result))

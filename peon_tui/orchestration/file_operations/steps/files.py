@@ -68,7 +68,7 @@ class DeliverFiles(BaseStep):
 
 @dataclass(frozen=True)
 class RehomeTurns(BaseStep):
-    """The thread's turns now count as having run in `folder`, so that undo works there."""
+    """Records the thread's turns as having run in `folder`, so that undo works there."""
 
     thread_id: str
     folder: Path
@@ -89,7 +89,7 @@ async def _objects(context: StepContext, plan: RestorePlan) -> ObjectStore:
 async def _write(
     step: WriteFiles | DeliverFiles, objects: ObjectStore, context: StepContext
 ) -> str:
-    """Returns a warning if it had to leave out files that have been edited since a crash."""
+    """Write the files. Returns a warning if some were left out, as edited since a crash."""
     if not context.interrupted:
         await write_files(objects, step.plan, step.keep)
     elif left := await resume_writing(objects, step.plan, step.keep):

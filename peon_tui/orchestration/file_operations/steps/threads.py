@@ -17,11 +17,11 @@ from peon_tui.orchestration.thread_copies import ThreadCopies
 
 @dataclass(frozen=True)
 class Dispatch(BaseStep):
-    """Commands to the engine, at most one of a type for each thread."""
+    """Sends commands to the engine, at most one of a type for each thread."""
 
     commands: Sequence[cmd.Command]
     required: bool = False
-    """If one is rejected, the operation is abandoned. Otherwise it has merely come too late."""
+    """Whether a rejection abandons the operation. Otherwise the command merely came too late."""
     type: Literal["dispatch"] = "dispatch"
 
     async def apply(self, context: StepContext) -> None:

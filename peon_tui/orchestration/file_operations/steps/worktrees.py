@@ -71,7 +71,7 @@ class AddWorktree(BaseStep):
 
 @dataclass(frozen=True)
 class RemoveWorktree(BaseStep):
-    """Moves a worktree aside in one step, drops its branch, and sends its threads home."""
+    """Moves a worktree aside in one step, drops its branch, and moves its threads out."""
 
     thread_id: str
     worktree: Worktree
@@ -80,7 +80,7 @@ class RemoveWorktree(BaseStep):
     home: str
     trash: str
     required: bool = True
-    """If the worktree has to stay, the operation is abandoned. Otherwise its thread is told."""
+    """Whether to abandon the operation if the worktree must stay. Otherwise its thread is told."""
     type: Literal["remove worktree"] = "remove worktree"
 
     async def apply(self, context: StepContext) -> None:
@@ -97,10 +97,12 @@ class RemoveWorktree(BaseStep):
         if owner := await context.folders.engine.thread(self.thread_id):
             guests = await context.folders.guests_in(self.worktree, owner)
             threads = {each.id: each for each in (owner, *guests)}.values()
-            await context.dispatch(*(c for each in threads for c in self._send_home(each)))
+            await context.dispatch(
+                *(c for each in threads for c in self._commands_to_move_out(each))
+            )
 
     async def _move_aside(self, context: StepContext) -> str:
-        """Returns why it has to stay, if it does."""
+        """Rename the worktree to its trash name. If it has to stay, return the reason."""
         folder = Path(self.worktree.path)
         if not folder.exists():
             return ""
@@ -112,7 +114,7 @@ class RemoveWorktree(BaseStep):
             return f"it could not be moved ({error.strerror})"
         return ""
 
-    def _send_home(self, thread: Thread) -> list[cmd.Command]:
+    def _commands_to_move_out(self, thread: Thread) -> list[cmd.Command]:
         if thread.id != self.thread_id and (own := thread.worktree):
             base = self.worktree.base if own.base == self.worktree.branch else own.base
             own = own.but(origin=self.home, base=base)

@@ -68,7 +68,7 @@ class ClaudeHistory:
 
 
 class _SessionReplay:
-    """The records mark no turns: one lasts until the next prompt, and ends as it last stood."""
+    """Replays a session's records as turns. Each lasts until the next prompt."""
 
     def __init__(self, session: PastSession, records: SessionRecords) -> None:
         self._session, self._records = session, records
@@ -86,21 +86,21 @@ class _SessionReplay:
                 if opening := _opening(record):
                     yield from self._end_turn()
                 self._advance(record)
-                for happening in self._tell(record, opening):
-                    yield HistoryStep(self._at, happening)
+                for event in self._replay_record(record, opening):
+                    yield HistoryStep(self._at, event)
                 if record["type"] in ("user", "assistant"):
                     self._anchor = record["uuid"]
         yield from self._torn_before(math.inf)
         yield from self._end_turn()
 
     def _torn_before(self, line: float) -> Iterator[HistoryStep]:
-        """A notice needs a turn to stand in, so it may have to wait for the first."""
+        """Yield a notice of the torn lines before this one, once there is a turn to hold it."""
         if self._ending and (count := bisect_left(self._torn, line)):
             yield HistoryStep(self._at, torn_notice(self._records.file, self._torn[:count]))
             del self._torn[:count]
 
     def _advance(self, record: Frame) -> None:
-        """Time never runs back, though a background subagent's work is told out of its order."""
+        """Move the clock on, never back, though a background subagent's work is out of order."""
         if stamp := record.get("timestamp"):
             self._at = max(self._at, datetime.fromisoformat(stamp).timestamp())
 
@@ -113,7 +113,7 @@ class _SessionReplay:
         self._ending = None
         self._messages.forget_calls()
 
-    def _tell(self, record: Frame, opening: Prompt | pe.Woke | None) -> _ReplayedEvents:
+    def _replay_record(self, record: Frame, opening: Prompt | pe.Woke | None) -> _ReplayedEvents:
         if opening is None and self._ending is None and record["type"] == "assistant":
             opening = pe.Woke()
         if opening:
@@ -174,7 +174,7 @@ class _SessionReplay:
 
 
 def _opening(record: Frame) -> Prompt | pe.Woke | None:
-    """What begins a turn, if this record does."""
+    """Return the prompt or wake-up with which this record begins a turn, if it does."""
     match record:
         case {"origin": {"kind": "task-notification"}, "type": "user"}:
             return pe.Woke()
@@ -218,7 +218,7 @@ def _inside(tag: str, text: str) -> str:
 
 
 def _subagent_files(folder: Path) -> dict[str, Path]:
-    """Each under its own name, and under the call that started it where that is recorded."""
+    """Index the subagents' files by name, and by the call that started each if that is known."""
     files = {file.stem: file for file in folder.glob("agent-*.jsonl")}
     for file in list(files.values()):
         with suppress(OSError):

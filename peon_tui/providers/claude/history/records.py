@@ -39,7 +39,7 @@ class SessionRecords:
         self._of_subagent = of_subagent
         self._titles: dict[str, str] = {}
         self._summaries: dict[str, str] = {}
-        """By the last record that each covers, which may be another session's."""
+        """Summaries, by the last record that each covers, which may be another session's."""
         self._nodes: dict[str, _Node] = {}
         self._leaf: str | None = None
         self._kept: dict[int, Frame] = {}
@@ -111,7 +111,7 @@ class SessionRecords:
         return _Node(number, parent, message.get("id"), is_result, is_shown, is_meta)
 
     def _is_misplaced(self, blocks: list[Frame], parent: str) -> bool:
-        """Claude Code can hang a command on the first record, or an old caveat, with no rewind."""
+        """Whether a command hangs on the first record or on an old caveat, with no rewind."""
         is_command = any(block.get("text", "").startswith(_LOCAL_COMMAND) for block in blocks)
         return is_command and (parent == next(iter(self._nodes)) or self._nodes[parent].is_meta)
 

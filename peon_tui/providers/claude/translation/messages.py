@@ -66,7 +66,7 @@ class MessageTranslator:
         return self._open[call_id].call.parent if call_id in self._open else None
 
     def forget_calls(self) -> None:
-        """A stopped subagent's last result can come after its turn has ended."""
+        """Forget the open calls. A stopped subagent's last result can come after its turn."""
         self._open.clear()
         self.folders.clear()
 
@@ -78,7 +78,7 @@ def reply(text: str, parent: str | None = None) -> Iterator[pe.ProviderEvent]:
 
 
 def command_output(text: str) -> Iterator[pe.ProviderEvent]:
-    """What a command such as /usage printed: Markdown under a heading, or aligned plain text."""
+    """Make a reply of what a command such as /usage printed: Markdown, or aligned plain text."""
     text = text.strip()
     is_aligned = "\n" in text and not text.startswith("#")
     return reply(f"````\n{text}\n````" if is_aligned else text)

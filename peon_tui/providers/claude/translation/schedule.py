@@ -6,7 +6,7 @@ from typing import NamedTuple
 from peon_tui.providers.conversation import Frame
 
 _WAKE_UP = "wake-up"
-"""There is one at a time, and it has no id."""
+"""The key of the scheduled wake-up. There is one at a time, and it has no id."""
 
 
 class _Job(NamedTuple):
@@ -23,7 +23,7 @@ class Schedule:
         return tuple(job.name for job in self._jobs.values())
 
     def apply(self, tool: str, arguments: Frame, details: object) -> None:
-        """Take in any call that has succeeded."""
+        """Update the schedule from a tool call that has succeeded."""
         match tool, arguments, details:
             case "CronCreate", {"prompt": prompt}, dict(job):
                 ends_at = math.inf if job.get("recurring") else job.get("nextFireAt", math.inf)

@@ -23,7 +23,7 @@ class TodoList:
         return TodosChanged(todos=())
 
     def apply(self, tool: str, arguments: Frame, details: object) -> TodosChanged:
-        """Take in a call that has succeeded."""
+        """Update the list from a tool call that has succeeded."""
         match tool, arguments, details:
             case "TodoWrite", {"todos": items}, _:
                 todos = (_todo(item["content"], item["status"]) for item in items)

@@ -1,11 +1,11 @@
-"""Claude Code's tool calls and results, in peon's words."""
+"""Translates Claude Code's tool calls and results."""
 
-import json
 import os
 import re
 from collections.abc import Callable
 
 from peon_tui.domain.messages import FileDiff, ToolCall, ToolKind, ToolResult
+from peon_tui.providers.command_line import arguments_text
 from peon_tui.providers.conversation import Frame
 from peon_tui.providers.diffs import file_diff
 
@@ -44,12 +44,12 @@ def tool_call(call_id: str, tool: str, arguments: Frame, cwd: str, parent: str |
     if words and kind in ("read", "edit"):
         path = os.path.normpath(os.path.join(cwd, os.path.expanduser(words[0])))
         paths, words[0] = (path,), path.removeprefix(os.path.join(cwd, ""))
-    text = " ".join(words) or (json.dumps(arguments, ensure_ascii=False) if arguments else "")
+    text = " ".join(words) or arguments_text(arguments)
     return ToolCall(call_id=call_id, name=name, kind=kind, text=text, paths=paths, parent=parent)
 
 
 def proposed_diffs(call: ToolCall, arguments: Frame, read: ReadFile) -> tuple[FileDiff, ...]:
-    """What an edit is about to do: in its place in the file, if it can be found there."""
+    """Preview an edit: in its place in the file, if it can be found there."""
     if call.kind != "edit" or not call.paths:
         return ()
     path = call.paths[0]
@@ -67,7 +67,7 @@ def proposed_diffs(call: ToolCall, arguments: Frame, read: ReadFile) -> tuple[Fi
 
 
 def tool_result(call: ToolCall, arguments: Frame, block: Frame, details: object) -> ToolResult:
-    """`details` is the tool's own record of its work; the block is what the model was told."""
+    """Translate a result. `details` is the tool's own record, and the block what the model got."""
     result = ToolResult(call_id=call.call_id, text=text_of(block.get("content")))
     if block.get("is_error"):
         text = _ERROR_TAG.sub("", result.text)

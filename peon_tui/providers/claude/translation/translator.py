@@ -29,7 +29,7 @@ class ClaudeTranslator:
         self._background: set[str] = set()
         self._running: tuple[str, ...] = ()
         self._scheduled: tuple[str, ...] = ()
-        self._told: set[pe.Notice] = set()
+        self._notices_sent: set[pe.Notice] = set()
 
     def translate(self, frame: Frame) -> Events:
         match frame:
@@ -39,11 +39,11 @@ class ClaudeTranslator:
                 yield from self.messages.assistant(message["content"], parent)
             case {"type": "assistant", "message": message}:
                 yield from self._assistant(frame, message)
-                yield from self._reach(frame)
+                yield from self._move_anchor(frame)
             case {"type": "user", "message": message}:
                 yield from self.messages.results(message["content"], frame.get("tool_use_result"))
                 if not frame.get("parent_tool_use_id"):
-                    yield from self._reach(frame)
+                    yield from self._move_anchor(frame)
             case {"type": "result"}:
                 if frame.get("terminal_reason") == "completed" and frame.get("is_error"):
                     yield pe.Notice(text=failures.error_text(frame), level="warning")
@@ -71,13 +71,13 @@ class ClaudeTranslator:
         if self._session_id:
             yield pe.SessionReached(session_id=self._session_id, anchor=self._anchor)
 
-    def _reach(self, message: Frame) -> Events:
-        """Every message moves the anchor, because an interrupt can make any the turn's last."""
+    def _move_anchor(self, message: Frame) -> Events:
+        """Move the anchor to this message, since an interrupt can make any the turn's last."""
         self._anchor = str(message["uuid"])
         return self.session()
 
     def _follow_schedule(self) -> Events:
-        """Counted as background work, so that the idle agent is not retired before its time."""
+        """Report scheduled prompts as background work, so that the idle agent is not retired."""
         schedule = self.messages.schedule
         schedule.drop_past(time.time())
         if schedule.names != self._scheduled:
@@ -153,8 +153,8 @@ class ClaudeTranslator:
                 yield notice
 
     def _once(self, notice: pe.Notice) -> Events:
-        if notice not in self._told:
-            self._told.add(notice)
+        if notice not in self._notices_sent:
+            self._notices_sent.add(notice)
             yield notice
 
 

@@ -1,4 +1,4 @@
-"""Tokens, cost and context."""
+"""Counts Claude Code's tokens, cost and use of its context window."""
 
 from peon_tui.domain.provider_events import UsageReported
 from peon_tui.domain.turns import Context, Usage
@@ -19,14 +19,14 @@ class ClaudeUsageMeter:
         self._windows: dict[str, int] = {}
 
     def count(self, usage: Frame) -> None:
-        """Take in the counts of the latest model call, which come in parts."""
+        """Record the counts of the latest model call, which come in parts."""
         self._counts |= {name: usage[name] for name in _COUNTS if usage.get(name) is not None}
 
     def restart(self, tokens: int = 0) -> None:
         self._counts = {"input_tokens": tokens}
 
     def context(self) -> Context | None:
-        """None until a result has told the size of the model's window."""
+        """Return how full the context is, or None until a result has told the window's size."""
         if not (self._counts and (size := self._windows.get(self.model))):
             return None
         return Context(used=sum(self._counts.values()), size=size)

@@ -12,7 +12,7 @@ _FOLDER = re.compile(
 
 
 def payload_of(record: Frame) -> Frame | None:
-    """What a later Codex would have recorded for the line."""
+    """Convert a line to the payload that a later Codex would have recorded."""
     match record:
         case {"type": "message", "role": "user", "content": content}:
             return {"type": "user_message", "message": _text(content)}
@@ -24,7 +24,7 @@ def payload_of(record: Frame) -> Frame | None:
 
 
 def folder_in(payload: Frame) -> str | None:
-    """The header names no folder, but the model was told it, or ran a command in it."""
+    """Find the session's folder in what the model was told or ran, since the header has none."""
     if payload["type"] == "user_message":
         told = _FOLDER.match(payload["message"])
         return told[1] if told else None

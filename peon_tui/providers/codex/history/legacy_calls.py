@@ -98,7 +98,7 @@ def _patch(patch: str, output: str, folder: str) -> Frame:
 
 
 def _change(kind: str, path: str, body: str, folder: str) -> Frame:
-    """A patch has neither line numbers nor the text of a file that it deletes."""
+    """Convert one file of a patch, which has no line numbers, nor the text of a deleted file."""
 
     def absolute(name: str) -> str:
         return os.path.normpath(os.path.join(folder, name.strip()))

@@ -26,7 +26,7 @@ from peon_tui.providers.history import (
 )
 
 _EDITOR_CONTEXT = re.compile(r"\A\s*(?:# .*?\n)?## My request(?: for Codex)?:\s*(?=\S)", re.DOTALL)
-"""Codex's editor extension and desktop app put open files and selections ahead of a prompt."""
+"""Matches the open files and selections that Codex's editor and app put ahead of a prompt."""
 
 
 class CodexHistory:
@@ -76,7 +76,7 @@ class CodexHistory:
 
 
 class _RolloutReplay:
-    """A turn's end is held back until the next begins, since a command may finish in between."""
+    """Replays a rollout as turns. An end is held until the next turn, for late results."""
 
     def __init__(self, rollouts: Rollouts, rollout: Rollout, cwd: str) -> None:
         self._rollouts, self._rollout, self._cwd = rollouts, rollout, cwd
@@ -86,11 +86,11 @@ class _RolloutReplay:
         self._at = 0.0
         self._in_turn = False
         self._marks_turns = False
-        """The oldest files do not, and there each prompt begins a turn."""
+        """Whether the file marks turns. In the oldest, each prompt begins one."""
         self._reviewing = False
         self._ending: list[HistoryStep] = []
         self._early: list[HistoryStep] = []
-        """A compaction that a prompt sets off is recorded ahead of the prompt."""
+        """Steps that await their turn: a compaction is recorded ahead of its prompt."""
 
     def steps(self) -> Iterator[HistoryStep]:
         try:
@@ -126,7 +126,7 @@ class _RolloutReplay:
             case _, item:
                 events = self._events(self._session, record, item)
                 if record.inherited:
-                    events = map(_paid_for, events)
+                    events = map(_without_usage, events)
                 yield from self._in_a_turn(record.at, events)
 
     def _prompt(self, at: float, text: str) -> Iterator[HistoryStep]:
@@ -181,7 +181,7 @@ class _RolloutReplay:
             yield from translator.translate("thread/tokenUsage/updated", params)
 
     def _subagent(self, thread: str) -> Events:
-        """All of its work at once. If its file is gone or damaged, the rest is still of use."""
+        """Replay all of a subagent's work at once. A missing or damaged file is skipped."""
         with suppress(DamagedHistory):
             file = self._rollouts.latest.get(thread)
             if file and not (rollout := Rollout.open(file)).is_copy:
@@ -192,8 +192,8 @@ class _RolloutReplay:
         yield from self._translator.translate("turn/completed", params)
 
 
-def _paid_for(event: pe.ProviderEvent) -> pe.ProviderEvent:
-    """A fork's earlier turns count toward the session that they came from."""
+def _without_usage(event: pe.ProviderEvent) -> pe.ProviderEvent:
+    """Drop the cost of a fork's earlier turns, which counts toward the session that ran them."""
     return event.but(usage=Usage()) if isinstance(event, pe.UsageReported) else event
 
 

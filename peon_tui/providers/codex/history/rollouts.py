@@ -26,14 +26,14 @@ _TURN_MARK = re.compile(rb'"(task_started|user_message|thread_rolled_back)"')
 TORN = "torn_line"
 """The type of the payload that stands for a line which is not whole."""
 _BARE_LINE_SECONDS = 0.001
-"""Lines that have no time are set this far apart, so that those added later can be told."""
+"""The time set between lines that have none, so that those added later can be told apart."""
 
 
 class RolloutRecord(NamedTuple):
     at: float
     payload: Frame
     inherited: bool
-    """It may have been copied from another session."""
+    """Whether it may have been copied from another session."""
 
 
 @dataclass(frozen=True)
@@ -134,7 +134,7 @@ class Rollouts:
             self.latest[name["session"]] = self._parts[name["part"] or name["session"]] = file
 
     def records(self, rollout: Rollout) -> Iterator[RolloutRecord]:
-        """Those of the whole session, from its first prompt on."""
+        """Yield the records of the whole session, from its first prompt on."""
         parts: list[tuple[Rollout, int | None]] = [(rollout, None)]
         while base := parts[-1][0].header.get("history_base"):
             file = self._parts.get(base["thread_id"])
