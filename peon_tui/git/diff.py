@@ -13,7 +13,9 @@ from typing import Literal, NamedTuple
 
 SYMLINK, EXECUTABLE = "120000", "100755"
 
-_HUNK_HEADER = re.compile(rb"\n@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@ ?([^\n]*)")
+_HUNK_HEADER = re.compile(
+    rb"\n@@(?: -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))?(?: @@ ?)?(.*)|(?!.))"
+)
 
 
 @dataclass(frozen=True)
@@ -85,8 +87,12 @@ def combined(deltas: Iterable[Delta]) -> Delta:
     return {path: (old, new) for path, (old, new) in total.items() if old != new}
 
 
+LineKind = Literal["context", "added", "removed"]
+_KINDS: dict[str, LineKind] = {" ": "context", "+": "added", "-": "removed"}
+
+
 class DiffLine(NamedTuple):
-    kind: Literal["context", "added", "removed"]
+    kind: LineKind
     text: str
     old_number: int | None
     new_number: int | None
@@ -103,23 +109,8 @@ class Hunk:
     body: bytes = field(repr=False)
 
     @cached_property
-    def lines(self) -> Sequence[DiffLine]:
-        lines: list[DiffLine] = []
-        old, new = self.old_start, self.new_start
-        for row in self.body.decode(errors="replace").split("\n"):
-            match row[:1]:
-                case " ":
-                    lines.append(DiffLine("context", row[1:], old, new))
-                    old, new = old + 1, new + 1
-                case "-":
-                    lines.append(DiffLine("removed", row[1:], old, None))
-                    old += 1
-                case "+":
-                    lines.append(DiffLine("added", row[1:], None, new))
-                    new += 1
-                case "\\":
-                    lines[-1] = lines[-1]._replace(no_newline=True)
-        return lines
+    def lines(self) -> "HunkLines":
+        return HunkLines(self)
 
     def reverted(self, old: bytes, new: bytes) -> bytes:
         """The file's `new` content with just this hunk as it was in `old`."""
@@ -127,6 +118,49 @@ class Hunk:
         was = _split_lines(old)[_range(self.old_start, self.old_count)]
         lines[_range(self.new_start, self.new_count)] = was
         return b"".join(lines)
+
+
+class HunkLines:
+    """The lines of a hunk. A line is numbered only when it is asked for, so any hunk opens quickly.
+
+    A line with no sign, which only an agent would write, counts as context.
+    """
+
+    def __init__(self, hunk: Hunk) -> None:
+        self._starts = {"-": hunk.old_start, "+": hunk.new_start}
+        self.rows: list[str] = []
+        """Each line with its sign."""
+        self.notes: dict[int, str] = {}
+        """Remarks such as "No newline at end of file", by the line that they follow."""
+        for row in hunk.body.decode(errors="replace").split("\n")[1:]:
+            if row[:1] in _KINDS:
+                self.rows.append(row)
+            elif row[:1] == "\\" and self.rows and len(self.rows) - 1 not in self.notes:
+                self.notes[len(self.rows) - 1] = row
+            else:
+                self.rows.append(f" {row}")
+        self.signs = "".join([row[0] for row in self.rows])
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, index: int) -> DiffLine:
+        sign = self.signs[index]
+        old, new = (self.number(index, side) if sign in (side, " ") else None for side in "-+")
+        return DiffLine(_KINDS[sign], self.rows[index][1:], old, new, index in self.notes)
+
+    def number(self, index: int, side: str) -> int:
+        """Number a line in the old file for the side `-`, and in the new one for `+`."""
+        return self._starts[side] + index - self.signs.count("+" if side == "-" else "-", 0, index)
+
+
+def parse_hunks(patch: bytes) -> list[Hunk]:
+    """Split a patch into hunks. A bare `@@` begins one whose place is unknown, with starts of 0."""
+    fields = [each or b"" for each in _HUNK_HEADER.split(b"\n" + patch.removesuffix(b"\n"))[1:]]
+    return [
+        Hunk(int(a or 0), int(b or 1), int(c or 0), int(d or 1), h.decode(errors="replace"), body)
+        for a, b, c, d, h, body in zip(*[iter(fields)] * 6, strict=True)
+    ]
 
 
 @dataclass(frozen=True)
@@ -137,11 +171,7 @@ class DiffFile:
     @cached_property
     def hunks(self) -> Sequence[Hunk]:
         """Empty for a binary file, and for a change of name or mode alone."""
-        fields = _HUNK_HEADER.split(self.patch)[1:]
-        return [
-            Hunk(int(a), int(b or 1), int(c), int(d or 1), heading.decode(errors="replace"), body)
-            for a, b, c, d, heading, body in zip(*[iter(fields)] * 6, strict=True)
-        ]
+        return parse_hunks(self.patch)
 
 
 @dataclass(frozen=True)

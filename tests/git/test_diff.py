@@ -7,7 +7,7 @@ async def test_lines_carry_their_numbers_on_both_sides(repo, worker):
         repo.write({"a.txt": LINES.replace("line 40\n", "@@ -1 +1 @@\r\ndiff --git x")})
     [file] = (await worker.diff()).files
     [hunk] = file.hunks
-    assert hunk.lines[2:] == [
+    assert list(hunk.lines)[2:] == [
         DiffLine("context", "line 39", 39, 39),
         DiffLine("removed", "line 40", 40, None),
         DiffLine("added", "@@ -1 +1 @@\r", None, 40),

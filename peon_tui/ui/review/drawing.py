@@ -8,15 +8,12 @@ from textual.cache import LRUCache
 
 from peon_tui.domain.safe_text import printable, reveal_hidden
 from peon_tui.git.diff import DiffFile
-from peon_tui.ui.review.comments import SIGNS, Comment, anchors_of
-from peon_tui.ui.review.layout import Code, DiffLayout, Heading, HunkStart, PairedHunk, Remark
+from peon_tui.ui.review.comments import Comment, anchors_of
+from peon_tui.ui.review.layout import Code, DiffLayout, Heading, HunkStart, Remark
 from peon_tui.ui.text.change_labels import change_counts, change_mark, change_name
-from peon_tui.ui.text.diff import LEXED_TOGETHER, line_rows
 from peon_tui.ui.text.frame_budget import FrameBudget
 from peon_tui.ui.text.parts import blank_as
-from peon_tui.ui.text.rows import Row, Span, Spans, restyled, width_of
-from peon_tui.ui.text.syntax import Highlighter
-from peon_tui.ui.text.word_diff import changed_words
+from peon_tui.ui.text.rows import Row, Span, Spans, width_of
 from peon_tui.ui.text.wrap import wrap
 
 _DIVIDER = Span("│", "faint")
@@ -31,7 +28,6 @@ class DiffRenderer:
         self._diff_layout, self._comments, self._width = diff_layout, comments, width
         self._heights: LRUCache[int, int] = LRUCache(1024)
         self._finished: LRUCache[int, Sequence[Row]] = LRUCache(1024)
-        self._highlighters: LRUCache[tuple[PairedHunk, int, str], Highlighter] = LRUCache(256)
 
     def height(self, block: int) -> int:
         if (height := self._heights.get(block)) is None:
@@ -67,56 +63,17 @@ class DiffRenderer:
                 )
                 return wrap([heading], width, margin, blank_as(margin))
             case Code(columns=(line,)):
-                return self._column(file, content, line, width, budget)
+                return _column(file, content, line, width, budget)
             case Code(columns=columns):
                 half = (width - 1) // 2
-                left = self._column(file, content, columns[0], half, budget, old=True)
-                right = self._column(file, content, columns[1], width - half - 1, budget)
+                left = _column(file, content, columns[0], half, budget, "-")
+                right = _column(file, content, columns[1], width - half - 1, budget)
                 return [
                     Row((*_padded(old, half), _DIVIDER, *_padded(new, width - half - 1)))
                     for old, new in zip_longest(left, right, fillvalue=Row())
                 ]
             case _:
                 assert_never(content)
-
-    def _column(
-        self,
-        file: DiffFile,
-        code: Code,
-        index: int | None,
-        width: int,
-        budget: FrameBudget,
-        old: bool = False,
-    ) -> list[Row]:
-        paired_hunk = code.paired_hunk
-        if index is None or code.piece >= paired_hunk.pieces(index):
-            return []
-        line = paired_hunk.lines[index]
-        spans: Spans = (Span(paired_hunk.text(index, code.piece)),)
-        if not code.piece:
-            spans = self._coloured(file, paired_hunk, index, budget)
-        spans = _with_changes_marked(spans, paired_hunk, index, code.piece, budget)
-        if line.no_newline and code.piece == paired_hunk.pieces(index) - 1:
-            spans += (Span("  ‹no newline at end›", "muted italic"),)
-        number = line.old_number if old or line.kind == "removed" else line.new_number
-        label = ("" if code.piece else str(number)).rjust(_digits(file))
-        return line_rows(SIGNS[line.kind], label, spans, width)
-
-    def _coloured(
-        self, file: DiffFile, paired_hunk: PairedHunk, index: int, budget: FrameBudget
-    ) -> Spans:
-        """Each side is lexed by itself, with the other's lines left blank."""
-        other = "added" if paired_hunk.lines[index].kind == "removed" else "removed"
-        first = index - index % LEXED_TOGETHER
-        if (highlighter := self._highlighters.get((paired_hunk, first, other))) is None:
-            if budget.spent:
-                budget.fell_short = True
-                return (Span(paired_hunk.text(index)),)
-            lines = enumerate(paired_hunk.lines[first : first + LEXED_TOGETHER], first)
-            texts = ["" if line.kind == other else paired_hunk.text(each) for each, line in lines]
-            highlighter = Highlighter(file.change.path, texts)
-            self._highlighters[paired_hunk, first, other] = highlighter
-        return highlighter.line(index - first, budget)
 
     def _comments_under(self, block: int) -> list[Row]:
         if not self._comments:
@@ -131,18 +88,12 @@ class DiffRenderer:
         ]
 
 
-def _with_changes_marked(
-    spans: Spans, paired_hunk: PairedHunk, index: int, piece: int, budget: FrameBudget
-) -> Spans:
-    if (partner := paired_hunk.partners.get(index)) is None:
-        return spans
-    if budget.spent:
-        budget.fell_short = True
-        return spans
-    old, new = (paired_hunk.text(line, piece) for line in sorted((index, partner)))
-    for start, stop in changed_words(old, new)[index > partner]:
-        spans = restyled(spans, start, stop, f"{paired_hunk.lines[index].kind}_words")
-    return spans
+def _column(
+    file: DiffFile, code: Code, line: int | None, width: int, budget: FrameBudget, side: str = "+"
+) -> list[Row]:
+    if line is None or code.piece >= code.paired_hunk.pieces(line):
+        return []
+    return code.paired_hunk.rows(line, code.piece, width, _digits(file), budget, side)
 
 
 def _digits(file: DiffFile) -> int:

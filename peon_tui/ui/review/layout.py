@@ -8,7 +8,10 @@ from typing import NamedTuple
 from peon_tui.domain.safe_text import reveal_hidden_in_code
 from peon_tui.git.diff import Diff, DiffFile, Hunk
 from peon_tui.ui.text.change_labels import change_remarks
-from peon_tui.ui.text.parts import BLOCK_CHARACTERS
+from peon_tui.ui.text.diff import HunkRenderer
+from peon_tui.ui.text.frame_budget import FrameBudget
+from peon_tui.ui.text.rows import Span, Spans, restyled
+from peon_tui.ui.text.word_diff import changed_words
 
 _OPENING_BYTES = 32_000
 
@@ -16,32 +19,40 @@ Columns = tuple[int | None, ...]
 """A line of a passage for each column of the screen. None leaves that column empty."""
 
 
-class PairedHunk:
-    """A hunk, with each removed line set beside the added one that took its place."""
+class PairedHunk(HunkRenderer):
+    """A hunk under review, with each removed line paired with the added one that took its place.
 
-    def __init__(self, hunk: Hunk) -> None:
-        self.hunk, self.lines = hunk, hunk.lines
+    It marks the words that differ, and spells out hidden characters, except for a CRLF that every
+    line has.
+    """
+
+    def __init__(self, hunk: Hunk, path: str) -> None:
+        super().__init__(hunk, path, reveal_hidden_in_code)
         self.pairs = list(self._paired())
         changed = [(old, new) for old, new in self.pairs if old != new]
-        self.partners = dict(changed) | {new: old for old, new in changed}
-        endings = {line.text.endswith("\r") for line in self.lines if not line.no_newline}
-        self._ending = "\r" if endings == {True} else ""
+        self._partners = dict(changed) | {new: old for old, new in changed}
+        ended = (row for line, row in enumerate(self.lines.rows) if line not in self.lines.notes)
+        self.hides_return = {row[-1] for row in ended} == {"\r"}
 
-    def text(self, line: int, piece: int = 0) -> str:
-        """With hidden characters spelt out, except for a CRLF that every line has."""
-        text, start = self.lines[line].text, piece * BLOCK_CHARACTERS
-        stop = min(start + BLOCK_CHARACTERS, len(text) - (self._ending == text[-1:]))
-        return reveal_hidden_in_code(text[start : max(stop, 0)])
-
-    def pieces(self, line: int | None) -> int:
-        return 0 if line is None else max(1, -(-len(self.lines[line].text) // BLOCK_CHARACTERS))
+    def code(self, line: int, piece: int, budget: FrameBudget) -> Spans:
+        spans, partner = super().code(line, piece, budget), self._partners.get(line)
+        if partner is not None and budget.spent:
+            budget.fell_short = True
+        elif partner is not None:
+            old, new = (self.text(each, piece) for each in sorted((line, partner)))
+            for start, stop in changed_words(old, new)[line > partner]:
+                style = "added_words" if self.lines.signs[line] == "+" else "removed_words"
+                spans = restyled(spans, start, stop, style)
+        if line in self.lines.notes and piece == self.pieces(line) - 1:
+            spans += (Span("  ‹no newline at end›", "muted italic"),)
+        return spans
 
     def _paired(self) -> Iterator[tuple[int | None, int | None]]:
-        kinds = [line.kind for line in self.lines]
-        for same, group in groupby(range(len(kinds)), lambda line: kinds[line] == "context"):
+        signs = self.lines.signs
+        for same, group in groupby(range(len(signs)), lambda line: signs[line] == " "):
             run = list(group)
-            old = [line for line in run if same or kinds[line] == "removed"]
-            new = [line for line in run if same or kinds[line] == "added"]
+            old = [line for line in run if same or signs[line] == "-"]
+            new = [line for line in run if same or signs[line] == "+"]
             yield from zip_longest(old, new)
 
 
@@ -116,7 +127,7 @@ class DiffLayout:
         blocks += [DiffBlock(number, 0, Remark(text)) for text in change_remarks(file.change)]
         # A file that is all new or all gone would leave half of the screen empty.
         paired = self.side_by_side and bool(file.change.old and file.change.new)
-        for paired_hunk in map(PairedHunk, file.hunks):
+        for paired_hunk in (PairedHunk(hunk, file.change.path) for hunk in file.hunks):
             self.hunk_starts.append(len(blocks))
             rows = (
                 paired_hunk.pairs if paired else [(line,) for line in range(len(paired_hunk.lines))]
@@ -141,8 +152,8 @@ def _hunk_blocks(
     if max(at, paired_hunk.hunk.old_start) > 1:
         yield DiffBlock(file, at, HunkStart(paired_hunk))
     for columns in rows:
-        pieces = max(map(paired_hunk.pieces, columns))
+        pieces = max([paired_hunk.pieces(line) for line in columns if line is not None])
         for piece in range(pieces):
             yield DiffBlock(file, at, Code(paired_hunk, columns, piece, piece == pieces - 1))
-        if (line := columns[-1]) is not None and paired_hunk.lines[line].kind != "removed":
+        if (line := columns[-1]) is not None and paired_hunk.lines.signs[line] != "-":
             at += 1

@@ -1,11 +1,13 @@
-"""Draws a file's diff with line numbers and highlighted code. Long lines wrap."""
+"""Draws the lines of a diff, numbered, highlighted and wrapped, wherever a diff is shown."""
 
-import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from itertools import accumulate
 
 from peon_tui.domain.messages import FileDiff
 from peon_tui.domain.safe_text import printable
+from peon_tui.git.diff import Hunk, parse_hunks
 from peon_tui.ui.text.frame_budget import FrameBudget
 from peon_tui.ui.text.parts import BLOCK_CHARACTERS, clipped
 from peon_tui.ui.text.rows import Row, Span, Spans
@@ -13,81 +15,106 @@ from peon_tui.ui.text.syntax import Highlighter
 from peon_tui.ui.text.wrap import wrap
 
 LEXED_TOGETHER = 500
-"""Lines. The end of a huge hunk is not worth lexing all that comes before it."""
+"""How many lines share a lexer. The end of a huge hunk is not worth lexing all before it."""
 
-_HUNK = re.compile(r"@@(?: -(\d{1,9})(?:,\d+)? \+(\d{1,9})|$)")
-"""A bare `@@` begins a hunk whose place in the file is unknown. Its lines get no numbers."""
 _LINE_STYLES = {"+": ("success", "added"), "-": ("error", "removed"), " ": ("muted", "")}
-_GOES_ON = "…"
-_INSTEAD = {"string": "number", "success": "", "error": ""}
+_REPLACED_STYLES = {"string": "number", "success": "", "error": ""}
 """In a diff, green and red tell the side of a line, so its code may use neither."""
 
 
+class HunkRenderer:
+    """Draws the lines of one hunk. A very long line is cut into pieces, each quick to lay out."""
+
+    hides_return = False
+    """Whether to leave out the carriage return at the end of a line."""
+
+    def __init__(self, hunk: Hunk, path: str, clean: Callable[[str], str]) -> None:
+        self.hunk, self.lines = hunk, hunk.lines
+        self._path, self._clean = path, clean
+        self._highlighters: dict[tuple[int, str], Highlighter] = {}
+
+    def pieces(self, line: int) -> int:
+        return max(1, -((1 - len(self.lines.rows[line])) // BLOCK_CHARACTERS))
+
+    def text(self, line: int, piece: int = 0) -> str:
+        row, start = self.lines.rows[line], 1 + piece * BLOCK_CHARACTERS
+        stop = min(start + BLOCK_CHARACTERS, len(row) - (self.hides_return and row[-1] == "\r"))
+        return self._clean(row[start:stop])
+
+    def code(self, line: int, piece: int, budget: FrameBudget) -> Spans:
+        """Highlight a piece. Each side is lexed by itself, with the other's lines left blank."""
+        if piece:
+            return (Span(self.text(line, piece)),)
+        other, first = "+" if self.lines.signs[line] == "-" else "-", line - line % LEXED_TOGETHER
+        if (highlighter := self._highlighters.get((first, other))) is None:
+            if budget.spent:
+                budget.fell_short = True
+                return (Span(self.text(line)),)
+            signs = enumerate(self.lines.signs[first : first + LEXED_TOGETHER], first)
+            texts = ["" if sign == other else self.text(each) for each, sign in signs]
+            highlighter = self._highlighters[first, other] = Highlighter(self._path, texts)
+        return highlighter.line(line - first, budget)
+
+    def rows(
+        self, line: int, piece: int, width: int, digits: int, budget: FrameBudget, side: str = "+"
+    ) -> list[Row]:
+        """Lay out a piece. An unchanged line gets its number on the given side, `-` or `+`."""
+        sign, label = self.lines.signs[line], ""
+        if not piece and (self.hunk.old_start or self.hunk.new_start):
+            label = str(self.lines.number(line, side if sign == " " else sign))
+        return _line_rows(sign, label.rjust(digits), self.code(line, piece, budget), width)
+
+
 class DiffBody:
-    """A `Body` with a block for each line. A line is looked into only when it is drawn."""
+    """A diff that an agent reported, as a `Body` with a block for each piece of each line."""
 
     def __init__(
         self, diff: FileDiff, clean: Callable[[str], str] = printable, limit: int | None = None
     ) -> None:
-        """With a limit, only that many lines, each of them cut short."""
-        self._diff, self._clean = diff, clean
-        lines = diff.patch.removesuffix("\n").split("\n", limit or -1) if diff.patch else []
+        """With a `limit`, it has only that many lines, each of them cut short."""
+        self._diff, self._clean, patch = diff, clean, diff.patch
         if limit:
-            lines = [clipped(line) for line in lines[:limit]]
-        self._lines: list[str] = []
-        signs = []
-        for line in lines:
-            sign = line[:1]
-            if sign not in _LINE_STYLES and sign != "\\" and not _HUNK.match(line):
-                sign, line = " ", f" {line}"
-            signs.append(sign)
-            self._lines.append(line[:BLOCK_CHARACTERS])
-            if len(line) > BLOCK_CHARACTERS and sign in _LINE_STYLES:
-                for start in range(BLOCK_CHARACTERS, len(line), BLOCK_CHARACTERS):
-                    signs.append(_GOES_ON)
-                    self._lines.append(sign + line[start : start + BLOCK_CHARACTERS])
-        self._signs = "".join(signs)
-        """One a line, so that a line's number is a matter of counting characters."""
-        last_hunk = max(self._signs.rfind("@"), 0)
-        highest = max(self._number(len(self), side, last_hunk) for side in "+-") - 1
-        self._digits = max(3, len(str(highest)))
-        self._highlighters: dict[tuple[int, str], Highlighter] = {}
+            patch = "\n".join(map(clipped, patch.split("\n", limit)[:limit]))
+        # What comes before the first header is taken as a hunk at the top of the file.
+        hunks = parse_hunks(b"@@ -1 +1 @@\n" + patch.encode(errors="replace"))
+        self._hunks = [HunkRenderer(hunk, diff.path, clean) for hunk in hunks[not hunks[0].body :]]
+        self._block_lines = list(map(_block_lines, self._hunks))
+        self._starts = list(accumulate(map(len, self._block_lines), initial=0))
+        ends = [h.lines.number(len(h.lines), side) for h in self._hunks[-1:] for side in "-+"]
+        self._digits = max(3, len(str(max(ends, default=1) - 1)))
 
     def __len__(self) -> int:
-        return len(self._lines)
+        return self._starts[-1]
 
     def rows(self, block: int, width: int, budget: FrameBudget) -> Sequence[Row]:
-        sign = self._lines[block][0]
-        if sign not in _LINE_STYLES:
-            remark = Span("⋮" if sign == "@" else self._clean(self._lines[block]), "muted")
-            return wrap([remark], width, (Span(" " * (self._digits - 1)),)) if block else ()
-        side, hunk = "-" if sign == "-" else "+", max(self._signs.rfind("@", 0, block), 0)
-        numbered = self._signs[block] != _GOES_ON and self._lines[hunk] != "@@"
-        number = str(self._number(block, side, hunk)) if numbered else ""
-        first = block - (block - hunk) % LEXED_TOGETHER
-        code = self._highlighter(first, side).line(block - first, budget)
-        return line_rows(sign, number.rjust(self._digits), code, width)
+        hunk, line, piece = self._locate(block)
+        if line >= 0 and piece < hunk.pieces(line):
+            return hunk.rows(line, piece, width, self._digits, budget)
+        remark = Span(self.text(block) or "⋮", "muted")
+        return wrap([remark], width, (Span(" " * (self._digits - 1)),)) if block else ()
 
     def text(self, block: int) -> str:
-        return self._lines[block][1:] if self._signs[block] != "@" else ""
+        hunk, line, piece = self._locate(block)
+        if line >= 0 and piece < hunk.pieces(line):
+            return hunk.text(line, piece)
+        return self._clean(hunk.lines.notes.get(line, "")[:BLOCK_CHARACTERS])
 
     def source(self, block: int) -> str:
         return self._diff.patch
 
-    def _number(self, block: int, side: str, hunk: int) -> int:
-        """In the old file for the side `-`, and in the new one for `+`."""
-        header = _HUNK.match(self._lines[hunk]) if self._lines else None
-        first = int(header[1 if side == "-" else 2]) if header and header[1] else 1
-        return first + sum(self._signs.count(sign, hunk, block) for sign in (side, " "))
+    def _locate(self, block: int) -> tuple[HunkRenderer, int, int]:
+        """Find a block's hunk, line and piece. A note comes after the last piece of its line."""
+        number = bisect_right(self._starts, block) - 1
+        lines, at = self._block_lines[number], block - self._starts[number]
+        return self._hunks[number], lines[at], at - bisect_left(lines, lines[at])
 
-    def _highlighter(self, first: int, side: str) -> Highlighter:
-        """Each side is lexed by itself, with the other's lines left blank."""
-        if (first, side) not in self._highlighters:
-            next_hunk = self._signs.find("@", first + 1, first + LEXED_TOGETHER)
-            lines = self._lines[first : first + LEXED_TOGETHER if next_hunk < 0 else next_hunk]
-            code = [self._clean(line[1:]) if line[0] in (side, " ") else "" for line in lines]
-            self._highlighters[first, side] = Highlighter(self._diff.path, code)
-        return self._highlighters[first, side]
+
+def _block_lines(hunk: HunkRenderer) -> Sequence[int]:
+    """List the line that each block of a hunk belongs to, with -1 for its header."""
+    lines, extra = range(-1, len(hunk.lines)), list(hunk.lines.notes)
+    if max(map(len, hunk.lines.rows), default=0) > BLOCK_CHARACTERS:
+        extra += (line for line in lines[1:] for _ in range(1, hunk.pieces(line)))
+    return sorted([*lines, *extra]) if extra else lines
 
 
 def count_changes(diff: FileDiff) -> tuple[int, int]:
@@ -101,7 +128,7 @@ def change_spans(added: int, removed: int) -> Spans:
 
 
 @lru_cache(maxsize=512)
-def line_rows(sign: str, label: str, code: Spans, width: int) -> list[Row]:
+def _line_rows(sign: str, label: str, code: Spans, width: int) -> list[Row]:
     style, fill = _LINE_STYLES[sign]
     lead = Span(f"{label} ", f"{fill} muted"), Span(f"{sign} ", f"{fill} {style}")
     code = tuple(span._replace(style=_without_side_colours(span.style)) for span in code)
@@ -109,4 +136,4 @@ def line_rows(sign: str, label: str, code: Spans, width: int) -> list[Row]:
 
 
 def _without_side_colours(style: str) -> str:
-    return " ".join(filter(None, (_INSTEAD.get(name, name) for name in style.split())))
+    return " ".join(filter(None, (_REPLACED_STYLES.get(name, name) for name in style.split())))

@@ -61,6 +61,14 @@ def test_code_never_takes_the_colour_of_a_side(path, lines):
     assert [row.fill for row in rows if row.fill] == ["removed", "added"]
 
 
+def test_lines_with_no_header_or_no_sign_are_still_shown():
+    patch = "-a\nplain\n\n\\ one\n\\ two\n@@ -7 +7 @@\n\\ three\n"
+    rows = rows_of(DiffBody(FileDiff(path="a", patch=patch)), 40)
+    assert " ".join(filter(None, (row.text for row in rows))) == "a plain \\ one \\ two ⋮ \\ three"
+    assert drawn(rows)[:2] == ["  1 - a", "  1   plain"]
+    assert len(DiffBody(FileDiff(path="a", patch=""))) == 0
+
+
 def test_a_hunk_whose_place_is_unknown_has_no_numbers():
     rows = rows_of(DiffBody(FileDiff(path="a", patch="@@\n-a\n+b\n@@\n+c\n")), 40)
     assert drawn(rows) == ["    - a", "    + b", "  ⋮", "    + c"]
