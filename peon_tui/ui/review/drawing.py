@@ -1,4 +1,4 @@
-"""Lays a sheet's blocks out as rows, one block at a time. Long lines wrap."""
+"""Turns the blocks of a `DiffLayout` into rows, one block at a time. Long lines wrap."""
 
 from collections.abc import Mapping, Sequence
 from itertools import zip_longest
@@ -20,7 +20,7 @@ _DIVIDER = Span("│", "faint")
 
 
 class DiffRenderer:
-    """For one width and one set of comments: make another when either changes."""
+    """Draws blocks for one width and one set of comments. Make another when either changes."""
 
     def __init__(
         self, diff_layout: DiffLayout, comments: Mapping[str, Comment], width: int
@@ -35,7 +35,7 @@ class DiffRenderer:
         return height
 
     def rows(self, block: int, budget: FrameBudget) -> Sequence[Row]:
-        """At least one. The budget decides how they are coloured, never how many there are."""
+        """Draw a block as one row or more. The budget decides their colours, never their number."""
         if (rows := self._finished.get(block)) is None:
             rows = [*self._content(block, budget), *self._comments_under(block)]
             if not budget.fell_short:
@@ -103,7 +103,7 @@ def _digits(file: DiffFile) -> int:
 
 
 def _padded(row: Row, width: int) -> Spans:
-    """As spans alone, so that another row can stand beside it."""
+    """Turn a row into spans of exactly `width` cells, so that another can stand beside it."""
     spare = Span(" " * (width - width_of(row.lead) - width_of(row.spans)))
     return (
         *row.lead,

@@ -17,6 +17,8 @@ from peon_tui.ui.widgets.cursor_list import CursorList
 
 
 class FileList(CursorList[DiffFile]):
+    """Lists each file with its mark and its counts, and says which have comments."""
+
     DEFAULT_CSS = "FileList { width: 22%; min-width: 28; max-width: 48; background: $surface; }"
 
     @dataclass

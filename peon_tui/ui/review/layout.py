@@ -1,4 +1,4 @@
-"""A diff as one list of blocks, each of them quick to lay out. Pure, and built off the loop."""
+"""Arranges a diff as one list of blocks, each quick to draw. It is pure, and built off the loop."""
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
@@ -57,20 +57,24 @@ class PairedHunk(HunkRenderer):
 
 
 class Heading(NamedTuple):
-    pass
+    """The line that names a file."""
 
 
 class Remark(NamedTuple):
+    """A sentence under a file's heading, or the blank line between two files."""
+
     text: str
 
 
 class HunkStart(NamedTuple):
-    """Stands for the unchanged lines above a hunk."""
+    """The line that stands for the unchanged lines above a hunk."""
 
     paired_hunk: PairedHunk
 
 
 class Code(NamedTuple):
+    """A line of a hunk, or two side by side."""
+
     paired_hunk: PairedHunk
     columns: Columns
     piece: int
@@ -83,6 +87,8 @@ class Code(NamedTuple):
 
 
 class DiffBlock(NamedTuple):
+    """The smallest piece of a diff that is drawn by itself, with its place."""
+
     file: int
     at: int
     """The nearest line of the new file. Unlike a block's index, it outlasts a change of layout."""
@@ -90,6 +96,8 @@ class DiffBlock(NamedTuple):
 
 
 class DiffLayout:
+    """The blocks of a whole diff, unified or side by side."""
+
     def __init__(self, diff: Diff, *, side_by_side: bool = False) -> None:
         self.diff, self.side_by_side = diff, side_by_side
         self.blocks: list[DiffBlock] = []
@@ -108,7 +116,7 @@ class DiffLayout:
         return content.paired_hunk.hunk if isinstance(content, HunkStart | Code) else None
 
     def locate(self, path: str, at: int) -> int | None:
-        """The block nearest to a line of a file, if that file is here."""
+        """Find the block nearest to a line of a file, if the diff has that file."""
         if (file := self._numbers.get(path)) is None:
             return None
         index = bisect_left(self.blocks, (file, at), key=lambda block: block[:2])
@@ -136,7 +144,7 @@ class DiffLayout:
 
 
 def first_part_of(diff: Diff) -> Diff:
-    """More than a screen holds, yet quick to make a sheet of however long the diff is."""
+    """Cut a diff down to more than a screen holds, so that it can be laid out at once."""
     files, room = [], _OPENING_BYTES
     for file in diff.files:
         if room > 0:

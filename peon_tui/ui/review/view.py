@@ -1,4 +1,4 @@
-"""The diff itself: one Line API widget, which lays out only the blocks in view."""
+"""The widget that shows a diff. It lays out only the blocks in view."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Mapping, Sequence
@@ -22,6 +22,8 @@ from peon_tui.ui.widgets.bar import ActionRequested
 
 
 class DiffView(Widget):
+    """Draws a `DiffLayout`, and moves its cursor and selection by action or by mouse."""
+
     DEFAULT_CSS = "DiffView { width: 1fr; height: 1fr; }"
     ALLOW_SELECT = False
 
@@ -59,7 +61,7 @@ class DiffView(Widget):
 
     @property
     def selection(self) -> range:
-        """As much of it as lies in the cursor's file."""
+        """The selected blocks that lie in the cursor's file."""
         blocks, file = self.viewport.selection, self.diff_layout.blocks[self.cursor].file
         start, stop, *_ = (
             *self.diff_layout.file_starts[file : file + 2],
@@ -68,7 +70,7 @@ class DiffView(Widget):
         return range(max(blocks.start, start), min(blocks.stop, stop))
 
     def show(self, diff_layout: DiffLayout) -> None:
-        """The reader's place is kept, as far as the new sheet has it."""
+        """Show another layout, keeping the user's place as far as that has it."""
         block, row = 0, 0
         if self.diff_layout.blocks and diff_layout.blocks:
             file, at, _ = self.diff_layout.blocks[self.cursor]
@@ -101,7 +103,7 @@ class DiffView(Widget):
         self.post_message(self.Moved())
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        """Overridden whole, as the painter's strips are finished."""
+        """Return the painter's strips, which need none of Textual's borders and tints."""
         self._fit()
         self._painter = self._painter or Painter(self, self.size.width)
         strips = self._painter.paint(self._frame())
@@ -161,7 +163,7 @@ class DiffView(Widget):
             self.viewport.go_to(self.cursor, row)
 
     def _lay_out(self) -> None:
-        """Keys may come before the first layout, when the terminal's width has to serve."""
+        """Make a renderer for the widget's width, or the terminal's before the first layout."""
         width = self._fitted.width or self.app.size.width
         self.viewport.height = max(1, self._fitted.height)
         self._renderer = DiffRenderer(self.diff_layout, self._comments, width - GUTTER - RIGHT_EDGE)
@@ -186,7 +188,7 @@ class DiffView(Widget):
         return lines
 
     def _thumb(self, visible: list[BlockRow]) -> range:
-        """Every block counts as one row."""
+        """Find the rows of the scroll bar's thumb, counting every block as one row."""
         total, height = self.viewport.blocks, self.viewport.height
         if not visible or (seen := visible[-1].block - visible[0].block + 1) == total:
             return range(0)
@@ -196,7 +198,7 @@ class DiffView(Widget):
 
 
 def _with_cursor(row: Row) -> Row:
-    """It lies on the line number, so that the code keeps its colours."""
+    """Mark a row's line number as the cursor, so that its code keeps its colours."""
     first, *rest = row.lead or row.spans or (Span(""),)
     marked = (first._replace(style=f"{first.style} selected"), *rest)
     return row._replace(lead=marked) if row.lead else row._replace(spans=marked)

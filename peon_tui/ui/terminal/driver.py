@@ -1,4 +1,4 @@
-"""The terminal, which may stall, vanish or be lent to another program while turns go on.
+"""Drives the terminal, which may stall, vanish or be lent to another program while turns go on.
 
 This is the one module that uses Textual's driver, which is not public. That driver blocks the loop
 when the terminal stops reading, spins once it has closed, and stops every turn on Ctrl+Z.
@@ -38,6 +38,8 @@ _TEXTUALS_KITTY_KEYS = re.compile(r"\x1b\[>\d+u")
 
 
 class TerminalDriver(LinuxDriver):
+    """Textual's driver, changed to read input on the loop and to write output from a thread."""
+
     def __init__(self, app: App[Any], **options: Any) -> None:
         super().__init__(app, **options)
         # GNU screen holds a bare Esc back for as long as the mouse is reported.
@@ -105,13 +107,16 @@ class TerminalDriver(LinuxDriver):
             self._output.put(text)
 
     def run_input_thread(self) -> None:
-        """Input is read on the loop instead, which spares each key a hop between threads."""
+        """Do nothing. Input is read on the loop, which spares each key a hop between threads."""
 
     def send_message(self, message: Message) -> None:
         self._app.post_message(message)
 
     def _get_terminal_size(self) -> tuple[int, int]:
-        """Textual would believe an exported COLUMNS, even after a resize."""
+        """Ask the terminal itself.
+
+        Textual would believe an exported COLUMNS, even after a resize.
+        """
         columns = rows = 0
         with contextlib.suppress(OSError):
             columns, rows = os.get_terminal_size(self.fileno)
@@ -196,7 +201,10 @@ async def release_terminal(app: App[Any]) -> AsyncIterator[None]:
 
 
 async def suspend(app: App[Any]) -> None:
-    """Ctrl+Z. The shell sees the waiting parent stop, while this process works on."""
+    """Return to the shell, for Ctrl+Z.
+
+    It sees the waiting parent stop, while this process works on.
+    """
     driver = app._driver
     if not isinstance(driver, TerminalDriver) or os.getpgrp() == os.getsid(0):
         raise PeonError("There is no shell to return to: peon was not started as a job of one.")

@@ -25,12 +25,15 @@ async def _guarded(self: Widget, event: events.Event) -> None:
 
 
 def guard_widgets() -> None:
-    """This holds for the widgets of an app that sets `GUARDS_INPUT`."""
+    """Install the guard, for the widgets of any app that sets `GUARDS_INPUT`."""
     Widget.on_event = _guarded  # type: ignore[method-assign, assignment]
 
 
 def aims_at_removed_widget(event: events.Event, screen: Screen[object]) -> bool:
-    """A removed widget keeps its place until the next layout, and Textual trips on it there."""
+    """Detect a mouse event over a removed widget, on which Textual would raise.
+
+    Such a widget keeps its place until the next layout.
+    """
     if not isinstance(event, events.MouseDown | events.MouseMove) or event.is_forwarded:
         return False
     try:

@@ -44,7 +44,7 @@ _RXVT_SHIFTED = {
 
 
 def typed(character: str) -> list[Key]:
-    """The key that sent a lone character."""
+    """Decode the key that sent a lone character."""
     if "\x80" <= character <= "\x9f":
         return []
     known = ANSI_SEQUENCES_KEYS.get(character)
@@ -53,7 +53,7 @@ def typed(character: str) -> list[Key]:
 
 
 def after_escape(character: str) -> list[Key]:
-    """Esc and a character sent together, which is how older terminals spell Alt."""
+    """Decode Esc and a character sent together, which is how older terminals spell Alt."""
     if character in _WORD_KEYS:
         return [Key(_WORD_KEYS[character], None)]
     if character == "\r":
@@ -69,7 +69,7 @@ def with_alt(key: Key) -> Key:
 
 
 def decode(sequence: str, *, rxvt: bool = False) -> list[Key]:
-    """The keys that a sequence stands for. There are none if it is unknown or malformed."""
+    """Decode an escape sequence into keys. There are none if it is unknown or malformed."""
     if name := _CORRECTIONS.get(sequence) or (rxvt and _RXVT_SHIFTED.get(sequence)):
         return [Key(name, None)]
     sequence = _MODIFIED_SS3.sub("\x1b[1;", sequence)

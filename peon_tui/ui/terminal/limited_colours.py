@@ -1,4 +1,4 @@
-"""For terminals of 256 or 16 colours.
+"""Filters that adapt the theme to terminals of 256 or 16 colours.
 
 Rich's own rounding turns a faint tint into teal or navy in the first, and into grey in the second.
 """
@@ -30,7 +30,7 @@ _LEAST_CHROMA, _BRIGHT = 40, 420
 
 
 def diff_tints(backdrop: Color) -> dict[str, Style]:
-    """The nearest colour to a faint green or red is a grey, so a diff's are picked outright."""
+    """Pick a diff's backgrounds outright, as the nearest colour to a faint green or red is grey."""
     numbers = _ON_DARK if backdrop.brightness < 0.5 else _ON_LIGHT
     return {
         style: Style(bgcolor=f"color({n})") for style, n in zip(_DIFF_STYLES, numbers, strict=True)
@@ -38,12 +38,14 @@ def diff_tints(backdrop: Color) -> dict[str, Style]:
 
 
 class NearestColours(LineFilter):
+    """Rounds each colour to the nearest of the 256."""
+
     def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
         return [Segment(text, style and _rounded(style), code) for text, style, code in segments]
 
 
 class SixteenColours(NearestColours):
-    """Keeps each colour's hue. There are no tints, so a diff's green and red go to its text."""
+    """Rounds each colour by its hue. With no tints, a diff's green and red go to its text."""
 
     def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
         return [Segment(text, style and _by_hue(style), code) for text, style, code in segments]
@@ -56,7 +58,7 @@ _FILTERS: dict[str, list[NearestColours]] = {
 
 
 def colour_filters(color_system: str | None) -> list[NearestColours]:
-    """The filters for one of Rich's colour systems."""
+    """Choose the filters for one of Rich's colour systems."""
     return list(_FILTERS.get(color_system or "", ()))
 
 
@@ -88,7 +90,7 @@ def _one_of_sixteen(colour: RichColor | None, greys: dict[int, int]) -> RichColo
 
 @lru_cache(maxsize=1)
 def _diff_styles() -> dict[tuple[int, int, int], Style]:
-    """By the tint that `diff_tints` gave. Changed words are in reverse."""
+    """Map each tint of `diff_tints` to a style in 16 colours. Changed words are in reverse."""
     return {
         RichColor.from_ansi(tint).get_truecolor(): Style(
             color=f"color({(green, red)[index % 2]})",

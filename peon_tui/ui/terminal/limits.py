@@ -12,6 +12,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class KeyLimit:
+    """Keys that do not reach peon, and why."""
+
     keys: frozenset[str]
     cause: str
     """A sentence that says who takes the keys, and how to get them back."""
@@ -45,7 +47,7 @@ _XTERM = _limit(_ALT_LETTERS, "Alt types letters. Set XTerm*metaSendsEscape to t
 
 
 def in_gnu_screen(environ: Mapping[str, str] = os.environ) -> bool:
-    """Over SSH only TERM tells, and tmux never uses the names with a dot."""
+    """Detect GNU screen. Over SSH only TERM tells, and tmux never uses the names with a dot."""
     return "STY" in environ or environ.get("TERM", "").startswith("screen.")
 
 
@@ -56,6 +58,7 @@ def is_rxvt(environ: Mapping[str, str] = os.environ) -> bool:
 def key_limits(
     environ: Mapping[str, str] = os.environ, platform: str = sys.platform
 ) -> Iterator[KeyLimit]:
+    """List the limits of the terminal and the multiplexers that the environment names."""
     program = environ.get("TERM_PROGRAM", "")
     on_mac = (
         (platform == "darwin" and "SSH_CONNECTION" not in environ)

@@ -39,6 +39,8 @@ _LONGEST_KEY = 16
 
 
 class InputParser:
+    """Turns what is read from the terminal into Textual's messages."""
+
     def __init__(self, *, rxvt: bool = False) -> None:
         self._rxvt = rxvt
         self._reports = ReportDecoder()
@@ -82,10 +84,10 @@ class InputParser:
             self._stalled = self._marked
             # The start of the end marker is kept out of the text.
             return list(self._end_paste())
-        return list(_cut_short(held))
+        return list(_unfinished_keys(held))
 
     def _take_keys(self, text: str, messages: list[Message]) -> str:
-        """Returns what follows the start of a paste."""
+        """Parse keys and reports up to the start of a paste, and return the text after that."""
         at = 0
         while at < len(text):
             if text[at] != ESC:
@@ -105,7 +107,7 @@ class InputParser:
         return ""
 
     def _older_key(self, sequence: str) -> Key | None:
-        """One before which rxvt and Terminal.app put Esc for Alt. Others have a field for it."""
+        """Decode a key that rxvt and Terminal.app prefix with Esc for Alt. Others have a field."""
         if ";" in sequence or sequence.endswith("u"):
             return None
         return next(iter(keys.decode(sequence, rxvt=self._rxvt)), None)
@@ -120,11 +122,11 @@ class InputParser:
         if end == at + 1 and text[end] != ESC:
             messages += keys.after_escape(text[end])
             return end + 1
-        messages += _cut_short(text[at:end])
+        messages += _unfinished_keys(text[at:end])
         return end
 
     def _take_paste(self, text: str, messages: list[Message]) -> str:
-        """Returns what follows its end."""
+        """Collect a paste up to its end marker, and return the text after that."""
         assert self._paste is not None
         pasted, ended, rest = text.partition(_PASTE_END)
         if not ended and (cut := pasted.rfind(ESC)) >= 0 and _PASTE_END.startswith(pasted[cut:]):
@@ -140,17 +142,17 @@ class InputParser:
             yield Paste(pasted)
 
 
-def _cut_short(fragment: str) -> list[Key]:
-    """Esc, Alt+[ and Alt+Shift+O look like the start of a sequence. Anything longer was one."""
+def _unfinished_keys(fragment: str) -> list[Key]:
+    """Decode an unfinished sequence as Esc, Alt+[ or Alt+Shift+O. Anything longer is dropped."""
     if fragment.startswith(ESC * 2):
-        return keys.typed(ESC) + _cut_short(fragment[1:])
+        return keys.typed(ESC) + _unfinished_keys(fragment[1:])
     if len(fragment) == 2:
         return keys.after_escape(fragment[1])
     return keys.typed(ESC) if fragment == ESC else []
 
 
 def _is_unmarked_paste(text: str) -> bool:
-    """Nothing but text, with Enter in the middle. Text that only ends in Enter was typed."""
+    """Detect plain text with Enter in the middle. Text that only ends in Enter was typed."""
     return "\r" in text.strip("\r\n") and not _CONTROL.search(text)
 
 

@@ -1,4 +1,4 @@
-"""What a terminal says besides keys: the mouse, the focus, its size and the modes that it has."""
+"""Decodes what a terminal sends besides keys: the mouse, the focus, its size and its modes."""
 
 import re
 
@@ -16,10 +16,12 @@ _MOST_CELLS = 1_000_000
 
 
 class AltTypesLetters(Message):
-    """The terminal has the mode `ALT_SENDS_ESCAPE`, and it is off."""
+    """Reports that the terminal has the mode `ALT_SENDS_ESCAPE`, and that it is off."""
 
 
 class ReportDecoder:
+    """Turns one whole report into Textual's messages."""
+
     def __init__(self) -> None:
         # It is shown only whole, well-formed reports: other input can stop it for good.
         self._textual = XTermParser()

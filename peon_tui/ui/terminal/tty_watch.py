@@ -20,7 +20,7 @@ def watch_tty(fd: int, on_readable: Callable[[], object]) -> Callable[[], object
 
 
 async def _watch_by_select(fd: int, on_readable: Callable[[], object]) -> None:
-    """The thread only looks, so once this is cancelled it takes no key from another program."""
+    """Watch from a thread that never reads, so that once cancelled it takes nobody's keys."""
     loop, thread = asyncio.get_running_loop(), ThreadPoolExecutor(1, "peon-input")
     try:
         while True:

@@ -1,1 +1,1 @@
-"""Turns text into rows of the screen: wrapping, colours, syntax, Markdown and diffs."""
+"""Text as rows on screen: wrapping, colours, syntax, Markdown, diffs, scrolling and matching."""

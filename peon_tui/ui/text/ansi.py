@@ -1,4 +1,4 @@
-"""A command's output as a terminal would leave it: coloured, and with progress bars at rest."""
+"""Turns a command's output into spans, with its colours, and progress bars at their last state."""
 
 import re
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ _COLOURS = {"1": "error", "2": "success", "3": "warning", "4": "accent", "5": "a
 
 
 def terminal_spans(text: str, style: str) -> Iterator[Span]:
-    """The basic colours become the theme's. All other control is dropped."""
+    """Split output into spans in the theme's colours. All other control codes are dropped."""
     colour, bold = "", False
     for position, piece in enumerate(_GRAPHICS.split(_OVERWRITTEN.sub("", text))):
         if position % 2 == 0:

@@ -1,4 +1,4 @@
-"""How a changed file is named and explained, in diffs and in previews alike."""
+"""The labels of a changed file, which diffs and previews share."""
 
 from collections.abc import Iterator
 
@@ -11,7 +11,7 @@ KIND_STYLES = {"added": "success", "deleted": "error", "modified": "warning", "r
 
 
 def display_path(path: str) -> str:
-    """On one line, and unlike that of any other file."""
+    """Write a path on one line, with hidden characters spelt out so that no two look alike."""
     return reveal_hidden(path).replace("\n", "‹\\n›")
 
 
@@ -21,7 +21,7 @@ def change_name(change: Change) -> str:
 
 
 def change_mark(change: Change) -> Span:
-    """The letter that `git status` has for it."""
+    """Give the letter that `git status` has for a change."""
     return Span(change.kind[0].upper(), f"{KIND_STYLES[change.kind]} bold")
 
 
@@ -32,7 +32,7 @@ def change_counts(change: Change) -> Spans:
 
 
 def change_remarks(change: Change) -> Iterator[str]:
-    """What the changed lines alone would not tell."""
+    """Describe what the changed lines alone would not tell, such as a new mode."""
     old, new = change.old, change.new
     modes = {entry.mode for entry in (old, new) if entry}
     if change.changes_type:

@@ -1,4 +1,4 @@
-"""Times, amounts and paths in the few characters that a line can spare."""
+"""Formats times, amounts and paths in few characters."""
 
 from datetime import date, datetime
 from functools import lru_cache
@@ -20,7 +20,10 @@ def day(when: date) -> str:
 
 
 def past(at: float, now: float) -> str:
-    """Never "5 minutes ago", which would need a timer to stay true."""
+    """Format an earlier time.
+
+    It never says "5 minutes ago", which would need a timer to stay true.
+    """
     then, today = datetime.fromtimestamp(at), date.fromtimestamp(now)
     match (today - then.date()).days:
         case 0:
@@ -37,7 +40,7 @@ def future(at: float, now: float) -> str:
 
 
 def amount(number: int) -> str:
-    """999, 1.2k, 48k, 3.5M."""
+    """Abbreviate a number: 999, 1.2k, 48k, 3.5M."""
     for size, suffix in ((10**9, "B"), (10**6, "M"), (10**3, "k")):
         if (scaled := number / size) >= 0.9995:
             return f"{scaled:.{int(scaled < 9.95)}f}{suffix}"
@@ -59,7 +62,7 @@ def short_path(path: str) -> str:
 
 
 def bulleted(heading: str, items: list[str]) -> list[str]:
-    """No lines, if there are no items."""
+    """List the first few items under a heading. With no items, there are no lines."""
     lines = [f"• {item}" for item in items[:_MOST_LISTED]]
     if more := items[_MOST_LISTED:]:
         lines.append(f"  and {len(more)} more")

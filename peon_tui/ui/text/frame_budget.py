@@ -1,4 +1,4 @@
-"""Two ways in which drawing keeps from stalling the event loop: to wait, or to make do."""
+"""Keeps drawing from stalling the event loop, by retrying a step or by colouring it later."""
 
 import math
 import time
@@ -11,13 +11,17 @@ COLOURING_SECONDS = 0.008
 
 
 class NotReady(Exception):
-    """A step needs something that takes time. It has changed nothing, and can be tried again."""
+    """Raised by a step that must first await `prepare`.
+
+    It has changed nothing, and can be retried.
+    """
 
     def __init__(self, prepare: Callable[[], Awaitable[None]]) -> None:
         self.prepare = prepare
 
 
 async def when_ready(step: Callable[[], T]) -> T:
+    """Run a step, and again after each `NotReady`, until it returns."""
     while True:
         try:
             return step()

@@ -19,6 +19,7 @@ _LOCATION = re.compile(r"(?:file://)?(.*?)(?:(?::|#L)(\d{1,9})(?:[-:]L?\d+)?)?",
 
 
 def linked(text: str, style: str = "") -> Iterator[Span]:
+    """Split text into spans, with its addresses and `path:line` references as links."""
     position = 0
     for match in _LINK.finditer(text) if ":" in text else ():
         yield Span(text[position : match.start()], style)
@@ -32,12 +33,15 @@ def is_path(text: str) -> bool:
 
 
 def is_web(link: str) -> bool:
-    """Other schemes can start programs, so they are never opened."""
+    """Tell whether a link is HTTP or HTTPS.
+
+    Other schemes can start programs, so are never opened.
+    """
     return link.startswith(("http://", "https://"))
 
 
 def locate(link: str, folder: str) -> tuple[str, int | None]:
-    """The absolute path and the line that a link names."""
+    """Work out the absolute path and the line that a link names."""
     match = _LOCATION.fullmatch(link)
     assert match, "the pattern matches any text"
     path = unquote(match[1]) if link.startswith("file://") else os.path.expanduser(match[1])

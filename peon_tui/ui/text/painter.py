@@ -1,4 +1,4 @@
-"""Turns the lines on screen into strips, making anew only those that the last frame lacked."""
+"""Turns the rows on screen into Textual's strips, reusing those of the last frame."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -19,7 +19,7 @@ Mark = tuple[int, int, str]
 
 
 class StyledRow(NamedTuple):
-    """All that decides how a line of the screen looks."""
+    """A row with all else that decides how it looks: indent, marks, cursor and scroll bar."""
 
     row: Row
     indent: Spans = ()
@@ -29,15 +29,18 @@ class StyledRow(NamedTuple):
 
 
 class Painter:
-    """For one theme and one width."""
+    """Makes strips for one theme and one width. Make another when either changes."""
 
     def __init__(self, widget: Widget, width: int) -> None:
         self._palette, self._width = Palette(widget), width
-        self._filters, self._paper = widget.get_line_filters(), widget.background_colors[1]
+        self._filters, self._background = widget.get_line_filters(), widget.background_colors[1]
         self._strips: dict[StyledRow, Strip] = {}
 
     def paint(self, lines: Sequence[StyledRow]) -> list[Strip]:
-        """An unchanged line gets the very same strip, in which Textual has cached its own work."""
+        """Make a strip for each row.
+
+        An unchanged row gets the same one, with Textual's caches in it.
+        """
         known = self._strips
         strips = [known[line] if line in known else self._strip(line) for line in lines]
         self._strips = dict(zip(lines, strips, strict=True))
@@ -52,7 +55,7 @@ class Painter:
         segments += self._palette.segments([Span(" "), line.bar or Span(" ")][-self._width :])
         strip = Strip(segments, self._width).simplify()
         for line_filter in self._filters:
-            strip = strip.apply_filter(line_filter, self._paper)
+            strip = strip.apply_filter(line_filter, self._background)
         return strip
 
 

@@ -1,4 +1,4 @@
-"""Gives styles their colours, all of which come from the theme."""
+"""Maps the style names in spans to colours, all of which come from the theme."""
 
 from collections.abc import Iterable
 
@@ -34,7 +34,7 @@ _ATTRIBUTES = {
 
 
 class Palette:
-    """For the theme as it is now: make another when that changes."""
+    """The styles of the current theme. Make another when the theme changes."""
 
     def __init__(self, widget: Widget) -> None:
         variables = widget.app.theme_variables
@@ -104,7 +104,7 @@ class Palette:
         return [Segment(text, self.style(f"{fill} {style_name}")) for text, style_name, _ in spans]
 
     def row(self, row: Row, width: int) -> list[Segment]:
-        """Exactly `width` cells."""
+        """Turn a row into segments that fill exactly `width` cells."""
         spare = width - width_of(row.lead) - width_of(row.spans)
         body = (*row.spans, Span(" " * spare)) if spare > 0 else row.spans
         segments = self.segments(row.lead) + self.segments(body, row.fill)

@@ -1,4 +1,4 @@
-"""The parts that an entry is drawn as, and the plain kinds of them."""
+"""The parts that a transcript's entry is drawn as, and their simplest bodies: labels and text."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -20,20 +20,22 @@ FoldKey = tuple[Literal["entry", "run"], int]
 
 
 class Body(Protocol):
-    """Numbered blocks. However large the whole, any one of them is quick to lay out."""
+    """Content in numbered blocks. However large the whole, any one block is quick to lay out."""
 
     def __len__(self) -> int: ...
 
     def rows(self, block: int, width: int, budget: FrameBudget) -> Sequence[Row]: ...
 
     def text(self, block: int) -> str:
-        """What a search looks through, without laying it out."""
+        """Give the text that a search looks through, without laying it out."""
 
     def source(self, block: int) -> str | None:
-        """What copying there yields, if not the entry's text."""
+        """Give what copying this block yields, or None for the entry's whole text."""
 
 
 class Part(NamedTuple):
+    """One piece of an entry on screen, such as its heading, its output or a diff."""
+
     body: Body
     entry: Entry
     indent: Spans = ()
@@ -45,7 +47,7 @@ class Part(NamedTuple):
 
 @dataclass(frozen=True)
 class Label:
-    """A short line. With no spans, a blank one."""
+    """A `Body` of one short line. With no spans, it is a blank line."""
 
     spans: Spans = ()
     lead: Spans = ()
@@ -70,6 +72,7 @@ def _label_rows(label: Label, width: int) -> list[Row]:
 
 
 def blank_as(lead: Spans) -> Spans:
+    """Make spaces as wide as these spans, to indent the rows under them."""
     return (Span(" " * width_of(lead)),) if lead else ()
 
 
@@ -78,7 +81,7 @@ def as_typed(text: str, style: str) -> Iterable[Span]:
 
 
 class TextFormat(NamedTuple):
-    """How a plain text is set."""
+    """The style, the indents and the background with which plain text is drawn."""
 
     style: str = ""
     lead: Spans = ()
@@ -89,7 +92,7 @@ class TextFormat(NamedTuple):
 
 @dataclass(frozen=True)
 class PlainText:
-    """Text of any size. Its blocks are found by arithmetic, so none of it is read in advance."""
+    """A `Body` of text of any size. Blocks are found by arithmetic, so none is read in advance."""
 
     content: str
     setting: TextFormat
@@ -110,7 +113,7 @@ class PlainText:
         return self.whole
 
     def _boundary(self, block: int) -> int:
-        """The first end of a line in the block's share of the text, or failing that of a word."""
+        """Find where a block starts: after the first line in its share, or else the first word."""
         start, size = block * BLOCK_CHARACTERS, len(self.content)
         if not 0 < start < size:
             return min(start, size)
@@ -130,6 +133,8 @@ def _plain_rows(text: str, setting: TextFormat, width: int, first: bool, last: b
 
 
 class Excerpt(NamedTuple):
+    """The start and the end of a long text."""
+
     head: str
     omitted: str
     """What is left out, in words."""
@@ -137,7 +142,7 @@ class Excerpt(NamedTuple):
 
 
 def excerpt(text: str, head: int, tail: int) -> Excerpt | None:
-    """So many lines from each end, or None if the text is short enough to show whole."""
+    """Take so many lines from each end. Returns None if the text is short enough to show whole."""
     lines, limit = text.count("\n") + 1, BRIEF_LINE_CHARACTERS
     if lines <= head + tail + 1:
         if len(text) <= (head + tail + 1) * limit:
@@ -151,6 +156,6 @@ def excerpt(text: str, head: int, tail: int) -> Excerpt | None:
 
 
 def clipped(text: str) -> str:
-    """The start of the first line."""
+    """Take the start of the first line, with an ellipsis if there is more."""
     start = text[:BRIEF_LINE_CHARACTERS].partition("\n")[0]
     return start if start == text else f"{start} …"

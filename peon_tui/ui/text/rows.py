@@ -1,4 +1,4 @@
-"""Text that is ready to draw, in no particular theme. All of it is immutable, and so cacheable."""
+"""Spans and rows: text that is ready to draw in any theme. They are immutable, and so cacheable."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -10,6 +10,8 @@ TAB = "tab"
 
 
 class Span(NamedTuple):
+    """A run of text with one style and at most one link."""
+
     text: str
     style: str = ""
     """Names from the palette, separated by spaces. Later ones win."""
@@ -38,7 +40,7 @@ class Row(NamedTuple):
         return text_of(self.spans)
 
     def copy(self, start: int, stop: int) -> str:
-        """The text between two offsets of its block, with tabs and wrapped lines restored."""
+        """Give the text between two offsets of its block, with tabs and wrapped lines restored."""
         spans = between((*self.spans, Span(self.tail)), start - self.start, stop - self.start)
         return "".join("\t" if span.style == TAB else span.text for span in spans)
 
@@ -56,7 +58,7 @@ def width_of(spans: Iterable[Span]) -> int:
 
 
 def between(spans: Iterable[Span], start: int, stop: int) -> Spans:
-    """The characters from `start` up to `stop`."""
+    """Slice spans by character, from `start` up to `stop`."""
     found, offset = [], 0
     for span in spans:
         if offset >= stop:
@@ -68,13 +70,13 @@ def between(spans: Iterable[Span], start: int, stop: int) -> Spans:
 
 
 def restyled(spans: Spans, start: int, stop: int, style: str) -> Spans:
-    """With another style laid over some of the characters."""
+    """Lay another style over the characters from `start` up to `stop`."""
     marked = (span._replace(style=f"{span.style} {style}") for span in between(spans, start, stop))
     return (*between(spans, 0, start), *marked, *between(spans, stop, len(text_of(spans))))
 
 
 def stacked(rows: Iterable[Row]) -> list[Row]:
-    """Rows that were made apart, numbered as one block."""
+    """Renumber rows that were wrapped separately, so that they form one block."""
     block, start = [], 0
     for row in rows:
         block.append(row._replace(start=start))

@@ -1,4 +1,4 @@
-"""Which words of a line were changed."""
+"""Finds the words that differ between a removed line and the added one that replaced it."""
 
 import re
 from difflib import SequenceMatcher
@@ -11,35 +11,39 @@ MOST_WORDS = 60
 LEAST_KEPT = 0.4
 """The share of the shorter line. With less, one line is not an edit of the other."""
 
-Stretches = tuple[tuple[int, int], ...]
+Ranges = tuple[tuple[int, int], ...]
 
 _WORD = re.compile(r"\w+|\s+|.")
 
 
 @lru_cache(maxsize=512)
-def changed_words(old: str, new: str) -> tuple[Stretches, Stretches]:
-    """The start and end of each change, in the old line and in the new."""
+def changed_words(old: str, new: str) -> tuple[Ranges, Ranges]:
+    """Find the start and end of each change, in the old line and in the new."""
     before, after = _WORD.findall(old), _WORD.findall(new)
-    head = _shared(before, after)
-    tail = _shared(before[head:][::-1], after[head:][::-1])
+    head = _common_prefix(before, after)
+    tail = _common_prefix(before[head:][::-1], after[head:][::-1])
     a, b = before[head : len(before) - tail], after[head : len(after) - tail]
     edits = [(0, len(a), 0, len(b))]
     if max(len(a), len(b)) <= MOST_WORDS:
         opcodes = SequenceMatcher(None, a, b, autojunk=False).get_opcodes()
         edits = [opcode[1:] for opcode in opcodes if opcode[0] != "equal"]
-    gone = _stretches(before, [(head + i, head + j) for i, j, _, _ in edits])
-    come = _stretches(after, [(head + i, head + j) for _, _, i, j in edits])
-    kept = _solid(old) - sum(_solid(old[start:stop]) for start, stop in gone)
-    return (gone, come) if kept >= LEAST_KEPT * min(_solid(old), _solid(new)) else ((), ())
+    removed = _character_ranges(before, [(head + i, head + j) for i, j, _, _ in edits])
+    added = _character_ranges(after, [(head + i, head + j) for _, _, i, j in edits])
+    kept = _non_spaces(old) - sum(_non_spaces(old[start:stop]) for start, stop in removed)
+    return (
+        (removed, added)
+        if kept >= LEAST_KEPT * min(_non_spaces(old), _non_spaces(new))
+        else ((), ())
+    )
 
 
-def _shared(one: list[str], other: list[str]) -> int:
-    """How many words both begin with."""
+def _common_prefix(one: list[str], other: list[str]) -> int:
+    """Count the words that both lists begin with."""
     return len(list(takewhile(bool, map(eq, one, other))))
 
 
-def _stretches(words: list[str], edits: list[tuple[int, int]]) -> Stretches:
-    """In characters. Changes with only a space between them read better as one."""
+def _character_ranges(words: list[str], edits: list[tuple[int, int]]) -> Ranges:
+    """Turn ranges of words into ranges of characters, joining those only a space apart."""
     offsets = [0, *accumulate(map(len, words))]
     joined: list[tuple[int, int]] = []
     for first, last in edits:
@@ -49,5 +53,5 @@ def _stretches(words: list[str], edits: list[tuple[int, int]]) -> Stretches:
     return tuple((offsets[first], offsets[last]) for first, last in joined)
 
 
-def _solid(text: str) -> int:
+def _non_spaces(text: str) -> int:
     return len("".join(text.split()))

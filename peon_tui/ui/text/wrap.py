@@ -20,7 +20,7 @@ def wrap(
     *,
     code: bool = False,
 ) -> list[Row]:
-    """`lead` goes before the first row, and `hang`, which is as wide, before the others.
+    """Wrap spans to a width, with `lead` before the first row and `hang`, as wide, before the rest.
 
     A line of `code` goes on under its own indentation, which may take up to half the room.
     """
@@ -68,11 +68,11 @@ def _since_tab(line: list[Span]) -> int:
 
 
 def _breaks(text: str, first_room: int, room: int) -> Iterator[tuple[int, int, str]]:
-    """Each row's start, end and tail."""
+    """Yield each row's start, end and tail."""
     start = 0
     while (stop := _fit(text, start, room if start else first_room)) < len(text):
         space = text.rfind(" ", start, stop + 1)
-        if space > start and text[start:space].strip() and _moves_down(text, space + 1, room):
+        if space > start and text[start:space].strip() and _fits_next_row(text, space + 1, room):
             yield start, space, " "
             start = space + 1
         else:
@@ -81,14 +81,14 @@ def _breaks(text: str, first_room: int, room: int) -> Iterator[tuple[int, int, s
     yield start, len(text), "\n"
 
 
-def _moves_down(text: str, word: int, room: int) -> bool:
-    """A word that must be cut in any case may as well start on the row where it is."""
+def _fits_next_row(text: str, word: int, room: int) -> bool:
+    """Tell whether a word fits on the next row. If not, it may as well be cut where it is."""
     stop = _fit(text, word, room)
     return stop == len(text) or " " in text[word : stop + 1]
 
 
 def _fit(text: str, start: int, room: int) -> int:
-    """The end of as much text as fits."""
+    """Find the end of as much text as fits."""
     if text[start : start + room + 1].isascii():
         return min(start + room, len(text))
     # A few characters to a cell is enough for real text, and bounds the cost of a flood of accents.

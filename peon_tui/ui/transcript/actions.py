@@ -13,10 +13,14 @@ from peon_tui.ui.transcript.reader import Reader
 
 
 class Copy(NamedTuple):
+    """Asks the widget to put text on the clipboard."""
+
     text: str
 
 
 class FollowLink(NamedTuple):
+    """Asks the widget to open a link."""
+
     link: str
 
 

@@ -12,6 +12,8 @@ from peon_tui.ui.transcript.viewport import START, PlacedRow, Position, Viewport
 
 
 class Range(NamedTuple):
+    """The text from one position up to another."""
+
     start: Position
     stop: Position
 
@@ -25,6 +27,8 @@ class Link(NamedTuple):
 
 
 class Cursor:
+    """Holds the cursor's line, the link chosen in it, and the selection."""
+
     def __init__(self, viewport: Viewport) -> None:
         self._viewport = viewport
         self.place: Position | None = None
@@ -33,7 +37,10 @@ class Cursor:
         self._anchor: Range | None = None
 
     def lines(self) -> list[PlacedRow]:
-        """The rows under the cursor. If it is off screen, it comes to the last line in view."""
+        """List the rows under the cursor.
+
+        If it is off screen, it moves to the last line in view.
+        """
         visible = self._viewport.lines()
         if not visible:
             return []
@@ -91,7 +98,7 @@ class Cursor:
 
 
 def character_at(line: PlacedRow, column: int) -> Range:
-    """What is drawn in a column: nothing before the text, and the row's tail after it."""
+    """Find the character in a column. Before or after the text, the range is empty."""
     row, place = line.row, line.place
     column -= width_of(line.part.indent + row.lead)
     if column < 0:

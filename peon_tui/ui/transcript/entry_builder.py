@@ -12,6 +12,8 @@ RAIL = (Span("  │ ", "faint"),)
 
 
 class EntryBuilder:
+    """Builds an entry's parts, and works out from what was hidden what toggling it does."""
+
     def __init__(self, entry: Entry, chosen: Fold | None, default: Fold) -> None:
         self.entry, self.fold = entry, chosen or default
         self._default = default
@@ -35,19 +37,19 @@ class EntryBuilder:
         self._hides = True
 
     def shows(self, *folds: Fold) -> bool:
-        """Whether to draw something that there is, and that belongs in these folds."""
+        """Tell whether the entry is in one of these folds. If not, note that it hides something."""
         self._hides |= self.fold not in folds
         return self.fold in folds
 
-    def abridges(self) -> bool:
-        """Whether to cut short something that is long."""
+    def truncates(self) -> bool:
+        """Tell whether to cut short something long, and note that the entry has such a thing."""
         self._long = True
         return not self.shows("open")
 
     def text(self, text: str, setting: TextFormat, head: int, tail: int = 0) -> None:
-        """Unless open, only so many lines from each end."""
+        """Add plain text: all of it when open, and otherwise so many lines from each end."""
         short = excerpt(text, head, tail)
-        if not (short and self.abridges()):
+        if not (short and self.truncates()):
             self.add(PlainText(text, setting, text))
             return
         self.add(PlainText(short.head, setting, text))

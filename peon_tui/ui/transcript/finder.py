@@ -18,6 +18,8 @@ BLOCKS_AT_ONCE = 200
 
 
 class Finder:
+    """One search in one thread, with its current match."""
+
     def __init__(self, viewport: Viewport, query: str) -> None:
         self._viewport, self.query = viewport, query
         self._pattern = re.compile(re.escape(query), re.IGNORECASE)
@@ -25,32 +27,32 @@ class Finder:
         self._entry: int | None = None
 
     def matches(self, rows: Sequence[Row]) -> Iterator[tuple[int, int]]:
-        """The offsets of each match in a block, even if it is wrapped."""
+        """Find the offsets of each match in a block, even if it is wrapped."""
         text = "".join(row.text + row.tail for row in rows if row.start >= 0)
         return (match.span() for match in self._pattern.finditer(text))
 
     async def step(self, direction: int) -> bool:
-        """To the next match that way, going round at the ends. False if there is none."""
+        """Go to the next match that way, round the ends. Returns False if there is none."""
         pages = self._viewport.outline.pages
         size = await when_ready(lambda: pages.size)
         origin = size if self._entry is None else self._entry
-        if self.current and await self._land(origin, direction, self.current.start):
+        if self.current and await self._go_to_match(origin, direction, self.current.start):
             return True
-        seam = origin + (direction > 0)
-        for indexes in (range(seam, size), range(seam))[::direction]:
+        split = origin + (direction > 0)
+        for indexes in (range(split, size), range(split))[::direction]:
             async for entry in self._entries(indexes, direction):
                 if await self.enter(entry, direction):
                     return True
         return False
 
     async def enter(self, entry: Entry, direction: int) -> bool:
-        """To the first match in an entry, coming that way, and unfolding it if need be."""
+        """Go to an entry's first match in that direction, unfolding the entry if need be."""
         shown, folded = _texts(entry)
         unfold = any(map(self._pattern.search, folded))
         if not (unfold or self._pattern.search(shown)):
             return False
         await when_ready(partial(self._viewport.outline.expose, entry.index, unfold=unfold))
-        return await self._land(entry.index, direction, None)
+        return await self._go_to_match(entry.index, direction, None)
 
     async def _entries(self, indexes: range, direction: int) -> AsyncIterator[Entry]:
         pages = self._viewport.outline.pages
@@ -61,13 +63,13 @@ class Finder:
             ]:
                 yield entry
 
-    async def _land(self, index: int, direction: int, beyond: Position | None) -> bool:
+    async def _go_to_match(self, index: int, direction: int, beyond: Position | None) -> bool:
         outline = self._viewport.outline
-        home = await when_ready(partial(outline.expose, index, unfold=False))
-        parts = await when_ready(partial(outline.parts, home))
+        top_level = await when_ready(partial(outline.expose, index, unfold=False))
+        parts = await when_ready(partial(outline.parts, top_level))
         for number, part in list(enumerate(parts))[::direction]:
             for block in range(len(part.body) if part.entry.index == index else 0)[::direction]:
-                place = Position(home, number, block)
+                place = Position(top_level, number, block)
                 if block % BLOCKS_AT_ONCE == 1:
                     await asyncio.sleep(0)
                 if beyond and _is_past(beyond[:3], place[:3], direction):
@@ -92,7 +94,7 @@ def _is_past(place: tuple[int, ...], other: tuple[int, ...], direction: int) -> 
 
 
 def _texts(entry: Entry) -> tuple[str, list[str]]:
-    """What an entry always shows, and what it may fold away."""
+    """Give the text that an entry always shows, and the texts that it may fold away."""
     match message := entry.message:
         case ToolCall(name=name, text=text):
             patches = [diff.patch for diff in diffs_of(entry)]

@@ -67,7 +67,7 @@ def draw_notice(entry: Entry, notice: Notice, fold: Fold | None) -> list[Part]:
         builder.heading(mark, [Span(printable(text), "muted")])
     else:
         builder.text(text, _NOTICES[notice.level], head=8, tail=3)
-    if detail and not builder.abridges():
+    if detail and not builder.truncates():
         builder.text(detail, TextFormat("muted", RAIL, RAIL), head=1)
     elif detail and not quiet:
         builder.omission(pluralise(detail.count("\n") + 1, "more line"), MARGIN)
@@ -79,9 +79,9 @@ def draw_turn_end(entry: Entry, end: TurnEnd, fold: Fold | None, folder: str) ->
     if end.summary.outcome == "failed":
         builder.text(end.text.strip() or "The turn failed.", _NOTICES["error"], head=10, tail=10)
     mark = "■" if end.summary.outcome == "interrupted" else " "
-    builder.heading(Span(mark, "muted"), _account(entry, end, folder))
+    builder.heading(Span(mark, "muted"), _turn_summary(entry, end, folder))
     changes = end.summary.changes
-    if len(changes) > 1 and not builder.abridges():
+    if len(changes) > 1 and not builder.truncates():
         for change in changes[:LISTED_FILES]:
             counts = change_spans(change.added, change.removed)
             builder.add(Label((path_span(change.path, folder), Span(" "), *counts), RAIL))
@@ -100,7 +100,7 @@ def duration(seconds: float) -> str:
     return f"{hours}h {minutes}m" if hours else f"{minutes}m {seconds}s".removeprefix("0m ")
 
 
-def _account(entry: Entry, end: TurnEnd, folder: str) -> Iterator[Span]:
+def _turn_summary(entry: Entry, end: TurnEnd, folder: str) -> Iterator[Span]:
     summary, usage, changes = end.summary, end.summary.usage, end.summary.changes
     verb = {"completed": "Done in", "failed": "Failed after", "interrupted": "Interrupted after"}
     yield Span(f"{verb[summary.outcome]} {duration(entry.at - summary.started_at)}", "muted")

@@ -10,7 +10,7 @@ from peon_tui.ui.transcript.viewport import PlacedRow
 
 
 class Mouse:
-    """A selection is copied when the button is let go, as in a terminal."""
+    """Tracks one press of the button. A selection is copied on release, as in a terminal."""
 
     def __init__(self) -> None:
         self._pressed_at = self._point = Offset()
@@ -60,7 +60,7 @@ class Mouse:
         return None
 
     def click_again(self, reader: Reader, point: Offset, times: int) -> Effect:
-        """Twice selects a word, and three times a line."""
+        """Select a word on a double click, and a line on a triple one."""
         if (line := self._pressed_line) is None or line.part.handle or self._on_bar:
             return None
         place = character_at(line, point.x - GUTTER).start

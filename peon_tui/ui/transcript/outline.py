@@ -1,4 +1,4 @@
-"""The parts of each entry in a thread: what is folded, nested, collapsed or set apart."""
+"""Arranges a thread's entries as parts: folded, nested, collapsed into runs, or spaced apart."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -29,7 +29,7 @@ _BLANK = Label()
 
 @dataclass
 class Folds:
-    """The reader's choices. What is not chosen is folded as suits its kind."""
+    """What the user has folded or unfolded. The rest has the default of its kind."""
 
     chosen: dict[FoldKey, Fold] = field(default_factory=dict)
     all_open: bool = False
@@ -40,21 +40,23 @@ class Folds:
 
 class _DrawnEntry(NamedTuple):
     entry: Entry
-    circumstances: object
+    inputs: object
     parts: list[Part]
 
 
 class Outline:
+    """Gives the parts of any entry, and caches those near the screen."""
+
     def __init__(self, pages: Pages, folds: Folds) -> None:
         self.pages, self.folds = pages, folds
         self._parts: dict[int, Sequence[Part]] = {}
         self._runs: dict[int, range] = {}
-        self._drawings: dict[int, _DrawnEntry] = {}
+        self._drawn_entries: dict[int, _DrawnEntry] = {}
         self._documents: dict[int, Document] = {}
         self._kept = range(0)
 
     def parts(self, index: int) -> Sequence[Part]:
-        """Empty for an entry that is drawn within another. May raise `NotReady`."""
+        """Give an entry's parts, or none if it is drawn within another. May raise `NotReady`."""
         if (parts := self._parts.get(index)) is None:
             parts = self._parts[index] = self._placed(index)
         return parts
@@ -71,16 +73,16 @@ class Outline:
                 # The commonest event by far, and one that touches no other entry.
                 self._parts.pop(event.index, None)
             else:
-                self._rearrange()
+                self._forget_arrangement()
 
     def fold(self, key: FoldKey, fold: Fold) -> None:
         self.folds.chosen[key] = fold
-        self._rearrange()
+        self._forget_arrangement()
 
     def toggle_all(self) -> None:
         self.folds.all_open = not self.folds.all_open
         self.folds.chosen.clear()
-        self._rearrange()
+        self._forget_arrangement()
 
     def expose(self, index: int, *, unfold: bool) -> int:
         """Open whatever hides an entry, and return the index under which it is drawn."""
@@ -100,11 +102,11 @@ class Outline:
         if kept != self._kept:
             self._kept = kept
             self.pages.keep_only(kept)
-            self._rearrange()
-            self._drawings = {i: each for i, each in self._drawings.items() if i in kept}
+            self._forget_arrangement()
+            self._drawn_entries = {i: each for i, each in self._drawn_entries.items() if i in kept}
             self._documents = {i: each for i, each in self._documents.items() if i in kept}
 
-    def _rearrange(self) -> None:
+    def _forget_arrangement(self) -> None:
         self._parts.clear()
         self._runs.clear()
 
@@ -119,7 +121,7 @@ class Outline:
         return parts
 
     def _run(self, index: int) -> range:
-        """The reads and searches around an entry."""
+        """Find the unbroken run of reads and searches around an entry."""
         if index not in self._runs:
             start, stop = index, index + 1
             if tool_calls.is_lookup(self.pages.entry(index)):
@@ -150,15 +152,18 @@ class Outline:
             return tool_calls.draw_call(
                 entry, message, fold, progress, self._folder_of(entry), steps
             )
-        circumstances = fold, progress, self._folder_of(entry)
-        drawing = self._drawings.get(entry.index)
-        if not (drawing and drawing.entry is entry and drawing.circumstances == circumstances):
-            drawing = _DrawnEntry(entry, circumstances, self._draw(entry, fold, progress))
-            self._drawings[entry.index] = drawing
+        inputs = fold, progress, self._folder_of(entry)
+        drawing = self._drawn_entries.get(entry.index)
+        if not (drawing and drawing.entry is entry and drawing.inputs == inputs):
+            drawing = _DrawnEntry(entry, inputs, self._draw(entry, fold, progress))
+            self._drawn_entries[entry.index] = drawing
         return drawing.parts
 
     def _steps(self, index: int, fold: Fold | None, depth: int) -> list[list[Part]]:
-        """Folded, a subagent shows only its latest call, so the rest are just counted."""
+        """Draw a subagent's steps.
+
+        Folded, it shows only its latest call, and the rest are empty.
+        """
         children = self.pages.children(index)
         latest = [child for child in children if isinstance(child.message, ToolCall)][-1:]
         if fold == "open":
@@ -207,7 +212,7 @@ class Outline:
         return "waiting" if still_open.call_id in asked else "running"
 
     def _folder_of(self, entry: Entry) -> str:
-        """What a call's paths are shown relative to, even after its worktree has gone."""
+        """Find the folder that a call's paths are relative to, even if its worktree has gone."""
         return thread.folder_of(entry.turn) if (thread := self.pages.thread) else ""
 
     @property
@@ -216,7 +221,10 @@ class Outline:
 
 
 def _belong_together(previous: Entry | None, entry: Entry) -> bool:
-    """No blank line parts steps of work, except after a diff, nor thinking from what it led to."""
+    """Tell whether two entries go without a blank line between them.
+
+    Tool calls do, except after a diff, and so does thinking with what it led to.
+    """
     if previous and tool_calls.was_denied(previous, entry):
         return True
     if previous is None or isinstance(entry.message, UserText | TurnEnd | Notice):

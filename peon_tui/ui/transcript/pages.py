@@ -1,4 +1,4 @@
-"""The entries near the reader: read from the store a page at a time, and kept up by events."""
+"""Holds the entries near the screen, read a page at a time and kept up to date by events."""
 
 from collections.abc import Awaitable, Iterable, Sequence
 from functools import partial
@@ -16,7 +16,7 @@ Entries = dict[int, Entry]
 
 
 class Pages:
-    """Asking for what has not been read yet raises `NotReady`."""
+    """A cache of one thread's entries. Asking for one that is not read yet raises `NotReady`."""
 
     def __init__(self, core: Core, thread_id: str) -> None:
         self.core, self.thread_id = core, thread_id
@@ -77,14 +77,14 @@ class Pages:
             del self._children[index]
 
     def _project(self, event: EntryEvent) -> None:
-        homes = [self._pages.get(event.index // PAGE)]
+        caches = [self._pages.get(event.index // PAGE)]
         # A result does not say whose subagent made its call.
-        homes += [
+        caches += [
             children
             for parent, children in self._children.items()
             if parent == event.parent or event.index in children
         ]
-        for entries in homes:
+        for entries in caches:
             if entries is not None and (entry := project_entry(entries.get(event.index), event)):
                 entries[event.index] = entry
 
@@ -101,9 +101,9 @@ class Pages:
         await self._read(self.core.store.children(self.thread_id, index), self._children, index)
 
     async def _read(
-        self, reading: Awaitable[Iterable[Entry]], home: dict[int, Entries], key: int
+        self, reading: Awaitable[Iterable[Entry]], cache: dict[int, Entries], key: int
     ) -> None:
-        """What is committed meanwhile may or may not be in the result, so it is applied again."""
+        """Read entries, then apply again what was committed meanwhile, which they may lack."""
         commits = self._commits_during_read[reading] = []
         try:
             entries = await reading
@@ -111,7 +111,7 @@ class Pages:
             del self._commits_during_read[reading]
         events = [event for commit in commits for event in commit.events]
         if not any(isinstance(event, ThreadRewound | TurnsCopied) for event in events):
-            home[key] = {entry.index: entry for entry in entries}
+            cache[key] = {entry.index: entry for entry in entries}
             for event in events:
                 if isinstance(event, EntryEvent):
                     self._project(event)

@@ -1,7 +1,4 @@
-"""One reader's sitting with one thread: their place, cursor and search, and the frame that results.
-
-It needs no widget. Any plain method may raise `NotReady`, and can then be tried again.
-"""
+"""The user's state in one thread (scroll position, cursor, search) and the frame that it gives."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
@@ -26,13 +23,15 @@ _THUMB, _TRACK = Span("┃", "muted"), Span("│", "faint")
 
 @dataclass
 class Bookmark:
-    """What is kept of a thread while another is shown."""
+    """The scroll position and folds that are kept of a thread while another is shown."""
 
     top: Position | None = None
     folds: Folds = field(default_factory=Folds)
 
 
 class Reader:
+    """The transcript without its widget. Any plain method may raise `NotReady`, and be retried."""
+
     def __init__(self, core: Core, thread_id: str, bookmark: Bookmark) -> None:
         self.pages = Pages(core, thread_id)
         self.outline = Outline(self.pages, bookmark.folds)
@@ -134,10 +133,10 @@ class Reader:
         if entry and finder and await finder.enter(entry, 1):
             await when_ready(self._show_match)
             return
-        home = await when_ready(partial(self.outline.expose, index, unfold=False))
-        parts = await when_ready(partial(self.outline.parts, home))
+        top_level = await when_ready(partial(self.outline.expose, index, unfold=False))
+        parts = await when_ready(partial(self.outline.parts, top_level))
         own = (number for number, part in enumerate(parts) if part.entry.index == index)
-        self.viewport.top = self.cursor.place = Position(home, next(own, 0))
+        self.viewport.top = self.cursor.place = Position(top_level, next(own, 0))
 
     async def find_next(self, direction: int) -> bool:
         if not (self.finder and await self.finder.step(direction)):
@@ -146,7 +145,7 @@ class Reader:
         return True
 
     def last_reply(self, before: int | None = None) -> Entry | None:
-        """The agent's own, not a subagent's."""
+        """Find the agent's latest reply, leaving out those of subagents."""
         indexes = range(self.pages.size if before is None else before)
         for entry in map(self.pages.entry, reversed(indexes)):
             if entry and isinstance(entry.message, AssistantText) and entry.parent is None:

@@ -1,4 +1,4 @@
-"""Where the reader is in a thread whose height nobody knows.
+"""Estimates the scroll position in a thread whose height is never measured.
 
 Every entry counts for a few units, and a long one that has been seen for one more a block.
 """
@@ -13,12 +13,14 @@ REMEMBERED = 256
 
 
 class Scrollbar:
+    """Converts between positions in a thread and places on the bar's track."""
+
     def __init__(self, outline: Outline) -> None:
         self._outline = outline
-        self._surplus: dict[int, int] = {}
+        self._extra_units: dict[int, int] = {}
 
     def thumb(self, lines: Sequence[PlacedRow], height: int) -> range:
-        """The rows of the track that stand for these lines."""
+        """Find the rows of the track that stand for these lines."""
         first, last = self._units_before(lines[0].place), self._units_before(lines[-1].place) + 1
         total = max(self._units_before_entry(self._outline.pages.size), last)
         length = max(1, round(height * (last - first) / total))
@@ -28,12 +30,12 @@ class Scrollbar:
     def place_at(self, fraction: float) -> Position:
         size = self._outline.pages.size
         units = int(fraction * self._units_before_entry(size))
-        for entry, surplus in sorted(self._surplus.items()):
+        for entry, extra in sorted(self._extra_units.items()):
             if units < entry * ENTRY_UNITS:
                 break
-            if (inside := units - entry * ENTRY_UNITS) < surplus:
+            if (inside := units - entry * ENTRY_UNITS) < extra:
                 return self._block_at(entry, inside)
-            units -= surplus
+            units -= extra
         return Position(min(size, units // ENTRY_UNITS))
 
     def _block_at(self, entry: int, block: int) -> Position:
@@ -45,13 +47,13 @@ class Scrollbar:
 
     def _units_before(self, place: Position) -> int:
         sizes = [len(part.body) for part in self._outline.parts(place.entry)]
-        self._surplus.pop(place.entry, None)
+        self._extra_units.pop(place.entry, None)
         if sum(sizes) > ENTRY_UNITS:
-            self._surplus[place.entry] = sum(sizes) - ENTRY_UNITS
-        if len(self._surplus) > REMEMBERED:
-            del self._surplus[next(iter(self._surplus))]
+            self._extra_units[place.entry] = sum(sizes) - ENTRY_UNITS
+        if len(self._extra_units) > REMEMBERED:
+            del self._extra_units[next(iter(self._extra_units))]
         return self._units_before_entry(place.entry) + sum(sizes[: place.part]) + place.block
 
     def _units_before_entry(self, index: int) -> int:
-        surplus = sum(units for entry, units in self._surplus.items() if entry < index)
-        return index * ENTRY_UNITS + surplus
+        extra = sum(units for entry, units in self._extra_units.items() if entry < index)
+        return index * ENTRY_UNITS + extra

@@ -37,7 +37,7 @@ def draw_call(
     folder: str,
     steps: Sequence[Sequence[Part]] = (),
 ) -> list[Part]:
-    """`steps` holds the parts of each thing that the call's subagent did."""
+    """Draw one tool call. `steps` holds the parts of each thing that its subagent did."""
     failed = progress in ("failed", "denied")
     quiet = call.kind in ("read", "search", "fetch") and not failed
     # A waiting call's diff is on the request's card. A denied one's was never applied, and its
@@ -47,9 +47,9 @@ def draw_call(
     )
     diffs, output = diffs_of(entry), output_of(entry)
     builder.heading(_MARKS[progress], _headline(entry, call, progress, folder, len(steps)))
-    if clipped(call.text.strip()) != call.text.strip() and not builder.abridges():
+    if clipped(call.text.strip()) != call.text.strip() and not builder.truncates():
         builder.text(call.text.strip(), _ARGUMENTS, head=1)
-    if steps and not builder.abridges():
+    if steps and not builder.truncates():
         builder.nest(part for step in steps for part in step)
     elif steps and builder.fold == "brief" and progress in ("running", "waiting"):
         builder.nest([part for part in steps[-1] if part.handle][:1])
@@ -64,14 +64,14 @@ def draw_call(
 def draw_run(
     entries: Sequence[Entry], progress: CallProgress, folder: str, *, unfolded: bool
 ) -> list[Part]:
-    """One line for several reads and searches."""
+    """Draw one line that sums up several reads and searches."""
     calls = [entry.message for entry in entries if isinstance(entry.message, ToolCall)]
     subjects = list(dict.fromkeys(_subject(call, folder).text for call in calls))
     files = len({call.paths or call.text for call in calls if call.kind == "read"})
     searches = sum(call.kind == "search" for call in calls)
-    doings = [f"read {pluralise(files, 'file')}"] * bool(files)
-    doings += [f"searched for {pluralise(searches, 'pattern')}"] * bool(searches)
-    spans = [Span(", ".join(doings).capitalize(), "bold")]
+    phrases = [f"read {pluralise(files, 'file')}"] * bool(files)
+    phrases += [f"searched for {pluralise(searches, 'pattern')}"] * bool(searches)
+    spans = [Span(", ".join(phrases).capitalize(), "bold")]
     if not unfolded:
         named = [name if len(name) <= 24 else f"…{name[-23:]}" for name in subjects]
         more = ", …" * (len(named) > NAMED_IN_A_RUN)
@@ -83,14 +83,14 @@ def draw_run(
 
 
 def is_lookup(entry: Entry | None) -> bool:
-    """Whether it may be collapsed into a run. A failure is worth a line of its own."""
+    """Tell whether an entry may be collapsed into a run: a read or a search that did not fail."""
     if entry is None or entry.parent is not None or not isinstance(entry.message, ToolCall):
         return False
     return entry.message.kind in ("read", "search") and not (entry.result and entry.result.failed)
 
 
 def was_denied(entry: Entry, following: Entry | None) -> bool:
-    """Whether the next line says so. A call that stands further off keeps the agent's own word."""
+    """Tell whether the next entry is the notice that this call was denied."""
     if not (entry.result and following and isinstance(following.message, Notice)):
         return False
     return entry.parent is None and following.message.denies == entry.result.call_id
@@ -135,14 +135,14 @@ def _subject(call: ToolCall, folder: str) -> Span:
 
 def _draw_diffs(builder: EntryBuilder, diffs: Sequence[FileDiff], folder: str) -> None:
     for number, diff in enumerate(diffs):
-        if number == BRIEF_DIFF_FILES and builder.abridges():
+        if number == BRIEF_DIFF_FILES and builder.truncates():
             builder.omission(pluralise(len(diffs) - number, "more file"), MARGIN)
             return
         if len(diffs) > 1:
             name = path_span(diff.path, folder)
             builder.add(Label((name, Span(" "), *change_spans(*count_changes(diff))), MARGIN))
         surplus = diff.patch.rstrip("\n").count("\n") - BRIEF_DIFF_LINES
-        if (surplus > 1 or len(diff.patch) > BRIEF_DIFF_LINES * 200) and builder.abridges():
+        if (surplus > 1 or len(diff.patch) > BRIEF_DIFF_LINES * 200) and builder.truncates():
             builder.add(DiffBody(diff, limit=BRIEF_DIFF_LINES + 1), MARGIN)
             builder.omission(pluralise(surplus, "more line") if surplus > 0 else "more", MARGIN * 2)
         else:

@@ -40,6 +40,8 @@ BOOKMARKS = 100
 
 
 class TranscriptView(Widget, can_focus=True):
+    """Shows one thread at a time, and remembers the user's place in the others."""
+
     DEFAULT_CSS = "TranscriptView { height: 1fr; }"
     # Textual's own selection counts rows from the top, which nothing here knows.
     ALLOW_SELECT = False
@@ -52,6 +54,7 @@ class TranscriptView(Widget, can_focus=True):
         line: int | None
 
     def __init__(self, keymap: Keymap) -> None:
+        """Take the keys of each action, by the action's id."""
         super().__init__()
         self._keymap = keymap
         self._reader: Reader | None = None
@@ -65,7 +68,7 @@ class TranscriptView(Widget, can_focus=True):
         self._frame_due = False
 
     def show(self, core: Core, thread_id: str | None) -> None:
-        """The thread need not be stored yet."""
+        """Show a thread, which need not be stored yet."""
         self._unsubscribe()
         if self._reader:
             self._bookmarks[self._reader.pages.thread_id] = self._reader.bookmark()
@@ -76,7 +79,7 @@ class TranscriptView(Widget, can_focus=True):
         self._redraw()
 
     def reveal(self, index: int, query: str = "") -> None:
-        """Land on an entry, and on the query within it."""
+        """Scroll to an entry, and to the query within it."""
         self._run(lambda reader: reader.reveal(index, query))
 
     def perform(self, action: str, argument: str = "") -> None:
@@ -104,7 +107,7 @@ class TranscriptView(Widget, can_focus=True):
         return next((line.part.entry for line in reader.lines if place < line.end), None)
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        """Overridden whole: the strips need none of the borders and tints that Textual adds."""
+        """Return the painter's strips, which need none of Textual's borders and tints."""
         if (size := self.size) != self._painted_size or self._painter is None:
             self._painted_size, self._painter = size, None
             try:
@@ -117,7 +120,7 @@ class TranscriptView(Widget, can_focus=True):
 
     def on_mount(self) -> None:
         self.app.theme_changed_signal.subscribe(self, lambda _: self.notify_style_update())
-        self._drag_timer = self.set_interval(DRAG_SCROLL_SECONDS, self._drag_on, pause=True)
+        self._drag_timer = self.set_interval(DRAG_SCROLL_SECONDS, self._auto_scroll, pause=True)
 
     def on_unmount(self) -> None:
         self._unsubscribe()
@@ -171,7 +174,7 @@ class TranscriptView(Widget, can_focus=True):
         if event.chain > 1:
             self._step(partial(self._mouse.click_again, point=event.offset, times=event.chain))
 
-    def _drag_on(self) -> None:
+    def _auto_scroll(self) -> None:
         self._step(self._mouse.scroll_if_outside)
 
     def _committed(self, commit: Commit) -> None:
@@ -225,7 +228,7 @@ class TranscriptView(Widget, can_focus=True):
             self.refresh(Region(0, top, self._painted_size.width, bottom - top))
 
     def _fit(self, reader: Reader) -> None:
-        """The last line of the widget is kept for `_hint_row`."""
+        """Size the viewport, keeping the widget's last line for `_hint_row`."""
         width, height = self._painted_size or self.size or self.app.size
         reader.viewport.width = max(1, width - GUTTER - RIGHT_EDGE)
         reader.viewport.height = max(1, height - 1)

@@ -1,4 +1,4 @@
-"""Which rows are on screen. It walks out from one place, and never measures the whole thread."""
+"""Finds the rows of a thread that are on screen, without measuring the rest."""
 
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
@@ -12,7 +12,7 @@ from peon_tui.ui.transcript.outline import Outline
 
 
 class Position(NamedTuple):
-    """A character's address. It means the same at any width, and while other entries grow."""
+    """The address of a character. It means the same at any width, and while entries grow."""
 
     entry: int
     part: int = 0
@@ -27,7 +27,7 @@ START, END = Position(0), Position(BEYOND)
 
 
 class PlacedRow(NamedTuple):
-    """A row where it stands in the thread."""
+    """A row with its position in the thread."""
 
     place: Position
     part: Part
@@ -47,7 +47,7 @@ class PlacedRow(NamedTuple):
 
     @property
     def begins_line(self) -> bool:
-        """As opposed to going on from a row that was wrapped."""
+        """Whether it starts a line of text, and does not continue a wrapped one."""
         return self.number == 0 or self.rows[self.number - 1].tail == "\n"
 
 
@@ -76,7 +76,7 @@ class Viewport(Scroller[Position, PlacedRow]):
         self.scroll(0)
 
     def show(self, place: Position, above: int) -> None:
-        """Put a place so many rows from the top."""
+        """Scroll so that a position is so many rows from the top."""
         self.top = self.moved(self.line_at(place).place, -above)
 
     def bring_into_view(self, place: Position) -> None:
@@ -85,7 +85,7 @@ class Viewport(Scroller[Position, PlacedRow]):
             self.show(place, 0 if place < lines[0].place else self.height - 1)
 
     def line_at(self, place: Position) -> PlacedRow:
-        """The row that holds a place, else the nearest. The thread must not be empty."""
+        """Find the row that holds a position, or else the nearest. The thread must not be empty."""
         return next(self.walk(place, 1), None) or next(self.walk(END, -1))
 
     def text_between(self, start: Position, stop: Position) -> str:
@@ -118,7 +118,7 @@ class Viewport(Scroller[Position, PlacedRow]):
     def block(
         self, place: Position, part: Part, budget: FrameBudget | None = None
     ) -> list[PlacedRow]:
-        """Without a budget code is left plain, which moves no row."""
+        """Lay out one block. Without a budget its code is left plain, which moves no row."""
         width = self.width - width_of(part.indent)
         rows = part.body.rows(place.block, width, budget or FrameBudget(0))
         return [

@@ -1,1 +1,1 @@
-"""General widgets, which several parts of the screen use."""
+"""General widgets that the parts of the screen are built from."""

@@ -1,6 +1,6 @@
 """One line of text with a left and a right end, and the pieces that such lines are made of.
 
-`styled` is how outside text gets onto the shell's lines: it is cleaned, and never read as markup.
+Outside text gets onto such a line through `styled`, which cleans it and never reads markup.
 """
 
 from collections.abc import Iterable, Sequence
@@ -23,13 +23,15 @@ NOTHING = Content("")
 
 
 class ActionRequested(Message):
+    """Asks the app to run an action, as its key would."""
+
     def __init__(self, action_id: str, argument: str = "") -> None:
         super().__init__()
         self.action_id, self.argument = action_id, argument
 
 
 def styled(text: str, style: str = "", action: str = "") -> Content:
-    """Clicking it runs the action."""
+    """Make one clean line of any text. With an `action`, a click on it runs that."""
     content = Content.styled(one_line(text), style)
     return content.stylize(Style.from_meta({"action": action})) if action else content
 
@@ -39,7 +41,10 @@ def hint(key: str, words: str, action: str) -> Content:
 
 
 def joined(separator: Content, pieces: Iterable[Content | None]) -> Content:
-    """With a copy of the separator: once Textual has measured one, its `join` counts an extra."""
+    """Join the pieces that are not empty.
+
+    The separator is copied: once Textual has measured one, its `join` counts an extra.
+    """
     return Content(separator.plain, list(separator.spans)).join(filter(None, pieces))
 
 
@@ -48,14 +53,14 @@ def dotted(pieces: Iterable[Content | None]) -> Content:
 
 
 def justify(left: Content, right: Content, width: int) -> Content:
-    """Exactly `width` cells. The left end gives way first, down to half the width."""
+    """Set two ends in exactly `width` cells. The left is cut first, down to half the width."""
     right = _cut(right, width - min(left.cell_length, width // 2) - GAP.cell_length)
     left = _cut(left, width - right.cell_length - (GAP.cell_length if right else 0))
     return left + " " * (width - left.cell_length - right.cell_length) + right
 
 
 def strip_of(line: Content, widget: Widget, style: Style) -> Strip:
-    """For `render_line`. In a widget with no width, Textual makes no strip at all."""
+    """Turn a line into a strip for `render_line`, even in a widget that has no width."""
     width = widget.size.width
     return Strip.join(
         Visual.to_strips(widget, line, width, 1, style, apply_selection=False, pad=True)
@@ -77,7 +82,7 @@ class ClickableWidget(CachedWidget):
 
 
 class Bar(ClickableWidget):
-    """Its height is fixed, so changing its text never causes a layout pass."""
+    """A one-line widget. Its height is fixed, so changing its text never causes a layout pass."""
 
     DEFAULT_CSS = "Bar { height: 1; padding: 0 1; text-wrap: nowrap; }"
 
@@ -87,7 +92,7 @@ class Bar(ClickableWidget):
         self._ends: list[Content] = [NOTHING]
 
     def show(self, left: Content, right: Sequence[Content | None] = ()) -> None:
-        """Where room is short, pieces on the right are dropped, the first of them first."""
+        """Set both ends. Where room is short, pieces on the right are dropped, the first first."""
         ends = [left, *filter(None, right)]
         if len(ends) != len(self._ends) or not all(map(Content.is_same, ends, self._ends)):
             self._ends = ends

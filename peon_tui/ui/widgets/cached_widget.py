@@ -13,7 +13,7 @@ from textual.widget import Widget
 
 
 class CachedWidget(Widget):
-    """Answers with the same lines until it is refreshed, restyled or resized."""
+    """A widget that reuses its lines until it is refreshed, restyled or resized."""
 
     _last_lines: tuple[Region, Size, list[Strip]] | None = None
 

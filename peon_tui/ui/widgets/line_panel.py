@@ -1,4 +1,4 @@
-"""A few lines above the composer, which take no room while there are none."""
+"""A panel of a few clickable lines, which takes no room while it has none."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -13,12 +13,14 @@ _WIDEST = 400
 
 
 def first_line(text: str) -> str:
-    """As much of any text as a line could show."""
+    """Make one clean line from the start of any text."""
     return one_line(text[:_WIDEST])
 
 
 @dataclass(frozen=True)
 class PanelLine:
+    """A line of the panel, with what a click on it does."""
+
     content: Content
     on_click: Callable[[], object] | None = None
 

@@ -1,4 +1,4 @@
-"""Text that wraps and scrolls, so that all of it can be read in a small space.
+"""A widget for text that wraps and scrolls, so that all of it can be read in a small space.
 
 Only the blocks in view are laid out, so a diff of any length opens at once.
 """
@@ -25,19 +25,19 @@ PagerBlock = Callable[[int, FrameBudget], Sequence[Row]]
 
 
 def text_block(*spans: Span, lead: Span | None = None) -> PagerBlock:
-    """The rows after the first are indented by the width of `lead`."""
+    """Make a block of spans. The rows after the first are indented by the width of `lead`."""
     first, rest = ((lead,), (Span(" " * len(lead.text)),)) if lead else ((), ())
     rows = cache(lambda width: wrap(spans, width, first, rest))
     return lambda width, _: rows(width)
 
 
 def text_blocks(text: str, style: str = "") -> list[PagerBlock]:
-    """Of text that has been cleaned."""
+    """Make a block of each line of a text, which must have been cleaned."""
     return [text_block(Span(each, style)) for each in text.split("\n")]
 
 
 class Pager(Widget):
-    """It is as tall as its text, up to a share of the pane."""
+    """Shows a list of blocks. It is as tall as they are, up to a share of the pane."""
 
     ALLOW_SELECT = False
     DEFAULT_CSS = """
@@ -59,7 +59,7 @@ class Pager(Widget):
 
     @property
     def position(self) -> str:
-        """Empty when all is in view. A block that is out of view counts as one row."""
+        """Say how many rows are above and below, if any. A block out of view counts as one."""
         if not self._view:
             return ""
         first, last = self._view[0], self._view[-1]
@@ -68,13 +68,13 @@ class Pager(Widget):
         return " · ".join(f"{arrow} {count:,} more" for arrow, count in counts.items() if count)
 
     def show(self, blocks: Sequence[PagerBlock], in_view: int = 0) -> None:
-        """From the top, or from as much further down as it takes to have that block in view."""
+        """Show blocks from the top, or from as far down as it takes to show the block `in_view`."""
         self._blocks, self._budget = blocks, FrameBudget(COLOURING_SECONDS)
         self._held, self._scroller.blocks = BlockRow(in_view), len(blocks)
         self._view_from(self._highest_top())
 
     def press(self, key: str) -> bool:
-        """False for a key that does not scroll, and when there is nothing to scroll."""
+        """Scroll by a key. Returns False for other keys, and when there is nothing to scroll."""
         page = max(len(self._view) - 1, 1)
         steps = {"up": -1, "down": 1, "pageup": -page, "pagedown": page}
         if not self.position or key not in (*steps, "home", "end"):
@@ -114,7 +114,7 @@ class Pager(Widget):
         return Palette(self)
 
     def _follow_pane(self, _: object) -> None:
-        """It can change height without this widget being resized."""
+        """Refit when the pane changes height, which need not resize this widget."""
         if self._blocks and self._scroller.height != self._most_rows():
             self._view_again()
 
@@ -130,12 +130,12 @@ class Pager(Widget):
         return rows[min(place.row, len(rows) - 1)]
 
     def _highest_top(self) -> BlockRow:
-        """That from which the held block is still in view."""
+        """Find the highest position from which the held block is still in view."""
         spare = self._most_rows() - len(self._rows(self._held.block)) if self._blocks else 0
         return self._scroller.moved(self._held, -max(spare, 0))
 
     def _view_again(self) -> None:
-        """The held block stays in view, unless the reader has scrolled away from it."""
+        """Lay out again, keeping the held block in view unless the user has scrolled away."""
         top, holding = self._scroller.top, self._held in self._view
         self._view_from(max(top, self._highest_top()) if holding else top)
 

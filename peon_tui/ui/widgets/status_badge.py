@@ -1,4 +1,4 @@
-"""Where a thread stands with the user, and the words and marks for it that all lists share."""
+"""The marks and words for a thread's status, which all lists of threads share."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ FRAME_SECONDS = 0.125
 
 
 class StatusBadge(Enum):
-    """Each has a shape as well as a colour."""
+    """A thread's status as lists show it, with a shape as well as a colour."""
 
     ASKING = "◆", "$text-warning", "needs you"
     FAILED = "✗", "$text-error", "failed"
@@ -63,14 +63,14 @@ def line_counts(added: int, removed: int) -> Content:
 
 
 def verdict_of(thread: Thread) -> Content | None:
-    """What a racer's check has come to, or that it is running."""
+    """Describe the result of a racer's check, or say that it is running."""
     if not (thread.race and thread.check):
         return None
     return styled(*VERDICTS[thread.check.verdict], "scoreboard")
 
 
 def status_detail(thread: Thread, now: float) -> Content:
-    """The one thing most worth knowing about a thread, after its title."""
+    """Give the one fact that is shown after a thread's title."""
     badge = StatusBadge.of(thread)
     if badge is StatusBadge.ASKING:
         return styled(badge.meaning, badge.colour)

@@ -1,4 +1,4 @@
-"""A Markdown text that may still be growing, as a `Body`."""
+"""Turns the blocks of a Markdown text into rows."""
 
 import asyncio
 from collections.abc import Sequence
@@ -21,6 +21,8 @@ _CODE_MARGIN = (Span("  ", "panel"),)
 
 
 class Document:
+    """A `Body` of Markdown that may still be growing."""
+
     def __init__(self, style: str = "") -> None:
         self._ink = style
         self._scanner = Scanner()
@@ -55,7 +57,7 @@ class Document:
         return self._scanner.blocks[block].text
 
     def source(self, block: int) -> str | None:
-        """The code that the block belongs to."""
+        """Give the whole piece of code that a block belongs to, if any."""
         group = self._scanner.group(self._scanner.blocks[block].head)
         lines = (each.text + "\n" * (not each.cut) for each in group if each.kind == "code")
         return "".join(lines).removesuffix("\n") or None

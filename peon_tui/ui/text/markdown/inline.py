@@ -1,4 +1,4 @@
-"""Emphasis, code and links within a block. HTML is not recognised, so it shows as typed."""
+"""Parses emphasis, code and links within a block. HTML is not recognised, so it shows as typed."""
 
 import re
 from collections.abc import Iterator
@@ -80,6 +80,6 @@ def _target(token: "Token", attribute: str) -> str:
 
 
 def _address(link: str, label: str) -> Iterator[Span]:
-    """A label never hides which site a click would open."""
+    """Show a web link's address after its label, so that no label hides where a click leads."""
     if is_web(link) and link != label:
         yield Span(f" ({link})", "muted", link)

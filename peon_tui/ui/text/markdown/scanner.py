@@ -38,12 +38,16 @@ References = tuple[tuple[str, str], ...]
 
 
 class Container(NamedTuple):
+    """A quote or a list item, which holds blocks."""
+
     marker: str
     """As typed: `>`, a bullet, a number with its stop, or a task's box."""
     indent: int = 0
 
 
 class MarkdownBlock(NamedTuple):
+    """The smallest piece that is laid out by itself, such as a paragraph or a line of code."""
+
     kind: Kind
     text: str
     """A `fence` has its language, and `columns` the table's two first lines."""
@@ -63,6 +67,8 @@ class _Fence(NamedTuple):
 
 
 class Scanner:
+    """Reads a growing Markdown text into `blocks`."""
+
     def __init__(self) -> None:
         self.blocks: list[MarkdownBlock] = []
         self._containers: tuple[Container, ...] = ()
@@ -73,44 +79,47 @@ class Scanner:
         self._gap = False
         self._offset = 0
         self._targets: dict[str, str] = {}
-        self._mark()
+        self._save_state()
 
     def read(self, text: str) -> bool:
         """Take the text so far, which extends the last. False if it needs another call."""
-        self._back_to_mark()
+        self._restore_state()
         for _ in range(LINES_AT_ONCE):
             if (end := text.find("\n", self._offset)) < 0:
-                self._mark()
+                self._save_state()
                 if unfinished := text[self._offset :]:
                     self._line(unfinished.removesuffix("\r"))
                 return True
             self._line(text[self._offset : end].removesuffix("\r"))
             self._offset = end + 1
-        self._mark()
+        self._save_state()
         return False
 
     def group(self, head: int) -> list[MarkdownBlock]:
-        """All the blocks of a piece of code, or of a table."""
+        """List all the blocks of a piece of code, or of a table."""
         return self.blocks[head : bisect_right(self.blocks, head, key=lambda block: block.head)]
 
     def references(self, text: str) -> References:
-        """The defined ones of each `[text][label]` and `[label][]`. A bare `[1]` is no link."""
+        """Resolve each `[text][label]` and `[label][]` that is defined. A bare `[1]` is no link."""
         if not self._targets:
             return ()
         labels = (_label("".join(found)) for found in _REFERENCE.findall(text))
         return tuple((label, self._targets[label]) for label in labels if label in self._targets)
 
-    def _mark(self) -> None:
-        """An unfinished line is read for now, and taken back. A line changes one block at most."""
-        self._marked_state = self._containers, self._opened, self._fence, self._maths_end, self._gap
-        self._marked_blocks = max(0, len(self.blocks) - 1), self.blocks[-1:]
-        self._marked_targets = len(self._targets)
+    def _save_state(self) -> None:
+        """Save the state, so that an unfinished line can be read and then taken back.
 
-    def _back_to_mark(self) -> None:
-        self._containers, self._opened, self._fence, self._maths_end, self._gap = self._marked_state
-        settled, last = self._marked_blocks
+        A line changes at most one earlier block.
+        """
+        self._saved_state = self._containers, self._opened, self._fence, self._maths_end, self._gap
+        self._saved_blocks = max(0, len(self.blocks) - 1), self.blocks[-1:]
+        self._saved_targets = len(self._targets)
+
+    def _restore_state(self) -> None:
+        self._containers, self._opened, self._fence, self._maths_end, self._gap = self._saved_state
+        settled, last = self._saved_blocks
         self.blocks[settled:] = last
-        if len(self._targets) > self._marked_targets:
+        if len(self._targets) > self._saved_targets:
             self._targets.popitem()
 
     def _line(self, line: str) -> None:
@@ -235,7 +244,7 @@ class Scanner:
             self._add("text", line)
 
     def _follows(self, kind: Kind) -> bool:
-        """Whether this line comes straight after such a block, in the same containers."""
+        """Tell whether this line comes straight after such a block, in the same containers."""
         if self._gap or not self.blocks or self._opened < len(self._containers):
             return False
         return self.blocks[-1].kind == kind and self.blocks[-1].containers == self._containers
@@ -258,7 +267,7 @@ def cells(line: str) -> list[str]:
 
 
 def _label(text: str) -> str:
-    """As markdown-it looks it up."""
+    """Normalise a link's label as markdown-it does."""
     return " ".join(text.split()).lower().upper()
 
 

@@ -21,6 +21,8 @@ _MARKUP = re.compile(r"\*\*|`")
 
 
 class Table(NamedTuple):
+    """The columns of a Markdown table, from which its rows are laid out."""
+
     titles: tuple[str, ...]
     delimiters: tuple[str, ...]
     natural: tuple[int, ...]
@@ -59,7 +61,7 @@ class Table(NamedTuple):
         return stacked([Row(), *(row for field in fields for row in wrap(field, width))])
 
     def _widths(self, width: int) -> tuple[int, ...]:
-        """Narrow columns get what they need and the others share the rest. Empty if too tight."""
+        """Share the width out, narrow columns first. Returns nothing if it is too tight."""
         room = width - len(GUTTER) * (len(self.natural) - 1)
         if sum(min(each, NARROWEST_COLUMN) for each in self.natural) > room:
             return ()
@@ -87,7 +89,7 @@ def _aligned(spans: Spans, width: int, delimiter: str) -> Spans:
 
 
 def _cells(line: str, columns: int) -> list[str]:
-    """Surplus cells join the last, since a pipe in code is seldom escaped."""
+    """Split a row into cells. Extra ones join the last, since a pipe in code is seldom escaped."""
     found = cells(line)
     found += [""] * (columns - len(found))
     return [*found[: columns - 1], " | ".join(found[columns - 1 :])]
@@ -95,5 +97,5 @@ def _cells(line: str, columns: int) -> list[str]:
 
 @lru_cache(maxsize=1024)
 def _measure(line: str, columns: int) -> tuple[int, ...]:
-    """An estimate, as parsing every cell of a long table would take too long."""
+    """Estimate each cell's width, as parsing every cell of a long table would take too long."""
     return tuple(cell_len(_MARKUP.sub("", text)) for text in _cells(line, columns))
