@@ -16,7 +16,7 @@ from textual.strip import Strip
 from peon_tui.ui.sidebar.rows import THREADS_AT_FIRST, SidebarRow, arrange, draw_row
 from peon_tui.ui.state.thread_cache import PAGE, ThreadCache
 from peon_tui.ui.widgets.bar import strip_of
-from peon_tui.ui.widgets.cached_widget import CachedWidget
+from peon_tui.ui.widgets.cursor_list import CursorList
 
 if TYPE_CHECKING:
     from peon_tui.domain.state import Thread
@@ -25,7 +25,7 @@ _STOPS = ("new", "title", "more", "others")
 """The rows that the cursor rests on."""
 
 
-class Sidebar(CachedWidget, can_focus=True):
+class Sidebar(CursorList[SidebarRow], can_focus=True):
     DEFAULT_CSS = """
     Sidebar {
         width: 32;
@@ -40,7 +40,6 @@ class Sidebar(CachedWidget, can_focus=True):
     }
     """
     COMPONENT_CLASSES: ClassVar[set[str]] = {"sidebar--current", "sidebar--cursor"}
-    ALLOW_SELECT = False
     FOCUS_ON_CLICK = False
 
     @dataclass
@@ -60,11 +59,9 @@ class Sidebar(CachedWidget, can_focus=True):
     def __init__(self, cache: ThreadCache) -> None:
         super().__init__()
         self._cache = cache
-        self._rows: list[SidebarRow] = []
         self._limits: dict[str, int] = {}
         self._shown: list[str] = []
         self._current = ""
-        self._cursor = self._top = 0
         self._drawn: dict[int, tuple[Thread | None, Content]] = {}
 
     def show(self, current: str, shown: list[str], unsent: Mapping[str, str]) -> None:
@@ -73,31 +70,31 @@ class Sidebar(CachedWidget, can_focus=True):
         rows = arrange(cache.listed, unsent, shown, self._limits, cache.has_all)
         if not cache.has_every_project:
             rows.append(SidebarRow("others"))
-        if (rows, current, shown) == (self._rows, self._current, self._shown):
+        if (rows, current, shown) == (self.items, self._current, self._shown):
             self.repaint_changes()
             return
-        under_cursor = self._row_at(self._cursor)
+        under_cursor = self._row_at(self.cursor)
         moved = current != self._current
-        self._rows, self._current, self._shown = rows, current, shown
+        self.items, self._current, self._shown = rows, current, shown
         if moved:
             self._point_at_current()
         elif under_cursor in rows and under_cursor.kind != "more":
-            self._cursor = rows.index(under_cursor)
-        self._set_top(self._top)
+            self.cursor = rows.index(under_cursor)
+        self.view_from(self.top)
 
     def repaint_changes(self) -> None:
         """Repaint only the lines whose text differs: as a rule, spinners and stopwatches."""
         for y, (was, drawn) in self._drawn.items():
-            thread = self._cache.get(self._row_at(self._top + y).thread_id)
+            thread = self._cache.get(self._row_at(self.top + y).thread_id)
             may_differ = thread and (thread.stoppable or thread is not was)
             if may_differ and not drawn.is_same(self._line(y)):
                 self.refresh(Region(0, y, self.size.width, 1))
 
     def render_line(self, y: int) -> Strip:
-        row, style = self._row_at(self._top + y), self.visual_style
+        row, style = self._row_at(self.top + y), self.visual_style
         if row.kind == "blank":
             return Strip.blank(self.size.width, style.rich_style)
-        pointed = self._row_at(self._cursor)
+        pointed = self._row_at(self.cursor)
         if self.has_focus and (row == pointed or row.thread_id == pointed.thread_id != ""):
             style = self.get_visual_style("sidebar--cursor")
         elif row.thread_id == self._current != "":
@@ -107,7 +104,7 @@ class Sidebar(CachedWidget, can_focus=True):
         return strip_of(content, self, style)
 
     def _line(self, y: int) -> Content:
-        row = self._row_at(self._top + y)
+        row = self._row_at(self.top + y)
         edge = Content(" ")
         if row.thread_id in self._shown:
             edge = Content.styled("▌" if row.thread_id == self._current else "▏", "$primary")
@@ -115,20 +112,19 @@ class Sidebar(CachedWidget, can_focus=True):
         return edge + draw_row(row, thread, self.size.width - 2, time.time())
 
     def _row_at(self, index: int) -> SidebarRow:
-        return self._rows[index] if 0 <= index < len(self._rows) else SidebarRow("blank")
+        return self.items[index] if 0 <= index < len(self.items) else SidebarRow("blank")
 
-    def _set_top(self, top: int) -> None:
-        self._top = clamp(top, 0, max(0, len(self._rows) - self.size.height))
+    def view_from(self, top: int) -> None:
         self._drawn.clear()
-        self.refresh()
+        super().view_from(top)
 
     def _point_at(self, index: int) -> None:
         """Scrolls to keep a line of context on either side."""
-        self._cursor = index
-        self._set_top(min(index - 1, max(self._top, index + 3 - self.size.height)))
+        self.cursor = index
+        self.view_from(min(index - 1, max(self.top, index + 3 - self.size.height)))
 
     def _point_at_current(self) -> None:
-        found = (i for i, row in enumerate(self._rows) if row.thread_id == self._current)
+        found = (i for i, row in enumerate(self.items) if row.thread_id == self._current)
         self._point_at(next(found, 1))
 
     def _choose(self, row: SidebarRow) -> None:
@@ -142,34 +138,34 @@ class Sidebar(CachedWidget, can_focus=True):
             self.post_message(self.Chosen(row.project, row.thread_id))
 
     def _move(self, steps: int) -> None:
-        if stops := [index for index, row in enumerate(self._rows) if row.kind in _STOPS]:
-            here = sum(stop < self._cursor for stop in stops)
+        if stops := [index for index, row in enumerate(self.items) if row.kind in _STOPS]:
+            here = sum(stop < self.cursor for stop in stops)
             self._point_at(stops[clamp(here + steps, 0, len(stops) - 1)])
 
     def on_key(self, event: events.Key) -> None:
-        everything = len(self._rows)
+        everything = len(self.items)
         if steps := {"up": -1, "down": 1, "home": -everything, "end": everything}.get(event.key):
             self._move(steps)
         elif event.key in ("enter", "right"):
-            self._choose(self._row_at(self._cursor))
+            self._choose(self._row_at(self.cursor))
         else:
             return
         event.stop()
 
-    def on_click(self, event: events.Click) -> None:
-        self._choose(self._row_at(self._top + event.y))
+    def item_clicked(self, index: int) -> None:
+        self._choose(self.items[index])
 
     def on_focus(self) -> None:
         self._point_at_current()
 
     def on_resize(self) -> None:
         if self.has_focus:
-            self._point_at(self._cursor)
+            self._point_at(self.cursor)
         else:
             self._point_at_current()
 
     def on_mouse_scroll_down(self) -> None:
-        self._set_top(self._top + 2)
+        self.view_from(self.top + 2)
 
     def on_mouse_scroll_up(self) -> None:
-        self._set_top(self._top - 2)
+        self.view_from(self.top - 2)
