@@ -47,8 +47,10 @@ _loader = ThreadPoolExecutor(max_workers=1, thread_name_prefix="lexers")
 
 
 class Highlighter:
+    """Colours the lines of one piece of code, as far as each frame's budget allows."""
+
     def __init__(self, language: str, lines: Sequence[str] = ()) -> None:
-        """`language` is a lexer's name, or a file's."""
+        """Choose the lexer by `language`, which is a lexer's name or a file's."""
         self._language = language.rpartition("/")[2].rpartition(".")[2]
         self._lines = lines
         self._coloured: dict[int, Spans] = {}
@@ -59,7 +61,7 @@ class Highlighter:
         """A recent line that begins in no string or comment, where it could begin again."""
 
     def update(self, lines: Sequence[str], growing: bool) -> None:
-        """Growing code is lexed again only from a recent line, and once more whole at its end."""
+        """Take new lines. Growing code is lexed again from a recent line, and whole at its end."""
         if lines != self._lines or (self._origin and not growing):
             self._lines, self._lexing = lines, None
             self._origin = self._reached = self._outside_strings if growing else 0
@@ -83,7 +85,7 @@ class Highlighter:
             self._reached += 1
 
     def _lex(self, lexer: "Lexer") -> Iterator[None]:
-        """Colours one more line at each step."""
+        """Colour one more line at each step."""
         number, lines = self._origin, self._lines[self._origin : MOST_LINES]
         code = "".join([f"{line}\n" if len(line) <= LONGEST_LINE else "\n" for line in lines])
         spans: list[Span] = []

@@ -30,11 +30,8 @@ def changed_words(old: str, new: str) -> tuple[Ranges, Ranges]:
     removed = _character_ranges(before, [(head + i, head + j) for i, j, _, _ in edits])
     added = _character_ranges(after, [(head + i, head + j) for _, _, i, j in edits])
     kept = _non_spaces(old) - sum(_non_spaces(old[start:stop]) for start, stop in removed)
-    return (
-        (removed, added)
-        if kept >= LEAST_KEPT * min(_non_spaces(old), _non_spaces(new))
-        else ((), ())
-    )
+    shorter = min(_non_spaces(old), _non_spaces(new))
+    return (removed, added) if kept >= LEAST_KEPT * shorter else ((), ())
 
 
 def _common_prefix(one: list[str], other: list[str]) -> int:
