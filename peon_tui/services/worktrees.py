@@ -258,7 +258,13 @@ class Worktrees:
             checkout = await self._folders.checkpoints.checkout(Path(worktree.path))
             await protect_copies(project, checkout)
             await choose_hooks(project, checkout)
-            yield _HeldWorktree(hold, thread, worktree, project, checkout)
+            try:
+                yield _HeldWorktree(hold, thread, worktree, project, checkout)
+            except FolderError as error:
+                if "\n" in (output := str(error).strip()):  # a hook's, too long for a toast
+                    text = f"Could not {action}."
+                    await self._folders.tell(thread_id, text, "warning", detail=output)
+                raise
 
 
 def _is_within(losses: WorktreeLosses, agreed: WorktreeLosses) -> bool:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from peon_tui.git.errors import FolderError
 from peon_tui.git.worktrees.lifecycle import WouldLoseWork
 from tests.driving import at_rest, said, send, start_thread
 from tests.git.repos import Repo
@@ -172,3 +173,14 @@ async def test_a_thread_says_where_it_has_moved_before_what_the_move_ends(real_c
     *_, moved, ended = await said(real_core, thread.id, "Notice")
     assert moved.endswith(f"now works in {repo.root}.")
     assert ended.endswith("ends full mode.")
+
+
+@pytest.mark.parametrize("action", ["commit", "merge"])
+async def test_a_failed_hooks_report_stays_in_the_thread(real_core, repo, action):
+    thread = await in_worktree(real_core, repo.root, "write a.txt one")
+    repo.hook("pre-commit", "echo 'a.txt:1: too short'; echo '1 error'; exit 1")
+    with pytest.raises(FolderError, match="too short"):
+        await getattr(real_core.worktrees, action)(thread.id, "Add a")
+    notice = (await real_core.store.entries(thread.id))[-1].message
+    assert notice.text == f"Could not {action}."
+    assert notice.detail.endswith("a.txt:1: too short\n1 error")
