@@ -7,11 +7,20 @@ import tomllib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 PROTOCOLS = ("acp", "claude", "codex")
 KEYMAPS = ("default", "readline")
+THREAD_VARIABLE = "PEON_THREAD"
+"""Gives an agent its thread's id, so that a `peon` which it runs is known to be the agent's."""
 _SETTINGS = ("default_agent", "agents", "keys", "keymap", "mouse", "notifications")
+
+Role = Literal["command", "guest", "window", "server"]
+"""What a process opens the API for.
+
+A `guest` is a command that also works while an older peon keeps the store in its format. A `window`
+and a `server` last, so they take up what is scheduled. A `server` has no terminal.
+"""
 
 
 class ConfigError(Exception):
@@ -89,6 +98,12 @@ def load_project_config(project: Path) -> ProjectConfig:
     except ValueError as error:
         raise table.mistake("wrapper", f"is not a command: {error}") from error
     return config
+
+
+def with_tilde(path: str) -> str:
+    """Write a path inside the user's home with a leading ~."""
+    folder, home = Path(path), Path.home()
+    return str("~" / folder.relative_to(home) if folder.is_relative_to(home) else folder)
 
 
 def suggestion(word: str, known: Collection[str]) -> str:

@@ -55,6 +55,12 @@ async def core(config, project, adapter):
 
 
 @pytest.fixture
+def api(core):
+    """The API of `core`."""
+    return core.api
+
+
+@pytest.fixture
 async def real_core(config, project):
     """The whole core, with agents as real subprocesses."""
     async with open_core(config) as core:

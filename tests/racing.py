@@ -3,10 +3,11 @@
 import json
 import sys
 
+from peon_tui.api.races import RacerSpec
 from peon_tui.config import Paths, load_config
 from peon_tui.domain.messages import Prompt
 from peon_tui.domain.state import Setup
-from peon_tui.services.races import RacerSpec, Races
+from peon_tui.services.races import Races
 from tests.driving import at_rest
 from tests.world import SCRIPTED_AGENT
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from peon_tui.cli.common import print_out
 from peon_tui.cli.requests import confirm, has_terminal
 from peon_tui.domain.basics import PeonError
+from peon_tui.domain.diff import Change
+from peon_tui.domain.previews import undeleted_text
 from peon_tui.domain.safe_text import reveal_hidden
-from peon_tui.git.diff import Change
-from peon_tui.orchestration.file_operations.runner import undeleted_text
 
 _VERBS = {"added": "create", "deleted": "delete", "modified": "change", "renamed": "rename"}
 

@@ -7,10 +7,9 @@ from dataclasses import asdict
 from peon_tui.cli.common import print_err
 from peon_tui.cli.requests import confirm, has_terminal
 from peon_tui.config import ConfigError, ProjectConfig
-from peon_tui.domain.basics import MAX_PROMPT_CHARACTERS
+from peon_tui.domain.basics import MAX_PROMPT_CHARACTERS, Untrusted
 from peon_tui.domain.messages import Prompt
 from peon_tui.domain.safe_text import reveal_hidden
-from peon_tui.orchestration.projects import Untrusted
 from peon_tui.services.core import Core
 
 

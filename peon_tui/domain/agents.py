@@ -56,6 +56,11 @@ class AgentProfile(Value):
     """Whether the user is logged in, or None where the protocol does not tell."""
     login_hint: str = ""
 
+    def efforts_of(self, model_id: str) -> tuple[str, ...]:
+        """List the efforts of a model, or with no id those of the default one."""
+        wanted = model_id or self.default_model
+        return next((model.efforts for model in self.models if model.id == wanted), ())
+
 
 class Todo(Value):
     text: str

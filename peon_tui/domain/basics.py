@@ -1,6 +1,7 @@
 """Modes, limits and errors. The screen's first frame needs them, so this imports no pydantic."""
 
 import os
+import shlex
 from typing import Literal, get_args
 
 Mode = Literal["ask", "plan", "edits", "full"]
@@ -20,6 +21,16 @@ class PeonError(Exception):
 
 class AlreadyFinished(PeonError):
     """Reports that an interrupted run of the same command is now complete. It is no failure."""
+
+
+class Untrusted(PeonError):
+    """No agent may start in this project until the user has trusted it."""
+
+    def __init__(self, project: str) -> None:
+        super().__init__(
+            f"{project} is not trusted, or its .peon.toml has changed since it was. Agents run "
+            f"a project's own hooks and settings. To allow that: peon trust {shlex.quote(project)}"
+        )
 
 
 def new_id() -> str:

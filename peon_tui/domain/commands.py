@@ -8,7 +8,7 @@ from pydantic import Field
 from peon_tui.domain.messages import Entry, Notice, Prompt
 from peon_tui.domain.provider_events import ProviderEvent
 from peon_tui.domain.requests import Answer
-from peon_tui.domain.state import Settings, Setup, Worktree
+from peon_tui.domain.state import Actor, Settings, Setup, Worktree
 from peon_tui.domain.turn_batches import TurnBatch
 from peon_tui.domain.turns import AgentSession, FileChange
 from peon_tui.domain.value import Value
@@ -17,6 +17,7 @@ from peon_tui.domain.value import Value
 class ThreadCommand(Value):
     thread_id: str
     at: float = Field(default_factory=time.time)
+    actor: Actor | None = None
 
 
 class CreateThread(ThreadCommand):
@@ -41,6 +42,15 @@ class StartTurn(ThreadCommand):
 
     type: Literal["StartTurn"] = "StartTurn"
     prompt: Prompt
+    due: float | None = None
+    """If given, nothing happens unless the thread is still to be continued at that time."""
+
+
+class ScheduleContinuation(ThreadCommand):
+    """Set when the thread's unfinished turn is to be continued, or with None call that off."""
+
+    type: Literal["ScheduleContinuation"] = "ScheduleContinuation"
+    due: float | None
 
 
 class SteerTurn(ThreadCommand):
@@ -169,6 +179,7 @@ Command = Annotated[
     | UpdateThread
     | DeleteThread
     | StartTurn
+    | ScheduleContinuation
     | SteerTurn
     | ConfirmSteer
     | UnqueuePrompt

@@ -9,7 +9,7 @@ from peon_tui.domain.agents import Todo
 from peon_tui.domain.messages import Entry, Message, Prompt, ToolCall, ToolResult
 from peon_tui.domain.race import Check
 from peon_tui.domain.requests import Answer, Request
-from peon_tui.domain.state import Settings, Setup, Status, Thread, Worktree
+from peon_tui.domain.state import Actor, Settings, Setup, Status, Thread, Worktree
 from peon_tui.domain.turns import AgentSession, Context, FileChange, Outcome, TurnSummary, Usage
 from peon_tui.domain.value import Value
 
@@ -17,6 +17,8 @@ from peon_tui.domain.value import Value
 class ThreadEvent(Value):
     thread_id: str
     at: float
+    actor: Actor | None = None
+    """Who gave the command behind it. None for peon itself, and in all that 0.1.0 stored."""
 
 
 class EntryEvent(ThreadEvent):
@@ -97,6 +99,13 @@ class TurnInterrupted(TurnEnded):
 class TurnSettled(ThreadEvent):
     type: Literal["TurnSettled"] = "TurnSettled"
     turn: int
+
+
+class ContinuationScheduled(ThreadEvent):
+    """The thread is to be continued at `due`, or with None no longer is."""
+
+    type: Literal["ContinuationScheduled"] = "ContinuationScheduled"
+    due: float | None = None
 
 
 class PromptQueued(ThreadEvent):
@@ -235,6 +244,7 @@ Event = Annotated[
     | TurnFailed
     | TurnInterrupted
     | TurnSettled
+    | ContinuationScheduled
     | PromptQueued
     | PromptUnqueued
     | QueuePaused

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 _ESCAPE_SEQUENCE = (
     r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]"
@@ -46,3 +47,10 @@ def reveal_hidden(text: str) -> str:
 def reveal_hidden_in_code(text: str) -> str:
     """Spell out every hidden character but tabs, which in a diff only indent."""
     return "\t".join(map(reveal_hidden, text.split("\t")))
+
+
+def some_of(names: Iterable[str], limit: int = 8) -> str:
+    """The first few names as a phrase, with a count of the rest."""
+    listed = list(names)
+    rest = f" and {len(listed) - limit} more" if len(listed) > limit else ""
+    return ", ".join(listed[:limit]) + rest

@@ -35,6 +35,14 @@ class Error(Value):
 Status = Annotated[Idle | Running | AwaitingApproval | Error, Field(discriminator="type")]
 
 
+class Actor(Value):
+    """Who gave a command: the user, or a thread's agent. peon's own commands have no actor."""
+
+    kind: Literal["user", "agent"] = "user"
+    thread_id: str = ""
+    """The thread whose agent it was."""
+
+
 class Worktree(Value):
     path: str
     branch: str
@@ -153,6 +161,8 @@ class Thread(Setup):
     """The ids of the prompts that were put at the head of the queue, to steer a turn."""
     halted: bool = False
     """Whether something failed or was stopped, and the user has sent nothing since."""
+    continue_at: float | None = None
+    """When its unfinished turn is to be continued, as at the reset of a rate limit."""
     sessions: dict[str, AgentSession] = Field(default_factory=dict)
     todos: tuple[Todo, ...] = ()
     background: tuple[str, ...] = ()
@@ -168,6 +178,11 @@ class Thread(Setup):
     def busy(self) -> bool:
         """Whether it needs an owner: a turn is running, or being closed."""
         return self.turn is not None or bool(self.unsettled)
+
+    @property
+    def unfinished(self) -> bool:
+        """Whether its last turn failed or was cut short, and so can be continued."""
+        return self.turn is None and self.outcome not in (None, "completed")
 
     def folder_of(self, turn: int) -> str:
         return next((path for last, path in self.former_folders.items() if turn <= last), self.cwd)

@@ -4,6 +4,7 @@ They are copied as finished entries. So they start no agent, and what they cost 
 """
 
 from collections.abc import Iterable, Iterator
+from typing import Literal
 
 from peon_tui.domain.agents import Todo
 from peon_tui.domain.messages import Entry, TurnEnd
@@ -14,6 +15,9 @@ BATCH_CHARACTERS = 2_000_000
 """The size of a batch: what one transaction should write, since other writers wait for it."""
 ENTRY_CHARACTERS = 1_000
 """The cost of writing a row, apart from its text, counted in characters."""
+
+ImportResult = Literal["imported", "updated", "unchanged", "empty", "damaged"]
+"""What became of a conversation from an agent's own app."""
 
 
 class TurnBatch(Value):

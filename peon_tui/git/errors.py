@@ -1,6 +1,6 @@
 """Failures and refusals, each with a message that can be shown as it is."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from peon_tui.domain.basics import PeonError
@@ -22,10 +22,3 @@ def file_errors() -> Iterator[None]:
     except OSError as error:
         where = f": {error.filename}" if error.filename else ""
         raise FolderError(f"{error.strerror or error}{where}") from error
-
-
-def some_of(names: Iterable[str], limit: int = 8) -> str:
-    """The first few names as a phrase, with a count of the rest."""
-    listed = list(names)
-    rest = f" and {len(listed) - limit} more" if len(listed) > limit else ""
-    return ", ".join(listed[:limit]) + rest

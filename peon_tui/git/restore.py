@@ -11,30 +11,24 @@ import stat
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
+from peon_tui.domain.diff import EXECUTABLE, SYMLINK, Delta, FileVersion
+from peon_tui.domain.previews import RestorePlan, conflict_message
+from peon_tui.domain.safe_text import some_of
 from peon_tui.git.checkpoints.history import delete_refs
 from peon_tui.git.checkpoints.objects import ObjectStore, folder_key
 from peon_tui.git.checkpoints.snapshots import can_store, inspector, is_file
-from peon_tui.git.diff import EXECUTABLE, SYMLINK, Delta, FileVersion
-from peon_tui.git.errors import FolderError, file_errors, some_of
+from peon_tui.git.errors import FolderError, file_errors
 
 _FILES_AT_ONCE = 50  # bounds the contents held in memory
 _DRAFT = ".peon-unfinished-write"
 
 
-@dataclass(frozen=True)
-class RestorePlan:
-    folder: Path
-    delta: Delta  # from what is there now to what will be
-    conflicts: Mapping[str, str]  # the reason, by path
-
-
 class Conflict(FolderError):
     def __init__(self, conflicts: Mapping[str, str]) -> None:
-        named = some_of(f"{path} ({reason})" for path, reason in conflicts.items())
-        super().__init__(f"Nothing was changed, because of conflicts: {named}.")
+        super().__init__(conflict_message(conflicts))
 
 
 class _Unmergeable(Exception):

@@ -3,11 +3,12 @@
 import tempfile
 from pathlib import Path
 
+from peon_tui.domain.safe_text import some_of
 from peon_tui.git import undo
 from peon_tui.git.checkpoints.authorship import TurnRecord
 from peon_tui.git.checkpoints.manager import Checkpoints
 from peon_tui.git.command import Git
-from peon_tui.git.errors import FolderError, file_errors, some_of
+from peon_tui.git.errors import FolderError, file_errors
 from peon_tui.git.restore import verify, write_files
 
 _BEFORE = {"edited": b"one\r\ntwo\n", "deleted": b"\0bytes", "kept": b"kept\n"}

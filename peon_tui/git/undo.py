@@ -6,10 +6,12 @@ may have made. Others are reversed only when chosen. One file can have changes o
 """
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from peon_tui.domain.diff import Change, Delta, FileVersion, Hunk, delta_of, inverse
+from peon_tui.domain.previews import ChosenFiles, UndoPreview
 from peon_tui.git.checkpoints.history import (
     FileHistory,
     FileHistoryStep,
@@ -18,31 +20,9 @@ from peon_tui.git.checkpoints.history import (
 )
 from peon_tui.git.checkpoints.objects import ObjectStore
 from peon_tui.git.checkpoints.snapshots import MAX_FILE_BYTES, MB, Checkpoint
-from peon_tui.git.diff import Change, Delta, FileVersion, Hunk, delta_of, inverse
 from peon_tui.git.errors import FolderError
 from peon_tui.git.repository import Checkout
-from peon_tui.git.restore import RestorePlan, plan_changes, verify
-
-ChosenFiles = Collection[str] | Literal["all"]
-"""Which of the other files to reverse as well."""
-
-
-@dataclass(frozen=True)
-class UndoPreview:
-    kind: Literal["undo", "redo"]
-    plan: RestorePlan
-    changes: Sequence[Change]  # what will happen to the present files
-    reverses: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    turns: Sequence[int] = ()
-    others: Mapping[str, str] = field(default_factory=dict)  # chosen or not; the doubt, by path
-    left: Sequence[str] = ()  # those of the others that are not chosen
-    uncovered: Mapping[str, str] = field(default_factory=dict)  # the reason, by path
-    commits: Sequence[str] = ()  # made during the turns; they stay
-    earlier: int | None = None  # a turn before the one to undo, with something to undo too
-
-    @property
-    def conflicts(self) -> Mapping[str, str]:
-        return self.plan.conflicts
+from peon_tui.git.restore import plan_changes, verify
 
 
 class _Part(NamedTuple):

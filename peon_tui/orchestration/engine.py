@@ -20,12 +20,12 @@ from peon_tui.orchestration.command_queue import CommandQueue, QueuedCommand
 from peon_tui.orchestration.listeners import Listeners
 from peon_tui.orchestration.reactor import Reactor
 from peon_tui.orchestration.recovery import recover
-from peon_tui.processes.tasks import Tasks
 from peon_tui.store.commit_notifier import CommitNotifier
 from peon_tui.store.database import StoreError, as_store_errors
 from peon_tui.store.log import EventLog
 from peon_tui.store.ownership import Ownership
 from peon_tui.store.store import Store
+from peon_tui.tasks import Tasks
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -120,6 +120,12 @@ class OrchestrationEngine:
             return thread
         stored = await self._store.thread(thread_id)
         return self.read_model.get(thread_id, stored)
+
+    async def existing_thread(self, thread_id: str) -> Thread:
+        """Return the thread's latest state, or refuse an id that no thread has."""
+        if (thread := await self.thread(thread_id)) is None:
+            raise PeonError(f"There is no thread {thread_id}. It may have been deleted.")
+        return thread
 
     async def wait_until(self, thread_id: str, done: Callable[[Thread], object]) -> Thread | None:
         """The first state of the thread that satisfies `done`, or None once it is deleted."""

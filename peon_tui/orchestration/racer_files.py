@@ -10,17 +10,19 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from peon_tui.domain.diff import Delta, combined
 from peon_tui.domain.race import Race
 from peon_tui.domain.state import Thread
 from peon_tui.git.checkpoints.large_files import changed_large_files, store_large_files
 from peon_tui.git.checkpoints.manager import Checkpoints
 from peon_tui.git.checkpoints.snapshots import Checkpoint
-from peon_tui.git.diff import Delta, combined
 from peon_tui.git.errors import FolderError
 from peon_tui.git.worktrees.worktree_setup import edited_ignored_files, unchanged_in_source
-from peon_tui.orchestration.folders import Folders
+from peon_tui.orchestration.checkouts import Checkouts
+from peon_tui.store.notes import Note
+from peon_tui.store.store import Store
 
-_LEFT_BY_CHECKS = "files as the checks left them"
+_LEFT_BY_CHECKS = Note("files as the checks left them", dict[str, str])
 
 
 @dataclass(frozen=True)
@@ -65,12 +67,12 @@ class RacerChanges:
 
 
 class RacerFiles:
-    def __init__(self, folders: Folders) -> None:
-        self._folders, self._checkpoints = folders, folders.checkpoints
+    def __init__(self, store: Store, checkpoints: Checkpoints, checkouts: Checkouts) -> None:
+        self._store, self._checkpoints, self._checkouts = store, checkpoints, checkouts
 
     async def survey(self, racer: Thread) -> RacerChanges:
         """Work out a racer's changes. If its worktree has gone, the checkpoints have its turns'."""
-        history = await self._folders.history(racer)
+        history = await self._checkouts.history(racer)
         steps = await history.steps()
         if steps and racer.busy and steps[-1].kind == "turn" and not steps[-1].after:
             steps[-1] = await self._checkpoints.so_far(history, steps[-1])
@@ -81,9 +83,7 @@ class RacerFiles:
         began = next((s.before for s in steps if s.name == "turn-1"), None)
         began = began or await starting_files(self._checkpoints, racer.race, root)
         present = await self._checkpoints.since(began, root)
-        return RacerChanges(
-            turns, present, await self._folders.store.recall(racer.id, _LEFT_BY_CHECKS) or {}
-        )
+        return RacerChanges(turns, present, await _LEFT_BY_CHECKS.read(self._store, racer.id) or {})
 
     async def unseen(self, racer: Thread, *, kept: bool) -> set[str]:
         """List the changed files that no checkpoint holds, and that would go with the worktree.
@@ -107,7 +107,7 @@ class RacerFiles:
         """The agent's own edits to ignored files, such as `.env`. This stores their contents."""
         if not (racer.worktree and (paths := await self._ignored_to_keep(racer))):
             return {}
-        source = await self._folders.repository(racer, racer.worktree)
+        source = await self._checkouts.repository(racer, racer.worktree)
         objects = await self._checkpoints.objects(source.root)
         existing = [path for path in paths if os.path.lexists(source.root / path)]
         old = await objects.store_files(source.root, existing)
@@ -118,9 +118,9 @@ class RacerFiles:
         """List the ignored files to keep, without those that commands and checks wrote."""
         if not (racer.worktree and (root := _root(racer))):
             return set()
-        source = await self._folders.repository(racer, racer.worktree)
+        source = await self._checkouts.repository(racer, racer.worktree)
         checkout = await self._checkpoints.checkout(root)
-        steps = await (await self._folders.history(racer)).steps()
+        steps = await (await self._checkouts.history(racer)).steps()
         named = {path for step in steps for path in step.edited}
         edited = named.intersection(await edited_ignored_files(source, checkout))
         return unchanged_in_source(source, checkout, edited)
@@ -134,7 +134,7 @@ class RacerFiles:
             await self._checkpoints.checkout(root),
         )
         paths = await self._large_paths(racer.race, root)
-        history = await self._folders.history(racer)
+        history = await self._checkouts.history(racer)
         began = await starting_files(self._checkpoints, racer.race, root)
         if first := await history.turn(1):
             began = replace(began, tree=first.before.tree)  # no ref keeps the race's own tree
@@ -161,7 +161,7 @@ class RacerFiles:
             if before:
                 after = await self.survey(racer)
                 left = {path: after.version(path) for path in after.strays - before.by_hand}
-                await self._folders.store.remember(racer.id, _LEFT_BY_CHECKS, left)
+                await _LEFT_BY_CHECKS.write(self._store, racer.id, left)
 
 
 async def starting_files(checkpoints: Checkpoints, race: Race, folder: Path) -> Checkpoint:

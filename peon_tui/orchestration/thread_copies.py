@@ -11,13 +11,14 @@ from peon_tui.domain.rules.projector import sessions_after
 from peon_tui.domain.state import Setup, Thread
 from peon_tui.domain.turn_batches import TurnBatch, in_batches
 from peon_tui.domain.turns import TurnSummary
-from peon_tui.orchestration.folders import Folders
+from peon_tui.orchestration.engine import OrchestrationEngine
 from peon_tui.store.attachments import Attachments
+from peon_tui.store.store import Store
 
 
 class ThreadCopies:
-    def __init__(self, folders: Folders, attachments: Attachments) -> None:
-        self._engine, self._store, self._attachments = folders.engine, folders.store, attachments
+    def __init__(self, engine: OrchestrationEngine, store: Store, attachments: Attachments) -> None:
+        self._engine, self._store, self._attachments = engine, store, attachments
 
     async def copy(
         self, original: Thread, turns: Sequence[TurnSummary], last: int, copy_id: str, setup: Setup

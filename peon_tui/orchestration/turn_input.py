@@ -51,6 +51,8 @@ class TurnInput:
                 "Put it back, or point this thread at another with /folder.",
                 "folder",
             )
+        if not isinstance(setup, Thread):
+            await self._projects.require_root(setup.project, setup.cwd)
         return tuple(shlex.split((await self._projects.trusted_config(setup.project)).wrapper))
 
     def transcript(self, thread_id: str) -> str:

@@ -10,17 +10,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
+from peon_tui.config import THREAD_VARIABLE
 from peon_tui.domain import provider_events as pe
 from peon_tui.domain.agents import AgentProfile
 from peon_tui.domain.basics import Mode
 from peon_tui.domain.messages import Prompt, ToolCall
 from peon_tui.domain.requests import Approval
 from peon_tui.processes.child import ChildProcess
-from peon_tui.processes.tasks import Tasks
 from peon_tui.providers import json_lines
 from peon_tui.providers.adapter import AdapterListener, AgentError, SessionConfig
 from peon_tui.providers.conversation import Conversation, ProcessLink
 from peon_tui.providers.presets import Agent
+from peon_tui.tasks import Tasks
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -133,6 +134,7 @@ class AgentProcess:
                 raise AgentError(agent.missing)
             command = [*agent.command_line(config.wrapper), *conversation.arguments()]
             env = {**conversation.environment(), **os.environ, **agent.env}
+            env[THREAD_VARIABLE] = config.thread_id
             try:
                 await self._child.start(command, config.cwd, env)
             except OSError as error:

@@ -9,11 +9,11 @@ from peon_tui.domain.basics import Mode
 from peon_tui.domain.messages import Prompt
 from peon_tui.domain.provider_events import BackgroundChanged, ProviderEvent
 from peon_tui.domain.requests import Answer
-from peon_tui.processes.tasks import Tasks
 from peon_tui.providers.adapter import AdapterListener, SessionConfig
 from peon_tui.providers.agent_process import AgentProcess
 from peon_tui.providers.conversation import Conversation
 from peon_tui.providers.presets import Agent
+from peon_tui.tasks import Tasks
 
 
 class ProcessAdapter:

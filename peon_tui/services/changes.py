@@ -1,56 +1,64 @@
-"""See and reverse what a thread did to files. The command line and the screens both call this.
+"""Shows and reverses what a thread did to files, from its checkpoints."""
 
-Whatever changes files comes in two halves: a `preview_...`, which changes nothing, and `apply`.
-"""
-
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from peon_tui.api.changes import ChangesApi
 from peon_tui.domain.basics import PeonError, new_id
 from peon_tui.domain.commands import AdjustLineCounts, RewindThread
+from peon_tui.domain.diff import Change, Delta, Diff, Hunk, combined, delta_of
 from peon_tui.domain.messages import UserText
+from peon_tui.domain.previews import ChosenFiles, UndoPreview
 from peon_tui.domain.rules.projector import sessions_after
+from peon_tui.domain.safe_text import some_of
 from peon_tui.domain.state import Setup, Thread
 from peon_tui.git import undo
 from peon_tui.git.checkpoints.history import FileHistory, FileHistoryStep, NoCheckpoint
+from peon_tui.git.checkpoints.manager import Checkpoints
 from peon_tui.git.checkpoints.snapshots import Checkpoint
-from peon_tui.git.diff import Change, Delta, Diff, Hunk, combined
-from peon_tui.git.errors import FolderError, some_of
-from peon_tui.git.undo import ChosenFiles, UndoPreview
+from peon_tui.git.errors import FolderError
+from peon_tui.orchestration.checkouts import Checkouts
 from peon_tui.orchestration.file_operations.runner import FileOperations
 from peon_tui.orchestration.file_operations.steps import OperationStep
 from peon_tui.orchestration.file_operations.steps.files import RecordReversal, WriteFiles
 from peon_tui.orchestration.file_operations.steps.threads import ArchiveCopy, Dispatch
-from peon_tui.orchestration.folders import Folders, notice_for
+from peon_tui.orchestration.notices import notice_for
+from peon_tui.services.dispatcher import Dispatcher
+from peon_tui.store.store import Store
 
 _FILES_NAMED = 20
+_PREVIEWS_KEPT = 16
 
 
-class Changes:
-    def __init__(self, folders: Folders, operations: FileOperations) -> None:
-        self._folders, self._checkpoints = folders, folders.checkpoints
-        self._operations = operations
+class ChangeService(ChangesApi):
+    def __init__(
+        self,
+        dispatcher: Dispatcher,
+        store: Store,
+        checkpoints: Checkpoints,
+        checkouts: Checkouts,
+        operations: FileOperations,
+    ) -> None:
+        self._dispatcher, self._store, self._checkpoints = dispatcher, store, checkpoints
+        self._checkouts, self._operations = checkouts, operations
+        self._previews: dict[tuple[str, str], UndoPreview] = {}
 
     async def diff(self, thread_id: str, turn: int | None = None) -> Diff:
-        """One turn, or else the whole thread less what was undone. A running turn counts so far."""
         history, delta = await self._delta(thread_id, turn)
         return await history.objects.diff(delta)
 
     async def patch(self, thread_id: str, turn: int | None = None) -> bytes:
-        """The same as `diff`, for `git apply`."""
         history, delta = await self._delta(thread_id, turn)
         return await history.objects.patch(*await history.objects.trees(delta))
 
     async def root(self, thread_id: str) -> Path:
-        """The folder that the paths in a diff are relative to."""
-        thread = await self._folders.thread(thread_id)
+        thread = await self._dispatcher.thread(thread_id)
         return (await self._checkpoints.checkout(Path(thread.cwd))).root
 
     async def preview_undo(
         self, thread_id: str, turn: int | None = None, chosen: ChosenFiles = ()
     ) -> UndoPreview:
-        """Of one turn, or else of the last that changed files and is not yet undone."""
         await self._operations.finish_repeated("undo", thread_id, turn)
         thread, history = await self._at_rest(thread_id, "undo")
         steps = await history.steps()
@@ -60,12 +68,11 @@ class Changes:
         else:
             step = _step_of(thread, steps, turn)
         preview = await undo.preview_undo(history, steps, [step], chosen)
-        return replace(preview, earlier=undo.turn_before(steps, step))
+        return self._keep(thread_id, replace(preview, earlier=undo.turn_before(steps, step)))
 
     async def preview_rewind(
         self, thread_id: str, turn: int, chosen: ChosenFiles = ()
     ) -> UndoPreview | None:
-        """Of undoing that turn and all later ones. None if they changed no files."""
         await self._operations.finish_repeated("rewind", thread_id, turn)
         thread, history = await self._at_rest(thread_id, "rewind")
         steps = await history.steps()
@@ -74,28 +81,30 @@ class Changes:
         turns = [s for s in steps if s.kind == "turn" and s.number >= turn and s.changes]
         if len({step.folder for step in turns}) > 1:
             raise PeonError("Those turns ran in different folders. Undo them one at a time.")
-        return await undo.preview_undo(history, steps, turns, chosen) if turns else None
+        if not turns:
+            return None
+        return self._keep(thread_id, await undo.preview_undo(history, steps, turns, chosen))
 
     async def preview_redo(self, thread_id: str) -> UndoPreview:
         await self._operations.finish_repeated("redo", thread_id)
         _, history = await self._at_rest(thread_id, "redo")
-        return await undo.preview_redo(history)
+        return self._keep(thread_id, await undo.preview_redo(history))
 
     async def diff_of(self, thread_id: str, preview: UndoPreview) -> Diff:
-        """What applying a preview would do to the present files, line by line."""
-        objects = (await self._folders.history(await self._folders.thread(thread_id))).objects
-        return await objects.diff(preview.plan.delta)
+        objects = (await self._checkouts.history(await self._dispatcher.thread(thread_id))).objects
+        return await objects.diff(self._kept(thread_id, preview).plan.delta)
 
     async def apply(self, thread_id: str, preview: UndoPreview) -> None:
-        """Do what a preview showed, and tell the agent. On a conflict nothing changes."""
+        preview = self._kept(thread_id, preview)
         verb = "undid" if preview.kind == "undo" else "restored"
         turns = f" of turn {_numbers(preview.turns)}" if preview.turns else ""
         text = f"The user {verb} the changes{turns} to {some_of(preview.plan.delta, _FILES_NAMED)}."
         await self._carry_out(preview.kind, thread_id, preview, text if preview.changes else "")
+        self._previews.pop((thread_id, preview.id), None)
 
     async def revert(self, thread_id: str, change: Change, hunk: Hunk | None = None) -> None:
-        """Reverse one file of a diff, or one of its hunks. Redo brings it back."""
         _, history = await self._at_rest(thread_id, "revert")
+        change = await self._own_change(thread_id, history, change)
         preview = await undo.preview_revert(history, await self.root(thread_id), change, hunk)
         if not (preview.changes or preview.conflicts):
             raise PeonError(f"That change to {change.path} has been reverted already.")
@@ -107,15 +116,14 @@ class Changes:
     async def rewind(
         self, thread_id: str, turn: int, files: UndoPreview | None = None
     ) -> UserText | None:
-        """Drop that turn and all later ones from the conversation, and return its prompt.
-
-        The whole conversation stays as an archived thread. With a preview from `preview_rewind`,
-        the files go back too. For files alone, `apply` it.
-        """
-        store, operations = self._folders.store, self._operations
+        store, operations, signed = self._store, self._operations, self._dispatcher.signed
+        files = files and self._kept(thread_id, files)
         await operations.finish_repeated("rewind", thread_id, turn)
         async with operations.hold(thread_id, *([files.plan.folder] if files else [])) as hold:
-            thread, summaries = await self._folders.thread(thread_id), await store.turns(thread_id)
+            thread, summaries = (
+                await self._dispatcher.thread(thread_id),
+                await store.turns(thread_id),
+            )
             first = next((each.first_index for each in summaries if each.number == turn), None)
             if first is None:
                 raise PeonError(f"This thread has no finished turn {turn}.")
@@ -127,7 +135,7 @@ class Changes:
             copy = ArchiveCopy(thread_id, new_id(), _setup_of_archive(thread))
             steps: list[OperationStep] = [
                 copy,
-                Dispatch([command], required=True),
+                Dispatch([signed(command)], required=True),
                 *(await self._reversal(thread, files) if files else ()),
                 await self._rewind_notice(thread_id, kept[-1].number if kept else 0, files, copy),
             ]
@@ -135,26 +143,50 @@ class Changes:
         return opening.message if isinstance(opening.message, UserText) else None
 
     async def files_after(self, thread_id: str, turn: int) -> Checkpoint:
-        """The files as a turn left them, for a new worktree to start from."""
-        thread = await self._folders.thread(thread_id)
-        step = _step_of(thread, await (await self._folders.history(thread)).steps(), turn)
+        """Return the files as a turn left them, for a new worktree to start from."""
+        thread = await self._dispatcher.thread(thread_id)
+        step = _step_of(thread, await (await self._checkouts.history(thread)).steps(), turn)
         return step.after or step.before
 
     async def present_files(self, folder: str) -> Checkpoint:
-        """Uncommitted work included, for a new worktree to start from."""
+        """Take a checkpoint, uncommitted work included, for a new worktree to start from."""
         return await self._checkpoints.take(Path(folder))
 
     async def between(self, old_folder: str, new_folder: str) -> Diff:
-        """How the present files of two checkouts of one repository differ."""
+        """Show how the present files of two checkouts of one repository differ."""
         delta = await self._checkpoints.since(
             await self.present_files(old_folder), Path(new_folder)
         )
         objects = await self._checkpoints.objects(Path(new_folder))
         return await objects.diff(delta)
 
+    def _keep(self, thread_id: str, preview: UndoPreview) -> UndoPreview:
+        self._previews[thread_id, preview.id] = preview
+        if len(self._previews) > _PREVIEWS_KEPT:
+            del self._previews[next(iter(self._previews))]
+        return preview
+
+    def _kept(self, thread_id: str, preview: UndoPreview) -> UndoPreview:
+        """Return this service's own copy of a preview. Only the id is taken from the caller's."""
+        if (kept := self._previews.get((thread_id, preview.id))) is None:
+            raise PeonError("That preview has been used or has expired. Ask again to see it.")
+        return kept
+
+    async def _own_change(self, thread_id: str, history: FileHistory, shown: Change) -> Change:
+        """Find a change in one of the thread's turns, or else in its whole diff."""
+
+        def among(changes: Iterable[Change]) -> Change | None:
+            wanted = delta_of([shown])
+            return next((change for change in changes if delta_of([change]) == wanted), None)
+
+        found = among(change for step in await history.steps() for change in step.changes)
+        if found := found or among(file.change for file in (await self.diff(thread_id)).files):
+            return found
+        raise PeonError(f"That change to {shown.path} is no longer in this thread's diff.")
+
     async def _delta(self, thread_id: str, turn: int | None) -> tuple[FileHistory, Delta]:
-        thread = await self._folders.thread(thread_id)
-        history = await self._folders.history(thread)
+        thread = await self._dispatcher.thread(thread_id)
+        history = await self._checkouts.history(thread)
         steps = await history.steps()
         if turn is not None:
             steps = [_step_of(thread, steps, turn)]
@@ -177,18 +209,19 @@ class Changes:
     async def without_checkpoints(
         self, thread: Thread, steps: Sequence[FileHistoryStep]
     ) -> list[int]:
-        """The finished turns that may have changed files, of which nothing can be said."""
+        """List the finished turns that may have changed files, of which nothing can be said."""
         whole = {step.number for step in steps if step.kind == "turn" and step.after}
         return [
             turn.number
-            for turn in await self._folders.store.turns(thread.id)
+            for turn in await self._store.turns(thread.id)
             if turn.changes or (turn.session and not turn.copied)
             if turn.number not in whole and turn.number not in thread.unsettled
         ]
 
     async def changed_after(self, thread_id: str, turn: int) -> Delta:
+        """Return all that the thread changed or undid after that turn."""
         try:
-            history = await self._folders.history(await self._folders.thread(thread_id))
+            history = await self._checkouts.history(await self._dispatcher.thread(thread_id))
             steps = await history.steps()
         except FolderError:
             return {}
@@ -196,22 +229,22 @@ class Changes:
         return combined(step.delta for step in steps[max(seen, default=0) :])
 
     async def _at_rest(self, thread_id: str, action: str) -> tuple[Thread, FileHistory]:
-        """For a preview, which `apply` checks against the files again."""
+        """Refuse while a turn runs. The hold ends here, so `apply` checks the files again."""
         async with self._operations.hold_resting(thread_id, action) as (_, thread):
-            return thread, await self._folders.history(thread)
+            return thread, await self._checkouts.history(thread)
 
     async def _carry_out(
         self, command: str, thread_id: str, preview: UndoPreview, text: str
     ) -> None:
         holding = self._operations.hold_resting(thread_id, command, preview.plan.folder)
         async with holding as (hold, thread):
-            notice = Dispatch([notice_for(thread_id, text, for_agent=True)] if text else [])
-            steps = [*await self._reversal(thread, preview), notice]
+            notice = self._dispatcher.signed(notice_for(thread_id, text, for_agent=True))
+            steps = [*await self._reversal(thread, preview), Dispatch([notice] if text else [])]
             await self._operations.run(hold, command, thread_id, steps, preview.turns)
 
     async def _reversal(self, thread: Thread, preview: UndoPreview) -> list[OperationStep]:
-        await self._folders.require_rest(preview.plan.folder, preview.kind)
-        step = await undo.verified_step(await self._folders.history(thread), preview)
+        await self._checkouts.require_rest(preview.plan.folder, preview.kind)
+        step = await undo.verified_step(await self._checkouts.history(thread), preview)
         return [
             RecordReversal(thread.id, step),
             WriteFiles(thread.id, preview.plan, keep=Path(thread.cwd).resolve()),

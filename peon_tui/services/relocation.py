@@ -1,30 +1,46 @@
-"""Points a thread at another folder. It never leaves a worktree that still holds its work."""
+"""Points a thread at another folder, with its worktree and its checkpoints."""
 
 import contextlib
 from pathlib import Path
+from typing import Any
 
+from peon_tui.api.relocation import RelocationApi
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.commands import MoveThread, UpdateThread
 from peon_tui.domain.state import Settings, Thread, Worktree
+from peon_tui.git.checkpoints.manager import Checkpoints
 from peon_tui.git.errors import FolderError
 from peon_tui.git.worktrees.relinking import found_at, relink
-from peon_tui.orchestration.folders import ProjectGone
-from peon_tui.services.core import Core
+from peon_tui.orchestration.checkouts import Checkouts, ProjectGone
+from peon_tui.orchestration.notices import notice_for
+from peon_tui.orchestration.projects import Projects
+from peon_tui.services.arguments import existing_folder
+from peon_tui.services.dispatcher import Dispatcher
 
 
-class Relocation:
-    def __init__(self, core: Core) -> None:
-        self._core, self._folders = core, core.folders
+class RelocationService(RelocationApi):
+    def __init__(
+        self,
+        dispatcher: Dispatcher,
+        projects: Projects,
+        checkpoints: Checkpoints,
+        checkouts: Checkouts,
+    ) -> None:
+        self._dispatcher, self._projects, self._checkpoints = dispatcher, projects, checkpoints
+        self._checkouts = checkouts
+
+    async def is_lost(self, thread_id: str) -> bool:
+        return await self._checkouts.is_lost(await self._dispatcher.thread(thread_id))
 
     async def check(self, thread_id: str, folder: str) -> bool:
-        """Whether the agent would have to start again elsewhere. Raises what is sure to refuse."""
-        thread = await self._folders.thread(thread_id)
+        thread = await self._dispatcher.thread(thread_id)
+        folder = existing_folder(folder)
         if thread.busy:
             raise PeonError("This thread is working. Stop it or let it finish, then move it.")
         worktree = thread.worktree
         if worktree and Path(worktree.path).is_dir() and not _inside(worktree, folder):
             with contextlib.suppress(ProjectGone):
-                await self._folders.repository(thread, worktree)
+                await self._checkouts.repository(thread, worktree)
                 raise PeonError(
                     f"This thread works in a worktree, on the branch {worktree.branch}. "
                     "Merge it (/merge) or remove it (/remove-worktree) first."
@@ -33,10 +49,9 @@ class Relocation:
         return folder != thread.cwd
 
     async def move(self, thread_id: str, folder: str) -> str:
-        """Returns what happened, which the thread and its agent are told too."""
-        elsewhere = await self.check(thread_id, folder)
-        thread = await self._folders.thread(thread_id)
-        worktree, project = thread.worktree, await self._core.projects.root(folder)
+        elsewhere = await self.check(thread_id, folder := existing_folder(folder))
+        thread = await self._dispatcher.thread(thread_id)
+        worktree, project = thread.worktree, await self._projects.root(folder)
         text, relinked = f"This thread now works in {folder}.", False
         if worktree and not Path(worktree.path).is_dir():
             text = f"{await self._find_or_leave(thread, worktree, folder, project)} {text}"
@@ -50,7 +65,7 @@ class Relocation:
             await self._update(thread.id, cwd=folder)
         else:
             await self._update(thread.id, cwd=folder, project=project)
-        await self._folders.tell(thread_id, text, for_agent=True)
+        await self._dispatcher.dispatch(notice_for(thread_id, text, for_agent=True))
         if project != thread.project and not (worktree and _inside(worktree, folder)):
             await self._bring_checkpoints(thread, folder, proven=relinked)
         return text
@@ -66,9 +81,9 @@ class Relocation:
         if folder == project and Path(worktree.origin).is_relative_to(thread.project):
             same_part = origin / Path(worktree.origin).relative_to(thread.project)
             origin = same_part if same_part.is_dir() else origin
-        for each in [*await self._folders.guests_in(worktree, thread), thread]:
+        for each in [*await self._checkouts.guests_in(worktree, thread), thread]:
             await self._update(each.id, project=project)
-        await self._core.engine.dispatch(
+        await self._dispatcher.dispatch(
             MoveThread(
                 thread_id=thread.id, cwd=thread.cwd, worktree=worktree.but(origin=str(origin))
             )
@@ -77,34 +92,36 @@ class Relocation:
     async def _find_or_leave(
         self, thread: Thread, worktree: Worktree, folder: str, project: str
     ) -> str:
-        """Nothing of it is removed: a folder that is missing may only have been moved."""
+        """Follow a missing worktree to the folder, or else leave it. Nothing of it is removed."""
         root = None
         with contextlib.suppress(FolderError):
-            repository = await self._folders.repository(thread, worktree)
+            repository = await self._checkouts.repository(thread, worktree)
             root = await found_at(Path(folder), worktree, repository)
         moved = worktree.but(path=str(root)) if root else None
         await self._update(thread.id, project=project)
-        await self._core.engine.dispatch(
-            MoveThread(thread_id=thread.id, cwd=folder, worktree=moved)
-        )
+        await self._dispatcher.dispatch(MoveThread(thread_id=thread.id, cwd=folder, worktree=moved))
         if moved:
             return "The worktree has moved."
         return f"The worktree has gone. What was committed there is on {worktree.branch}."
 
     async def _bring_checkpoints(self, before: Thread, folder: str, *, proven: bool) -> None:
-        checkpoints, old_root = self._folders.checkpoints, Path(before.project)
+        checkpoints, old_root = self._checkpoints, Path(before.project)
         try:
             await checkpoints.follow_move(before.id, old_root, Path(folder), proven=proven)
         except FolderError as error:
             text = f"The earlier turns' diffs and undo did not come along: {error}"
-            await self._folders.tell(before.id, text, "warning")
+            await self._dispatcher.dispatch(notice_for(before.id, text, "warning"))
 
     async def _update(
         self, thread_id: str, *, cwd: str | None = None, project: str | None = None
     ) -> None:
         settings = Settings(cwd=cwd, project=project)
-        await self._core.engine.dispatch(UpdateThread(thread_id=thread_id, settings=settings))
+        await self._dispatcher.dispatch(UpdateThread(thread_id=thread_id, settings=settings))
 
 
 def _inside(worktree: Worktree, folder: str) -> bool:
     return Path(folder).is_relative_to(worktree.path)
+
+
+def Relocation(core: Any) -> RelocationApi:  # kept until the screen uses the API
+    return core.api.relocation  # type: ignore[no-any-return]

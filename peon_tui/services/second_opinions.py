@@ -1,19 +1,23 @@
-"""A second opinion: another agent reviews a thread's changes, and its findings go to the author.
-
-The reviewer is a thread of its own, in plan mode, in the author's folder.
-"""
+"""Writes the prompts of a second opinion: the reviewer's, and then the author's."""
 
 from itertools import takewhile
+from typing import Any
 
-from peon_tui.domain.basics import PeonError, new_id
-from peon_tui.domain.commands import CreateThread, StartTurn
+from peon_tui.api.changes import ChangesApi
+from peon_tui.api.second_opinions import SecondOpinionsApi
+from peon_tui.config import Config
+from peon_tui.domain.basics import PeonError
+from peon_tui.domain.commands import CreateThread
 from peon_tui.domain.export import fenced
 from peon_tui.domain.messages import AssistantText, Prompt, ToolCall
-from peon_tui.domain.safe_text import storable
+from peon_tui.domain.safe_text import some_of, storable
 from peon_tui.domain.state import Setup, Thread
-from peon_tui.git.errors import some_of
+from peon_tui.orchestration.notices import notice_for
+from peon_tui.orchestration.reactors.agent_pool import AgentPool
 from peon_tui.providers.presets import installed_agents
-from peon_tui.services.core import Core
+from peon_tui.services.dispatcher import Dispatcher
+from peon_tui.services.prompt_sender import PromptSender
+from peon_tui.store.store import Store
 
 TASK_CHARACTERS, PATCH_CHARACTERS, FILES_NAMED = 8_000, 100_000, 200
 
@@ -28,18 +32,25 @@ _FORM = (
 )
 
 
-class SecondOpinions:
-    def __init__(self, core: Core) -> None:
-        self._core = core
+class SecondOpinionService(SecondOpinionsApi):
+    def __init__(
+        self,
+        config: Config,
+        dispatcher: Dispatcher,
+        sender: PromptSender,
+        store: Store,
+        pool: AgentPool,
+        changes: ChangesApi,
+    ) -> None:
+        self._config, self._dispatcher, self._sender = config, dispatcher, sender
+        self._store, self._pool, self._changes = store, pool, changes
 
     async def reviewers(self, project: str) -> list[str]:
-        """The installed agents that are known to honour plan mode."""
-        names = [agent.name for agent in installed_agents(self._core.config)]
+        names = [agent.name for agent in installed_agents(self._config)]
         return [name for name in names if await self._can_review(name, project)]
 
     async def ask(self, author_id: str, agent: str) -> str:
-        """Start the review, and return the id of its thread."""
-        core, author = self._core, await self._core.folders.thread(author_id)
+        author = await self._dispatcher.thread(author_id)
         if not await self._can_review(agent, author.project):
             raise PeonError(
                 f"{agent} cannot review: it has no plan mode, or has yet to run and say so."
@@ -56,34 +67,36 @@ class SecondOpinions:
             title=f"Review: {author.title}",
             reviews=author.id,
         )
-        await core.engine.dispatch(
-            CreateThread(thread_id=(reviewer_id := new_id()), setup=setup, prompt=prompt)
+        reviewer_id = self._dispatcher.new_id()
+        await self._dispatcher.dispatch(
+            CreateThread(thread_id=reviewer_id, setup=setup, prompt=prompt)
         )
         return reviewer_id
 
     async def send_findings(self, reviewer_id: str) -> str:
-        """Prompt the author with the reviewer's latest conclusion, and return the author's id."""
-        core, reviewer = self._core, await self._core.folders.thread(reviewer_id)
+        reviewer = await self._dispatcher.thread(reviewer_id)
         if reviewer.turn or reviewer.outcome != "completed":
             raise PeonError(f"{reviewer.agent} has not finished its review.")
         if not (findings := await self._findings(reviewer)):
             raise PeonError(f"{reviewer.agent} ended without a reply. Ask it for its findings.")
-        if await core.engine.thread(reviewer.reviews) is None:
+        if await self._store.thread(reviewer.reviews) is None:
             raise PeonError("The thread that was reviewed has been deleted.")
         text = (
             f"{reviewer.agent} reviewed your changes:\n\n<review>\n{findings}\n</review>\n\n"
             "Check each finding against the code. Fix those that hold, and say why others do not."
         )
-        await core.engine.dispatch(StartTurn(thread_id=reviewer.reviews, prompt=Prompt(text=text)))
-        await core.folders.tell(reviewer_id, "These findings were sent to the author.")
+        await self._sender.send(reviewer.reviews, Prompt(text=text))
+        await self._dispatcher.dispatch(
+            notice_for(reviewer_id, "These findings were sent to the author.")
+        )
         return reviewer.reviews
 
     async def _can_review(self, agent: str, project: str) -> bool:
-        return "plan" in (await self._core.agents.profile(agent, project)).capabilities.modes
+        return "plan" in (await self._pool.profile(agent, project)).capabilities.modes
 
     async def _task(self, author: Thread) -> str:
-        """The first prompt states the task. Later ones are added while there is room."""
-        store, asked = self._core.store, ""
+        """Quote the first prompt, which states the task, and later ones while there is room."""
+        store, asked = self._store, ""
         for index in await store.prompts(author.id):
             if len(asked) < TASK_CHARACTERS:
                 [entry] = await store.entries(author.id, index, index + 1)
@@ -91,7 +104,7 @@ class SecondOpinions:
         return f"What was asked:\n{fenced(asked[:TASK_CHARACTERS].strip())}"
 
     async def _change(self, author: Thread) -> str:
-        changes = self._core.changes
+        changes = self._changes
         if not (files := (await changes.diff(author.id)).files):
             raise PeonError("This thread has changed no files, so there is nothing to review.")
         patch = (await changes.patch(author.id)).decode(errors="replace")
@@ -102,8 +115,8 @@ class SecondOpinions:
         return text
 
     async def _findings(self, reviewer: Thread) -> str:
-        """What it said after its last tool call, without its remarks along the way."""
-        store = self._core.store
+        """Return what it said after its last tool call, without its remarks along the way."""
+        store = self._store
         first = (await store.turns(reviewer.id))[-1].first_index
         messages = [e.message for e in await store.entries(reviewer.id, first) if e.parent is None]
         while messages and not isinstance(messages[-1], AssistantText):
@@ -113,3 +126,7 @@ class SecondOpinions:
             message.text.strip() for message in closing if isinstance(message, AssistantText)
         ]
         return "\n\n".join(reversed(replies)).strip()
+
+
+def SecondOpinions(core: Any) -> SecondOpinionsApi:  # kept until the screen uses the API
+    return core.api.second_opinions  # type: ignore[no-any-return]

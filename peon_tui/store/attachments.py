@@ -28,6 +28,10 @@ class Attachments:
             file.write_bytes(content)
         return str(file)
 
+    def holds(self, path: str) -> bool:
+        """Say whether a path lies in a thread's folder here."""
+        return Path(path).resolve().parent.parent == self._folder.resolve()
+
     def thread_ids(self) -> list[str]:
         return [folder.name for folder in self._folder.glob("*") if folder.is_dir()]
 

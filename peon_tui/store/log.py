@@ -13,7 +13,7 @@ from peon_tui.store.database import empty_wal, transaction
 T = TypeVar("T")
 
 # An import copies gigabytes of entries, which no follower needs. An event's type is near its start.
-_NEW_EVENTS = """SELECT position, thread_id,
+EVENTS_AFTER = """SELECT position, thread_id,
     CASE WHEN instr(substr(data, 1, 100), '"type":"EntriesCopied"') THEN NULL ELSE data END
     FROM events WHERE position > ? ORDER BY position"""
 
@@ -105,7 +105,7 @@ class EventLog:
                 self._unsaved.add(thread_id)
 
     def _catch_up(self) -> None:
-        for position, thread_id, data in self._db.execute(_NEW_EVENTS, [self._position]):
+        for position, thread_id, data in self._db.execute(EVENTS_AFTER, [self._position]):
             self._position = position
             self._threads.pop(thread_id, None)
             if data is not None:

@@ -4,21 +4,12 @@ It scans rather than keeps an index. One that finds parts of words is three time
 """
 
 import re
-from dataclasses import dataclass
 from sqlite3 import Connection
+
+from peon_tui.domain.query_results import SearchHit
 
 MAX_QUERY_CHARACTERS = 1000
 CONTEXT_BEFORE, CONTEXT_AFTER = 40, 120
-
-
-@dataclass(frozen=True)
-class SearchHit:
-    thread_id: str
-    title: str
-    index: int
-    """The entry that holds the text."""
-    at: float
-    snippet: str
 
 
 def search(db: Connection, text: str, thread_id: str | None, limit: int) -> list[SearchHit]:

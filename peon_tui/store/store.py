@@ -3,7 +3,6 @@
 import contextlib
 import json
 from collections.abc import AsyncIterator, Callable
-from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 from sqlite3 import Connection
@@ -12,25 +11,19 @@ from typing import Any, TypeVar
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.events import Commit, Event
 from peon_tui.domain.messages import Entry, TurnEnd
+from peon_tui.domain.query_results import DailyUsage, LogPage, LogPosition, SearchHit
 from peon_tui.domain.state import Thread
 from peon_tui.domain.turns import TurnSummary, Usage
 from peon_tui.store import projections, rows
 from peon_tui.store.database import FILE_NAME, Database, transaction
 from peon_tui.store.log import EventLog
-from peon_tui.store.search import SearchHit, search
+from peon_tui.store.log_pages import end_of_log, read_page
+from peon_tui.store.search import search
 
 T = TypeVar("T")
 
 PAGE_ROWS = 100
 """The most rows that are read on the writer's connection."""
-
-
-@dataclass(frozen=True)
-class DailyUsage:
-    day: date
-    agent: str
-    thread_id: str
-    usage: Usage
 
 
 class Store:
@@ -86,6 +79,19 @@ class Store:
         """List the threads that need an owner, in any process."""
         ids = await self._column("SELECT id FROM threads WHERE live")
         return [thread for id in ids if (thread := await self.thread(id))]
+
+    async def threads_to_continue(self) -> list[str]:
+        """List the ids of the threads that are to be continued at a set time."""
+        query = "SELECT id FROM threads WHERE NOT archived AND data GLOB ?"
+        return await self._column(query, '*"continue_at":[0-9]*')
+
+    async def log_end(self) -> LogPosition:
+        """Return the position after all that has been committed."""
+        return await self._read(end_of_log)
+
+    async def log_page(self, after: LogPosition) -> LogPage:
+        """Read the events that follow a position."""
+        return await self._read(lambda db: read_page(db, after))
 
     async def thread_of_session(self, session_id: str) -> str | None:
         """The id of the thread that made or imported it, even if that has since been deleted."""

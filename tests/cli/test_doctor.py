@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from peon_tui.cli import main
-from peon_tui.cli.commands import doctor
+from peon_tui.services import doctor
 from tests.cli.conftest import PEON
 from tests.world import SCRIPTED_AGENT
 

@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
+from peon_tui.api.races import RacerSpec
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.messages import Prompt
 from peon_tui.domain.state import Setup
-from peon_tui.services.races import RacerSpec, Races
+from peon_tui.services.races import Races
 from tests.driving import at_rest, start_thread
 from tests.faults.agent import prompt_to, take_turn
 from tests.faults.stopping import MIDDLE, MIDDLE_TEXT
@@ -134,7 +135,7 @@ async def delete(core, project):
 async def add_worktree(core, project):
     id = await start_thread(core, project, None, title="Task")
     files = await core.changes.present_files(str(project))
-    return lambda core: core.worktrees.create(id, files)
+    return lambda core: core.lifecycle.create(id, files)
 
 
 async def remove_worktree(core, project):

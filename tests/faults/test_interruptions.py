@@ -88,7 +88,7 @@ def test_a_clean_up_spares_the_contents_of_an_unfinished_keep(config, repo, prep
     edit(repo.root / "z.txt", [30, "mine"])  # so that no checkpoint holds the merged text
 
     async def clean_up(core):
-        await collect_garbage(await core.folders.checkpoints.objects(repo.root), grace="now")
+        await collect_garbage(await core.api.checkpoints.objects(repo.root), grace="now")
 
     stop_at(config, keep, "write 1")
     with_core(config, clean_up, already_open=True)
@@ -145,7 +145,7 @@ def test_a_merge_that_stops_in_the_checkout_is_rolled_back(fault, config, repo, 
 
 def test_a_worktree_that_was_half_made_leaves_nothing(config, repo, prepare):
     id = prepare(start_thread, None)
-    stop_at(config, lambda core: core.worktrees.create(id), "git 1")
+    stop_at(config, lambda core: core.lifecycle.create(id), "git 1")
     assert worktrees(config)
 
     with_core(config, lambda core: core.delete_thread(id))

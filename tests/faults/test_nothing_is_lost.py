@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 
 from peon_tui.domain.basics import PeonError
-from peon_tui.git.worktrees.lifecycle import WouldLoseWork
+from peon_tui.domain.previews import WouldLoseWork
 from peon_tui.services.races import Races
 from tests.driving import start_thread
 from tests.faults import scenes
@@ -118,7 +118,7 @@ class World:
 
     async def merge(self, core, thread):
         if not thread.worktree:
-            return lambda core: core.worktrees.create(thread.id)
+            return lambda core: core.lifecycle.create(thread.id)
         repo = scenes.Repo(self.project)
         await core.worktrees.preview_merge(thread.id)
         if repo.git("status", "--porcelain") and self.rng.random() < 0.8:

@@ -1,4 +1,4 @@
-from peon_tui.git.diff import DiffLine
+from peon_tui.domain.diff import DiffLine
 from tests.git.repos import LINES
 
 

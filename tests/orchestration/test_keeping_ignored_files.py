@@ -61,6 +61,6 @@ async def test_the_ignored_files_that_a_preview_stored_go_with_the_thread(core, 
     for racer in racers:
         await core.delete_thread(racer.id, discard=True)
 
-    objects = await core.folders.checkpoints.objects(repo.root)
+    objects = await core.api.checkpoints.objects(repo.root)
     stored = await objects.git.run("cat-file", "--batch-all-objects", "--batch")
     assert b"hunter2" not in stored and b"mine" not in stored

@@ -121,4 +121,4 @@ async def test_jujutsu_without_a_bookmark_is_refused_before_any_work(core, repo)
     jujutsu(repo).git("branch", "--delete", "main", "ancient")
     thread_id = await start_thread(core, repo.root, None, agent="hare")
     with pytest.raises(FolderError, match="jj bookmark create"):
-        await core.worktrees.create(thread_id)
+        await core.lifecycle.create(thread_id)

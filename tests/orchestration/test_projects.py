@@ -81,7 +81,7 @@ async def test_no_checkpoint_copies_the_rest_of_home_even_where_all_of_it_was_tr
     (scratch := home / "scratch").mkdir()
     await core.projects.trust(str(home))
 
-    await core.checkpoints.prepare(str(home), str(scratch))
+    await core.checkpoint_step.prepare(str(home), str(scratch))
     thread_id = await start_thread(core, home, cwd=str(scratch))
     await adapter.called("start_session")
     adapter.feed(thread_id, TurnComplete())
@@ -91,4 +91,4 @@ async def test_no_checkpoint_copies_the_rest_of_home_even_where_all_of_it_was_tr
     assert not [file for file in config.paths.data.rglob("objects/*/*") if file.is_file()]
 
     git(scratch, "init")
-    assert (await core.folders.checkpoints.checkout(scratch)).root == scratch
+    assert (await core.api.checkpoints.checkout(scratch)).root == scratch

@@ -7,6 +7,7 @@ import pytest
 from peon_tui.domain import commands as cmd
 from peon_tui.domain import provider_events as pe
 from peon_tui.domain.state import Settings
+from peon_tui.orchestration.notices import notice_for
 from peon_tui.providers.adapter import SessionLost
 from tests.driving import at_rest, said, send, start_thread
 
@@ -52,7 +53,7 @@ async def test_a_turn_that_cannot_brief_the_agent_leaves_that_to_the_next(
     thread_id = await start_thread(core, project, None)
     await turn("Known", "one")
     await turn("Missed", "other")
-    await core.folders.tell(thread_id, "The user undid it.", for_agent=True)
+    await core.engine.dispatch(notice_for(thread_id, "The user undid it.", for_agent=True))
     typed = "/review" if between == "a command" else None
 
     assert await turn(typed, "one") == typed

@@ -9,7 +9,7 @@ import re
 from pathlib import Path
 
 from peon_tui.domain.agents import Capabilities
-from peon_tui.wiring import conversation_for
+from peon_tui.wiring.agents import conversation_for
 from tests.providers.acp.wire import recorded_profile
 
 ROOT = Path(__file__).parents[2]

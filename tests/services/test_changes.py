@@ -189,10 +189,10 @@ async def test_the_first_checkpoint_is_taken_early_only_in_a_trusted_project(
     core, config, tmp_path
 ):
     folder = str(Repo.create(tmp_path / "cloned", {"a.txt": "a"}).root)
-    await core.checkpoints.prepare(folder, folder)
+    await core.checkpoint_step.prepare(folder, folder)
     assert not (config.paths.data / "checkpoints").exists()
     await core.projects.trust(folder)
-    await core.checkpoints.prepare(folder, folder)
+    await core.checkpoint_step.prepare(folder, folder)
     assert list(config.paths.data.glob("checkpoints/*/indexes/*"))
 
 
@@ -257,7 +257,7 @@ async def test_a_reverted_hunk_leaves_the_threads_diff(real_core, project):
 
 async def test_deleting_a_thread_drops_its_checkpoints(real_core, project):
     id = await thread_with_turns(real_core, project, "write a.txt one")
-    history = await real_core.folders.history(await real_core.folders.thread(id))
+    history = await real_core.checkouts.history(await real_core.folders.thread(id))
     assert len(await history.steps()) == 1
     await real_core.delete_thread(id)
     assert await history.steps() == []

@@ -13,6 +13,7 @@ from peon_tui.domain.basics import PeonError
 from peon_tui.domain.commands import ForgetSession, StageEntries, UpdateThread
 from peon_tui.domain.messages import Entry, UserText
 from peon_tui.domain.state import Settings
+from peon_tui.orchestration.notices import notice_for
 from peon_tui.providers.claude.history import records
 from peon_tui.providers.claude.history.reader import ClaudeHistory
 from peon_tui.store import rows
@@ -130,7 +131,7 @@ async def test_a_refresh_reads_the_whole_file_only_if_it_has_a_new_turn(core, pa
     assert not reads
 
     past.turn("two", "long " * 100_000)
-    await core.folders.tell(thread.id, "A notice that is newer still.")
+    await core.engine.dispatch(notice_for(thread.id, "A notice that is newer still."))
     await asyncio.gather(core.imports.refresh(thread.id), core.imports.refresh(thread.id))
     assert (await said(core, thread.id, "UserText"), len(reads)) == (["one", "two"], 1)
 

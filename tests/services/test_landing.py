@@ -23,7 +23,7 @@ def repo(project):
 async def task(core, repo):
     """The id of a thread with work in its worktree."""
     thread_id = await start_thread(core, repo.root, None, title="task")
-    await core.worktrees.create(thread_id)
+    await core.lifecycle.create(thread_id)
     tree = Repo((await core.folders.thread(thread_id)).cwd)
     tree.write({"b.txt": "from the worktree\n", "new.txt": "new\n"})
     return thread_id
@@ -79,7 +79,7 @@ def push(landing):
 async def furnished(core, repo):
     """A thread's id, and its worktree as the agent finds it."""
     thread_id = await start_thread(core, repo.root, None, title="task")
-    await core.worktrees.create(thread_id)
+    await core.lifecycle.create(thread_id)
     tree = Repo((await core.folders.thread(thread_id)).cwd)
     await copy_included(await Checkout.containing(repo.root), tree.root)
     return thread_id, tree

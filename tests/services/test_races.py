@@ -5,12 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from peon_tui.domain.basics import PeonError
+from peon_tui.domain.basics import PeonError, Untrusted
 from peon_tui.domain.commands import StartCheck
 from peon_tui.git.checkpoints import gc
 from peon_tui.git.checkpoints.snapshots import MAX_FILE_BYTES
 from peon_tui.git.restore import Conflict
-from peon_tui.orchestration.projects import Untrusted
 from peon_tui.orchestration.steps import check_step
 from peon_tui.services.races import Races
 from peon_tui.wiring import open_core
@@ -325,7 +324,7 @@ async def test_a_large_file_is_kept_after_the_races_starting_tree_is_collected(c
     Repo(hare.cwd).write({"large": bytes(MAX_FILE_BYTES + 1)})
     repo.write({"draft": "a day later\n"})
     await core.changes.present_files(str(project))
-    await gc.collect_garbage(await core.folders.checkpoints.objects(project), grace="now")
+    await gc.collect_garbage(await core.api.checkpoints.objects(project), grace="now")
 
     await Races(core).keep(hare.id)
 

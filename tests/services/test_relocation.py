@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from peon_tui.domain.basics import PeonError
-from peon_tui.git.worktrees.lifecycle import WouldLoseWork
+from peon_tui.domain.previews import WouldLoseWork
 from peon_tui.services.relocation import Relocation
 from tests.driving import at_rest, send, start_thread
 from tests.git.repos import Repo

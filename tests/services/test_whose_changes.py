@@ -93,7 +93,7 @@ async def test_a_turn_whose_closing_checkpoint_fails_says_so(real_core, project,
 async def test_turns_that_the_release_left_empty_say_so(real_core, project):
     core = real_core
     id = await thread_with_turns(core, project, "write a.txt one")
-    await as_released(await core.folders.checkpoints.objects(project), "before", "after")
+    await as_released(await core.api.checkpoints.objects(project), "before", "after")
 
     changes = core.changes
     for ask in (changes.diff, changes.preview_undo, lambda id: changes.preview_rewind(id, 1)):
@@ -113,7 +113,7 @@ async def test_a_race_that_the_release_began_keeps_its_winners_files(
     monkeypatch.setattr(real_core.changes, "present_files", empty)
     race = await start_race(real_core, project, f"{SIGN} && write README.md won")
     hare, snail = await finish_race(real_core, race)
-    await as_released(await real_core.folders.checkpoints.objects(project), "before", "after")
+    await as_released(await real_core.api.checkpoints.objects(project), "before", "after")
 
     assert "answer.txt" in (await Races(real_core).losses(race, hare.id))[0]
     assert (await Races(real_core).preview_keep(hare.id)).by_hand == []

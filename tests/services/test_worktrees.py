@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from peon_tui.domain.previews import WouldLoseWork
 from peon_tui.git.errors import FolderError
-from peon_tui.git.worktrees.lifecycle import WouldLoseWork
 from tests.driving import at_rest, said, send, start_thread
 from tests.git.repos import Repo
 
@@ -111,7 +111,7 @@ async def test_an_edited_ignored_file_keeps_the_worktree_until_the_user_agrees(r
 
 async def test_the_agent_can_be_asked_to_resolve_a_conflict(core, repo, adapter):
     id = await start_thread(core, repo.root, None)
-    await core.worktrees.create(id)
+    await core.lifecycle.create(id)
     tree = Repo((await core.folders.thread(id)).cwd)
     tree.write({"README.md": "theirs\n"})
     repo.commit({"README.md": "ours\n"})
@@ -146,7 +146,7 @@ async def test_rivals_start_from_the_present_files(real_core, repo):
     rivals = []
     for answer in ("right", "wrong"):
         id = await start_thread(real_core, repo.root, None)
-        await real_core.worktrees.create(id, present)
+        await real_core.lifecycle.create(id, present)
         assert Repo((await real_core.folders.thread(id)).cwd).files() == before
         await send(real_core, id, f"write answer.txt {answer}")
         rivals.append(await at_rest(real_core, id))
@@ -163,7 +163,7 @@ async def test_a_worktree_can_hold_the_files_as_an_earlier_turn_left_them(real_c
     then = repo.files()
     repo.commit({"a.txt": "later\n", "b.txt": "later\n"})
     fork = await start_thread(real_core, repo.root, None)
-    await real_core.worktrees.create(fork, await real_core.changes.files_after(id, 1))
+    await real_core.lifecycle.create(fork, await real_core.changes.files_after(id, 1))
     assert Repo((await real_core.folders.thread(fork)).cwd).files() == then
 
 

@@ -5,7 +5,7 @@ from argparse import Namespace
 from peon_tui.cli.common import print_out, with_core
 from peon_tui.cli.previews import show_undeleted
 from peon_tui.domain.basics import PeonError
-from peon_tui.git.worktrees.lifecycle import WouldLoseWork
+from peon_tui.domain.previews import WouldLoseWork
 from peon_tui.services.core import Core
 
 

@@ -3,47 +3,25 @@
 import asyncio
 import locale
 import os
-import re
 import shutil
+import subprocess
 import sys
-import tempfile
 import textwrap
 from argparse import Namespace
 from collections.abc import Iterator
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Literal
 
-from peon_tui import __version__
+from peon_tui import __version__, wiring
+from peon_tui.api.doctor import Finding
 from peon_tui.cli.commands.doctor_keys import undelivered_keys
 from peon_tui.cli.common import print_out
 from peon_tui.cli.exits import ExitCode
 from peon_tui.config import Config, ConfigError
-from peon_tui.domain.agents import AgentProfile
-from peon_tui.domain.basics import PeonError, new_id
-from peon_tui.domain.provider_events import ThreadReport
-from peon_tui.git.programs import run_program
-from peon_tui.git.self_test import try_checkpoints
-from peon_tui.providers.adapter import SessionConfig
-from peon_tui.providers.presets import Agent, choose_agent, known_agents
-from peon_tui.store.store import Store
 from peon_tui.ui.actions.keymap import Keymap
 from peon_tui.ui.text.formatting import short_path
-from peon_tui.wiring import build_adapter
 
-TIMEOUT_SECONDS = 60
-OLDEST_GIT = (2, 38)
 SMALLEST_SCREEN = os.terminal_size((80, 24))
 
 _MARKS = {"well": "✓", "absent": "·", "doubtful": "!", "broken": "✗"}
-_LOGINS = {True: "logged in", False: "not logged in", None: "login unknown until the first prompt"}
-
-
-@dataclass(frozen=True)
-class Finding:
-    state: Literal["well", "absent", "doubtful", "broken"]
-    subject: str
-    text: str
 
 
 def run(args: Namespace, config: Config) -> int:
@@ -51,16 +29,10 @@ def run(args: Namespace, config: Config) -> int:
 
 
 async def _report(config: Config) -> int:
-    agents = known_agents(config).values()
-    wanted = [agent for agent in agents if agent.path or agent.name in config.agents]
-    checks = [_store(config), _git(), *(_agent(config, agent) for agent in wanted)]
-    running = [asyncio.create_task(check) for check in checks]
     print_out(f"peon {__version__}\n")
-    shown = [_show(finding) for finding in (_settings(config), *_terminal(), *await _tmux())]
+    shown = [_show(finding) for finding in (_settings(config), *_terminal(), *_tmux())]
     shown += [_show(Finding("doubtful", "keys", text)) for text in undelivered_keys(config)]
-    shown += [_show(await check) for check in running]
-    if absent := [agent.name for agent in agents if agent not in wanted]:
-        _show(Finding("absent", "not found", ", ".join(absent)))
+    shown += [_show(finding) async for finding in wiring.doctor_for(config).examine()]
     return ExitCode.FAILED if any(f.state == "broken" for f in shown) else ExitCode.OK
 
 
@@ -79,34 +51,11 @@ def _settings(config: Config) -> Finding:
     file = config.paths.config_file
     try:
         Keymap.of(config)
-        default = choose_agent(config).name
+        default = wiring.agent_name(config)
     except ConfigError as error:
         return Finding("broken", "settings", str(error))
     where = short_path(str(file)) + ("" if file.exists() else " (none, and none is needed)")
     return Finding("well", "settings", f"{where}\nThe default agent is {default}.")
-
-
-async def _store(config: Config) -> Finding:
-    try:
-        async with Store.open(config.paths.data) as store:
-            size = await store.verified_size()
-    except PeonError as error:
-        return Finding("broken", "store", str(error))
-    return Finding("well", "store", f"{short_path(str(config.paths.data))} · {size / 1e6:.1f} MB")
-
-
-async def _git() -> Finding:
-    needed = f"Install git {OLDEST_GIT[0]}.{OLDEST_GIT[1]} or later."
-    if not (version := re.search(r"(\d+)\.(\d+)\S*", await _output("git", "--version"))):
-        return Finding("doubtful", "git", f"Not found: no diffs, undo or worktrees. {needed}")
-    text = f"{version[0]} · {shutil.which('git')}"
-    if (int(version[1]), int(version[2])) < OLDEST_GIT:
-        return Finding("doubtful", "git", f"{text}\nIt is too old to merge a worktree. {needed}")
-    try:
-        await try_checkpoints()
-    except PeonError as error:
-        return Finding("broken", "git", f"{text}\nDiffs and undo do not work with it. {error}")
-    return Finding("well", "git", f"{text}\nA trial checkpoint was taken and undone.")
 
 
 def _terminal() -> Iterator[Finding]:
@@ -128,10 +77,10 @@ def _terminal() -> Iterator[Finding]:
         yield Finding("doubtful", "terminal", f"The locale uses {encoding}. Set LANG=C.UTF-8.")
 
 
-async def _tmux() -> list[Finding]:
+def _tmux() -> list[Finding]:
     if "TMUX" not in os.environ:
         return []
-    lines = (await _output("tmux", "show-options", "-s")).splitlines()
+    lines = subprocess.getoutput("tmux show-options -s", errors="replace").splitlines()
     options = {name: value for name, _, value in (line.partition(" ") for line in lines)}
     advice = []
     if options.get("extended-keys") == "off":
@@ -139,59 +88,3 @@ async def _tmux() -> list[Finding]:
     if int(options.get("escape-time", 0)) > 50:
         advice.append("For a quick Esc, add `set -s escape-time 10` to tmux.conf.")
     return [Finding("doubtful", "tmux", "\n".join(advice))] if advice else []
-
-
-async def _output(*command: str) -> str:
-    try:
-        return (await run_program(command, Path("/"), os.environ)).stdout.decode(errors="replace")
-    except PeonError:
-        return ""
-
-
-class _ProfileListener:
-    """An `AdapterListener` that keeps the agent's last word on itself."""
-
-    profile: AgentProfile | None = None
-
-    def reported(self, thread_id: str, report: ThreadReport) -> None:
-        pass
-
-    def described(self, config: SessionConfig, profile: AgentProfile) -> None:
-        self.profile = profile
-
-
-async def _agent(config: Config, agent: Agent) -> Finding:
-    adapter = build_adapter(config, agent.name, witness := _ProfileListener())
-    trouble = ""
-    # An agent runs a project's hooks as it starts, and this folder has none.
-    with tempfile.TemporaryDirectory(prefix="peon-doctor-") as folder:
-        session = SessionConfig(new_id(), agent.name, os.path.realpath(folder))
-        try:
-            await asyncio.wait_for(adapter.warm_up(session), TIMEOUT_SECONDS)
-        except PeonError as error:
-            trouble = str(error)
-        except TimeoutError:
-            trouble = (
-                f"It did not answer in {TIMEOUT_SECONDS:g} s. "
-                f"Run `{agent.command[0]}` by itself, to see what it is waiting for."
-            )
-        finally:
-            await adapter.close(session.thread_id)
-    profile = witness.profile
-    if profile and profile.logged_in is False:
-        trouble = trouble or profile.login_hint
-    lines = _described(agent, profile, working=not trouble)
-    text = "\n".join(filter(None, [*lines, trouble]))
-    return Finding("broken" if trouble else "well", agent.name, text)
-
-
-def _described(agent: Agent, profile: AgentProfile | None, *, working: bool) -> Iterator[str]:
-    path = short_path(agent.path or "")
-    if profile is None:
-        yield path
-        return
-    yield " · ".join(filter(None, [profile.version, path, _LOGINS[profile.logged_in]]))
-    if working:
-        features = [name.replace("_", " ") for name, has in profile.capabilities if has is True]
-        yield f"modes: {', '.join(profile.capabilities.modes)}"
-        yield f"has: {', '.join(features)}"

@@ -6,12 +6,14 @@ import sys
 from argparse import Namespace
 from collections import Counter
 
+from peon_tui.api.imports import summarise_import
 from peon_tui.cli.common import print_err, print_out, with_core
 from peon_tui.cli.exits import ExitCode
 from peon_tui.config import ConfigError
 from peon_tui.domain.safe_text import pluralise
+from peon_tui.domain.turn_batches import ImportResult
+from peon_tui.orchestration.history.importer import ImportReport
 from peon_tui.services.core import Core
-from peon_tui.services.imports import ImportReport, ImportResult, summarise_import
 
 OBJECTS_BETWEEN_COLLECTIONS = 100_000
 BAR_COLUMNS = 30

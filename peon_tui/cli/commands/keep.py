@@ -2,11 +2,12 @@
 
 from argparse import Namespace
 
+from peon_tui.api.races import race_of
 from peon_tui.cli.common import print_out, with_core
 from peon_tui.cli.previews import require_consent, show, show_changes, show_undeleted
 from peon_tui.domain.safe_text import pluralise
 from peon_tui.services.core import Core
-from peon_tui.services.races import Races, race_of
+from peon_tui.services.races import Races
 
 
 @with_core

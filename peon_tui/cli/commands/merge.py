@@ -6,8 +6,8 @@ from peon_tui.cli.common import print_out, with_core
 from peon_tui.cli.previews import require_consent, show, show_changes, show_undeleted
 from peon_tui.cli.requests import confirm, has_terminal
 from peon_tui.domain.basics import PeonError
+from peon_tui.domain.previews import MergePreview
 from peon_tui.domain.safe_text import pluralise
-from peon_tui.git.landing.merging import MergePreview
 from peon_tui.services.core import Core
 
 

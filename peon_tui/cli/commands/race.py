@@ -4,6 +4,7 @@ import asyncio
 import signal
 from argparse import Namespace
 
+from peon_tui.api.races import MOST_RACERS, RacerSpec, Score, names_of
 from peon_tui.cli.common import print_err, print_json, print_out, table, with_core
 from peon_tui.cli.exits import ExitCode
 from peon_tui.cli.folders import existing_folder
@@ -12,10 +13,10 @@ from peon_tui.cli.requests import answer_on_terminal
 from peon_tui.config import Config, ConfigError
 from peon_tui.domain.safe_text import one_line, pluralise
 from peon_tui.domain.state import Error, Setup, Thread
-from peon_tui.processes.tasks import Tasks
 from peon_tui.providers.presets import choose_agent
 from peon_tui.services.core import Core
-from peon_tui.services.races import MOST_RACERS, RacerSpec, Races, Score, names_of
+from peon_tui.services.races import Races
+from peon_tui.tasks import Tasks
 
 
 @with_core

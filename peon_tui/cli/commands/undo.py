@@ -5,9 +5,9 @@ from argparse import Namespace
 from peon_tui.cli.common import print_out, with_core
 from peon_tui.cli.previews import require_consent, show, show_changes
 from peon_tui.domain.basics import PeonError
+from peon_tui.domain.previews import UndoPreview
 from peon_tui.domain.safe_text import pluralise
 from peon_tui.git.restore import Conflict
-from peon_tui.git.undo import UndoPreview
 from peon_tui.services.core import Core
 
 

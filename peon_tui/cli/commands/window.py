@@ -12,8 +12,8 @@ from peon_tui.cli import tuning
 from peon_tui.cli.exits import ExitCode
 from peon_tui.cli.folders import existing_folder
 from peon_tui.config import Config, ConfigError
-from peon_tui.processes.tasks import Tasks
 from peon_tui.providers.presets import choose_agent
+from peon_tui.tasks import Tasks
 from peon_tui.ui.launch import Exit, Launch
 
 if TYPE_CHECKING:
@@ -56,6 +56,7 @@ async def _show(config: Config, launch: Launch, may_work_on: bool) -> int:
         async def connect() -> "Core":
             nonlocal core
             wiring = await asyncio.to_thread(importlib.import_module, "peon_tui.wiring")
+            await asyncio.to_thread(importlib.import_module, "peon_tui.wiring.local_api")
             core = opened = await stack.enter_async_context(wiring.open_core(config))
             tuning.finish_startup()
             stack.push_async_callback((loading := Tasks()).cancel)

@@ -18,9 +18,16 @@ from peon_tui.domain.rules.projector import evolve
 from peon_tui.domain.state import Error, Idle, Settings, Setup, Thread
 from peon_tui.domain.turn_batches import TurnBatch
 
+NOTHING_TO_CONTINUE = "Nothing to continue: no turn has failed or been cut short here."
+
 
 def decide(thread: Thread | None, command: cmd.Command) -> list[ev.Event]:
     """Return a command's events, or raise `Rejected`. One that comes too late gives no events."""
+    events = _decide(thread, command)
+    return [event.but(actor=command.actor) for event in events] if command.actor else events
+
+
+def _decide(thread: Thread | None, command: cmd.Command) -> list[ev.Event]:
     if isinstance(command, cmd.CreateThread):
         return _create(thread, command)
     if isinstance(command, cmd.StageEntries | cmd.DiscardStaged):
@@ -34,6 +41,13 @@ def decide(thread: Thread | None, command: cmd.Command) -> list[ev.Event]:
     match command:
         case cmd.IngestProviderEvent(turn=turn, event=event):
             ingest(decision, turn, event)
+        case cmd.StartTurn(due=due) if due not in (None, thread.continue_at):
+            pass
+        case cmd.ScheduleContinuation(due=due):
+            if due is not None and not thread.unfinished:
+                raise Rejected(NOTHING_TO_CONTINUE)
+            if due != thread.continue_at:
+                decision.emit(ev.ContinuationScheduled, due=due)
         case cmd.StartTurn(prompt=prompt) | cmd.SteerTurn(prompt=prompt):
             _send(decision, prompt, steer=isinstance(command, cmd.SteerTurn))
         case cmd.ConfirmSteer(prompt_id=prompt_id):

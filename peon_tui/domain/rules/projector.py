@@ -19,6 +19,8 @@ def evolve(thread: Thread | None, event: ev.Event) -> Thread | None:
         return Thread(id=event.thread_id, created_at=event.at, updated_at=event.at, **setup)
     if thread is None or isinstance(event, ev.ThreadDeleted):
         return None
+    if thread.continue_at is not None and _ends_continuation(event):
+        thread = thread.but(continue_at=None)
 
     match event:
         case ev.MessageChunkReceived():
@@ -55,6 +57,8 @@ def evolve(thread: Thread | None, event: ev.Event) -> Thread | None:
             return thread.but(turn=turn and turn.but(given=(*turn.given, prompt_id)))
         case ev.PromptQueued(prompt=prompt):
             return thread.but(queue=(*thread.queue, prompt), halted=False)
+        case ev.ContinuationScheduled(due=due):
+            return thread.but(continue_at=due)
         case ev.QueuePaused():
             return thread.but(halted=True)
         case ev.PromptUnqueued(prompt_id=prompt_id):
@@ -95,6 +99,12 @@ def title_from(text: str) -> str:
     first_line = text.lstrip()[: TITLE_LENGTH * 2].partition("\n")[0]
     lines = textwrap.wrap(first_line, TITLE_LENGTH) or [""]
     return lines[0] + "…" * (len(lines) > 1)
+
+
+def _ends_continuation(event: ev.Event) -> bool:
+    if isinstance(event, ev.ThreadUpdated):
+        return bool(event.settings.archived)
+    return isinstance(event, ev.TurnStarted | ev.TurnsCopied | ev.ThreadRewound)
 
 
 def _with_entry_counted(thread: Thread, event: ev.EntryEvent) -> Thread:

@@ -15,10 +15,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
+from peon_tui.domain.diff import SYMLINK, Change, FileVersion
 from peon_tui.git.checkpoints.history import UNNAMED, Doubt, FileHistoryStep
 from peon_tui.git.checkpoints.objects import ObjectStore
 from peon_tui.git.checkpoints.patches import replayed, same_text, taken_back
-from peon_tui.git.diff import SYMLINK, Change, FileVersion
 
 _LAG_SECONDS = 1.0  # a command can start before peon hears of it
 _FILES_AT_ONCE = 50  # bounds the contents held in memory

@@ -13,10 +13,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
+from peon_tui.domain.diff import Change, Delta, FileVersion, delta_of
 from peon_tui.git.checkpoints.objects import ObjectStore, is_empty_tree
 from peon_tui.git.checkpoints.snapshots import Checkpoint
 from peon_tui.git.command import Git
-from peon_tui.git.diff import Change, Delta, FileVersion, delta_of
 from peon_tui.git.errors import FolderError
 
 THREAD_REFS = "refs/threads"

@@ -4,10 +4,10 @@ import asyncio
 import os
 from collections.abc import Collection
 
+from peon_tui.domain.diff import Delta, FileVersion
 from peon_tui.git.checkpoints.objects import ObjectStore
 from peon_tui.git.checkpoints.snapshots import Checkpoint
 from peon_tui.git.command import Git
-from peon_tui.git.diff import Delta, FileVersion
 from peon_tui.git.repository import Checkout
 
 

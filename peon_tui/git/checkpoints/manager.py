@@ -7,6 +7,7 @@ from contextlib import AsyncExitStack
 from dataclasses import replace
 from pathlib import Path
 
+from peon_tui.domain.diff import Delta, delta_of
 from peon_tui.git.checkpoints.authorship import TurnRecord, attributed
 from peon_tui.git.checkpoints.gc import erase
 from peon_tui.git.checkpoints.history import FileHistory, FileHistoryStep
@@ -19,7 +20,6 @@ from peon_tui.git.checkpoints.snapshots import (
     is_file,
     take_snapshot,
 )
-from peon_tui.git.diff import Delta, delta_of
 from peon_tui.git.errors import NotARepository, file_errors
 from peon_tui.git.project_root import is_only_under_home
 from peon_tui.git.repository import Checkout

@@ -19,9 +19,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
+from peon_tui.domain.diff import (
+    SYMLINK,
+    Change,
+    Delta,
+    Diff,
+    FileVersion,
+    parse_changes,
+    parse_diff,
+)
+from peon_tui.domain.safe_text import some_of
 from peon_tui.git.command import Git, join_names
-from peon_tui.git.diff import SYMLINK, Change, Delta, Diff, FileVersion, parse_changes, parse_diff
-from peon_tui.git.errors import FolderError, file_errors, some_of
+from peon_tui.git.errors import FolderError, file_errors
 from peon_tui.git.repository import Checkout
 
 # Outranks the project's .gitattributes, whose filters and line endings would change bytes.

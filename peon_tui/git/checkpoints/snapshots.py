@@ -16,10 +16,11 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
+from peon_tui.domain.diff import EXECUTABLE, SYMLINK, Change, FileVersion, delta_of
+from peon_tui.domain.safe_text import some_of
 from peon_tui.git.checkpoints.objects import ObjectStore, folder_key
 from peon_tui.git.command import Git, join_names, split_names
-from peon_tui.git.diff import EXECUTABLE, SYMLINK, Change, FileVersion, delta_of
-from peon_tui.git.errors import FolderError, file_errors, some_of
+from peon_tui.git.errors import FolderError, file_errors
 from peon_tui.git.index_notes import IndexNotes, usual_permissions
 from peon_tui.git.repository import Checkout, ignored_in
 

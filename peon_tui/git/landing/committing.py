@@ -6,8 +6,9 @@ import tempfile
 from collections.abc import Collection
 from pathlib import Path
 
+from peon_tui.domain.safe_text import some_of
 from peon_tui.git.command import PEON_IDENTITY, Git, join_names, split_names
-from peon_tui.git.errors import FolderError, some_of
+from peon_tui.git.errors import FolderError
 from peon_tui.git.landing.conflicts import unresolved
 from peon_tui.git.repository import GITLINK, Checkout
 from peon_tui.git.worktrees.copied_files import copied_into

@@ -12,11 +12,12 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Literal, Self
 
+from peon_tui.domain.diff import Change, parse_changes
+from peon_tui.domain.previews import MergePreview, overwrite_message
 from peon_tui.domain.state import Worktree
 from peon_tui.git.checkpoints.snapshots import inspector
 from peon_tui.git.command import Git
-from peon_tui.git.diff import Change, parse_changes
-from peon_tui.git.errors import FolderError, file_errors, some_of
+from peon_tui.git.errors import FolderError, file_errors
 from peon_tui.git.landing.committing import (
     as_if_committed,
     has_work,
@@ -28,30 +29,6 @@ from peon_tui.git.landing.conflicts import merged_tree, unresolved
 from peon_tui.git.landing.rollback import roll_back_files
 from peon_tui.git.repository import GITLINK, Checkout
 from peon_tui.git.worktrees.hooks import git_with_hooks
-
-
-@dataclass(frozen=True)
-class MergePreview:
-    branch: str
-    base: str
-    method: Literal["fast-forward", "merge commit", "already merged"]
-    folder: Path | None  # where the base is checked out; the files there will change
-    uncommitted: Sequence[str]  # in the worktree; committed first
-    commits: Sequence[str]
-    changes: Sequence[Change]  # what the base will gain
-    conflicts: Sequence[str]
-    in_the_way: Sequence[str]  # the user's uncommitted or ignored files, which would be overwritten
-
-    @property
-    def refusal(self) -> str | None:
-        if self.conflicts:
-            return (
-                f"Nothing was merged: {self.branch} conflicts with {self.base} in "
-                f"{some_of(self.conflicts)}."
-            )
-        if self.in_the_way:
-            return _would_overwrite(self.in_the_way, self.folder)
-        return None
 
 
 async def preview_merge(project: Checkout, worktree: Worktree) -> MergePreview:
@@ -193,14 +170,7 @@ class FastForward:
 
 async def _require_no_overwrite(folder: Path, changes: Sequence[Change]) -> None:
     if files := await _in_the_way(folder, changes):
-        raise FolderError(_would_overwrite(files, folder))
-
-
-def _would_overwrite(files: Sequence[str], folder: Path | None) -> str:
-    return (
-        f"Nothing was merged: it would overwrite your work on {some_of(files)} "
-        f"in {folder}. Commit, stash or move it first."
-    )
+        raise FolderError(overwrite_message(files, folder))
 
 
 async def _changes(checkout: Checkout, old: str, new: str) -> list[Change]:

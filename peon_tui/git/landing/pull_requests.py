@@ -1,10 +1,9 @@
 """Pushes a worktree's branch and opens a pull request, with the user's `gh`."""
 
 import shutil
-from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
+from peon_tui.domain.previews import PushPreview
 from peon_tui.domain.state import Worktree
 from peon_tui.git.errors import FolderError
 from peon_tui.git.landing.committing import (
@@ -19,21 +18,6 @@ from peon_tui.git.landing.committing import (
 from peon_tui.git.programs import run_program
 from peon_tui.git.repository import Checkout
 from peon_tui.git.worktrees.hooks import git_with_hooks
-
-
-@dataclass(frozen=True)
-class PushPreview:
-    """All that a push would send: what the remote lacked when it was last fetched."""
-
-    remote: str
-    branch: str
-    commits: Sequence[str]  # made in the worktree
-    base_commits: Sequence[str]  # the user's own, which the base has and the remote lacks
-    uncommitted: Sequence[str]  # committed first
-    files: Sequence[str]  # of all those commits, even if a later one deletes the file
-    deleted: Sequence[str]
-    head: str
-    tree: str
 
 
 async def preview_push(worktree: Worktree) -> PushPreview:

@@ -11,9 +11,9 @@ import tempfile
 from collections.abc import Collection
 from pathlib import Path, PurePosixPath
 
+from peon_tui.domain.diff import Delta, FileVersion, delta_of, parse_changes
 from peon_tui.git.checkpoints.snapshots import inspector, is_file
 from peon_tui.git.command import Git, join_names
-from peon_tui.git.diff import Delta, FileVersion, delta_of, parse_changes
 from peon_tui.git.errors import file_errors
 from peon_tui.git.repository import GITLINK, Checkout
 from peon_tui.git.restore import remove_files

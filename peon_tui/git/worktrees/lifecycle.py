@@ -9,13 +9,13 @@ import tempfile
 import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
+from peon_tui.domain.previews import WorktreeLosses, WouldLoseWork  # noqa: F401
 from peon_tui.domain.state import Worktree
 from peon_tui.git.checkpoints.objects import folder_key
 from peon_tui.git.command import Git
-from peon_tui.git.errors import FolderError, file_errors, some_of
+from peon_tui.git.errors import FolderError, file_errors
 from peon_tui.git.repository import Checkout
 from peon_tui.git.worktrees.copied_files import forget_excludes
 from peon_tui.git.worktrees.worktree_setup import (
@@ -101,41 +101,6 @@ async def add_worktree(source: Checkout, worktree: Worktree, commit: str) -> Non
     await git.run("reset", "--quiet", "--hard", "--no-recurse-submodules")
     hook = ("post-checkout", "--", "0" * len(commit), commit, "1")
     await git.run("hook", "run", "--ignore-missing", *hook)
-
-
-@dataclass(frozen=True)
-class WorktreeLosses:
-    """The work that exists only in a worktree, and would go with it. False if there is none."""
-
-    uncommitted: Sequence[str] = ()
-    commits: Sequence[str] = ()  # on no other branch, tag or remote
-    ignored: Sequence[str] = ()  # ignored files that were edited or made after the set-up
-    unknown: str = ""  # why git cannot tell
-
-    def __bool__(self) -> bool:
-        return bool(self.uncommitted or self.commits or self.ignored or self.unknown)
-
-    def __str__(self) -> str:
-        kinds = {
-            "uncommitted work": self.uncommitted,
-            "unmerged commits": self.commits,
-            "edited ignored files": self.ignored,
-        }
-        return " and ".join(f"{kind} ({some_of(names)})" for kind, names in kinds.items() if names)
-
-
-class WouldLoseWork(FolderError):
-    """Removing the worktree would lose work. Try again with `discard` if the user agrees."""
-
-    def __init__(self, worktree: Worktree, losses: WorktreeLosses) -> None:
-        text = f"The worktree {worktree.path} has {losses}, which would be lost."
-        if losses.unknown:
-            text = (
-                f"{losses.unknown} The worktree {worktree.path} may have unmerged work, which "
-                "would be lost. To keep it, point the thread at the project with /folder."
-            )
-        super().__init__(text)
-        self.losses = losses
 
 
 async def losses_in(project: Checkout, worktree: Worktree) -> WorktreeLosses:

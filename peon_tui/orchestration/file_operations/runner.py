@@ -7,23 +7,28 @@ import os
 import time
 from collections.abc import AsyncIterator, Callable, Collection, Coroutine, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from peon_tui.domain.basics import AlreadyFinished, PeonError
+from peon_tui.domain.previews import undeleted_text
 from peon_tui.domain.state import Thread
-from peon_tui.git.errors import FolderError, some_of
+from peon_tui.git.checkpoints.manager import Checkpoints
+from peon_tui.git.errors import FolderError
 from peon_tui.git.programs import started_in
 from peon_tui.git.worktrees.trash import delete_folder
+from peon_tui.orchestration.checkouts import Checkouts
+from peon_tui.orchestration.engine import OrchestrationEngine
 from peon_tui.orchestration.file_operations.journal import FileOperation, Journal, JournalRecord
 from peon_tui.orchestration.file_operations.locks import LockBusy, Locks, end_programs
 from peon_tui.orchestration.file_operations.steps import OperationStep
 from peon_tui.orchestration.file_operations.steps.base import OperationAbandoned, StepContext
 from peon_tui.orchestration.file_operations.steps.worktrees import RemoveWorktree
-from peon_tui.orchestration.folders import Folders
 from peon_tui.orchestration.listeners import Listeners
 from peon_tui.processes.watchdog import ProcessTree
 from peon_tui.store.attachments import Attachments
+from peon_tui.store.store import Store
 
 log = logging.getLogger(__name__)
 
@@ -43,8 +48,17 @@ class CheckoutHold:
 
 
 class FileOperations:
-    def __init__(self, folders: Folders, attachments: Attachments, home: Path) -> None:
-        self._folders, self._attachments = folders, attachments
+    def __init__(
+        self,
+        engine: OrchestrationEngine,
+        store: Store,
+        checkpoints: Checkpoints,
+        checkouts: Checkouts,
+        attachments: Attachments,
+        home: Path,
+    ) -> None:
+        self._engine, self._checkouts = engine, checkouts
+        self._new_context = partial(StepContext, engine, store, checkpoints, checkouts, attachments)
         self._locks, self._journal = Locks(home / "holds"), Journal(home)
         self._finishing: set[asyncio.Task[None]] = set()
         self.waits: Listeners[[]] = Listeners()
@@ -78,11 +92,11 @@ class FileOperations:
     ) -> AsyncIterator[tuple[CheckoutHold, Thread]]:
         """Hold a thread and its checkout, and refuse while a turn runs there."""
         while True:
-            root = await self._folders.root_of(await self._folders.thread(thread_id))
+            root = await self._checkouts.root_of(await self._engine.existing_thread(thread_id))
             async with self.hold(thread_id, root, *also) as hold:
-                thread = await self._folders.thread(thread_id)
-                if await self._folders.root_of(thread) == root:
-                    await self._folders.require_rest(root, action)
+                thread = await self._engine.existing_thread(thread_id)
+                if await self._checkouts.root_of(thread) == root:
+                    await self._checkouts.require_rest(root, action)
                     yield hold, thread
                     return
 
@@ -191,7 +205,7 @@ class FileOperations:
         try:
             async with self._locks.holding(names, tree, waiting):
                 # The holder before this one may have been another process.
-                await self._folders.engine.flush()
+                await self._engine.flush()
                 with started_in(tree):
                     try:
                         yield CheckoutHold(names | (within.names if within else frozenset()), tree)
@@ -203,7 +217,7 @@ class FileOperations:
                 tree.release()
 
     async def _names_around(self, thread: Thread) -> set[str]:
-        names = {thread.id, str(await self._folders.root_of(thread))}
+        names = {thread.id, str(await self._checkouts.root_of(thread))}
         # A folder that has been moved aside no longer leads to its checkout's root.
         for record in self._journal.records():
             if not record.finished:
@@ -298,7 +312,7 @@ class FileOperations:
 
     def _context(self, record: JournalRecord) -> StepContext:
         key, began = f"{record.operation.id}.0", record.operation.began
-        return StepContext(self._folders, self._attachments, key, began, record.warn)
+        return self._new_context(key, began, record.warn)
 
     def _slow_wait_notifier(self) -> Callable[[], None]:
         due: float | None = time.monotonic() + SLOW_WAIT_SECONDS
@@ -310,12 +324,6 @@ class FileOperations:
                 self.waits.notify()
 
         return waiting
-
-
-def undeleted_text(folders: Sequence[str]) -> str:
-    if not folders:
-        return ""
-    return f"peon may not delete {some_of(folders)}. Remove that yourself, perhaps with sudo."
 
 
 def _sentence(error: Exception) -> str:

@@ -17,10 +17,11 @@ from peon_tui.domain.state import Settings, Setup, Thread
 from peon_tui.orchestration.engine import OrchestrationEngine
 from peon_tui.orchestration.listeners import Listeners
 from peon_tui.orchestration.turn_input import TurnInput, session_config
-from peon_tui.processes.tasks import Tasks
 from peon_tui.providers.adapter import AdapterListener, ProviderAdapter, SessionConfig
 from peon_tui.providers.manager import ProviderManager
+from peon_tui.store.notes import Note
 from peon_tui.store.store import Store
+from peon_tui.tasks import Tasks
 
 MAX_IDLE_AGENTS = 4
 IDLE_SECONDS = 15 * 60
@@ -53,8 +54,8 @@ class AgentPool:
     async def profile(self, agent: str, project: str) -> AgentProfile:
         """Return the profile that the agent last gave in this project, or else anywhere."""
         for scope in (project, ""):
-            with contextlib.suppress(ValueError):
-                return AgentProfile.model_validate(await self._store.recall(scope, _key(agent)))
+            if profile := await _profile_note(agent).read(self._store, scope):
+                return profile
         return AgentProfile(capabilities=self.manager.adapter(agent).capabilities)
 
     def on_profile(self, callback: Callable[[str, AgentProfile], object]) -> Callable[[], None]:
@@ -147,7 +148,7 @@ class AgentPool:
     async def _save_profile(self, agent: str, project: str, profile: AgentProfile) -> None:
         # One project's commands and skills are not another's.
         for scope, kept in {"": profile.but(commands=()), project: profile}.items():
-            await self._store.remember(scope, _key(agent), kept.model_dump())
+            await _profile_note(agent).write(self._store, scope, kept)
         self._profile_listeners.notify(agent, profile)
 
     async def _warm_up(self, thread_id: str, setup: Setup) -> None:
@@ -207,5 +208,5 @@ def _outdates_agent(event: ev.Event, thread: Thread) -> bool:
     return False
 
 
-def _key(agent: str) -> str:
-    return f"profile:{agent}"
+def _profile_note(agent: str) -> Note[AgentProfile]:
+    return Note(f"profile:{agent}", AgentProfile)

@@ -25,10 +25,10 @@ from peon_tui.orchestration.engine import OrchestrationEngine
 from peon_tui.orchestration.reactor import TurnStep
 from peon_tui.orchestration.recovery import CUT_SHORT
 from peon_tui.orchestration.turn_input import session_config
-from peon_tui.processes.tasks import Tasks
 from peon_tui.providers.adapter import AgentError, ProviderAdapter, SessionLost
 from peon_tui.providers.manager import ProviderManager
 from peon_tui.store.database import StoreError
+from peon_tui.tasks import Tasks
 
 log = logging.getLogger(__name__)
 

@@ -14,7 +14,7 @@ from peon_tui.domain.state import Thread
 from peon_tui.orchestration.engine import OrchestrationEngine
 from peon_tui.orchestration.racer_files import RacerFiles
 from peon_tui.processes.shell import run_shell
-from peon_tui.processes.tasks import Tasks
+from peon_tui.tasks import Tasks
 
 TIMEOUT_MINUTES = 30
 HEAD_CHARACTERS, TAIL_CHARACTERS = 1_000_000, 50_000

@@ -7,32 +7,45 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from peon_tui.config import ConfigError
+from peon_tui.domain.basics import PeonError
 from peon_tui.domain.commands import IngestProviderEvent, RecordChanges
+from peon_tui.domain.diff import Change
 from peon_tui.domain.messages import TurnEnd
 from peon_tui.domain.provider_events import Activity
 from peon_tui.domain.safe_text import storable
 from peon_tui.domain.state import Thread
 from peon_tui.domain.turns import FileChange
 from peon_tui.git.checkpoints.gc import collect_garbage_if_due
-from peon_tui.git.diff import Change
+from peon_tui.git.checkpoints.manager import Checkpoints
 from peon_tui.git.errors import FolderError, NotARepository
-from peon_tui.orchestration.folders import Folders, Level
+from peon_tui.orchestration.checkouts import Checkouts
+from peon_tui.orchestration.engine import OrchestrationEngine
+from peon_tui.orchestration.notices import Level, notice_for
 from peon_tui.orchestration.projects import Projects
 from peon_tui.orchestration.steps.turn_records import record_of_turn
-from peon_tui.processes.tasks import Tasks
+from peon_tui.store.notes import Note
+from peon_tui.store.store import Store
+from peon_tui.tasks import Tasks
 
 log = logging.getLogger(__name__)
 
 SLOW_SECONDS = 0.5
-_UNAVAILABLE = "undo unavailable"
+_UNAVAILABLE = Note("undo unavailable", str)
 
 
 class CheckpointStep:
     """The `TurnStep` that takes a checkpoint before and after each turn."""
 
-    def __init__(self, folders: Folders, projects: Projects) -> None:
-        self._folders, self._projects = folders, projects
-        self._checkpoints = folders.checkpoints
+    def __init__(
+        self,
+        engine: OrchestrationEngine,
+        store: Store,
+        checkpoints: Checkpoints,
+        checkouts: Checkouts,
+        projects: Projects,
+    ) -> None:
+        self._engine, self._store, self._projects = engine, store, projects
+        self._checkpoints, self._checkouts = checkpoints, checkouts
         self._prepared: set[str] = set()
         self._collecting: set[Path] = set()
         self._failed: dict[str, int] = {}  # each thread's latest turn to begin with no checkpoint
@@ -60,7 +73,7 @@ class CheckpointStep:
 
     async def after(self, thread: Thread, turn: int) -> None:
         end = thread.unsettled[turn]
-        [last] = await self._folders.store.entries(thread.id, end, end + 1)
+        [last] = await self._store.entries(thread.id, end, end + 1)
         if not isinstance(last.message, TurnEnd):
             return  # only a race's check is being run again
         if last.message.summary.changes:
@@ -68,15 +81,15 @@ class CheckpointStep:
         if self._failed.pop(thread.id, None) == turn:
             return  # the thread has said so
         try:
-            record = await record_of_turn(self._folders, thread, last)
+            record = await record_of_turn(self._store, self._checkouts, thread, last)
             step = await self._checkpoints.end_turn(Path(thread.cwd), thread.id, turn, record)
         except NotARepository as error:
-            if not (thread.wants_worktree or await self._folders.is_lost(thread)):
+            if not (thread.wants_worktree or await self._checkouts.is_lost(thread)):
                 await self._say_unavailable(thread, error)
             return
         except Exception as error:
             log.exception("A turn's closing checkpoint failed")
-            if not (thread.wants_worktree or await self._folders.is_lost(thread)):  # it never ran
+            if not (thread.wants_worktree or await self._checkouts.is_lost(thread)):  # it never ran
                 await self._say_no_undo(thread, turn, str(error) or type(error).__name__)
             return
         if step is None and last.message.summary.session:
@@ -84,13 +97,14 @@ class CheckpointStep:
         if step and step.changes:
             changes = await asyncio.to_thread(_line_counts, step.changes)
             command = RecordChanges(thread_id=thread.id, turn=turn, changes=changes)
-            await self._folders.engine.dispatch(command)
+            await self._engine.dispatch(command)
 
     async def _prepare(self, project: str, cwd: str) -> None:
         # A repository's own git configuration can run commands.
-        with contextlib.suppress(FolderError, ConfigError):
+        with contextlib.suppress(PeonError, ConfigError):
             if cwd not in self._prepared and await self._projects.is_trusted(project):
                 self._prepared.add(cwd)
+                await self._projects.require_root(project, cwd)
                 await self._checkpoints.take(Path(cwd))
 
     async def _collect_garbage(self, folder: Path) -> None:
@@ -106,7 +120,7 @@ class CheckpointStep:
     def _shown_if_slow(self, thread_id: str, turn: int) -> Iterator[None]:
         def show(text: str) -> None:
             command = IngestProviderEvent(thread_id=thread_id, turn=turn, event=Activity(text=text))
-            self._folders.engine.post(command)
+            self._engine.post(command)
 
         loop = asyncio.get_running_loop()
         timer = loop.call_later(SLOW_SECONDS, show, "Taking a checkpoint")
@@ -118,28 +132,33 @@ class CheckpointStep:
                 show("")
 
     async def _say_no_undo(self, thread: Thread, turn: int, cause: str) -> None:
-        await self._folders.tell(thread.id, f"Turn {turn} has no diff or undo. {cause}", "warning")
+        await self._engine.dispatch(
+            notice_for(thread.id, f"Turn {turn} has no diff or undo. {cause}", "warning")
+        )
 
     async def _note_available(self, thread: Thread) -> None:
         """Forget that undo was unavailable, so that a later failure is reported again."""
-        if await self._folders.store.recall(thread.id, _UNAVAILABLE):
-            await self._folders.store.remember(thread.id, _UNAVAILABLE, "")
+        if await _UNAVAILABLE.read(self._store, thread.id):
+            await _UNAVAILABLE.write(self._store, thread.id, "")
 
     async def _say_unavailable(self, thread: Thread, error: FolderError) -> None:
         """Say that undo is unavailable, once for each cause and not at every turn."""
-        store = self._folders.store
-        if await store.recall(thread.id, _UNAVAILABLE) != str(error):
-            await store.remember(thread.id, _UNAVAILABLE, str(error))
+        if await _UNAVAILABLE.read(self._store, thread.id) != str(error):
+            await _UNAVAILABLE.write(self._store, thread.id, str(error))
             level: Level = "info" if isinstance(error, NotARepository) else "warning"
-            await self._folders.tell(thread.id, f"Undo is unavailable: {error}", level)
+            await self._engine.dispatch(
+                notice_for(thread.id, f"Undo is unavailable: {error}", level)
+            )
 
     async def _mention_neighbours(self, thread: Thread) -> None:
-        if others := [t for t in await self._folders.working_in(thread.cwd) if t.id != thread.id]:
-            await self._folders.tell(
-                thread.id,
-                f'"{others[0].title}" is working in this folder too, so your edits may collide. '
-                "A worktree gives a thread files of its own.",
-                "warning",
+        if others := [t for t in await self._checkouts.working_in(thread.cwd) if t.id != thread.id]:
+            await self._engine.dispatch(
+                notice_for(
+                    thread.id,
+                    f'"{others[0].title}" is working in this folder too, so your edits may '
+                    "collide. A worktree gives a thread files of its own.",
+                    "warning",
+                )
             )
 
 

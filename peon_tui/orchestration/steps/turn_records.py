@@ -7,33 +7,38 @@ from pathlib import Path
 from peon_tui.domain.messages import Entry, ToolCall, TurnEnd
 from peon_tui.domain.state import Thread
 from peon_tui.git.checkpoints.authorship import AgentActions, AgentCommand, AgentEdit, TurnRecord
-from peon_tui.orchestration.folders import Folders
+from peon_tui.orchestration.checkouts import Checkouts
+from peon_tui.store.store import Store
 
 
-async def record_of_turn(folders: Folders, thread: Thread, end: Entry) -> TurnRecord:
+async def record_of_turn(
+    store: Store, checkouts: Checkouts, thread: Thread, end: Entry
+) -> TurnRecord:
     """Collect the edits and commands made during the turn that the entry `end` closes."""
     assert isinstance(end.message, TurnEnd)
     summary = end.message.summary
-    own = _actions(await folders.store.entries(thread.id, summary.first_index, end.index + 1))
+    own = _actions(await store.entries(thread.id, summary.first_index, end.index + 1))
     edits: list[AgentEdit] = []
     commands: list[AgentCommand] = []
-    for other in await _neighbours(folders, thread, summary.started_at):
-        turns = await folders.store.turns(other.id)
+    for other in await _neighbours(store, checkouts, thread, summary.started_at):
+        turns = await store.turns(other.id)
         start = max((t.first_index for t in turns if t.started_at <= summary.started_at), default=0)
-        theirs = _actions(await folders.store.entries(other.id, start))
+        theirs = _actions(await store.entries(other.id, start))
         edits += [edit for edit in theirs.edits if edit.until >= summary.started_at]
         commands += [command for command in theirs.commands if command.until >= summary.started_at]
     in_own = bool(thread.worktree and Path(thread.cwd).is_relative_to(thread.worktree.path))
     return TurnRecord(own, AgentActions(edits, commands), in_own, summary.failure == "cut_short")
 
 
-async def _neighbours(folders: Folders, thread: Thread, since: float) -> list[Thread]:
+async def _neighbours(
+    store: Store, checkouts: Checkouts, thread: Thread, since: float
+) -> list[Thread]:
     """The other threads in the same checkout that may have been at work since then."""
-    threads = await folders.store.threads(project=thread.project)
-    threads += await folders.store.threads(project=thread.project, archived=True)
+    threads = await store.threads(project=thread.project)
+    threads += await store.threads(project=thread.project, archived=True)
     active = [t for t in threads if t.id != thread.id and (t.busy or t.updated_at >= since)]
-    root = await folders.root(Path(thread.cwd))
-    return [t for t in active if await folders.root(Path(t.cwd)) == root]
+    root = await checkouts.root(Path(thread.cwd))
+    return [t for t in active if await checkouts.root(Path(t.cwd)) == root]
 
 
 def _actions(entries: Sequence[Entry]) -> AgentActions:

@@ -16,30 +16,41 @@ from peon_tui.domain.provider_events import (
     ToolResult,
 )
 from peon_tui.domain.state import Thread
+from peon_tui.git.checkpoints.manager import Checkpoints
 from peon_tui.git.errors import FolderError
 from peon_tui.git.worktrees import worktree_setup
-from peon_tui.orchestration.folders import Folders, ProjectGone
+from peon_tui.orchestration.checkouts import Checkouts, ProjectGone
+from peon_tui.orchestration.engine import OrchestrationEngine
+from peon_tui.orchestration.notices import notice_for
 from peon_tui.orchestration.projects import Projects
 from peon_tui.orchestration.racer_files import starting_files
+from peon_tui.orchestration.worktree_lifecycle import WorktreeLifecycle
 from peon_tui.processes.shell import run_shell
 from peon_tui.providers.adapter import AgentError
-from peon_tui.services.worktrees import Worktrees
 
 
 class WorktreeStep:
     """The `TurnStep` that makes and sets up a thread's worktree."""
 
-    def __init__(self, folders: Folders, worktrees: Worktrees, projects: Projects) -> None:
-        self._folders, self._worktrees, self._projects = folders, worktrees, projects
+    def __init__(
+        self,
+        engine: OrchestrationEngine,
+        checkpoints: Checkpoints,
+        checkouts: Checkouts,
+        worktrees: WorktreeLifecycle,
+        projects: Projects,
+    ) -> None:
+        self._engine, self._checkpoints, self._checkouts = engine, checkpoints, checkouts
+        self._worktrees, self._projects = worktrees, projects
 
     async def before(self, thread: Thread, turn: int) -> None:
         try:
             if thread.wants_worktree and not thread.worktree:
                 await self._report(thread, turn, Activity(text="Making a worktree"))
-                checkpoints, race, cwd = self._folders.checkpoints, thread.race, Path(thread.cwd)
+                checkpoints, race, cwd = self._checkpoints, thread.race, Path(thread.cwd)
                 files = await starting_files(checkpoints, race, cwd) if race else None
                 await self._worktrees.create(thread.id, files)
-                thread = await self._folders.thread(thread.id)
+                thread = await self._engine.existing_thread(thread.id)
             await self._prepare(thread, turn)
         except ProjectGone as error:
             raise AgentError(str(error), "folder") from error
@@ -50,10 +61,10 @@ class WorktreeStep:
         pass
 
     async def _prepare(self, thread: Thread, turn: int) -> None:
-        worktree, checkpoints = thread.worktree, self._folders.checkpoints
+        worktree, checkpoints = thread.worktree, self._checkpoints
         if not (worktree and Path(thread.cwd).is_relative_to(worktree.path)):
             return
-        source = await self._folders.repository(thread, worktree)
+        source = await self._checkouts.repository(thread, worktree)
         checkout = await checkpoints.checkout(Path(thread.cwd))
         if worktree_setup.is_ready(checkout):
             await worktree_setup.protect_copies(source, checkout)
@@ -81,8 +92,8 @@ class WorktreeStep:
             text = (
                 f"The set-up command failed with status {status}, so dependencies may be missing."
             )
-            await self._folders.tell(thread.id, text, "warning")
+            await self._engine.dispatch(notice_for(thread.id, text, "warning"))
 
     async def _report(self, thread: Thread, turn: int, event: ProviderEvent) -> None:
         command = IngestProviderEvent(thread_id=thread.id, turn=turn, event=event)
-        await self._folders.engine.submit(command)
+        await self._engine.submit(command)

@@ -43,7 +43,7 @@ async def test_a_reviewers_edits_are_refused(core, project, author):
 
 
 async def test_a_reviewer_leaves_a_worktree_with_its_author(core, project, author):
-    await core.worktrees.create(author)
+    await core.lifecycle.create(author)
     reviewer = await SecondOpinions(core).ask(author, "snail")
     await at_rest(core, reviewer)
 

@@ -8,8 +8,12 @@ from typing import ClassVar
 from peon_tui.domain import commands as cmd
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.rules.decision import Rejected
-from peon_tui.orchestration.folders import Folders, notice_for
+from peon_tui.git.checkpoints.manager import Checkpoints
+from peon_tui.orchestration.checkouts import Checkouts
+from peon_tui.orchestration.engine import OrchestrationEngine
+from peon_tui.orchestration.notices import notice_for
 from peon_tui.store.attachments import Attachments
+from peon_tui.store.store import Store
 
 
 class OperationAbandoned(PeonError):
@@ -18,7 +22,10 @@ class OperationAbandoned(PeonError):
 
 @dataclass(frozen=True)
 class StepContext:
-    folders: Folders
+    engine: OrchestrationEngine
+    store: Store
+    checkpoints: Checkpoints
+    checkouts: Checkouts
     attachments: Attachments
     key: str
     """Names this step of this operation."""
@@ -29,9 +36,8 @@ class StepContext:
 
     async def dispatch(self, *commands: cmd.Command, required: bool = False) -> None:
         """Dispatch commands in one transaction, once however often the step is repeated."""
-        engine = self.folders.engine
         dispatches = [
-            engine.dispatch(command, command_id=f"{self.key}.{command.type}")
+            self.engine.dispatch(command, command_id=f"{self.key}.{command.type}")
             for command in commands
         ]
         for result in await asyncio.gather(*dispatches, return_exceptions=True):

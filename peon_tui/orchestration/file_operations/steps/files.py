@@ -4,16 +4,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
+from peon_tui.domain.previews import RestorePlan
+from peon_tui.domain.safe_text import some_of
 from peon_tui.git.checkpoints.history import FileHistoryStep
 from peon_tui.git.checkpoints.objects import ObjectStore
-from peon_tui.git.errors import some_of
-from peon_tui.git.restore import (
-    RestorePlan,
-    pin_contents,
-    resume_writing,
-    unpin_contents,
-    write_files,
-)
+from peon_tui.git.restore import pin_contents, resume_writing, unpin_contents, write_files
 from peon_tui.orchestration.file_operations.steps.base import (
     BaseStep,
     OperationAbandoned,
@@ -32,7 +27,7 @@ class RecordReversal(BaseStep):
     async def apply(self, context: StepContext) -> None:
         if not self.step.folder.is_dir():
             raise OperationAbandoned(f"The folder {self.step.folder} no longer exists.")
-        history = await context.folders.checkpoints.history(self.step.folder, self.thread_id)
+        history = await context.checkpoints.history(self.step.folder, self.thread_id)
         await history.record(self.step)
 
 
@@ -75,7 +70,7 @@ class RehomeTurns(BaseStep):
     type: Literal["rehome turns"] = "rehome turns"
 
     async def apply(self, context: StepContext) -> None:
-        history = await context.folders.checkpoints.history(self.folder, self.thread_id)
+        history = await context.checkpoints.history(self.folder, self.thread_id)
         for step in await history.steps():
             await history.record(replace(step, folder=self.folder))
 
@@ -83,7 +78,7 @@ class RehomeTurns(BaseStep):
 async def _objects(context: StepContext, plan: RestorePlan) -> ObjectStore:
     if not plan.folder.is_dir():
         raise OperationAbandoned(f"The folder {plan.folder} no longer exists.")
-    return await context.folders.checkpoints.objects(plan.folder)
+    return await context.checkpoints.objects(plan.folder)
 
 
 async def _write(

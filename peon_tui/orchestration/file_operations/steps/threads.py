@@ -38,11 +38,10 @@ class ArchiveCopy(BaseStep):
     type: Literal["archive copy"] = "archive copy"
 
     async def apply(self, context: StepContext) -> None:
-        folders = context.folders
-        if not (original := await folders.engine.thread(self.thread_id)):
+        if not (original := await context.engine.thread(self.thread_id)):
             raise OperationAbandoned("The thread has been deleted.")
-        turns = await folders.store.turns(original.id)
-        await ThreadCopies(folders, context.attachments).copy(
+        turns = await context.store.turns(original.id)
+        await ThreadCopies(context.engine, context.store, context.attachments).copy(
             original, turns, turns[-1].number, self.copy_id, self.setup
         )
         await context.dispatch(
@@ -58,14 +57,14 @@ class EraseThread(BaseStep):
     type: Literal["erase thread"] = "erase thread"
 
     async def apply(self, context: StepContext) -> None:
-        folders, attachments = context.folders, context.attachments
-        if await folders.engine.thread(self.thread_id):
+        attachments = context.attachments
+        if await context.engine.thread(self.thread_id):
             await context.dispatch(cmd.DeleteThread(thread_id=self.thread_id), required=True)
         # Its images may first have been pasted into a new thread that was never stored.
-        for gone in {self.thread_id, *await folders.store.abandoned(attachments.thread_ids())}:
+        for gone in {self.thread_id, *await context.store.abandoned(attachments.thread_ids())}:
             attachments.delete(gone)
         try:
-            await folders.checkpoints.forget(self.thread_id)
+            await context.checkpoints.forget(self.thread_id)
         except FolderError as error:
             text = f"The thread is deleted, but its checkpoints could not all be erased. {error}"
             raise OperationAbandoned(text) from error

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import ClassVar, Literal
 
 from peon_tui.domain import commands as cmd
+from peon_tui.domain.diff import inverse
 from peon_tui.domain.state import Thread, Worktree
 from peon_tui.git.checkpoints.snapshots import Checkpoint
-from peon_tui.git.diff import inverse
 from peon_tui.git.errors import file_errors
 from peon_tui.git.landing import merging
 from peon_tui.git.repository import Checkout
@@ -21,7 +21,7 @@ from peon_tui.orchestration.file_operations.steps.base import (
     OperationAbandoned,
     StepContext,
 )
-from peon_tui.orchestration.folders import notice_for
+from peon_tui.orchestration.notices import notice_for
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class AddWorktree(BaseStep):
     type: Literal["add worktree"] = "add worktree"
 
     async def apply(self, context: StepContext) -> None:
-        checkpoints, root = context.folders.checkpoints, Path(self.worktree.path)
+        checkpoints, root = context.checkpoints, Path(self.worktree.path)
         await add_worktree(await checkpoints.checkout(self.source), self.worktree, self.commit)
         if self.files:
             await clone_submodules(self.source, root)
@@ -53,8 +53,8 @@ class AddWorktree(BaseStep):
         await context.dispatch(move, required=True)
 
     async def recover(self, context: StepContext) -> None:
-        await context.folders.engine.flush()
-        thread = await context.folders.engine.thread(self.thread_id)
+        await context.engine.flush()
+        thread = await context.engine.thread(self.thread_id)
         if thread and thread.worktree == self.worktree:
             return
         source = await Checkout.containing(self.source) if self.source.is_dir() else None
@@ -65,7 +65,7 @@ class AddWorktree(BaseStep):
         await asyncio.to_thread(delete_folder, Path(self.worktree.path))
         if source:
             await unregister_worktree(source, self.worktree)
-            await context.folders.checkpoints.forget_folder(self.source, Path(self.worktree.path))
+            await context.checkpoints.forget_folder(self.source, Path(self.worktree.path))
         raise OperationAbandoned("The worktree was not made.")
 
 
@@ -93,9 +93,9 @@ class RemoveWorktree(BaseStep):
             return
         if self.project and self.project.is_dir():
             await unregister_worktree(await Checkout.containing(self.project), self.worktree)
-            await context.folders.checkpoints.forget_folder(self.project, Path(self.worktree.path))
-        if owner := await context.folders.engine.thread(self.thread_id):
-            guests = await context.folders.guests_in(self.worktree, owner)
+            await context.checkpoints.forget_folder(self.project, Path(self.worktree.path))
+        if owner := await context.engine.thread(self.thread_id):
+            guests = await context.checkouts.guests_in(self.worktree, owner)
             threads = {each.id: each for each in (owner, *guests)}.values()
             await context.dispatch(
                 *(c for each in threads for c in self._commands_to_move_out(each))

@@ -1,4 +1,4 @@
-"""An agent's own record of a conversation, as passages for a thread.
+"""Turns an agent's own record of a conversation into batches of entries for a thread.
 
 The steps go through the rules of a live turn, so they give the entries that it would have given.
 """
@@ -21,6 +21,8 @@ _Work = pe.TextDelta | pe.ThinkingDelta | pe.ToolCall
 
 
 class HistoryReplay:
+    """Replays recorded steps onto the end of a thread."""
+
     def __init__(self, thread: Thread, since: float = -math.inf, *, mid_turn: bool = False) -> None:
         """Only what came after `since` is told. With `mid_turn`, that may be the rest of a turn."""
         self._decision = Decision(thread.but(race=None), thread.updated_at)
@@ -28,7 +30,7 @@ class HistoryReplay:
         self._entries: dict[int, Entry] = {}
 
     def batches(self, steps: Iterable[HistoryStep]) -> Iterator[TurnBatch]:
-        """Lazily, so that a conversation of any length fits in memory."""
+        """Yield the entries lazily, so that a conversation of any length fits in memory."""
         for entries in in_batches(self._finished_entries(steps)):
             thread = self._decision.thread
             yield TurnBatch(

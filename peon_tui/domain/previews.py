@@ -1,0 +1,147 @@
+"""What a change to the user's files would do. It is shown before the change is made."""
+
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from peon_tui.domain.basics import PeonError, new_id
+from peon_tui.domain.diff import Change, Delta
+from peon_tui.domain.safe_text import some_of
+from peon_tui.domain.state import Worktree
+
+ChosenFiles = Literal["all"] | Set[str] | Sequence[str]
+"""Which of the files that someone else may have changed are to be reversed as well."""
+
+
+@dataclass(frozen=True)
+class RestorePlan:
+    """The files that are to be written in a folder, and those that cannot be."""
+
+    folder: Path
+    delta: Delta  # from what is there now to what will be
+    conflicts: Mapping[str, str]  # the reason, by path
+
+
+@dataclass(frozen=True)
+class UndoPreview:
+    """What an undo, a redo or a rewind would do to the files."""
+
+    kind: Literal["undo", "redo"]
+    plan: RestorePlan
+    changes: Sequence[Change]  # what will happen to the present files
+    reverses: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    turns: Sequence[int] = ()
+    others: Mapping[str, str] = field(default_factory=dict)  # chosen or not; the doubt, by path
+    left: Sequence[str] = ()  # those of the others that are not chosen
+    uncovered: Mapping[str, str] = field(default_factory=dict)  # the reason, by path
+    commits: Sequence[str] = ()  # made during the turns; they stay
+    earlier: int | None = None  # a turn before the one to undo, with something to undo too
+    id: str = field(default_factory=new_id, compare=False)
+
+    @property
+    def conflicts(self) -> Mapping[str, str]:
+        return self.plan.conflicts
+
+
+@dataclass(frozen=True)
+class MergePreview:
+    """What merging a worktree into its base branch would do."""
+
+    branch: str
+    base: str
+    method: Literal["fast-forward", "merge commit", "already merged"]
+    folder: Path | None  # where the base is checked out; the files there will change
+    uncommitted: Sequence[str]  # in the worktree; committed first
+    commits: Sequence[str]
+    changes: Sequence[Change]  # what the base will gain
+    conflicts: Sequence[str]
+    in_the_way: Sequence[str]  # the user's uncommitted or ignored files, which would be overwritten
+
+    @property
+    def refusal(self) -> str | None:
+        if self.conflicts:
+            return (
+                f"Nothing was merged: {self.branch} conflicts with {self.base} in "
+                f"{some_of(self.conflicts)}."
+            )
+        if self.in_the_way:
+            return overwrite_message(self.in_the_way, self.folder)
+        return None
+
+
+def overwrite_message(files: Sequence[str], folder: Path | None) -> str:
+    """Say that a merge is refused because of the user's work on these files."""
+    return (
+        f"Nothing was merged: it would overwrite your work on {some_of(files)} "
+        f"in {folder}. Commit, stash or move it first."
+    )
+
+
+@dataclass(frozen=True)
+class PushPreview:
+    """All that a push would send: what the remote lacked when it was last fetched."""
+
+    remote: str
+    branch: str
+    commits: Sequence[str]  # made in the worktree
+    base_commits: Sequence[str]  # the user's own, which the base has and the remote lacks
+    uncommitted: Sequence[str]  # committed first
+    files: Sequence[str]  # of all those commits, even if a later one deletes the file
+    deleted: Sequence[str]
+    head: str
+    tree: str
+
+
+@dataclass(frozen=True)
+class WorktreeLosses:
+    """What exists only in a worktree, and would go with it. False if there is nothing."""
+
+    uncommitted: Sequence[str] = ()
+    commits: Sequence[str] = ()  # on no other branch, tag or remote
+    ignored: Sequence[str] = ()  # ignored files that were edited or made after the set-up
+    unknown: str = ""  # why git cannot tell
+
+    def __bool__(self) -> bool:
+        return bool(self.uncommitted or self.commits or self.ignored or self.unknown)
+
+    def __str__(self) -> str:
+        kinds = {
+            "uncommitted work": self.uncommitted,
+            "unmerged commits": self.commits,
+            "edited ignored files": self.ignored,
+        }
+        return " and ".join(f"{kind} ({some_of(names)})" for kind, names in kinds.items() if names)
+
+
+class WouldLoseWork(PeonError):
+    """A worktree was not removed. Ask the user, and pass `losses` as `discard` if they agree."""
+
+    losses: WorktreeLosses
+
+    def __init__(self, worktree: Worktree, losses: WorktreeLosses) -> None:
+        text = f"The worktree {worktree.path} has {losses}, which would be lost."
+        if losses.unknown:
+            text = (
+                f"{losses.unknown} The worktree {worktree.path} may have unmerged work, which "
+                "would be lost. To keep it, point the thread at the project with /folder."
+            )
+        super().__init__(text)
+        self.losses = losses
+
+
+Discard = bool | WorktreeLosses
+"""What may go with a worktree: anything, nothing, or what the user was shown and agreed to lose."""
+
+
+def conflict_message(conflicts: Mapping[str, str]) -> str:
+    """Say that no file was written, given the reason for each conflicting path."""
+    named = some_of(f"{path} ({reason})" for path, reason in conflicts.items())
+    return f"Nothing was changed, because of conflicts: {named}."
+
+
+def undeleted_text(folders: Sequence[str]) -> str:
+    """Name the folders that peon could not delete, if there are any."""
+    if not folders:
+        return ""
+    return f"peon may not delete {some_of(folders)}. Remove that yourself, perhaps with sudo."

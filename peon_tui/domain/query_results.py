@@ -1,0 +1,52 @@
+"""What the store's searches, totals and reads of the log return."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+
+from peon_tui.domain.events import Commit
+from peon_tui.domain.turns import Usage
+
+
+@dataclass(frozen=True)
+class SearchHit:
+    """An entry that holds the text that was searched for."""
+
+    thread_id: str
+    title: str
+    index: int
+    at: float
+    snippet: str
+
+
+@dataclass(frozen=True)
+class DailyUsage:
+    """What one agent used in one thread on one day."""
+
+    day: date
+    agent: str
+    thread_id: str
+    usage: Usage
+
+
+@dataclass(frozen=True)
+class LogPosition:
+    """How far a reader has got in the log. The default is the log's start."""
+
+    number: int = 0
+    streamed: Mapping[str, Mapping[int, int]] = field(default_factory=dict)
+    """How many characters it has of each unfinished message, by thread and index.
+
+    The log forgets that when it merges a finished message's chunks.
+    """
+
+
+@dataclass(frozen=True)
+class LogPage:
+    """The next events of the log, by thread, and the position after them.
+
+    Each commit has its thread as it is now, which may be ahead of the page's events.
+    """
+
+    commits: Sequence[Commit]
+    position: LogPosition

@@ -1,0 +1,1 @@
+"""Turns the agents' own records of their sessions into threads."""

@@ -1,0 +1,49 @@
+"""Gives the services' commands to the engine, with their actor and the id of their call."""
+
+import contextlib
+import hashlib
+from typing import TypeVar
+
+from peon_tui.api.command_ids import current_command_id
+from peon_tui.domain.basics import new_id
+from peon_tui.domain.commands import Command, InterruptTurn, ThreadCommand
+from peon_tui.domain.events import Event
+from peon_tui.domain.rules.decision import Rejected
+from peon_tui.domain.state import Actor, Thread
+from peon_tui.orchestration.engine import OrchestrationEngine
+
+C = TypeVar("C", bound=ThreadCommand)
+
+
+class Dispatcher:
+    """The engine as one actor uses it. With no actor, its commands are peon's own."""
+
+    def __init__(self, engine: OrchestrationEngine, actor: Actor | None) -> None:
+        self._engine, self._actor = engine, actor
+
+    async def thread(self, thread_id: str) -> Thread:
+        """Return a thread's latest state, or refuse an id that no thread has."""
+        return await self._engine.existing_thread(thread_id)
+
+    def signed(self, command: C) -> C:
+        """Name the actor in a command that reaches the engine another way."""
+        return command.but(actor=self._actor)
+
+    async def dispatch(self, command: Command) -> list[Event]:
+        """Carry out a command. A call with an id gives a thread at most one of each type."""
+        call = current_command_id()
+        key = call and f"{call}.{command.type}"
+        return await self._engine.dispatch(self.signed(command), command_id=key)
+
+    def new_id(self, number: int = 0) -> str:
+        """Make the id of a new thread. A call that is made again gets the same ones."""
+        call = current_command_id()
+        return hashlib.sha256(f"{call}.{number}".encode()).hexdigest()[:12] if call else new_id()
+
+    async def stop(self, thread_id: str) -> None:
+        """Interrupt the thread's turn, whoever runs it, and wait until its agent has stopped."""
+        engine = self._engine
+        with contextlib.suppress(Rejected):
+            while (thread := await engine.thread(thread_id)) and thread.busy:
+                await engine.dispatch(self.signed(InterruptTurn(thread_id=thread_id)))
+                await engine.wait_until(thread_id, lambda thread: not thread.unsettled)

@@ -1,0 +1,81 @@
+"""Lists, finds and reads this machine's files for a front end, and runs its shell commands."""
+
+import asyncio
+import contextlib
+import os
+from collections.abc import AsyncGenerator, Sequence
+from pathlib import Path
+
+from peon_tui.api.files import FilesApi
+from peon_tui.domain.basics import MAX_ATTACHMENT_BYTES, PeonError
+from peon_tui.git.errors import file_errors
+from peon_tui.git.file_listing import list_files
+from peon_tui.processes.shell import run_shell
+from peon_tui.services.arguments import absolute, existing_folder
+
+
+class FileService(FilesApi):
+    async def listing(self, folder: str) -> AsyncGenerator[list[str], None]:
+        async for files in list_files(Path(absolute(folder))):
+            yield files
+
+    async def existing(self, folder: str, names: Sequence[str]) -> list[str]:
+        return files_among(folder, names)
+
+    async def existing_folders(self, paths: Sequence[str]) -> list[str]:
+        return list(filter(os.path.isdir, map(absolute, paths)))
+
+    async def find_folder(self, folder: str, typed: str) -> str:
+        return existing_folder(_joined(folder, typed))
+
+    async def complete_folder(self, folder: str, typed: str) -> list[str]:
+        parent, stem = os.path.split(path := _joined(folder, typed))
+        names = []
+        with contextlib.suppress(OSError, ValueError), os.scandir(parent) as entries:
+            names = sorted(entry.name for entry in entries if entry.is_dir())
+        starts = [n for n in names if n.startswith(stem) and (stem or not n.startswith("."))]
+        paths = [path] * os.path.isdir(path) + [os.path.join(parent, name) for name in starts]
+        return list(dict.fromkeys(map(os.path.normpath, paths)))
+
+    async def read_image(self, folder: str, name: str) -> bytes:
+        def read() -> bytes:
+            if not os.path.isfile(path := _joined(folder, name)):
+                raise PeonError(f"There is no image at {path}.")
+            try:
+                with open(path, "rb") as file:
+                    return file.read(MAX_ATTACHMENT_BYTES + 1)  # enough to see that it is too large
+            except OSError as error:
+                raise PeonError(f"{path} cannot be read: {error.strerror}.") from error
+
+        return await asyncio.to_thread(read)
+
+    async def run_shell(self, folder: str, command: str) -> AsyncGenerator[str | int, None]:
+        output: asyncio.Queue[str | int | Exception] = asyncio.Queue(1)
+
+        async def run() -> None:
+            try:
+                with file_errors():
+                    await output.put(await run_shell(command, absolute(folder), output.put))
+            except Exception as error:
+                await output.put(error)
+
+        running = asyncio.create_task(run())
+        try:
+            while isinstance(item := await output.get(), str):
+                yield item
+            if isinstance(item, Exception):
+                raise item
+            yield item
+        finally:
+            running.cancel()
+            await asyncio.wait([running])
+
+
+def files_among(folder: str, names: Sequence[str]) -> list[str]:
+    """Return the absolute path of each name that is a file, once."""
+    paths = (os.path.normpath(_joined(folder, name)) for name in names)
+    return list(filter(os.path.isfile, dict.fromkeys(paths)))
+
+
+def _joined(folder: str, name: str) -> str:
+    return os.path.join(absolute(folder), os.path.expanduser(name))

@@ -1,0 +1,162 @@
+"""Checks what a front end sends to a thread, and follows the turns that come of it."""
+
+import asyncio
+import contextlib
+import math
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
+
+from peon_tui.api.turns import NotRecorded, TurnsApi
+from peon_tui.domain import commands as cmd
+from peon_tui.domain import events as ev
+from peon_tui.domain.basics import PeonError
+from peon_tui.domain.messages import Prompt
+from peon_tui.domain.requests import Answer
+from peon_tui.domain.state import Setup, Thread
+from peon_tui.orchestration.engine import OrchestrationEngine
+from peon_tui.orchestration.projects import Projects
+from peon_tui.orchestration.reactors.agent_pool import AgentPool
+from peon_tui.services.arguments import absolute, valid_id
+from peon_tui.services.continuations import Continuations
+from peon_tui.services.dispatcher import Dispatcher
+from peon_tui.services.files import files_among
+from peon_tui.services.prompt_sender import PromptSender
+
+
+class TurnService(TurnsApi):
+    def __init__(
+        self,
+        engine: OrchestrationEngine,
+        dispatcher: Dispatcher,
+        sender: PromptSender,
+        projects: Projects,
+        pool: AgentPool,
+        continuations: Continuations,
+    ) -> None:
+        self._engine, self._dispatcher, self._sender = engine, dispatcher, sender
+        self._projects, self._pool, self._continuations = projects, pool, continuations
+
+    async def start(self, thread_id: str, setup: Setup, prompt: Prompt) -> None:
+        await self._create(thread_id, setup, prompt)
+
+    async def send(self, thread_id: str, prompt: Prompt, *, steer: bool = False) -> None:
+        await self._send(thread_id, prompt, steer=steer)
+
+    async def run(
+        self, thread_id: str, prompt: Prompt, setup: Setup | None = None
+    ) -> AsyncGenerator[ev.Event, None]:
+        with self._watching(thread_id) as next_commit:
+            if not await (
+                self._create(thread_id, setup, prompt) if setup else self._send(thread_id, prompt)
+            ):
+                raise PeonError("That prompt has been sent already.")
+            turn = None
+            while (commit := await next_commit()).thread:
+                for event in commit.events:
+                    if isinstance(event, ev.TurnStarted):
+                        if turn:
+                            return
+                        turn = event.turn if event.prompt and event.prompt.id == prompt.id else None
+                    if turn or _announces(event, prompt):
+                        yield event
+                    if isinstance(event, ev.TurnSettled) and event.turn == turn:
+                        return
+                if not turn:
+                    _require_still_waiting(prompt, commit.thread, commit.events)
+        raise PeonError("The thread was deleted.")
+
+    async def wait(self, thread_id: str) -> Thread | None:
+        with self._watching(thread_id) as next_commit:
+            thread = await self._engine.thread(thread_id)
+            while thread and not thread.requests and (thread.busy or thread.queue_moving):
+                thread = (await next_commit()).thread
+            return thread
+
+    async def answer(self, thread_id: str, request_id: str, answer: Answer) -> None:
+        await self._dispatcher.dispatch(
+            cmd.AnswerRequest(thread_id=thread_id, request_id=request_id, answer=answer)
+        )
+
+    async def interrupt(self, thread_id: str, turn: int | None = None) -> None:
+        await self._dispatcher.dispatch(cmd.InterruptTurn(thread_id=thread_id, turn=turn))
+
+    async def stop(self, thread_id: str) -> None:
+        if (await self._dispatcher.thread(thread_id)).continue_at:
+            await self.continue_at(thread_id, None)
+        await self._dispatcher.stop(thread_id)
+
+    async def unqueue(self, thread_id: str, prompt_id: str) -> None:
+        await self._dispatcher.dispatch(cmd.UnqueuePrompt(thread_id=thread_id, prompt_id=prompt_id))
+
+    async def resume_queue(self, thread_id: str) -> None:
+        await self._sender.resume_queue(thread_id)
+
+    async def continuation(self, thread_id: str) -> Prompt:
+        return await self._sender.continuation(thread_id)
+
+    async def continue_now(self, thread_id: str) -> None:
+        await self._projects.trusted_config((await self._dispatcher.thread(thread_id)).project)
+        await self._sender.continue_turn(thread_id)
+
+    async def continue_at(self, thread_id: str, due: float | None) -> None:
+        if due is not None:
+            if not 0 < due < math.inf:
+                raise PeonError(f"{due} is not a time.")
+            self._continuations.start()
+        await self._dispatcher.dispatch(cmd.ScheduleContinuation(thread_id=thread_id, due=due))
+
+    async def _create(self, thread_id: str, setup: Setup, prompt: Prompt) -> bool:
+        await self._projects.require_root(setup.project, absolute(setup.cwd))
+        if setup.race or setup.reviews:
+            raise PeonError("A race or a second opinion starts its own threads.")
+        prompt = await self._checked(valid_id(thread_id), setup, prompt)
+        command = cmd.CreateThread(thread_id=thread_id, setup=setup, prompt=prompt)
+        return bool(await self._dispatcher.dispatch(command))
+
+    async def _send(self, thread_id: str, prompt: Prompt, *, steer: bool = False) -> bool:
+        prompt = await self._checked(thread_id, await self._dispatcher.thread(thread_id), prompt)
+        return await self._sender.send(thread_id, prompt, steer=steer)
+
+    async def _checked(self, thread_id: str, setup: Setup, prompt: Prompt) -> Prompt:
+        """Return the prompt with the thread's own images, and the paths of the files that exist."""
+        await self._projects.trusted_config(setup.project)
+        if prompt.images:
+            profile = await self._pool.profile(setup.agent, setup.project)
+            if not profile.capabilities.images:
+                raise PeonError(f"{setup.agent} does not take images.")
+        images = await self._sender.own_images(thread_id, prompt)
+        return prompt.but(images=images, files=tuple(files_among(setup.cwd, prompt.files)))
+
+    @contextlib.contextmanager
+    def _watching(self, thread_id: str) -> Iterator[Callable[[], Awaitable[ev.Commit]]]:
+        """Give the function that waits for the thread's next commit, unless the store fails."""
+        news: asyncio.Queue[ev.Commit | NotRecorded] = asyncio.Queue()
+
+        def committed(commit: ev.Commit) -> None:
+            if commit.thread_id == thread_id:
+                news.put_nowait(commit)
+
+        def failed(error: PeonError, thread_ids: set[str]) -> None:
+            if thread_id in thread_ids:
+                news.put_nowait(NotRecorded(str(error)))
+
+        async def next_commit() -> ev.Commit:
+            if isinstance(item := await news.get(), NotRecorded):
+                raise item
+            return item
+
+        with contextlib.ExitStack() as stack:
+            stack.callback(self._engine.subscribe(committed))
+            stack.callback(self._engine.on_failure(failed))
+            yield next_commit
+
+
+def _announces(event: ev.Event, prompt: Prompt) -> bool:
+    queued = isinstance(event, ev.PromptQueued) and event.prompt.id == prompt.id
+    return queued or isinstance(event, ev.ThreadCreated)
+
+
+def _require_still_waiting(prompt: Prompt, thread: Thread, events: tuple[ev.Event, ...]) -> None:
+    if thread.queue_paused and any(queued.id == prompt.id for queued in thread.queue):
+        raise PeonError("Not sent: the turn ahead failed or was stopped. The app has it.")
+    if any(isinstance(e, ev.PromptUnqueued) and e.prompt_id == prompt.id for e in events):
+        raise PeonError("The prompt was taken off the queue.")

@@ -1,0 +1,65 @@
+"""The only place where concrete parts meet, and where the command line gets the API.
+
+This module loads each part only when it is asked for. So a command that needs no engine, and a
+window before its first frame, pay for none.
+"""
+
+from __future__ import annotations
+
+from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from typing import TYPE_CHECKING, Any
+
+from peon_tui.config import Config, Role
+
+if TYPE_CHECKING:
+    from peon_tui.api import Api
+    from peon_tui.api.doctor import DoctorApi
+
+
+def open_api(config: Config, role: Role = "command") -> AbstractAsyncContextManager[Api]:
+    """Open the API on this machine's store. Leaving it stops the turns that it still runs."""
+    from peon_tui.wiring.local_api import open_local_api
+
+    return open_local_api(config, role=role)
+
+
+def doctor_for(config: Config) -> DoctorApi:
+    """Give `Api.doctor` alone, which works even when the store cannot be opened."""
+    from peon_tui.services.doctor import DoctorService
+    from peon_tui.wiring.agents import build_adapter
+
+    return DoctorService(config, lambda name, listener: build_adapter(config, name, listener))
+
+
+def agent_name(config: Config, name: str | None = None) -> str:
+    """Answer as `Api.agents.choose` does, without opening the API."""
+    from peon_tui.providers.presets import choose_agent
+
+    return choose_agent(config, name).name
+
+
+def installed_agent_names(config: Config) -> list[str]:
+    """Name the agents of `Api.agents.installed`, without opening the API."""
+    from peon_tui.providers.presets import installed_agents
+
+    return [agent.name for agent in installed_agents(config)]
+
+
+async def stored_threads(config: Config, *, archived: bool = False) -> list[dict[str, Any]] | None:
+    """Read the threads as plain JSON, without the models. None means that the API must do it."""
+    from peon_tui.store import listing
+
+    return await listing.stored_threads(config.paths.data, archived=archived)
+
+
+@asynccontextmanager
+async def open_core(
+    config: Config, build: Any = None, *, guest: bool = False
+) -> AsyncIterator[Any]:
+    """Kept until the screen uses the API."""
+    from peon_tui.services.core import Core
+    from peon_tui.wiring.local_api import open_local_api
+
+    async with open_local_api(config, build, role="guest" if guest else "command") as api:
+        yield Core(api)

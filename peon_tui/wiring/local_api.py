@@ -1,0 +1,293 @@
+"""Builds the API of this process: the engine and its steps at once, each service at first use."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import os
+from collections.abc import AsyncIterator
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
+
+from peon_tui.config import THREAD_VARIABLE, Config, Role
+from peon_tui.domain.basics import PeonError
+from peon_tui.domain.state import Actor
+from peon_tui.git.checkpoints.manager import Checkpoints
+from peon_tui.logs import logging_to
+from peon_tui.orchestration.checkouts import Checkouts
+from peon_tui.orchestration.engine import OrchestrationEngine
+from peon_tui.orchestration.file_operations.runner import FileOperations
+from peon_tui.orchestration.history.importer import HistoryImporter
+from peon_tui.orchestration.projects import Projects
+from peon_tui.orchestration.racer_files import RacerFiles
+from peon_tui.orchestration.reactor import TurnStep
+from peon_tui.orchestration.reactors.agent_pool import AgentPool, BuildAdapter
+from peon_tui.orchestration.reactors.provider_reactor import ProviderReactor
+from peon_tui.orchestration.steps.check_step import CheckStep
+from peon_tui.orchestration.steps.checkpoint_step import CheckpointStep
+from peon_tui.orchestration.steps.wait_step import WaitForFilesStep, WaitingTurnInput
+from peon_tui.orchestration.steps.worktree_step import WorktreeStep
+from peon_tui.orchestration.thread_copies import ThreadCopies
+from peon_tui.orchestration.turn_input import TurnInput
+from peon_tui.orchestration.worktree_lifecycle import WorktreeLifecycle
+from peon_tui.services.continuations import Continuations
+from peon_tui.services.dispatcher import Dispatcher
+from peon_tui.services.prompt_sender import PromptSender
+from peon_tui.store.attachments import Attachments
+from peon_tui.store.store import Store
+from peon_tui.wiring.agents import build_adapter, histories
+
+if TYPE_CHECKING:
+    from peon_tui.services.agent_apps import AgentAppService
+    from peon_tui.services.agents import AgentService
+    from peon_tui.services.changes import ChangeService
+    from peon_tui.services.doctor import DoctorService
+    from peon_tui.services.drafts import DraftService
+    from peon_tui.services.events import EventService
+    from peon_tui.services.files import FileService
+    from peon_tui.services.forks import ForkService
+    from peon_tui.services.host import HostService
+    from peon_tui.services.imports import ImportService
+    from peon_tui.services.projects import ProjectService
+    from peon_tui.services.races import RaceService
+    from peon_tui.services.relocation import RelocationService
+    from peon_tui.services.second_opinions import SecondOpinionService
+    from peon_tui.services.threads import ThreadService
+    from peon_tui.services.transcripts import TranscriptService
+    from peon_tui.services.turns import TurnService
+    from peon_tui.services.worktrees import WorktreeService
+
+LAST_STOP_SECONDS = 10
+
+
+@contextlib.asynccontextmanager
+async def open_local_api(
+    config: Config, build: BuildAdapter | None = None, *, role: Role = "command"
+) -> AsyncIterator[LocalApi]:
+    """Open the store, and run the engine. `build` makes adapters in place of the real ones."""
+    async with contextlib.AsyncExitStack() as stack:
+        data = config.paths.data
+        store = await stack.enter_async_context(Store.open(data, guest=role == "guest"))
+        stack.enter_context(logging_to(data / "logs"))
+        api = LocalApi(config, store, build or partial(build_adapter, config), role)
+        stack.push_async_callback(api.checkpoint_step.close)
+        await stack.enter_async_context(api.engine.running())
+        stack.push_async_callback(api.operations.close)
+        stack.push_async_callback(_stop_working, api.engine)
+        stack.push_async_callback(api.continuations.close)
+        if role != "guest":
+            await api.operations.recover()
+        if role in ("window", "server"):
+            api.continuations.start()
+        yield api
+
+
+async def _stop_working(engine: OrchestrationEngine) -> None:
+    """Stop this process's turns. Their queues stay, paused, and a race's check stays due."""
+    stop = Dispatcher(engine, None).stop
+    stopping = asyncio.gather(*(stop(t.id) for t in engine.working if not t.checking))
+    # If the store is failing, the agents are ended all the same and recovery does the rest.
+    with contextlib.suppress(PeonError, TimeoutError):
+        await asyncio.wait_for(stopping, LAST_STOP_SECONDS)
+
+
+class LocalApi:
+    """An `Api`. Its other attributes are the parts behind it, which no front end is shown."""
+
+    def __init__(self, config: Config, store: Store, build: BuildAdapter, role: Role) -> None:
+        data = config.paths.data
+        self.config, self.store, self._build, self._role = config, store, build, role
+        self.engine = engine = OrchestrationEngine(store)
+        self._projects = projects = Projects(store)
+        self.attachments = attachments = Attachments(data / "attachments")
+        self.checkpoints = checkpoints = Checkpoints(data / "checkpoints")
+        self.checkouts = checkouts = Checkouts(store, checkpoints)
+        self.operations = operations = FileOperations(
+            engine, store, checkpoints, checkouts, attachments, data / "operations"
+        )
+        self.lifecycle = WorktreeLifecycle(engine, checkouts, operations, data / "worktrees")
+        self.importer = HistoryImporter(engine, store, projects, partial(histories, config))
+
+        turn_input = TurnInput(engine, store, projects, attachments)
+        self.pool = AgentPool(engine, store, turn_input, build)
+        self.checkpoint_step = CheckpointStep(engine, store, checkpoints, checkouts, projects)
+        gate = WaitForFilesStep(engine, operations)
+        steps: list[TurnStep] = [
+            gate,
+            WorktreeStep(engine, checkpoints, checkouts, self.lifecycle, projects),
+            self.checkpoint_step,
+            CheckStep(engine, RacerFiles(store, checkpoints, checkouts)),
+        ]
+        gated = WaitingTurnInput(engine, gate, turn_input)
+        engine.add_reactor(ProviderReactor(engine, self.pool.manager, steps, gated))
+        engine.add_reactor(self.pool)
+
+        inside = os.environ.get(THREAD_VARIABLE)
+        actor = Actor(kind="agent", thread_id=inside) if inside else Actor()
+        self._dispatcher = Dispatcher(engine, actor)
+        self._sender = PromptSender(self._dispatcher, store, self.importer, attachments)
+        own_sender = PromptSender(Dispatcher(engine, None), store, self.importer, attachments)
+        self.continuations = Continuations(engine, store, own_sender)
+
+    @cached_property
+    def agent_apps(self) -> AgentAppService:
+        from peon_tui.services.agent_apps import AgentAppService
+
+        return AgentAppService(
+            self.config,
+            self.engine,
+            self._projects,
+            self.pool,
+            self.importer,
+            has_terminal=self._role != "server",
+        )
+
+    @cached_property
+    def agents(self) -> AgentService:
+        from peon_tui.services.agents import AgentService
+
+        return AgentService(self.config, self.pool)
+
+    @cached_property
+    def changes(self) -> ChangeService:
+        from peon_tui.services.changes import ChangeService
+
+        return ChangeService(
+            self._dispatcher, self.store, self.checkpoints, self.checkouts, self.operations
+        )
+
+    @cached_property
+    def doctor(self) -> DoctorService:
+        from peon_tui.services.doctor import DoctorService
+
+        return DoctorService(self.config, self._build)
+
+    @cached_property
+    def drafts(self) -> DraftService:
+        from peon_tui.services.drafts import DraftService
+
+        return DraftService(self.engine, self.store, self.attachments)
+
+    @cached_property
+    def events(self) -> EventService:
+        from peon_tui.services.events import EventService
+
+        return EventService(self.engine, self.store, self.operations)
+
+    @cached_property
+    def files(self) -> FileService:
+        from peon_tui.services.files import FileService
+
+        return FileService()
+
+    @cached_property
+    def forks(self) -> ForkService:
+        from peon_tui.services.forks import ForkService
+
+        return ForkService(
+            self._dispatcher,
+            self.store,
+            ThreadCopies(self.engine, self.store, self.attachments),
+            self.lifecycle,
+            self.changes,
+            self.threads,
+        )
+
+    @cached_property
+    def host(self) -> HostService:
+        from peon_tui.services.host import HostService
+
+        return HostService(self.engine, self.pool, self.continuations)
+
+    @cached_property
+    def imports(self) -> ImportService:
+        from peon_tui.services.imports import ImportService
+
+        return ImportService(self.importer, apart=self._role in ("window", "server"))
+
+    @cached_property
+    def projects(self) -> ProjectService:
+        from peon_tui.services.projects import ProjectService
+
+        return ProjectService(self.config, self.store, self._projects, self.checkpoint_step)
+
+    @cached_property
+    def races(self) -> RaceService:
+        from peon_tui.services.races import RaceService
+
+        return RaceService(
+            self._dispatcher,
+            self._sender,
+            self.store,
+            self._projects,
+            self.checkpoints,
+            self.checkouts,
+            self.operations,
+            self.lifecycle,
+            self.changes,
+        )
+
+    @cached_property
+    def relocation(self) -> RelocationService:
+        from peon_tui.services.relocation import RelocationService
+
+        return RelocationService(self._dispatcher, self._projects, self.checkpoints, self.checkouts)
+
+    @cached_property
+    def second_opinions(self) -> SecondOpinionService:
+        from peon_tui.services.second_opinions import SecondOpinionService
+
+        return SecondOpinionService(
+            self.config, self._dispatcher, self._sender, self.store, self.pool, self.changes
+        )
+
+    @cached_property
+    def threads(self) -> ThreadService:
+        from peon_tui.services.threads import ThreadService
+
+        return ThreadService(
+            self.config,
+            self.engine,
+            self._dispatcher,
+            self.store,
+            self._projects,
+            self.pool,
+            self.importer,
+            self.checkouts,
+            self.operations,
+            self.lifecycle,
+        )
+
+    @cached_property
+    def transcripts(self) -> TranscriptService:
+        from peon_tui.services.transcripts import TranscriptService
+
+        return TranscriptService(self.store)
+
+    @cached_property
+    def turns(self) -> TurnService:
+        from peon_tui.services.turns import TurnService
+
+        return TurnService(
+            self.engine,
+            self._dispatcher,
+            self._sender,
+            self._projects,
+            self.pool,
+            self.continuations,
+        )
+
+    @cached_property
+    def worktrees(self) -> WorktreeService:
+        from peon_tui.services.worktrees import WorktreeService
+
+        return WorktreeService(
+            self._dispatcher,
+            self._sender,
+            self.store,
+            self.checkpoints,
+            self.checkouts,
+            self.operations,
+            self.lifecycle,
+            has_terminal=self._role != "server",
+        )
