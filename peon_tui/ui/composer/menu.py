@@ -7,9 +7,9 @@ from rich.cells import cell_len
 from textual.content import Content
 
 from peon_tui.ui.editor.draft import Draft
+from peon_tui.ui.text.formatting import first_line
 from peon_tui.ui.widgets.bar import MUTED
 from peon_tui.ui.widgets.cursor_list import CursorList
-from peon_tui.ui.widgets.line_panel import first_line
 
 _MAX_ROWS = 8
 _WIDEST_COLUMN = 28

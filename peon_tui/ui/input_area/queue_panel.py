@@ -2,20 +2,31 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from typing import NamedTuple
 
+from textual import events
 from textual.content import Content
 
 from peon_tui.domain.agents import Todo
 from peon_tui.domain.messages import Prompt
 from peon_tui.domain.state import Thread
+from peon_tui.ui.text.formatting import first_line
 from peon_tui.ui.widgets.bar import MUTED
-from peon_tui.ui.widgets.line_panel import LinePanel, PanelLine, first_line
+from peon_tui.ui.widgets.cached_widget import CachedWidget
 
 _EDIT_HINT = " · ↑ edit", MUTED
 _MARKS = {"done": ("✓", MUTED), "active": ("▸", "bold"), "pending": ("○", MUTED)}
 
 
-class QueuePanel(LinePanel):
+class PanelLine(NamedTuple):
+    content: Content
+    on_click: Callable[[], object] | None = None
+
+
+class QueuePanel(CachedWidget):
+    ALLOW_SELECT = False
+    DEFAULT_CSS = "QueuePanel { display: none; text-wrap: nowrap; text-overflow: ellipsis; }"
+
     def __init__(
         self,
         send_key: str,
@@ -26,15 +37,27 @@ class QueuePanel(LinePanel):
         self._send_key, self._edit, self._resume = send_key, edit, resume
         self._thread: Thread | None = None
         self._all_todos = False
+        self._lines: list[PanelLine] = []
 
     def follow(self, thread: Thread | None) -> None:
         before, self._thread = self._thread, thread
         if _drawn_fields(before) != _drawn_fields(thread):
             self._draw()
 
+    def render(self) -> Content:
+        return Content("\n").join(line.content for line in self._lines)
+
+    def on_click(self, event: events.Click) -> None:
+        if event.y < len(self._lines) and (act := self._lines[event.y].on_click):
+            act()
+
     def _draw(self) -> None:
-        thread = self._thread
-        self.show([*self._todo_lines(thread), *self._queue_lines(thread)] if thread else [])
+        thread, before = self._thread, self._lines
+        self._lines = [*self._todo_lines(thread), *self._queue_lines(thread)] if thread else []
+        if len(self._lines) != len(before):
+            self.display, self.styles.height = bool(self._lines), len(self._lines)
+        if self._lines:
+            self.refresh()
 
     def _toggle_todos(self) -> None:
         self._all_todos = not self._all_todos

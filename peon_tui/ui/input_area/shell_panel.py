@@ -15,10 +15,10 @@ from peon_tui.processes.tasks import Tasks
 from peon_tui.ui.composer.draft_target import DraftTarget
 from peon_tui.ui.editor.draft import Chip
 from peon_tui.ui.text.ansi import terminal_spans
+from peon_tui.ui.text.formatting import first_line
 from peon_tui.ui.text.frame_budget import FrameBudget
 from peon_tui.ui.text.rows import Row, text_of
 from peon_tui.ui.text.wrap import wrap
-from peon_tui.ui.widgets.line_panel import first_line
 from peon_tui.ui.widgets.pager import Pager
 
 MAX_OUTPUT_CHARACTERS = 50_000

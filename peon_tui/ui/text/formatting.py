@@ -7,6 +7,7 @@ from pathlib import Path
 from peon_tui.domain.safe_text import one_line
 
 _MOST_LISTED = 5
+_WIDEST_LINE = 400
 
 
 def stopwatch(seconds: float) -> str:
@@ -49,6 +50,11 @@ def amount(number: int) -> str:
 
 def dollars(cost: float) -> str:
     return "<$0.01" if 0 < cost < 0.005 else f"${cost:,.2f}"
+
+
+def first_line(text: str) -> str:
+    """Make one clean line from the start of any text."""
+    return one_line(text[:_WIDEST_LINE])
 
 
 def folder_name(path: str) -> str:
