@@ -40,12 +40,12 @@ async def test_a_daemon_that_keeps_the_output_open_is_not_waited_for(tmp_path):
 def test_a_program_and_its_children_end_when_peon_is_killed(tmp_path):
     os.mkfifo(tmp_path / "held")
     peon = (
-        "import asyncio, os, pathlib; from peon_tui.git.programs import run_program;"
+        "import asyncio, os, sys; from peon_tui.git.programs import run_program;"
         "command = ['sh', '-c', 'sleep 600 > held & wait'];"
-        "asyncio.run(run_program(command, pathlib.Path.cwd(), os.environ))"
+        "asyncio.run(run_program(command, sys.argv[1], os.environ))"
     )
     with (
-        subprocess.Popen([sys.executable, "-c", peon], cwd=tmp_path) as process,
+        subprocess.Popen([sys.executable, "-c", peon, tmp_path]) as process,
         (tmp_path / "held").open() as held,
     ):
         process.kill()
