@@ -24,7 +24,7 @@ def evolve(thread: Thread | None, event: ev.Event) -> Thread | None:
 
     match event:
         case ev.MessageChunkReceived():
-            return _chunk_received(_with_entry_counted(thread, event), event)
+            return _chunk_received(thread, event)
         case ev.MessageAppended():
             return _message_appended(_with_entry_counted(thread, event), event)
         case ev.MessageFinished(index=index):
@@ -107,9 +107,12 @@ def _ends_continuation(event: ev.Event) -> bool:
     return isinstance(event, ev.TurnStarted | ev.TurnsCopied | ev.ThreadRewound)
 
 
-def _with_entry_counted(thread: Thread, event: ev.EntryEvent) -> Thread:
+def _with_entry_counted(
+    thread: Thread, event: ev.EntryEvent, open: dict[int, OpenMessage] | None = None
+) -> Thread:
     turn = thread.turn
     return thread.but(
+        open=open or thread.open,
         size=max(thread.size, event.index + 1),
         updated_at=max(thread.updated_at, event.at),
         turn=turn.but(activity="") if turn and turn.activity else turn,
@@ -134,9 +137,10 @@ def _chunk_received(thread: Thread, chunk: ev.MessageChunkReceived) -> Thread:
     length = chunk.offset + len(chunk.text)
     if message := thread.open.get(chunk.index):
         longer = message.but(length=max(message.length, length))
-        return thread.but(open={**thread.open, chunk.index: longer})
+        # In one copy, since this runs for every chunk.
+        return _with_entry_counted(thread, chunk, {**thread.open, chunk.index: longer})
     reply = OpenMessage(kind="AssistantText", parent=chunk.parent, length=length)
-    return _opened(thread, chunk.index, reply)
+    return _opened(_with_entry_counted(thread, chunk), chunk.index, reply)
 
 
 def _message_appended(thread: Thread, event: ev.MessageAppended) -> Thread:
