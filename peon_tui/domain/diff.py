@@ -114,8 +114,8 @@ class Hunk:
 
     def reverted(self, old: bytes, new: bytes) -> bytes:
         """The file's `new` content with just this hunk as it was in `old`."""
-        lines = _split_lines(new)
-        was = _split_lines(old)[_range(self.old_start, self.old_count)]
+        lines = split_lines(new)
+        was = split_lines(old)[_range(self.old_start, self.old_count)]
         lines[_range(self.new_start, self.new_count)] = was
         return b"".join(lines)
 
@@ -232,6 +232,6 @@ def _range(start: int, count: int) -> slice:
     return slice(first, first + count)
 
 
-def _split_lines(content: bytes) -> list[bytes]:
+def split_lines(content: bytes) -> list[bytes]:
     # bytes.splitlines would also split at a carriage return, which git does not.
     return re.findall(rb"[^\n]*\n|[^\n]+", content)

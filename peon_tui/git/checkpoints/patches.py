@@ -9,6 +9,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from peon_tui.domain.diff import split_lines
+
 _HEADER = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@")
 
 
@@ -22,7 +24,7 @@ class _Hunk(NamedTuple):
 
 def same_text(one: bytes, other: bytes) -> bool:
     """Whether they differ only in ways that a reported patch cannot show."""
-    return one == other or list(map(_key, _lines(one))) == list(map(_key, _lines(other)))
+    return one == other or list(map(_key, split_lines(one))) == list(map(_key, split_lines(other)))
 
 
 def replayed(patches: Sequence[str], before: bytes, after: bytes) -> bytes | None:
@@ -41,9 +43,9 @@ def taken_back(patches: Sequence[str], before: bytes, after: bytes) -> bytes | N
 
 
 def _apply(hunks: Sequence[_Hunk], content: bytes, other: bytes) -> bytes | None:
-    lines = _lines(content)
+    lines = split_lines(content)
     keys = list(map(_key, lines))
-    spelling = {_key(line): line for line in lines + _lines(other)}
+    spelling = {_key(line): line for line in lines + split_lines(other)}
     for hunk in hunks:
         old = list(map(_key, hunk.side("-")))
         if not old:
@@ -89,10 +91,6 @@ def _hunks(patch: str) -> Iterator[_Hunk]:
             hunk.rows.append((row[:1] or " ", row[1:].encode(errors="replace") + b"\n"))
     if hunk:
         yield hunk
-
-
-def _lines(content: bytes) -> list[bytes]:
-    return re.findall(rb"[^\n]*\n|[^\n]+", content)
 
 
 def _key(line: bytes) -> bytes:
