@@ -38,8 +38,8 @@ from peon_tui.ui.window.notifications import Notifier
 from peon_tui.ui.window.view import Window
 
 if TYPE_CHECKING:
+    from peon_tui.api import Api
     from peon_tui.domain.events import Commit
-    from peon_tui.services.core import Core
     from peon_tui.ui.handlers.context import ActionContext
     from peon_tui.ui.transcript.view import TranscriptView
 
@@ -65,7 +65,7 @@ class PeonApp(App[Exit], inherit_bindings=False):
         self,
         config: Config,
         launch: Launch,
-        connect: Callable[[], Awaitable[Core]],
+        connect: Callable[[], Awaitable[Api]],
         driver_class: type[Driver] | None = None,
     ) -> None:
         super().__init__(driver_class=driver_class)
@@ -150,21 +150,21 @@ class PeonApp(App[Exit], inherit_bindings=False):
 
     async def _start(self) -> None:
         try:
-            core = await self._connect()
+            api = await self._connect()
             await asyncio.to_thread(importlib.import_module, "peon_tui.ui.handlers.lookup")
             from peon_tui.ui.handlers.context import ActionContext
             from peon_tui.ui.window.pane_controller import PaneController
 
             cache, window = self.cache, self.window
-            panes = PaneController(core, self.launch, window, cache, self._new_pane)
+            panes = PaneController(api, self.launch, window, cache, self._new_pane)
             self.context = ActionContext(
-                core, cache, self.keymap, self.runner, window, panes, self.config
+                api, cache, self.keymap, self.runner, window, panes, self.config
             )
             self.cache.listen(self._hear)
             self._subscriptions += [
-                core.engine.subscribe(self.cache.hear),
-                core.engine.on_failure(self._store_failed),
-                core.agents.on_profile(panes.set_default_model),
+                api.events.subscribe(self.cache.hear),
+                api.events.on_failure(self._store_failed),
+                api.agents.on_profile(panes.set_default_model),
             ]
             await panes.open_initial_thread()
         except (PeonError, ConfigError) as error:
@@ -194,7 +194,7 @@ class PeonApp(App[Exit], inherit_bindings=False):
             self._unrecorded = False
             self.window.announce()
 
-    def _store_failed(self, error: PeonError, thread_ids: set[str]) -> None:
+    def _store_failed(self, error: str, thread_ids: set[str]) -> None:
         self._unrecorded = True
         stopped = " Turns that could not be recorded were stopped." if thread_ids else ""
         self.window.announce(f"{error}{stopped}")
@@ -232,9 +232,16 @@ class PeonApp(App[Exit], inherit_bindings=False):
 
     def on_window_redrawn(self) -> None:
         self.notifier.set_title(self.pane.thread, len(self.cache.waiting))
+        for thread in filter(None, (pane.thread for pane in self.window.grid.panes)):
+            if thread.status.type == "error" and thread.status.kind == "folder":
+                look = partial(self.context.panes.look_for_lost_folder, thread.id)
+                self.runner.start(look, hold_keys=False)
 
     def on_pane_mode_chosen(self, message: Pane.ModeChosen) -> None:
-        self.runner.start(partial(self.context.panes.choose, message.thread_id, mode=message.mode))
+        from peon_tui.api.threads import Choices
+
+        choices = Choices(mode=message.mode)
+        self.runner.start(partial(self.context.panes.choose, message.thread_id, choices))
 
     def on_transcript_view_open_file(self, message: TranscriptView.OpenFile) -> None:
         from peon_tui.ui.desktop.open_file import open_file

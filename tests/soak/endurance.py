@@ -48,7 +48,7 @@ async def endure(project, minutes):
     async with open_core(config) as core:
         await core.projects.trust(str(project))
         ids = [await start_thread(core, project, None) for _ in range(THREADS)]
-        app = PeonApp(config, Launch(str(project), "scripted"), lambda: asyncio.sleep(0, core))
+        app = PeonApp(config, Launch(str(project), "scripted"), lambda: asyncio.sleep(0, core.api))
         async with run_app(app, (120, 40)), asyncio.TaskGroup() as group:
             await app.ready.wait()
             churning = [group.create_task(churn(core, id, rng)) for id in ids]

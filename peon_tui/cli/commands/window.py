@@ -17,6 +17,7 @@ from peon_tui.tasks import Tasks
 from peon_tui.ui.launch import Exit, Launch
 
 if TYPE_CHECKING:
+    from peon_tui.api import Api
     from peon_tui.services.core import Core
 
 
@@ -53,7 +54,7 @@ async def _show(config: Config, launch: Launch, may_work_on: bool) -> int:
     core: Core | None = None
     async with contextlib.AsyncExitStack() as stack:
 
-        async def connect() -> "Core":
+        async def connect() -> "Api":
             nonlocal core
             wiring = await asyncio.to_thread(importlib.import_module, "peon_tui.wiring")
             await asyncio.to_thread(importlib.import_module, "peon_tui.wiring.local_api")
@@ -61,7 +62,7 @@ async def _show(config: Config, launch: Launch, may_work_on: bool) -> int:
             tuning.finish_startup()
             stack.push_async_callback((loading := Tasks()).cancel)
             loading.spawn(load_the_rest())
-            return opened  # type: ignore[no-any-return]
+            return opened.api  # type: ignore[no-any-return]
 
         async def load_the_rest() -> None:
             from peon_tui.cli.preload import preload

@@ -4,15 +4,15 @@ import asyncio
 import difflib
 import re
 from collections.abc import Sequence
-from pathlib import Path
+from contextlib import aclosing
 
+from peon_tui.api.files import FilesApi
 from peon_tui.domain.agents import SlashCommand
-from peon_tui.git.file_listing import list_files
-from peon_tui.processes.tasks import Tasks
-from peon_tui.ui.composer.mentions import UNFINISHED_MENTION, PathIndex, mention, mentioned_files
+from peon_tui.domain.draft import Draft
+from peon_tui.tasks import Tasks
+from peon_tui.ui.composer.mentions import UNFINISHED_MENTION, PathIndex, mention, mentioned_names
 from peon_tui.ui.composer.menu import Suggestion, SuggestionMenu
 from peon_tui.ui.composer.slash_commands import PeonCommand
-from peon_tui.ui.editor.draft import Draft
 from peon_tui.ui.editor.view import Editor
 from peon_tui.ui.text.fuzzy import SUBSTRING, Matcher
 
@@ -26,9 +26,9 @@ _FIRST_PATHS = 5_000
 
 class Completion:
     def __init__(
-        self, editor: Editor, menu: SuggestionMenu, commands: Sequence[PeonCommand]
+        self, editor: Editor, menu: SuggestionMenu, commands: Sequence[PeonCommand], files: FilesApi
     ) -> None:
-        self._editor, self._menu = editor, menu
+        self._editor, self._menu, self._files = editor, menu, files
         # Those that have no key are the likelier to be wanted.
         self._own_commands = [
             _command(own.name, own.needs_argument, own.description, own.key)
@@ -47,10 +47,11 @@ class Completion:
     def word(self) -> str:
         return self._editor.buffer.draft.text[self._span.start : self._span.stop]
 
-    def is_whole(self, chosen: Suggestion) -> bool:
+    async def is_whole(self, chosen: Suggestion) -> bool:
         """Say whether the word needs no completing. It may name a file that git ignores."""
-        word = self.word
-        return word == chosen.draft.text.rstrip() or bool(mentioned_files(word, self._folder))
+        if self.word == chosen.draft.text.rstrip():
+            return True
+        return bool(await self._files.existing(self._folder, mentioned_names(self.word)))
 
     def meant_by(self, word: str) -> str | None:
         """Find the command that the word is a misspelling of."""
@@ -135,11 +136,12 @@ class Completion:
     async def _list_files(self) -> None:
         """List the files again, as agents add some. The last list serves meanwhile."""
         have_list, files = self._index is not None, []
-        async for files in list_files(Path(self._folder)):
-            if self._index is None and len(files) > _FIRST_PATHS:
-                await self._use(files[:_FIRST_PATHS])
-            if not have_list:
-                await self._use(files)
+        async with aclosing(self._files.listing(self._folder)) as listings:
+            async for files in listings:
+                if self._index is None and len(files) > _FIRST_PATHS:
+                    await self._use(files[:_FIRST_PATHS])
+                if not have_list:
+                    await self._use(files)
         if have_list:
             await self._use(files)
 

@@ -1,6 +1,6 @@
-"""Carries drafts between the composer, the store and the engine, and drops none.
+"""Loads, saves and sends the composer's drafts, and drops none.
 
-Its errands run one at a time, in the order of the keys that caused them, while typing goes on.
+Its jobs run one at a time, in the order of the keys that caused them, while typing goes on.
 A draft that cannot be delivered goes back to its own thread, whichever is on screen by then.
 """
 
@@ -9,13 +9,12 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
-from peon_tui.domain.commands import InterruptTurn, ResumeQueue, UnqueuePrompt
+from peon_tui.domain.basics import Untrusted
+from peon_tui.domain.draft import Chip, Draft
 from peon_tui.domain.messages import Prompt
 from peon_tui.domain.rules.decision import Rejected
-from peon_tui.processes.tasks import Tasks
+from peon_tui.tasks import Tasks
 from peon_tui.ui.composer.draft_target import DraftTarget
-from peon_tui.ui.composer.saved_drafts import leave_scope, load_draft, store_draft
-from peon_tui.ui.editor.draft import Chip, Draft
 from peon_tui.ui.editor.view import Editor
 from peon_tui.ui.error_reporting import report_errors
 
@@ -27,7 +26,7 @@ class DraftSender:
         self,
         editor: Editor,
         target: DraftTarget,
-        on_untrusted: Callable[[DraftTarget], None],
+        on_untrusted: Callable[[DraftTarget], Awaitable[None]],
     ) -> None:
         self.target = target
         self._editor = editor
@@ -41,7 +40,7 @@ class DraftSender:
         self.run(partial(self._load, target))
 
     def run(self, job: Callable[[], Awaitable[object]]) -> None:
-        """A refusal is shown to the user."""
+        """Run a job after those before it, and show the user any error."""
 
         async def in_turn() -> None:
             async with self._one_at_a_time:
@@ -58,7 +57,7 @@ class DraftSender:
         if self._stored is None:
             self._give_back(left, draft)
         elif draft != self._stored:
-            self.run(partial(store_draft, left, draft))
+            self.run(partial(left.save_draft, draft))
         self.target, self._stored = target, None
         self.run(partial(self._load, target))
 
@@ -80,11 +79,10 @@ class DraftSender:
         self.run(partial(self._interrupt, self.target))
 
     def resume_queue(self) -> None:
-        to = self.target
-        self.run(partial(to.core.engine.dispatch, ResumeQueue(thread_id=to.thread_id)))
+        self.run(partial(self.target.api.turns.resume_queue, self.target.thread_id))
 
     def unqueue(self, prompts: Sequence[Prompt]) -> None:
-        """Bring them back to be edited."""
+        """Take prompts off the queue, and put them in the draft."""
         self.run(partial(self._unqueue, self.target, prompts))
 
     def add_output(self, to: DraftTarget, chip: Chip) -> None:
@@ -94,7 +92,7 @@ class DraftSender:
         self.run(partial(self._amend, to, with_output))
 
     async def _load(self, target: DraftTarget) -> None:
-        stored = await load_draft(target)
+        stored = await target.load_draft()
         if target is self.target:
             self._stored = stored
             self._editor.prepend(stored)
@@ -102,23 +100,22 @@ class DraftSender:
     async def _save(self) -> None:
         to, draft = self.target, self._editor.buffer.draft
         if self._stored not in (None, draft):
-            await store_draft(to, draft)
+            await to.save_draft(draft)
             if to is self.target:
                 self._stored = draft
 
     async def _deliver(self, to: DraftTarget, draft: Draft, steer: bool) -> None:
         scope = to.scope
         try:
-            if not await to.core.projects.is_trusted(to.setup.project):
-                self._on_untrusted(to)
-                self._give_back(to, draft)
-                return
             await to.send(draft, steer=steer)
-        except Exception:
+        except Exception as error:
             self._give_back(to, draft)
-            raise
+            if not isinstance(error, Untrusted):
+                raise
+            await self._on_untrusted(to)
+            return
         if to.scope != scope:
-            await leave_scope(to, scope)
+            await to.adopt_drafts(scope)
             if to is self.target:
                 self._stored = Draft()
         if steer and to.thread and to.thread.queue:
@@ -131,21 +128,19 @@ class DraftSender:
             )
 
     async def _interrupt(self, to: DraftTarget) -> None:
-        if thread := await to.core.engine.thread(to.thread_id):
-            await to.core.engine.dispatch(InterruptTurn(thread_id=thread.id))
+        if thread := to.thread:
+            await to.api.turns.interrupt(thread.id)
             # The turn may have ended by itself meanwhile, and the queue's first prompt left it.
             with suppress(Rejected):
                 await self._unqueue(to, thread.queue)
 
     async def _unqueue(self, to: DraftTarget, prompts: Sequence[Prompt]) -> None:
         for prompt in reversed(prompts):
-            await to.core.engine.dispatch(
-                UnqueuePrompt(thread_id=to.thread_id, prompt_id=prompt.id)
-            )
+            await to.api.turns.unqueue(to.thread_id, prompt.id)
             self._give_back(to, Draft.recalled(prompt.text, prompt.images), first=True)
 
     def _give_back(self, to: DraftTarget, draft: Draft, *, first: bool = False) -> None:
-        """As an errand of its own, so that no save which already waits can overwrite it."""
+        """Return a draft to its thread, in a job of its own that no waiting save can overwrite."""
 
         async def put_back() -> None:
             if drafts := self._returning.pop(to, None):
@@ -160,4 +155,4 @@ class DraftSender:
             self._editor.amend(change(self._editor.buffer.draft))
             await self._save()
         else:
-            await store_draft(to, change(await load_draft(to)))
+            await to.save_draft(change(await to.load_draft()))

@@ -1,30 +1,25 @@
 """The thread that the composer writes to, which may not be stored yet."""
 
-import asyncio
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
 
+from peon_tui.api import Api
 from peon_tui.domain.agents import AgentProfile
-from peon_tui.domain.basics import PeonError
-from peon_tui.domain.commands import CreateThread, StartTurn, SteerTurn
+from peon_tui.domain.basics import PeonError, new_id
+from peon_tui.domain.draft import Draft
 from peon_tui.domain.messages import Prompt
 from peon_tui.domain.state import Setup, Thread
-from peon_tui.services.core import Core
-from peon_tui.ui.composer.images import read_image
-from peon_tui.ui.composer.mentions import mentioned_files
-from peon_tui.ui.editor.draft import Draft
+from peon_tui.ui.composer.mentions import mentioned_names
 from peon_tui.ui.state.thread_cache import ThreadCache
 
 
 @dataclass(eq=False)
 class DraftTarget:
-    core: Core
+    api: Api
     cache: ThreadCache
     thread_id: str
-    seen: Draft = field(default_factory=Draft)
+    _seen: Draft = field(default_factory=Draft)
     """The stored draft as this composer last read or wrote it."""
-    writer: str = ""
+    _writer: str = ""
     """Marks this composer's saves as versions of one text."""
 
     @property
@@ -41,42 +36,42 @@ class DraftTarget:
         """Whose draft it is. All new threads of a project share one, as their ids do not last."""
         return self.thread_id if isinstance(self.setup, Thread) else self.setup.project
 
-    async def recall(self, key: str) -> Any:
-        return await self.core.store.recall(self.scope, key)
+    async def load_draft(self) -> Draft:
+        # A new writer, since the text that the old one saved is no longer in the editor.
+        self._seen, self._writer = await self.api.drafts.load(self.scope), new_id()
+        return self._seen
 
-    async def remember(self, key: str, value: object) -> None:
-        if self.thread or not isinstance(self.setup, Thread):
-            await self.core.store.remember(self.scope, key, value)
+    async def save_draft(self, draft: Draft) -> None:
+        await self.api.drafts.save(self.scope, draft, seen=self._seen, writer=self._writer)
+        self._seen = draft
+
+    async def keep_unsent(self, draft: Draft) -> None:
+        await self.api.drafts.keep_unsent(self.scope, draft)
 
     async def profile(self) -> AgentProfile:
-        return await self.core.agents.profile(self.setup.agent, self.setup.project)
+        return await self.api.agents.profile(self.setup.agent, self.setup.project)
 
     async def require_images(self) -> None:
         if not (await self.profile()).capabilities.images:
             raise PeonError(f"{self.setup.agent} does not take images.")
 
-    async def keep_image(self, image: bytes | Path) -> str:
-        """The path of the thread's own copy."""
+    async def keep_image(self, image: bytes | str) -> str:
+        """Copy an image, or the file at a path, to the thread. Returns the copy's path."""
         await self.require_images()
-        if isinstance(image, Path):
-            image = await asyncio.to_thread(read_image, image)
-        return await asyncio.to_thread(self.core.attachments.keep, self.thread_id, image)
+        if isinstance(image, str):
+            image = await self.api.files.read_image(self.setup.cwd, image)
+        return await self.api.drafts.keep_image(self.thread_id, image)
 
     async def send(self, draft: Draft, *, steer: bool) -> None:
         prompt = Prompt(
-            text=draft.expanded(),
-            # A draft can bring images from another thread, whose copies go when it is deleted.
-            images=tuple([await self.keep_image(Path(image)) for image in draft.images]),
-            files=mentioned_files(draft.text, self.setup.cwd),
+            text=draft.expanded(), images=draft.images, files=mentioned_names(draft.text)
         )
-        engine, thread_id = self.core.engine, self.thread_id
-        await self.core.imports.refresh(thread_id)
-        if not isinstance(self.setup, Thread):
-            await engine.dispatch(
-                CreateThread(thread_id=thread_id, setup=self.setup, prompt=prompt)
-            )
-            await self.cache.fetch(self.core, thread_id)
-        elif steer:
-            await engine.dispatch(SteerTurn(thread_id=thread_id, prompt=prompt))
+        if isinstance(setup := self.setup, Thread):
+            await self.api.turns.send(self.thread_id, prompt, steer=steer)
         else:
-            await engine.dispatch(StartTurn(thread_id=thread_id, prompt=prompt))
+            await self.api.turns.start(self.thread_id, setup, prompt)
+
+    async def adopt_drafts(self, project: str) -> None:
+        """Give the thread, now that it is stored, what was typed for it beforehand."""
+        await self.api.drafts.adopt(project, self.thread_id, seen=self._seen, writer=self._writer)
+        self._seen = Draft()

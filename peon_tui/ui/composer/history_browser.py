@@ -2,10 +2,10 @@
 
 from functools import partial
 
+from peon_tui.domain.draft import Draft
 from peon_tui.ui.composer.draft_sender import DraftSender
 from peon_tui.ui.composer.menu import Suggestion, SuggestionMenu
-from peon_tui.ui.composer.prompt_history import PromptHistory, keep_unsent
-from peon_tui.ui.editor.draft import Draft
+from peon_tui.ui.composer.prompt_history import PromptHistory
 from peon_tui.ui.editor.view import Editor
 from peon_tui.ui.error_reporting import report_errors
 
@@ -62,6 +62,6 @@ class HistoryBrowser:
     async def _read(self) -> PromptHistory:
         sender, draft = self._sender, self._editor.buffer.draft
         if draft and draft != self._shown:
-            sender.run(partial(keep_unsent, sender.target, draft))
+            sender.run(partial(sender.target.keep_unsent, draft))
         await sender.finish()  # a prompt that was sent a moment ago belongs in it
-        return await PromptHistory.read(sender.target, draft)
+        return PromptHistory(draft, await sender.target.api.drafts.history(sender.target.scope))

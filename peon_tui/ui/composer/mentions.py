@@ -1,12 +1,11 @@
 """Writes and finds `@path` mentions in a prompt, and searches the paths that complete one."""
 
 import asyncio
-import os
 import re
 from collections import defaultdict
 from itertools import chain, islice
 
-from peon_tui.ui.editor.draft import CHIP
+from peon_tui.domain.draft import CHIP
 from peon_tui.ui.text.fuzzy import PREFIX, Matcher
 
 UNFINISHED_MENTION = re.compile(rf"(?<![^\s(])@([^\s\"{CHIP}]*)\Z")
@@ -20,15 +19,14 @@ def mention(path: str) -> str:
     return f'@"{path}"' if " " in path else f"@{path}"
 
 
-def mentioned_files(text: str, folder: str) -> tuple[str, ...]:
-    """Absolute paths. A word that names no file, such as a decorator, is no mention."""
+def mentioned_names(text: str) -> tuple[str, ...]:
+    """List what each `@` may name. Some of these are not files, such as a decorator."""
     names = (
         name
         for quoted, bare in _MENTION.findall(text)
         for name in ([quoted] if quoted else [bare, bare.rstrip(_PUNCTUATION)])
     )
-    paths = (os.path.normpath(os.path.join(folder, os.path.expanduser(name))) for name in names)
-    return tuple(filter(os.path.isfile, dict.fromkeys(paths)))
+    return tuple(dict.fromkeys(names))
 
 
 class PathIndex:

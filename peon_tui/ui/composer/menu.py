@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from rich.cells import cell_len
 from textual.content import Content
 
-from peon_tui.ui.editor.draft import Draft
+from peon_tui.domain.draft import Draft
 from peon_tui.ui.text.formatting import first_line
 from peon_tui.ui.widgets.bar import MUTED
 from peon_tui.ui.widgets.cursor_list import CursorList

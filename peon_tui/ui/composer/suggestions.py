@@ -18,7 +18,7 @@ class Suggestions:
     ) -> None:
         self._composer, self._sender = composer, sender
         self.menu = SuggestionMenu(self._pick)
-        self.completion = Completion(composer, self.menu, commands)
+        self.completion = Completion(composer, self.menu, commands, sender.target.api.files)
         self.history = HistoryBrowser(composer, self.menu, sender)
 
     @property
@@ -44,7 +44,7 @@ class Suggestions:
             await self.completion.settle()
         if self.history.searching:
             return self._take_in_search(key, action)
-        if (chosen := self.menu.chosen) and self._take_in_menu(chosen, key, action):
+        if (chosen := self.menu.chosen) and await self._take_in_menu(chosen, key, action):
             return True
         if action == "history_search":
             self.completion.dismiss()
@@ -66,12 +66,12 @@ class Suggestions:
             self._pick(self.menu.chosen)
         return True
 
-    def _take_in_menu(self, chosen: Suggestion, key: str, action: str | None) -> bool:
+    async def _take_in_menu(self, chosen: Suggestion, key: str, action: str | None) -> bool:
         """Use a key in the menu. Enter also sends a word or a command that is whole."""
         if key in _STEPS:
             self.menu.step(_STEPS[key])
             return True
-        if key == "tab" or (action == "send" and not self.completion.is_whole(chosen)):
+        if key == "tab" or (action == "send" and not await self.completion.is_whole(chosen)):
             self._pick(chosen)
             return key == "tab" or not chosen.complete
         return False

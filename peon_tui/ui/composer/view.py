@@ -4,8 +4,8 @@ from typing import Protocol
 
 from textual import events
 
+from peon_tui.domain.draft import Draft
 from peon_tui.ui.actions.cooldown import Cooldown
-from peon_tui.ui.editor.draft import Draft
 from peon_tui.ui.editor.view import Editor, typed_character
 
 TYPING_PAUSE_SECONDS = 0.4

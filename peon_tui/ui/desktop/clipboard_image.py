@@ -1,15 +1,15 @@
 """Reads the image on the clipboard, with a program that the system already has where it can."""
 
+import asyncio
 import base64
 import contextlib
-import os
 import shutil
+import subprocess
 from collections.abc import Callable
-from pathlib import Path
 
 from peon_tui.domain.basics import PeonError
-from peon_tui.git.programs import run_program
 
+_TIMEOUT_SECONDS = 20
 _POWERSHELL = (
     "Add-Type -AssemblyName System.Windows.Forms, System.Drawing; "
     "$image = [Windows.Forms.Clipboard]::GetImage(); "
@@ -38,6 +38,11 @@ _READERS: dict[tuple[str, ...], Callable[[bytes], bytes]] = {
 }
 
 
+def _output_of(command: tuple[str, ...]) -> bytes:
+    quiet = subprocess.DEVNULL
+    return subprocess.check_output(command, stdin=quiet, stderr=quiet, timeout=_TIMEOUT_SECONDS)
+
+
 async def clipboard_image() -> bytes:
     commands = [command for command in _READERS if shutil.which(command[0])]
     if not commands:
@@ -46,8 +51,7 @@ async def clipboard_image() -> bytes:
             "Install one, or drop the file here, or use /attach PATH."
         )
     for command in commands:
-        finished = await run_program(command, Path("/"), os.environ)
-        with contextlib.suppress(ValueError):
-            if finished.status == 0 and (image := _READERS[command](finished.stdout)):
+        with contextlib.suppress(ValueError, OSError, subprocess.SubprocessError):
+            if image := _READERS[command](await asyncio.to_thread(_output_of, command)):
                 return image
     raise PeonError("The clipboard holds no image. To paste text, use the terminal's paste key.")

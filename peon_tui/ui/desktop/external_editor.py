@@ -9,7 +9,6 @@ from typing import Any
 from textual.app import App
 
 from peon_tui.domain.basics import PeonError
-from peon_tui.git.errors import file_errors
 from peon_tui.ui.terminal.driver import release_terminal
 
 
@@ -31,9 +30,12 @@ async def run_editor(app: App[Any], *arguments: str) -> None:
 
 
 async def edit_text(app: App[Any], text: str) -> str:
-    with file_errors(), tempfile.TemporaryDirectory(prefix="peon-") as folder:
-        file = Path(folder, "prompt.md")
-        # Editors end a file with a line break, so the text gets one on the way in as well.
-        file.write_text(f"{text}\n", encoding="utf-8")
-        await run_editor(app, str(file))
-        return file.read_text(encoding="utf-8-sig", errors="replace").removesuffix("\n")
+    try:
+        with tempfile.TemporaryDirectory(prefix="peon-") as folder:
+            file = Path(folder, "prompt.md")
+            # Editors end a file with a line break, so the text gets one on the way in as well.
+            file.write_text(f"{text}\n", encoding="utf-8")
+            await run_editor(app, str(file))
+            return file.read_text(encoding="utf-8-sig", errors="replace").removesuffix("\n")
+    except OSError as error:
+        raise PeonError(f"The draft could not be edited outside peon: {error}") from error

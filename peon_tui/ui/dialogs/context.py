@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from textual.screen import Screen
 
-from peon_tui.services.core import Core
+from peon_tui.api import Api
 from peon_tui.ui.actions.keymap import Keymap
 from peon_tui.ui.actions.runner import ActionRunner
 from peon_tui.ui.state.thread_cache import ThreadCache
@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class DialogContext:
-    core: Core
+    api: Api
     cache: ThreadCache
     keymap: Keymap
     runner: ActionRunner

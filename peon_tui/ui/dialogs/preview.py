@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from textual import events
 
-from peon_tui.git.diff import Change
+from peon_tui.domain.diff import Change
 from peon_tui.ui.dialogs.picker import Item, ItemList, ListDialog
 from peon_tui.ui.text.change_labels import KIND_STYLES, change_counts, change_name
 from peon_tui.ui.text.frame_budget import FrameBudget

@@ -4,9 +4,9 @@ import time
 
 from textual import events
 
+from peon_tui.api.transcripts import TranscriptsApi
 from peon_tui.domain.basics import PeonError
-from peon_tui.store.search import SearchHit
-from peon_tui.store.store import Store
+from peon_tui.domain.query_results import SearchHit
 from peon_tui.ui.dialogs.dialog import text_field
 from peon_tui.ui.dialogs.picker import Item, ItemList, ListDialog
 from peon_tui.ui.text import formatting
@@ -19,10 +19,10 @@ TITLE_WIDTH, LEAD_IN = 22, 16
 class SearchDialog(ListDialog[SearchHit]):
     DEFAULT_CSS = "SearchDialog #frame { width: 120; }"
 
-    def __init__(self, store: Store, thread_id: str | None, text: str) -> None:
+    def __init__(self, transcripts: TranscriptsApi, thread_id: str | None, text: str) -> None:
         self.field, self.options = text_field(text, "Text to find"), ItemList()
         super().__init__("Search", "", self.field, self.options)
-        self._store, self._here = store, thread_id
+        self._transcripts, self._here = transcripts, thread_id
         self._everywhere = thread_id is None
         self._listed: tuple[str, bool] | None = None
         self._accepted = False
@@ -42,7 +42,9 @@ class SearchDialog(ListDialog[SearchHit]):
         hits, empty = [], "Finds any text in prompts, replies, commands and their output."
         try:
             if text.strip():
-                hits = await self._store.search(text, None if everywhere else self._here, MOST_HITS)
+                hits = await self._transcripts.search(
+                    text, None if everywhere else self._here, MOST_HITS
+                )
                 empty = "Not found." if everywhere else "Not in this thread. Tab searches them all."
         except PeonError as error:
             empty = str(error)

@@ -2,9 +2,9 @@
 
 from textual import events
 
+from peon_tui.domain.draft import Draft
 from peon_tui.ui.actions.keymap import Keymap
 from peon_tui.ui.dialogs.dialog import Dialog
-from peon_tui.ui.editor.draft import Draft
 from peon_tui.ui.editor.view import Editor, typed_character
 
 

@@ -7,8 +7,8 @@ from typing import TypeVar
 
 from textual.content import Content
 
+from peon_tui.domain.query_results import DailyUsage
 from peon_tui.domain.turns import Usage
-from peon_tui.store.store import DailyUsage
 from peon_tui.ui.dialogs.dialog import PageDialog
 from peon_tui.ui.text import formatting
 from peon_tui.ui.widgets.bar import MUTED, NOTHING, justify, styled

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable
 
+from peon_tui.domain.draft import CHIP, Draft
 from peon_tui.ui.editor import graphemes
-from peon_tui.ui.editor.draft import CHIP, Draft
 
 _UNDO_STEPS = 200
 _WORD = re.compile(rf"[^\w{CHIP}]*(?:\w+|{CHIP})?")

@@ -17,9 +17,9 @@ from textual.geometry import Offset
 from textual.notifications import SeverityLevel
 from textual.strip import Strip
 
+from peon_tui.domain.draft import CHIP, Draft
 from peon_tui.domain.safe_text import printable
 from peon_tui.ui.editor.buffer import Buffer
-from peon_tui.ui.editor.draft import CHIP, Draft
 from peon_tui.ui.editor.wrapping import drawn, offset_at, wrap
 from peon_tui.ui.widgets.cached_widget import CachedWidget
 

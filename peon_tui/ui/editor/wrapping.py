@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from rich.cells import cell_len
 
-from peon_tui.ui.editor.draft import CHIP, Draft
+from peon_tui.domain.draft import CHIP, Draft
 from peon_tui.ui.editor.graphemes import boundaries
 
 _TAB = "    "

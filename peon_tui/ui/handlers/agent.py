@@ -1,13 +1,13 @@
 """Handlers for a thread's agent, model, effort and mode. They offer what the agent declares."""
 
 from collections.abc import Callable, Sequence
+from typing import cast
 
+from peon_tui.api.threads import Choices
 from peon_tui.config import suggestion
 from peon_tui.domain.agents import AgentProfile
 from peon_tui.domain.basics import MODES, Mode, PeonError
 from peon_tui.domain.safe_text import reveal_hidden
-from peon_tui.providers.presets import choose_agent as installed_agent
-from peon_tui.providers.presets import installed_agents
 from peon_tui.ui.dialogs.confirmations import (
     confirm_ending,
 )
@@ -25,11 +25,11 @@ DEFAULT = "default"
 async def choose_agent(ctx: ActionContext, argument: str) -> None:
     pane = ctx.pane
     items = [
-        Item(agent.name, styled(agent.name), styled(formatting.short_path(agent.path or ""), MUTED))
-        for agent in installed_agents(ctx.config)
+        Item(agent.name, styled(agent.name), styled(formatting.short_path(agent.path), MUTED))
+        for agent in await ctx.api.agents.installed()
     ]
     name = argument or await ctx.ask(Picker("Agent", items, current=pane.setup.agent))
-    if not name or installed_agent(ctx.config, name).name == pane.setup.agent:
+    if not name or await ctx.api.agents.choose(name) == pane.setup.agent:
         return
     # One that is working is refused, so there is nothing to ask.
     resting = pane.thread if pane.thread and not pane.thread.busy else None
@@ -38,11 +38,8 @@ async def choose_agent(ctx: ActionContext, argument: str) -> None:
 
 
 async def change_agent(ctx: ActionContext, pane: Pane, name: str) -> None:
-    modes = (await ctx.core.agents.profile(name, pane.setup.project)).capabilities.modes
     before = pane.setup.mode
-    mode = before if before in modes else "ask"
-    await ctx.panes.choose(pane.thread_id, agent=name, model="", effort="", mode=mode)
-    if mode != before:
+    if (await ctx.panes.choose(pane.thread_id, Choices(agent=name))).mode != before:
         ctx.window.notify(f"{name} has no {before} mode, so it will ask.", severity="warning")
 
 
@@ -56,23 +53,19 @@ async def choose_model(ctx: ActionContext, argument: str) -> None:
 
     pane = ctx.pane
     if name := argument or await _pick_live(ctx, pane, "Model", items, pane.setup.model):
-        model = "" if name == DEFAULT else name
-        keeps_effort = pane.setup.effort in _efforts(await _profile(ctx, pane), model)
-        await ctx.panes.choose(
-            pane.thread_id, model=model, effort=pane.setup.effort if keeps_effort else ""
-        )
+        await ctx.panes.choose(pane.thread_id, Choices(model="" if name == DEFAULT else name))
 
 
 async def choose_effort(ctx: ActionContext, argument: str) -> None:
     pane = ctx.pane
-    if not (efforts := _efforts(await _profile(ctx, pane), pane.setup.model)):
-        ctx.core.agents.warm_up(pane.thread_id, pane.setup)
+    if not (efforts := (await _profile(ctx, pane)).efforts_of(pane.setup.model)):
+        ctx.api.agents.warm_up(pane.thread_id, pane.setup)
         raise PeonError(f"{pane.setup.agent} has not listed any efforts for this model.")
     names = list(dict.fromkeys([DEFAULT, *efforts]))
     items = [Item(name, styled(name)) for name in names]
     if name := argument or await ctx.ask(Picker("Effort", items, current=pane.setup.effort)):
         _require(name, names, "effort", pane)
-        await ctx.panes.choose(pane.thread_id, effort="" if name == DEFAULT else name)
+        await ctx.panes.choose(pane.thread_id, Choices(effort="" if name == DEFAULT else name))
 
 
 async def choose_mode(ctx: ActionContext, argument: str) -> None:
@@ -83,7 +76,7 @@ async def choose_mode(ctx: ActionContext, argument: str) -> None:
     if name := argument or await ctx.ask(Picker("Mode", items, current=pane.mode)):
         _require(name, modes, "mode", pane)
         pane.withdraw_mode()
-        await ctx.panes.choose(pane.thread_id, mode=name)
+        await ctx.panes.choose(pane.thread_id, Choices(mode=cast(Mode, name)))
 
 
 async def cycle_mode(ctx: ActionContext, argument: str) -> None:
@@ -96,7 +89,7 @@ async def cycle_mode(ctx: ActionContext, argument: str) -> None:
     else:
         # Nothing runs that the mode could approve, and an Enter that follows must find it set.
         pane.withdraw_mode()
-        await ctx.panes.choose(pane.thread_id, mode=mode)
+        await ctx.panes.choose(pane.thread_id, Choices(mode=mode))
 
 
 async def worktree(ctx: ActionContext, argument: str) -> None:
@@ -109,7 +102,7 @@ async def worktree(ctx: ActionContext, argument: str) -> None:
         ctx, pane.thread, "Move to a worktree at the next prompt"
     ):
         return
-    await ctx.panes.choose(pane.thread_id, wants_worktree=wanted)
+    await ctx.panes.choose(pane.thread_id, Choices(wants_worktree=wanted))
     if wanted:
         ctx.window.notify(
             "The next prompt starts in a new worktree. Uncommitted work stays behind."
@@ -122,8 +115,7 @@ async def allowed(ctx: ActionContext, argument: str) -> None:
     empty = "Nothing. Answering a request with “always” adds to this list."
     picker = Picker("Always allowed in this thread", items, empty=empty, verb="revoke")
     if revoked := await ctx.ask(picker):
-        kept = tuple(scope for scope in ctx.visible_thread().allowed if scope != revoked)
-        await ctx.panes.update(thread.id, allowed=kept)
+        await ctx.api.threads.revoke(thread.id, revoked)
         ctx.window.notify("Revoked. The agent will ask next time.")
 
 
@@ -137,12 +129,7 @@ async def background(ctx: ActionContext, argument: str) -> None:
 
 
 async def _profile(ctx: ActionContext, pane: Pane) -> AgentProfile:
-    return await ctx.core.agents.profile(pane.setup.agent, pane.setup.project)
-
-
-def _efforts(profile: AgentProfile, model_id: str) -> tuple[str, ...]:
-    wanted = model_id or profile.default_model
-    return next((model.efforts for model in profile.models if model.id == wanted), ())
+    return await ctx.api.agents.profile(pane.setup.agent, pane.setup.project)
 
 
 def _require(name: str, offered: Sequence[str], noun: str, pane: Pane) -> None:
@@ -159,12 +146,12 @@ async def _pick_live(
 ) -> str | None:
     """Offer a list, start the agent, and update the list when it has described itself."""
     picker = Picker(title, items(await _profile(ctx, pane)), current=current)
-    stop_listening = ctx.core.agents.on_profile(
+    stop_listening = ctx.api.agents.on_profile(
         lambda agent, profile: (
             picker.replace_items(items(profile)) if agent == pane.setup.agent else None
         )
     )
-    ctx.core.agents.warm_up(pane.thread_id, pane.setup)
+    ctx.api.agents.warm_up(pane.thread_id, pane.setup)
     try:
         return await ctx.ask(picker)
     finally:

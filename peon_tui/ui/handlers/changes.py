@@ -2,18 +2,18 @@
 
 from functools import partial
 
+from peon_tui.api.transcripts import PromptedTurn
 from peon_tui.domain.basics import AlreadyFinished, PeonError
+from peon_tui.domain.previews import UndoPreview
 from peon_tui.domain.safe_text import one_line, pluralise
 from peon_tui.domain.state import Thread
-from peon_tui.git.undo import UndoPreview
 from peon_tui.ui.dialogs.confirmations import (
     background_section,
 )
 from peon_tui.ui.dialogs.picker import Item, Picker
 from peon_tui.ui.dialogs.preview import PreviewDialog, paragraph
-from peon_tui.ui.dialogs.turn_items import PromptedTurn, prompted_turns, turn_item
+from peon_tui.ui.dialogs.turn_items import turn_item
 from peon_tui.ui.handlers.context import ActionContext
-from peon_tui.ui.review import comments
 from peon_tui.ui.review.thread_screen import ThreadReview
 from peon_tui.ui.review.undo_preview import (
     CANCEL,
@@ -52,9 +52,9 @@ async def open_review(
         # A prompt that cannot be delivered becomes the composer's draft.
         (await ctx.panes.open(thread_id)).input.send(prompt)
 
-    await ctx.cache.fetch(ctx.core, thread_id)
-    unsent = await comments.load(ctx.core.store, thread_id)
-    diff = await ctx.core.changes.diff(thread_id, turn)
+    await ctx.cache.fetch(ctx.api, thread_id)
+    unsent = {each.anchor: each for each in await ctx.api.drafts.comments(thread_id)}
+    diff = await ctx.api.changes.diff(thread_id, turn)
     screen = ThreadReview(ctx, thread_id, turn, diff, unsent, send)
     if action:
         screen.call_later(screen.perform, action)
@@ -67,7 +67,7 @@ async def in_review(action: str, ctx: ActionContext, argument: str) -> None:
 
 
 async def undo(ctx: ActionContext, argument: str) -> None:
-    thread_id, changes = ctx.visible_thread().id, ctx.core.changes
+    thread_id, changes = ctx.visible_thread().id, ctx.api.changes
     if argument == "all":
         preview = await changes.preview_undo(thread_id, chosen="all")
     else:
@@ -94,7 +94,7 @@ async def rewind(ctx: ActionContext, argument: str) -> None:
     pane, thread = ctx.pane, ctx.visible_thread()
     if thread.busy:
         raise PeonError("A turn is running. Stop it or let it finish, then rewind.")
-    finished = await prompted_turns(ctx.core.store, thread.id)
+    finished = await ctx.api.transcripts.turns(thread.id)
     turns = {turn.summary.number: turn for turn in finished if turn.prompt}
     items = [turn_item(turn) for turn in turns.values()]
     picker = Picker("Rewind to before which prompt?", items, empty="No prompt matches.")
@@ -106,7 +106,7 @@ async def rewind(ctx: ActionContext, argument: str) -> None:
     if answer == "files" and preview:
         await _reverse(ctx, thread.id, preview)
     elif answer in ("conversation", "both"):
-        await ctx.core.changes.rewind(thread.id, number, preview if answer == "both" else None)
+        await ctx.api.changes.rewind(thread.id, number, preview if answer == "both" else None)
     else:
         return
     pane.input.insert(prompt.text, prompt.images)
@@ -123,7 +123,7 @@ async def _ask_how_far(
         prompt,
         background_section(thread, when="with a rewound conversation"),
     ]
-    look = partial(ctx.core.changes.preview_rewind, thread.id, number)
+    look = partial(ctx.api.changes.preview_rewind, thread.id, number)
     try:
         preview, reason = await look(), "No file has been changed since."
     except AlreadyFinished:
@@ -138,7 +138,7 @@ async def _ask_how_far(
 
 
 async def _reverse(ctx: ActionContext, thread_id: str, preview: UndoPreview) -> None:
-    await ctx.core.changes.apply(thread_id, preview)
+    await ctx.api.changes.apply(thread_id, preview)
     files = pluralise(len(preview.changes), "file")
     ctx.window.notify(
         f"Undid {turns_of(preview)} in {files}. {ctx.keymap.label('redo')} brings it back."

@@ -3,11 +3,9 @@
 from collections.abc import Awaitable, Callable
 
 from peon_tui.domain.basics import PeonError
+from peon_tui.domain.previews import MergePreview, PushPreview, WorktreeLosses, WouldLoseWork
 from peon_tui.domain.safe_text import one_line, pluralise
 from peon_tui.domain.state import Thread, Worktree
-from peon_tui.git.landing.merging import MergePreview
-from peon_tui.git.landing.pull_requests import PushPreview
-from peon_tui.git.worktrees.lifecycle import WorktreeLosses, WouldLoseWork
 from peon_tui.ui.dialogs.confirmations import (
     background_section,
     confirm,
@@ -20,9 +18,6 @@ from peon_tui.ui.terminal.driver import release_terminal
 from peon_tui.ui.text import formatting
 from peon_tui.ui.text.change_labels import display_path
 from peon_tui.ui.widgets.bar import MUTED, styled
-from peon_tui.ui.widgets.status_badge import title_of
-
-_MESSAGE = "commit message"
 
 LandingOption = Callable[[ActionContext, Thread, Worktree], Awaitable[None]]
 
@@ -30,8 +25,8 @@ LandingOption = Callable[[ActionContext, Thread, Worktree], Awaitable[None]]
 async def merge(ctx: ActionContext, argument: str) -> None:
     """Preview the merge, and offer the other ways to land beside it."""
     thread, worktree = await _idle_worktree(ctx, "merge")
-    preview = await ctx.core.worktrees.preview_merge(thread.id)
-    sections = _sections(preview, await _last_message(ctx, thread))
+    preview = await ctx.api.worktrees.preview_merge(thread.id)
+    sections = _sections(preview, await ctx.api.worktrees.message(thread.id))
     if not preview.refusal:
         sections.insert(1, background_section(thread, when="with the worktree"))
     if way := await ctx.ask(
@@ -64,7 +59,7 @@ async def _idle_worktree(ctx: ActionContext, action: str) -> tuple[Thread, Workt
             f"This thread has no worktree: its changes are in {formatting.short_path(thread.cwd)} "
             f"already. {ctx.keymap.label('worktree')} gives it one for its next prompt."
         )
-    await ctx.core.folders.require_rest(thread.worktree.path, action)
+    await ctx.api.worktrees.require_idle(thread.id, action)
     return thread, thread.worktree
 
 
@@ -114,44 +109,40 @@ async def _leave(ctx: ActionContext, thread: Thread, worktree: Worktree) -> None
 
 
 async def _merge(ctx: ActionContext, thread: Thread, worktree: Worktree) -> None:
-    message: str | None = await _last_message(ctx, thread)
-    if await ctx.core.worktrees.uncommitted(thread.id):
+    message: str | None = await ctx.api.worktrees.message(thread.id)
+    if await ctx.api.worktrees.uncommitted(thread.id):
         message = await _ask_message(ctx, thread, "Commit message", "commit and merge")
     if not message:
         return
     async with release_terminal(ctx.window.app):
-        merged = await ctx.core.worktrees.merge(thread.id, message, attached=True)
-    await _forget_message(ctx, thread)
+        merged = await ctx.api.worktrees.merge(thread.id, message, attached=True)
     ctx.window.notify(f"Merged into {merged.preview.base}.")
     if merged.kept_for:
         await _offer_to_discard(ctx, thread, merged.kept_for)
 
 
 async def _ask_to_resolve(ctx: ActionContext, thread: Thread, worktree: Worktree) -> None:
-    message = await _last_message(ctx, thread)
+    message = await ctx.api.worktrees.message(thread.id)
     async with release_terminal(ctx.window.app):
-        await ctx.core.worktrees.ask_to_resolve(thread.id, message, attached=True)
-    await ctx.core.store.remember(
-        thread.id, _MESSAGE, f"Merge {worktree.base} into {worktree.branch}"
-    )
+        await ctx.api.worktrees.ask_to_resolve(thread.id, message, attached=True)
+
     ctx.window.notify(
         f"When {thread.agent} has finished, {ctx.keymap.label('merge')} merges again."
     )
 
 
 async def _commit(ctx: ActionContext, thread: Thread, worktree: Worktree) -> None:
-    if not (files := await ctx.core.worktrees.uncommitted(thread.id)):
+    if not (files := await ctx.api.worktrees.uncommitted(thread.id)):
         raise PeonError("Nothing to commit: the worktree has no uncommitted work.")
     title = f"Commit {pluralise(len(files), 'file')} on {worktree.branch}"
     if message := await _ask_message(ctx, thread, title, "commit"):
         async with release_terminal(ctx.window.app):
-            await ctx.core.worktrees.commit(thread.id, message, attached=True)
-        await _forget_message(ctx, thread)
+            await ctx.api.worktrees.commit(thread.id, message, attached=True)
         ctx.window.notify(f"Committed on {worktree.branch}.")
 
 
 async def _open_pull_request(ctx: ActionContext, thread: Thread, worktree: Worktree) -> None:
-    preview = await ctx.core.worktrees.preview_push(thread.id)
+    preview = await ctx.api.worktrees.preview_push(thread.id)
     answers = [
         Item(
             True, styled("Push and open a pull request"), styled("asks for its title first", MUTED)
@@ -164,8 +155,7 @@ async def _open_pull_request(ctx: ActionContext, thread: Thread, worktree: Workt
     title = "Pull request: its title, then its description"
     if message := await _ask_message(ctx, thread, title, "commit and push"):
         async with release_terminal(ctx.window.app):
-            await ctx.core.worktrees.open_pull_request(thread.id, preview, message, attached=True)
-        await _forget_message(ctx, thread)
+            await ctx.api.worktrees.open_pull_request(thread.id, preview, message, attached=True)
 
 
 def _push_sections(preview: PushPreview, worktree: Worktree) -> list[Section]:
@@ -186,7 +176,7 @@ def _push_sections(preview: PushPreview, worktree: Worktree) -> list[Section]:
 
 async def _remove(ctx: ActionContext, thread: Thread, worktree: Worktree) -> None:
     try:
-        await ctx.core.worktrees.remove(thread.id)
+        await ctx.api.worktrees.remove(thread.id)
     except WouldLoseWork as refusal:
         await _offer_to_discard(ctx, thread, refusal.losses)
 
@@ -210,24 +200,16 @@ async def _offer_to_discard(ctx: ActionContext, thread: Thread, losses: Worktree
         Item(True, styled("Discard them and remove it", "$text-error")),
     ]
     if await ctx.ask(PreviewDialog("Remove the worktree?", sections, answers)):
-        await ctx.core.worktrees.remove(thread.id, discard=losses)
+        await ctx.api.worktrees.remove(thread.id, discard=losses)
 
 
 async def _ask_message(ctx: ActionContext, thread: Thread, title: str, verb: str) -> str | None:
     """Ask for a commit message, and keep it so that neither Esc nor a hook loses it."""
-    text = await _last_message(ctx, thread)
+    text = await ctx.api.worktrees.message(thread.id)
     dialog = TextBoxDialog(ctx.keymap, title, text, enter=verb, escape="cancel")
     message = await ctx.ask(dialog)
     if dialog.text != text:
-        await ctx.core.store.remember(thread.id, _MESSAGE, dialog.text or None)
+        await ctx.api.worktrees.keep_message(thread.id, dialog.text)
     if message == "":
         raise PeonError("The message is empty, so nothing was committed.")
     return message
-
-
-async def _last_message(ctx: ActionContext, thread: Thread) -> str:
-    return await ctx.core.store.recall(thread.id, _MESSAGE) or title_of(thread)
-
-
-async def _forget_message(ctx: ActionContext, thread: Thread) -> None:
-    await ctx.core.store.remember(thread.id, _MESSAGE, None)

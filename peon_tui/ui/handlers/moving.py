@@ -1,22 +1,16 @@
 """Handlers that move a conversation: to another agent, into a fork, or to an agent's own app."""
 
-import asyncio
-from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
 from peon_tui.domain.basics import AGENT_SPECIFIC_FAILURES, PeonError
 from peon_tui.domain.safe_text import pluralise
 from peon_tui.domain.state import Error, Thread
-from peon_tui.git.errors import file_errors
-from peon_tui.providers import presets
-from peon_tui.services.agent_app import open_in_agent_app
-from peon_tui.services.forks import Forks
 from peon_tui.ui.dialogs.confirmations import (
     confirm_ending,
 )
 from peon_tui.ui.dialogs.picker import Picker, described
-from peon_tui.ui.dialogs.turn_items import prompted_turns, turn_item
+from peon_tui.ui.dialogs.turn_items import turn_item
 from peon_tui.ui.handlers import importing
 from peon_tui.ui.handlers.agent import change_agent
 from peon_tui.ui.handlers.changes import turn_number
@@ -36,22 +30,21 @@ async def hand_over(ctx: ActionContext, argument: str) -> None:
     thread = ctx.visible_thread()
     if not (name := argument or await _choose_next_agent(ctx, thread)):
         return
-    if presets.choose_agent(ctx.config, name).name == thread.agent:
+    if await ctx.api.agents.choose(name) == thread.agent:
         raise PeonError(f"{name} has this thread already.")
-    thread = await ctx.core.folders.thread(thread.id)
+    thread = await ctx.cache.fetch(ctx.api, thread.id)
     if not await confirm_ending(ctx, thread, f"Hand over to {name}"):
         return
-    await ctx.core.stop(thread.id)
+    await ctx.api.turns.stop(thread.id)
     await change_agent(ctx, await ctx.panes.open(thread.id), name)
-    turns = await ctx.core.store.turns(thread.id)
-    if turns and turns[-1].outcome != "completed":
+    if ctx.visible_thread().unfinished:
         await continue_turn(ctx, "")
     else:
         ctx.window.notify(f"{name} gets a hand-over with your next prompt.")
 
 
 async def _choose_next_agent(ctx: ActionContext, thread: Thread) -> str | None:
-    others = [a.name for a in presets.installed_agents(ctx.config) if a.name != thread.agent]
+    others = [a.name for a in await ctx.api.agents.installed() if a.name != thread.agent]
     if not others:
         raise PeonError("No other agent is installed. `peon doctor` says how to install one.")
     is_stuck = isinstance(thread.status, Error) and thread.status.kind in AGENT_SPECIFIC_FAILURES
@@ -67,7 +60,7 @@ async def _choose_next_agent(ctx: ActionContext, thread: Thread) -> str | None:
 async def fork(ctx: ActionContext, argument: str) -> None:
     """Fork after the turn named, or the one under the transcript's cursor, or one to pick."""
     thread, entry = ctx.visible_thread(), ctx.pane.transcript.cursor_entry
-    turns = await prompted_turns(ctx.core.store, thread.id)
+    turns = await ctx.api.transcripts.turns(thread.id)
     if not (numbers := [turn.summary.number for turn in turns]):
         raise PeonError("No turn has finished yet, so there is nothing to fork.")
     number = turn_number(argument) or (entry.turn if entry and entry.turn in numbers else None)
@@ -78,16 +71,16 @@ async def fork(ctx: ActionContext, argument: str) -> None:
     if (number := number or numbers[0]) not in numbers:
         raise PeonError(f"This thread has no finished turn {number}. /fork lists them.")
     if to := await _choose_fork_target(ctx, thread, number):
-        fork_id = await Forks(ctx.core).fork(thread.id, number, to.agent, worktree=to.worktree)
+        fork_id = await ctx.api.forks.fork(thread.id, number, to.agent, worktree=to.worktree)
         await ctx.panes.open(fork_id)
 
 
 async def _choose_fork_target(ctx: ActionContext, thread: Thread, turn: int) -> _ForkTarget | None:
     folder = formatting.folder_name(thread.worktree.origin if thread.worktree else thread.cwd)
     places = {False: f"in {folder}/, with the files as they are now"}
-    if await Forks(ctx.core).has_files_after(thread.id, turn):
+    if await ctx.api.forks.has_files_after(thread.id, turn):
         places[True] = "in a new worktree, with the files as they were then"
-    agents = dict.fromkeys([thread.agent, *(a.name for a in presets.installed_agents(ctx.config))])
+    agents = dict.fromkeys([thread.agent, *(a.name for a in await ctx.api.agents.installed())])
     rows = [(_ForkTarget(a, own), a, place) for a in agents for own, place in places.items()]
     # Only a worktree has the work of a thread that is in one.
     usual = _ForkTarget(thread.agent, worktree=thread.worktree is not None)
@@ -96,20 +89,13 @@ async def _choose_fork_target(ctx: ActionContext, thread: Thread, turn: int) -> 
 
 async def open_in_agent(ctx: ActionContext, argument: str) -> None:
     thread = ctx.visible_thread()
-    visit = await open_in_agent_app(ctx.core, thread.id, partial(_run_in_terminal, ctx))
-    if visit.turns:
-        ctx.window.notify(f"Brought in {pluralise(visit.turns, 'turn')} from {thread.agent}.")
-    elif visit.status:
-        raise PeonError(f"{thread.agent} exited with status {visit.status}.")
-
-
-async def _run_in_terminal(
-    ctx: ActionContext, command: Sequence[str], folder: str, env: Mapping[str, str]
-) -> int:
+    await ctx.api.agent_apps.check(thread.id)
     async with release_terminal(ctx.window.app):
-        with file_errors():
-            process = await asyncio.create_subprocess_exec(*command, cwd=folder, env=env)
-        return await process.wait()
+        result = await ctx.api.agent_apps.open(thread.id)
+    if result.turns:
+        ctx.window.notify(f"Brought in {pluralise(result.turns, 'turn')} from {thread.agent}.")
+    elif result.status:
+        raise PeonError(f"{thread.agent} exited with status {result.status}.")
 
 
 async def import_history(ctx: ActionContext, argument: str) -> None:

@@ -6,14 +6,12 @@ the composer, they act on the visible thread.
 
 from collections.abc import Sequence
 
+from peon_tui.api.races import RacerSpec, names_of, race_of
 from peon_tui.domain.basics import MODES, PeonError
-from peon_tui.domain.commands import StartCheck
 from peon_tui.domain.messages import Prompt
 from peon_tui.domain.race import Race
 from peon_tui.domain.safe_text import one_line, pluralise
 from peon_tui.domain.state import Setup, Thread
-from peon_tui.providers.presets import installed_agents
-from peon_tui.services.races import RacerSpec, Races, names_of, race_of
 from peon_tui.ui.actions.table import TOPIC_OF
 from peon_tui.ui.dialogs.confirmations import (
     background_section,
@@ -34,7 +32,6 @@ from peon_tui.ui.text import formatting
 from peon_tui.ui.text.change_labels import display_path
 from peon_tui.ui.widgets.bar import MUTED, styled
 
-_LAST_RACERS = "racers"
 _RACERS_AT_FIRST = 3
 _LOST = "Lost with the worktrees"
 _NO_MODEL = "No model matches. An agent lists its models once it has run."
@@ -51,11 +48,11 @@ async def race(ctx: ActionContext, argument: str) -> None:
         return
     if (lineup := await _choose_lineup(ctx, setup, prompt.text)) is None:
         return
-    started = await Races(ctx.core).start(
+    started = await ctx.api.races.start(
         setup.but(mode=lineup.mode), lineup.racing, prompt, lineup.check
     )
     pane.input.clear_draft()
-    await ctx.core.store.remember(setup.project, _LAST_RACERS, list(map(str, lineup.racing)))
+
     await _show_side_by_side(ctx, started.racers)
 
 
@@ -63,7 +60,7 @@ async def scoreboard(ctx: ActionContext, argument: str) -> None:
     """Show the scoreboard, again after each action that leaves the race on screen."""
     if (chosen := await _choose_race(ctx)) is None:
         return
-    races, at = Races(ctx.core), ctx.pane.thread_id
+    races, at = ctx.api.races, ctx.pane.thread_id
     while (scores := await races.scores(chosen)) and (
         order := await ctx.ask(Scoreboard(ctx, chosen, scores, at))
     ):
@@ -85,20 +82,20 @@ async def compare_racers(ctx: ActionContext, argument: str) -> None:
         raise PeonError("No other racer is left to compare it with.")
     picker = Picker(f"Compare {name} with", others)
     if other := others[0].value if len(others) == 1 else await ctx.ask(picker):
-        diff = await Races(ctx.core).between(racer.id, other)
+        diff = await ctx.api.races.between(racer.id, other)
         await ctx.ask(DiffScreen(ctx, f"{name} (−) against {names[other]} (+)", diff))
 
 
 async def return_check(ctx: ActionContext, argument: str) -> None:
-    await Races(ctx.core).return_check((await _racer(ctx, argument)).id)
+    await ctx.api.races.return_check((await _racer(ctx, argument)).id)
 
 
 async def check_again(ctx: ActionContext, argument: str) -> None:
-    await ctx.core.engine.dispatch(StartCheck(thread_id=(await _racer(ctx, argument)).id))
+    await ctx.api.races.check_again((await _racer(ctx, argument)).id)
 
 
 async def keep_racer(ctx: ActionContext, argument: str) -> None:
-    races, racer = Races(ctx.core), await _racer(ctx, argument)
+    races, racer = ctx.api.races, await _racer(ctx, argument)
     preview, names = await races.preview_keep(racer.id), await _names(ctx, racer)
     name, folder = one_line(names.pop(racer.id)), formatting.short_path(preview.folder)
     losses = await races.losses(race_of(racer), racer.id)
@@ -135,15 +132,15 @@ async def discard_race(ctx: ActionContext, argument: str) -> None:
     explanation = (
         "The racers are archived and their worktrees removed. Your files stay as they are."
     )
-    losses = await Races(ctx.core).losses(ended)
+    losses = await ctx.api.races.losses(ended)
     sections = [
         paragraph(explanation),
         listing(_LOST, map(display_path, losses), "warning"),
-        background_section(*await Races(ctx.core).racers(ended)),
+        background_section(*await ctx.api.races.racers(ended)),
     ]
     answers = [Item(False, styled("Keep it")), Item(True, styled("Discard it", "$text-error"))]
     if await ctx.ask(PreviewDialog("Discard this race?", sections, answers)):
-        await Races(ctx.core).discard(ended, losses)
+        await ctx.api.races.discard(ended, losses)
         await _close_panes(ctx, ended.racers)
 
 
@@ -151,19 +148,19 @@ _SCOREBOARD_ACTIONS = {action.id: globals()[action.id] for action in TOPIC_OF["k
 
 
 async def _racer(ctx: ActionContext, thread_id: str) -> Thread:
-    return await Races(ctx.core).racer(thread_id or ctx.visible_thread().id)
+    return await ctx.api.races.racer(thread_id or ctx.visible_thread().id)
 
 
 async def _names(ctx: ActionContext, racer: Thread) -> dict[str, str]:
     """Name all the racers in this one's race, by id."""
-    racers = await Races(ctx.core).racers(race_of(racer))
+    racers = await ctx.api.races.racers(race_of(racer))
     return {each.id: name for each, name in zip(racers, names_of(racers), strict=True)}
 
 
 async def _choose_race(ctx: ActionContext) -> Race | None:
     if ctx.pane.thread and ctx.pane.thread.race:
         return ctx.pane.thread.race
-    threads = await ctx.core.store.threads()
+    threads = await ctx.api.threads.page()
     items = [
         Item(race, styled(race.title), styled(formatting.folder_name(project), MUTED))
         for race, project in {t.race: t.project for t in threads if t.race}.items()
@@ -175,10 +172,10 @@ async def _choose_race(ctx: ActionContext) -> Race | None:
 
 
 async def _trusted(ctx: ActionContext, project: str) -> bool:
-    projects = ctx.core.projects
+    projects = ctx.api.projects
     if await projects.is_trusted(project):
         return True
-    form = TrustForm(project, projects.config(project))
+    form = TrustForm(project, await projects.config(project))
     answers = [Item(False, styled("Not now")), Item(True, styled("Trust it"))]
     if trusted := await ctx.ask(PreviewDialog(form.title, [form.body()], answers)):
         await projects.trust(project, form.config)
@@ -186,7 +183,8 @@ async def _trusted(ctx: ActionContext, project: str) -> bool:
 
 
 async def _choose_lineup(ctx: ActionContext, setup: Setup, prompt: str) -> Lineup | None:
-    lineup, agents = await _usual_lineup(ctx, setup), [a.name for a in installed_agents(ctx.config)]
+    agents = [agent.name for agent in await ctx.api.agents.installed()]
+    lineup = await _usual_lineup(ctx, setup, agents)
     at: LineupStep = "start" if len(lineup.racing) > 1 else "model"
     while (step := await ctx.ask(LineupDialog(prompt, lineup, at))) != "start":
         if step == "model":
@@ -207,15 +205,14 @@ async def _choose_lineup(ctx: ActionContext, setup: Setup, prompt: str) -> Lineu
     return lineup
 
 
-async def _usual_lineup(ctx: ActionContext, setup: Setup) -> Lineup:
+async def _usual_lineup(ctx: ActionContext, setup: Setup, agents: Sequence[str]) -> Lineup:
     """Tick the racers of the project's last race, or else the first few installed."""
-    agents = [agent.name for agent in installed_agents(ctx.config)]
-    last = map(RacerSpec.parse, await ctx.core.store.recall(setup.project, _LAST_RACERS) or [])
+    last = await ctx.api.races.last_entrants(setup.project)
     offered = [RacerSpec(agent) for agent in agents]
     # The demo spends no tokens unless the visitor ticks an agent of their own.
     usual = [e for e in offered if e.agent in ctx.config.agents or not ctx.panes.launch.scratch]
     racing = [entrant for entrant in last if entrant.agent in agents] or usual[:_RACERS_AT_FIRST]
-    check = (await ctx.core.projects.trusted_config(setup.project)).check
+    check = (await ctx.api.projects.config(setup.project)).check
     return Lineup("edits", check, {entrant: entrant in racing for entrant in [*offered, *racing]})
 
 
@@ -223,7 +220,7 @@ async def _models(ctx: ActionContext, agents: Sequence[str], project: str) -> li
     return [
         Item(entrant := RacerSpec(agent, model.id), styled(str(entrant)), styled(model.name, MUTED))
         for agent in agents
-        for model in (await ctx.core.agents.profile(agent, project)).models
+        for model in (await ctx.api.agents.profile(agent, project)).models
     ]
 
 

@@ -2,8 +2,6 @@
 
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.state import Thread
-from peon_tui.providers.presets import choose_agent
-from peon_tui.services.second_opinions import SecondOpinions
 from peon_tui.ui.dialogs.picker import Item, Picker
 from peon_tui.ui.handlers.context import ActionContext
 from peon_tui.ui.pane.grid import MAX_PANES
@@ -12,10 +10,10 @@ from peon_tui.ui.widgets.bar import MUTED, styled
 
 async def second_opinion(ctx: ActionContext, argument: str) -> None:
     author = ctx.visible_thread()
-    agent = choose_agent(ctx.config, argument).name if argument else await _reviewer(ctx, author)
+    agent = await (ctx.api.agents.choose(argument) if argument else _reviewer(ctx, author))
     if not agent:
         return
-    reviewer_id = await SecondOpinions(ctx.core).ask(author.id, agent)
+    reviewer_id = await ctx.api.second_opinions.ask(author.id, agent)
     if len(ctx.window.grid.panes) < MAX_PANES:
         await ctx.panes.add_pane(reviewer_id)
     else:
@@ -31,14 +29,14 @@ async def send_findings(ctx: ActionContext, argument: str) -> None:
     if not reviews:
         raise PeonError(f"There is no review. {ctx.keymap.label('second_opinion')} asks for one.")
     reviewer = max(reviews, key=lambda review: review.created_at)
-    await SecondOpinions(ctx.core).send_findings(reviewer.id)
+    await ctx.api.second_opinions.send_findings(reviewer.id)
     if (pane := ctx.panes.pane_of(reviewer.id)) and ctx.panes.pane_of(reviewer.reviews):
         await ctx.panes.close_thread_in(pane)
     await ctx.panes.open(reviewer.reviews)
 
 
 async def _reviewer(ctx: ActionContext, author: Thread) -> str | None:
-    able = await SecondOpinions(ctx.core).reviewers(author.project)
+    able = await ctx.api.second_opinions.reviewers(author.project)
     others = [agent for agent in able if agent != author.agent]
     if len(others) == 1:
         return others[0]

@@ -1,20 +1,18 @@
 """Handlers that find, open, rename, archive and delete threads."""
 
 import asyncio
-import os
 import time
 from collections.abc import Iterable
 
+from peon_tui.domain.previews import WouldLoseWork
 from peon_tui.domain.safe_text import one_line
 from peon_tui.domain.state import Thread
-from peon_tui.git.worktrees.lifecycle import WouldLoseWork
-from peon_tui.services.relocation import Relocation
 from peon_tui.ui.dialogs.confirmations import (
     confirm,
     confirm_ending,
 )
 from peon_tui.ui.dialogs.dialog import InputDialog
-from peon_tui.ui.dialogs.folders import FolderPicker, existing_folder
+from peon_tui.ui.dialogs.folders import FolderPicker
 from peon_tui.ui.dialogs.picker import Item, Picker
 from peon_tui.ui.dialogs.search import SearchDialog
 from peon_tui.ui.handlers.context import ActionContext
@@ -42,7 +40,7 @@ async def pick_thread(ctx: ActionContext, title: str, *first: Item[str]) -> str 
         return [*first, *thread_items(t for t in threads if not ctx.panes.pane_of(t.id))]
 
     async def complete() -> None:
-        picker.replace_items(await asyncio.to_thread(items, await ctx.core.store.threads()))
+        picker.replace_items(await asyncio.to_thread(items, await ctx.api.threads.page()))
 
     picker = Picker(title, items(ctx.cache.listed), empty="No other thread matches.")
     if not ctx.cache.has_all(None):
@@ -70,7 +68,7 @@ async def next_waiting(ctx: ActionContext, argument: str) -> None:
 
 async def search(ctx: ActionContext, argument: str) -> None:
     here = ctx.pane.thread
-    dialog = SearchDialog(ctx.core.store, here.id if here else None, argument)
+    dialog = SearchDialog(ctx.api.transcripts, here.id if here else None, argument)
     if hit := await ctx.ask(dialog):
         pane = await ctx.panes.open(hit.thread_id)
         pane.transcript.reveal(hit.index, dialog.field.value)
@@ -79,12 +77,12 @@ async def search(ctx: ActionContext, argument: str) -> None:
 async def rename(ctx: ActionContext, argument: str) -> None:
     thread = ctx.visible_thread()
     if title := one_line(argument or await ctx.ask(InputDialog("Rename", thread.title)) or ""):
-        await ctx.panes.update(thread.id, title=title)
+        await ctx.api.threads.rename(thread.id, title)
 
 
 async def pin(ctx: ActionContext, argument: str) -> None:
     thread = ctx.visible_thread()
-    await ctx.panes.update(thread.id, pinned=not thread.pinned)
+    await ctx.api.threads.pin(thread.id, pinned=not thread.pinned)
 
 
 async def archive(ctx: ActionContext, argument: str) -> None:
@@ -92,7 +90,7 @@ async def archive(ctx: ActionContext, argument: str) -> None:
     # One that is working is refused, so there is nothing to ask.
     if not (thread.busy or await confirm_ending(ctx, thread, "Archive the thread")):
         return
-    await ctx.panes.update(thread.id, archived=True)
+    await ctx.api.threads.archive(thread.id, archived=True)
     ctx.cache.last_archived = thread.id
     await ctx.panes.close_thread_in(pane)
     ctx.window.notify(
@@ -104,14 +102,14 @@ async def unarchive(ctx: ActionContext, argument: str) -> None:
     """Bring back the visible thread, or one from a list that starts at the last archived."""
     thread_id: str | None = ctx.pane.thread_id
     if not (ctx.pane.thread and ctx.pane.thread.archived):
-        items = thread_items(await ctx.core.store.threads(archived=True))
+        items = thread_items(await ctx.api.threads.page(archived=True))
         last = ctx.cache.last_archived
         picker = Picker(
             "Archived threads", items, current=last, empty="No archived thread matches."
         )
         thread_id = await ctx.ask(picker)
     if thread_id:
-        await ctx.panes.update(thread_id, archived=False)
+        await ctx.api.threads.archive(thread_id, archived=False)
         await ctx.panes.open(thread_id)
 
 
@@ -124,12 +122,12 @@ async def delete(ctx: ActionContext, argument: str) -> None:
     doing = "Stop it and delete it" if thread.busy else "Delete it"
     if not await confirm(ctx, "Delete this thread?", explanation, doing, thread):
         return
-    await ctx.core.stop(thread.id)
+    await ctx.api.turns.stop(thread.id)
     try:
-        await ctx.core.delete_thread(thread.id)
+        await ctx.api.threads.delete(thread.id)
     except WouldLoseWork as refusal:
         if await confirm(ctx, "Discard unmerged work?", str(refusal), "Discard it and delete"):
-            await ctx.core.delete_thread(thread.id, discard=refusal.losses)
+            await ctx.api.threads.delete(thread.id, discard=refusal.losses)
 
 
 async def open_project(ctx: ActionContext, argument: str) -> None:
@@ -140,20 +138,19 @@ async def open_project(ctx: ActionContext, argument: str) -> None:
 async def relocate(ctx: ActionContext, argument: str) -> None:
     thread = ctx.visible_thread()
     if folder := await _folder(ctx, "Where is this thread's folder now?", argument):
-        relocation = Relocation(ctx.core)
+        relocation = ctx.api.relocation
         ending = ctx.visible_thread() if await relocation.check(thread.id, folder) else None
         if await confirm_ending(ctx, ending, "Move the thread"):
             ctx.window.notify(one_line(await relocation.move(thread.id, folder)))
 
 
 async def _folder(ctx: ActionContext, title: str, typed: str) -> str | None:
-    setup = ctx.pane.setup
-    start = (
-        setup.cwd
-        if all(map(os.path.isdir, (setup.cwd, setup.project)))
-        else ctx.panes.launch.folder
-    )
+    setup, files = ctx.pane.setup, ctx.api.files
     latest = sorted(ctx.cache.listed, key=lambda thread: -thread.updated_at)
-    projects = [path for path in dict.fromkeys(t.project for t in latest) if os.path.isdir(path)]
-    chosen = typed or await ctx.ask(FolderPicker(title, projects, start))
-    return chosen and existing_folder(chosen, start)
+    projects = await files.existing_folders(list(dict.fromkeys(t.project for t in latest)))
+    here = {setup.cwd, setup.project}
+    start = (
+        setup.cwd if here == {*await files.existing_folders([*here])} else ctx.panes.launch.folder
+    )
+    chosen = typed or await ctx.ask(FolderPicker(files, title, projects, start))
+    return chosen and await files.find_folder(start, chosen)

@@ -5,6 +5,7 @@ from datetime import date
 from textual.widget import Widget
 
 from peon_tui.domain.basics import PeonError
+from peon_tui.domain.state import Thread
 from peon_tui.ui.actions.table import ACTIONS, TOPICS
 from peon_tui.ui.dialogs.confirmations import (
     background_lines,
@@ -107,8 +108,8 @@ async def theme(ctx: ActionContext, argument: str) -> None:
 
 
 async def usage(ctx: ActionContext, argument: str) -> None:
-    records = await ctx.core.store.usage()
-    threads = {id: await ctx.core.engine.thread(id) for id in heaviest_threads(records)}
+    records = await ctx.api.transcripts.usage()
+    threads = {id: await ctx.api.threads.get(id) for id in heaviest_threads(records)}
     titles = {id: title_of(thread) if thread else "Deleted" for id, thread in threads.items()}
     await ctx.ask(UsageDialog(records, titles, date.today()))
 
@@ -121,14 +122,14 @@ async def quit(ctx: ActionContext, argument: str) -> None:
     if any(screen.has_class("quitting") for screen in ctx.window.app.screen_stack):
         return
     background: bool | None = True
-    if question := _still_running(ctx):
+    if question := _still_running(await ctx.api.host.owned_threads()):
         background = await ctx.ask(question.add_class("quitting"))
     if background is not None:
         await ctx.window.quit(background=background)
 
 
-def _still_running(ctx: ActionContext) -> ChoiceDialog[bool] | None:
-    owned = ctx.core.engine.owned
+def _still_running(owned: list[Thread]) -> ChoiceDialog[bool] | None:
+
     turns = [title_of(thread) for thread in owned if thread.stoppable]
     listing = [
         *formatting.bulleted("Still running:", turns),

@@ -10,20 +10,18 @@ from textual.widget import Widget
 
 from peon_tui.config import ConfigError
 from peon_tui.domain.basics import PeonError
-from peon_tui.domain.commands import AnswerRequest
+from peon_tui.domain.draft import Draft
 from peon_tui.domain.events import Commit
 from peon_tui.domain.requests import Answer
 from peon_tui.domain.state import Thread
-from peon_tui.processes.tasks import Tasks
+from peon_tui.tasks import Tasks
 from peon_tui.ui.composer import attaching
 from peon_tui.ui.composer.draft_sender import DraftSender
 from peon_tui.ui.composer.draft_target import DraftTarget
-from peon_tui.ui.composer.prompt_history import keep_unsent
 from peon_tui.ui.composer.slash_commands import CommandEntered, Keys, PeonCommand
 from peon_tui.ui.composer.suggestions import Suggestions
 from peon_tui.ui.composer.view import Composer
 from peon_tui.ui.desktop.external_editor import edit_text
-from peon_tui.ui.editor.draft import Draft
 from peon_tui.ui.input_area.queue_panel import QueuePanel
 from peon_tui.ui.input_area.shell_panel import ShellPanel
 from peon_tui.ui.requests.card import RequestCard
@@ -47,7 +45,7 @@ class ComposerController(CachedWidget):
         commands: Sequence[PeonCommand],
     ) -> None:
         super().__init__()
-        self._composer, self._core = composer, target.core
+        self._composer, self._api = composer, target.api
         self._command_names = {command.name for command in commands}
         self._send_key = next(iter(keys.get("send", ())), "/send")
         self._steer_key = next(iter(keys.get("steer", ())), "/steer")
@@ -77,7 +75,7 @@ class ComposerController(CachedWidget):
     def on_mount(self) -> None:
         self._unsubscribe = [
             self._target.cache.listen(self._committed),
-            self._core.agents.on_profile(lambda *_: self._tasks.spawn(self._read_profile())),
+            self._api.agents.on_profile(lambda *_: self._tasks.spawn(self._read_profile())),
         ]
         self._assembled.set()
         self._arrive()
@@ -114,7 +112,7 @@ class ComposerController(CachedWidget):
         self._suggestions.edited()
         draft, to = self._composer.buffer.draft, self._target
         if draft and not draft.text.startswith("!", draft.start):
-            self._core.agents.warm_up(to.thread_id, to.setup)
+            self._api.agents.warm_up(to.thread_id, to.setup)
 
     async def take_key(self, key: str, action: str | None) -> bool:
         """Offer a key to the menu, queue, history and shell. Says whether one used it."""
@@ -186,7 +184,7 @@ class ComposerController(CachedWidget):
 
     def keep_in_history(self, draft: Draft) -> None:
         self._suggestions.close()
-        self._sender.run(partial(keep_unsent, self._target, draft))
+        self._sender.run(partial(self._target.keep_unsent, draft))
         self._sender.save()
 
     def _arrive(self) -> None:
@@ -196,7 +194,7 @@ class ComposerController(CachedWidget):
 
     async def _catch_up(self, target: DraftTarget) -> None:
         await self._read_profile()
-        await self._core.imports.refresh(target.thread_id, find_again=True)
+        await self._api.imports.refresh(target.thread_id)
 
     def _committed(self, commit: Commit) -> None:
         if commit.thread_id == self._target.thread_id:
@@ -261,9 +259,8 @@ class ComposerController(CachedWidget):
         thread_id = self._target.thread_id
 
         async def dispatch() -> None:
-            command = AnswerRequest(thread_id=thread_id, request_id=request_id, answer=answer)
             try:
-                await self._core.engine.dispatch(command)
+                await self._api.turns.answer(thread_id, request_id, answer)
             except PeonError:
                 self._composer.prepend(Draft.recalled(answer.message))
                 self._card.start_over()
@@ -271,15 +268,15 @@ class ComposerController(CachedWidget):
 
         self._sender.run(dispatch)
 
-    def _ask_for_trust(self, to: DraftTarget) -> None:
+    async def _ask_for_trust(self, to: DraftTarget) -> None:
+        form = TrustForm(to.setup.project, await self._api.projects.config(to.setup.project))
         if to is not self._target:
             return
-        form = TrustForm(to.setup.project, self._core.projects.config(to.setup.project))
 
         def on_answer(answer: Answer) -> None:
             self._card.withdraw_question()
             if answer.allowed:
-                self._sender.run(partial(self._core.projects.trust, form.project, form.config))
+                self._sender.run(partial(self._api.projects.trust, form.project, form.config))
                 self.submit(self._composer.take(), steer=False)
 
         self._card.ask(form, on_answer)

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from contextlib import aclosing
 from dataclasses import dataclass
 from functools import partial
 
@@ -10,10 +11,9 @@ from textual.content import Content
 from textual.widget import Widget
 
 from peon_tui.domain.basics import PeonError
-from peon_tui.processes.shell import run_shell
-from peon_tui.processes.tasks import Tasks
+from peon_tui.domain.draft import Chip
+from peon_tui.tasks import Tasks
 from peon_tui.ui.composer.draft_target import DraftTarget
-from peon_tui.ui.editor.draft import Chip
 from peon_tui.ui.text.ansi import terminal_spans
 from peon_tui.ui.text.formatting import first_line
 from peon_tui.ui.text.frame_budget import FrameBudget
@@ -110,18 +110,22 @@ class ShellPanel(Widget):
             self.border_subtitle = Content(" · ".join(filter(None, [self.pager.position, state])))
 
     async def _run(self, run: _ShellRun, target: DraftTarget) -> None:
-        async def on_output(text: str) -> None:
+        def on_output(text: str) -> None:
             run.add(text)
             if self._redraw is None:
                 self._redraw = asyncio.get_running_loop().call_later(_REDRAW_SECONDS, self._draw)
 
         try:
-            status = await run_shell(run.command, target.setup.cwd, on_output)
+            async with aclosing(target.api.files.run_shell(target.setup.cwd, run.command)) as shell:
+                async for output in shell:
+                    if isinstance(output, str):
+                        on_output(output)
+                    else:
+                        run.ending = f"exit status {output}"
         except (OSError, PeonError) as error:
             run.add(str(error))
             run.ending = "not started"
         else:
-            run.ending = f"exit status {status}"
             self._on_output(target, Chip.output(run.command, run.report()))
         finally:
             run.ending = run.ending or "stopped"

@@ -1,7 +1,7 @@
 """The input area of a pane.
 
-It starts as the composer alone, with light imports, and takes keys before the core exists.
-What needs the core waits until the first `show`, which brings in the `ComposerController`.
+It starts as the composer alone, with light imports, and takes keys before the API exists.
+What needs the API waits until the first `show`, which brings in the `ComposerController`.
 """
 
 from collections.abc import Callable, Sequence
@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING
 from textual.app import ComposeResult
 from textual.widget import Widget
 
+from peon_tui.domain.draft import Draft
 from peon_tui.ui.actions.table import TOPIC_OF
 from peon_tui.ui.composer.slash_commands import Keys, PeonCommand
 from peon_tui.ui.composer.view import Composer
-from peon_tui.ui.editor.draft import Draft
 from peon_tui.ui.state.thread_cache import ThreadCache
 from peon_tui.ui.widgets.cached_widget import CachedWidget
 
 if TYPE_CHECKING:
-    from peon_tui.services.core import Core
+    from peon_tui.api import Api
     from peon_tui.ui.input_area.composer_controller import ComposerController
 
 
@@ -42,12 +42,12 @@ class InputArea(CachedWidget):
     def compose(self) -> ComposeResult:
         yield self._composer
 
-    def show(self, core: "Core", cache: ThreadCache, thread_id: str) -> None:
+    def show(self, api: "Api", cache: ThreadCache, thread_id: str) -> None:
         """Write to this thread from now on. Call it again when a new thread's setup changes."""
         from peon_tui.ui.composer.draft_target import DraftTarget
         from peon_tui.ui.input_area.composer_controller import ComposerController
 
-        target = DraftTarget(core, cache, thread_id)
+        target = DraftTarget(api, cache, thread_id)
         if self._controller:
             self._controller.switch_to(target)
             return

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from typing import TYPE_CHECKING
 
 from textual.content import Content
@@ -47,9 +46,7 @@ def header(setup: Setup, thread: Thread | None) -> Ends:
     return dotted([title, archived]), [changed_lines(thread), styled(place, MUTED)]
 
 
-def activity(
-    thread: Thread | None, keymap: Keymap, continues_at: float | None, now: float
-) -> Content:
+def activity(thread: Thread | None, keymap: Keymap, folder_is_back: bool, now: float) -> Content:
     """Say what the turn is doing, or how to get it going again."""
     if thread is None or thread.requests:
         return NOTHING
@@ -63,7 +60,7 @@ def activity(
         ]
         return StatusBadge.WORKING.mark(now) + " " + dotted(doing)
     if thread.status.type == "error":
-        return _failure(thread, thread.status, keymap, continues_at, now)
+        return _failure(thread, thread.status, keymap, folder_is_back, now)
     if thread.check and thread.checking:
         checking = f"Checking {formatting.stopwatch(now - thread.check.started_at)}"
         return StatusBadge.WORKING.mark(now) + " " + styled(checking, MUTED)
@@ -75,13 +72,13 @@ def activity(
 
 
 def _failure(
-    thread: Thread, error: Error, keymap: Keymap, continues_at: float | None, now: float
+    thread: Thread, error: Error, keymap: Keymap, folder_is_back: bool, now: float
 ) -> Content:
     failed, its_own = StatusBadge.FAILED, error.kind in AGENT_SPECIFIC_FAILURES
-    lost = error.kind == "folder" and not all(map(os.path.isdir, (thread.cwd, thread.project)))
+    lost = error.kind == "folder" and not folder_is_back
     when, remedy = "", "choose another" if lost else "continue"
-    if continues_at:
-        when, remedy = f"continues at {formatting.future(continues_at, now)}", "change that"
+    if thread.continue_at:
+        when, remedy = f"continues at {formatting.future(thread.continue_at, now)}", "change that"
     elif error.retry_at and error.retry_at > now:
         when, remedy = f"resets at {formatting.future(error.retry_at, now)}", "continue then"
     return dotted(

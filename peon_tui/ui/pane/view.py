@@ -23,8 +23,8 @@ from peon_tui.ui.widgets.bar import Bar
 from peon_tui.ui.widgets.cached_widget import CachedWidget
 
 if TYPE_CHECKING:
+    from peon_tui.api import Api
     from peon_tui.domain.state import Setup, Thread
-    from peon_tui.services.core import Core
     from peon_tui.ui.transcript.view import TranscriptView
 
 MODE_PAUSE_SECONDS = 0.8
@@ -89,12 +89,12 @@ class Pane(CachedWidget):
         transcript.display = False
         await self.mount(transcript, after=self._welcome)
 
-    def show(self, core: Core, thread_id: str) -> None:
+    def show(self, api: Api, thread_id: str) -> None:
         if thread_id != self.thread_id:
             self._choose_mode()
-            self.transcript.show(core, thread_id)
+            self.transcript.show(api, thread_id)
         self.thread_id = thread_id
-        self.input.show(core, self._cache, thread_id)
+        self.input.show(api, self._cache, thread_id)
 
     def offer_mode(self, mode: Mode) -> None:
         """Choose a mode after a pause, so that cycling past one approves nothing."""
@@ -125,8 +125,8 @@ class Pane(CachedWidget):
         self.update_activity()
 
     def update_activity(self) -> None:
-        continues_at = self._cache.continues_at.get(self.thread_id)
-        doing = status_lines.activity(self.thread, self.keymap, continues_at, time.time())
+        folder_is_back = self.thread_id in self._cache.folder_is_back
+        doing = status_lines.activity(self.thread, self.keymap, folder_is_back, time.time())
         if not doing and self.thread_id and not (self.thread and self.thread.turn):
             doing = shared_folder_warning(self.setup, self._cache.listed, self.keymap)
         self._activity.show(doing)

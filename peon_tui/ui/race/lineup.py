@@ -6,9 +6,9 @@ from typing import Literal
 from textual import events
 from textual.content import Content
 
+from peon_tui.api.races import RacerSpec
 from peon_tui.domain.basics import Mode
 from peon_tui.domain.safe_text import pluralise, reveal_hidden
-from peon_tui.services.races import RacerSpec
 from peon_tui.ui.dialogs.help import MODE_MEANINGS
 from peon_tui.ui.dialogs.picker import Item, ItemList, ListDialog
 from peon_tui.ui.pane.status_lines import MODE_STYLES

@@ -8,11 +8,11 @@ from textual import events
 from textual.content import Content
 from textual.worker import Worker
 
+from peon_tui.api.races import Score
 from peon_tui.domain.events import Commit
 from peon_tui.domain.race import Race
 from peon_tui.domain.safe_text import pluralise
 from peon_tui.domain.state import Thread
-from peon_tui.services.races import Races, Score
 from peon_tui.ui.actions.table import TOPIC_OF
 from peon_tui.ui.dialogs.context import DialogContext
 from peon_tui.ui.dialogs.picker import Item, ItemList, ListDialog
@@ -123,7 +123,7 @@ class Scoreboard(ListDialog[RacerAction]):
 
     async def _reload_diffs(self) -> None:
         with report_errors(self):
-            for score in await Races(self._ctx.core).scores(self._race):
+            for score in await self._ctx.api.races.scores(self._race):
                 if score.thread.id in self._scores:
                     self._scores[score.thread.id] = score
         self._clock.resume()

@@ -12,10 +12,10 @@ from textual.app import ComposeResult
 from textual.content import Content
 from textual.widget import Widget
 
+from peon_tui.domain.draft import Draft
 from peon_tui.domain.requests import Answer, Approval, PlanReview, Questions, Request
 from peon_tui.ui.composer.slash_commands import Keys
 from peon_tui.ui.composer.view import Composer
-from peon_tui.ui.editor.draft import Draft
 from peon_tui.ui.editor.view import Editor, typed_character
 from peon_tui.ui.requests.answer_keys import AnswerKeys
 from peon_tui.ui.requests.approval import ApprovalForm

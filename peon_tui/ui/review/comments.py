@@ -1,36 +1,22 @@
-"""Comments on a diff, and the prompt that they become. Unsent ones are kept in the store."""
+"""Comments on a diff, and the prompt that they become."""
 
 import os
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from peon_tui.api.drafts import Comment
+from peon_tui.domain.diff import DiffLine
 from peon_tui.domain.export import fenced
-from peon_tui.git.diff import DiffLine
-from peon_tui.store.store import Store
 from peon_tui.ui.review.layout import Code, DiffLayout, Heading
 from peon_tui.ui.text.change_labels import display_path
 from peon_tui.ui.text.parts import clipped
 
 SIGNS = {"context": " ", "added": "+", "removed": "-"}
 QUOTED_LINES = 30
-_KEY = "review comments"
 
 
-@dataclass(frozen=True)
-class Comment:
-    anchor: str
-    """Names the line that it is drawn under."""
-    path: str
-    at: int = 0
-    lines: str = ""
-    """`:3-5`, or nothing for the whole file."""
-    quote: str = ""
-    text: str = ""
-
-    @property
-    def place(self) -> str:
-        return display_path(self.path) + self.lines
+def place_of(comment: Comment) -> str:
+    return display_path(comment.path) + comment.lines
 
 
 def anchors_of(diff_layout: DiffLayout, block: int) -> list[str]:
@@ -90,15 +76,6 @@ def as_prompt(comments: Collection[Comment], root: Path, cwd: str) -> str:
 
 def in_order(comments: Collection[Comment]) -> list[Comment]:
     return sorted(comments, key=lambda comment: (comment.path, comment.at))
-
-
-async def load(store: Store, thread_id: str) -> dict[str, Comment]:
-    stored = await store.recall(thread_id, _KEY) or ()
-    return {fields["anchor"]: Comment(**fields) for fields in stored}
-
-
-async def save(store: Store, thread_id: str, comments: Collection[Comment]) -> None:
-    await store.remember(thread_id, _KEY, [asdict(comment) for comment in comments] or None)
 
 
 def _numbers(lines: list[DiffLine]) -> str:

@@ -6,9 +6,10 @@ from typing import assert_never
 
 from textual.cache import LRUCache
 
+from peon_tui.api.drafts import Comment
+from peon_tui.domain.diff import DiffFile
 from peon_tui.domain.safe_text import printable, reveal_hidden
-from peon_tui.git.diff import DiffFile
-from peon_tui.ui.review.comments import Comment, anchors_of
+from peon_tui.ui.review.comments import anchors_of
 from peon_tui.ui.review.layout import Code, DiffLayout, Heading, HunkStart, Remark
 from peon_tui.ui.text.change_labels import change_counts, change_mark, change_name
 from peon_tui.ui.text.frame_budget import FrameBudget

@@ -8,7 +8,7 @@ from textual.geometry import Region
 from textual.message import Message
 from textual.strip import Strip
 
-from peon_tui.git.diff import DiffFile
+from peon_tui.domain.diff import DiffFile
 from peon_tui.ui.text.change_labels import change_counts, change_mark, display_path
 from peon_tui.ui.text.painter import GUTTER, RIGHT_EDGE, Painter, StyledRow
 from peon_tui.ui.text.rows import Row, Span, width_of

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, zip_longest
 from typing import NamedTuple
 
+from peon_tui.domain.diff import Diff, DiffFile, Hunk
 from peon_tui.domain.safe_text import reveal_hidden_in_code
-from peon_tui.git.diff import Diff, DiffFile, Hunk
 from peon_tui.ui.text.change_labels import change_remarks
 from peon_tui.ui.text.diff import HunkRenderer
 from peon_tui.ui.text.frame_budget import FrameBudget

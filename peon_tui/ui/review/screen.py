@@ -11,8 +11,8 @@ from textual.screen import Screen
 from textual.widgets import Static
 
 from peon_tui.domain.basics import PeonError
+from peon_tui.domain.diff import Diff
 from peon_tui.domain.safe_text import pluralise, storable
-from peon_tui.git.diff import Diff
 from peon_tui.ui.actions.table import ACTIONS
 from peon_tui.ui.desktop import clipboard
 from peon_tui.ui.dialogs.context import DialogContext
@@ -27,7 +27,6 @@ from peon_tui.ui.widgets.bar import GAP, MUTED, NOTHING, ActionRequested, Bar, h
 
 FILES_FROM_COLUMNS = 110
 SIDE_BY_SIDE_FROM_COLUMNS = 180
-_LAYOUT = "diff side by side"
 
 
 class DiffScreen(Screen[None], inherit_bindings=False):
@@ -90,7 +89,7 @@ class DiffScreen(Screen[None], inherit_bindings=False):
     async def on_mount(self) -> None:
         chosen = None
         with report_errors(self):
-            chosen = await self.ctx.core.store.recall("", _LAYOUT)
+            chosen = await self.ctx.api.drafts.side_by_side()
         wide = self.app.size.width >= SIDE_BY_SIDE_FROM_COLUMNS
         opening = DiffLayout(
             first_part_of(self._diff), side_by_side=wide if chosen is None else chosen
@@ -179,7 +178,7 @@ class DiffScreen(Screen[None], inherit_bindings=False):
     async def _change_layout(self) -> None:
         diff_layout = self.view.diff_layout
         await self.show(diff_layout.diff, not diff_layout.side_by_side)
-        await self.ctx.core.store.remember("", _LAYOUT, not diff_layout.side_by_side)
+        await self.ctx.api.drafts.set_side_by_side(not diff_layout.side_by_side)
 
     async def _copy_lines(self) -> None:
         """Copy the selected new text, or else the removed text, or else the file's path."""

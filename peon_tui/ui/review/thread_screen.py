@@ -6,19 +6,19 @@ A comment is stored as soon as it is written, so nothing but sending or discardi
 from collections.abc import Awaitable, Callable, Collection
 from dataclasses import replace
 
+from peon_tui.api.drafts import Comment
 from peon_tui.domain.basics import PeonError
+from peon_tui.domain.diff import Diff, Hunk
 from peon_tui.domain.events import Commit
 from peon_tui.domain.safe_text import pluralise
 from peon_tui.domain.state import Thread
-from peon_tui.git.diff import Diff, Hunk
 from peon_tui.ui.desktop.open_file import open_file
 from peon_tui.ui.dialogs.confirmations import confirm
 from peon_tui.ui.dialogs.context import DialogContext
 from peon_tui.ui.dialogs.picker import ChoiceDialog, Item, Picker
 from peon_tui.ui.dialogs.text_box import TextBoxDialog
-from peon_tui.ui.dialogs.turn_items import prompted_turns, turn_item
+from peon_tui.ui.dialogs.turn_items import turn_item
 from peon_tui.ui.review import comments
-from peon_tui.ui.review.comments import Comment
 from peon_tui.ui.review.screen import DiffScreen
 from peon_tui.ui.review.undo_preview import redo_after_preview
 from peon_tui.ui.text.change_labels import display_path
@@ -102,16 +102,16 @@ class ThreadReview(DiffScreen):
                 self.call_later(self.ctx.runner.start, self._reload)
 
     async def _reload(self) -> None:
-        diff = await self.ctx.core.changes.diff(self._shown_id, self._turn)
+        diff = await self.ctx.api.changes.diff(self._shown_id, self._turn)
         self.subject = _subject(self._thread, self._turn)
         await self.show(diff)
 
     async def _choose_turn(self) -> None:
-        turns = await prompted_turns(self.ctx.core.store, self._shown_id, changed_only=True)
+        turns = await self.ctx.api.transcripts.turns(self._shown_id, changed_only=True)
         items = [Item(_WHOLE_THREAD, styled("The whole thread")), *map(turn_item, turns)]
         chosen = await self.ctx.ask(Picker("Show the changes of", items, current=self._turn))
         if chosen is not None:
-            diff = await self.ctx.core.changes.diff(self._shown_id, chosen or None)
+            diff = await self.ctx.api.changes.diff(self._shown_id, chosen or None)
             self._turn, self.subject = chosen or None, _subject(self._thread, chosen)
             await self.show(diff)
             self.view.go_to(0)
@@ -125,7 +125,7 @@ class ThreadReview(DiffScreen):
         await self._edit(comment)
 
     async def _edit(self, comment: Comment) -> None:
-        title = f"Comment on {comment.place}"
+        title = f"Comment on {comments.place_of(comment)}"
         enter = "keep (empty deletes)" if comment.text else "keep"
         box = CommentBox(self.keymap, title, comment.text, enter=enter, escape="keeps too")
         try:
@@ -133,7 +133,7 @@ class ThreadReview(DiffScreen):
         finally:  # also when peon quits with the box open
             edited = self._comments | {comment.anchor: replace(comment, text=box.text)}
             self._comments = {anchor: each for anchor, each in edited.items() if each.text}
-            await comments.save(self.ctx.core.store, self._shown_id, self._comments.values())
+            await self.ctx.api.drafts.save_comments(self._shown_id, [*self._comments.values()])
         self.view.show_comments(self._comments)
 
     async def _offer_comments(self) -> None:
@@ -142,7 +142,9 @@ class ThreadReview(DiffScreen):
             raise PeonError(f"No comments yet. {self.keymap.label('comment')} adds one to a line.")
         when = "when its turn ends" if self._thread.turn else "as the next prompt"
         answers: list[Item[Comment | str]] = [Item("send", styled("Send", "bold"))]
-        answers += [Item(c, styled(clipped(c.text)), styled(c.place, MUTED)) for c in written]
+        answers += [
+            Item(c, styled(clipped(c.text)), styled(comments.place_of(c), MUTED)) for c in written
+        ]
         answers.append(Item("discard", styled("Discard them all", "$text-error")))
         about = f"{self._thread.agent} gets them {when}. Choose one to edit it."
         answer = await self.ctx.ask(
@@ -160,23 +162,24 @@ class ThreadReview(DiffScreen):
             await self._forget_comments()
 
     async def _send(self, written: list[Comment]) -> None:
-        root = await self.ctx.core.changes.root(self._shown_id)
+        root = await self.ctx.api.changes.root(self._shown_id)
         await self._send_prompt(comments.as_prompt(written, root, self._thread.cwd))
         await self._forget_comments()
         await self.close()
 
     async def _forget_comments(self) -> None:
         self._comments = {}
-        await comments.save(self.ctx.core.store, self._shown_id, ())
+        await self.ctx.api.drafts.save_comments(self._shown_id, ())
         self.view.show_comments(self._comments)
 
     async def _open_line(self) -> None:
         self.require_files()
         diff_layout, block = self.view.diff_layout, self.view.cursor
         path = diff_layout.file_at(block).change.path
-        if not (file := await self.ctx.core.changes.root(self._shown_id) / path).is_file():
+        root = await self.ctx.api.changes.root(self._shown_id)
+        if not await self.ctx.api.files.existing(str(root), [file := str(root / path)]):
             raise PeonError(f"There is no file at {display_path(path)} now.")
-        await open_file(self.app, str(file), diff_layout.blocks[block].at or None)
+        await open_file(self.app, file, diff_layout.blocks[block].at or None)
 
     async def _revert_hunk(self) -> None:
         self.require_files()
@@ -200,7 +203,7 @@ class ThreadReview(DiffScreen):
             effect = f"{display_path(change.old_path)} goes back to how it was."
         title = f"Revert this {'hunk' if hunk else 'file'}?"
         if await confirm(self.ctx, title, f"{effect} Afterwards, {way_back}", "Revert it"):
-            await self.ctx.core.changes.revert(self._shown_id, change, hunk)
+            await self.ctx.api.changes.revert(self._shown_id, change, hunk)
             # A turn's diff is history, and would go on showing the change.
             self._turn = None
             await self._reload()

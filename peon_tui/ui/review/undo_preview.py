@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple
 
 from textual import events
 
+from peon_tui.domain.previews import UndoPreview
 from peon_tui.domain.safe_text import one_line, pluralise
-from peon_tui.git.undo import UndoPreview
 from peon_tui.ui.dialogs.context import DialogContext
 from peon_tui.ui.dialogs.picker import Item
 from peon_tui.ui.dialogs.preview import PreviewDialog, Section, file_listing, listing, paragraph
@@ -71,7 +71,7 @@ class UndoDialog(PreviewDialog[UndoAnswer]):
         self.propose(*self._proposal(), at=toggle)
 
     async def _show_diff(self) -> None:
-        diff = await self._ctx.core.changes.diff_of(self._of_thread, self.preview)
+        diff = await self._ctx.api.changes.diff_of(self._of_thread, self.preview)
         await self._ctx.ask(DiffScreen(self._ctx, "What would change", diff))
 
     def _proposal(self) -> tuple[list[Section], list[Item[UndoAnswer]]]:
@@ -107,10 +107,10 @@ def turns_of(preview: UndoPreview) -> str:
 async def redo_after_preview(
     ctx: DialogContext, thread_id: str, notify: Callable[[str], None]
 ) -> None:
-    preview = await ctx.core.changes.preview_redo(thread_id)
+    preview = await ctx.api.changes.preview_redo(thread_id)
     title = f"Redo {turns_of(preview)}?" if preview.turns else "Bring back what was reverted?"
     if await ctx.ask(UndoDialog(ctx, title, thread_id, preview, confirm_items("Redo"))) == "files":
-        await ctx.core.changes.apply(thread_id, preview)
+        await ctx.api.changes.apply(thread_id, preview)
         notify(f"Restored {pluralise(len(preview.changes), 'file')}.")
 
 

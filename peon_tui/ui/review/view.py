@@ -9,8 +9,8 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
-from peon_tui.git.diff import Diff
-from peon_tui.ui.review.comments import Comment
+from peon_tui.api.drafts import Comment
+from peon_tui.domain.diff import Diff
 from peon_tui.ui.review.drawing import DiffRenderer
 from peon_tui.ui.review.layout import DiffLayout
 from peon_tui.ui.review.viewport import MARGIN, DiffViewport

@@ -15,10 +15,9 @@ from peon_tui.domain.basics import PeonError
 from peon_tui.ui.widgets.status_badge import StatusBadge, needs_user
 
 if TYPE_CHECKING:
+    from peon_tui.api import Api
     from peon_tui.domain.events import Commit
     from peon_tui.domain.state import Setup, Thread
-    from peon_tui.services.core import Core
-    from peon_tui.store.store import Store
 
 PAGE = 60
 FROM_OTHER_PROJECTS = 2
@@ -36,8 +35,8 @@ class ThreadCache:
         self.default_models: dict[str, str] = {}
         """By agent, as far as each has said."""
         self.last_archived: str | None = None
-        self.continues_at: dict[str, float] = {}
-        """When this window will continue threads that wait for a rate limit to reset."""
+        self.folder_is_back: set[str] = set()
+        """The threads that failed for lack of a folder which is there again."""
         self.importable = 0
         """How many conversations this window offers to import."""
         self.import_progress = ""
@@ -62,8 +61,7 @@ class ThreadCache:
             self._threads[commit.thread_id] = commit.thread
             if known and all(event.type == "MessageChunkReceived" for event in commit.events):
                 return
-        if commit.thread is None or commit.thread.turn or commit.thread.archived:
-            self.continues_at.pop(commit.thread_id, None)
+
         for listener in tuple(self._listeners):
             listener(commit)
 
@@ -73,10 +71,10 @@ class ThreadCache:
             if thread.id not in self._deleted:
                 self._threads.setdefault(thread.id, thread)
 
-    async def fetch(self, core: Core, thread_id: str) -> Thread:
+    async def fetch(self, api: Api, thread_id: str) -> Thread:
         """Find a thread here, or else in the store."""
         if thread_id not in self._threads:
-            self.add(filter(None, [await core.engine.thread(thread_id)]))
+            self.add(filter(None, [await api.threads.get(thread_id)]))
         if (thread := self.get(thread_id)) is None:
             raise PeonError("That thread has been deleted.")
         return thread
@@ -88,19 +86,21 @@ class ThreadCache:
         """Mark it before the commit does, or the thread in view would flash as unread."""
         self._threads[thread.id] = thread.but(unread=False)
 
-    async def load(self, store: Store, project: str | None = None, count: int = PAGE) -> None:
+    async def load(self, api: Api, project: str | None = None, count: int = PAGE) -> None:
         """Read the first `count` threads of a project, or of all."""
-        page = await store.threads(count, project=project)
+        page = await api.threads.page(count, project=project)
         self.add(page)
         if len(page) < count:
             self._whole.add(project)
         elif project is None:
             self.has_every_project = False
 
-    async def load_other_projects(self, store: Store) -> None:
+    async def load_other_projects(self, api: Api) -> None:
         """Read a few threads of each project that has none here."""
-        for project in set(await store.projects()) - {thread.project for thread in self.listed}:
-            await self.load(store, project, FROM_OTHER_PROJECTS)
+        for project in set(await api.projects.in_use()) - {
+            thread.project for thread in self.listed
+        }:
+            await self.load(api, project, FROM_OTHER_PROJECTS)
         self.has_every_project = True
 
     def has_all(self, project: str | None) -> bool:

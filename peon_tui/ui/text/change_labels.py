@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from peon_tui.domain.diff import EXECUTABLE, SYMLINK, Change
 from peon_tui.domain.safe_text import reveal_hidden
-from peon_tui.git.diff import EXECUTABLE, SYMLINK, Change
 from peon_tui.ui.text.diff import change_spans
 from peon_tui.ui.text.rows import Span, Spans
 

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import accumulate
 
+from peon_tui.domain.diff import Hunk, parse_hunks
 from peon_tui.domain.messages import FileDiff
 from peon_tui.domain.safe_text import printable
-from peon_tui.git.diff import Hunk, parse_hunks
 from peon_tui.ui.text.frame_budget import FrameBudget
 from peon_tui.ui.text.parts import BLOCK_CHARACTERS, clipped
 from peon_tui.ui.text.rows import Row, Span, Spans

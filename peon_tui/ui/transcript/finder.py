@@ -58,7 +58,7 @@ class Finder:
         pages = self._viewport.outline.pages
         for start in indexes[::ENTRIES_AT_ONCE][::direction]:
             stop = min(start + ENTRIES_AT_ONCE, indexes.stop)
-            for entry in (await pages.core.store.entries(pages.thread_id, start, stop))[
+            for entry in (await pages.api.transcripts.entries(pages.thread_id, start, stop))[
                 ::direction
             ]:
                 yield entry

@@ -3,11 +3,11 @@
 from collections.abc import Awaitable, Iterable, Sequence
 from functools import partial
 
+from peon_tui.api import Api
 from peon_tui.domain.events import Commit, EntryEvent, ThreadRewound, TurnsCopied
 from peon_tui.domain.messages import Entry, Prompt
 from peon_tui.domain.rules.entry_projector import project_entry
 from peon_tui.domain.state import Thread
-from peon_tui.services.core import Core
 from peon_tui.ui.text.frame_budget import NotReady
 
 PAGE = 64
@@ -18,8 +18,8 @@ Entries = dict[int, Entry]
 class Pages:
     """A cache of one thread's entries. Asking for one that is not read yet raises `NotReady`."""
 
-    def __init__(self, core: Core, thread_id: str) -> None:
-        self.core, self.thread_id = core, thread_id
+    def __init__(self, api: Api, thread_id: str) -> None:
+        self.api, self.thread_id = api, thread_id
         self._thread: Thread | None = None
         self._thread_known = False
         self._pages: dict[int, Entries] = {}
@@ -89,16 +89,18 @@ class Pages:
                 entries[event.index] = entry
 
     async def _read_thread(self) -> None:
-        thread = await self.core.engine.thread(self.thread_id)
+        thread = await self.api.threads.get(self.thread_id)
         if not self._thread_known:
             self._thread, self._thread_known = thread, True
 
     async def _read_page(self, number: int) -> None:
-        reading = self.core.store.entries(self.thread_id, number * PAGE, (number + 1) * PAGE)
+        reading = self.api.transcripts.entries(self.thread_id, number * PAGE, (number + 1) * PAGE)
         await self._read(reading, self._pages, number)
 
     async def _read_children(self, index: int) -> None:
-        await self._read(self.core.store.children(self.thread_id, index), self._children, index)
+        await self._read(
+            self.api.transcripts.children(self.thread_id, index), self._children, index
+        )
 
     async def _read(
         self, reading: Awaitable[Iterable[Entry]], cache: dict[int, Entries], key: int

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
+from peon_tui.api import Api
 from peon_tui.domain.events import Commit, ThreadRewound, TurnStarted
 from peon_tui.domain.messages import AssistantText, Entry
-from peon_tui.services.core import Core
 from peon_tui.ui.text.frame_budget import FrameBudget, when_ready
 from peon_tui.ui.text.painter import Mark, StyledRow
 from peon_tui.ui.text.rows import Span
@@ -32,8 +32,8 @@ class Bookmark:
 class Reader:
     """The transcript without its widget. Any plain method may raise `NotReady`, and be retried."""
 
-    def __init__(self, core: Core, thread_id: str, bookmark: Bookmark) -> None:
-        self.pages = Pages(core, thread_id)
+    def __init__(self, api: Api, thread_id: str, bookmark: Bookmark) -> None:
+        self.pages = Pages(api, thread_id)
         self.outline = Outline(self.pages, bookmark.folds)
         self.viewport = Viewport(self.outline, bookmark.top)
         self.cursor = Cursor(self.viewport)
@@ -114,7 +114,7 @@ class Reader:
         return True
 
     async def jump_to_prompt(self, direction: int) -> None:
-        prompts = await self.pages.core.store.prompts(self.pages.thread_id)
+        prompts = await self.pages.api.transcripts.prompts(self.pages.thread_id)
         if not (lines := await when_ready(self.viewport.lines)):
             return
         top = lines[0].place

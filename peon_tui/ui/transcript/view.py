@@ -4,7 +4,6 @@ Steps wait in the widget's own message queue, so they stay in order even when on
 store. A frame repaints only the lines that changed, and never asks Textual for a layout.
 """
 
-import os
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
@@ -16,11 +15,11 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
+from peon_tui.api import Api
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.events import Commit
 from peon_tui.domain.messages import Entry
 from peon_tui.domain.safe_text import one_line
-from peon_tui.services.core import Core
 from peon_tui.ui.actions.keymap import Keymap
 from peon_tui.ui.desktop import clipboard
 from peon_tui.ui.error_reporting import report_errors
@@ -67,15 +66,15 @@ class TranscriptView(Widget, can_focus=True):
         """Nothing while hidden. Asking the widget for its size is slow."""
         self._frame_due = False
 
-    def show(self, core: Core, thread_id: str | None) -> None:
+    def show(self, api: Api, thread_id: str | None) -> None:
         """Show a thread, which need not be stored yet."""
         self._unsubscribe()
         if self._reader:
             self._bookmarks[self._reader.pages.thread_id] = self._reader.bookmark()
         self._reader, self._unsubscribe = None, lambda: None
         if thread_id is not None:
-            self._reader = Reader(core, thread_id, self._bookmarks.get(thread_id) or Bookmark())
-            self._unsubscribe = core.engine.subscribe(self._committed)
+            self._reader = Reader(api, thread_id, self._bookmarks.get(thread_id) or Bookmark())
+            self._unsubscribe = api.events.subscribe(self._committed)
         self._redraw()
 
     def reveal(self, index: int, query: str = "") -> None:
@@ -203,7 +202,7 @@ class TranscriptView(Widget, can_focus=True):
                 self.post_message(ActionRequested("review", link.removeprefix(links.REVIEW)))
             case FollowLink(link) if not links.is_web(link):
                 path, line = links.locate(link, reader.outline.folder)
-                if not os.path.isfile(path):
+                if not await reader.pages.api.files.existing("/", [path]):
                     raise PeonError(f"There is no file at {path}.")
                 self.post_message(self.OpenFile(path, line))
             case FollowLink(link) if clipboard.has_desktop():

@@ -3,7 +3,7 @@ import subprocess
 import pytest
 
 from peon_tui.domain.agents import AgentProfile, SlashCommand
-from peon_tui.ui.composer.mentions import PathIndex, mentioned_files
+from peon_tui.ui.composer.mentions import PathIndex, mentioned_names
 from tests.driving import said, start_thread
 
 
@@ -126,7 +126,7 @@ async def test_names_outrank_paths_which_outrank_scattered_letters():
     assert await index.search("[^\\]-") == []
 
 
-def test_only_files_that_exist_are_mentioned(tmp_path):
+async def test_only_files_that_exist_are_mentioned(api, tmp_path):
     (tmp_path / "a.py").touch()
     text = f"Look (@a.py), not @property or @{'x' * 5000} or @."
-    assert mentioned_files(text, str(tmp_path)) == (f"{tmp_path}/a.py",)
+    assert await api.files.existing(str(tmp_path), mentioned_names(text)) == [f"{tmp_path}/a.py"]

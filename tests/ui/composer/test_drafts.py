@@ -3,12 +3,11 @@ import asyncio
 import pytest
 
 from peon_tui.domain.basics import new_id
+from peon_tui.domain.draft import Draft
 from peon_tui.domain.provider_events import TurnComplete
 from peon_tui.domain.state import Setup
 from peon_tui.ui.composer.draft_target import DraftTarget
 from peon_tui.ui.composer.prompt_history import PromptHistory
-from peon_tui.ui.composer.saved_drafts import load_draft, store_draft
-from peon_tui.ui.editor.draft import Draft
 from peon_tui.ui.state.thread_cache import ThreadCache
 from tests.driving import at_rest, said, start_thread
 
@@ -147,16 +146,16 @@ async def test_history_is_searched(launch, core, project):
 async def another_window(core, project, thread_id=None):
     """A target that has loaded the draft, as a second window's composer would."""
     new = Setup(project=str(project), cwd=str(project), agent="scripted")
-    there = DraftTarget(core, ThreadCache(), thread_id or new_id())
+    there = DraftTarget(core.api, ThreadCache(), thread_id or new_id())
     there.cache.set_unsent(there.thread_id, new)
     if thread_id:
-        await there.cache.fetch(core, thread_id)
-    await load_draft(there)
+        await there.cache.fetch(core.api, thread_id)
+    await there.load_draft()
     return there
 
 
 async def earlier_texts(there):
-    history = await PromptHistory.read(there, Draft())
+    history = PromptHistory(Draft(), await there.api.drafts.history(there.scope))
     return [text for text, _ in history.search("")]
 
 
@@ -166,8 +165,8 @@ async def test_a_draft_that_another_window_saves_over_is_in_the_history(launch, 
     async with launch() as user:
         await user.open(thread_id)
         await user.type("a long draft")
-    await store_draft(there, Draft("x"))
-    await store_draft(there, Draft())
+    await there.save_draft(Draft("x"))
+    await there.save_draft(Draft())
     async with launch() as user:
         await user.open(thread_id)
         await user.press("up")
@@ -183,7 +182,7 @@ async def test_two_windows_that_alternate_keep_one_version_each(launch, core, pr
         assert await earlier_texts(there) == []
         for number, letter in enumerate("abc"):
             await user.type(letter)
-            await store_draft(there, Draft(f"theirs {number}"))
+            await there.save_draft(Draft(f"theirs {number}"))
         assert await earlier_texts(there) == ["mineabc", "theirs 1"]
 
 
@@ -191,9 +190,9 @@ async def test_a_displaced_draft_outlasts_the_next_one_of_its_window(core, proje
     thread_id = await start_thread(core, project, None)
     here, there = [await another_window(core, project, thread_id) for _ in range(2)]
     for text in "first", "second":
-        await load_draft(here)
-        await store_draft(here, Draft(text))
-        await store_draft(there, Draft("theirs"))
+        await here.load_draft()
+        await here.save_draft(Draft(text))
+        await there.save_draft(Draft("theirs"))
     assert await earlier_texts(there) == ["second", "first"]
 
 
@@ -201,9 +200,9 @@ async def test_a_displaced_draft_outlasts_the_next_one_of_its_window(core, proje
 async def test_starting_a_thread_leaves_another_windows_new_draft(launch, core, project, saved):
     async with launch() as user:
         await user.open()
-        await store_draft(await another_window(core, project), Draft("theirs"))
+        await (await another_window(core, project)).save_draft(Draft("theirs"))
         if saved:
             await user.type("mine")
         await user.type("go", "enter")
     there = await another_window(core, project)
-    assert "theirs" in [there.seen.text, *await earlier_texts(there)]
+    assert "theirs" in [(await there.load_draft()).text, *await earlier_texts(there)]

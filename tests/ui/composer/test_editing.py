@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
-from peon_tui.ui.editor.draft import CHIP, Chip, Draft
+from peon_tui.domain.draft import CHIP, Chip, Draft
 from peon_tui.ui.editor.wrapping import drawn, wrap
 from tests.driving import said
 

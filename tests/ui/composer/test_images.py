@@ -7,7 +7,7 @@ import pytest
 
 from peon_tui.domain.agents import Capabilities
 from peon_tui.domain.basics import PeonError
-from peon_tui.ui.composer.images import named_images
+from peon_tui.ui.composer.attaching import named_images
 from peon_tui.ui.desktop.clipboard_image import clipboard_image
 from tests.driving import start_thread
 
@@ -20,13 +20,13 @@ def shot(project):
     return shot
 
 
-def test_the_ways_in_which_terminals_drop_files(shot, project):
+async def test_the_ways_in_which_terminals_drop_files(api, shot, project):
     escaped = str(shot).replace(" ", "\\ ").replace("'", "\\'")
     for dropped in str(shot), f"{shlex.quote(str(shot))} ", escaped, f"{shot.as_uri()}\r\n":
-        assert named_images(dropped, str(project)) == [shot]
-    assert named_images(f"{escaped} {escaped}", str(project)) == [shot, shot]
+        assert await named_images(api.files, dropped, str(project)) == [str(shot)]
+    assert await named_images(api.files, f"{escaped} {escaped}", str(project)) == [str(shot)] * 2
     for text in "", f"look at {escaped}", "missing.png", "README.md":
-        assert named_images(text, str(project)) == []
+        assert await named_images(api.files, text, str(project)) == []
 
 
 async def test_a_dropped_image_outlives_its_file_and_a_restart(launch, shot, adapter):

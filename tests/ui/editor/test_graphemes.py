@@ -1,7 +1,7 @@
 import pytest
 
+from peon_tui.domain.draft import Draft
 from peon_tui.ui.editor.buffer import Buffer
-from peon_tui.ui.editor.draft import Draft
 from peon_tui.ui.editor.wrapping import wrap
 
 GERMANY, FRANCE = "🇩🇪", "🇫🇷"

@@ -40,7 +40,7 @@ async def test_a_second_escape_after_a_dialog_does_not_interrupt(open_app, threa
     user = await open_app(thread_id=await threads.working("Work"))
     user.press(*["tab"] * tabs, "f1", "escape", "escape", *"still here")
     await user.sees("❯ still here")
-    await user.app.context.core.engine.flush()
+    await user.app.context.api.engine.flush()
     assert user.app.pane.thread.turn
     user.press("f1")
     await user.sees("esc close")
@@ -110,7 +110,7 @@ async def test_a_finished_turn_is_not_continued(open_app, threads, adapter):
 
 
 async def test_a_rate_limit_is_waited_out(open_app, threads, adapter, monkeypatch):
-    monkeypatch.setattr("peon_tui.ui.handlers.turns.WALL_CLOCK_SECONDS", 0.01)
+    monkeypatch.setattr("peon_tui.services.continuations.WALL_CLOCK_SECONDS", 0.01)
     reset = time.time() + 3600
     user = await open_app(thread_id=await threads.failed("Go", kind="rate_limit", retry_at=reset))
     await user.sees("Rate limit · resets at")
@@ -126,7 +126,7 @@ async def test_a_thread_whose_folder_has_gone_is_pointed_at_another(
     open_app, threads, adapter, core, project
 ):
     (gone := project.with_name("gone")).mkdir()
-    await core.projects.trust(str(gone))
+    await core.api.projects.trust(str(gone))
     thread_id = await threads.failed("Fix it", project=gone, kind="folder")
     gone.rmdir()
     user = await open_app(thread_id=thread_id)
@@ -156,7 +156,7 @@ async def test_a_silent_turn_says_for_how_long(threads, core):
 
     def activity(later):
         return status_lines.activity(
-            thread, Keymap.default(), None, thread.updated_at + later
+            thread, Keymap.default(), False, thread.updated_at + later
         ).plain
 
     assert "silent" not in activity(5)

@@ -50,14 +50,14 @@ async def open_studio(agents=AGENTS):
     with time_machine.travel(NOW, tick=False) as clock:
         async with open_core(load_config(paths), adapter.build) as core:
             for name, files in story.PROJECTS.items():
-                await core.projects.trust(str(_make_project(folder_of(name), files)))
+                await core.api.projects.trust(str(_make_project(folder_of(name), files)))
             yield Studio(core, adapter, clock, agents[0])
 
 
 @contextlib.asynccontextmanager
 async def open_window(core, launch, size):
     async def connect():
-        return core
+        return core.api
 
     os.environ.pop("NO_COLOR", None)
     app = PeonApp(core.config, launch, connect)

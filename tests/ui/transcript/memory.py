@@ -13,7 +13,7 @@ class MemoryStore:
     def __init__(self, entries):
         self.all = entries
 
-    async def thread(self, thread_id):
+    async def get(self, thread_id):
         place = {"project": "/project", "cwd": "/project", "created_at": 0, "updated_at": 0}
         return Thread(id=thread_id, agent="scripted", size=len(self.all), **place)
 
@@ -28,7 +28,7 @@ class MemoryStore:
 
 
 def reader_of(store, width=60, height=20):
-    reader = Reader(SimpleNamespace(store=store, engine=store), "thread", Bookmark())
+    reader = Reader(SimpleNamespace(transcripts=store, threads=store), "thread", Bookmark())
     reader.viewport.width, reader.viewport.height = width, height
     return reader
 

@@ -35,7 +35,7 @@ async def screen_after(store, *events, entries=None):
     drawing = asyncio.create_task(screen(reader))
     await store.reading.wait()
     store.all = entries or store.all
-    reader.apply(Commit("thread", await store.thread("thread"), events))
+    reader.apply(Commit("thread", await store.get("thread"), events))
     store.may_answer.set()
     return await drawing
 
