@@ -35,7 +35,7 @@ class DraftSender:
         self._one_at_a_time = asyncio.Lock()
         self._timer: asyncio.TimerHandle | None = None
         self._stored: Draft | None = None
-        """What the store holds for the destination. None until that is in the editor."""
+        """What the store holds for the target. None until that is in the editor."""
         self._returning: dict[DraftTarget, list[Draft]] = {}
         self.run(partial(self._load, target))
 
