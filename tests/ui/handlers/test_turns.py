@@ -122,6 +122,17 @@ async def test_a_rate_limit_is_waited_out(open_app, threads, adapter, monkeypatc
     assert (await adapter.called("start_session", 2))[0].prompt.text == "Continue."
 
 
+async def test_the_wait_for_a_limit_is_stored_and_can_be_called_off(open_app, threads):
+    reset = time.time() + 3600
+    thread_id = await threads.failed("Go", kind="rate_limit", retry_at=reset)
+    user = await open_app(thread_id=thread_id)
+    user.press("f5", "enter")
+    await threads.become(thread_id, lambda thread: thread.continue_at == reset)
+    user.press("f5", "down", "down", "enter")
+    await threads.become(thread_id, lambda thread: thread.continue_at is None)
+    await user.sees("resets at")
+
+
 async def test_a_thread_whose_folder_has_gone_is_pointed_at_another(
     open_app, threads, adapter, core, project
 ):
@@ -134,6 +145,18 @@ async def test_a_thread_whose_folder_has_gone_is_pointed_at_another(
     await user.sees("Where is this thread's folder")
     user.enter(str(project))
     assert str((await adapter.called("start_session", 2))[0].cwd) == str(project)
+
+
+async def test_the_remedy_follows_a_folder_that_is_put_back(open_app, threads, core, project):
+    (gone := project.with_name("gone")).mkdir()
+    await core.api.projects.trust(str(gone))
+    thread_id = await threads.failed("Fix it", project=gone, kind="folder")
+    gone.rmdir()
+    user = await open_app(thread_id=thread_id)
+    await user.sees("f5 to choose another")
+    gone.mkdir()
+    user.app.window.redraw()
+    await user.sees("f5 to continue")
 
 
 async def test_the_status_shows_retries_context_cost_and_tasks(open_app, threads, adapter):
