@@ -3,7 +3,7 @@ from hypothesis import settings
 
 from peon_tui.cli import tuning
 from peon_tui.config import Paths, load_config
-from peon_tui.wiring import open_core
+from peon_tui.wiring.local_api import open_local_api
 from tests.fakes import FakeAdapter
 from tests.world import link_tools, living_in, make_project, start_tasks_as_the_app_does
 
@@ -48,21 +48,21 @@ def adapter():
 
 @pytest.fixture
 async def core(config, project, adapter):
-    """The whole core, with every agent played by `adapter`."""
-    async with open_core(config, adapter.build) as core:
+    """The local API and the parts behind it, with every agent played by `adapter`."""
+    async with open_local_api(config, adapter.build) as core:
         await core.projects.trust(str(project))
         yield core
 
 
 @pytest.fixture
 def api(core):
-    """The API of `core`."""
-    return core.api
+    """`core`, for a test that uses only what a front end can."""
+    return core
 
 
 @pytest.fixture
 async def real_core(config, project):
-    """The whole core, with agents as real subprocesses."""
-    async with open_core(config) as core:
+    """The same, with agents as real subprocesses."""
+    async with open_local_api(config) as core:
         await core.projects.trust(str(project))
         yield core

@@ -7,7 +7,6 @@ from peon_tui.api.races import RacerSpec
 from peon_tui.config import Paths, load_config
 from peon_tui.domain.messages import Prompt
 from peon_tui.domain.state import Setup
-from peon_tui.services.races import Races
 from tests.driving import at_rest
 from tests.world import SCRIPTED_AGENT
 
@@ -24,9 +23,9 @@ def enlist(*names):
 
 
 async def start_race(core, folder, text=SIGN, check=RIGHT_ANSWER, agents=("hare", "snail")):
-    project = await core.projects.root(folder)
+    project = await core.projects.root(str(folder))
     setup = Setup(project=project, cwd=str(folder), agent=agents[0], mode="edits")
-    return await Races(core).start(setup, [*map(RacerSpec.parse, agents)], Prompt(text=text), check)
+    return await core.races.start(setup, [*map(RacerSpec.parse, agents)], Prompt(text=text), check)
 
 
 async def finish_race(core, race):

@@ -12,6 +12,7 @@ from peon_tui.cli.parser import COMMANDS, parse
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command that the arguments name, and return its exit code."""
     # A closed one's descriptor would go to a lock or a pipe, which detaching then replaces.
     for name in ("stdin", "stdout", "stderr"):
         if getattr(sys, name) is None:

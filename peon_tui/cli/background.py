@@ -28,7 +28,7 @@ _echoed = threading.Event()
 
 
 def fork() -> None:
-    """Returns only in the child."""
+    """Split into the waiting parent and the working child. It returns only in the child."""
     global _to_parent
     modes = termios.tcgetattr(0) if os.isatty(0) else None
     from_child, to_parent = os.pipe()
@@ -43,7 +43,7 @@ def fork() -> None:
 
 
 def die_if_parent_was_killed() -> None:
-    """Call this before acting on a lost terminal. It returns only if peon was not killed.
+    """Exit if the parent was killed. Call this before acting on a lost terminal.
 
     Killing the parent can hang up the terminal, and the hang-up arrives before the news of the
     death. Only a parent that is alive can answer. One that Ctrl+Z has stopped is not waited for.
@@ -95,7 +95,7 @@ def _wait_for(child: int, from_child: int, to_child: int, modes: list[Any] | Non
 
 
 def _explain_death(number: int) -> None:
-    """The shell sees only the parent's exit, so it does not print its own "Killed"."""
+    """Say which signal ended the child, since the shell sees only the parent's exit."""
     if number not in (*_FORWARDED_SIGNALS, signal.SIGPIPE):
         cause = f"peon was ended by signal {number} ({signal.strsignal(number)})."
         with contextlib.suppress(OSError):
@@ -103,7 +103,7 @@ def _explain_death(number: int) -> None:
 
 
 def _die_with_parent(parent_gone: int, modes: list[Any] | None) -> None:
-    """Whoever killed the parent meant to kill peon. The watchdog ends the agents."""
+    """Kill this process once the parent is killed. The watchdog then ends the agents."""
     while os.read(parent_gone, 1):
         _echoed.set()
     if _to_parent is not None:

@@ -1,6 +1,4 @@
-"""What the commands share: a core to work with, and safe ways to print."""
-
-from __future__ import annotations
+"""What the commands share: an API to work with, and safe ways to print."""
 
 import asyncio
 import json
@@ -8,16 +6,14 @@ import signal
 import sys
 from argparse import Namespace
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING
 
+from peon_tui.api import Api
 from peon_tui.cli.background import detach
 from peon_tui.cli.exits import ExitCode
-from peon_tui.config import Config
+from peon_tui.config import Config, Role
 from peon_tui.domain.basics import AlreadyFinished
 from peon_tui.domain.safe_text import printable
-
-if TYPE_CHECKING:
-    from peon_tui.services.core import Core
+from peon_tui.wiring import open_api
 
 OUTCOME_CODES = {
     None: ExitCode.OK,
@@ -29,18 +25,17 @@ _GUEST_COMMANDS = ("approve", "deny", "export", "search", "stop", "wait")
 """They work while an older peon keeps the store in its format."""
 
 
-def with_core(
-    command: Callable[[Namespace, Core], Awaitable[int]],
+def with_api(
+    command: Callable[[Namespace, Api], Awaitable[int]],
 ) -> Callable[[Namespace, Config], int]:
-    async def opened(args: Namespace, config: Config) -> int:
-        from peon_tui.wiring import open_core
+    """Make a command's `run` from a coroutine that takes the API."""
 
-        async with open_core(config, guest=args.command in _GUEST_COMMANDS) as core:
-            core.operations.waits.add(
-                lambda: print_err("Waiting for another change to these files…")
-            )
+    async def opened(args: Namespace, config: Config) -> int:
+        role: Role = "guest" if args.command in _GUEST_COMMANDS else "command"
+        async with open_api(config, role) as api:
+            api.events.on_file_wait(lambda: print_err("Waiting for another change to these files…"))
             try:
-                return await command(args, core)
+                return await command(args, api)
             except AlreadyFinished as finished:
                 print_out(str(finished))
                 return ExitCode.OK
@@ -48,29 +43,37 @@ def with_core(
     return lambda args, config: asyncio.run(opened(args, config))
 
 
-async def continue_in_background(core: Core, status: int) -> None:
+async def continue_in_background(api: Api, status: int) -> None:
     """Return `status` to the shell, and finish this process's turns, unless SIGTERM comes."""
     detach(status)
-    finishing = asyncio.create_task(core.finish_working())
+    finishing = asyncio.create_task(api.host.finish_work())
     asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, finishing.cancel)
     await asyncio.wait([finishing])
 
 
+def on_signals(stop: Callable[[], object], *numbers: int) -> None:
+    """Call `stop` at each of the signals, except any that is ignored, as under nohup."""
+    for number in numbers or (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            asyncio.get_running_loop().add_signal_handler(number, stop)
+
+
 def print_out(text: str) -> None:
-    """Flushed, so that it stays ahead of a complaint about it when both go to one log."""
+    """Print to stdout at once, so that it stays ahead of an error when both go to one log."""
     print(printable(text), flush=True)
 
 
 def print_err(text: str) -> None:
-    """Progress and questions, which stay out of a pipe's way."""
+    """Print progress or a question to stderr, out of a pipe's way."""
     print(printable(text), file=sys.stderr, flush=True)
 
 
 def print_json(value: object) -> None:
-    """In ASCII, so that no control code in it can reach a terminal."""
+    """Print JSON in ASCII, so that no control code in it can reach a terminal."""
     print(json.dumps(value, indent=2))
 
 
 def table(rows: list[list[str]]) -> str:
+    """Lay out rows in columns."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

@@ -18,6 +18,7 @@ class ExitCode(IntEnum):
 
 
 def report_error(reason: object, code: ExitCode) -> ExitCode:
+    """Print why a command failed, and return the code."""
     from peon_tui.domain.safe_text import printable
 
     with contextlib.suppress(OSError):
@@ -26,7 +27,7 @@ def report_error(reason: object, code: ExitCode) -> ExitCode:
 
 
 def drop_unprinted() -> None:
-    """Python would try to flush it again as it exits, complain, and change the exit code."""
+    """Drop output that cannot be written, over which Python would change the exit code."""
     for stream in (sys.stdout, sys.stderr):
         try:
             stream.flush()
@@ -40,6 +41,7 @@ def _silence(descriptor: int) -> None:
 
 
 def stop_printing(error: OSError) -> ExitCode:
+    """Give up on stdout after a write has failed, and return the code for that failure."""
     _silence(1)
     if isinstance(error, BrokenPipeError):
         return ExitCode.CLOSED_PIPE

@@ -5,12 +5,12 @@ import os
 from peon_tui.cli.parser import COMMANDS
 from peon_tui.config import ConfigError, suggestion
 from peon_tui.domain.safe_text import storable
-from peon_tui.git.real_path import real_path
 
 
 def existing_folder(path: str = ".") -> str:
+    """Return the absolute path of a folder on the command line. A wrong one is a usage error."""
     try:
-        folder = real_path(path)
+        folder = os.path.realpath(path)
     except FileNotFoundError as error:
         raise ConfigError("The current folder has been deleted. Change to another.") from error
     if not os.path.isdir(folder):

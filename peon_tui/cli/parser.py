@@ -14,11 +14,15 @@ WINDOW = ""
 
 
 class Argument(NamedTuple):
+    """A flag or a positional argument, with its options for argparse."""
+
     name: str
     options: dict[str, Any]
 
 
 class CliCommand(NamedTuple):
+    """A row of the table of commands."""
+
     summary: str
     arguments: Sequence[Argument] = ()
     module: str = ""
@@ -168,6 +172,7 @@ COMMANDS = {
             _value("--after", "WORD", argparse.SUPPRESS, nargs=argparse.REMAINDER),
         ],
     ),
+    "serve": CliCommand("speak peon's API on standard input and output", outlives_terminal=True),
     "doctor": CliCommand("check the agents, git, the store and the terminal"),
 }
 
@@ -178,6 +183,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def parse(argv: Sequence[str]) -> argparse.Namespace:
+    """Parse the command line, with a parser for the one command that it names."""
     name = argv[0] if argv and argv[0] in COMMANDS else WINDOW
     command = COMMANDS[name]
     parser = _Parser(

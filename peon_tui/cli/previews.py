@@ -13,12 +13,14 @@ _VERBS = {"added": "create", "deleted": "delete", "modified": "change", "renamed
 
 
 def show(heading: str, lines: Iterable[str]) -> None:
-    """A list under its heading, or nothing if it is empty."""
+    """Print a list under its heading, or nothing if it is empty."""
     if rows := [f"  {reveal_hidden(line)}" for line in lines]:
         print_out("\n".join([heading, *rows]))
 
 
 def show_changes(heading: str, changes: Sequence[Change]) -> None:
+    """Print what would happen to each file."""
+
     def line(change: Change) -> str:
         name = f"{change.old_path} → {change.path}" if change.kind == "renamed" else change.path
         counts = "binary" if change.binary else f"+{change.added} −{change.removed}"
@@ -28,11 +30,13 @@ def show_changes(heading: str, changes: Sequence[Change]) -> None:
 
 
 def show_undeleted(folders: Sequence[str]) -> None:
+    """Name the folders that could not be deleted, if there are any."""
     if folders:
         print_out(undeleted_text(folders))
 
 
 async def require_consent(question: str, *, given: bool) -> None:
+    """Go on only if --yes was `given`, or the user says yes."""
     if given:
         return
     if not has_terminal():

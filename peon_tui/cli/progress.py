@@ -13,10 +13,16 @@ SUBJECT_CHARACTERS = 160
 
 
 def print_event(event: ev.Event) -> None:
-    print(json.dumps(event.model_dump(mode="json")), flush=True)
+    """Print an event as one line of JSON."""
+    print(
+        json.dumps(event.model_dump(mode="json", exclude=None if event.actor else {"actor"})),
+        flush=True,
+    )
 
 
 class TurnPrinter:
+    """Prints one turn's events for a person to read."""
+
     def __init__(self) -> None:
         self._calls: dict[int, ToolCall] = {}
         self._not_replies: set[int] = set()

@@ -4,16 +4,17 @@ import io
 import sys
 from dataclasses import asdict
 
+from peon_tui.api import Api
 from peon_tui.cli.common import print_err
 from peon_tui.cli.requests import confirm, has_terminal
 from peon_tui.config import ConfigError, ProjectConfig
 from peon_tui.domain.basics import MAX_PROMPT_CHARACTERS, Untrusted
 from peon_tui.domain.messages import Prompt
 from peon_tui.domain.safe_text import reveal_hidden
-from peon_tui.services.core import Core
 
 
 def read_prompt(argument: str) -> Prompt:
+    """Take the prompt from its argument or, given "-", from standard input."""
     text = argument
     if argument == "-":
         try:
@@ -35,17 +36,19 @@ def read_prompt(argument: str) -> Prompt:
 
 
 def commands_of(config: ProjectConfig) -> str:
+    """List a project's commands, each on a new line."""
     commands = asdict(config).items()
     return "".join(f"\n  {name}: {reveal_hidden(command)}" for name, command in commands if command)
 
 
-async def require_trust(core: Core, project: str) -> None:
-    if await core.projects.is_trusted(project):
+async def require_trust(api: Api, project: str) -> None:
+    """Ask the user to trust the project if need be. A refusal is a usage error."""
+    if await api.projects.is_trusted(project):
         return
     if has_terminal():
-        config = core.projects.config(project)
+        config = await api.projects.config(project)
         print_err(f"Agents run a project's own hooks and settings.{commands_of(config)}")
         if await confirm(f"Trust {reveal_hidden(project)}?"):
-            await core.projects.trust(project, config)
+            await api.projects.trust(project, config)
             return
     raise ConfigError(str(Untrusted(project)))

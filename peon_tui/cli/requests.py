@@ -7,20 +7,21 @@ import sys
 import termios
 from typing import assert_never
 
+from peon_tui.api import Api
 from peon_tui.cli.common import print_err
-from peon_tui.domain.commands import AnswerRequest
 from peon_tui.domain.requests import Answer, Approval, PlanReview, Question, Questions, Request
 from peon_tui.domain.rules.decision import Rejected
 from peon_tui.domain.safe_text import reveal_hidden
-from peon_tui.orchestration.engine import OrchestrationEngine
 from peon_tui.ui.terminal.tty_watch import watch_tty
 
 
 def has_terminal() -> bool:
+    """Say whether there is a user to ask."""
     return os.isatty(0) and os.isatty(2)
 
 
 def describe(request: Request) -> str:
+    """Word a request whole, with its hidden characters spelt out."""
     match request:
         case Approval(call=call, reason=reason):
             patches = (f"--- {diff.path}\n{diff.patch.rstrip()}" for diff in call.diffs)
@@ -34,24 +35,20 @@ def describe(request: Request) -> str:
             assert_never(request)
 
 
-async def answer_on_terminal(engine: OrchestrationEngine, thread_id: str, request: Request) -> None:
+async def answer_on_terminal(api: Api, thread_id: str, request: Request) -> None:
     """Have the user answer it or, without a terminal, deny it."""
-    if answer := await _answer_to(engine, thread_id, request):
+    if answer := await _answer_to(api, thread_id, request):
         with contextlib.suppress(Rejected):
-            await engine.dispatch(
-                AnswerRequest(thread_id=thread_id, request_id=request.id, answer=answer)
-            )
+            await api.turns.answer(thread_id, request.id, answer)
 
 
-async def _answer_to(
-    engine: OrchestrationEngine, thread_id: str, request: Request
-) -> Answer | None:
-    """None if it stopped waiting first, as when a window answered it."""
+async def _answer_to(api: Api, thread_id: str, request: Request) -> Answer | None:
+    """Ask for an answer. None means that the request went first, as when a window answered."""
     if not has_terminal():
         print_err(describe(request))
         print_err("There is no terminal to ask on. See --mode, and `peon run --detach`.")
         return Answer(verdict="deny", unattended=True)
-    gone = engine.wait_until(thread_id, lambda thread: request not in thread.requests)
+    gone = _until_gone(api, thread_id, request)
     asking, waiting = asyncio.create_task(ask(request)), asyncio.create_task(gone)
     try:
         await asyncio.wait([asking, waiting], return_when=asyncio.FIRST_COMPLETED)
@@ -62,7 +59,19 @@ async def _answer_to(
             print_err("")
 
 
+async def _until_gone(api: Api, thread_id: str, request: Request) -> None:
+    changed = asyncio.Event()
+    unsubscribe = api.events.subscribe(lambda _: changed.set())
+    try:
+        while (thread := await api.threads.get(thread_id)) and request in thread.requests:
+            await changed.wait()
+            changed.clear()
+    finally:
+        unsubscribe()
+
+
 async def ask(request: Request) -> Answer:
+    """Show a request on the terminal, and read the user's answer."""
     match request:
         case Approval():
             print_err(describe(request))
@@ -80,11 +89,12 @@ async def ask(request: Request) -> Answer:
 
 
 async def confirm(question: str) -> bool:
+    """Ask a question to which the default answer is no."""
     return (await read_line(f"{question} [y/N] ")).lower() in ("y", "yes")
 
 
 async def read_line(prompt: str) -> str:
-    """What was typed before the question is not an answer to it."""
+    """Read a line from the terminal, without what was typed before the prompt."""
     termios.tcflush(0, termios.TCIFLUSH)
     print(prompt, end="", file=sys.stderr, flush=True)
     typed = asyncio.Event()

@@ -19,19 +19,20 @@ _TEXTUAL_SETTINGS = {
 
 
 def leave_out_openssl() -> None:
-    """peon opens no connection, and asyncio and hashlib are 5 MB smaller without OpenSSL."""
+    """Keep OpenSSL from loading, which saves 5 MB. peon opens no connection."""
     # Some distributions build Python without hashes of its own.
     for name in ("ssl", "_hashlib") if importlib.util.find_spec("_md5") else ("ssl",):
         sys.modules.setdefault(name, None)  # type: ignore[arg-type]
 
 
 def defer_garbage_collection() -> None:
-    """Loading code makes many objects but no garbage, and at exit there is no need to look."""
+    """Collect seldom while code loads, which makes no garbage, and not at all at exit."""
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
 
 
 def prepare_for_app() -> None:
+    """Set the interpreter up for a responsive screen, and import Textual with its settings."""
     # The database's thread gives up the GIL at each statement, and by default waits 5 ms for it.
     sys.setswitchinterval(0.001)
     # Textual reads them once, on import. The agents must not inherit them.
@@ -40,7 +41,7 @@ def prepare_for_app() -> None:
 
 
 def finish_startup() -> None:
-    """What has been loaded stays for good. From now on, collections are frequent and short."""
+    """Exempt what has been loaded from collection, and make collections frequent and short."""
     gc.freeze()
     gc.set_threshold(*_USUAL_THRESHOLDS)
 

@@ -180,6 +180,11 @@ class Thread(Setup):
         return self.turn is not None or bool(self.unsettled)
 
     @property
+    def at_work(self) -> bool:
+        """Whether it is getting on by itself: it has work left, and needs no answer."""
+        return not self.requests and (self.busy or self.queue_moving)
+
+    @property
     def unfinished(self) -> bool:
         """Whether its last turn failed or was cut short, and so can be continued."""
         return self.turn is None and self.outcome not in (None, "completed")

@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 from collections.abc import Sequence
-from typing import Any
 
 from peon_tui.api.forks import ForksApi
 from peon_tui.domain.basics import PeonError
@@ -98,7 +97,3 @@ class ForkService(ForksApi):
             files = some_of(changed, _FILES_NAMED)
             return f"The original thread has since changed, or undone changes to, {files}."
         return ""
-
-
-def Forks(core: Any) -> ForksApi:  # kept until the screen uses the API
-    return core.api.forks  # type: ignore[no-any-return]

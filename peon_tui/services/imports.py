@@ -54,8 +54,3 @@ async def _run_apart(agent: str | None) -> AsyncGenerator[ImportProgress, None]:
     if child.stderr or child.ended.result() < 0:
         reason = child.stderr.strip().rpartition("\n")[2].removeprefix("peon: ")
         raise PeonError(f"The import stopped. {reason}")
-
-
-# Kept until the screen uses the API.
-from peon_tui.api.imports import summarise_import  # noqa: E402, F401
-from peon_tui.domain.turn_batches import ImportResult  # noqa: E402, F401

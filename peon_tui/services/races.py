@@ -9,7 +9,6 @@ import contextlib
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from peon_tui.api.races import (
     MOST_RACERS,
@@ -286,7 +285,3 @@ def _worktree(racer: Thread) -> Worktree:
     if racer.worktree is None:
         raise PeonError(f"{racer.agent} has no worktree yet, and so no files of its own.")
     return racer.worktree
-
-
-def Races(core: Any) -> RacesApi:  # kept until the screen uses the API
-    return core.api.races  # type: ignore[no-any-return]

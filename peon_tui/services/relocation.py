@@ -2,7 +2,6 @@
 
 import contextlib
 from pathlib import Path
-from typing import Any
 
 from peon_tui.api.relocation import RelocationApi
 from peon_tui.domain.basics import PeonError
@@ -121,7 +120,3 @@ class RelocationService(RelocationApi):
 
 def _inside(worktree: Worktree, folder: str) -> bool:
     return Path(folder).is_relative_to(worktree.path)
-
-
-def Relocation(core: Any) -> RelocationApi:  # kept until the screen uses the API
-    return core.api.relocation  # type: ignore[no-any-return]

@@ -1,7 +1,6 @@
 """Writes the prompts of a second opinion: the reviewer's, and then the author's."""
 
 from itertools import takewhile
-from typing import Any
 
 from peon_tui.api.changes import ChangesApi
 from peon_tui.api.second_opinions import SecondOpinionsApi
@@ -126,7 +125,3 @@ class SecondOpinionService(SecondOpinionsApi):
             message.text.strip() for message in closing if isinstance(message, AssistantText)
         ]
         return "\n\n".join(reversed(replies)).strip()
-
-
-def SecondOpinions(core: Any) -> SecondOpinionsApi:  # kept until the screen uses the API
-    return core.api.second_opinions  # type: ignore[no-any-return]

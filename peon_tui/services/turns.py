@@ -67,7 +67,7 @@ class TurnService(TurnsApi):
     async def wait(self, thread_id: str) -> Thread | None:
         with self._watching(thread_id) as next_commit:
             thread = await self._engine.thread(thread_id)
-            while thread and not thread.requests and (thread.busy or thread.queue_moving):
+            while thread and thread.at_work:
                 thread = (await next_commit()).thread
             return thread
 

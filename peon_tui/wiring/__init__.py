@@ -6,8 +6,8 @@ window before its first frame, pay for none.
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterator
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+import importlib
+from contextlib import AbstractAsyncContextManager
 from typing import TYPE_CHECKING, Any
 
 from peon_tui.config import Config, Role
@@ -16,12 +16,21 @@ if TYPE_CHECKING:
     from peon_tui.api import Api
     from peon_tui.api.doctor import DoctorApi
 
+_FIRST_TOPICS = ("agents", "drafts", "events", "projects", "threads", "transcripts", "turns")
+
 
 def open_api(config: Config, role: Role = "command") -> AbstractAsyncContextManager[Api]:
     """Open the API on this machine's store. Leaving it stops the turns that it still runs."""
     from peon_tui.wiring.local_api import open_local_api
 
     return open_local_api(config, role=role)
+
+
+def load_for_first_screen() -> None:
+    """Import the engine and the services that a window starts with. It blocks, so use a thread."""
+    importlib.import_module("peon_tui.wiring.local_api")
+    for topic in _FIRST_TOPICS:
+        importlib.import_module(f"peon_tui.services.{topic}")
 
 
 def doctor_for(config: Config) -> DoctorApi:
@@ -46,20 +55,16 @@ def installed_agent_names(config: Config) -> list[str]:
     return [agent.name for agent in installed_agents(config)]
 
 
+async def latest_thread_ids(config: Config, limit: int) -> list[str]:
+    """Give the ids of `Api.threads.page`, without starting the engine."""
+    from peon_tui.store.store import Store
+
+    async with Store.open(config.paths.data, guest=True) as store:
+        return [thread.id for thread in await store.threads(limit)]
+
+
 async def stored_threads(config: Config, *, archived: bool = False) -> list[dict[str, Any]] | None:
     """Read the threads as plain JSON, without the models. None means that the API must do it."""
     from peon_tui.store import listing
 
     return await listing.stored_threads(config.paths.data, archived=archived)
-
-
-@asynccontextmanager
-async def open_core(
-    config: Config, build: Any = None, *, guest: bool = False
-) -> AsyncIterator[Any]:
-    """Kept until the screen uses the API."""
-    from peon_tui.services.core import Core
-    from peon_tui.wiring.local_api import open_local_api
-
-    async with open_local_api(config, build, role="guest" if guest else "command") as api:
-        yield Core(api)

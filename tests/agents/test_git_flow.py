@@ -10,7 +10,7 @@ import pytest
 from peon_tui.config import Paths, load_config
 from peon_tui.domain.commands import UpdateThread
 from peon_tui.domain.state import Settings
-from peon_tui.wiring import open_core
+from peon_tui.wiring.local_api import open_local_api
 from tests.agents.stub import Edit, Read, Run, Say, Write
 from tests.driving import at_rest, send, start_thread
 
@@ -20,7 +20,7 @@ each_agent = pytest.mark.parametrize("agent", ["claude", "codex"])
 @pytest.fixture
 async def core(sandbox):
     with mock.patch.dict(os.environ, sandbox.env, clear=True):
-        async with open_core(load_config(Paths.of_user())) as core:
+        async with open_local_api(load_config(Paths.of_user())) as core:
             yield core
 
 
@@ -31,7 +31,7 @@ async def completed(core, thread_id):
 
 
 async def edit(core, model, thread_id, prompt, old, new, *more):
-    notes = str(Path((await core.folders.thread(thread_id)).cwd, "notes.txt"))
+    notes = str(Path((await core.engine.existing_thread(thread_id)).cwd, "notes.txt"))
     model.script(Read(notes), Edit(notes, old, new), *more, Say("Done."))
     await send(core, thread_id, prompt)
     await completed(core, thread_id)

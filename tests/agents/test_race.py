@@ -6,9 +6,7 @@ from unittest import mock
 import pytest
 
 from peon_tui.config import Paths, load_config
-from peon_tui.services.races import Races
-from peon_tui.services.second_opinions import SecondOpinions
-from peon_tui.wiring import open_core
+from peon_tui.wiring.local_api import open_local_api
 from tests.agents.stub import Edit, Read, Say, Write
 from tests.driving import at_rest, start_thread
 from tests.racing import check_output, finish_race, start_race
@@ -22,7 +20,7 @@ TEST = "from calc import add\n\nassert add(2, 3) == 5, f'add(2, 3) gave {add(2, 
 @pytest.fixture
 async def core(sandbox):
     with mock.patch.dict(os.environ, sandbox.env, clear=True):
-        async with open_core(load_config(Paths.of_user())) as core:
+        async with open_local_api(load_config(Paths.of_user())) as core:
             yield core
 
 
@@ -41,11 +39,11 @@ async def test_three_agents_race_on_a_failing_test_and_one_is_kept(core, model, 
 
     assert [racer.check.verdict for racer in racers] == ["failed", "passed", "failed"]
     assert "add(2, 3) gave 2" in await check_output(core, opencode)
-    await Races(core).return_check(claude.id)
+    await core.races.return_check(claude.id)
     await at_rest(core, claude.id)
     assert "add(2, 3) gave 6" in model.requests[-1].prompt
 
-    await Races(core).keep(codex.id)
+    await core.races.keep(codex.id)
 
     assert sandbox.git("status", "--porcelain", "--ignored") == " M calc.py\n?? test_calc.py\n"
     assert (project / "calc.py").read_text() == "def add(a, b):\n    return a + b\n"
@@ -65,12 +63,12 @@ async def test_a_reviewer_changes_nothing_and_the_author_hears_it(
     await at_rest(core, author_id)
 
     model.script(Write(str(sandbox.project / "meddled.txt"), "x\n"), Say("Line 3 still whispers."))
-    reviewer_id = await SecondOpinions(core).ask(author_id, reviewer)
+    reviewer_id = await core.second_opinions.ask(author_id, reviewer)
     await at_rest(core, reviewer_id)
     assert "-two\n+TWO" in model.requests[-1].text
     assert sandbox.git("status", "--porcelain") == " M notes.txt\n"
 
-    await SecondOpinions(core).send_findings(reviewer_id)
+    await core.second_opinions.send_findings(reviewer_id)
     await at_rest(core, author_id)
     assert model.requests[-1].api == APIS[author]
     assert "Line 3 still whispers." in model.requests[-1].prompt

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 import peon_tui
-from peon_tui.cli.preload import window_modules
+from peon_tui.wiring.preload import window_modules
 from tests.cli.conftest import PEON, eventually, is_gone
 from tests.cli.terminal import Terminal
 from tests.cli.test_background import pids_in

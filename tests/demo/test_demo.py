@@ -9,8 +9,7 @@ from peon_tui.cli.commands.demo import AGENT, RIVAL, prepare_demo
 from peon_tui.demo.project import BUG, FIX, SOURCE
 from peon_tui.domain.commands import AnswerRequest, InterruptTurn
 from peon_tui.domain.requests import Answer
-from peon_tui.services.races import Races
-from peon_tui.wiring import open_core
+from peon_tui.wiring.local_api import open_local_api
 from tests.driving import at_rest, said, send, start_thread
 from tests.racing import finish_race, start_race
 
@@ -45,7 +44,7 @@ class Visitor:
 async def visitor(config, tmp_path):
     (scratch := tmp_path / "scratch").mkdir()
     staged, launch = await prepare_demo(config, scratch, "0")
-    async with open_core(staged) as core:
+    async with open_local_api(staged) as core:
         yield Visitor(core, launch)
     assert not config.paths.data.exists()
 
@@ -72,13 +71,13 @@ async def test_it_really_repairs_a_really_failing_test(visitor):
 
 async def test_the_hasty_rival_loses_a_race_until_it_is_sent_its_failure(visitor):
     core, folder = visitor.core, visitor.launch.folder
-    check = (await core.projects.trusted_config(folder)).check
+    check = (await core.projects.config(folder)).check
     race = await start_race(core, folder, visitor.launch.draft, check, agents=(AGENT, RIVAL))
     visitor.id, rival = race.racers
     await visitor.answer("always")
 
     assert [racer.check.verdict for racer in await finish_race(core, race)] == ["passed", "failed"]
-    await Races(core).return_check(rival)
+    await core.races.return_check(rival)
     assert (await at_rest(core, rival)).check.verdict == "passed"
 
 

@@ -6,7 +6,6 @@ from peon_tui.api.races import RacerSpec
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.messages import Prompt
 from peon_tui.domain.state import Setup
-from peon_tui.services.races import Races
 from tests.driving import at_rest, start_thread
 from tests.faults.agent import prompt_to, take_turn
 from tests.faults.stopping import MIDDLE, MIDDLE_TEXT
@@ -43,7 +42,7 @@ async def worked(core, project, *turns, **setup):
 async def raced(core, project, edits=WORK):
     setup = Setup(project=str(project), cwd=str(project), agent="scripted", mode="edits")
     entrants, prompt = [RacerSpec("scripted")] * 2, Prompt(text=prompt_to(edits))
-    race = await Races(core).start(setup, entrants, prompt, "")
+    race = await core.races.start(setup, entrants, prompt, "")
     return [await at_rest(core, id) for id in race.racers]
 
 
@@ -77,7 +76,7 @@ def merging(id):
 
 
 def keeping(id):
-    return lambda core: Races(core).keep(id)
+    return lambda core: core.races.keep(id)
 
 
 async def undo(core, project):
@@ -129,7 +128,7 @@ async def keep(core, project):
 
 async def delete(core, project):
     thread = await worked(core, project, wants_worktree=True)
-    return lambda core: core.delete_thread(thread.id, discard=True)
+    return lambda core: core.threads.delete(thread.id, discard=True)
 
 
 async def add_worktree(core, project):

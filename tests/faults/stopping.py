@@ -19,7 +19,7 @@ from pathlib import Path
 
 from peon_tui.domain.basics import AlreadyFinished, PeonError
 from peon_tui.processes import watchdog
-from peon_tui.wiring import open_core
+from peon_tui.wiring.local_api import open_local_api
 from tests.faults.agent import EditingAgent
 from tests.world import start_tasks_as_the_app_does
 
@@ -36,7 +36,7 @@ def with_core(config, command, *, already_open=False):
 
     async def run():
         start_tasks_as_the_app_does()
-        async with open_core(config, EditingAgent().build, guest=already_open) as core:
+        async with open_local_api(config, EditingAgent().build, guest=already_open) as core:
             return await command(core)
 
     with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:

@@ -9,7 +9,6 @@ import pytest
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.previews import WouldLoseWork
 from peon_tui.git.worktrees import trash
-from peon_tui.services.races import Races
 from tests.cli.conftest import PATIENCE, PEON
 from tests.driving import at_rest, said, send
 from tests.faults import scenes
@@ -96,7 +95,7 @@ async def test_a_folder_of_another_owner_is_named_and_the_thread_goes_on(
     Path(left).chmod(0o755)
     assert left.endswith("node_modules/shut") and (project / "a.txt").exists()
     assert left in (await said(core, thread.id, "Notice"))[-1]
-    await core.delete_thread(thread.id)
+    await core.threads.delete(thread.id)
 
 
 async def test_the_turns_that_a_rewind_drops_stay_as_an_archived_thread(core, project):
@@ -108,7 +107,7 @@ async def test_the_turns_that_a_rewind_drops_stay_as_an_archived_thread(core, pr
     [copy] = await core.store.threads(archived=True)
     assert copy.title == "Before a rewind: Task"
     assert await said(core, thread.id, "UserText") == [prompt_to(turns[0])]
-    await core.delete_thread(thread.id)
+    await core.threads.delete(thread.id)
     assert await said(core, copy.id, "UserText") == list(map(prompt_to, turns))
 
 
@@ -119,14 +118,14 @@ async def test_agreeing_to_lose_one_file_does_not_lose_a_later_one(core, project
     Repo(thread.cwd).write({"later.txt": "Mine.\n"})
 
     with pytest.raises(WouldLoseWork, match=r"later\.txt") as again:
-        await core.delete_thread(thread.id, discard=shown.value.losses)
+        await core.threads.delete(thread.id, discard=shown.value.losses)
     await core.worktrees.remove(thread.id, discard=again.value.losses)
     assert not Path(thread.cwd).exists()
 
 
 async def test_a_race_does_not_end_if_more_would_be_lost_than_was_shown(core, project):
     winner, loser = await scenes.raced(core, project, {"a.txt": "a\n"})
-    races = Races(core)
+    races = core.races
     shown = await races.losses(winner.race, winner.id)
     Repo(loser.cwd).write({"later.txt": "Mine.\n"})
 

@@ -88,7 +88,7 @@ def test_a_clean_up_spares_the_contents_of_an_unfinished_keep(config, repo, prep
     edit(repo.root / "z.txt", [30, "mine"])  # so that no checkpoint holds the merged text
 
     async def clean_up(core):
-        await collect_garbage(await core.api.checkpoints.objects(repo.root), grace="now")
+        await collect_garbage(await core.checkpoints.objects(repo.root), grace="now")
 
     stop_at(config, keep, "write 1")
     with_core(config, clean_up, already_open=True)
@@ -101,7 +101,7 @@ def test_deleting_another_thread_spares_an_open_preview(config, repo, prepare):
 
     async def command(core):
         preview = await core.changes.preview_undo(thread.id)
-        await core.delete_thread(other.id)
+        await core.threads.delete(other.id)
         await core.changes.apply(thread.id, preview)
         assert repo.read("z.txt") == LINES.replace("line 31\n", "line 31 other\n")
         await scenes.redoing(thread.id)(core)
@@ -148,7 +148,7 @@ def test_a_worktree_that_was_half_made_leaves_nothing(config, repo, prepare):
     stop_at(config, lambda core: core.lifecycle.create(id), "git 1")
     assert worktrees(config)
 
-    with_core(config, lambda core: core.delete_thread(id))
+    with_core(config, lambda core: core.threads.delete(id))
 
     assert not [*worktrees(config), *repo.root.glob(".git/worktrees/*")]
     assert repo.git("branch", "--format=%(refname:short)") == "main"

@@ -16,7 +16,6 @@ import pytest
 
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.previews import WouldLoseWork
-from peon_tui.services.races import Races
 from tests.driving import start_thread
 from tests.faults import scenes
 from tests.faults.agent import edit, take_turn
@@ -141,7 +140,7 @@ class World:
 
     async def delete(self, core, thread):
         losses = await self.agree_to_losses(core, thread)
-        return lambda core: core.delete_thread(thread.id, discard=losses)
+        return lambda core: core.threads.delete(thread.id, discard=losses)
 
     async def keep(self, core, _):
         text, file, how = self.new_edit()
@@ -149,9 +148,9 @@ class World:
         self.words[text] = Word(winner.id, Path(winner.cwd), file)
         for racer in racers:
             self.by_hand(Path(racer.cwd))
-        losses = await Races(core).losses(winner.race, winner.id)
+        losses = await core.races.losses(winner.race, winner.id)
         self.allow(loser.cwd, [file for file in FILES if file in "".join(losses)])
-        return lambda core: Races(core).keep(winner.id, losses)
+        return lambda core: core.races.keep(winner.id, losses)
 
     plans = (turn, turn, undo, undo, redo, redo, rewind, revert, merge, merge, remove, delete, keep)
 

@@ -8,7 +8,7 @@ from peon_tui.domain.agents import AgentProfile, Capabilities, Model, SlashComma
 from peon_tui.domain.commands import RewindThread, UpdateThread
 from peon_tui.domain.state import Settings, Setup
 from peon_tui.orchestration.reactors import agent_pool
-from peon_tui.wiring import open_core
+from peon_tui.wiring.local_api import open_local_api
 from tests.driving import at_rest, start_thread
 from tests.fakes import FakeAdapter
 
@@ -79,7 +79,7 @@ async def test_an_agent_warmed_while_the_last_one_exits_keeps_the_thread_owned(
         await exited.wait()
 
     adapter.close = close_slowly
-    retiring = asyncio.create_task(core.agents.retire(thread.id))
+    retiring = asyncio.create_task(core.pool.retire(thread.id))
     await adapter.called("close")
     core.agents.warm_up(thread.id, thread)
     for _ in range(5):
@@ -106,7 +106,7 @@ async def test_a_process_gives_up_a_thread_that_it_only_recovered(core, config, 
     await adapter.called("start_session")
     core.engine._ownership.abandon()
 
-    async with open_core(config, FakeAdapter().build) as bystander:
+    async with open_local_api(config, FakeAdapter().build) as bystander:
         assert (await at_rest(bystander, thread_id)).status.kind == "cut_short"
         for _ in range(5):
             await bystander.engine.flush()

@@ -36,7 +36,7 @@ async def reply_to(core, thread_id, text):
 async def test_an_agent_stays_warm_and_a_retired_one_resumes_unnoticed(real_core, project):
     thread_id = await start_thread(real_core, project, None)
     first, second = [json.loads(await reply_to(real_core, thread_id, "status")) for _ in range(2)]
-    await real_core.agents.retire(thread_id)
+    await real_core.pool.retire(thread_id)
     third = json.loads(await reply_to(real_core, thread_id, "status"))
 
     assert first["pid"] == second["pid"] != third["pid"]
@@ -51,7 +51,7 @@ async def test_an_old_process_that_is_slow_to_exit_leaves_its_replacement_alone(
     os.kill(old["pid"], signal.SIGSTOP)
 
     _, reply = await asyncio.gather(
-        real_core.agents.retire(thread_id), reply_to(real_core, thread_id, "status")
+        real_core.pool.retire(thread_id), reply_to(real_core, thread_id, "status")
     )
 
     new = json.loads(reply)
@@ -77,7 +77,7 @@ async def test_an_agent_that_ignores_the_interrupt_goes_with_its_child(real_core
     if frozen:
         os.kill(pids[0], signal.SIGSTOP)
 
-    await real_core.stop(thread_id)
+    await real_core.turns.stop(thread_id)
 
     assert all(map(is_gone, pids))
     assert (await real_core.engine.thread(thread_id)).status == Idle()
@@ -92,7 +92,7 @@ async def test_an_interrupt_while_the_agent_starts_means_the_turn_never_runs(
     other = await start_thread(real_core, project, "say Meanwhile")
     await at_rest(real_core, other)
 
-    await real_core.stop(slow)
+    await real_core.turns.stop(slow)
     (tmp_path / "go").touch()
 
     assert await reply_to(real_core, slow, "say Now") == "Now"
@@ -150,7 +150,7 @@ async def test_an_agent_that_hangs_as_it_starts_is_replaced_after_an_interrupt(
     thread_id = await start_thread(real_core, project, "say Never")
     await asyncio.to_thread(eventually, (tmp_path / "log").exists)
 
-    await real_core.stop(thread_id)
+    await real_core.turns.stop(thread_id)
     (tmp_path / "go").touch()
 
     assert await reply_to(real_core, thread_id, "say Now") == "Now"
@@ -179,7 +179,7 @@ async def test_a_lost_session_gets_the_conversation_handed_over(real_core, proje
     with_flags(real_core, "--lose-sessions")
     thread_id = await start_thread(real_core, project, None)
     await reply_to(real_core, thread_id, "say The heron")
-    await real_core.agents.retire(thread_id)
+    await real_core.pool.retire(thread_id)
 
     assert "scripted: The heron" in await reply_to(real_core, thread_id, "echo")
 

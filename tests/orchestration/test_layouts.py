@@ -6,7 +6,6 @@ import subprocess
 import pytest
 
 from peon_tui.git.errors import FolderError
-from peon_tui.services.races import Races
 from tests.driving import at_rest, start_thread
 from tests.git.repos import Repo
 from tests.racing import enlist, finish_race, start_race
@@ -96,10 +95,10 @@ def jujutsu(repo):
 async def test_a_race_is_kept_and_a_worktree_is_merged(core, repo, layout):
     repo.git("config", "--global", "safe.bareRepository", "explicit")
     repo = layout(repo)
-    await core.projects.trust(project := await core.projects.root(repo.root))
+    await core.projects.trust(project := await core.projects.root(str(repo.root)))
 
     hare, _ = await finish_race(core, await start_race(core, repo.root, WORK))
-    await Races(core).keep(hare.id)
+    await core.races.keep(hare.id)
     assert (repo.read("src/data.txt"), repo.read("other/new.txt")) == ("data\nmore\n", "new\n")
 
     repo.git("restore", "src")

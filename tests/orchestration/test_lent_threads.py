@@ -1,7 +1,6 @@
 import pytest
 
 from peon_tui.domain.basics import PeonError
-from peon_tui.services.races import Races
 from tests.driving import start_thread
 from tests.git.repos import Repo
 from tests.racing import enlist, finish_race, start_race
@@ -10,7 +9,7 @@ from tests.racing import enlist, finish_race, start_race
 async def test_a_worktree_stays_while_the_agents_own_app_is_open_there(core, project):
     thread_id = await start_thread(core, project, None)
     await core.lifecycle.create(thread_id)
-    async with core.agents.lend(await core.folders.thread(thread_id)):
+    async with core.pool.lend(await core.engine.existing_thread(thread_id)):
         with pytest.raises(PeonError, match="own app"):
             await core.worktrees.remove(thread_id)
 
@@ -24,8 +23,8 @@ async def test_a_race_does_not_end_while_a_loser_is_open_in_its_own_app(real_cor
     Repo(project).commit({"a.txt": "a\n"})
     race = await start_race(real_core, project, "write a.txt new")
     hare, snail = await finish_race(real_core, race)
-    races = Races(real_core)
-    async with real_core.agents.lend(snail):
+    races = real_core.races
+    async with real_core.pool.lend(snail):
         for end in (races.keep(hare.id), races.discard(race)):
             with pytest.raises(PeonError, match="own app"):
                 await end

@@ -1,8 +1,8 @@
 import os
 import subprocess
 
-from peon_tui.cli.folders import existing_folder
 from peon_tui.domain.provider_events import TurnComplete
+from peon_tui.services.arguments import existing_folder
 from tests.driving import at_rest, said, start_thread
 
 
@@ -14,14 +14,14 @@ async def test_trust_covers_a_repository_and_its_worktrees(core, project, tmp_pa
     (project / "src").mkdir()
     git(project, "worktree", "add", tmp_path / "tree")
 
-    assert await core.projects.root(project / "src") == str(project)
-    assert await core.projects.root(tmp_path / "tree") == str(project)
+    assert await core.projects.root(str(project / "src")) == str(project)
+    assert await core.projects.root(str(tmp_path / "tree")) == str(project)
 
 
 async def test_a_repository_inside_a_trusted_one_is_a_project_of_its_own(core, project):
     git(project, "init", "vendor")
 
-    assert not await core.projects.is_trusted(await core.projects.root(project / "vendor"))
+    assert not await core.projects.is_trusted(await core.projects.root(str(project / "vendor")))
 
 
 async def test_a_folder_that_only_points_at_a_trusted_repository_is_not_trusted(
@@ -32,7 +32,7 @@ async def test_a_folder_that_only_points_at_a_trusted_repository_is_not_trusted(
         (folder := tmp_path.resolve() / name).mkdir()
         (folder / ".git").write_text(f"gitdir: {target}\n")
 
-        assert await core.projects.root(folder) == str(folder)
+        assert await core.projects.root(str(folder)) == str(folder)
 
 
 async def test_a_changed_command_needs_trust_again_but_a_removed_one_does_not(core, project):
@@ -52,10 +52,10 @@ async def test_a_folder_in_a_home_that_is_a_repository_is_a_project_of_its_own(c
     git(home, "init")
     (scratch := home / "scratch").mkdir()
 
-    await core.projects.trust(await core.projects.root(scratch))
+    await core.projects.trust(await core.projects.root(str(scratch)))
 
     assert await core.projects.is_trusted(str(scratch))
-    assert await core.projects.root(home) == str(home)
+    assert await core.projects.root(str(home)) == str(home)
     assert not await core.projects.is_trusted(str(home))
 
 
@@ -68,7 +68,7 @@ async def test_a_path_typed_in_another_letter_case_is_the_same_project(core, pro
         patch.setattr(os, "listdir", lambda path: [n for n in listdir(path) if n != typed.name])
         patch.setattr(os.path, "realpath", lambda path, strict=False: os.path.abspath(path))
 
-        assert await core.projects.root(typed / "src") == str(project)
+        assert await core.projects.root(str(typed / "src")) == str(project)
         assert existing_folder(str(typed / "src")) == str(project / "src")
 
 
@@ -91,4 +91,4 @@ async def test_no_checkpoint_copies_the_rest_of_home_even_where_all_of_it_was_tr
     assert not [file for file in config.paths.data.rglob("objects/*/*") if file.is_file()]
 
     git(scratch, "init")
-    assert (await core.api.checkpoints.checkout(scratch)).root == scratch
+    assert (await core.checkpoints.checkout(scratch)).root == scratch

@@ -7,7 +7,7 @@ import pytest
 from peon_tui.domain import commands as cmd
 from peon_tui.domain import provider_events as pe
 from peon_tui.domain.state import Error
-from peon_tui.wiring import open_core
+from peon_tui.wiring.local_api import open_local_api
 from tests.driving import at_rest, send, start_thread
 from tests.fakes import FakeAdapter
 
@@ -44,7 +44,7 @@ async def test_a_stop_between_two_turns_keeps_the_next_prompt_in_the_queue(core,
     thread_id, close_turn = between_turns
     core.engine.subscribe(lambda commit: close_turn())
 
-    await asyncio.wait_for(core.stop(thread_id), 30)
+    await asyncio.wait_for(core.turns.stop(thread_id), 30)
 
     thread = await at_rest(core, thread_id)
     assert (thread.turns, [prompt.text for prompt in thread.queue]) == (1, ["Second"])
@@ -56,7 +56,7 @@ async def test_a_crash_between_two_turns_keeps_the_next_prompt_in_the_queue(
     thread_id, _ = between_turns
     core.engine._ownership.abandon()
 
-    async with open_core(config, FakeAdapter().build) as heir:
+    async with open_local_api(config, FakeAdapter().build) as heir:
         thread = await heir.engine.wait_until(thread_id, lambda thread: not thread.unsettled)
 
     assert (thread.turns, thread.queue_paused) == (1, True)

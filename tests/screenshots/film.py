@@ -9,7 +9,7 @@ from PIL import Image, ImageColor
 from peon_tui.cli.commands.demo import prepare_demo
 from peon_tui.config import Paths, load_config
 from peon_tui.ui.composer.view import TYPING_PAUSE_SECONDS
-from peon_tui.wiring import open_core
+from peon_tui.wiring.local_api import open_local_api
 from tests.screenshots.painter import Painter
 from tests.ui.snapshots.frames import frame_of, text_of
 from tests.ui.snapshots.studio import open_window
@@ -24,7 +24,7 @@ ANSWERS = {"Run this command?": ["tab", "a", "enter"], "Make this edit?": ["tab"
 async def film_demo(file):
     config, launch = await prepare_demo(load_config(Paths.of_user()), Path.home(), SECONDS_PER_WORD)
     async with (
-        open_core(config) as core,
+        open_local_api(config) as core,
         open_window(core, replace(launch, draft="", banner=""), SIZE) as user,
     ):
         film = Film(user)

@@ -5,22 +5,22 @@ import pytest
 from peon_tui.domain import provider_events as pe
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.commands import LendThread
-from peon_tui.wiring import open_core
+from peon_tui.wiring.local_api import open_local_api
 from tests.driving import at_rest, send, start_thread
 
 
 async def test_a_prompt_from_another_process_waits(core, config, adapter, project):
     thread = await core.store.thread(await start_thread(core, project, None))
-    async with open_core(config, adapter.build) as other:
-        async with core.agents.lend(thread):
+    async with open_local_api(config, adapter.build) as other:
+        async with core.pool.lend(thread):
             await send(other, thread.id, "From a script")
             await core.engine.wait_until(thread.id, lambda thread: thread.queue or thread.turn)
-            await core.agents.retire(thread.id)
+            await core.pool.retire(thread.id)
 
             assert (await other.store.thread(thread.id)).turns == 0
             assert not await other.engine.claim(thread.id)
             with pytest.raises(PeonError):
-                await other.delete_thread(thread.id)
+                await other.threads.delete(thread.id)
 
         [started] = await adapter.called("start_session")
         assert started.prompt.text == "From a script"
@@ -29,13 +29,13 @@ async def test_a_prompt_from_another_process_waits(core, config, adapter, projec
 
 
 async def test_a_thread_whose_lender_died_is_usable_and_keeps_its_prompt(config, adapter, project):
-    async with open_core(config, adapter.build) as core:
+    async with open_local_api(config, adapter.build) as core:
         thread_id = await start_thread(core, project, None)
         assert await core.engine.claim(thread_id)
         await core.engine.dispatch(LendThread(thread_id=thread_id, lent=True))
         await send(core, thread_id, "Waiting")
 
-    async with open_core(config, adapter.build) as core:
+    async with open_local_api(config, adapter.build) as core:
         thread = await core.store.thread(thread_id)
 
     assert (thread.lent, thread.queue_paused, thread.turns) == (False, True, 0)

@@ -10,7 +10,7 @@ from peon_tui.domain.basics import PeonError
 from peon_tui.domain.messages import ToolCall, ToolResult
 from peon_tui.domain.provider_events import TurnComplete
 from peon_tui.domain.turns import FileChange
-from peon_tui.wiring import open_core
+from peon_tui.wiring.local_api import open_local_api
 from tests.driving import at_rest, said, send, start_thread
 from tests.git.repos import Repo
 
@@ -77,7 +77,7 @@ async def test_a_threads_line_counts_follow_whatever_reverses_its_changes(real_c
     id = await thread_with_turns(real_core, project, r"write a.txt 1\n2", "write README.md new")
 
     async def counts():
-        thread, diff = await real_core.folders.thread(id), await changes.diff(id)
+        thread, diff = await real_core.engine.existing_thread(id), await changes.diff(id)
         assert (thread.added, thread.removed) == (diff.added, diff.removed)
         return thread.added, thread.removed
 
@@ -147,8 +147,8 @@ async def test_an_interrupted_turn_can_be_undone_by_another_process(core, config
     id = await start_thread(core, project)
     await adapter.called("start_session")
     (project / "half.txt").write_text("half\n")
-    await core.stop(id)
-    async with open_core(config) as other:
+    await core.turns.stop(id)
+    async with open_local_api(config) as other:
         await undo(other, id, chosen="all")
     assert not (project / "half.txt").exists()
 
@@ -160,11 +160,11 @@ async def test_a_turn_cut_short_by_a_crash_gets_its_checkpoint_at_recovery(
     script = f"""if True:
         import asyncio, os
         from peon_tui.config import Paths, load_config
-        from peon_tui.wiring import open_core
+        from peon_tui.wiring.local_api import open_local_api
         from tests.driving import send
 
         async def main():
-            async with open_core(load_config(Paths.of_user())) as core:
+            async with open_local_api(load_config(Paths.of_user())) as core:
                 await send(core, {id!r}, "write a.txt one && write b.txt two && say so && wait")
                 await core.engine.wait_until({id!r}, lambda thread: thread.size == 4)
                 with open({str(project / "b.txt")!r}, "a") as file:
@@ -257,7 +257,7 @@ async def test_a_reverted_hunk_leaves_the_threads_diff(real_core, project):
 
 async def test_deleting_a_thread_drops_its_checkpoints(real_core, project):
     id = await thread_with_turns(real_core, project, "write a.txt one")
-    history = await real_core.checkouts.history(await real_core.folders.thread(id))
+    history = await real_core.checkouts.history(await real_core.engine.existing_thread(id))
     assert len(await history.steps()) == 1
-    await real_core.delete_thread(id)
+    await real_core.threads.delete(id)
     assert await history.steps() == []

@@ -9,7 +9,6 @@ from peon_tui.domain.commands import StartTurn
 from peon_tui.domain.messages import Prompt
 from peon_tui.domain.turns import Usage
 from peon_tui.git.errors import FolderError
-from peon_tui.services.forks import Forks
 from tests.driving import at_rest, replayed, said, send, start_thread, stored
 
 
@@ -47,7 +46,7 @@ async def test_a_fork_has_the_turns_so_far_and_leaves_the_original_alone(
 ):
     monkeypatch.setattr(turn_batches, "BATCH_CHARACTERS", characters)
 
-    fork_id = await Forks(core).fork(original.id, 2)
+    fork_id = await core.forks.fork(original.id, 2)
     config = await converse(fork_id, "d")
 
     assert await said(core, fork_id) == ["A", "B", "D"]
@@ -64,7 +63,7 @@ async def test_a_fork_has_the_turns_so_far_and_leaves_the_original_alone(
 
 
 async def test_another_agent_gets_a_hand_over(core, original, converse):
-    config = await converse(await Forks(core).fork(original.id, 1, "other"), "d")
+    config = await converse(await core.forks.fork(original.id, 1, "other"), "d")
 
     assert (config.agent, config.model, config.session) == ("other", "", None)
     assert "User: a\nscripted: A" in config.prompt.text
@@ -74,14 +73,14 @@ async def test_another_agent_gets_a_hand_over(core, original, converse):
 async def test_so_does_an_agent_that_cannot_fork(core, project, converse):
     await converse(thread_id := await start_thread(core, project, None), "a", anchored=False)
 
-    config = await converse(await Forks(core).fork(thread_id, 1), "d")
+    config = await converse(await core.forks.fork(thread_id, 1), "d")
 
     assert config.session is None
     assert "User: a\nscripted: A" in config.prompt.text
 
 
 async def test_a_worktree_holds_the_files_as_the_turn_left_them(core, project, original):
-    fork = await core.store.thread(await Forks(core).fork(original.id, 2, worktree=True))
+    fork = await core.store.thread(await core.forks.fork(original.id, 2, worktree=True))
 
     assert Path(fork.cwd, "word.txt").read_text() == "b"
     assert (project / "word.txt").read_text() == "c"
@@ -100,8 +99,8 @@ async def test_a_fork_outlives_the_original_with_its_images_and_its_folder(
     await at_rest(core, thread_id)
     await converse(thread_id, "b")
 
-    fork = await core.store.thread(await Forks(core).fork(thread_id, 2, worktree=worktree))
-    await core.delete_thread(thread_id, discard=True)
+    fork = await core.store.thread(await core.forks.fork(thread_id, 2, worktree=worktree))
+    await core.threads.delete(thread_id, discard=True)
 
     [prompt] = await core.store.entries(fork.id, 0, 1)
     assert Path(prompt.message.images[0]).read_bytes() == b"\x89PNG picture"
@@ -113,16 +112,16 @@ async def test_a_fork_outlives_the_original_with_its_images_and_its_folder(
 async def test_a_working_thread_can_be_forked_at_a_finished_turn_only(core, adapter, original):
     await send(core, original.id, "d")
 
-    assert await said(core, await Forks(core).fork(original.id, 3), "UserText") == list("abc")
+    assert await said(core, await core.forks.fork(original.id, 3), "UserText") == list("abc")
     with pytest.raises(PeonError, match="no finished turn 4"):
-        await Forks(core).fork(original.id, 4)
+        await core.forks.fork(original.id, 4)
 
 
 async def test_a_fork_whose_worktree_cannot_be_made_is_taken_back(core, original):
     (core.store.folder / "worktrees").write_text("in the way")
 
     with pytest.raises(FolderError):
-        await Forks(core).fork(original.id, 1, worktree=True)
+        await core.forks.fork(original.id, 1, worktree=True)
 
     assert await core.store.threads() == [original]
 
@@ -130,7 +129,7 @@ async def test_a_fork_whose_worktree_cannot_be_made_is_taken_back(core, original
 async def test_a_fork_of_the_present_files_is_told_of_an_undo(core, original, converse):
     await core.changes.apply(original.id, await core.changes.preview_undo(original.id, 3, "all"))
 
-    config = await converse(await Forks(core).fork(original.id, 3), "d")
+    config = await converse(await core.forks.fork(original.id, 3), "d")
 
     assert "undone changes to, word.txt." in config.prompt.text
 
@@ -142,6 +141,6 @@ async def test_full_access_in_a_worktree_does_not_reach_the_checkout_by_a_fork(
     thread_id = await start_thread(core, project, None, wants_worktree=True, mode="full")
     await converse(thread_id, "a")
 
-    fork = await core.store.thread(await Forks(core).fork(thread_id, 1, worktree=worktree))
+    fork = await core.store.thread(await core.forks.fork(thread_id, 1, worktree=worktree))
 
     assert fork.mode == mode

@@ -17,7 +17,7 @@ from peon_tui.orchestration.notices import notice_for
 from peon_tui.providers.claude.history import records
 from peon_tui.providers.claude.history.reader import ClaudeHistory
 from peon_tui.store import rows
-from peon_tui.wiring import open_core
+from peon_tui.wiring.local_api import open_local_api
 from tests.driving import at_rest, replayed, said, send, start_thread, stored
 from tests.past import LONG_AGO, PastConversation
 from tests.providers.mutation import mutants
@@ -36,7 +36,7 @@ def a_turn_at_a_time(monkeypatch):
 
 
 async def run_import(core):
-    return [report.result async for report in core.imports.run(await core.imports.find())]
+    return [report.result async for report in core.importer.run(await core.importer.find())]
 
 
 async def imported(core):
@@ -108,7 +108,7 @@ async def test_a_long_conversation_is_stored_in_parts_and_announced_once(
         past.turn(name)
     decoded, decode = [], rows.decode_event
     monkeypatch.setattr(rows, "decode_event", lambda data: decoded.append(data) or decode(data))
-    async with open_core(config) as follower:
+    async with open_local_api(config) as follower:
         commits = []
         follower.engine.subscribe(commits.append)
         thread = await imported(core)
@@ -127,12 +127,12 @@ async def test_a_refresh_reads_the_whole_file_only_if_it_has_a_new_turn(core, pa
     monkeypatch.setattr(ClaudeHistory, "read", lambda *given: reads.append(1) or read(*given))
 
     past.write('{"type": "last-prompt"}')
-    await core.imports.refresh(thread.id)
+    await core.importer.refresh(thread.id)
     assert not reads
 
     past.turn("two", "long " * 100_000)
     await core.engine.dispatch(notice_for(thread.id, "A notice that is newer still."))
-    await asyncio.gather(core.imports.refresh(thread.id), core.imports.refresh(thread.id))
+    await asyncio.gather(core.importer.refresh(thread.id), core.importer.refresh(thread.id))
     assert (await said(core, thread.id, "UserText"), len(reads)) == (["one", "two"], 1)
 
 
@@ -141,27 +141,27 @@ async def test_peons_own_prompt_is_not_taken_for_a_turn_had_elsewhere(core, adap
     thread = await imported(core)
     await send(core, thread.id, "two")
     await adapter.called("start_session")
-    await core.stop(thread.id)
+    await core.turns.stop(thread.id)
     past.at = time.time() + 10
     past.prompt("<earlier>Word of an undo</earlier>\n\ntwo").reply("Half a")
 
-    await core.imports.refresh(thread.id)
+    await core.importer.refresh(thread.id)
     assert (await core.store.thread(thread.id)).turns == 2
 
     past.turn("two")
-    await core.imports.refresh(thread.id)
+    await core.importer.refresh(thread.id)
     assert await said(core, thread.id) == ["ONE", "TWO"]
 
 
 async def test_opening_a_thread_finds_a_session_that_went_on_in_another_file(core, past):
     past.turn("one")
     thread = await imported(core)
-    await core.imports.refresh(thread.id)
+    await core.importer.refresh(thread.id)
     (folder := past.file.parent.with_name("-other")).mkdir()
     past.file = Path(shutil.copy(past.file, folder))
     past.turn("two")
 
-    await core.imports.refresh(thread.id, find_again=True)
+    await core.importer.refresh(thread.id, find_again=True)
 
     assert await said(core, thread.id, "UserText") == ["one", "two"]
 
@@ -208,7 +208,7 @@ async def test_a_thread_that_went_on_with_another_agent_is_left_alone(core, adap
 
 async def test_a_deleted_thread_stays_deleted(core, past):
     past.turn("one")
-    await core.delete_thread((await imported(core)).id)
+    await core.threads.delete((await imported(core)).id)
     past.turn("two")
 
     assert await run_import(core) == ["unchanged"]
@@ -223,7 +223,7 @@ async def test_a_session_that_peon_made_is_not_imported(core, adapter, project, 
     if fate == "abandoned":
         await core.engine.dispatch(ForgetSession(thread_id=thread_id, agent="claude"))
     elif fate == "deleted":
-        await core.delete_thread(thread_id)
+        await core.threads.delete(thread_id)
 
     assert await run_import(core) == ["unchanged"]
 
@@ -289,7 +289,7 @@ async def test_no_mutation_of_a_file_stops_the_import_or_spoils_the_store(core, 
 
 async def test_one_import_runs_at_a_time(core, past):
     past.turn("one")
-    async with contextlib.aclosing(core.imports.run(await core.imports.find())) as first:
+    async with contextlib.aclosing(core.importer.run(await core.importer.find())) as first:
         await anext(first)
         with pytest.raises(PeonError, match="Another import is running"):
             await run_import(core)

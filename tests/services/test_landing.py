@@ -24,14 +24,14 @@ async def task(core, repo):
     """The id of a thread with work in its worktree."""
     thread_id = await start_thread(core, repo.root, None, title="task")
     await core.lifecycle.create(thread_id)
-    tree = Repo((await core.folders.thread(thread_id)).cwd)
+    tree = Repo((await core.engine.existing_thread(thread_id)).cwd)
     tree.write({"b.txt": "from the worktree\n", "new.txt": "new\n"})
     return thread_id
 
 
 @pytest.fixture
 async def worktree(core, task):
-    return (await core.folders.thread(task)).worktree
+    return (await core.engine.existing_thread(task)).worktree
 
 
 @pytest.fixture
@@ -80,7 +80,7 @@ async def furnished(core, repo):
     """A thread's id, and its worktree as the agent finds it."""
     thread_id = await start_thread(core, repo.root, None, title="task")
     await core.lifecycle.create(thread_id)
-    tree = Repo((await core.folders.thread(thread_id)).cwd)
+    tree = Repo((await core.engine.existing_thread(thread_id)).cwd)
     await copy_included(await Checkout.containing(repo.root), tree.root)
     return thread_id, tree
 

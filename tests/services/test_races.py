@@ -11,8 +11,7 @@ from peon_tui.git.checkpoints import gc
 from peon_tui.git.checkpoints.snapshots import MAX_FILE_BYTES
 from peon_tui.git.restore import Conflict
 from peon_tui.orchestration.steps import check_step
-from peon_tui.services.races import Races
-from peon_tui.wiring import open_core
+from peon_tui.wiring.local_api import open_local_api
 from tests.cli.conftest import is_gone
 from tests.driving import at_rest, said, send, start_thread
 from tests.git.repos import Repo
@@ -52,14 +51,14 @@ async def test_racers_start_from_the_present_files_and_the_winner_joins_them(cor
 
     assert (hare.check.verdict, snail.check.verdict) == ("passed", "failed")
     assert await said(core, snail.id) == ["Staged.\nUntracked.\n"]
-    assert [(s.name, s.diff.added) for s in await Races(core).scores(race)] == [
+    assert [(s.name, s.diff.added) for s in await core.races.scores(race)] == [
         ("hare", 1),
         ("snail", 1),
     ]
-    [file] = (await Races(core).between(hare.id, snail.id)).files
+    [file] = (await core.races.between(hare.id, snail.id)).files
     assert [line.text for line in file.hunks[0].lines] == ["hare", "snail"]
 
-    await Races(core).keep(hare.id)
+    await core.races.keep(hare.id)
 
     assert git(project, "status", "--porcelain") == "M  README.md\n?? answer.txt\n?? draft.txt\n"
     assert (project / "answer.txt").read_text() == "hare\n"
@@ -73,7 +72,7 @@ async def test_racers_start_from_the_present_files_and_the_winner_joins_them(cor
 
 async def test_a_kept_change_can_be_undone_and_its_paths_stay_short(core, project):
     hare, _ = await finish_race(core, await start_race(core, project, "write answer.txt hare"))
-    await Races(core).keep(hare.id)
+    await core.races.keep(hare.id)
 
     await core.changes.apply(hare.id, await core.changes.preview_undo(hare.id))
 
@@ -88,18 +87,18 @@ async def test_a_conflict_changes_nothing(core, project):
     (project / "answer.txt").write_text("mine\n")
 
     with pytest.raises(Conflict, match=r"answer\.txt"):
-        await Races(core).keep(race.racers[0])
+        await core.races.keep(race.racers[0])
 
     assert git(project, "status", "--porcelain") == "?? answer.txt\n"
     assert (project / "answer.txt").read_text() == "mine\n"
-    assert await Races(core).racers(race) == before
+    assert await core.races.racers(race) == before
 
 
 async def test_what_a_check_writes_is_named_and_not_kept(core, project):
     hare, _ = await finish_race(core, await start_race(core, project, check="touch report.xml"))
 
-    assert (await Races(core).preview_keep(hare.id)).by_check == ["report.xml"]
-    await Races(core).keep(hare.id)
+    assert (await core.races.preview_keep(hare.id)).by_check == ["report.xml"]
+    await core.races.keep(hare.id)
 
     assert git(project, "status", "--porcelain") == "?? answer.txt\n"
 
@@ -113,8 +112,8 @@ async def test_edits_by_hand_are_kept_whenever_they_were_made(core, project):
     await at_rest(core, hare.id)
     Path(hare.cwd, "late.txt").write_text("By hand.\n")
 
-    preview = await Races(core).preview_keep(hare.id)
-    await Races(core).keep(hare.id)
+    preview = await core.races.preview_keep(hare.id)
+    await core.races.keep(hare.id)
 
     assert preview.by_hand == ["early.txt", "late.txt"]
     assert preview.by_check == ["answer.txt", "report.xml"]
@@ -131,31 +130,31 @@ async def test_an_edit_by_hand_counts_though_no_turn_has_a_checkpoint(core, proj
     await core.projects.trust(str(project))
     race = await start_race(core, project)
     hare = await core.engine.wait_until(race.racers[0], lambda thread: thread.open)
-    await core.stop(hare.id)
+    await core.turns.stop(hare.id)
     Path(hare.cwd, "mine.txt").touch()
 
-    assert await Races(core).losses(race) == ["hare: mine.txt"]
-    assert (await Races(core).preview_keep(hare.id)).by_hand == ["mine.txt"]
+    assert await core.races.losses(race) == ["hare: mine.txt"]
+    assert (await core.races.preview_keep(hare.id)).by_hand == ["mine.txt"]
 
 
 async def test_all_that_would_go_with_the_worktrees_is_named(core, project):
     (project / ".gitignore").write_text(".env\n")
     race = await start_race(core, project, check="touch report.xml")
     hare, snail = await finish_race(core, race)
-    assert await Races(core).losses(race) == []
+    assert await core.races.losses(race) == []
     for racer in (hare, snail):
         Path(racer.cwd, "README.md").write_text("By hand.\n")
     Path(hare.cwd, ".env").write_text("KEY=1\n")
     Path(hare.cwd, "huge.bin").write_bytes(bytes(MAX_FILE_BYTES + 1))
 
-    assert await Races(core).losses(race, hare.id) == ["hare: .env", "snail: README.md"]
-    assert "README.md" in (await Races(core).losses(race))[0]
+    assert await core.races.losses(race, hare.id) == ["hare: .env", "snail: README.md"]
+    assert "README.md" in (await core.races.losses(race))[0]
 
 
 async def test_a_winner_whose_worktree_has_gone_can_be_kept(core, project):
     hare, _ = await finish_race(core, await start_race(core, project))
     shutil.rmtree(hare.cwd)
-    await Races(core).keep(hare.id)
+    await core.races.keep(hare.id)
     assert (project / "answer.txt").read_text() == "hare\n"
 
 
@@ -166,11 +165,11 @@ async def test_a_racer_that_fails_or_asks_holds_up_nobody(core, project):
     assert (await at_rest(core, broken)).outcome == "failed"
     await core.engine.wait_until(snail, lambda thread: thread.requests)
     await core.engine.wait_until(hare, lambda thread: thread.requests)
-    await core.stop(hare)
+    await core.turns.stop(hare)
     await send(core, hare, "Enough")
     assert (await at_rest(core, hare)).check.verdict == "passed"
 
-    await Races(core).keep(hare)
+    await core.races.keep(hare)
 
     assert [thread.id for thread in await core.store.threads()] == [hare]
     assert (await core.engine.thread(snail)).outcome == "interrupted"
@@ -179,9 +178,9 @@ async def test_a_racer_that_fails_or_asks_holds_up_nobody(core, project):
 async def test_a_failing_check_goes_back_to_its_agent_and_runs_again(core, project):
     hare, snail = await finish_race(core, await start_race(core, project))
     with pytest.raises(PeonError, match="no failing check"):
-        await Races(core).return_check(hare.id)
+        await core.races.return_check(hare.id)
 
-    await Races(core).return_check(snail.id)
+    await core.races.return_check(snail.id)
 
     assert (await at_rest(core, snail.id)).check.index > snail.check.index
     told = (await said(core, snail.id, "UserText"))[-1]
@@ -194,7 +193,7 @@ async def test_a_hung_check_ends_with_an_interrupt_or_the_next_prompt(core, proj
     hare, snail = [await check_has_spoken(core, thread_id) for thread_id in race.racers]
     pids = [int(await check_output(core, thread)) for thread in (hare, snail)]
 
-    await core.stop(hare.id)
+    await core.turns.stop(hare.id)
     await send(core, snail.id, "fail Stop there")
 
     assert (await at_rest(core, hare.id)).check.verdict == "stopped"
@@ -203,17 +202,17 @@ async def test_a_hung_check_ends_with_an_interrupt_or_the_next_prompt(core, proj
 
 
 async def test_a_stopped_check_can_be_run_again_by_any_process(config, project):
-    async with open_core(config) as core:
+    async with open_local_api(config) as core:
         await core.projects.trust(str(project))
         race = await start_race(core, project, check=f"test -e mended || {{ {HANG}; }}")
         for thread_id in race.racers:
             racer = await check_has_spoken(core, thread_id)
             with pytest.raises(PeonError, match="is working"):
                 await core.engine.dispatch(StartCheck(thread_id=thread_id))
-            await core.stop(thread_id)
+            await core.turns.stop(thread_id)
     Path(racer.cwd, "mended").touch()
 
-    async with open_core(config) as core:
+    async with open_local_api(config) as core:
         await core.engine.dispatch(StartCheck(thread_id=racer.id))
         assert [thread.id for thread in core.engine.working] == [racer.id]
         racer = await at_rest(core, racer.id)
@@ -243,20 +242,20 @@ async def test_a_check_whose_folder_has_gone_fails(core, project, tmp_path):
     (tmp_path / "go").touch()
     hare, _ = await finish_race(core, race)
     assert "could not start" in await check_output(core, hare)
-    await Races(core).discard(race)
+    await core.races.discard(race)
     assert git(project, "branch") == "* main\n"
 
 
 async def test_a_check_cut_off_by_quitting_runs_again(config, project, tmp_path):
     check = f"test -e {tmp_path}/again || {{ {HANG}; }}"
-    async with open_core(config) as core:
+    async with open_local_api(config) as core:
         await core.projects.trust(str(project))
         race = await start_race(core, project, check=check)
         for thread_id in race.racers:
             await check_has_spoken(core, thread_id)
     (tmp_path / "again").touch()
 
-    async with open_core(config) as core:
+    async with open_local_api(config) as core:
         for racer in await finish_race(core, race):
             assert (racer.check.verdict, racer.added) == ("passed", 1)
 
@@ -290,12 +289,12 @@ async def test_a_race_in_a_worktree_follows_that_when_it_is_merged(core, project
     )
     hare, _ = await finish_race(core, await start_race(core, parent.cwd))
 
-    steps = [partial(core.worktrees.merge, parent.id, "Add a"), partial(Races(core).keep, hare.id)]
+    steps = [partial(core.worktrees.merge, parent.id, "Add a"), partial(core.races.keep, hare.id)]
     for step in steps if merged == "before keeping" else reversed(steps):
         await step()
 
     assert (project / "answer.txt").read_text() == "hare\n"
-    assert (await core.folders.thread(hare.id)).cwd == str(project)
+    assert (await core.engine.existing_thread(hare.id)).cwd == str(project)
 
 
 async def test_no_limit_of_checkpoints_loses_a_winners_file(core, project):
@@ -309,7 +308,7 @@ async def test_no_limit_of_checkpoints_loses_a_winners_file(core, project):
     repo.write({"untouched": large + b"mine"})
     wanted = tree.files() | {"untouched": ("file", large + b"mine")}
 
-    await Races(core).keep(hare.id)
+    await core.races.keep(hare.id)
 
     assert repo.files() == wanted
 
@@ -324,8 +323,8 @@ async def test_a_large_file_is_kept_after_the_races_starting_tree_is_collected(c
     Repo(hare.cwd).write({"large": bytes(MAX_FILE_BYTES + 1)})
     repo.write({"draft": "a day later\n"})
     await core.changes.present_files(str(project))
-    await gc.collect_garbage(await core.api.checkpoints.objects(project), grace="now")
+    await gc.collect_garbage(await core.checkpoints.objects(project), grace="now")
 
-    await Races(core).keep(hare.id)
+    await core.races.keep(hare.id)
 
     assert (project / "large").stat().st_size == MAX_FILE_BYTES + 1

@@ -7,7 +7,6 @@ import pytest
 
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.previews import WouldLoseWork
-from peon_tui.services.relocation import Relocation
 from tests.driving import at_rest, send, start_thread
 from tests.git.repos import Repo
 from tests.world import make_project
@@ -28,8 +27,8 @@ def renamed(project):
 
 
 async def move(core, thread, folder):
-    await Relocation(core).move(thread.id, str(folder))
-    return await core.folders.thread(thread.id)
+    await core.relocation.move(thread.id, str(folder))
+    return await core.engine.existing_thread(thread.id)
 
 
 async def told_to_agent(core, thread):
@@ -55,7 +54,7 @@ async def test_a_turn_names_the_moved_project_and_the_remedy(core, project, repl
     assert f"{project} " in status.message
     assert "/folder" in status.message
     with pytest.raises(WouldLoseWork, match="may have unmerged work"):
-        await core.delete_thread(thread.id)
+        await core.threads.delete(thread.id)
 
 
 @pytest.mark.parametrize("since", ["nothing", "repaired", "replaced"])
@@ -87,7 +86,7 @@ async def test_a_worktree_is_not_left_for_the_checkout_or_a_copy_of_it(core, pro
     for folder in project, shutil.copytree(project, tmp_path / "copy"):
         with pytest.raises(PeonError, match=r"Merge it .* or remove it"):
             await move(core, thread, folder)
-    assert await core.folders.thread(thread.id) == thread
+    assert await core.engine.existing_thread(thread.id) == thread
 
 
 async def test_a_stranded_worktree_joins_no_other_repository(core, project, tmp_path):
@@ -141,7 +140,7 @@ async def test_in_a_bare_repository_the_worktrees_origin_can_go(core, project, r
     assert f"{origin} no longer holds" in (await at_rest(core, thread.id)).status.message
 
     if remedy == "delete":
-        await core.delete_thread(thread.id, discard=True)
+        await core.threads.delete(thread.id, discard=True)
         assert not Path(thread.cwd).exists()
     else:
         await move(core, thread, other)
@@ -153,7 +152,7 @@ async def test_in_a_bare_repository_the_worktrees_origin_can_go(core, project, r
 async def test_following_a_moved_project_counts_as_starting_the_agent_again(core, project):
     thread = await worked(core, project, wants_worktree=True)
 
-    assert await Relocation(core).check(thread.id, str(renamed(project).root))
+    assert await core.relocation.check(thread.id, str(renamed(project).root))
 
 
 async def test_a_worktree_that_has_gone_is_left_and_its_commits_stay(core, project):

@@ -10,7 +10,6 @@ from peon_tui.domain.provider_events import TurnComplete
 from peon_tui.git.checkpoints.manager import Checkpoints
 from peon_tui.git.checkpoints.snapshots import Checkpoint
 from peon_tui.providers.diffs import file_diff
-from peon_tui.services.races import Races
 from tests.driving import at_rest, said, send, start_thread
 from tests.git.release import EMPTY_TREE, as_released
 from tests.git.repos import LINES, Repo
@@ -52,7 +51,7 @@ async def test_of_two_threads_in_one_file_only_the_one_is_undone(core, project, 
 async def test_the_agents_own_command_in_its_worktree_is_undone(real_core, project):
     id = await thread_with_turns(real_core, project, "run echo x >> README.md", wants_worktree=True)
     assert (await undo(real_core, id)).others == {}
-    assert Repo((await real_core.folders.thread(id)).cwd).git("status", "--porcelain") == ""
+    assert Repo((await real_core.engine.existing_thread(id)).cwd).git("status", "--porcelain") == ""
 
 
 async def test_the_users_edit_between_turns_is_not_in_the_threads_diff(core, project, adapter):
@@ -93,7 +92,7 @@ async def test_a_turn_whose_closing_checkpoint_fails_says_so(real_core, project,
 async def test_turns_that_the_release_left_empty_say_so(real_core, project):
     core = real_core
     id = await thread_with_turns(core, project, "write a.txt one")
-    await as_released(await core.api.checkpoints.objects(project), "before", "after")
+    await as_released(await core.checkpoints.objects(project), "before", "after")
 
     changes = core.changes
     for ask in (changes.diff, changes.preview_undo, lambda id: changes.preview_rewind(id, 1)):
@@ -113,11 +112,11 @@ async def test_a_race_that_the_release_began_keeps_its_winners_files(
     monkeypatch.setattr(real_core.changes, "present_files", empty)
     race = await start_race(real_core, project, f"{SIGN} && write README.md won")
     hare, snail = await finish_race(real_core, race)
-    await as_released(await real_core.api.checkpoints.objects(project), "before", "after")
+    await as_released(await real_core.checkpoints.objects(project), "before", "after")
 
-    assert "answer.txt" in (await Races(real_core).losses(race, hare.id))[0]
-    assert (await Races(real_core).preview_keep(hare.id)).by_hand == []
-    await Races(real_core).keep(hare.id)
+    assert "answer.txt" in (await real_core.races.losses(race, hare.id))[0]
+    assert (await real_core.races.preview_keep(hare.id)).by_hand == []
+    await real_core.races.keep(hare.id)
 
     assert Repo(project).git("status", "--porcelain") == " M README.md\n?? answer.txt"
     assert (project / "answer.txt").read_text() == "hare\n"

@@ -58,7 +58,7 @@ async def test_an_interrupted_set_up_runs_again(real_core, repo):
     )
     id = await start_thread(real_core, repo.root, "say hello", wants_worktree=True)
     await real_core.engine.wait_until(id, lambda t: any(m.length for m in t.open.values()))
-    await real_core.stop(id)
+    await real_core.turns.stop(id)
     await send(real_core, id, "say hello")
     assert Repo((await at_rest(real_core, id)).cwd).read("deps") == "x\nx\n"
 
@@ -112,7 +112,7 @@ async def test_an_edited_ignored_file_keeps_the_worktree_until_the_user_agrees(r
 async def test_the_agent_can_be_asked_to_resolve_a_conflict(core, repo, adapter):
     id = await start_thread(core, repo.root, None)
     await core.lifecycle.create(id)
-    tree = Repo((await core.folders.thread(id)).cwd)
+    tree = Repo((await core.engine.existing_thread(id)).cwd)
     tree.write({"README.md": "theirs\n"})
     repo.commit({"README.md": "ours\n"})
 
@@ -127,13 +127,13 @@ async def test_the_agent_can_be_asked_to_resolve_a_conflict(core, repo, adapter)
 async def test_a_thread_with_unmerged_work_is_not_deleted_until_it_is_discarded(real_core, repo):
     thread = await in_worktree(real_core, repo.root, "write a.txt one")
     with pytest.raises(WouldLoseWork, match=r"uncommitted work \(a\.txt\)"):
-        await real_core.delete_thread(thread.id)
+        await real_core.threads.delete(thread.id)
     await real_core.worktrees.commit(thread.id, "Add a")
     with pytest.raises(WouldLoseWork, match=r"unmerged commits \(\w+ Add a\)"):
-        await real_core.delete_thread(thread.id)
+        await real_core.threads.delete(thread.id)
     assert Repo(thread.cwd).has("a.txt")
 
-    await real_core.delete_thread(thread.id, discard=True)
+    await real_core.threads.delete(thread.id, discard=True)
 
     assert await real_core.store.thread(thread.id) is None
     assert repo.git("branch", "--format=%(refname:short)") == "main"
@@ -147,7 +147,7 @@ async def test_rivals_start_from_the_present_files(real_core, repo):
     for answer in ("right", "wrong"):
         id = await start_thread(real_core, repo.root, None)
         await real_core.lifecycle.create(id, present)
-        assert Repo((await real_core.folders.thread(id)).cwd).files() == before
+        assert Repo((await real_core.engine.existing_thread(id)).cwd).files() == before
         await send(real_core, id, f"write answer.txt {answer}")
         rivals.append(await at_rest(real_core, id))
 
@@ -164,7 +164,7 @@ async def test_a_worktree_can_hold_the_files_as_an_earlier_turn_left_them(real_c
     repo.commit({"a.txt": "later\n", "b.txt": "later\n"})
     fork = await start_thread(real_core, repo.root, None)
     await real_core.lifecycle.create(fork, await real_core.changes.files_after(id, 1))
-    assert Repo((await real_core.folders.thread(fork)).cwd).files() == then
+    assert Repo((await real_core.engine.existing_thread(fork)).cwd).files() == then
 
 
 async def test_a_thread_says_where_it_has_moved_before_what_the_move_ends(real_core, repo):

@@ -16,7 +16,7 @@ import psutil
 from peon_tui.config import Paths, load_config
 from peon_tui.ui.app import PeonApp
 from peon_tui.ui.launch import Launch
-from peon_tui.wiring import open_core
+from peon_tui.wiring.local_api import open_local_api
 from tests.driving import send, start_thread
 from tests.ui.headless import run_app
 from tests.world import scratch_project
@@ -30,7 +30,7 @@ async def churn(core, thread_id, rng):
     while True:
         await send(core, thread_id, "think Hm && tools 3 && stream 100000 20")
         await asyncio.sleep(rng.uniform(5, 40))
-        await core.stop(thread_id)
+        await core.turns.stop(thread_id)
 
 
 def sample():
@@ -45,10 +45,10 @@ def sample():
 
 async def endure(project, minutes):
     config, rng, samples = load_config(Paths.of_user()), random.Random(1), []
-    async with open_core(config) as core:
+    async with open_local_api(config) as core:
         await core.projects.trust(str(project))
         ids = [await start_thread(core, project, None) for _ in range(THREADS)]
-        app = PeonApp(config, Launch(str(project), "scripted"), lambda: asyncio.sleep(0, core.api))
+        app = PeonApp(config, Launch(str(project), "scripted"), lambda: asyncio.sleep(0, core))
         async with run_app(app, (120, 40)), asyncio.TaskGroup() as group:
             await app.ready.wait()
             churning = [group.create_task(churn(core, id, rng)) for id in ids]

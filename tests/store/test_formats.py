@@ -8,7 +8,7 @@ import pytest
 from peon_tui.store import schema
 from peon_tui.store.database import FILE_NAME
 from peon_tui.store.store import Store
-from peon_tui.wiring import open_core
+from peon_tui.wiring.local_api import open_local_api
 from tests.driving import at_rest, said
 from tests.store.format_record import is_released
 from tests.store.make_fixture import FORMATS, contents
@@ -45,7 +45,7 @@ async def test_it_reads_as_it_did_and_its_log_rebuilds_the_same(data, version):
 
 
 async def test_what_was_running_in_it_is_recovered(data, config):
-    async with open_core(config) as core:
+    async with open_local_api(config) as core:
         thread = await at_rest(core, "running")
 
         assert (thread.status.kind, thread.queue[0].text) == ("cut_short", "Queued")

@@ -15,7 +15,7 @@ from peon_tui.store import schema
 from peon_tui.store.database import FILE_NAME, StoreError
 from peon_tui.store.rows import UNREADABLE
 from peon_tui.store.store import Store
-from peon_tui.wiring import open_core
+from peon_tui.wiring.local_api import open_local_api
 from tests.driving import at_rest, said, send, start_thread
 from tests.fakes import FakeAdapter
 
@@ -77,7 +77,7 @@ async def test_a_reply_in_3000_deltas_takes_a_small_multiple_of_its_size(core, p
 async def test_another_process_sees_the_whole_reply_though_its_chunks_are_merged(
     core, config, project, adapter
 ):
-    async with open_core(config, FakeAdapter().build) as other:
+    async with open_local_api(config, FakeAdapter().build) as other:
         view = {}
 
         def watch(commit):
@@ -97,14 +97,14 @@ async def test_another_process_sees_the_whole_reply_though_its_chunks_are_merged
 
 async def test_the_owner_runs_a_turn_that_another_process_asked_for(core, config, project, adapter):
     thread_id = await finished(core, project, adapter, "First")
-    async with open_core(config, (theirs := FakeAdapter()).build) as other:
+    async with open_local_api(config, (theirs := FakeAdapter()).build) as other:
         await send(other, thread_id, "Second")
         [asked] = await adapter.called("start_session", 2)
         adapter.feed(thread_id, pe.SessionReached(session_id="s"), pe.TurnComplete())
         await at_rest(core, thread_id)
         assert (asked.prompt.text, theirs.made("start_session")) == ("Second", [])
 
-        await core.agents.retire(thread_id)
+        await core.pool.retire(thread_id)
         await send(other, thread_id, "Third")
         [moved] = await theirs.called("start_session")
         assert (moved.prompt.text, moved.session.id) == ("Third", "s")
@@ -120,7 +120,7 @@ async def test_a_deleted_thread_leaves_no_text_on_the_disk(core, project, adapte
     await core.store.remember(thread_id, "draft", "sesame")
     core.attachments.keep(thread_id, PNG + b"sesame")
 
-    await core.delete_thread(thread_id)
+    await core.threads.delete(thread_id)
 
     everything = b"".join(f.read_bytes() for f in core.store.folder.rglob("*") if f.is_file())
     assert b"sesame" not in everything
@@ -135,7 +135,7 @@ async def test_a_deletion_waits_for_no_reader_and_is_finished_once_it_has_gone(
     with contextlib.closing(sqlite3.connect(core.store.folder / FILE_NAME)) as reader:
         reader.execute("BEGIN")
         reader.execute("SELECT * FROM events").fetchall()
-        await core.delete_thread(thread_id)
+        await core.threads.delete(thread_id)
 
     await core.engine.flush()
 
@@ -151,7 +151,7 @@ async def test_deleting_removes_the_images_of_threads_that_were_never_stored(
     }
     await core.store.remember(str(project), "draft", {"image": images["in a draft"]})
 
-    await core.delete_thread(thread_id)
+    await core.threads.delete(thread_id)
 
     left = {str(file) for file in core.store.folder.rglob("*.png")}
     assert left == {images[other], images["in a draft"]}

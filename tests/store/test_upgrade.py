@@ -12,7 +12,7 @@ from peon_tui.store.database import FILE_NAME, StoreError
 from peon_tui.store.listing import stored_threads
 from peon_tui.store.ownership import Ownership
 from peon_tui.store.store import Store
-from peon_tui.wiring import open_core
+from peon_tui.wiring.local_api import open_local_api
 from tests.cli.conftest import PEON
 from tests.cli.terminal import Terminal
 from tests.store.test_formats import unpacked
@@ -48,7 +48,7 @@ async def test_the_format_changes_only_once_the_older_peon_has_gone(older, confi
 
 
 async def test_what_a_guest_wrote_survives_the_older_peon_rewriting_its_row(older, config):
-    async with open_core(config, guest=True) as core:
+    async with open_local_api(config, role="guest") as core:
         await core.engine.dispatch(UpdateThread(thread_id="paused", settings=Settings(pinned=True)))
         assert await core.store.search("Left running")
     # As if it did not know the field.

@@ -48,7 +48,7 @@ async def open_app(core, config, project, caplog):
             await finished.wait()
 
     async def connect_at_once():
-        return core.api
+        return core
 
     async def open_app(size=(120, 36), settings=None, connect=None, **launch):
         launch = Launch(**{"folder": str(project), "agent": "scripted", **launch})

@@ -56,7 +56,7 @@ async def test_an_image_dropped_for_an_agent_that_has_gone_is_text(
 ):
     (project / "shot.png").write_bytes(b"\x89PNG\r\n\x1a\n")
     user = await open_app(thread_id=await start_thread(core, project, None))
-    monkeypatch.setattr(core.api.agents, "profile", failing_with(ConfigError("No such agent.")))
+    monkeypatch.setattr(core.agents, "profile", failing_with(ConfigError("No such agent.")))
     user.paste("shot.png")
     await user.sees("No such agent.", "❯ shot.png")
 

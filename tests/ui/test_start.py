@@ -45,7 +45,7 @@ async def test_a_prompt_typed_before_the_store_opens_is_sent(open_app, core, ada
 
     async def connect():
         await opened.wait()
-        return core.api
+        return core
 
     user = await open_app(connect=connect)
     user.enter("Fix it")

@@ -1,18 +1,17 @@
-"""`peon approve` and `peon deny`"""
+"""`peon approve` and `peon deny`: answer a waiting request."""
 
 from argparse import Namespace
 
-from peon_tui.cli.common import print_out, with_core
+from peon_tui.api import Api
+from peon_tui.cli.common import print_out, with_api
 from peon_tui.cli.requests import ask, describe, has_terminal
 from peon_tui.domain.basics import PeonError
-from peon_tui.domain.commands import AnswerRequest
 from peon_tui.domain.requests import Answer, Questions
-from peon_tui.services.core import Core
 
 
-@with_core
-async def run(args: Namespace, core: Core) -> int:
-    thread = await core.store.find_thread(args.id)
+@with_api
+async def run(args: Namespace, api: Api) -> int:
+    thread = await api.threads.find(args.id)
     if not thread.requests:
         raise PeonError("No request is waiting in that thread.")
     meant = [request for request in thread.requests if request.id.startswith(args.request or "")]
@@ -24,8 +23,6 @@ async def run(args: Namespace, core: Core) -> int:
     if approving and isinstance(meant[0], Questions) and has_terminal():
         answer = await ask(meant[0])
         approving = answer.verdict == "allow"
-    await core.engine.dispatch(
-        AnswerRequest(thread_id=thread.id, request_id=meant[0].id, answer=answer)
-    )
+    await api.turns.answer(thread.id, meant[0].id, answer)
     print_out(f"{'Approved' if approving else 'Denied'}  {describe(meant[0])}")
     return 0

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from peon_tui.cli.parser import COMMANDS, WINDOW, Argument
 from peon_tui.config import Config
-from peon_tui.providers.presets import installed_agents
+from peon_tui.wiring import installed_agent_names, latest_thread_ids
 
 LATEST_THREADS = 30
 
@@ -37,6 +37,7 @@ def run(args: Namespace, config: Config) -> int:
 
 
 def next_words(typed: Sequence[str], config: Config) -> list[str]:
+    """List the words that can follow those that have been typed."""
     name = typed[0] if typed and typed[0] in COMMANDS else WINDOW
     arguments = COMMANDS[name].arguments
     for argument in arguments:
@@ -54,14 +55,7 @@ def next_words(typed: Sequence[str], config: Config) -> list[str]:
 
 def _values(argument: Argument, config: Config) -> list[str]:
     if argument.name in ("--agent", "--agents"):
-        return [agent.name for agent in installed_agents(config)]
+        return installed_agent_names(config)
     if argument.options["metavar"] == "ID":
-        return asyncio.run(_thread_ids(config))
+        return asyncio.run(latest_thread_ids(config, LATEST_THREADS))
     return list(argument.options.get("choices", ()))
-
-
-async def _thread_ids(config: Config) -> list[str]:
-    from peon_tui.store.store import Store
-
-    async with Store.open(config.paths.data, guest=True) as store:
-        return [thread.id for thread in await store.threads(LATEST_THREADS)]

@@ -1,41 +1,36 @@
-"""`peon import`"""
+"""`peon import`: brings in conversations from the agents' own apps."""
 
+import contextlib
 import gc
 import json
 import sys
 from argparse import Namespace
 from collections import Counter
+from dataclasses import asdict
 
-from peon_tui.api.imports import summarise_import
-from peon_tui.cli.common import print_err, print_out, with_core
+from peon_tui.api import Api
+from peon_tui.api.imports import ImportProgress, summarise_import
+from peon_tui.cli.common import print_err, print_out, with_api
 from peon_tui.cli.exits import ExitCode
-from peon_tui.config import ConfigError
 from peon_tui.domain.safe_text import pluralise
 from peon_tui.domain.turn_batches import ImportResult
-from peon_tui.orchestration.history.importer import ImportReport
-from peon_tui.services.core import Core
 
 OBJECTS_BETWEEN_COLLECTIONS = 100_000
 BAR_COLUMNS = 30
 CLEAR_LINE = "\r\x1b[K"
 
 
-@with_core
-async def run(args: Namespace, core: Core) -> int:
-    if args.agent not in (None, *(readable := core.imports.histories())):
-        names = ", ".join(readable)
-        raise ConfigError(f'peon cannot import from "{args.agent}". Choose one of: {names}.')
+@with_api
+async def run(args: Namespace, api: Api) -> int:
     # Records are trees, so the collector would go over them again and again to find no cycle.
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
-    conversations = await core.imports.find(args.agent)
     results: Counter[ImportResult] = Counter()
-    if conversations and not args.json:
-        print_err(f"Found {pluralise(len(conversations), 'conversation')}.")
+    show = _print_record if args.json else _print_progress
     try:
-        async for report in core.imports.run(conversations):
-            results[report.result] += 1
-            show = _print_record if args.json else _print_progress
-            show(report, results.total(), len(conversations))
+        async with contextlib.aclosing(api.imports.run(args.agent)) as reports:
+            async for report in reports:
+                results[report.result] += 1
+                show(report)
     finally:
         _draw("")
     if not args.json:
@@ -43,14 +38,14 @@ async def run(args: Namespace, core: Core) -> int:
     return ExitCode.FAILED if results["damaged"] else ExitCode.OK
 
 
-def _print_record(report: ImportReport, done: int, total: int) -> None:
-    conversation = report.conversation
-    record = {"agent": conversation.agent, "file": str(conversation.session.file)}
-    outcome = {"result": report.result, "problem": report.problem, "done": done, "total": total}
-    print(json.dumps(record | outcome), flush=True)
+def _print_record(report: ImportProgress) -> None:
+    print(json.dumps(asdict(report)), flush=True)
 
 
-def _print_progress(report: ImportReport, done: int, total: int) -> None:
+def _print_progress(report: ImportProgress) -> None:
+    done, total = report.done, report.total
+    if done == 1:
+        print_err(f"Found {pluralise(total, 'conversation')}.")
     if report.problem:
         _draw("")
         print_err(report.problem)

@@ -1,18 +1,17 @@
-"""`peon keep`"""
+"""`peon keep`: brings a racer's changes into the user's files."""
 
 from argparse import Namespace
 
+from peon_tui.api import Api
 from peon_tui.api.races import race_of
-from peon_tui.cli.common import print_out, with_core
+from peon_tui.cli.common import print_out, with_api
 from peon_tui.cli.previews import require_consent, show, show_changes, show_undeleted
 from peon_tui.domain.safe_text import pluralise
-from peon_tui.services.core import Core
-from peon_tui.services.races import Races
 
 
-@with_core
-async def run(args: Namespace, core: Core) -> int:
-    races, winner = Races(core), await core.store.find_thread(args.id)
+@with_api
+async def run(args: Namespace, api: Api) -> int:
+    races, winner = api.races, await api.threads.find(args.id)
     preview = await races.preview_keep(winner.id)
     show_changes(f"Into {preview.folder}, uncommitted:", preview.changes)
     show("With the edits made by hand to:", preview.by_hand)

@@ -1,28 +1,28 @@
-"""`peon merge`"""
+"""`peon merge`: merges a thread's worktree into its base branch."""
 
 from argparse import Namespace
 
-from peon_tui.cli.common import print_out, with_core
+from peon_tui.api import Api
+from peon_tui.cli.common import print_out, with_api
 from peon_tui.cli.previews import require_consent, show, show_changes, show_undeleted
 from peon_tui.cli.requests import confirm, has_terminal
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.previews import MergePreview
 from peon_tui.domain.safe_text import pluralise
-from peon_tui.services.core import Core
 
 
-@with_core
-async def run(args: Namespace, core: Core) -> int:
-    thread = await core.store.find_thread(args.id)
+@with_api
+async def run(args: Namespace, api: Api) -> int:
+    thread = await api.threads.find(args.id)
     message = thread.title if args.message is None else args.message
-    preview = await core.worktrees.preview_merge(thread.id)
+    preview = await api.worktrees.preview_merge(thread.id)
     _show(preview, message)
     if preview.refusal:
         advice = " Open the thread and merge there, to have its agent resolve that."
         raise PeonError(preview.refusal + advice * bool(preview.conflicts))
     await require_consent("Go ahead, and then remove the worktree?", given=args.yes)
 
-    merged = await core.worktrees.merge(thread.id, message, attached=has_terminal())
+    merged = await api.worktrees.merge(thread.id, message, attached=has_terminal())
     if merged.preview.method != "already merged":
         print_out(f"Merged {preview.branch} into {preview.base}.")
     undeleted = merged.undeleted
@@ -32,7 +32,7 @@ async def run(args: Namespace, core: Core) -> int:
         if not (args.discard or (can_ask and await confirm("Remove it all the same?"))):
             print_out(f"It stays at {thread.cwd}. To remove it: peon merge {args.id} --discard")
             return 0
-        undeleted = await core.worktrees.remove(thread.id, discard=args.discard or losses)
+        undeleted = await api.worktrees.remove(thread.id, discard=args.discard or losses)
     print_out("Removed the worktree.")
     show_undeleted(undeleted)
     return 0

@@ -1,35 +1,30 @@
 """`peon race`: progress goes to stderr, and the scoreboard to stdout."""
 
 import asyncio
-import signal
 from argparse import Namespace
 
+from peon_tui.api import Api
 from peon_tui.api.races import MOST_RACERS, RacerSpec, Score, names_of
-from peon_tui.cli.common import print_err, print_json, print_out, table, with_core
+from peon_tui.cli.common import on_signals, print_err, print_json, print_out, table, with_api
 from peon_tui.cli.exits import ExitCode
 from peon_tui.cli.folders import existing_folder
 from peon_tui.cli.prompts import read_prompt, require_trust
 from peon_tui.cli.requests import answer_on_terminal
-from peon_tui.config import Config, ConfigError
+from peon_tui.config import ConfigError
 from peon_tui.domain.safe_text import one_line, pluralise
-from peon_tui.domain.state import Error, Setup, Thread
-from peon_tui.providers.presets import choose_agent
-from peon_tui.services.core import Core
-from peon_tui.services.races import Races
+from peon_tui.domain.state import Error, Thread
 from peon_tui.tasks import Tasks
 
 
-@with_core
-async def run(args: Namespace, core: Core) -> int:
-    entrants, prompt = _entrants(args.agents, core.config), read_prompt(args.prompt)
-    folder, races = existing_folder(), Races(core)
-    project = await core.projects.root(folder)
-    await require_trust(core, project)
-    setup = Setup(project=project, cwd=folder, agent=entrants[0].agent, mode=args.mode)
-    race = await races.start(setup, entrants, prompt, args.check)
+@with_api
+async def run(args: Namespace, api: Api) -> int:
+    entrants, prompt = await _entrants(api, args.agents), read_prompt(args.prompt)
+    setup, races = await api.projects.new_setup(existing_folder(), entrants[0].agent), api.races
+    await require_trust(api, setup.project)
+    race = await races.start(setup.but(mode=args.mode), entrants, prompt, args.check)
     if not race.check:
         print_err("There is no check. Give --check, or set check in .peon.toml.")
-    interrupted = await _follow(core, await races.racers(race))
+    interrupted = await _follow(api, await races.racers(race))
 
     scores = await races.scores(race)
     if args.json:
@@ -43,48 +38,48 @@ async def run(args: Namespace, core: Core) -> int:
     return ExitCode.OK if finished else ExitCode.FAILED
 
 
-def _entrants(text: str, config: Config) -> list[RacerSpec]:
+async def _entrants(api: Api, text: str) -> list[RacerSpec]:
     entrants = [RacerSpec.parse(word) for word in text.split(",")]
     if not (2 <= len(entrants) <= MOST_RACERS and all(entrant.agent for entrant in entrants)):
         raise ConfigError(
             f"--agents takes from 2 to {MOST_RACERS} names, such as claude,claude:haiku,codex."
         )
     for entrant in entrants:
-        choose_agent(config, entrant.agent)
+        await api.agents.choose(entrant.agent)
     return entrants
 
 
-async def _follow(core: Core, racers: list[Thread]) -> bool:
-    """Until all are at rest. Says whether a signal stopped them."""
+async def _follow(api: Api, racers: list[Thread]) -> bool:
+    """Follow the racers until all are at rest, and say whether a signal stopped them."""
     tasks, terminal, signalled = Tasks(), asyncio.Lock(), asyncio.Event()
 
     def stop() -> None:
         signalled.set()
         for racer in racers:
-            tasks.spawn(core.stop(racer.id))
+            tasks.spawn(api.turns.stop(racer.id))
 
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) != signal.SIG_IGN:
-            asyncio.get_running_loop().add_signal_handler(number, stop)
+    on_signals(stop)
+    following = []
     for racer, name in zip(racers, names_of(racers), strict=True):
         print_err(f"{name}: started as {racer.id}")
-        tasks.spawn(_follow_racer(core, racer.id, name, terminal))
+        following.append(tasks.spawn(_follow_racer(api, racer.id, name, terminal)))
+    await asyncio.gather(*following)
     await tasks.finish()
     # A window may have given another prompt to a racer, whose turns this process runs.
-    await core.finish_working()
+    await api.host.finish_work()
     return signalled.is_set()
 
 
-async def _follow_racer(core: Core, thread_id: str, name: str, terminal: asyncio.Lock) -> None:
-    """Only its words wait for the terminal, on which another racer may be asking."""
-    while thread := await core.engine.wait_until(thread_id, lambda t: t.requests or not t.busy):
+async def _follow_racer(api: Api, thread_id: str, name: str, terminal: asyncio.Lock) -> None:
+    """Answer one racer and report its end. `terminal` is held by whichever racer is asking."""
+    while thread := await api.turns.wait(thread_id):
         async with terminal:
             if not thread.requests:
                 reason = f". {thread.status.message}" if isinstance(thread.status, Error) else ""
                 print_err(f"{name}: {_result(thread)}{reason}")
                 return
             print_err(f"{name} asks:")
-            await answer_on_terminal(core.engine, thread_id, thread.requests[0])
+            await answer_on_terminal(api, thread_id, thread.requests[0])
 
 
 def _result(thread: Thread) -> str:

@@ -1,18 +1,18 @@
-"""`peon search`"""
+"""`peon search`: finds text in every thread."""
 
 from argparse import Namespace
 from dataclasses import asdict
 
-from peon_tui.cli.common import print_err, print_json, print_out, with_core
+from peon_tui.api import Api
+from peon_tui.cli.common import print_err, print_json, print_out, with_api
 from peon_tui.domain.safe_text import one_line
-from peon_tui.services.core import Core
 
 MAX_HITS = 1000
 
 
-@with_core
-async def run(args: Namespace, core: Core) -> int:
-    hits = await core.store.search(args.text, limit=MAX_HITS)
+@with_api
+async def run(args: Namespace, api: Api) -> int:
+    hits = await api.transcripts.search(args.text, limit=MAX_HITS)
     if args.json:
         print_json([asdict(hit) for hit in hits])
     elif hits:

@@ -1,14 +1,14 @@
-"""`peon stop`"""
+"""`peon stop`: interrupts a thread's turn."""
 
 from argparse import Namespace
 
-from peon_tui.cli.common import print_out, with_core
-from peon_tui.services.core import Core
+from peon_tui.api import Api
+from peon_tui.cli.common import print_out, with_api
 
 
-@with_core
-async def run(args: Namespace, core: Core) -> int:
-    thread = await core.store.find_thread(args.id)
-    await core.stop(thread.id)
-    print_out("Stopped." if thread.stoppable else "No turn was running.")
+@with_api
+async def run(args: Namespace, api: Api) -> int:
+    thread = await api.threads.find(args.id)
+    await api.turns.stop(thread.id)
+    print_out("Stopped." if thread.stoppable or thread.continue_at else "No turn was running.")
     return 0

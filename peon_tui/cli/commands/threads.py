@@ -1,4 +1,4 @@
-"""`peon threads`. Scripts poll it, so it loads the core only if the store needs mending."""
+"""`peon threads`. Scripts poll it, so it opens the API only if the store needs mending."""
 
 import asyncio
 import contextlib
@@ -9,8 +9,8 @@ from typing import Any
 from peon_tui.cli.common import print_err, print_json, print_out, table
 from peon_tui.config import Config
 from peon_tui.domain.safe_text import one_line
-from peon_tui.store.listing import stored_threads
 from peon_tui.ui.text.formatting import short_path
+from peon_tui.wiring import open_api, stored_threads
 
 _FIELDS = ("id", "title", "agent", "model", "mode", "project", "cwd", "created_at", "updated_at")
 
@@ -31,14 +31,12 @@ def run(args: Namespace, config: Config) -> int:
 
 
 async def _records(config: Config, archived: bool) -> list[ThreadJson]:
-    # The core rebuilds a damaged row from the log.
+    # The API rebuilds a damaged row from the log.
     with contextlib.suppress(ValueError, LookupError, TypeError):
-        if (stored := await stored_threads(config.paths.data, archived=archived)) is not None:
+        if (stored := await stored_threads(config, archived=archived)) is not None:
             return list(map(_record, stored))
-    from peon_tui.wiring import open_core
-
-    async with open_core(config, guest=True) as core:
-        threads = await core.store.threads(archived=archived)
+    async with open_api(config, "guest") as api:
+        threads = await api.threads.page(archived=archived)
     return [_record(thread.model_dump()) for thread in threads]
 
 

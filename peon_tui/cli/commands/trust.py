@@ -1,17 +1,16 @@
-"""`peon trust`"""
+"""`peon trust`: lets agents start in a project."""
 
 from argparse import Namespace
 
-from peon_tui.cli.common import print_out, with_core
+from peon_tui.api import Api
+from peon_tui.cli.common import print_out, with_api
 from peon_tui.cli.folders import existing_folder
 from peon_tui.cli.prompts import commands_of
-from peon_tui.services.core import Core
 
 
-@with_core
-async def run(args: Namespace, core: Core) -> int:
-    project = await core.projects.root(existing_folder(args.path))
-    config = core.projects.config(project)
-    await core.projects.trust(project, config)
+@with_api
+async def run(args: Namespace, api: Api) -> int:
+    project = await api.projects.root(existing_folder(args.path))
+    config = await api.projects.trust(project)
     print_out(f"Trusted {project}{commands_of(config)}")
     return 0

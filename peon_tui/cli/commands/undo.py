@@ -1,26 +1,25 @@
-"""`peon undo` and `peon redo`"""
+"""`peon undo` and `peon redo`: reverse a turn's changes to files, or the last undo."""
 
 from argparse import Namespace
 
-from peon_tui.cli.common import print_out, with_core
+from peon_tui.api import Api
+from peon_tui.cli.common import print_out, with_api
 from peon_tui.cli.previews import require_consent, show, show_changes
 from peon_tui.domain.basics import PeonError
-from peon_tui.domain.previews import UndoPreview
+from peon_tui.domain.previews import UndoPreview, conflict_message
 from peon_tui.domain.safe_text import pluralise
-from peon_tui.git.restore import Conflict
-from peon_tui.services.core import Core
 
 
-@with_core
-async def run(args: Namespace, core: Core) -> int:
-    thread = await core.store.find_thread(args.id)
+@with_api
+async def run(args: Namespace, api: Api) -> int:
+    thread = await api.threads.find(args.id)
     if args.command == "redo":
-        preview = await core.changes.preview_redo(thread.id)
+        preview = await api.changes.preview_redo(thread.id)
     else:
-        preview = await core.changes.preview_undo(thread.id, args.turn, "all" if args.all else ())
+        preview = await api.changes.preview_undo(thread.id, args.turn, "all" if args.all else ())
     _show(preview)
     if preview.conflicts:
-        raise Conflict(preview.conflicts)
+        raise PeonError(conflict_message(preview.conflicts))
     if not any(preview.reverses.values()):
         advice = "Add --all to undo the files above." if preview.left else "It has no changes left."
         if preview.earlier:
@@ -28,7 +27,7 @@ async def run(args: Namespace, core: Core) -> int:
         raise PeonError(f"Nothing was undone in turn {preview.turns[0]}. {advice}")
     if preview.changes:
         await require_consent(f"{preview.kind.capitalize()}?", given=args.yes)
-    await core.changes.apply(thread.id, preview)
+    await api.changes.apply(thread.id, preview)
     if preview.changes:
         way_back = f" To go back: peon redo {args.id}" if preview.kind == "undo" else ""
         print_out(f"Changed {pluralise(len(preview.changes), 'file')}.{way_back}")

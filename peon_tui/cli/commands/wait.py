@@ -1,22 +1,22 @@
-"""`peon wait`"""
+"""`peon wait`: waits until a thread finishes or needs the user."""
 
 import asyncio
 from argparse import Namespace
 
-from peon_tui.cli.common import OUTCOME_CODES, print_out, with_core
+from peon_tui.api import Api
+from peon_tui.cli.common import OUTCOME_CODES, print_out, with_api
 from peon_tui.cli.exits import ExitCode, report_error
 from peon_tui.cli.requests import describe
 from peon_tui.domain.state import Error, Thread
-from peon_tui.services.core import Core
 
 
-@with_core
-async def run(args: Namespace, core: Core) -> int:
-    thread: Thread | None = await core.named_thread(args.id)
-    if thread and not _needs_no_waiting(thread):
+@with_api
+async def run(args: Namespace, api: Api) -> int:
+    thread: Thread | None = await api.threads.named(args.id)
+    if thread and thread.at_work:
         try:
             async with asyncio.timeout(args.timeout):
-                thread = await core.engine.wait_until(thread.id, _needs_no_waiting)
+                thread = await api.turns.wait(thread.id)
         except TimeoutError:
             return report_error("The thread is still working.", ExitCode.TIMED_OUT)
     if thread is None:
@@ -33,7 +33,3 @@ async def run(args: Namespace, core: Core) -> int:
         return ExitCode.WAITING
     denied = thread.denied_unattended and thread.outcome == "completed"
     return ExitCode.DENIED if denied else OUTCOME_CODES[thread.outcome]
-
-
-def _needs_no_waiting(thread: Thread) -> bool:
-    return bool(thread.requests) or not (thread.busy or thread.queue_moving)

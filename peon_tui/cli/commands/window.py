@@ -1,24 +1,22 @@
-"""`peon`: the app. It takes keys first, and loads the core while the user types."""
+"""`peon`: the app. It takes keys first, and opens the API while the user types."""
 
 import asyncio
 import contextlib
-import importlib
 import os
 import sys
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
+from peon_tui import wiring
 from peon_tui.cli import tuning
 from peon_tui.cli.exits import ExitCode
 from peon_tui.cli.folders import existing_folder
 from peon_tui.config import Config, ConfigError
-from peon_tui.providers.presets import choose_agent
 from peon_tui.tasks import Tasks
 from peon_tui.ui.launch import Exit, Launch
 
 if TYPE_CHECKING:
     from peon_tui.api import Api
-    from peon_tui.services.core import Core
 
 
 def run(args: Namespace, config: Config) -> int:
@@ -26,7 +24,7 @@ def run(args: Namespace, config: Config) -> int:
         raise ConfigError("Choose one of --continue and --thread.")
     launch = Launch(
         folder=existing_folder(args.path),
-        agent=choose_agent(config, args.agent).name,
+        agent=wiring.agent_name(config, args.agent),
         agent_named=args.agent is not None,
         model=args.model,
         mode=args.mode,
@@ -38,6 +36,7 @@ def run(args: Namespace, config: Config) -> int:
 
 
 def open_window(config: Config, launch: Launch, *, may_work_on: bool = True) -> int:
+    """Run the app. With `may_work_on`, its turns can go on in the background after it."""
     tuning.prepare_for_app()
     from peon_tui.ui.actions.keymap import Keymap
 
@@ -51,21 +50,20 @@ async def _show(config: Config, launch: Launch, may_work_on: bool) -> int:
     from peon_tui.ui.app import PeonApp
     from peon_tui.ui.terminal.driver import TerminalDriver
 
-    core: Core | None = None
+    api: Api | None = None
     async with contextlib.AsyncExitStack() as stack:
 
         async def connect() -> "Api":
-            nonlocal core
-            wiring = await asyncio.to_thread(importlib.import_module, "peon_tui.wiring")
-            await asyncio.to_thread(importlib.import_module, "peon_tui.wiring.local_api")
-            core = opened = await stack.enter_async_context(wiring.open_core(config))
+            nonlocal api
+            await asyncio.to_thread(wiring.load_for_first_screen)
+            api = await stack.enter_async_context(wiring.open_api(config, "window"))
             tuning.finish_startup()
             stack.push_async_callback((loading := Tasks()).cancel)
             loading.spawn(load_the_rest())
-            return opened.api  # type: ignore[no-any-return]
+            return api
 
         async def load_the_rest() -> None:
-            from peon_tui.cli.preload import preload
+            from peon_tui.wiring.preload import preload
 
             await app.ready.wait()
             await preload()
@@ -75,13 +73,13 @@ async def _show(config: Config, launch: Launch, may_work_on: bool) -> int:
         if ending.error:
             raise ending.error
         status = app.return_code or ExitCode.OK
-        if core and ending.background and may_work_on:
+        if api and ending.background and may_work_on:
             from peon_tui.cli.common import continue_in_background
 
-            if count := len(core.engine.working):
+            if count := sum(thread.busy for thread in await api.host.owned_threads()):
                 with contextlib.suppress(OSError):
                     threads = "1 thread works" if count == 1 else f"{count} threads work"
                     print(f"{threads} on in the background. Run `peon` to watch.", file=sys.stderr)
             # Idle agents take a moment to exit, which the user need not wait for either.
-            await continue_in_background(core, status)
+            await continue_in_background(api, status)
         return status

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from peon_tui.domain.previews import WorktreeLosses, WouldLoseWork  # noqa: F401
+from peon_tui.domain.previews import WorktreeLosses
 from peon_tui.domain.state import Worktree
 from peon_tui.git.checkpoints.objects import folder_key
 from peon_tui.git.command import Git

@@ -13,7 +13,7 @@ from peon_tui.domain.commands import AnswerRequest, CreateThread, StartTurn, Upd
 from peon_tui.domain.messages import AssistantText, Prompt, ToolCall, TurnEnd
 from peon_tui.domain.requests import Answer
 from peon_tui.domain.state import Settings, Setup
-from peon_tui.wiring import open_core
+from peon_tui.wiring.local_api import open_local_api
 
 PATIENCE_SECONDS = 90
 
@@ -32,7 +32,9 @@ class Peon:
         self._running = contextlib.AsyncExitStack()
 
     async def start(self):
-        self.core = await self._running.enter_async_context(open_core(load_config(Paths.of_user())))
+        self.core = await self._running.enter_async_context(
+            open_local_api(load_config(Paths.of_user()))
+        )
         await self.core.projects.trust(self._project)
         if self.thread is None:
             setup = Setup(project=self._project, cwd=self._project, agent=self.agent)

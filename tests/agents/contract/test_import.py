@@ -8,8 +8,6 @@ import pytest
 
 from peon_tui.domain.commands import RewindThread
 from peon_tui.domain.messages import AssistantText, ToolCall, UserText
-from peon_tui.services.agent_app import open_in_agent_app
-from peon_tui.services.forks import Forks
 from tests.agents.stub import Delegate, Edit, Read, Run, Say, Think
 from tests.agents.stub.server import SIDE_REPLY
 
@@ -17,7 +15,7 @@ pytestmark = pytest.mark.parametrize("agent", ["claude", "codex"])
 
 
 async def run_import(peon):
-    imports = peon.core.imports
+    imports = peon.core.importer
     return [report.result async for report in imports.run(await imports.find())]
 
 
@@ -97,7 +95,7 @@ async def test_an_imported_thread_forks_in_the_agents_own_way(peon, model):
     await run_import(peon)
 
     [thread] = await peon.core.store.threads()
-    await peon.follow(await Forks(peon.core).fork(thread.id, 1))
+    await peon.follow(await peon.core.forks.fork(thread.id, 1))
     await peon.turn("Forked question")
 
     assert model.requests[-1].said == ["Kept answer."]
@@ -113,7 +111,7 @@ async def test_a_turn_had_outside_peon_joins_the_thread(peon, model, agent):
     model.script(Say("One."), Say("Two."), Say("Three."))
     await peon.turn("Here")
 
-    assert await open_in_agent_app(peon.core, peon.thread.id, without_a_screen) == (os.EX_OK, 1)
+    assert await peon.core.agent_apps.open(peon.thread.id, without_a_screen) == (os.EX_OK, 1)
 
     await peon.turn("Here again")
     assert [text for _, text in outline(peon)] == [
@@ -137,7 +135,7 @@ async def test_a_turn_had_outside_peon_joins_before_the_next_prompt(peon, model,
     words = ["--print", f"--resume={session}"] if agent == "claude" else ["exec", "resume", session]
     assert await run_quietly(agent, *words, "There", cwd=peon.thread.cwd) == 0
 
-    await peon.core.imports.refresh(peon.thread.id)
+    await peon.core.importer.refresh(peon.thread.id)
     await peon.turn("Here again")
 
     assert [prompt.text for prompt in peon.messages(UserText)] == ["Here", "There", "Here again"]

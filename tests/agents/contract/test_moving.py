@@ -7,7 +7,6 @@ import pytest
 
 from peon_tui.domain.commands import InterruptTurn
 from peon_tui.domain.messages import Notice
-from peon_tui.services.forks import Forks
 from tests.agents.stub import Gate, Read, Run, Say, Usage
 
 
@@ -31,7 +30,7 @@ async def test_a_fork_knows_the_turns_up_to_its_own_and_no_later_one(peon, model
     await peon.turn("Later question")
     original = peon.thread
 
-    await peon.follow(await Forks(peon.core).fork(original.id, 1, worktree=worktree))
+    await peon.follow(await peon.core.forks.fork(original.id, 1, worktree=worktree))
     model.script([Say("Forked answer."), Usage(input=700, output=7)])
     await peon.turn("Forked question")
 
@@ -62,7 +61,7 @@ async def test_a_fork_after_an_interrupted_reply_knows_what_was_asked(peon, mode
     await peon.finish("interrupted")
     await peon.turn("Later question")
 
-    await peon.follow(await Forks(peon.core).fork(peon.thread.id, 2))
+    await peon.follow(await peon.core.forks.fork(peon.thread.id, 2))
     await peon.turn("Forked question")
 
     assert "Remember the heron" in model.requests[-1].text

@@ -18,7 +18,7 @@ async def test_noise_and_a_huge_line_do_not_stop_a_turn(real_core, project):
 async def test_a_retired_agent_resumes_without_its_replay_or_its_cost(real_core, project):
     id = await start_thread(real_core, project, "spend 0.5 && status", model="large")
     await at_rest(real_core, id)
-    await real_core.agents.retire(id)
+    await real_core.pool.retire(id)
     await send(real_core, id, "spend 0.25 && status")
     thread = await at_rest(real_core, id)
     first, second = map(json.loads, await said(real_core, id))

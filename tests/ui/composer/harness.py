@@ -85,14 +85,14 @@ class User:
         else:
             new = Setup(project=self.project, cwd=self.project, agent="scripted")
             self.cache.set_unsent(self.thread_id, new)
-        self.area.show(self.core.api, self.cache, self.thread_id)
+        self.area.show(self.core, self.cache, self.thread_id)
         await self.settle()
         return self.thread_id
 
     def show(self, thread):
         """Switch to a stored thread, without waiting for its draft."""
         self.cache.add([thread])
-        self.area.show(self.core.api, self.cache, thread.id)
+        self.area.show(self.core, self.cache, thread.id)
 
     async def thread(self):
         return await self.core.engine.thread(self.thread_id)

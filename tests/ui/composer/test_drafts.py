@@ -79,7 +79,7 @@ async def test_a_deleted_threads_draft_is_not_stored_again(launch, core, project
     async with launch() as user:
         thread_id = await user.open(await start_thread(core, project, None))
         await user.type("secret")
-        await core.delete_thread(thread_id)
+        await core.threads.delete(thread_id)
         await user.type("!")
         await user.open()
         assert (user.draft, await core.store.recall(thread_id, "draft")) == ("", None)
@@ -123,9 +123,9 @@ async def test_what_was_cleared_in_a_new_thread_is_deleted_with_it(launch, core,
         for text in "first", "sesame":
             await user.press("up")
             assert user.draft == text
-    await core.stop(config.thread_id)
+    await core.turns.stop(config.thread_id)
 
-    await core.delete_thread(config.thread_id)
+    await core.threads.delete(config.thread_id)
 
     assert not any(b"sesame" in file.read_bytes() for file in core.store.folder.glob("peon.db*"))
 
@@ -146,10 +146,10 @@ async def test_history_is_searched(launch, core, project):
 async def another_window(core, project, thread_id=None):
     """A target that has loaded the draft, as a second window's composer would."""
     new = Setup(project=str(project), cwd=str(project), agent="scripted")
-    there = DraftTarget(core.api, ThreadCache(), thread_id or new_id())
+    there = DraftTarget(core, ThreadCache(), thread_id or new_id())
     there.cache.set_unsent(there.thread_id, new)
     if thread_id:
-        await there.cache.fetch(core.api, thread_id)
+        await there.cache.fetch(core, thread_id)
     await there.load_draft()
     return there
 

@@ -90,7 +90,7 @@ class TestWithTwoAgents:
 
         async def connect():
             await opened.wait()
-            return core.api
+            return core
 
         def tips():
             return [line for line in user.lines() if "choose the agent" in line]

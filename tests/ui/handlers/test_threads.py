@@ -207,7 +207,7 @@ async def test_four_threads_run_side_by_side(open_app, threads, adapter, core):
 )
 async def test_outside_text_is_shown_as_typed(open_app, threads, project, core, keys, landmark):
     (odd := project.with_name("[b]odd\x1b[31m")).mkdir()
-    await core.api.projects.trust(str(odd))
+    await core.projects.trust(str(odd))
     await threads.asking(HOSTILE, project=odd, model="[/m]")
     user = await open_app(size=(160, 40), folder=str(odd))
     user.press(*keys)

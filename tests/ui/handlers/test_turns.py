@@ -137,7 +137,7 @@ async def test_a_thread_whose_folder_has_gone_is_pointed_at_another(
     open_app, threads, adapter, core, project
 ):
     (gone := project.with_name("gone")).mkdir()
-    await core.api.projects.trust(str(gone))
+    await core.projects.trust(str(gone))
     thread_id = await threads.failed("Fix it", project=gone, kind="folder")
     gone.rmdir()
     user = await open_app(thread_id=thread_id)

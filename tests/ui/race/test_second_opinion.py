@@ -1,7 +1,6 @@
 import pytest
 
 from peon_tui.domain.basics import PeonError
-from peon_tui.services.second_opinions import SecondOpinions
 from tests.driving import at_rest, said, send, start_thread
 
 
@@ -36,7 +35,7 @@ async def test_one_key_asks_for_a_review_and_one_more_sends_it_back(open_app, co
 
 
 async def test_a_reviewers_edits_are_refused(core, project, author):
-    reviewer = await SecondOpinions(core).ask(author, "snail")
+    reviewer = await core.second_opinions.ask(author, "snail")
     await send(core, reviewer, "edit answer.txt 42")
     assert (await at_rest(core, reviewer)).turns == 2
     assert (project / "answer.txt").read_text() == "41\n"
@@ -44,7 +43,7 @@ async def test_a_reviewers_edits_are_refused(core, project, author):
 
 async def test_a_reviewer_leaves_a_worktree_with_its_author(core, project, author):
     await core.lifecycle.create(author)
-    reviewer = await SecondOpinions(core).ask(author, "snail")
+    reviewer = await core.second_opinions.ask(author, "snail")
     await at_rest(core, reviewer)
 
     await core.worktrees.remove(author, discard=True)
@@ -55,16 +54,16 @@ async def test_a_reviewer_leaves_a_worktree_with_its_author(core, project, autho
 
 
 async def test_only_an_agent_known_to_have_plan_mode_reviews(core, project, author):
-    assert await SecondOpinions(core).reviewers(str(project)) == ["hare", "snail"]
+    assert await core.second_opinions.reviewers(str(project)) == ["hare", "snail"]
     with pytest.raises(PeonError, match="cannot review"):
-        await SecondOpinions(core).ask(author, "scripted")
+        await core.second_opinions.ask(author, "scripted")
 
 
 async def test_there_must_be_changes_to_review_and_findings_to_send(core, project, author):
     with pytest.raises(PeonError, match="nothing to review"):
-        await SecondOpinions(core).ask(await finished(core, project, "Just talk"), "snail")
-    reviewer = await SecondOpinions(core).ask(author, "snail")
+        await core.second_opinions.ask(await finished(core, project, "Just talk"), "snail")
+    reviewer = await core.second_opinions.ask(author, "snail")
     await send(core, reviewer, "fail Out of tokens")
     await at_rest(core, reviewer)
     with pytest.raises(PeonError, match="has not finished"):
-        await SecondOpinions(core).send_findings(reviewer)
+        await core.second_opinions.send_findings(reviewer)

@@ -17,7 +17,7 @@ async def test_one_key_trusts_the_folder_and_sends_the_prompt(launch, core, untr
         user.pause()
         await user.press("y")
         assert await said(core, user.thread_id, "UserText") == ["hello"]
-        assert await core.api.projects.is_trusted(user.project)
+        assert await core.projects.is_trusted(user.project)
         assert user.draft == ""
 
 
@@ -28,7 +28,7 @@ async def test_declining_keeps_the_prompt_and_starts_nothing(launch, core, adapt
         user.pause()
         await user.press("enter", "n", "!")
         assert (user.draft, adapter.made("warm_up")) == ("hello!", [])
-        assert not await core.api.projects.is_trusted(user.project)
+        assert not await core.projects.is_trusted(user.project)
 
 
 async def test_typing_on_after_enter_trusts_nothing(launch, core, untrusted):
@@ -36,7 +36,7 @@ async def test_typing_on_after_enter_trusts_nothing(launch, core, untrusted):
         await user.open()
         await user.press(*"hello", "enter")
         await user.press("y")
-        assert not await core.api.projects.is_trusted(user.project)
+        assert not await core.projects.is_trusted(user.project)
 
 
 async def test_commands_are_shown_and_asked_about_again_when_they_change(launch, project):

@@ -180,7 +180,7 @@ async def test_its_keys_can_be_rebound_and_its_commands_typed(reviewing):
 
 
 async def test_any_diff_can_be_shown_read_only(open_app, work, core, repo):
-    diff = await core.api.changes.diff((await work("write b.txt bee")).id)
+    diff = await core.changes.diff((await work("write b.txt bee")).id)
     user = await open_app()
     user.app.push_screen(DiffScreen(user.app.context, "[b]Two racers", diff))
     await user.sees("[b]Two racers", "1 + bee")

@@ -5,7 +5,7 @@ import difflib
 from hypothesis import given
 from hypothesis import strategies as st
 
-from peon_tui.git.diff import Change, Diff, DiffFile, FileVersion
+from peon_tui.domain.diff import Change, Diff, DiffFile, FileVersion
 from peon_tui.ui.review.drawing import DiffRenderer
 from peon_tui.ui.review.layout import Code, DiffLayout
 from peon_tui.ui.review.viewport import DiffViewport

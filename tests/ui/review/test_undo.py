@@ -114,7 +114,7 @@ async def test_the_files_can_be_rewound_alone_and_enter_alone_does_nothing(
 
 async def test_outside_git_only_the_conversation_is_offered(open_app, core, tmp_path):
     (folder := tmp_path / "plain").mkdir()
-    await core.api.projects.trust(str(folder))
+    await core.projects.trust(str(folder))
     thread_id = await start_thread(core, folder, "say hi")
     await core.engine.wait_until(thread_id, lambda thread: not thread.busy)
     user = await open_app(thread_id=thread_id)

@@ -25,7 +25,7 @@ from peon_tui.domain.state import Settings
 from peon_tui.providers.diffs import file_diff
 from peon_tui.ui.app import PeonApp
 from peon_tui.ui.launch import Launch
-from peon_tui.wiring import open_core
+from peon_tui.wiring.local_api import open_local_api
 from tests.driving import at_rest, start_thread
 from tests.fakes import FakeAdapter
 from tests.ui.headless import run_app
@@ -48,16 +48,16 @@ async def open_studio(agents=AGENTS):
 
     adapter = FakeAdapter()
     with time_machine.travel(NOW, tick=False) as clock:
-        async with open_core(load_config(paths), adapter.build) as core:
+        async with open_local_api(load_config(paths), adapter.build) as core:
             for name, files in story.PROJECTS.items():
-                await core.api.projects.trust(str(_make_project(folder_of(name), files)))
+                await core.projects.trust(str(_make_project(folder_of(name), files)))
             yield Studio(core, adapter, clock, agents[0])
 
 
 @contextlib.asynccontextmanager
 async def open_window(core, launch, size):
     async def connect():
-        return core.api
+        return core
 
     os.environ.pop("NO_COLOR", None)
     app = PeonApp(core.config, launch, connect)

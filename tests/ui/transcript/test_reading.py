@@ -44,7 +44,7 @@ async def test_the_place_outlasts_a_resize_and_a_visit_to_another_thread(opened,
         word = window.lines[0].split()[0]
         await window.pilot.resize_terminal(37, 15)
         assert word in window.lines[0].split()
-        window.view.show(core.api, await start_thread(core, project, "Other"))
+        window.view.show(core, await start_thread(core, project, "Other"))
         await window.see("❯ Other")
         await window.reopen()
         assert word in window.lines[0].split()

@@ -132,7 +132,7 @@ class Window:
 
     async def reopen(self):
         """Read the thread from the store, as another window would."""
-        self.view.show(self.core.api, self.thread_id)
+        self.view.show(self.core, self.thread_id)
         await self.settle()
 
 

@@ -1,0 +1,151 @@
+"""An `Api` whose operations run at the other end of a link.
+
+What the server sends is outside text. It is bounded, checked against the operation's types, and
+reaches only the caller that asked for it.
+"""
+
+import asyncio
+import contextlib
+import itertools
+import logging
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator
+from functools import partial
+from types import SimpleNamespace
+from typing import Any, NamedTuple, cast
+
+from peon_tui.api import Api
+from peon_tui.api.command_ids import current_command_id
+from peon_tui.api.events import Unsubscribe
+from peon_tui.api.wire.frames import STREAM_WINDOW, Disconnected, Frame, Link
+from peon_tui.api.wire.operations import TOPICS, Operation, dump, load, load_error, operations_of
+
+log = logging.getLogger(__name__)
+
+
+class Connection(NamedTuple):
+    """A server's API, and the task that ends with the reason once the link is lost."""
+
+    api: Api
+    lost: asyncio.Task[str]
+
+
+@contextlib.asynccontextmanager
+async def connect(
+    reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+) -> AsyncIterator[Connection]:
+    """Shake hands with a server. Once the link is lost, every call raises `Disconnected`."""
+    with contextlib.closing(Link(reader, writer)) as link:
+        await link.shake_hands()
+        client = _Client(link)
+        listening = asyncio.create_task(client.listen())
+        try:
+            topics = {name: client.topic(name) for name in TOPICS}
+            yield Connection(cast(Api, SimpleNamespace(**topics)), listening)
+        finally:
+            link.close()
+            await asyncio.wait([listening])
+
+
+class _Client:
+    def __init__(self, link: Link) -> None:
+        self._link, self._ids, self._lost = link, itertools.count(1), ""
+        self._replies: dict[int, asyncio.Queue[Frame | None]] = {}
+        self._listeners: dict[int, tuple[Operation, Callable[..., object]]] = {}
+
+    def topic(self, name: str) -> object:
+        shapes: dict[str, Callable[..., object]] = {
+            "call": self._call,
+            "stream": self._stream,
+            "subscription": self._subscribe,
+            "hint": self._hint,
+        }
+        methods = operations_of(name).items()
+        return SimpleNamespace(**{key: partial(shapes[op.shape], op) for key, op in methods})
+
+    async def listen(self) -> str:
+        try:
+            while True:
+                self._take(await self._link.receive())
+        except Disconnected as error:
+            self._lost = str(error)
+        self._link.close()
+        for replies in self._replies.values():
+            replies.put_nowait(None)
+        return self._lost
+
+    def _take(self, frame: Frame) -> None:
+        if replies := self._replies.get(frame.id):
+            if replies.qsize() > STREAM_WINDOW:
+                raise Disconnected("The server sent more than it was asked for.")
+            replies.put_nowait(frame)
+        elif frame.id in self._listeners:
+            operation, listener = self._listeners[frame.id]
+            if frame.kind != "item":
+                raise Disconnected(f"The server refused {operation.name}.")
+            arguments = _value_in(frame, operation)
+            try:
+                listener(*arguments)
+            except Exception:
+                log.exception("A listener failed")
+
+    async def _call(self, operation: Operation, /, *args: object, **kwargs: object) -> Any:
+        await self._link.drain()
+        with self._under_way(self._send(operation, args, kwargs)) as id:
+            return _value_in(await self._reply(id), operation)
+
+    async def _stream(
+        self, operation: Operation, /, *args: object, **kwargs: object
+    ) -> AsyncGenerator[Any, None]:
+        with self._under_way(self._send(operation, args, kwargs)) as id:
+            while (frame := await self._reply(id)).kind != "result":
+                yield _value_in(frame, operation)
+                self._link.send(Frame(kind="more", id=id))
+
+    def _subscribe(self, operation: Operation, /, listener: Callable[..., object]) -> Unsubscribe:
+        id = self._send(operation, (listener,), {})
+        self._listeners[id] = operation, listener
+
+        def unsubscribe() -> None:
+            if self._listeners.pop(id, None):
+                self._link.send(Frame(kind="cancel", id=id))
+
+        return unsubscribe
+
+    def _hint(self, operation: Operation, /, *args: object, **kwargs: object) -> None:
+        self._send(operation, args, kwargs)
+
+    def _send(self, operation: Operation, args: tuple[object, ...], kwargs: dict[str, Any]) -> int:
+        given = operation.signature.bind(None, *args, **kwargs).arguments
+        body = {n: dump(kind, given[n]) for n, kind in operation.parameters.items() if n in given}
+        id, name, command_id = next(self._ids), operation.name, current_command_id()
+        self._link.send(Frame(kind="call", id=id, operation=name, command_id=command_id, body=body))
+        return id
+
+    @contextlib.contextmanager
+    def _under_way(self, id: int) -> Iterator[int]:
+        """Collect a call's replies. If it is left before the last, the server is told to stop."""
+        self._replies[id] = asyncio.Queue()
+        try:
+            yield id
+        finally:
+            if self._replies.pop(id, None):
+                self._link.send(Frame(kind="cancel", id=id))
+
+    async def _reply(self, id: int) -> Frame:
+        replies = self._replies[id]
+        if (self._lost and replies.empty()) or (frame := await replies.get()) is None:
+            raise Disconnected(self._lost)
+        if frame.kind != "item":
+            del self._replies[id]
+        return frame
+
+
+def _value_in(frame: Frame, operation: Operation) -> Any:
+    """Return what a reply holds, or raise the refusal that it is."""
+    try:
+        if frame.kind != "error":
+            return load(operation.output, frame.body)
+        refusal = load_error(frame.body)
+    except (ValueError, LookupError, TypeError) as error:
+        raise Disconnected(f"The server's reply to {operation.name} cannot be read.") from error
+    raise refusal

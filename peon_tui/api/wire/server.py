@@ -1,0 +1,122 @@
+"""Answers the frames of one client with an `Api`."""
+
+import asyncio
+import contextlib
+import logging
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+from peon_tui.api import Api
+from peon_tui.api.command_ids import command_id
+from peon_tui.api.wire.frames import STREAM_WINDOW, Disconnected, Frame, Link
+from peon_tui.api.wire.operations import Operation, dump, dump_error, load, operations_of
+from peon_tui.config import ConfigError
+from peon_tui.domain.basics import PeonError
+from peon_tui.tasks import Tasks
+
+log = logging.getLogger(__name__)
+
+
+async def serve(api: Api, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    """Serve until the link closes, and then cancel the calls that are under way. Turns go on.
+
+    Raises `Disconnected` only if the handshake fails.
+    """
+    server = _Server(api, link := Link(reader, writer))
+    try:
+        await link.shake_hands()
+        with contextlib.suppress(Disconnected):
+            while True:
+                server.take(await link.receive())
+    finally:
+        link.close()
+        await server.close()
+
+
+class _Server:
+    def __init__(self, api: Api, link: Link) -> None:
+        self._api, self._link, self._tasks = api, link, Tasks()
+        self._cancels: dict[int, Callable[[], object]] = {}
+        self._windows: dict[int, asyncio.Semaphore] = {}
+
+    def take(self, frame: Frame) -> None:
+        if frame.kind == "call" and frame.id not in self._cancels:
+            with self._reporting(frame):
+                self._begin(frame)
+        elif frame.kind == "more":
+            if window := self._windows.get(frame.id):
+                window.release()
+        elif frame.kind == "cancel":
+            if cancel := self._cancels.pop(frame.id, None):
+                cancel()
+        else:
+            raise Disconnected("The client sent a frame out of turn.")
+
+    async def close(self) -> None:
+        while self._cancels:
+            self._cancels.popitem()[1]()
+        await self._tasks.finish()
+
+    def _begin(self, frame: Frame) -> None:
+        topic, _, name = frame.operation.partition(".")
+        if (operation := operations_of(topic).get(name)) is None:
+            raise PeonError(f"There is no operation {frame.operation!a}.")
+        method = partial(getattr(getattr(self._api, topic), name), **_arguments(operation, frame))
+        if operation.shape == "hint":
+            method()
+        elif operation.shape == "subscription":
+            self._cancels[frame.id] = method(listener=partial(self._notify, frame.id, operation))
+        else:
+            task = self._tasks.spawn(self._run(frame, operation, method))
+            task.add_done_callback(lambda _: self._cancels.pop(frame.id, None))
+            self._cancels[frame.id] = task.cancel
+
+    async def _run(self, frame: Frame, operation: Operation, method: Callable[[], Any]) -> None:
+        with self._reporting(frame), command_id(frame.command_id):
+            result = None
+            if operation.shape == "call":
+                result = dump(operation.output, await method())
+            else:
+                await self._stream(frame.id, operation, method())
+            await self._link.drain()
+            self._link.send(Frame(kind="result", id=frame.id, body=result))
+
+    async def _stream(self, id: int, operation: Operation, items: Any) -> None:
+        window = self._windows[id] = asyncio.Semaphore(STREAM_WINDOW)
+        try:
+            async for item in items:
+                await window.acquire()
+                await self._link.drain()
+                self._link.send(Frame(kind="item", id=id, body=dump(operation.output, item)))
+        finally:
+            del self._windows[id]
+            await items.aclose()
+
+    def _notify(self, id: int, operation: Operation, *arguments: object) -> None:
+        try:
+            self._link.send(Frame(kind="item", id=id, body=dump(operation.output, arguments)))
+        except PeonError:
+            self._link.close()  # a listener that missed something must not seem up to date
+
+    @contextlib.contextmanager
+    def _reporting(self, frame: Frame) -> Iterator[None]:
+        try:
+            yield
+        except (PeonError, ConfigError) as refusal:
+            self._link.send(Frame(kind="error", id=frame.id, body=dump_error(refusal)))
+        except Exception as fault:
+            log.exception("An operation failed")
+            text = f"That failed, through a fault in peon ({type(fault).__name__}). See peon.log."
+            self._link.send(Frame(kind="error", id=frame.id, body=dump_error(PeonError(text))))
+
+
+def _arguments(operation: Operation, frame: Frame) -> dict[str, Any]:
+    given = frame.body or {}
+    try:
+        arguments = {name: load(operation.parameters[name], given[name]) for name in given}
+        listener = {"listener": None} if operation.shape == "subscription" else {}
+        operation.signature.bind(None, **arguments, **listener)
+    except (ValueError, LookupError, TypeError) as error:
+        raise PeonError(f"The arguments of {operation.name} are wrong: {error}") from error
+    return arguments
