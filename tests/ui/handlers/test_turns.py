@@ -149,7 +149,7 @@ async def test_a_thread_whose_folder_has_gone_is_pointed_at_another(
 
 async def test_the_remedy_follows_a_folder_that_is_put_back(open_app, threads, core, project):
     (gone := project.with_name("gone")).mkdir()
-    await core.api.projects.trust(str(gone))
+    await core.projects.trust(str(gone))
     thread_id = await threads.failed("Fix it", project=gone, kind="folder")
     gone.rmdir()
     user = await open_app(thread_id=thread_id)

@@ -1,0 +1,143 @@
+import asyncio
+import json
+
+import pytest
+from pydantic import TypeAdapter
+
+from peon_tui import __version__
+from peon_tui.api.wire import frames
+from peon_tui.api.wire.client import connect
+from peon_tui.api.wire.frames import Disconnected
+from peon_tui.api.wire.operations import TOPICS, operations_of
+from peon_tui.api.wire.server import serve
+from peon_tui.domain.basics import PeonError
+from tests.api.conftest import across_pipes, pipe_ends
+
+HELLO = {"peon": __version__}
+
+
+def lines(*values):
+    return b"".join(json.dumps(value).encode() + b"\n" for value in values)
+
+
+@pytest.fixture
+async def ends():
+    """A link's near end, and the far end's reader and writer, for the test to play."""
+    near, far = await pipe_ends()
+    yield near, *far
+    for _, writer in (near, far):
+        writer.close()
+
+
+async def test_every_operation_can_be_carried_and_has_a_service(core):
+    for topic in TOPICS:
+        for name, operation in operations_of(topic).items():
+            assert name in vars(type(getattr(core, topic)))
+            for kind in (*operation.parameters.values(), operation.output):
+                TypeAdapter(kind).rebuild()
+
+
+@pytest.mark.parametrize(
+    ("sent", "words"),
+    [
+        (b"Welcome!\nno newline" + lines({"peon": "9.9\x1b"}), r"peon 9.9\\x1b. Install the same"),
+        (b"banner\n" * 20_000, "more than a message may hold"),
+    ],
+    ids=["version", "banner"],
+)
+async def test_a_failed_handshake_says_why(ends, sent, words):
+    near, _, writer = ends
+    writer.write(sent)
+
+    with pytest.raises(Disconnected, match=words):
+        async with connect(*near):
+            pass
+
+
+@pytest.mark.parametrize(
+    "sent",
+    [
+        b"x" * 2000,
+        b"[" * 900 + b"\n",
+        lines({"kind": "result"}),
+        lines({"kind": "result", "id": 1, "body": [{"id": 7}]}),
+        lines({"kind": "error", "id": 1, "body": None}),
+    ],
+    ids=["too long", "not JSON", "no frame", "wrong type", "no error"],
+)
+async def test_a_bad_reply_is_an_error(ends, monkeypatch, sent):
+    monkeypatch.setattr(frames, "MAX_FRAME_BYTES", 1000)
+    near, reader, writer = ends
+    writer.write(lines(HELLO))
+    async with connect(*near) as (api, _):
+        call = asyncio.create_task(api.threads.page())
+        await reader.readuntil(b"threads.page")
+        writer.write(sent)
+
+        with pytest.raises(Disconnected):
+            await call
+
+
+async def test_a_server_that_floods_a_stream_is_cut_off(ends):
+    near, reader, writer = ends
+    writer.write(lines(HELLO))
+    async with connect(*near) as (api, lost):
+        first = asyncio.ensure_future(anext(stream := api.files.run_shell("/", "yes")))
+        await reader.readuntil(b"run_shell")
+        writer.write(lines(*[{"kind": "item", "id": 1, "body": "y"}] * 100))
+
+        assert "more than it was asked for" in await lost
+        assert await first == "y"
+        await stream.aclose()
+        with pytest.raises(Disconnected):
+            await api.threads.page()
+
+
+async def test_only_operations_with_fitting_arguments_are_run(core, ends):
+    near, reader, writer = ends
+    serving = asyncio.create_task(serve(core, *near))
+    writer.write(lines(HELLO))
+    await reader.readline()
+    for operation, body, words in [
+        ("store.threads", {}, "no operation"),
+        ("threads.mode_for", {}, "no operation"),
+        ("threads._update", {}, "no operation"),
+        ("threads.rename", {"thread_id": "a"}, "are wrong"),
+        ("threads.rename", {"thread_id": "a", "title": 7}, "are wrong"),
+        ("agent_apps.open", {"thread_id": "a", "run": "x"}, "are wrong"),
+    ]:
+        writer.write(lines({"kind": "call", "id": 1, "operation": operation, "body": body}))
+        assert words in json.loads(await reader.readline())["body"]["message"]
+    writer.close()
+    await serving
+
+
+async def test_too_large_a_message_fails_only_its_own_call(core, project, monkeypatch):
+    (project / "big.png").write_bytes(bytes(2000))
+    async with across_pipes(core) as api:
+        monkeypatch.setattr(frames, "MAX_FRAME_BYTES", 1000)
+        with pytest.raises(PeonError, match="the most for a message"):
+            await api.drafts.keep_image("a", bytes(2000))
+        with pytest.raises(PeonError, match="the most for a message"):
+            await api.files.read_image(str(project), "big.png")
+
+        assert await api.threads.page() == []
+
+
+async def test_a_cancelled_call_is_cancelled_at_the_server(core, monkeypatch):
+    begun, cancelled = asyncio.Event(), asyncio.Event()
+
+    async def search(**_):
+        begun.set()
+        try:
+            await asyncio.Event().wait()
+        finally:
+            cancelled.set()
+
+    monkeypatch.setattr(core.transcripts, "search", search)
+    async with across_pipes(core) as api:
+        call = asyncio.create_task(api.transcripts.search("slow"))
+        await begun.wait()
+        call.cancel()
+
+        await cancelled.wait()
