@@ -49,6 +49,7 @@ class OrchestrationEngine:
         self._reactions: Listeners[[Commit]] = Listeners()
         self._subscribers: Listeners[[Commit]] = Listeners()
         self._failures: Listeners[[StoreError, set[str]]] = Listeners()
+        self._closing: Listeners[[]] = Listeners()
         self._flushes: list[asyncio.Event] = []
         self._last_flush: asyncio.Event | None = None
         """The flush with which it closes. From then on it takes no commands."""
@@ -75,6 +76,7 @@ class OrchestrationEngine:
                 await reactor.close()
             self._last_flush = self._request_flush()
             await self._last_flush.wait()
+            self._closing.notify()
             with contextlib.suppress(StoreError):
                 await self.release(*self._ownership.threads)
             await self._tasks.cancel()
@@ -128,21 +130,30 @@ class OrchestrationEngine:
         return thread
 
     async def wait_until(self, thread_id: str, done: Callable[[Thread], object]) -> Thread | None:
-        """The first state of the thread that satisfies `done`, or None once it is deleted."""
-        states: asyncio.Queue[Thread | None] = asyncio.Queue()
+        """The first state of the thread that satisfies `done`, or None once it is deleted.
+
+        Raises `EngineClosed` if the engine closes first.
+        """
+        states: asyncio.Queue[Thread | EngineClosed | None] = asyncio.Queue()
 
         def on_commit(commit: Commit) -> None:
             if commit.thread_id == thread_id:
                 states.put_nowait(commit.thread)
 
         stop = self.subscribe(on_commit)
+        stop_closing = self._closing.add(lambda: states.put_nowait(EngineClosed()))
+        if self._last_flush and self._last_flush.is_set():
+            states.put_nowait(EngineClosed())
         try:
             thread = await self.thread(thread_id)
             while thread and not done(thread):
-                thread = await states.get()
+                if isinstance(state := await states.get(), EngineClosed):
+                    raise state
+                thread = state
             return thread
         finally:
             stop()
+            stop_closing()
 
     @property
     def owned(self) -> list[Thread]:

@@ -77,3 +77,15 @@ async def test_a_long_read_delays_no_command(store, monkeypatch, read, slow):
         finally:
             may_end.set()
         await reading
+
+
+async def test_a_wait_ends_when_the_engine_closes(store):
+    async with (engine := OrchestrationEngine(store)).running():
+        await engine.dispatch(CREATE)
+        waiting = asyncio.create_task(engine.wait_until("t", lambda thread: thread.busy))
+        await engine.flush()
+
+    for wait in (waiting, engine.wait_until("t", lambda thread: thread.busy)):
+        with pytest.raises(EngineClosed):
+            await wait
+    assert await engine.wait_until("t", lambda thread: not thread.busy)
