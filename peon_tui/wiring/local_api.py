@@ -25,7 +25,7 @@ from peon_tui.orchestration.reactors.agent_pool import AgentPool, BuildAdapter
 from peon_tui.orchestration.reactors.provider_reactor import ProviderReactor
 from peon_tui.orchestration.steps.check_step import CheckStep
 from peon_tui.orchestration.steps.checkpoint_step import CheckpointStep
-from peon_tui.orchestration.steps.wait_step import WaitForFilesStep, WaitingTurnInput
+from peon_tui.orchestration.steps.wait_step import WaitForFilesStep
 from peon_tui.orchestration.steps.worktree_step import WorktreeStep
 from peon_tui.orchestration.thread_copies import ThreadCopies
 from peon_tui.orchestration.turn_input import TurnInput
@@ -113,13 +113,13 @@ class LocalApi:
         self.checkpoint_step = CheckpointStep(engine, store, checkpoints, checkouts, projects)
         gate = WaitForFilesStep(engine, operations)
         steps: list[TurnStep] = [
-            gate,
             WorktreeStep(engine, checkpoints, checkouts, self.lifecycle, projects),
             self.checkpoint_step,
             CheckStep(engine, RacerFiles(store, checkpoints, checkouts)),
         ]
-        gated = WaitingTurnInput(engine, gate, turn_input)
-        engine.add_reactor(ProviderReactor(engine, self.pool.manager, steps, gated))
+        engine.add_reactor(
+            ProviderReactor(engine, self.pool.manager, steps, turn_input, gate.before)
+        )
         engine.add_reactor(self.pool)
 
         inside = os.environ.get(THREAD_VARIABLE)

@@ -8,7 +8,7 @@ import asyncio
 import contextlib
 import logging
 import weakref
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
@@ -65,9 +65,11 @@ class ProviderReactor:
         manager: ProviderManager,
         steps: Sequence[TurnStep] = (),
         turn_input: TurnInputSource | None = None,
+        gate: Callable[[Thread, int], Awaitable[None]] | None = None,
     ) -> None:
         self._engine: OrchestrationEngine = weakref.proxy(engine)
         self._manager, self._steps, self._turn_input = manager, steps, turn_input
+        self._gate = gate
         self._runs: dict[str, _RunningTurn] = {}
         self._workers: set[str] = set()
         self._tasks = Tasks()
@@ -153,6 +155,8 @@ class ProviderReactor:
 
     async def _stream(self, run: _RunningTurn) -> Exception | None:
         try:
+            if self._gate:
+                await self._gate(self._thread(run), run.turn)
             if self._turn_input:
                 await self._turn_input.wrapper(self._thread(run))
             for step in self._steps:
