@@ -72,6 +72,7 @@ x**2 + y**2 and a**b + c**d
 f(*args, **kwargs) and COUNT(*), COUNT(*) and "*" or "*"
 *.py,*.js and src/*.py or tests/*.py
 **/*.py and src/**/test_*.py and **/build/**
+*.py and *.md, *test*.py and lib-*dev*.so or *foo*bar*.c
 *_test.go and test_*.go and .*foo.*
 pkg/__init__.py, pkg/_a_/b and self._x or y_
 C:\Users\me\.config\_a_\*.txt and C:\Program Files\.x
@@ -103,6 +104,7 @@ def test_maths_globs_and_paths_are_drawn_as_typed_even_among_emphasis(text):
         ("**src/** and **/api/users**", "src/ and /api/users", "src//api/users"),
         ("**a**/**b** **all *.py, a*b**", "a/b all *.py, a*b", "aball *.py, a*b"),
         (r"**C:\a\.b** `C:\a\.b`", r"C:\a\.b C:\a\.b", r"C:\a\.b"),
+        ("*word*s, re-*run* and (*un*done).", "words, re-run and (undone).", "wordrunun"),
         ("un**believ**able **H**i", "unbelievable Hi", "believH"),
         ("***a*** **_b_** _c_. (*d*) *e.*", "a b c. (d) e.", "abcde."),
         (r"1\. \*a\* b\_c \[1\] \$5 \\", "1. *a* b_c [1] $5 \\", ""),

@@ -37,6 +37,14 @@ _NEVER_CLOSES = re.compile(
     """,
     re.VERBOSE | re.ASCII,
 )
+# A stressed part of a word, as in *word*s and re-*run*, which no more of a glob follows.
+_STRESSED_PART = re.compile(
+    r"""
+    (?: (?<![^\s("“]) | (?<=[A-Za-z]-) )
+    \* [A-Za-z]{2,}+ \* [A-Za-z]*+ (?![\w*/\\]|\.[\w*])
+    """,
+    re.VERBOSE | re.ASCII,
+)
 
 
 def plain_emphasis(parser: MarkdownIt) -> None:
@@ -53,6 +61,10 @@ def _read_run(tokenize: RuleFuncInlineType, state: StateInline, silent: bool) ->
     unspaced = text[start] != "_" and any(east_asian_width(c) in "WFH" for c in (before, after))
     may_open = not (after.isspace() or _NEVER_OPENS.match(text, start))
     may_close = not (before.isspace() or _NEVER_CLOSES.match(text, start))
+    if text[start] == "*":
+        may_open = may_open or bool(_STRESSED_PART.match(text, start))
+        if (opening := text.rfind("*", 0, start)) >= 0:
+            may_close = may_close or bool(_STRESSED_PART.match(text, opening))
     for mark in state.delimiters[known:]:
         mark.open = may_open and (mark.open or unspaced)
         mark.close = may_close and (mark.close or unspaced)
