@@ -5,13 +5,10 @@ carriage returns, or give only a fragment of a line. So lines are compared witho
 those differences, and their bytes come from the real file wherever it has them.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from peon_tui.domain.diff import split_lines
-
-_HEADER = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@")
+from peon_tui.domain.diff import parse_hunks, split_lines
 
 
 class _Hunk(NamedTuple):
@@ -81,16 +78,10 @@ def _find(keys: list[bytes], wanted: list[bytes], expected: int) -> int | None:
 
 
 def _hunks(patch: str) -> Iterator[_Hunk]:
-    hunk = None
-    for row in patch.removesuffix("\n").split("\n"):
-        if header := _HEADER.match(row):
-            if hunk:
-                yield hunk
-            hunk = _Hunk(max(int(header[2]) - 1, 0), [])
-        elif hunk and row[:1] in " -+":
-            hunk.rows.append((row[:1] or " ", row[1:].encode(errors="replace") + b"\n"))
-    if hunk:
-        yield hunk
+    for hunk in parse_hunks(patch.encode(errors="replace")):
+        if hunk.old_start or hunk.new_start:  # with no place, an addition would pass for the file
+            rows = [(row[0], row[1:].encode() + b"\n") for row in hunk.lines.rows]
+            yield _Hunk(max(hunk.new_start - 1, 0), rows)
 
 
 def _key(line: bytes) -> bytes:
