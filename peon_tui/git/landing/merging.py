@@ -102,7 +102,7 @@ class BaseMerge:
             raise FolderError(f"Nothing was merged: {swapped.error_text}")
         await git.run("reset", "--soft", swapped.stdout.decode().strip())
 
-    async def roll_back(self) -> bool:
+    async def roll_back(self, began: float) -> bool:
         """Take back an unfinished merge, or return False if it got to its end."""
         if not self.folder.is_dir():
             return True
@@ -119,7 +119,7 @@ class BaseMerge:
         tree, _ = await merged_tree(
             checkout, "HEAD", self.tip if moved else f"refs/heads/{self.base}"
         )
-        await roll_back_files(checkout, self.head, tree)
+        await roll_back_files(checkout, self.head, tree, began)
         return True
 
 
@@ -154,7 +154,7 @@ class FastForward:
             move = f"{self.new}:refs/heads/{self.base}"
             await Git.as_user(self.project).run("fetch", "--quiet", *alone, ".", move)
 
-    async def roll_back(self) -> bool:
+    async def roll_back(self, began: float) -> bool:
         """Take back an unfinished move, or return False if the branch has moved."""
         if not self.project.is_dir():
             return True
@@ -164,7 +164,7 @@ class FastForward:
         if self.folder and self.folder.is_dir():
             checkout = await Checkout.containing(self.folder)
             if await checkout.commit_of("HEAD") == self.old:
-                await roll_back_files(checkout, self.old, self.new)
+                await roll_back_files(checkout, self.old, self.new, began)
         return True
 
 

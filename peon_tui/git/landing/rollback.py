@@ -1,7 +1,8 @@
 """Takes back what git had done to a checkout when it was stopped halfway through a merge.
 
-Git deletes a file and then writes it anew. So a file is git's work if it is missing, or holds all
-or the start of either version. Any other file has been edited since, and stays as it is.
+Git deletes a file and then writes it anew. So a file is git's work if it is missing, holds either
+version, or holds the start of one and was written while git was at work. Any other file has been
+edited since, and stays as it is.
 """
 
 import asyncio
@@ -18,10 +19,16 @@ from peon_tui.git.errors import file_errors
 from peon_tui.git.repository import GITLINK, Checkout
 from peon_tui.git.restore import remove_files
 
+_WRITING_SECONDS = 10  # how long after its last sign of work git may still have been writing
 
-async def roll_back_files(checkout: Checkout, old: str, new: str) -> None:
-    """Return the index and the files from anywhere between two trees to the first. Repeatable."""
+
+async def roll_back_files(checkout: Checkout, old: str, new: str, began: float) -> None:
+    """Return the index and the files from anywhere between two trees to the first. Repeatable.
+
+    `began` is when the merge did.
+    """
     git, root = checkout.git, checkout.root
+    marker = checkout.git_dir / "peon-rollback"  # dates the writes of a rollback that is stopped
     listing = ("diff-tree", "-r", "-z", "--no-renames", "--raw", "--numstat", old, new)
     delta = delta_of(parse_changes(await git.run(*listing)))
     sparse = {name[2:] for name in await git.names("ls-files", "-t") if name[0] == "S"}
@@ -32,11 +39,13 @@ async def roll_back_files(checkout: Checkout, old: str, new: str) -> None:
         for path, pair in delta.items()
         if path not in sparse and not any(entry and entry.mode == GITLINK for entry in pair)
     }
-    written = await _written_by_git(git, root, files)
+    written = await _written_by_git(git, root, files, began, marker)
     with file_errors():
         await asyncio.to_thread(remove_files, root, written, None)
         missing = await asyncio.to_thread(_vacant, root, [p for p in written if files[p][0]])
+        marker.touch()
     await git.run("checkout-index", "--index", "-z", "--stdin", stdin=join_names(missing))
+    marker.unlink(missing_ok=True)
 
 
 async def _restore_index(
@@ -56,19 +65,28 @@ async def _restore_index(
         await git.run("update-index", "--skip-worktree", "-z", "--stdin", stdin=skipped)
 
 
-async def _written_by_git(git: Git, root: Path, delta: Delta) -> list[str]:
+async def _written_by_git(
+    git: Git, root: Path, delta: Delta, began: float, marker: Path
+) -> list[str]:
+    """List git's files. The half-written come first, since the whole ones date them."""
     inspect = inspector(root)
     with file_errors():
         found = await asyncio.to_thread(lambda: {path: inspect(path) for path in delta})
     present = await _entries(git, [path for path, it in found.items() if it and is_file(it)])
-    written = []
-    for path, (old, new) in delta.items():
-        entry = present.get(path)
-        if entry is None or (
-            entry != old and (entry == new or await _is_start_of(git, root, path, old, new))
-        ):
-            written.append(path)
-    return written
+    times = {path: it.st_mtime for path, it in found.items() if it and path in present}
+    whole = [path for path, (_, new) in delta.items() if present.get(path) in (None, new)]
+    at_work = [began, *(times[path] for path in whole if path in times)]
+    if marker.exists():
+        at_work.append(marker.stat().st_mtime)
+        at_work += [times[path] for path in present if present[path] == delta[path][0]]
+    halves = [
+        path
+        for path, entry in present.items()
+        if entry not in delta[path]
+        if any(abs(times[path] - moment) <= _WRITING_SECONDS for moment in at_work)
+        if await _is_start_of(git, root, path, *delta[path])
+    ]
+    return halves + whole
 
 
 async def _entries(git: Git, paths: Collection[str]) -> dict[str, FileVersion]:

@@ -137,7 +137,7 @@ class MergeBase(BaseStep):
         await self.merge.run(attached=self.attached)
 
     async def recover(self, context: StepContext) -> None:
-        if await self.merge.roll_back():
+        if await self.merge.roll_back(context.began):
             raise OperationAbandoned("Nothing was merged.")
 
 
@@ -154,5 +154,5 @@ class AdvanceBase(BaseStep):
         await self.advance.run(attached=self.attached)
 
     async def recover(self, context: StepContext) -> None:
-        if await self.advance.roll_back():
+        if await self.advance.roll_back(context.began):
             raise OperationAbandoned("Nothing was merged.")
