@@ -129,6 +129,17 @@ class Store:
         events = await self._read(lambda db: list(rows.events_of(db, thread_id)), long=True)
         return list(filter(None, events))
 
+    async def request_events(self, thread_id: str, since: float) -> list[Event]:
+        """Read the events by which requests have been opened and closed since a time."""
+        query = """SELECT data FROM events WHERE thread_id = :id AND position > coalesce((
+                SELECT position FROM events WHERE thread_id = :id
+                AND json_extract(data, '$.at') < :since ORDER BY position DESC LIMIT 1
+            ), 0) AND json_extract(data, '$.type') LIKE 'Request%' ORDER BY position"""
+        found = await self._read(
+            lambda db: db.execute(query, {"id": thread_id, "since": since}).fetchall()
+        )
+        return [event for (data,) in found if (event := rows.decode_event(data))]
+
     async def search(
         self, text: str, thread_id: str | None = None, limit: int = 100
     ) -> list[SearchHit]:

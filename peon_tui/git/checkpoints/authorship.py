@@ -2,8 +2,8 @@
 
 A change is its own if the agent's recorded edits account for all of it. In the thread's own
 worktree, so is a change made while one of its commands ran, unless another thread could have made
-it. Anything else is in doubt. Where the agent's edits come apart from the rest of a file's change,
-only the rest is.
+it or the agent was waiting for the user. Anything else is in doubt. Where the agent's edits come
+apart from the rest of a file's change, only the rest is.
 """
 
 import asyncio
@@ -21,6 +21,7 @@ from peon_tui.git.checkpoints.objects import ObjectStore
 from peon_tui.git.checkpoints.patches import replayed, same_text, taken_back
 
 _LAG_SECONDS = 1.0  # a command can start before peon hears of it
+CLOCK_TICK_SECONDS = 0.02  # a file's time can be this far behind the clock
 _FILES_AT_ONCE = 50  # bounds the contents held in memory
 
 
@@ -55,6 +56,7 @@ class TurnRecord:
     neighbours: AgentActions = AgentActions()  # of the other threads in the same checkout
     in_own_worktree: bool = False
     cut_short: bool = False  # peon ended, and the closing checkpoint is taken at its next start
+    waits: Sequence[tuple[float, float]] = ()  # from each request to the user until its answer
 
 
 async def attributed(
@@ -116,17 +118,28 @@ class _Evidence:
             return False
         commands, theirs = record.own.commands, record.neighbours.commands
         name = os.path.basename(change.old_path)
-        if (written := self._written_at(change)) is None:  # a deletion leaves no time behind
+        if (written := self._written_at(change)) is None:  # a deletion leaves no time of its own
+            if self._was_waiting(self._folder_changed_at(change)):
+                return any(name in command.text for command in commands)
             if theirs or record.cut_short:
                 return any(name in command.text for command in commands)
             return bool(commands)
-        if any(command.ran_at(written) for command in theirs):
+        if self._was_waiting(written) or any(command.ran_at(written) for command in theirs):
             return False
         if any(command.ran_at(written) for command in commands):
             return True
         # An edit that came later has hidden when a command wrote the file.
         edited_last = any(written <= edit.until for edit in self._edits_of(change))
         return edited_last and any(name in command.text for command in commands)
+
+    def _was_waiting(self, moment: float) -> bool:
+        return any(start < moment < end - CLOCK_TICK_SECONDS for start, end in self._record.waits)
+
+    def _folder_changed_at(self, change: Change) -> float:
+        for folder in (self._root / change.path).parents:
+            with suppress(OSError):
+                return folder.lstat().st_ctime
+        return 0
 
     def _written_at(self, change: Change) -> float | None:
         with suppress(OSError):

@@ -4,7 +4,8 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
-from peon_tui.domain.messages import Entry, ToolCall, TurnEnd
+from peon_tui.domain.events import Event, RequestAnswered, RequestExpired, RequestOpened
+from peon_tui.domain.messages import Entry, Notice, ToolCall, TurnEnd
 from peon_tui.domain.state import Thread
 from peon_tui.git.checkpoints.authorship import AgentActions, AgentCommand, AgentEdit, TurnRecord
 from peon_tui.orchestration.checkouts import Checkouts
@@ -27,7 +28,16 @@ async def record_of_turn(
         edits += [edit for edit in theirs.edits if edit.until >= summary.started_at]
         commands += [command for command in theirs.commands if command.until >= summary.started_at]
     in_own = bool(thread.worktree and Path(thread.cwd).is_relative_to(thread.worktree.path))
-    return TurnRecord(own, AgentActions(edits, commands), in_own, summary.failure == "cut_short")
+    waits = _waits(await store.request_events(thread.id, summary.started_at)) if in_own else []
+    cut_short = summary.failure == "cut_short"
+    return TurnRecord(own, AgentActions(edits, commands), in_own, cut_short, waits)
+
+
+def _waits(events: Sequence[Event]) -> list[tuple[float, float]]:
+    """When each request was opened, and when it was closed."""
+    ends = {e.request_id: e.at for e in events if isinstance(e, RequestAnswered | RequestExpired)}
+    opened = (event for event in events if isinstance(event, RequestOpened))
+    return [(event.at, ends.get(event.request.id, math.inf)) for event in opened]
 
 
 async def _neighbours(
@@ -43,12 +53,13 @@ async def _neighbours(
 
 def _actions(entries: Sequence[Entry]) -> AgentActions:
     ends = {entry.turn: entry.at for entry in entries if isinstance(entry.message, TurnEnd)}
+    denied = {entry.message.denies for entry in entries if isinstance(entry.message, Notice)}
     edits, commands = [], []
     for entry in entries:
         if not isinstance(call := entry.message, ToolCall):
             continue
         until = (entry.result and entry.until) or ends.get(entry.turn, math.inf)
-        if call.kind in ("execute", "other"):
+        if call.kind in ("execute", "other") and call.call_id not in denied:
             commands.append(AgentCommand(call.text, entry.at, until))
         elif call.kind == "edit" and not (entry.result and entry.result.failed):
             diffs = (entry.result and entry.result.diffs) or call.diffs
