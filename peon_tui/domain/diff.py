@@ -25,6 +25,8 @@ class FileVersion:
     mode: str
     blob: str
     permissions: int | None = field(default=None, compare=False)  # as for `chmod`, if known
+    folders: Mapping[str, int] = field(default_factory=dict, compare=False)
+    """The permissions of those folders above it that the umask would not give."""
 
 
 @dataclass(frozen=True)

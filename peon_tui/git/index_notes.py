@@ -7,7 +7,7 @@ checkpoint. With these notes, only the files that git finds touched are looked a
 import json
 import os
 import stat
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -21,12 +21,30 @@ def usual_permissions(umask: int, *, executable: bool) -> int:
     return (0o777 if executable else 0o666) & ~umask
 
 
+def folders_above(path: str) -> Iterator[str]:
+    while path := path.rpartition("/")[0]:
+        yield path
+
+
+def folder_permissions(
+    folders: Iterable[str], inspect: Callable[[str], os.stat_result | None]
+) -> dict[str, int]:
+    """Read the permissions of those that are folders now."""
+    found = {}
+    for folder in folders:
+        with suppress(PermissionError):
+            if (it := inspect(folder)) and stat.S_ISDIR(it.st_mode):
+                found[folder] = stat.S_IMODE(it.st_mode)
+    return found
+
+
 @dataclass
 class IndexNotes:
     unusual: dict[str, int] = field(default_factory=dict)  # those that the umask does not give
     recent: list[str] = field(default_factory=list)  # to be looked at again, touched or not
     tree: str = ""
     files: int = 0  # how many the tree holds
+    folders: list[str] = field(default_factory=list)  # git never finds a folder touched
 
     @classmethod
     def load(cls, file: Path, index: Path) -> Self | None:
@@ -47,6 +65,16 @@ class IndexNotes:
                     self.unusual[path] = bits
                 if found.st_ctime > now - _SETTLED_SECONDS:
                     self.recent.append(path)
+
+    def update_folders(
+        self, paths: Iterable[str], inspect: Callable[[str], os.stat_result | None], umask: int
+    ) -> dict[str, int]:
+        """Note the folders above these files too. Returns all whose permissions are unusual."""
+        parents = {path.rpartition("/")[0] + "/" for path in paths}
+        found = folder_permissions(set(self.folders).union(*map(folders_above, parents)), inspect)
+        self.folders = sorted(found)
+        usual = usual_permissions(umask, executable=True)
+        return {folder: bits for folder, bits in found.items() if bits != usual}
 
     def save(self, file: Path, index: Path, draft: Path) -> None:
         draft.write_text(json.dumps([_identity(index), *vars(self).values()]))

@@ -21,6 +21,7 @@ from peon_tui.git.checkpoints.history import delete_refs
 from peon_tui.git.checkpoints.objects import ObjectStore, folder_key
 from peon_tui.git.checkpoints.snapshots import can_store, inspector, is_file
 from peon_tui.git.errors import FolderError, file_errors
+from peon_tui.git.index_notes import folder_permissions, folders_above, usual_permissions
 
 _FILES_AT_ONCE = 50  # bounds the contents held in memory
 _DRAFT = ".peon-unfinished-write"
@@ -86,13 +87,13 @@ async def verify(objects: ObjectStore, plan: RestorePlan) -> None:
 async def write_files(objects: ObjectStore, plan: RestorePlan, keep: Path | None = None) -> None:
     """Apply a verified plan. Folders that it empties go too, except `keep`."""
     removals = [path for path, (_, new) in plan.delta.items() if new is None]
-    writes = [(plan.folder / path, new) for path, (_, new) in plan.delta.items() if new]
+    writes = [(path, new) for path, (_, new) in plan.delta.items() if new]
     with file_errors():
         await asyncio.to_thread(remove_files, plan.folder, removals, keep)
         for start in range(0, len(writes), _FILES_AT_ONCE):
             batch = writes[start : start + _FILES_AT_ONCE]
             contents = await objects.read({entry.blob for _, entry in batch})
-            await asyncio.to_thread(_write_all, batch, contents)
+            await asyncio.to_thread(_write_all, plan.folder, batch, contents)
 
 
 async def resume_writing(
@@ -140,9 +141,19 @@ async def _read_present(
         }
         return storable, found.keys() - storable
 
+    def with_folders(stored: Mapping[str, FileVersion]) -> dict[str, FileVersion]:
+        found = folder_permissions(set().union(*map(folders_above, stored)), inspector(folder))
+        usual = usual_permissions(objects.umask, executable=True)
+        unusual = {name: bits for name, bits in found.items() if bits != usual}
+        return {
+            path: replace(v, folders={f: unusual[f] for f in folders_above(path) if f in unusual})
+            for path, v in stored.items()
+        }
+
     with file_errors():
         storable, unreadable = await asyncio.to_thread(partition)
-    return await objects.store_files(folder, storable), unreadable
+        stored = await objects.store_files(folder, storable)
+        return await asyncio.to_thread(with_folders, stored), unreadable
 
 
 def _case_collisions(folder: Path, paths: Collection[str]) -> list[str]:
@@ -216,12 +227,25 @@ def remove_files(folder: Path, paths: Sequence[str], keep: Path | None) -> None:
                     (folder / parent).rmdir()
 
 
-def _write_all(files: Sequence[tuple[Path, FileVersion]], contents: Mapping[str, bytes]) -> None:
-    for file, entry in files:
+def _make_folders(root: Path, path: str, permissions: Mapping[str, int]) -> None:
+    """Make the missing folders above a file. Their owner can always write in them."""
+    for name in reversed(list(folders_above(path))):
+        if not (folder := root / name).is_dir():
+            bits = permissions.get(name, 0o777) | stat.S_IRWXU
+            folder.mkdir(bits, exist_ok=True)
+            if name in permissions:
+                folder.chmod(bits)
+
+
+def _write_all(
+    root: Path, files: Sequence[tuple[str, FileVersion]], contents: Mapping[str, bytes]
+) -> None:
+    for path, entry in files:
+        file = root / path
         if file.is_dir() and not file.is_symlink():
             for empty, _, _ in os.walk(file, topdown=False):
                 os.rmdir(empty)
-        file.parent.mkdir(parents=True, exist_ok=True)
+        _make_folders(root, path, entry.folders)
         # Written aside and renamed, so that a full disk or a crash never leaves half a file.
         draft = file.with_name(_DRAFT)
         try:

@@ -192,7 +192,9 @@ async def _reversed_with_later_edits(
     results = await objects.store_files(folder, edits.keys() - trial.delta.keys())
     results |= {path: new for path, (_, new) in trial.delta.items() if new}
     moves = (
-        replace(c, old=results[c.path], new=results[c.path]) if c.path in edits else c
+        replace(c, old=replace(results[c.path], folders=c.old.folders), new=results[c.path])
+        if c.old and c.path in edits
+        else c
         for c in changes
     )
     return [edits, inverse(delta_of(moves))]

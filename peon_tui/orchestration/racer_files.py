@@ -137,7 +137,7 @@ class RacerFiles:
         history = await self._checkouts.history(racer)
         began = await starting_files(self._checkpoints, racer.race, root)
         if first := await history.turn(1):
-            began = replace(began, tree=first.before.tree)  # no ref keeps the race's own tree
+            began = replace(began, tree=first.before.tree)  # 0.1.0 pinned no starting tree
         ignored = await self._ignored_changes(racer)
         changes = {**ignored, **await store_large_files(objects, checkout, began, paths)}
         if changes:

@@ -254,3 +254,29 @@ async def test_edits_to_a_renamed_file_go_back_with_it(repo, worker):
     assert repo.read("a.txt") == LINES.replace("line 30\n", "the user's\n")
     await worker.redo()
     assert repo.files() == before
+
+
+@pytest.mark.parametrize("known", [False, True])
+async def test_a_deleted_folder_returns_with_its_permissions(repo, worker, known):
+    repo.commit({"keys/team/id": "secret\n"})
+    if known:
+        await worker.checkpoints.take(repo.root)
+    wanted = {"keys/team": 0o770, "keys": 0o700}
+    for name, bits in wanted.items():
+        (repo.root / name).chmod(bits)
+    async with worker.turn("keys/team/id"):
+        (repo.root / "keys/team/id").unlink()
+        for name in wanted:
+            (repo.root / name).rmdir()
+    await worker.undo()
+    assert {name: (repo.root / name).stat().st_mode & 0o777 for name in wanted} == wanted
+
+
+async def test_redo_brings_a_private_folder_back_private(repo, worker):
+    async with worker.turn("keys/id"):
+        repo.write({"keys/id": "secret\n"})
+    (repo.root / "keys").chmod(0o700)
+    await worker.undo()
+    assert not (repo.root / "keys").exists()
+    await worker.redo()
+    assert (repo.root / "keys").stat().st_mode & 0o777 == 0o700

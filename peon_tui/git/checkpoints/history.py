@@ -21,6 +21,7 @@ from peon_tui.git.errors import FolderError
 
 THREAD_REFS = "refs/threads"
 SHOWN_REFS = "refs/shown"
+_START_REFS = "refs/starts"
 UNNAMED = "by a command or a person"
 
 
@@ -113,6 +114,10 @@ class FileHistory:
         """Count a tree that no step holds as the thread's, so that it is erased with the thread."""
         await self.objects.git.run("update-ref", f"{SHOWN_REFS}/{self.thread_id}/{tree}", tree)
 
+    async def pin_start(self, tree: str) -> None:
+        """Keep the files that a racer starts with for as long as the thread exists."""
+        await self.objects.git.run("update-ref", f"{_START_REFS}/{self.thread_id}/files", tree)
+
     async def steps(self) -> list[FileHistoryStep]:
         """List the steps, oldest first, without turns that peon 0.1.0 wrongly recorded as empty."""
         return await self._read(self._refs)
@@ -152,15 +157,15 @@ class FileHistory:
 
     async def copy_from(self, other: ObjectStore) -> None:
         """Take the steps that the thread has in another private directory."""
-        refs = f"+{self._refs}/*:{self._refs}/*"
+        refs = [f"+{own}/*:{own}/*" for own in (self._refs, f"{_START_REFS}/{self.thread_id}")]
         quietly = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc")
         other.repair()
         if other.damage_marker.exists():
             self.objects.damage_marker.touch()
-        await self.objects.git.run("fetch", *quietly, other.directory, refs)
+        await self.objects.git.run("fetch", *quietly, other.directory, *refs)
 
     async def refs(self) -> list[str]:
-        prefixes = (self._refs, f"{SHOWN_REFS}/{self.thread_id}")
+        prefixes = [f"{kind}/{self.thread_id}" for kind in (THREAD_REFS, SHOWN_REFS, _START_REFS)]
         return (
             await self.objects.git.text("for-each-ref", "--format=%(refname)", *prefixes)
         ).split()
@@ -191,7 +196,7 @@ def _encode(step: FileHistoryStep) -> bytes:
         if isinstance(value, Path):
             return str(value)
         if isinstance(value, FileVersion):
-            return value.mode, value.blob, value.permissions
+            return value.mode, value.blob, value.permissions, value.folders
         return sorted(value) if isinstance(value, frozenset) else vars(value)
 
     return json.dumps(step, default=plain).encode()

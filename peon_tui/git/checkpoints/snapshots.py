@@ -21,7 +21,7 @@ from peon_tui.domain.safe_text import some_of
 from peon_tui.git.checkpoints.objects import ObjectStore, folder_key
 from peon_tui.git.command import Git, join_names, split_names
 from peon_tui.git.errors import FolderError, file_errors
-from peon_tui.git.index_notes import IndexNotes, usual_permissions
+from peon_tui.git.index_notes import IndexNotes, folders_above, usual_permissions
 from peon_tui.git.repository import Checkout, ignored_in
 
 MB = 1024 * 1024
@@ -44,12 +44,16 @@ class Checkpoint:
     umask: int | None = None  # None if permissions were not recorded
     permissions: Mapping[str, int] = field(default_factory=dict)  # those that it does not give
     proven: bool = False  # the tree was compared with the list of files; peon 0.1.0 did not
+    folders: Mapping[str, int] = field(default_factory=dict)  # as `permissions`, for folders
 
     def with_permissions(self, path: str, entry: FileVersion | None) -> FileVersion | None:
-        if entry is None or entry.mode == SYMLINK or self.umask is None:
+        if entry is None or self.umask is None:
             return entry
+        folders = {name: self.folders[name] for name in folders_above(path) if name in self.folders}
+        if entry.mode == SYMLINK:
+            return replace(entry, folders=folders)
         usual = usual_permissions(self.umask, executable=entry.mode == EXECUTABLE)
-        return FileVersion(entry.mode, entry.blob, self.permissions.get(path, usual))
+        return FileVersion(entry.mode, entry.blob, self.permissions.get(path, usual), folders)
 
     def ignores(self, path: str) -> bool:
         folders = (path[: end + 1] for end, character in enumerate(path) if character == "/")
@@ -178,19 +182,23 @@ async def _snapshot(objects: ObjectStore, checkout: Checkout, index: Path) -> Ch
         tree = await git.text("write-tree")
         gained, lost = await _names_gained_and_lost(git, tree, known_names, notes)
 
-        def verify_and_note() -> None:
+        def verify_and_note() -> dict[str, int]:
             _verify_tree(root, gained, lost, update, began)
             again = notes.recent if notes.tree else split_names(known_names)
             seen = _stat_all(root, set(again) - update.seen.keys()) | update.seen
             notes.update(seen | dict.fromkeys(update.drop), umask, began)
+            folders = notes.update_folders(seen, inspector(root), umask)
             notes.tree, notes.files = tree, known_names.count(0) + len(gained) - len(lost)
             with objects.scratch_file() as notes_draft:
                 notes.save(notes_file, draft, notes_draft)
+            return folders
 
-        await asyncio.to_thread(verify_and_note)
+        folders = await asyncio.to_thread(verify_and_note)
         draft.replace(index)
     ignored, skipped = frozenset(listing.ignored), frozenset(update.skipped)
-    return Checkpoint(tree, head, ignored, skipped, began, umask, notes.unusual, proven=True)
+    return Checkpoint(
+        tree, head, ignored, skipped, began, umask, notes.unusual, proven=True, folders=folders
+    )
 
 
 async def _names_gained_and_lost(

@@ -49,6 +49,8 @@ class WorktreeStep:
                 await self._report(thread, turn, Activity(text="Making a worktree"))
                 checkpoints, race, cwd = self._checkpoints, thread.race, Path(thread.cwd)
                 files = await starting_files(checkpoints, race, cwd) if race else None
+                if files:
+                    await (await checkpoints.history(cwd, thread.id)).pin_start(files.tree)
                 await self._worktrees.create(thread.id, files)
                 thread = await self._engine.existing_thread(thread.id)
             await self._prepare(thread, turn)
