@@ -207,10 +207,19 @@ def _obstacles(folder: Path, writes: Delta) -> Iterator[tuple[str, str]]:
             yield path, f"{nearest} is in the way"
         elif not os.access(folder / nearest, os.W_OK):
             yield path, "its folder is read-only"
+        elif _is_protected(inspect(path), found):
+            yield path, "it belongs to another user"
         elif new and (there := inspect(path)) and stat.S_ISDIR(there.st_mode):
             inside = (f for f in (folder / path).rglob("*") if f.is_symlink() or not f.is_dir())
             if any(str(file.relative_to(folder)) not in leaving for file in inside):
                 yield path, "a folder is in the way"
+
+
+def _is_protected(file: os.stat_result | None, folder: os.stat_result) -> bool:
+    """Whether the folder's sticky bit forbids this user to replace or remove the file."""
+    if not (file and folder.st_mode & stat.S_ISVTX):
+        return False
+    return os.geteuid() not in (0, file.st_uid, folder.st_uid)
 
 
 def remove_files(folder: Path, paths: Sequence[str], keep: Path | None) -> None:

@@ -280,3 +280,15 @@ async def test_redo_brings_a_private_folder_back_private(repo, worker):
     assert not (repo.root / "keys").exists()
     await worker.redo()
     assert (repo.root / "keys").stat().st_mode & 0o777 == 0o700
+
+
+async def test_another_users_file_in_a_sticky_folder_stops_all(repo, worker, monkeypatch):
+    repo.commit({"shared/theirs": "old\n"})
+    (repo.root / "shared").chmod(0o1777)
+    async with worker.turn("b.txt", "shared/theirs"):
+        repo.write({"b.txt": "changed\n", "shared/theirs": "changed\n"})
+    monkeypatch.setattr("os.geteuid", lambda: repo.root.stat().st_uid + 1)
+
+    with pytest.raises(Conflict, match="belongs to another user"):
+        await worker.undo()
+    assert repo.read("b.txt") == "changed\n"
