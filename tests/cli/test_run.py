@@ -10,6 +10,7 @@ import pytest
 
 from tests.cli.conftest import PATIENCE, PEON
 from tests.cli.terminal import Terminal
+from tests.racing import enlist
 
 
 def progress(stderr):
@@ -213,3 +214,14 @@ def test_text_that_the_locale_cannot_spell_is_replaced(peon, monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
 
     assert peon("run", "--timeout", PATIENCE / 2, "say Café").stdout == "Caf?\n"
+
+
+def test_a_change_to_an_agent_without_the_mode_falls_back_to_ask(peon):
+    enlist("other")
+    assert peon("run", "--agent", "scripted", "--mode", "plan", "say One").returncode == 0
+
+    done = peon("run", "--thread", peon.thread()["id"], "--agent", "other", "say Two")
+
+    assert (done.returncode, done.stdout) == (0, "Two\n")
+    assert "other has no plan mode, so it will ask." in done.stderr
+    assert peon.thread()["mode"] == "ask"

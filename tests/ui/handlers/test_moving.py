@@ -122,7 +122,7 @@ async def test_old_imports_stay_out_of_the_sidebar_but_can_be_opened(open_app, c
     PastConversation(home, project, at=time.time() - 60).turn("Just now")
     user = await open_app()
 
-    assert [each async for each in core.importer.run()]
+    assert [each async for each in core.imports.run()]
 
     await user.sees("Just now", "older…")
     assert "Long ago" not in user.text()
@@ -147,7 +147,7 @@ async def test_what_is_said_in_the_agents_own_app_comes_back(
     before = past.file.read_text()
     (project / "next.jsonl").write_text(past.turn("over there").file.read_text()[len(before) :])
     past.file.write_text(before)
-    assert [each async for each in core.importer.run()]
+    assert [each async for each in core.imports.run()]
     [thread] = await core.store.threads()
     core.agents.warm_up(thread.id, thread)
     await adapter.called("warm_up")
