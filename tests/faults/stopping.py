@@ -36,7 +36,8 @@ def with_core(config, command, *, already_open=False):
 
     async def run():
         start_tasks_as_the_app_does()
-        async with open_local_api(config, EditingAgent().build, guest=already_open) as core:
+        role = "guest" if already_open else "command"
+        async with open_local_api(config, EditingAgent().build, role=role) as core:
             return await command(core)
 
     with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
