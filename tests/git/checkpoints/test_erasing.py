@@ -71,13 +71,13 @@ async def test_a_checkpoint_that_is_under_way_keeps_what_it_shares(
     async with worker.turn("key"):
         repo.write({"key": SECRET})
     other = Worker(repo, tmp_path / "checkpoints", "other")
-    real, may_record = gc.History.record, asyncio.Event()
+    real, may_record = gc.FileHistory.record, asyncio.Event()
 
     async def slowly(history, step):
         await may_record.wait()
         await real(history, step)
 
-    monkeypatch.setattr(gc.History, "record", slowly)
+    monkeypatch.setattr(gc.FileHistory, "record", slowly)
     async with other.turn("key"):
         forgetting = asyncio.create_task(worker.checkpoints.forget(worker.id))
         await asyncio.wait([forgetting], timeout=0.3)  # its chance to do harm
