@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from peon_tui.api.agent_apps import AgentAppsApi
     from peon_tui.api.agents import AgentsApi
     from peon_tui.api.changes import ChangesApi
+    from peon_tui.api.checks import ChecksApi
     from peon_tui.api.doctor import DoctorApi
     from peon_tui.api.drafts import DraftsApi
     from peon_tui.api.events import EventsApi
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from peon_tui.api.forks import ForksApi
     from peon_tui.api.host import HostApi
     from peon_tui.api.imports import ImportsApi
+    from peon_tui.api.merges import MergesApi
     from peon_tui.api.projects import ProjectsApi
     from peon_tui.api.races import RacesApi
     from peon_tui.api.relocation import RelocationApi
@@ -47,6 +49,8 @@ class Api(Protocol):
     @property
     def changes(self) -> ChangesApi: ...
     @property
+    def checks(self) -> ChecksApi: ...
+    @property
     def doctor(self) -> DoctorApi: ...
     @property
     def drafts(self) -> DraftsApi: ...
@@ -60,6 +64,8 @@ class Api(Protocol):
     def host(self) -> HostApi: ...
     @property
     def imports(self) -> ImportsApi: ...
+    @property
+    def merges(self) -> MergesApi: ...
     @property
     def projects(self) -> ProjectsApi: ...
     @property

@@ -74,12 +74,6 @@ class RacesApi(Protocol):
     async def between(self, one_id: str, other_id: str) -> Diff:
         """Show what would turn the first racer's files into the second's."""
 
-    async def check_again(self, thread_id: str) -> None:
-        """Run a resting racer's check again, on its present files."""
-
-    async def return_check(self, thread_id: str) -> None:
-        """Start a turn on the output of the racer's failing check."""
-
     async def preview_keep(self, thread_id: str) -> KeepPreview:
         """Preview `keep`. It changes nothing."""
 

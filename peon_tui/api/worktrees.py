@@ -1,25 +1,12 @@
-"""Landing the work in a thread's worktree. Each operation refuses while a turn runs there.
+"""Committing, pushing and removing a worktree. Each operation refuses while a turn runs there.
 
 With `attached`, git shares the terminal, so that hooks, keys and credentials can ask there. A
 screen must release the terminal around such a call. Under `peon serve`, git has no terminal.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Protocol
 
-from peon_tui.domain.previews import Discard, MergePreview, PushPreview, WorktreeLosses
-
-
-@dataclass(frozen=True)
-class MergeResult:
-    """What was merged, and what became of the worktree."""
-
-    preview: MergePreview
-    kept_for: WorktreeLosses
-    """False if the worktree was removed. Otherwise ask the user, and `remove` with `discard`."""
-    undeleted: Sequence[str] = ()
-    """The folders of the removed worktree that the user may not delete."""
+from peon_tui.domain.previews import Discard, PushPreview
 
 
 class WorktreesApi(Protocol):
@@ -37,15 +24,6 @@ class WorktreesApi(Protocol):
 
     async def commit(self, thread_id: str, message: str, *, attached: bool = False) -> None:
         """Commit all the work in the worktree, on its branch."""
-
-    async def preview_merge(self, thread_id: str) -> MergePreview:
-        """Preview `merge`. It changes nothing."""
-
-    async def merge(self, thread_id: str, message: str, *, attached: bool = False) -> MergeResult:
-        """Commit, merge into the base, and remove the worktree unless something would be lost."""
-
-    async def ask_to_resolve(self, thread_id: str, message: str, *, attached: bool = False) -> None:
-        """Commit, merge the base into the worktree, and start a turn on the conflicts."""
 
     async def preview_push(self, thread_id: str) -> PushPreview:
         """Preview all that `open_pull_request` would send."""

@@ -132,10 +132,18 @@ COMMANDS = {
         ],
     ),
     "redo": CliCommand("reverse the last undo", [_ID, _YES], module="undo"),
+    "check": CliCommand(
+        "run the project's check on a thread's files",
+        [_ID, _value("--check", "COMMAND", "default: check in .peon.toml")],
+    ),
+    "fix": CliCommand(
+        "send a thread's conflicts or failed check to its agent", [_ID], outlives_terminal=True
+    ),
     "merge": CliCommand(
-        "commit a thread's worktree, and merge it into its base branch",
+        "commit threads' worktrees, check them, and merge them into their base branch",
         [
-            _ID,
+            _value("ids", "ID", "a thread's id, or a prefix; several land in order", nargs="+"),
+            _flag("--no-check", "merge without running the project's check"),
             _value("--message", "TEXT", "the commit message (default: the thread's title)"),
             _flag(
                 "--discard", "then remove the worktree even if it holds work that stays unmerged"

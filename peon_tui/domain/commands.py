@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from peon_tui.domain.checks import CheckEdit, MergeCandidate
+from peon_tui.domain.landing import ConflictForecast, Landing
 from peon_tui.domain.messages import Entry, Notice, Prompt
 from peon_tui.domain.provider_events import ProviderEvent
 from peon_tui.domain.requests import Answer
@@ -103,9 +105,45 @@ class SettleTurn(ThreadCommand):
 
 
 class StartCheck(ThreadCommand):
-    """Runs a racer's check again, on its present files."""
+    """Runs a check on the thread's present files, or on their merge. By default, its race's."""
 
     type: Literal["StartCheck"] = "StartCheck"
+    command: str = ""
+    at_root: bool = True
+    merge: MergeCandidate | None = None
+
+
+class RecordCheckedFiles(ThreadCommand):
+    """Records which files the check at `index` judged, ahead of its verdict."""
+
+    type: Literal["RecordCheckedFiles"] = "RecordCheckedFiles"
+    index: int
+    tree: str
+    stale: bool
+    edits: tuple[CheckEdit, ...]
+
+
+class CompareCheck(ThreadCommand):
+    """Compares the tree of the check at `index` with the thread's, as it was after `turn`."""
+
+    type: Literal["CompareCheck"] = "CompareCheck"
+    index: int
+    turn: int
+    tree: str
+
+
+class RecordLanding(ThreadCommand):
+    type: Literal["RecordLanding"] = "RecordLanding"
+    landing: Landing | None
+
+
+class RecordForecast(ThreadCommand):
+    """Records a worktree's conflicts, and its landing state if that is still as it `was`."""
+
+    type: Literal["RecordForecast"] = "RecordForecast"
+    conflicts: tuple[ConflictForecast, ...]
+    landing: Landing | None
+    was: Landing | None
 
 
 class AddNotice(ThreadCommand):
@@ -189,6 +227,10 @@ Command = Annotated[
     | IngestProviderEvent
     | SettleTurn
     | StartCheck
+    | RecordCheckedFiles
+    | CompareCheck
+    | RecordLanding
+    | RecordForecast
     | AddNotice
     | ForgetSession
     | RecordChanges

@@ -6,8 +6,9 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from peon_tui.domain.agents import Todo
+from peon_tui.domain.checks import Check
+from peon_tui.domain.landing import ConflictForecast, Landing
 from peon_tui.domain.messages import Entry, Message, Prompt, ToolCall, ToolResult
-from peon_tui.domain.race import Check
 from peon_tui.domain.requests import Answer, Request
 from peon_tui.domain.state import Actor, Settings, Setup, Status, Thread, Worktree
 from peon_tui.domain.turns import AgentSession, Context, FileChange, Outcome, TurnSummary, Usage
@@ -209,6 +210,23 @@ class CheckChanged(ThreadEvent):
     check: Check
 
 
+class CheckStalenessChanged(ThreadEvent):
+    """The thread's files are no longer those that its check judged, or are those again."""
+
+    type: Literal["CheckStalenessChanged"] = "CheckStalenessChanged"
+    stale: bool
+
+
+class LandingChanged(ThreadEvent):
+    type: Literal["LandingChanged"] = "LandingChanged"
+    landing: Landing | None = None
+
+
+class ConflictsForecast(ThreadEvent):
+    type: Literal["ConflictsForecast"] = "ConflictsForecast"
+    conflicts: tuple[ConflictForecast, ...]
+
+
 class EntriesCopied(ThreadEvent):
     """Finished entries were stored in bulk. It is never published: `TurnsCopied` follows."""
 
@@ -260,6 +278,9 @@ Event = Annotated[
     | UsageRecorded
     | ActivityChanged
     | CheckChanged
+    | CheckStalenessChanged
+    | LandingChanged
+    | ConflictsForecast
     | ChangesRecorded
     | LineCountsAdjusted,
     Field(discriminator="type"),

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from peon_tui.domain.basics import PeonError, new_id
+from peon_tui.domain.checks import CheckEdit
 from peon_tui.domain.diff import Change, Delta
 from peon_tui.domain.safe_text import some_of
 from peon_tui.domain.state import Worktree
@@ -57,6 +58,9 @@ class MergePreview:
     changes: Sequence[Change]  # what the base will gain
     conflicts: Sequence[str]
     in_the_way: Sequence[str]  # the user's uncommitted or ignored files, which would be overwritten
+    tree: str = ""  # the worktree's files, to pass as `reviewed`
+    check: str = ""  # the command that must pass on the merged result
+    check_edits: Sequence[CheckEdit] = ()
 
     @property
     def refusal(self) -> str | None:

@@ -4,11 +4,7 @@ A race has no record of its own. Each racer carries the same `Race`, for as long
 worktree that it was given.
 """
 
-from typing import Literal
-
 from peon_tui.domain.value import Value
-
-Verdict = Literal["passed", "failed", "stopped"]
 
 
 class StartingFiles(Value):
@@ -28,17 +24,3 @@ class Race(Value):
     """A shell command: the project's, as it was trusted at the start, or one that the user gave."""
     check_at_root: bool = True
     """Whether it runs at the top of the worktree, and not in the agent's folder."""
-
-
-class Check(Value):
-    """The check of a racer's latest turn."""
-
-    index: int
-    """The entry that shows it: a call, like an agent's own."""
-    started_at: float
-    verdict: Verdict | None = None
-    """The result, or None until it has ended."""
-
-    @property
-    def call_id(self) -> str:
-        return f"check-{self.index}"

@@ -6,8 +6,10 @@ from pydantic import Field
 
 from peon_tui.domain.agents import Todo
 from peon_tui.domain.basics import Mode
+from peon_tui.domain.checks import Check
+from peon_tui.domain.landing import ConflictForecast, Landing
 from peon_tui.domain.messages import Prompt
-from peon_tui.domain.race import Check, Race
+from peon_tui.domain.race import Race
 from peon_tui.domain.requests import Request
 from peon_tui.domain.turns import AgentSession, Context, FailureKind, Outcome, Usage
 from peon_tui.domain.value import Value
@@ -173,6 +175,18 @@ class Thread(Setup):
     worked: float = 0
     """The seconds that its ended turns took."""
     check: Check | None = None
+    landing: Landing | None = None
+    """How far its worktree's work has got. None if it has no such work."""
+    conflicts: tuple[ConflictForecast, ...] = ()
+
+    @property
+    def conflicts_with_base(self) -> bool:
+        return any(conflict.thread_id is None for conflict in self.conflicts)
+
+    @property
+    def conflicts_with(self) -> list[str]:
+        """The ids of the threads whose work would conflict with this one's."""
+        return [conflict.thread_id for conflict in self.conflicts if conflict.thread_id]
 
     @property
     def busy(self) -> bool:
@@ -194,7 +208,7 @@ class Thread(Setup):
 
     @property
     def checking(self) -> bool:
-        """Whether a race's check is due or running. That is part of closing a turn."""
+        """Whether a check is due or running. That is part of closing a turn."""
         return self.check is not None and self.check.verdict is None
 
     @property

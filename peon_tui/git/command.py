@@ -4,8 +4,9 @@ File names travel as NUL-separated bytes and are never read as patterns. They be
 `os.fsdecode`, so a name that is not UTF-8 survives the round trip.
 """
 
+import io
 import os
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Collection, Container, Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -114,6 +115,18 @@ class Git:
 
     async def names(self, command: str, *args: str | Path) -> list[str]:
         return split_names(await self.run(command, "-z", *args))
+
+    async def read_objects(self, ids: Collection[str]) -> dict[str, bytes]:
+        """Read the content of each object, by its id."""
+        request = "".join(f"{id}\n" for id in ids).encode()
+        answer = io.BytesIO(await self.run("cat-file", "--batch", stdin=request))
+        contents = {}
+        for id in ids:
+            size = answer.readline().rpartition(b" ")[2].strip()  # or the word "missing"
+            contents[id] = answer.read(int(size)) if size.isdigit() else b""
+            if not size.isdigit() or answer.read(1) != b"\n":
+                raise FolderError(f"A stored file ({id[:12]}) is missing from {self.cwd}.")
+        return contents
 
     async def succeeds(self, *args: str | Path) -> bool:
         """The answer of a command that exits with 1 for no. Any other failure is an error."""

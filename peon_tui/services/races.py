@@ -20,14 +20,13 @@ from peon_tui.api.races import (
     race_of,
 )
 from peon_tui.domain.basics import PeonError
-from peon_tui.domain.commands import CreateThread, MoveThread, StartCheck, UpdateThread
+from peon_tui.domain.commands import CreateThread, MoveThread, UpdateThread
 from peon_tui.domain.diff import Diff, delta_of
-from peon_tui.domain.export import fenced
 from peon_tui.domain.messages import Prompt
 from peon_tui.domain.previews import RestorePlan
 from peon_tui.domain.race import Race, StartingFiles
 from peon_tui.domain.rules.projector import title_from
-from peon_tui.domain.safe_text import printable, some_of, storable
+from peon_tui.domain.safe_text import some_of, storable
 from peon_tui.domain.state import Settings, Setup, Thread, Worktree
 from peon_tui.git.checkpoints.manager import Checkpoints
 from peon_tui.git.errors import FolderError
@@ -47,7 +46,6 @@ from peon_tui.services.prompt_sender import PromptSender
 from peon_tui.store.notes import Note
 from peon_tui.store.store import Store
 
-RETURNED_CHARACTERS = 20_000
 _LOSSES_NAMED = 100
 _LAST_ENTRANTS = Note("racers", list[str])
 
@@ -121,26 +119,6 @@ class RaceService(RacesApi):
     async def between(self, one_id: str, other_id: str) -> Diff:
         one, other = [_worktree(await self.racer(id)).path for id in (one_id, other_id)]
         return await self._changes.between(one, other)
-
-    async def check_again(self, thread_id: str) -> None:
-        await self._dispatcher.dispatch(StartCheck(thread_id=thread_id))
-
-    async def return_check(self, thread_id: str) -> None:
-        thread = await self.racer(thread_id)
-        if not (thread.check and thread.check.verdict == "failed"):
-            raise PeonError(f"{thread.agent} has no failing check to be told of.")
-        index = thread.check.index
-        [entry] = await self._store.entries(thread_id, index, index + 1)
-        status = entry.result and entry.result.exit_code
-        output = printable(entry.output).strip()
-        told = "The end of its output:" if len(output) > RETURNED_CHARACTERS else "Its output:"
-        parts = [
-            f"This check failed{f' with exit status {status}' if status else ''}:",
-            fenced(entry.message.text, "sh"),
-            f"{told}\n{fenced(output[-RETURNED_CHARACTERS:])}" if output else "It printed nothing.",
-            "Fix the cause, without weakening the check.",
-        ]
-        await self._sender.send(thread_id, Prompt(text="\n\n".join(parts)))
 
     async def preview_keep(self, thread_id: str) -> KeepPreview:
         await self._operations.finish_repeated("keep", thread_id)

@@ -85,6 +85,12 @@ class Store:
         query = "SELECT id FROM threads WHERE NOT archived AND data GLOB ?"
         return await self._column(query, '*"continue_at":[0-9]*')
 
+    async def threads_to_forecast(self, project: str) -> list[str]:
+        """List the ids of a project's threads that have a worktree or a check, in a fixed order."""
+        query = """SELECT id FROM threads WHERE project = ? AND NOT archived
+            AND (data GLOB '*"worktree":{*' OR data GLOB '*"check":{*') ORDER BY id"""
+        return await self._column(query, project)
+
     async def log_end(self) -> LogPosition:
         """Return the position after all that has been committed."""
         return await self._read(end_of_log)

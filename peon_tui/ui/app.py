@@ -229,6 +229,7 @@ class PeonApp(App[Exit], inherit_bindings=False):
     def watch_app_focus(self) -> None:
         if self.ready.is_set():
             self.context.panes.mark_read()
+            self.context.panes.look_for_edits()
 
     def on_window_redrawn(self) -> None:
         self.notifier.set_title(self.pane.thread, len(self.cache.waiting))

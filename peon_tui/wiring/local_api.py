@@ -15,6 +15,9 @@ from peon_tui.domain.state import Actor
 from peon_tui.git.checkpoints.manager import Checkpoints
 from peon_tui.logs import logging_to
 from peon_tui.orchestration.checkouts import Checkouts
+from peon_tui.orchestration.checks.checked_files import CheckedFiles
+from peon_tui.orchestration.checks.forecaster import Forecaster
+from peon_tui.orchestration.checks.merge_checkouts import MergeCheckouts
 from peon_tui.orchestration.engine import OrchestrationEngine
 from peon_tui.orchestration.file_operations.runner import FileOperations
 from peon_tui.orchestration.history.importer import HistoryImporter
@@ -30,6 +33,7 @@ from peon_tui.orchestration.steps.worktree_step import WorktreeStep
 from peon_tui.orchestration.thread_copies import ThreadCopies
 from peon_tui.orchestration.turn_input import TurnInput
 from peon_tui.orchestration.worktree_lifecycle import WorktreeLifecycle
+from peon_tui.services.check_runs import CheckRuns
 from peon_tui.services.continuations import Continuations
 from peon_tui.services.dispatcher import Dispatcher
 from peon_tui.services.prompt_sender import PromptSender
@@ -41,6 +45,7 @@ if TYPE_CHECKING:
     from peon_tui.services.agent_apps import AgentAppService
     from peon_tui.services.agents import AgentService
     from peon_tui.services.changes import ChangeService
+    from peon_tui.services.checks import CheckService
     from peon_tui.services.doctor import DoctorService
     from peon_tui.services.drafts import DraftService
     from peon_tui.services.events import EventService
@@ -48,6 +53,7 @@ if TYPE_CHECKING:
     from peon_tui.services.forks import ForkService
     from peon_tui.services.host import HostService
     from peon_tui.services.imports import ImportService
+    from peon_tui.services.merges import MergeService
     from peon_tui.services.projects import ProjectService
     from peon_tui.services.races import RaceService
     from peon_tui.services.relocation import RelocationService
@@ -83,7 +89,7 @@ async def open_local_api(
 
 
 async def _stop_working(engine: OrchestrationEngine) -> None:
-    """Stop this process's turns. Their queues stay, paused, and a race's check stays due."""
+    """Stop this process's turns. Their queues stay, paused, and a check stays due."""
     stop = Dispatcher(engine, None).stop
     stopping = asyncio.gather(*(stop(t.id) for t in engine.working if not t.checking))
     # If the store is failing, the agents are ended all the same and recovery does the rest.
@@ -115,16 +121,27 @@ class LocalApi:
         steps: list[TurnStep] = [
             WorktreeStep(engine, checkpoints, checkouts, self.lifecycle, projects),
             self.checkpoint_step,
-            CheckStep(engine, RacerFiles(store, checkpoints, checkouts)),
+            CheckStep(
+                engine,
+                projects,
+                checkouts,
+                CheckedFiles(store, checkpoints, checkouts),
+                RacerFiles(store, checkpoints, checkouts),
+                MergeCheckouts(checkouts, operations, data / "merge-checks"),
+            ),
         ]
         engine.add_reactor(
             ProviderReactor(engine, self.pool.manager, steps, turn_input, gate.before)
         )
         engine.add_reactor(self.pool)
+        self.forecaster = Forecaster(engine, store, projects, checkpoints, checkouts)
+        engine.add_reactor(self.forecaster)
+        operations.changes.add(self.forecaster.look_at)
 
         inside = os.environ.get(THREAD_VARIABLE)
         actor = Actor(kind="agent", thread_id=inside) if inside else Actor()
         self._dispatcher = Dispatcher(engine, actor)
+        self._check_runs = CheckRuns(engine, self._dispatcher, projects)
         self._sender = PromptSender(self._dispatcher, store, self.importer, attachments)
         own_sender = PromptSender(Dispatcher(engine, None), store, self.importer, attachments)
         self.continuations = Continuations(engine, store, own_sender)
@@ -154,6 +171,19 @@ class LocalApi:
 
         return ChangeService(
             self._dispatcher, self.store, self.checkpoints, self.checkouts, self.operations
+        )
+
+    @cached_property
+    def checks(self) -> CheckService:
+        from peon_tui.services.checks import CheckService
+
+        return CheckService(
+            self._dispatcher,
+            self._sender,
+            self.store,
+            self._check_runs,
+            self.merges,
+            self.forecaster,
         )
 
     @cached_property
@@ -204,6 +234,22 @@ class LocalApi:
         from peon_tui.services.imports import ImportService
 
         return ImportService(self.importer, apart=self._role in ("window", "server"))
+
+    @cached_property
+    def merges(self) -> MergeService:
+        from peon_tui.services.merge_reasons import MergeReasons
+        from peon_tui.services.merges import MergeService
+
+        return MergeService(
+            self._dispatcher,
+            self._sender,
+            self.operations,
+            self.worktrees,
+            self._check_runs,
+            MergeReasons(self.store),
+            self.forecaster,
+            has_terminal=self._role != "server",
+        )
 
     @cached_property
     def projects(self) -> ProjectService:

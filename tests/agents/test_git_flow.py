@@ -61,7 +61,7 @@ async def test_edit_in_a_worktree_then_review_undo_redo_and_merge(core, model, s
         in model.requests[-1].prompt
     )
 
-    assert not (await core.worktrees.merge(id, "Shout")).kept_for
+    assert not (await core.merges.merge(id, "Shout")).kept_for
     assert sandbox.git("show", "main:notes.txt") == "one\nTWO\nTHREE\n"
     assert not tree.exists()
 
@@ -102,10 +102,10 @@ async def test_a_sandboxed_agent_resolves_a_conflict(core, model, sandbox, agent
     sandbox.commit("notes.txt", "one\n2\nthree\n")
     model.script(Read(str(notes)), Write(str(notes), "one\nTWO 2\nthree\n"), Say("Resolved."))
 
-    await core.worktrees.ask_to_resolve(id, "Shout")
+    await core.merges.ask_to_resolve(id, "Shout")
     await completed(core, id)
     assert "<<<<<<< HEAD" in model.requests[-1].text
-    await core.worktrees.merge(id, "Merge main")
+    await core.merges.merge(id, "Merge main")
 
     assert (sandbox.project / "notes.txt").read_text() == "one\nTWO 2\nthree\n"
 

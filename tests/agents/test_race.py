@@ -39,7 +39,7 @@ async def test_three_agents_race_on_a_failing_test_and_one_is_kept(core, model, 
 
     assert [racer.check.verdict for racer in racers] == ["failed", "passed", "failed"]
     assert "add(2, 3) gave 2" in await check_output(core, opencode)
-    await core.races.return_check(claude.id)
+    await core.checks.send_failure(claude.id)
     await at_rest(core, claude.id)
     assert "add(2, 3) gave 6" in model.requests[-1].prompt
 

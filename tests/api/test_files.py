@@ -70,7 +70,7 @@ async def test_a_worktree_is_merged_with_its_kept_message(api, project, finished
     thread_id = await finished(files={"a.txt": b"a\n"}, wants_worktree=True)
     await api.worktrees.keep_message(thread_id, "Add a")
 
-    merged = await api.worktrees.merge(thread_id, await api.worktrees.message(thread_id))
+    merged = await api.merges.merge(thread_id, await api.worktrees.message(thread_id))
 
     assert (merged.preview.folder, bool(merged.kept_for)) == (project, False)
     assert (project / "a.txt").exists()

@@ -77,7 +77,7 @@ async def test_the_hasty_rival_loses_a_race_until_it_is_sent_its_failure(visitor
     await visitor.answer("always")
 
     assert [racer.check.verdict for racer in await finish_race(core, race)] == ["passed", "failed"]
-    await core.races.return_check(rival)
+    await core.checks.send_failure(rival)
     assert (await at_rest(core, rival)).check.verdict == "passed"
 
 

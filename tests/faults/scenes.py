@@ -69,8 +69,8 @@ def rewinding(id, turn):
 
 def merging(id):
     async def command(core):
-        await core.worktrees.preview_merge(id)
-        return await core.worktrees.merge(id, "The work")
+        await core.merges.preview(id)
+        return await core.merges.merge(id, "The work")
 
     return command
 

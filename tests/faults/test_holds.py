@@ -74,7 +74,7 @@ async def test_a_closed_folder_goes_with_its_worktree(mode, core, project):
     Repo(thread.cwd).write({"node_modules/shut/file": ""})
     Path(thread.cwd, "node_modules/shut").chmod(mode)
 
-    merged = await core.worktrees.merge(thread.id, "Add a")
+    merged = await core.merges.merge(thread.id, "Add a")
 
     assert not (merged.kept_for or merged.undeleted)
     assert list(Path(thread.cwd).parent.iterdir()) == []
@@ -90,7 +90,7 @@ async def test_a_folder_of_another_owner_is_named_and_the_thread_goes_on(
     Path(thread.cwd, "node_modules/shut").chmod(0o555)
     monkeypatch.setattr(trash, "_make_writable", lambda _: None)  # only its owner may chmod it
 
-    [left] = (await core.worktrees.merge(thread.id, "Add a")).undeleted
+    [left] = (await core.merges.merge(thread.id, "Add a")).undeleted
 
     Path(left).chmod(0o755)
     assert left.endswith("node_modules/shut") and (project / "a.txt").exists()

@@ -119,7 +119,7 @@ class World:
         if not thread.worktree:
             return lambda core: core.lifecycle.create(thread.id)
         repo = scenes.Repo(self.project)
-        await core.worktrees.preview_merge(thread.id)
+        await core.merges.preview(thread.id)
         if repo.git("status", "--porcelain") and self.rng.random() < 0.8:
             repo.commit()
         return scenes.merging(thread.id)

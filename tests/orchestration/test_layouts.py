@@ -106,7 +106,7 @@ async def test_a_race_is_kept_and_a_worktree_is_merged(core, repo, layout):
     setup = {"cwd": str(repo.root), "agent": "hare", "mode": "edits", "wants_worktree": True}
     thread_id = await start_thread(core, project, WORK, **setup)
     await at_rest(core, thread_id)
-    merged = await core.worktrees.merge(thread_id, "Work")
+    merged = await core.merges.merge(thread_id, "Work")
 
     assert not merged.kept_for
     assert repo.git("diff", "--name-only", "main^", "main") == "other/new.txt\nsrc/data.txt"

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from peon_tui.domain.basics import PeonError
+from peon_tui.domain.landing import MergeConflicts
 from peon_tui.git.errors import FolderError
 from peon_tui.git.repository import Checkout
 from peon_tui.git.worktrees.worktree_setup import copy_included
@@ -44,7 +45,7 @@ def ask_to_resolve(core, adapter):
     async def ask(thread_id):
         """Returns the agent's prompt, once it has done nothing about it."""
         adapter.feed(thread_id, adapter.END)
-        await core.worktrees.ask_to_resolve(thread_id, "Work")
+        await core.merges.ask_to_resolve(thread_id, "Work")
         await at_rest(core, thread_id)
         return adapter.made("start_session")[-1][0].prompt.text
 
@@ -89,85 +90,85 @@ def state(*repos):
     return [(r.files(), r.git("status", "--porcelain"), r.git("log", "--all")) for r in repos]
 
 
-async def test_the_preview_changes_nothing(repo, landing, task, worktree):
+async def test_the_preview_changes_nothing(core, repo, task, worktree):
     before = state(repo, Repo(worktree.path))
-    preview = await landing.preview_merge(task)
+    preview = await core.merges.preview(task)
     assert (preview.base, preview.method, preview.folder) == ("main", "fast-forward", repo.root)
     assert [change.path for change in preview.changes] == ["b.txt", "new.txt"]
     assert state(repo, Repo(worktree.path)) == before
 
 
-async def test_a_fast_forward_lands_one_commit_with_the_message(repo, landing, task, worktree):
-    await landing.merge(task, "#7 Fix it\n\nBecause.")
+async def test_a_fast_forward_lands_one_commit_with_the_message(core, repo, task, worktree):
+    await core.merges.merge(task, "#7 Fix it\n\nBecause.")
     assert repo.git("log", "-1", "--format=%B") == "#7 Fix it\n\nBecause."
     assert repo.read("b.txt") == "from the worktree\n"
     assert not Path(worktree.path).exists()
 
 
-async def test_a_merge_commit_keeps_the_users_uncommitted_work(repo, landing, task, worktree):
+async def test_a_merge_commit_keeps_the_users_uncommitted_work(core, repo, task, worktree):
     repo.commit({"other.txt": "moved on\n"}, "Moved on")
     repo.write({"staged.txt": "staged\n"})
     repo.git("add", "staged.txt")
     repo.write({"a.txt": "unstaged\n"})
     status = repo.git("status", "--porcelain")
 
-    assert (await landing.merge(task, "Work")).preview.method == "merge commit"
+    assert (await core.merges.merge(task, "Work")).preview.method == "merge commit"
 
     assert repo.git("log", "-1", "--format=%s", "HEAD^1") == "Moved on"
     assert (repo.read("new.txt"), repo.git("status", "--porcelain")) == ("new\n", status)
 
 
-async def test_the_users_branch_is_never_switched(repo, landing, task, worktree):
+async def test_the_users_branch_is_never_switched(core, repo, task, worktree):
     repo.git("switch", "--create", "elsewhere")
-    await landing.merge(task, "Work")
+    await core.merges.merge(task, "Work")
     assert (repo.git("branch", "--show-current"), repo.read("b.txt")) == ("elsewhere", "b\n")
     assert repo.git("show", "main:b.txt") == "from the worktree"
 
 
 @pytest.mark.parametrize("path", ["b.txt", "new.txt"], ids=["modified", "ignored"])
-async def test_uncommitted_work_is_never_overwritten(repo, landing, task, worktree, path):
+async def test_uncommitted_work_is_never_overwritten(core, repo, task, worktree, path):
     repo.git("config", "merge.autoStash", "true")
     repo.write({path: "the user's\n"})
     Repo(worktree.path).git("add", "--all")
     repo.write({".git/info/exclude": "new.txt\n"})
     before = state(repo, Repo(worktree.path))
     with pytest.raises(FolderError, match=f"would overwrite your work on {path}"):
-        await landing.merge(task, "Work")
+        await core.merges.merge(task, "Work")
     assert state(repo, Repo(worktree.path)) == before
 
 
 async def test_a_conflict_changes_nothing_until_it_is_resolved_in_the_worktree(
-    ask_to_resolve, repo, landing, task, worktree
+    core, ask_to_resolve, repo, task, worktree
 ):
     repo.commit({"b.txt": "from main\n"})
     tree = Repo(worktree.path)
     before = state(repo, tree)
-    with pytest.raises(FolderError, match=r"conflicts with main in b\.txt"):
-        await landing.merge(task, "Work")
+    with pytest.raises(MergeConflicts, match=r"conflicts with main in b\.txt"):
+        await core.merges.merge(task, "Work")
     assert state(repo, tree) == before
 
     assert (await ask_to_resolve(task)).endswith(f"\n\n- {worktree.path}/b.txt")
-    assert (await landing.preview_merge(task)).conflicts == ["b.txt"]
+    assert (await core.merges.preview(task)).conflicts == ["b.txt"]
     tree.write({"b.txt": "from both\n"})
-    await landing.merge(task, "Resolve")
+    await core.merges.merge(task, "Resolve")
 
     assert (repo.read("b.txt"), repo.git("status", "--porcelain")) == ("from both\n", "")
 
 
 async def test_a_conflict_resolved_wholly_in_the_worktrees_favour_merges(
-    ask_to_resolve, repo, landing, task, worktree
+    core, ask_to_resolve, repo, task, worktree
 ):
     repo.commit({"b.txt": "from main\n"})
     await ask_to_resolve(task)
     Repo(worktree.path).git("checkout", "HEAD", "b.txt")
-    await landing.merge(task, "Resolve")
+    await core.merges.merge(task, "Resolve")
     assert repo.read("b.txt") == "from the worktree\n"
 
 
-async def test_a_hook_that_refuses_is_heard(repo, landing, task, worktree):
+async def test_a_hook_that_refuses_is_heard(core, repo, task, worktree):
     repo.hook("pre-commit", "echo lint failed; exit 1")
     with pytest.raises(FolderError, match="lint failed"):
-        await landing.merge(task, "Work")
+        await core.merges.merge(task, "Work")
     assert (repo.read("b.txt"), Repo(worktree.path).read("new.txt")) == ("b\n", "new\n")
 
 
@@ -256,13 +257,13 @@ async def test_copied_files_are_not_work(core, repo, secrets, landing):
     other, _ = await furnished(core, repo)
     await landing.remove(other)
     assert tree.git("status", "--porcelain") == ""
-    merged = await landing.merge(task, "Work")
+    merged = await core.merges.merge(task, "Work")
     assert (merged.preview.method, tree.root.exists()) == ("already merged", False)
 
 
 @pytest.mark.parametrize("deleted_again", [False, True])
 async def test_a_copied_file_that_the_agent_committed_stays_behind(
-    core, repo, secrets, remote, push, landing, deleted_again
+    core, repo, secrets, remote, push, deleted_again
 ):
     task, tree = await furnished(core, repo)
     tree.git("add", "--force", ".env")
@@ -270,7 +271,7 @@ async def test_a_copied_file_that_the_agent_committed_stays_behind(
     if deleted_again:
         tree.git("rm", ".env")
         tree.commit({"new.txt": "new\n"})
-    for land in (landing.merge, push):
+    for land in (core.merges.merge, push):
         with pytest.raises(FolderError, match=r"holds \.env, which peon copied in"):
             await land(task, "Work")
     assert remote.git("branch", "--list", "peon/*") == repo.git("log", "main", "--", ".env") == ""
@@ -278,7 +279,7 @@ async def test_a_copied_file_that_the_agent_committed_stays_behind(
 
 @pytest.mark.parametrize("clone", ["empty", "untracked", "staged", "committed"])
 async def test_a_repository_inside_the_worktree_is_refused(
-    repo, remote, push, landing, task, worktree, clone
+    core, repo, remote, push, landing, task, worktree, clone
 ):
     tree = Repo(worktree.path)
     Repo.create(tree.root / "vendor/app", None if clone == "empty" else {"main.py": "code\n"})
@@ -287,29 +288,29 @@ async def test_a_repository_inside_the_worktree_is_refused(
     elif clone == "committed":
         tree.commit()
     before = state(repo, tree)
-    for land in (landing.merge, push, landing.commit)[: 2 if clone == "committed" else 3]:
+    for land in (core.merges.merge, push, landing.commit)[: 2 if clone == "committed" else 3]:
         with pytest.raises(FolderError, match="another git repository, in vendor/app"):
             await land(task, "Work")
     assert state(repo, tree) == before
 
 
-async def test_a_new_submodule_is_merged(repo, landing, task, worktree, tmp_path):
+async def test_a_new_submodule_is_merged(core, repo, task, worktree, tmp_path):
     Repo(worktree.path).add_submodule(Repo.create(tmp_path / "library", {"x": "x\n"}), "library")
-    await landing.merge(task, "Work")
+    await core.merges.merge(task, "Work")
     assert repo.git("ls-tree", "main", "library").startswith("160000")
 
 
 @pytest.mark.parametrize("hook", ["pre-commit", "pre-merge-commit", "pre-push"])
 @pytest.mark.parametrize("folder", [".husky/_", ".git/hooks", "../hooks"])
 async def test_hooks_that_are_not_committed_run(
-    repo, remote, push, landing, task, worktree, folder, hook
+    core, repo, remote, push, task, worktree, folder, hook
 ):
     repo.commit({"other.txt": "moved on\n"})
     repo.write({f"{folder}/{hook}": "#!/bin/sh\ncat new.txt >&2; exit 1\n"})
     (repo.root / folder / hook).chmod(0o755)
     repo.git("config", "core.hooksPath", folder)
     with pytest.raises(FolderError, match=": new"):
-        await (push if hook == "pre-push" else landing.merge)(task, "Work")
+        await (push if hook == "pre-push" else core.merges.merge)(task, "Work")
     assert (repo.has("new.txt"), remote.git("branch", "--list", "peon/*")) == (False, "")
 
 
@@ -324,7 +325,7 @@ async def test_ignored_hooks_judge_the_agents_own_commits(core, repo):
 
 @pytest.mark.parametrize("command", ["rebase", "cherry-pick"])
 async def test_work_that_git_is_halfway_through_is_not_landed(
-    repo, landing, task, worktree, command
+    core, repo, landing, task, worktree, command
 ):
     tree = Repo(worktree.path)
     tree.commit()
@@ -332,25 +333,25 @@ async def test_work_that_git_is_halfway_through_is_not_landed(
     subprocess.run(["git", command, "main"], cwd=tree.root, capture_output=True)
     before = state(repo, tree)
 
-    with pytest.raises(FolderError, match=r"b\.txt|rebase"):
-        await landing.merge(task, "Work")
+    with pytest.raises(PeonError, match=r"b\.txt|rebase"):
+        await core.merges.merge(task, "Work")
     with pytest.raises(FolderError, match=r"b\.txt|rebase"):
         await landing.commit(task, "Work")
 
     assert state(repo, tree) == before
 
 
-async def test_a_merge_commit_is_put_to_the_users_hooks(repo, landing, task, worktree):
+async def test_a_merge_commit_is_put_to_the_users_hooks(core, repo, task, worktree):
     repo.commit({"other.txt": "moved on\n"}, "Moved on")
     repo.hook("commit-msg", 'printf "\\n\\nChecked: yes\\n" >> "$1"')
     repo.hook("pre-merge-commit", "cat other.txt new.txt; exit 1")
     with pytest.raises(FolderError, match="moved on\nnew"):
-        await landing.merge(task, "Work")
+        await core.merges.merge(task, "Work")
     assert not repo.has("new.txt")
     assert Repo(worktree.path).git("status", "--porcelain") == ""
 
     repo.hook("pre-merge-commit", "true")
-    await landing.merge(task, "Work")
+    await core.merges.merge(task, "Work")
 
     assert repo.git("log", "-1", "--format=%B") == "Merge branch 'peon/task'\n\nChecked: yes"
     assert not Path(worktree.path).exists()
@@ -358,14 +359,14 @@ async def test_a_merge_commit_is_put_to_the_users_hooks(repo, landing, task, wor
 
 @pytest.mark.parametrize("land", ["merge", "ask_to_resolve"])
 async def test_the_base_never_overwrites_an_ignored_file_in_the_worktree(
-    repo, landing, task, worktree, land
+    core, repo, task, worktree, land
 ):
     repo.write({".env": "KEY=example\n"})
     repo.git("add", "--force", ".env")
     repo.commit()
     Repo(worktree.path).write({".env": "KEY=mine\n"})
     with pytest.raises(FolderError, match=r"overwrite your work on \.env"):
-        await getattr(landing, land)(task, "Work")
+        await getattr(core.merges, land)(task, "Work")
     assert Repo(worktree.path).read(".env") == "KEY=mine\n"
 
 
@@ -375,7 +376,7 @@ async def test_the_base_never_overwrites_an_ignored_file_in_the_worktree(
     ids=["a folder", "a file in place of a folder", "a link"],
 )
 async def test_the_base_never_displaces_what_is_ignored_in_the_worktree(
-    repo, landing, task, worktree, tmp_path, theirs, mine, named
+    core, repo, task, worktree, tmp_path, theirs, mine, named
 ):
     repo.write({theirs: "the base's\n"})
     repo.git("add", "--force", theirs)
@@ -386,26 +387,26 @@ async def test_the_base_never_displaces_what_is_ignored_in_the_worktree(
     else:
         (tree.root / "a.log").symlink_to(tmp_path)
     with pytest.raises(FolderError, match=f"overwrite your work on {named} in"):
-        await landing.merge(task, "Work")
+        await core.merges.merge(task, "Work")
     assert tree.read(mine) == "mine\n" if mine else (tree.root / "a.log").is_symlink()
 
 
-async def test_tracked_files_and_folders_may_trade_places(repo, landing, task, worktree):
+async def test_tracked_files_and_folders_may_trade_places(core, repo, task, worktree):
     tree = Repo(worktree.path)
     for before, after in [("a.txt", "a.txt/inner"), ("a.txt/inner", "a.txt")]:
         repo.git("rm", "--quiet", before)
         repo.commit({after: after})
         with pytest.raises(PeonError, match="no conflicts"):
-            await landing.ask_to_resolve(task, "Work")
+            await core.merges.ask_to_resolve(task, "Work")
         assert tree.read(after) == after
 
 
-async def test_a_merge_commit_that_cannot_be_signed_is_never_landed(repo, landing, task, worktree):
+async def test_a_merge_commit_that_cannot_be_signed_is_never_landed(core, repo, task, worktree):
     Repo(worktree.path).commit()
     repo.commit({"other.txt": "moved on\n"})
     repo.git("config", "commit.gpgSign", "true")
     repo.git("config", "gpg.program", "false")
     before = state(repo, Repo(worktree.path))
     with pytest.raises(FolderError, match="Nothing was merged"):
-        await landing.merge(task, "Work")
+        await core.merges.merge(task, "Work")
     assert state(repo, Repo(worktree.path)) == before

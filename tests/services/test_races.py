@@ -83,7 +83,9 @@ async def test_a_kept_change_can_be_undone_and_its_paths_stay_short(core, projec
 
 async def test_a_conflict_changes_nothing(core, project):
     race = await start_race(core, project, f"{SIGN} && write other.txt fine")
-    before = await finish_race(core, race)
+    await finish_race(core, race)
+    await core.merges.forecast(str(project))
+    before = await core.races.racers(race)
     (project / "answer.txt").write_text("mine\n")
 
     with pytest.raises(Conflict, match=r"answer\.txt"):
@@ -178,9 +180,9 @@ async def test_a_racer_that_fails_or_asks_holds_up_nobody(core, project):
 async def test_a_failing_check_goes_back_to_its_agent_and_runs_again(core, project):
     hare, snail = await finish_race(core, await start_race(core, project))
     with pytest.raises(PeonError, match="no failing check"):
-        await core.races.return_check(hare.id)
+        await core.checks.send_failure(hare.id)
 
-    await core.races.return_check(snail.id)
+    await core.checks.send_failure(snail.id)
 
     assert (await at_rest(core, snail.id)).check.index > snail.check.index
     told = (await said(core, snail.id, "UserText"))[-1]
@@ -289,7 +291,7 @@ async def test_a_race_in_a_worktree_follows_that_when_it_is_merged(core, project
     )
     hare, _ = await finish_race(core, await start_race(core, parent.cwd))
 
-    steps = [partial(core.worktrees.merge, parent.id, "Add a"), partial(core.races.keep, hare.id)]
+    steps = [partial(core.merges.merge, parent.id, "Add a"), partial(core.races.keep, hare.id)]
     for step in steps if merged == "before keeping" else reversed(steps):
         await step()
 

@@ -76,7 +76,7 @@ async def test_a_worktree_follows_its_project_goes_on_and_merges(core, project, 
     await send(core, thread.id, "write b.txt two")
     await at_rest(core, thread.id)
     assert await changed(core, thread) == ["sub/a.txt", "sub/b.txt"]
-    assert not (await core.worktrees.merge(thread.id, "Add both")).kept_for
+    assert not (await core.merges.merge(thread.id, "Add both")).kept_for
     assert (moved.read("sub/a.txt"), moved.read("sub/b.txt")) == ("one\n", "two\n")
     assert not Path(before.worktree.path).exists()
 
@@ -123,7 +123,7 @@ async def test_a_thread_follows_its_moved_worktree_and_loses_nothing(core, proje
 
     assert (thread.cwd, thread.worktree.path) == (str(new), str(new))
     assert Repo(new).git("show", ":a.txt") == "one"
-    assert not (await core.worktrees.merge(thread.id, "Add a")).kept_for
+    assert not (await core.merges.merge(thread.id, "Add a")).kept_for
     assert Repo(project).read("a.txt") == "later\n"
 
 

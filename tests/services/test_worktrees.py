@@ -87,7 +87,7 @@ async def test_a_merged_thread_goes_on_in_the_folder_it_came_from(real_core, rep
     repo.commit({"sub/keep": ""})
     thread = await in_worktree(real_core, repo.root, "write a.txt one", cwd=str(repo.root / "sub"))
 
-    assert not (await real_core.worktrees.merge(thread.id, "Add a")).kept_for
+    assert not (await real_core.merges.merge(thread.id, "Add a")).kept_for
 
     assert repo.git("show", "HEAD:sub/a.txt") == "one"
     assert not Path(thread.worktree.path).exists()
@@ -101,7 +101,7 @@ async def test_an_edited_ignored_file_keeps_the_worktree_until_the_user_agrees(r
     repo.commit({".gitignore": ".env\n", ".worktreeinclude": ".env\n", ".env": "KEY=1\n"})
     thread = await in_worktree(real_core, repo.root, "write a.txt one && write .env KEY=22")
 
-    merged = await real_core.worktrees.merge(thread.id, "Add a")
+    merged = await real_core.merges.merge(thread.id, "Add a")
 
     assert str(merged.kept_for) == "edited ignored files (.env)"
     assert Repo(thread.cwd).read(".env") == "KEY=22\n"
@@ -116,7 +116,7 @@ async def test_the_agent_can_be_asked_to_resolve_a_conflict(core, repo, adapter)
     tree.write({"README.md": "theirs\n"})
     repo.commit({"README.md": "ours\n"})
 
-    await core.worktrees.ask_to_resolve(id, "Rewrite the README")
+    await core.merges.ask_to_resolve(id, "Rewrite the README")
 
     [config] = await adapter.called("start_session")
     assert config.prompt.text.endswith(f"- {tree.root}/README.md")
@@ -180,7 +180,9 @@ async def test_a_failed_hooks_report_stays_in_the_thread(real_core, repo, action
     thread = await in_worktree(real_core, repo.root, "write a.txt one")
     repo.hook("pre-commit", "echo 'a.txt:1: too short'; echo '1 error'; exit 1")
     with pytest.raises(FolderError, match="too short"):
-        await getattr(real_core.worktrees, action)(thread.id, "Add a")
+        await {"commit": real_core.worktrees.commit, "merge": real_core.merges.merge}[action](
+            thread.id, "Add a"
+        )
     notice = (await real_core.store.entries(thread.id))[-1].message
     assert notice.text == f"Could not {action}."
     assert notice.detail.endswith("a.txt:1: too short\n1 error")

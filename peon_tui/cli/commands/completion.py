@@ -48,7 +48,7 @@ def next_words(typed: Sequence[str], config: Config) -> list[str]:
     for argument in arguments:
         if argument.name.startswith("--"):
             words += [argument.name] * (argument.name not in ("--after", *typed))
-        elif len(typed) == 1:
+        elif len(typed) == 1 or argument.options.get("nargs") == "+":
             words += _values(argument, config)
     return words
 

@@ -1,41 +1,113 @@
-"""`peon merge`: merges a thread's worktree into its base branch."""
+"""`peon merge`: merges threads' worktrees into their base branch, in order."""
 
+import contextlib
 from argparse import Namespace
 
 from peon_tui.api import Api
-from peon_tui.cli.common import print_out, with_api
+from peon_tui.api.merges import MergeResult
+from peon_tui.cli.common import print_err, print_out, with_api
+from peon_tui.cli.exits import ExitCode, report_error
 from peon_tui.cli.previews import require_consent, show, show_changes, show_undeleted
+from peon_tui.cli.prompts import require_trust
 from peon_tui.cli.requests import confirm, has_terminal
-from peon_tui.domain.basics import PeonError
+from peon_tui.config import ConfigError
+from peon_tui.domain.basics import AlreadyFinished, PeonError
+from peon_tui.domain.checks import CheckFailed
+from peon_tui.domain.landing import MergeConflicts
 from peon_tui.domain.previews import MergePreview
-from peon_tui.domain.safe_text import pluralise
+from peon_tui.domain.safe_text import one_line, pluralise
+from peon_tui.domain.state import Thread
+
+SHOWN_LINES = 30
 
 
 @with_api
 async def run(args: Namespace, api: Api) -> int:
-    thread = await api.threads.find(args.id)
-    message = thread.title if args.message is None else args.message
-    preview = await api.worktrees.preview_merge(thread.id)
-    _show(preview, message)
-    if preview.refusal:
-        advice = " Open the thread and merge there, to have its agent resolve that."
-        raise PeonError(preview.refusal + advice * bool(preview.conflicts))
-    await require_consent("Go ahead, and then remove the worktree?", given=args.yes)
+    found = [await api.threads.find(prefix) for prefix in args.ids]
+    threads = list({thread.id: thread for thread in found}.values())
+    several = len(threads) > 1
+    if several and args.message is not None:
+        raise ConfigError("--message is for one thread. Several take their titles.")
+    queue: list[tuple[Thread, MergePreview]] = []
+    left: list[Thread] = []
 
-    merged = await api.worktrees.merge(thread.id, message, attached=has_terminal())
+    def step_out(thread: Thread, error: Exception) -> None:
+        left.append(thread)
+        report_error(f"{thread.id}: {error}" if several else error, ExitCode.FAILED)
+
+    for thread in threads:
+        try:
+            queue.append((thread, await _preview(args, api, thread)))
+        except AlreadyFinished as finished:
+            print_out(str(finished))
+        except PeonError as error:
+            step_out(thread, error)
+    if queue:
+        worktrees = "each worktree" if several else "the worktree"
+        await require_consent(f"Go ahead, and then remove {worktrees}?", given=args.yes)
+    for thread, preview in queue:
+        try:
+            await _finish(args, api, thread, await _merge(args, api, thread, preview))
+        except (PeonError, ConfigError) as error:
+            step_out(thread, error)
+    if several:
+        print_out(f"{len(threads) - len(left)} of {len(threads)} landed.")
+        show("Not merged:", (f"{thread.id}  {one_line(thread.title)}" for thread in left))
+    return ExitCode.FAILED if left else ExitCode.OK
+
+
+async def _preview(args: Namespace, api: Api, thread: Thread) -> MergePreview:
+    preview = await api.merges.preview(thread.id, check="" if args.no_check else None)
+    _show(preview, _message(args, thread))
+    if preview.refusal:
+        raise PeonError(preview.refusal + _advice(thread) * bool(preview.conflicts))
+    if preview.check and preview.method != "already merged":
+        await require_trust(api, thread.project)
+    return preview
+
+
+async def _merge(args: Namespace, api: Api, thread: Thread, preview: MergePreview) -> MergeResult:
+    stages = api.merges.merge_in_stages(
+        thread.id,
+        _message(args, thread),
+        check="" if args.no_check else None,
+        reviewed=preview.tree,
+        attached=has_terminal(),
+    )
+    try:
+        async with contextlib.aclosing(stages):
+            while not (result := (progress := await anext(stages)).result):
+                if progress.stage == "checking":
+                    print_err(f"Checking {preview.branch} merged into {preview.base}…")
+    except CheckFailed as failure:
+        print_err("\n".join((await api.checks.output(thread.id)).splitlines()[-SHOWN_LINES:]))
+        raise PeonError(f"{failure}{_advice(thread)}") from failure
+    except MergeConflicts as conflicts:
+        raise PeonError(f"{conflicts}{_advice(thread)}") from conflicts
+    return result
+
+
+async def _finish(args: Namespace, api: Api, thread: Thread, merged: MergeResult) -> None:
     if merged.preview.method != "already merged":
-        print_out(f"Merged {preview.branch} into {preview.base}.")
+        print_out(f"Merged {merged.preview.branch} into {merged.preview.base}.")
     undeleted = merged.undeleted
     if losses := merged.kept_for:
         print_out(f"The worktree has {losses}.")
         can_ask = has_terminal() and not args.yes
         if not (args.discard or (can_ask and await confirm("Remove it all the same?"))):
-            print_out(f"It stays at {thread.cwd}. To remove it: peon merge {args.id} --discard")
-            return 0
+            print_out(f"It stays at {thread.cwd}. To remove it: peon merge {thread.id} --discard")
+            return
         undeleted = await api.worktrees.remove(thread.id, discard=args.discard or losses)
     print_out("Removed the worktree.")
     show_undeleted(undeleted)
-    return 0
+
+
+def _message(args: Namespace, thread: Thread) -> str:
+    return thread.title if args.message is None else str(args.message)
+
+
+def _advice(thread: Thread) -> str:
+    return f" To have its agent resolve that: peon fix {thread.id}"
 
 
 def _show(preview: MergePreview, message: str) -> None:
@@ -51,3 +123,5 @@ def _show(preview: MergePreview, message: str) -> None:
         )
     if not preview.conflicts:
         show_changes("Files:", preview.changes)
+        show("It lands only if the merged result passes:", preview.check.splitlines())
+        show("It changes the tests or the check:", map(str, preview.check_edits))

@@ -84,7 +84,7 @@ async def _follow_racer(api: Api, thread_id: str, name: str, terminal: asyncio.L
 
 def _result(thread: Thread) -> str:
     if thread.check:
-        return f"check {thread.check.verdict or 'running'}"
+        return f"check {thread.check.state or thread.check.verdict or 'running'}"
     return "running" if thread.turn else str(thread.outcome)
 
 

@@ -13,6 +13,7 @@ from peon_tui.domain.messages import Notice, Prompt
 from peon_tui.domain.requests import Answer, Approval, PlanReview, Questions, Request
 from peon_tui.domain.rules.decision import Decision, Rejected
 from peon_tui.domain.rules.ingest import end_turn, ingest
+from peon_tui.domain.rules.landing import record_landing_fact
 from peon_tui.domain.rules.permissions import automatic_answer, revoke_permissions_after_move
 from peon_tui.domain.rules.projector import evolve
 from peon_tui.domain.state import Error, Idle, Settings, Setup, Thread
@@ -74,10 +75,14 @@ def _decide(thread: Thread | None, command: cmd.Command) -> list[ev.Event]:
         case cmd.SettleTurn(turn=turn):
             _settle(decision, turn)
         case cmd.StartCheck():
-            if not (thread.race and thread.race.check and thread.worktree):
-                raise Rejected("This thread has no check to run, or no worktree to run it in.")
-            _require_idle(thread, "check it again")
-            decision.start_check()
+            _start_check(decision, command)
+        case (
+            cmd.RecordCheckedFiles()
+            | cmd.CompareCheck()
+            | cmd.RecordLanding()
+            | cmd.RecordForecast()
+        ):
+            record_landing_fact(decision, command)
         case cmd.AnswerRequest(request_id=request_id, answer=answer):
             _answer(decision, request_id, answer)
         case cmd.UpdateThread(settings=settings):
@@ -119,6 +124,17 @@ def _require_idle(thread: Thread, action: str) -> None:
         raise Rejected(f"This thread is working. Stop it or let it finish, then {action}.")
     if thread.lent:
         raise Rejected(f"This thread is open in its agent's own app. Leave that, then {action}.")
+
+
+def _start_check(decision: Decision, start: cmd.StartCheck) -> None:
+    thread = decision.thread
+    if not (start.command or (thread.race and thread.race.check and thread.worktree)):
+        raise Rejected("This thread has no check to run, or no worktree to run it in.")
+    _require_idle(thread, "run the check")
+    if start.command:
+        decision.start_check(start.command, start.at_root, start.merge)
+    else:
+        decision.start_race_check()
 
 
 def _lend(decision: Decision, lent: bool) -> None:

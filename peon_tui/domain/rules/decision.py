@@ -4,8 +4,8 @@ from typing import Any
 
 from peon_tui.domain import events as ev
 from peon_tui.domain.basics import PeonError
+from peon_tui.domain.checks import Check, MergeCandidate
 from peon_tui.domain.messages import Message, Prompt, ToolCall
-from peon_tui.domain.race import Check
 from peon_tui.domain.rules.projector import evolve
 from peon_tui.domain.state import AwaitingApproval, Running, Settings, Status, Thread
 
@@ -51,12 +51,21 @@ class Decision:
     def follow_requests(self) -> None:
         self.set_status(AwaitingApproval() if self.thread.requests else Running())
 
-    def start_check(self) -> None:
+    def start_check(self, command: str, at_root: bool, merge: MergeCandidate | None = None) -> None:
+        check = Check(
+            index=self.thread.size,
+            started_at=self.at,
+            command=command,
+            at_root=at_root,
+            merge=merge,
+        )
+        name = "Check merge" if merge else "Check"
+        self.append(ToolCall(call_id=check.call_id, name=name, kind="execute", text=command))
+        self.emit(ev.CheckChanged, check=check)
+
+    def start_race_check(self) -> None:
         if (race := self.thread.race) and race.check:
-            check = Check(index=self.thread.size, started_at=self.at)
-            call = ToolCall(call_id=check.call_id, name="Check", kind="execute", text=race.check)
-            self.append(call)
-            self.emit(ev.CheckChanged, check=check)
+            self.start_check(race.check, race.check_at_root)
 
     def stop_check(self) -> None:
         if (check := self.thread.check) and self.thread.checking:

@@ -4,8 +4,8 @@ from typing import assert_never
 
 from peon_tui.domain import events as ev
 from peon_tui.domain import provider_events as pe
+from peon_tui.domain.checks import Check
 from peon_tui.domain.messages import ThinkingBlock
-from peon_tui.domain.race import Check
 from peon_tui.domain.rules.decision import Decision
 from peon_tui.domain.rules.entry_projector import user_text
 from peon_tui.domain.rules.permissions import automatic_answer
@@ -76,7 +76,7 @@ def ingest(decision: Decision, turn_number: int | None, event: pe.ProviderEvent)
             end_turn(decision, turn, "completed")
             # In the commit that ends the turn, so that neither a crash nor Esc can fall between.
             if thread.worktree and not decision.thread.queue:
-                decision.start_check()
+                decision.start_race_check()
         case pe.Error(message=message, kind=kind, retry_at=retry_at):
             if retry_at and not retry_at < decision.at + LONGEST_LIMIT_SECONDS:
                 retry_at = None

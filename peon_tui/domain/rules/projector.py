@@ -84,6 +84,12 @@ def evolve(thread: Thread | None, event: ev.Event) -> Thread | None:
             return thread.but(check=check, unsettled=unsettled)
         case ev.CheckChanged(check=check):
             return thread.but(check=check)
+        case ev.CheckStalenessChanged(stale=stale):
+            return thread.but(check=thread.check and thread.check.but(stale=stale))
+        case ev.LandingChanged(landing=landing):
+            return thread.but(landing=landing)
+        case ev.ConflictsForecast(conflicts=conflicts):
+            return thread.but(conflicts=conflicts)
         case ev.LineCountsAdjusted(added=added, removed=removed):
             return thread.but(added=thread.added + added, removed=thread.removed + removed)
         case ev.ChangesRecorded(changes=changes):
@@ -167,6 +173,10 @@ def _with_subagent(thread: Thread, call: ToolCall, index: int) -> Thread:
 def _moved(thread: Thread, event: ev.ThreadMoved) -> Thread:
     former = dict(thread.former_folders)
     former.setdefault(thread.turns - bool(thread.turn), thread.cwd)
+    if (event.worktree and event.worktree.branch) != (thread.worktree and thread.worktree.branch):
+        landed = thread.landing if thread.landing != "unmerged" and not event.worktree else None
+        check = thread.check if thread.race else None
+        thread = thread.but(landing=landed, conflicts=(), check=check)
     return thread.but(
         cwd=event.cwd,
         worktree=event.worktree,
@@ -184,9 +194,13 @@ def _steered(thread: Thread, prompt: Prompt) -> Thread:
 
 def _turn_started(thread: Thread, event: ev.TurnStarted) -> Thread:
     turn = Turn(number=event.turn, first_index=event.index, started_at=event.at, model=thread.model)
-    thread = thread.but(
-        turn=turn, turns=event.turn, updated_at=event.at, archived=False, check=None
-    )
+    thread = thread.but(turn=turn, turns=event.turn, updated_at=event.at, archived=False)
+    if check := thread.check:
+        # A racer's is about to run again. Any other holds again if the turn changes no file.
+        lasts = check.tree and check.state and not thread.race
+        thread = thread.but(check=check.but(stale=True) if lasts else None)
+    if thread.landing == "merged":
+        thread = thread.but(landing=None)
     if (prompt := event.prompt) is None:
         return thread
     return _with_entry_counted(thread, event).but(

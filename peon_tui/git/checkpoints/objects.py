@@ -7,7 +7,6 @@ processes may use it at once: git writes objects atomically, and no index is eve
 import asyncio
 import fcntl
 import hashlib
-import io
 import os
 import shutil
 import stat
@@ -196,15 +195,7 @@ class ObjectStore:
 
     async def read(self, ids: Collection[str]) -> dict[str, bytes]:
         """The content of each object, by its id."""
-        request = "".join(f"{id}\n" for id in ids).encode()
-        answer = io.BytesIO(await self.git.run("cat-file", "--batch", stdin=request))
-        contents = {}
-        for id in ids:
-            size = answer.readline().rpartition(b" ")[2].strip()  # or the word "missing"
-            contents[id] = answer.read(int(size)) if size.isdigit() else b""
-            if not size.isdigit() or answer.read(1) != b"\n":
-                raise FolderError(f"A stored file ({id[:12]}) is missing from {self.directory}.")
-        return contents
+        return await self.git.read_objects(ids)
 
     async def write_tree(self, files: Mapping[str, FileVersion | None]) -> str:
         """A tree of just these files."""

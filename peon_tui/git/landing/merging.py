@@ -43,7 +43,7 @@ async def preview_merge(project: Checkout, worktree: Worktree) -> MergePreview:
     elif await is_ancestor(checkout, tip, work):
         method = "fast-forward"
     tree, conflicts = await merged_tree(checkout, tip, work)
-    changes = await _changes(checkout, tip, tree)
+    changes = await changes_between(checkout, tip, tree)
     folder = await project.folder_with(base)
     return MergePreview(
         branch=worktree.branch,
@@ -55,6 +55,7 @@ async def preview_merge(project: Checkout, worktree: Worktree) -> MergePreview:
         changes=changes,
         conflicts=sorted({*conflicts, *await unresolved(checkout)}),
         in_the_way=await _in_the_way(folder, changes) if folder else (),
+        tree=await checkout.git.text("rev-parse", f"{work}^{{tree}}"),
     )
 
 
@@ -77,7 +78,7 @@ class BaseMerge:
     async def plan(cls, checkout: Checkout, base: str, tip: str, message: str | None) -> Self:
         # Unless it fast-forwards, `git merge` overwrites ignored files without a word.
         tree, _ = await merged_tree(checkout, "HEAD", tip)
-        await _require_no_overwrite(checkout.root, await _changes(checkout, "HEAD", tree))
+        await _require_no_overwrite(checkout.root, await changes_between(checkout, "HEAD", tree))
         return cls(checkout.root, await checkout.git.text("rev-parse", "HEAD"), base, tip, message)
 
     async def run(self, *, attached: bool) -> None:
@@ -140,7 +141,7 @@ class FastForward:
     ) -> Self:
         """Plan the move, after the hooks have run. A rollback relies on clean files."""
         if folder:
-            await _require_no_overwrite(folder, await _changes(project, old, new))
+            await _require_no_overwrite(folder, await changes_between(project, old, new))
         return cls(project.root, base, old, new, folder)
 
     async def run(self, *, attached: bool) -> None:
@@ -173,7 +174,8 @@ async def _require_no_overwrite(folder: Path, changes: Sequence[Change]) -> None
         raise FolderError(overwrite_message(files, folder))
 
 
-async def _changes(checkout: Checkout, old: str, new: str) -> list[Change]:
+async def changes_between(checkout: Checkout, old: str, new: str) -> list[Change]:
+    """List how two commits or trees of the repository differ."""
     return parse_changes(
         await checkout.git.run("diff-tree", "-r", "-z", "-M", "--raw", "--numstat", old, new)
     )

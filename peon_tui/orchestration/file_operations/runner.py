@@ -63,6 +63,8 @@ class FileOperations:
         self._finishing: set[asyncio.Task[None]] = set()
         self.waits: Listeners[[]] = Listeners()
         """Listeners that are told when a hold has waited a while for another."""
+        self.changes: Listeners[[str]] = Listeners()
+        """Listeners that are given the thread's id after each operation."""
 
     @contextlib.asynccontextmanager
     async def hold(
@@ -130,6 +132,7 @@ class FileOperations:
                 "Mend that and ask again: peon will finish it."
             ) from error
         hold.records.append(record)
+        self.changes.notify(thread_id)
 
     async def finish_repeated(self, command: str, thread_id: str, turn: int | None = None) -> None:
         """If this command was interrupted before, finish that and raise `AlreadyFinished`.

@@ -75,7 +75,7 @@ class CheckpointStep:
         end = thread.unsettled[turn]
         [last] = await self._store.entries(thread.id, end, end + 1)
         if not isinstance(last.message, TurnEnd):
-            return  # only a race's check is being run again
+            return  # only a check is being run
         if last.message.summary.changes:
             return  # peon ended during a later step
         if self._failed.pop(thread.id, None) == turn:

@@ -34,7 +34,7 @@ class ActionRunner:
                 with report_errors(self._app):
                     await work()
             finally:
-                self._release()
+                self.release_keys()
 
         worker: Worker[None] = self._app.run_worker(run)
         if hold_keys:
@@ -43,7 +43,7 @@ class ActionRunner:
     async def ask(self, dialog: Screen[T | None]) -> T | None:
         """Open a dialog and wait for its answer. Only work that `start` began may call this."""
         answered = self._app.push_screen(dialog, wait_for_dismiss=True)
-        self._release()
+        self.release_keys()
         if (answer := await answered) is None:
             self._on_dialog_cancelled()
         self._holding.add(get_current_worker())
@@ -62,7 +62,8 @@ class ActionRunner:
         for top in self._app.screen_stack[-1:]:
             await drained(top)
 
-    def _release(self) -> None:
+    def release_keys(self) -> None:
+        """Let keys through while the calling handler goes on."""
         self._holding.discard(get_current_worker())
         self._released.set()
 

@@ -113,6 +113,11 @@ TOPICS = (
         Action("redo", "Bring back what was undone or reverted"),
         Action("rewind", "Go back to before an earlier prompt", argument="[TURN]"),
     )),
+    Topic("The check", "checks", (
+        Action("check", "Run the project's check on the thread's files", spare="alt+c",
+               argument="[COMMAND]"),
+        Action("fix", "Send the failed check, or the conflicts, to the agent", spare="alt+e"),
+    )),
     Topic("Landing a worktree", "landing", (
         Action("merge", "Land the worktree: merge, push or commit", "f8"),
         Action("commit", "Commit the worktree's work"),

@@ -1,10 +1,12 @@
 """Handlers that land a worktree. git gets the terminal, so that hooks and keys can ask."""
 
+import contextlib
 from collections.abc import Awaitable, Callable
+from functools import partial
 
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.previews import MergePreview, PushPreview, WorktreeLosses, WouldLoseWork
-from peon_tui.domain.safe_text import one_line, pluralise
+from peon_tui.domain.safe_text import one_line, pluralise, reveal_hidden, some_of
 from peon_tui.domain.state import Thread, Worktree
 from peon_tui.ui.dialogs.confirmations import (
     background_section,
@@ -14,10 +16,12 @@ from peon_tui.ui.dialogs.picker import Item
 from peon_tui.ui.dialogs.preview import PreviewDialog, Section, file_listing, listing, paragraph
 from peon_tui.ui.dialogs.text_box import TextBoxDialog
 from peon_tui.ui.handlers.context import ActionContext
+from peon_tui.ui.handlers.trust import ensure_trust
 from peon_tui.ui.terminal.driver import release_terminal
 from peon_tui.ui.text import formatting
 from peon_tui.ui.text.change_labels import display_path
 from peon_tui.ui.widgets.bar import MUTED, styled
+from peon_tui.ui.widgets.status_badge import title_of
 
 LandingOption = Callable[[ActionContext, Thread, Worktree], Awaitable[None]]
 
@@ -25,10 +29,11 @@ LandingOption = Callable[[ActionContext, Thread, Worktree], Awaitable[None]]
 async def merge(ctx: ActionContext, argument: str) -> None:
     """Preview the merge, and offer the other ways to land beside it."""
     thread, worktree = await _idle_worktree(ctx, "merge")
-    preview = await ctx.api.worktrees.preview_merge(thread.id)
+    preview = await ctx.api.merges.preview(thread.id)
     sections = _sections(preview, await ctx.api.worktrees.message(thread.id))
     if not preview.refusal:
         sections.insert(1, background_section(thread, when="with the worktree"))
+        sections[2:2] = _check_sections(ctx, preview, thread)
     if way := await ctx.ask(
         PreviewDialog(f"Land {preview.branch}", sections, _landing_options(preview, thread))
     ):
@@ -85,6 +90,25 @@ def _sections(preview: MergePreview, message: str) -> list[Section]:
     ]
 
 
+def _check_sections(ctx: ActionContext, preview: MergePreview, thread: Thread) -> list[Section]:
+    """Say what will judge the merge, what the thread did to that, and whom it will affect."""
+    if preview.method == "already merged":
+        return []
+    edits = [one_line(str(edit)) for edit in preview.check_edits]
+    weakens = any(edit.weakens for edit in preview.check_edits)
+    others = [
+        f"{title_of(other)}: {some_of(map(display_path, conflict.paths), 3)}"
+        for conflict in thread.conflicts
+        if conflict.thread_id and (other := ctx.cache.get(conflict.thread_id))
+    ]
+    command = map(reveal_hidden, preview.check.splitlines())
+    return [
+        listing("It lands only if the merged result passes:", command),
+        listing("It changes the tests or the check:", edits, "warning" if weakens else "bold"),
+        listing("These threads will then conflict:", others),
+    ]
+
+
 def _landing_options(preview: MergePreview, thread: Thread) -> list[Item[LandingOption]]:
     def way(act: LandingOption, label: str, detail: str) -> Item[LandingOption]:
         return Item(act, styled(label), styled(detail, MUTED))
@@ -97,10 +121,13 @@ def _landing_options(preview: MergePreview, thread: Thread) -> list[Item[Landing
         detail = f"commits, and merges {preview.base} into the worktree"
         ways.append(way(_ask_to_resolve, f"Ask {thread.agent} to resolve it", detail))
     elif not preview.refusal:
-        ways.append(way(_merge, f"Merge into {preview.base}", "then removes the worktree"))
+        detail = f"{'checks first, ' * bool(preview.check)}then removes the worktree"
+        ways.append(way(partial(_merge, preview, None), f"Merge into {preview.base}", detail))
     ways.append(way(_open_pull_request, "Push and open a pull request", "through your gh"))
     if preview.uncommitted:
         ways.append(way(_commit, "Commit only", "on the worktree's branch"))
+    if preview.check and not preview.refusal:
+        ways.append(way(partial(_merge, preview, ""), "Merge without the check", ""))
     return [cancel, *ways] if preview.refusal and not preview.conflicts else [*ways, cancel]
 
 
@@ -108,23 +135,43 @@ async def _leave(ctx: ActionContext, thread: Thread, worktree: Worktree) -> None
     pass
 
 
-async def _merge(ctx: ActionContext, thread: Thread, worktree: Worktree) -> None:
+async def _merge(
+    preview: MergePreview, check: str | None, ctx: ActionContext, thread: Thread, worktree: Worktree
+) -> None:
+    checked = bool(preview.check) and check is None
+    if checked and not await ensure_trust(ctx, thread.project):
+        return
     message: str | None = await ctx.api.worktrees.message(thread.id)
     if await ctx.api.worktrees.uncommitted(thread.id):
         message = await _ask_message(ctx, thread, "Commit message", "commit and merge")
     if not message:
         return
-    async with release_terminal(ctx.window.app):
-        merged = await ctx.api.worktrees.merge(thread.id, message, attached=True)
-    ctx.window.notify(f"Merged into {merged.preview.base}.")
-    if merged.kept_for:
+    stages = ctx.api.merges.merge_in_stages(
+        thread.id, message, check=check, reviewed=preview.tree, attached=True
+    )
+    async with contextlib.aclosing(stages):
+        progress = await anext(stages)
+        while not (merged := progress.result):
+            if progress.stage == "waiting" and preview.check:
+                ctx.runner.release_keys()
+                ctx.window.notify(f"{preview.branch} is in the queue for {preview.base}.")
+            lent = progress.needs_terminal
+            async with release_terminal(ctx.window.app) if lent else contextlib.nullcontext():
+                progress = await anext(stages)
+    which = f" {preview.branch}" if preview.check else ""
+    ctx.window.notify(f"Merged{which} into {merged.preview.base}.")
+    if merged.kept_for and preview.check:
+        # The user may be typing by now, so no dialog opens.
+        removes = ctx.keymap.label("remove_worktree")
+        ctx.window.notify(f"Its worktree stays, since it has {merged.kept_for}. {removes} asks.")
+    elif merged.kept_for:
         await _offer_to_discard(ctx, thread, merged.kept_for)
 
 
 async def _ask_to_resolve(ctx: ActionContext, thread: Thread, worktree: Worktree) -> None:
     message = await ctx.api.worktrees.message(thread.id)
     async with release_terminal(ctx.window.app):
-        await ctx.api.worktrees.ask_to_resolve(thread.id, message, attached=True)
+        await ctx.api.merges.ask_to_resolve(thread.id, message, attached=True)
 
     ctx.window.notify(
         f"When {thread.agent} has finished, {ctx.keymap.label('merge')} merges again."

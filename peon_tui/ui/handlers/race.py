@@ -23,10 +23,10 @@ from peon_tui.ui.dialogs.preview import PreviewDialog, file_listing, listing, pa
 from peon_tui.ui.error_reporting import report_errors
 from peon_tui.ui.handlers.changes import open_review
 from peon_tui.ui.handlers.context import ActionContext
+from peon_tui.ui.handlers.trust import ensure_trust
 from peon_tui.ui.pane.grid import MAX_PANES
 from peon_tui.ui.race.lineup import Lineup, LineupDialog, LineupStep
 from peon_tui.ui.race.scoreboard import Scoreboard
-from peon_tui.ui.requests.trust import TrustForm
 from peon_tui.ui.review.screen import DiffScreen
 from peon_tui.ui.text import formatting
 from peon_tui.ui.text.change_labels import display_path
@@ -44,7 +44,7 @@ async def race(ctx: ActionContext, argument: str) -> None:
         pane.input.insert(text)
     draft, setup = pane.input.draft, pane.setup
     prompt = Prompt(text=draft.expanded(), images=tuple(draft.images))
-    if not (prompt.text.strip() and await _trusted(ctx, setup.project)):
+    if not (prompt.text.strip() and await ensure_trust(ctx, setup.project)):
         return
     if (lineup := await _choose_lineup(ctx, setup, prompt.text)) is None:
         return
@@ -87,11 +87,11 @@ async def compare_racers(ctx: ActionContext, argument: str) -> None:
 
 
 async def return_check(ctx: ActionContext, argument: str) -> None:
-    await ctx.api.races.return_check((await _racer(ctx, argument)).id)
+    await ctx.api.checks.send_failure((await _racer(ctx, argument)).id)
 
 
 async def check_again(ctx: ActionContext, argument: str) -> None:
-    await ctx.api.races.check_again((await _racer(ctx, argument)).id)
+    await ctx.api.checks.start((await _racer(ctx, argument)).id)
 
 
 async def keep_racer(ctx: ActionContext, argument: str) -> None:
@@ -169,17 +169,6 @@ async def _choose_race(ctx: ActionContext) -> Race | None:
         key = ctx.keymap.label("race")
         raise PeonError(f"No race is on. Type a prompt, and {key} starts one.")
     return items[0].value if len(items) == 1 else await ctx.ask(Picker("Races", items))
-
-
-async def _trusted(ctx: ActionContext, project: str) -> bool:
-    projects = ctx.api.projects
-    if await projects.is_trusted(project):
-        return True
-    form = TrustForm(project, await projects.config(project))
-    answers = [Item(False, styled("Not now")), Item(True, styled("Trust it"))]
-    if trusted := await ctx.ask(PreviewDialog(form.title, [form.body()], answers)):
-        await projects.trust(project, form.config)
-    return bool(trusted)
 
 
 async def _choose_lineup(ctx: ActionContext, setup: Setup, prompt: str) -> Lineup | None:

@@ -62,7 +62,8 @@ def activity(thread: Thread | None, keymap: Keymap, folder_is_back: bool, now: f
     if thread.status.type == "error":
         return _failure(thread, thread.status, keymap, folder_is_back, now)
     if thread.check and thread.checking:
-        checking = f"Checking {formatting.stopwatch(now - thread.check.started_at)}"
+        what = " the merge" if thread.check.merge else ""
+        checking = f"Checking{what} {formatting.stopwatch(now - thread.check.started_at)}"
         return StatusBadge.WORKING.mark(now) + " " + styled(checking, MUTED)
     if thread.race:
         return verdict_of(thread) or NOTHING

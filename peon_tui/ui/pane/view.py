@@ -16,6 +16,7 @@ from peon_tui.ui.actions.table import ACTIONS, TOPIC_OF
 from peon_tui.ui.composer.slash_commands import PeonCommand
 from peon_tui.ui.input_area.view import InputArea
 from peon_tui.ui.pane import status_lines
+from peon_tui.ui.pane.landing_line import landing_line
 from peon_tui.ui.pane.shared_folder import shared_folder_warning
 from peon_tui.ui.pane.welcome import Welcome
 from peon_tui.ui.state.thread_cache import ThreadCache
@@ -129,6 +130,8 @@ class Pane(CachedWidget):
         doing = status_lines.activity(self.thread, self.keymap, folder_is_back, time.time())
         if not doing and self.thread_id and not (self.thread and self.thread.turn):
             doing = shared_folder_warning(self.setup, self._cache.listed, self.keymap)
+        if not doing and self.thread and not self.thread.turn:
+            doing = landing_line(self.thread, self.keymap, self._cache.get)
         self._activity.show(doing)
 
 

@@ -45,6 +45,8 @@ class TerminalDriver(LinuxDriver):
         # GNU screen holds a bare Esc back for as long as the mouse is reported.
         self._mouse = self._mouse and not in_gnu_screen()
         self.on_screen = False
+        self.lending = asyncio.Lock()
+        """Held while another program has the terminal. A queued merge may want it meanwhile."""
         self.continued = asyncio.Event()
         self._unsent: list[str] = []
         self._output: SimpleQueue[str | threading.Event] = SimpleQueue()
@@ -190,12 +192,13 @@ async def release_terminal(app: App[Any]) -> AsyncIterator[None]:
         yield
         return
     failure = None
-    with app.batch_update(), app.suspend():
-        # Textual does not take the terminal back after an exception.
-        try:
-            yield
-        except Exception as error:
-            failure = error
+    async with app._driver.lending:
+        with app.batch_update(), app.suspend():
+            # Textual does not take the terminal back after an exception.
+            try:
+                yield
+            except Exception as error:
+                failure = error
     if failure:
         raise failure
 

@@ -63,10 +63,13 @@ def line_counts(added: int, removed: int) -> Content:
 
 
 def verdict_of(thread: Thread) -> Content | None:
-    """Describe the result of a racer's check, or say that it is running."""
-    if not (thread.race and thread.check):
+    """Describe the result of a thread's check, or say that it is running."""
+    if not (check := thread.check):
         return None
-    return styled(*VERDICTS[thread.check.verdict], "scoreboard")
+    words, style = VERDICTS[check.state or check.verdict]
+    if check.merge and check.state == "failed":
+        words = "✗ fails once merged"
+    return styled(words, style, "scoreboard" if thread.race else "")
 
 
 def status_detail(thread: Thread, now: float) -> Content:
@@ -79,13 +82,16 @@ def status_detail(thread: Thread, now: float) -> Content:
     if thread.status.type == "error":
         return styled(FAILURES[thread.status.kind].lower(), badge.colour)
     when = styled(formatting.past(thread.updated_at, now), MUTED)
-    return verdict_of(thread) or changed_lines(thread) or when
+    check = thread.check
+    tells = thread.race or thread.checking or (check and check.state in ("passed", "failed"))
+    return (verdict_of(thread) if tells else None) or changed_lines(thread) or when
 
 
 VERDICTS = {
     None: ("checking", MUTED),
     "passed": ("✓ check passed", "$text-success"),
     "failed": ("✗ check failed", "$text-error"),
+    "stale": ("◌ check stale", MUTED),
     "stopped": ("■ check stopped", MUTED),
 }
 FAILURES = {

@@ -127,6 +127,12 @@ class PaneController:
                 self._cache.mark_read(pane.thread)
                 self._api.threads.mark_read(pane.thread_id)
 
+    def look_for_edits(self) -> None:
+        """Have the verdicts and conflicts in view brought up to date with edits made by hand."""
+        for thread in (pane.thread for pane in self._grid.panes):
+            if thread and (thread.check or thread.worktree) and not thread.busy:
+                self._api.checks.refresh(thread.id)
+
     async def look_for_lost_folder(self, thread_id: str) -> None:
         """Learn whether the folder that a thread failed for is back, which changes its remedy."""
         found = self._cache.folder_is_back
@@ -160,6 +166,7 @@ class PaneController:
         self._api.projects.prepare(setup.project, setup.cwd)
         if setup.agent not in self._cache.default_models:
             _: Worker[None] = self._window.run_worker(partial(self._load_profile, setup))
+        self.look_for_edits()
         self.mark_read()
         self._window.redraw()
 

@@ -1,0 +1,1 @@
+"""What a check runs on, and what peon keeps up to date about the files between turns."""
