@@ -33,9 +33,11 @@ if TYPE_CHECKING:
     from peon_tui.api.races import RacesApi
     from peon_tui.api.relocation import RelocationApi
     from peon_tui.api.second_opinions import SecondOpinionsApi
+    from peon_tui.api.tasks import TasksApi
     from peon_tui.api.threads import ThreadsApi
     from peon_tui.api.transcripts import TranscriptsApi
     from peon_tui.api.turns import TurnsApi
+    from peon_tui.api.usage import UsageApi
     from peon_tui.api.worktrees import WorktreesApi
 
 
@@ -75,10 +77,14 @@ class Api(Protocol):
     @property
     def second_opinions(self) -> SecondOpinionsApi: ...
     @property
+    def tasks(self) -> TasksApi: ...
+    @property
     def threads(self) -> ThreadsApi: ...
     @property
     def transcripts(self) -> TranscriptsApi: ...
     @property
     def turns(self) -> TurnsApi: ...
+    @property
+    def usage(self) -> UsageApi: ...
     @property
     def worktrees(self) -> WorktreesApi: ...

@@ -30,3 +30,6 @@ class AgentsApi(Protocol):
 
     def warm_up(self, thread_id: str, setup: Setup) -> None:
         """Start a thread's agent ahead of its prompt. A failure is left for the turn to report."""
+
+    async def restart(self, thread_id: str, setup: Setup) -> None:
+        """Start an idle thread's agent afresh, so that it connects to its MCP servers again."""

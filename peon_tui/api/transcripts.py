@@ -4,7 +4,7 @@ from typing import NamedTuple, Protocol
 
 from peon_tui.domain.events import Event
 from peon_tui.domain.messages import Entry, UserText
-from peon_tui.domain.query_results import DailyUsage, SearchHit
+from peon_tui.domain.query_results import SearchHit
 from peon_tui.domain.turns import TurnSummary
 
 END = 1 << 53
@@ -38,6 +38,3 @@ class TranscriptsApi(Protocol):
         self, text: str, thread_id: str | None = None, limit: int = 100
     ) -> list[SearchHit]:
         """Find text, taken literally, in one thread or in all. The newest match is first."""
-
-    async def usage(self) -> list[DailyUsage]:
-        """Total the tokens and cost by local day, agent and thread. The oldest day is first."""

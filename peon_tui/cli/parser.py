@@ -114,6 +114,12 @@ COMMANDS = {
         module="answer",
     ),
     "stop": CliCommand("interrupt a thread's turn", [_ID]),
+    "tasks": CliCommand(
+        "list a thread's subagents and background commands",
+        [_ID, _value("--stop", "TASK", "first stop the task with this id"), _JSON],
+    ),
+    "mcp": CliCommand("show the state of the MCP servers of a thread's agent", [_ID, _JSON]),
+    "usage": CliCommand("show tokens, cost, and each plan's limits and resets", [_JSON]),
     "delete": CliCommand(
         "remove a thread from the disk",
         [_ID, _flag("--discard", "even if its worktree has unmerged work, which is lost")],

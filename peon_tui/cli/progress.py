@@ -7,6 +7,7 @@ import textwrap
 from peon_tui.cli.common import print_err
 from peon_tui.domain import events as ev
 from peon_tui.domain.messages import Notice, ThinkingBlock, ToolCall, ToolResult
+from peon_tui.domain.rules.entry_projector import WITHDRAWN
 from peon_tui.domain.safe_text import one_line, printable
 
 SUBJECT_CHARACTERS = 160
@@ -46,6 +47,9 @@ class TurnPrinter:
                 self._aside(" ".join(["✗" if result.failed else "✓", call.name, *lines]))
             case ev.MessageAppended(message=Notice(text=text)) | ev.ActivityChanged(text=text):
                 self._aside(text)
+            case ev.MessageWithdrawn(index=index) if index in self._printed:
+                self._end_line()
+                self._aside(WITHDRAWN)
             case ev.TurnFailed(message=message):
                 self._end_line()
                 self._aside(f"peon: {message}")

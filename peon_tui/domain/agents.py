@@ -44,6 +44,17 @@ class SlashCommand(Value):
     hint: str = ""
 
 
+class McpServer(Value):
+    """One of the MCP servers in an agent's own settings."""
+
+    name: str
+    state: Literal["connected", "starting", "needs_login", "failed", "disabled"]
+    tools: int | None = None
+    error: str = ""
+    sign_in: str = ""
+    """The shell command that signs in to it, if it needs that."""
+
+
 class AgentProfile(Value):
     """An agent's capabilities, models and commands, as the running agent reports them."""
 
@@ -55,11 +66,24 @@ class AgentProfile(Value):
     logged_in: bool | None = None
     """Whether the user is logged in, or None where the protocol does not tell."""
     login_hint: str = ""
+    mcp_servers: tuple[McpServer, ...] | None = None
+    """Its MCP servers in this project, or None if it has not listed them."""
 
     def efforts_of(self, model_id: str) -> tuple[str, ...]:
         """List the efforts of a model, or with no id those of the default one."""
         wanted = model_id or self.default_model
         return next((model.efforts for model in self.models if model.id == wanted), ())
+
+
+class Subagent(Value):
+    """A subagent that is at work, and how far it has got."""
+
+    id: str
+    name: str
+    doing: str = ""
+    steps: int = 0
+    """The tool calls that it has made."""
+    tokens: int = 0
 
 
 class Todo(Value):

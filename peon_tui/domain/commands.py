@@ -84,6 +84,13 @@ class InterruptTurn(ThreadCommand):
     """The turn to interrupt. None means whichever is running, or about to leave the queue."""
 
 
+class StopTask(ThreadCommand):
+    """Has the agent stop one subagent or background command."""
+
+    type: Literal["StopTask"] = "StopTask"
+    task_id: str
+
+
 class AnswerRequest(ThreadCommand):
     type: Literal["AnswerRequest"] = "AnswerRequest"
     request_id: str
@@ -223,6 +230,7 @@ Command = Annotated[
     | UnqueuePrompt
     | ResumeQueue
     | InterruptTurn
+    | StopTask
     | AnswerRequest
     | IngestProviderEvent
     | SettleTurn

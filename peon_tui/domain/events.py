@@ -5,9 +5,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from peon_tui.domain.agents import Todo
+from peon_tui.domain.agents import Subagent, Todo
 from peon_tui.domain.checks import Check
 from peon_tui.domain.landing import ConflictForecast, Landing
+from peon_tui.domain.limits import PlanLimits
 from peon_tui.domain.messages import Entry, Message, Prompt, ToolCall, ToolResult
 from peon_tui.domain.requests import Answer, Request
 from peon_tui.domain.state import Actor, Settings, Setup, Status, Thread, Worktree
@@ -145,6 +146,14 @@ class MessageChunkReceived(EntryEvent):
 class MessageFinished(ThreadEvent):
     type: Literal["MessageFinished"] = "MessageFinished"
     index: int
+    key: str | None = None
+    """The agent's name for the message."""
+
+
+class MessageWithdrawn(EntryEvent):
+    """The agent dropped the message. A notice takes its place."""
+
+    type: Literal["MessageWithdrawn"] = "MessageWithdrawn"
 
 
 class ToolCallRevised(EntryEvent):
@@ -187,6 +196,24 @@ class UsageRecorded(ThreadEvent):
     turn: int
     usage: Usage
     context: Context | None = None
+
+
+class LimitsRecorded(ThreadEvent):
+    """All that is now known of the limits of an agent's login."""
+
+    type: Literal["LimitsRecorded"] = "LimitsRecorded"
+    agent: str
+    limits: PlanLimits
+
+
+class SubagentsRecorded(ThreadEvent):
+    type: Literal["SubagentsRecorded"] = "SubagentsRecorded"
+    subagents: tuple[Subagent, ...]
+
+
+class TaskStopRequested(ThreadEvent):
+    type: Literal["TaskStopRequested"] = "TaskStopRequested"
+    task_id: str
 
 
 class ActivityChanged(ThreadEvent):
@@ -276,6 +303,10 @@ Event = Annotated[
     | SessionRecorded
     | SessionForgotten
     | UsageRecorded
+    | LimitsRecorded
+    | SubagentsRecorded
+    | TaskStopRequested
+    | MessageWithdrawn
     | ActivityChanged
     | CheckChanged
     | CheckStalenessChanged

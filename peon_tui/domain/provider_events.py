@@ -4,8 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from peon_tui.domain.agents import Todo
+from peon_tui.domain.agents import Subagent, Todo
 from peon_tui.domain.basics import Mode
+from peon_tui.domain.limits import PlanLimits
 from peon_tui.domain.messages import Notice as Notice
 from peon_tui.domain.messages import Prompt
 from peon_tui.domain.messages import ToolCall as ToolCall
@@ -32,6 +33,15 @@ class MessageBreak(Value):
 
     type: Literal["MessageBreak"] = "MessageBreak"
     parent: str | None = None
+    key: str | None = None
+    """The agent's name for the message that ends, by which it may withdraw it."""
+
+
+class MessagesWithdrawn(Value):
+    """The agent has dropped text or thinking of this turn from its session, as before a retry."""
+
+    type: Literal["MessagesWithdrawn"] = "MessagesWithdrawn"
+    keys: tuple[str, ...]
 
 
 class ToolOutput(Value):
@@ -76,6 +86,27 @@ class UsageReported(Value):
     context: Context | None = None
 
 
+class LimitsReported(Value):
+    type: Literal["LimitsReported"] = "LimitsReported"
+    limits: PlanLimits
+    warnings: tuple[Notice, ...] = ()
+    """Added by peon, which knows what the agent's other threads have been told."""
+
+
+class NoticeOnce(Value):
+    """A notice about the agent's program, which only the first thread to get it shows."""
+
+    type: Literal["NoticeOnce"] = "NoticeOnce"
+    notice: Notice
+
+
+class SubagentsChanged(Value):
+    """All the subagents that are at work."""
+
+    type: Literal["SubagentsChanged"] = "SubagentsChanged"
+    subagents: tuple[Subagent, ...]
+
+
 class TodosChanged(Value):
     type: Literal["TodosChanged"] = "TodosChanged"
     todos: tuple[Todo, ...]
@@ -93,6 +124,8 @@ class BackgroundChanged(Value):
 
     type: Literal["BackgroundChanged"] = "BackgroundChanged"
     tasks: tuple[str, ...]
+    ids: tuple[str, ...] = ()
+    """The id by which each is stopped. It is empty for a scheduled prompt."""
     agent_ended: bool = False
     """Whether the tasks ended unfinished, because the agent's process did."""
 
@@ -130,6 +163,9 @@ class Error(Value):
 ThreadReport = BackgroundChanged | TitleSuggested | ModeChanged | Woke
 """The provider events that need no turn."""
 
+AgentReport = LimitsReported | NoticeOnce
+"""The provider events that are true of all the agent's threads."""
+
 ProviderEvent = Annotated[
     TextDelta
     | ThinkingDelta
@@ -147,6 +183,9 @@ ProviderEvent = Annotated[
     | Activity
     | TurnComplete
     | Error
+    | MessagesWithdrawn
+    | SubagentsChanged
+    | AgentReport
     | ThreadReport,
     Field(discriminator="type"),
 ]

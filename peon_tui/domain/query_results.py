@@ -1,11 +1,15 @@
 """What the store's searches, totals and reads of the log return."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from typing import TypeVar
 
 from peon_tui.domain.events import Commit
 from peon_tui.domain.turns import Usage
+
+K = TypeVar("K", bound=Hashable)
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,14 @@ class DailyUsage:
     agent: str
     thread_id: str
     usage: Usage
+
+
+def sum_usage(records: Iterable[DailyUsage], by: Callable[[DailyUsage], K]) -> dict[K, Usage]:
+    """Sum the records by a key, with the most tokens first."""
+    sums: defaultdict[K, Usage] = defaultdict(Usage)
+    for record in records:
+        sums[by(record)] += record.usage
+    return dict(sorted(sums.items(), key=lambda pair: -pair[1].tokens))
 
 
 @dataclass(frozen=True)

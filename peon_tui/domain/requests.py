@@ -44,12 +44,24 @@ class Question(Value):
     choices: tuple[Choice, ...] = ()
     multiple: bool = False
     free_text: bool = True
+    secret: bool = False
+    """Whether its reply is masked as it is typed, and is never stored."""
 
 
 class Questions(Value):
     type: Literal["Questions"] = "Questions"
     id: str = Field(default_factory=new_id)
     questions: tuple[Question, ...]
+
+    def masked(self, answer: "Answer") -> "Answer":
+        """Return the answer as it may be stored: without the replies to secret questions."""
+        if not any(question.secret for question in self.questions):
+            return answer
+        if not answer.allowed:
+            return answer.but(replies=())
+        pairs = zip(self.questions, answer.replies, strict=True)
+        replies = tuple(("(secret)",) if question.secret else reply for question, reply in pairs)
+        return answer.but(replies=replies, secret_id=answer.secret_id or "")
 
 
 class PlanReview(Value):
@@ -72,6 +84,8 @@ class Answer(Value):
     """The mode in which an accepted plan is carried out."""
     unattended: bool = False
     """Whether it is a denial given because there was nobody to ask."""
+    secret_id: str | None = None
+    """Names the real replies, which go past the log, where some of these are masked."""
 
     @property
     def allowed(self) -> bool:

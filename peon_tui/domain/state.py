@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from peon_tui.domain.agents import Todo
+from peon_tui.domain.agents import Subagent, Todo
 from peon_tui.domain.basics import Mode
 from peon_tui.domain.checks import Check
 from peon_tui.domain.landing import ConflictForecast, Landing
@@ -91,6 +91,7 @@ class Settings(Value):
     lent: bool | None = None
     allowed: tuple[str, ...] | None = None
     background: tuple[str, ...] | None = None
+    background_ids: tuple[str, ...] | None = None
     todos: tuple[Todo, ...] | None = None
 
 
@@ -110,6 +111,9 @@ class Turn(Value):
     """Whether its prompt tells the agent what its session has missed."""
     given: tuple[str, ...] = ()
     """The ids of the steers that the agent has been given, read or not."""
+    subagents: tuple[Subagent, ...] = ()
+    keyed: dict[str, int] = Field(default_factory=dict)
+    """The indexes of its latest messages, by the keys with which the agent may withdraw them."""
 
 
 class OpenMessage(Value):
@@ -168,6 +172,8 @@ class Thread(Setup):
     sessions: dict[str, AgentSession] = Field(default_factory=dict)
     todos: tuple[Todo, ...] = ()
     background: tuple[str, ...] = ()
+    background_ids: tuple[str, ...] = ()
+    """The id by which each of those is stopped."""
     usage: Usage = Usage()
     context: Context | None = None
     added: int = 0

@@ -15,6 +15,8 @@ class Usage(Value):
     output: int = 0
     cost: float | None = None
     """US dollars, where the agent reports them."""
+    estimated: bool = False
+    """Whether the cost is only what the tokens would cost without the user's subscription."""
 
     @property
     def tokens(self) -> int:
@@ -27,6 +29,7 @@ class Usage(Value):
             cached=self.cached + other.cached,
             output=self.output + other.output,
             cost=sum(costs) if costs else None,
+            estimated=self.estimated or other.estimated,
         )
 
 

@@ -71,6 +71,9 @@ class ProviderAdapter(Protocol):
 
     async def set_mode(self, thread_id: str, mode: Mode) -> None: ...
 
+    async def stop_task(self, thread_id: str, task_id: str) -> None:
+        """Stop one subagent or background command. Raises `AgentError` if the agent refuses."""
+
     async def warm_up(self, config: SessionConfig) -> None:
         """Start the thread's process ahead of its next turn."""
 

@@ -186,7 +186,9 @@ class AgentProcess:
                     self._announce_unprompted_turn()
             case pe.BackgroundChanged() | pe.TitleSuggested() | pe.ModeChanged():
                 self._listener.reported(self._config.thread_id, event)
-            case _ if self._in_turn or isinstance(event, pe.Notice | pe.UsageReported):
+            case _ if self._in_turn or isinstance(
+                event, pe.Notice | pe.UsageReported | pe.AgentReport
+            ):
                 self._events.append(self._track(event))
                 self._changed.set()
 

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, Protocol, runtime_checkable
 
 from peon_tui.domain.agents import AgentProfile, Capabilities
 from peon_tui.domain.basics import Mode
@@ -71,3 +71,11 @@ class Conversation(Protocol):
     async def steer(self, prompt: Prompt) -> bool: ...
 
     async def set_mode(self, mode: Mode) -> None: ...
+
+
+@runtime_checkable
+class StopsTasks(Protocol):
+    """A conversation that gives ids to its subagents and background commands."""
+
+    async def stop_task(self, task_id: str) -> None:
+        """Stop one, and report that it has gone. One that has already ended is no error."""

@@ -11,7 +11,7 @@ from peon_tui.domain.provider_events import BackgroundChanged, ProviderEvent
 from peon_tui.domain.requests import Answer
 from peon_tui.providers.adapter import AdapterListener, SessionConfig
 from peon_tui.providers.agent_process import AgentProcess
-from peon_tui.providers.conversation import Conversation
+from peon_tui.providers.conversation import Conversation, StopsTasks
 from peon_tui.providers.presets import Agent
 from peon_tui.tasks import Tasks
 
@@ -68,6 +68,10 @@ class ProcessAdapter:
             self._starting[thread_id] = replace(config, mode=mode)
         elif process := self._live.get(thread_id):
             await process.set_mode(mode)
+
+    async def stop_task(self, thread_id: str, task_id: str) -> None:
+        if (process := self._live.get(thread_id)) and isinstance(process.conversation, StopsTasks):
+            await process.call(process.conversation.stop_task(task_id))
 
     async def warm_up(self, config: SessionConfig) -> None:
         process = await self._process_for(config)

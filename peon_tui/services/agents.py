@@ -6,15 +6,17 @@ from peon_tui.api.agents import AgentsApi, InstalledAgent
 from peon_tui.api.events import Unsubscribe
 from peon_tui.config import Config
 from peon_tui.domain.agents import AgentProfile
+from peon_tui.domain.basics import PeonError
 from peon_tui.domain.state import Setup
+from peon_tui.orchestration.engine import OrchestrationEngine
 from peon_tui.orchestration.reactors.agent_pool import AgentPool
 from peon_tui.providers.presets import choose_agent, installed_agents
-from peon_tui.services.arguments import is_id
+from peon_tui.services.arguments import is_id, valid_id
 
 
 class AgentService(AgentsApi):
-    def __init__(self, config: Config, pool: AgentPool) -> None:
-        self._config, self._pool = config, pool
+    def __init__(self, config: Config, engine: OrchestrationEngine, pool: AgentPool) -> None:
+        self._config, self._engine, self._pool = config, engine, pool
 
     async def installed(self) -> list[InstalledAgent]:
         return [InstalledAgent(a.name, a.path or "") for a in installed_agents(self._config)]
@@ -31,3 +33,12 @@ class AgentService(AgentsApi):
     def warm_up(self, thread_id: str, setup: Setup) -> None:
         if is_id(thread_id):
             self._pool.warm_up(thread_id, setup)
+
+    async def restart(self, thread_id: str, setup: Setup) -> None:
+        thread = await self._engine.thread(valid_id(thread_id))
+        if thread and (thread.busy or thread.background):
+            raise PeonError("That would end the agent's work. Let it finish, or stop it first.")
+        if not await self._engine.claim(thread_id):
+            raise PeonError(f"Another peon has {setup.agent} running for this thread.")
+        await self._pool.retire(thread_id)
+        self._pool.warm_up(thread_id, setup)

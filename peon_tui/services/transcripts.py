@@ -5,7 +5,7 @@ import asyncio
 from peon_tui.api.transcripts import END, PromptedTurn, TranscriptsApi
 from peon_tui.domain.events import Event
 from peon_tui.domain.messages import Entry, UserText
-from peon_tui.domain.query_results import DailyUsage, SearchHit
+from peon_tui.domain.query_results import SearchHit
 from peon_tui.domain.turns import TurnSummary
 from peon_tui.store.store import Store
 
@@ -39,6 +39,3 @@ class TranscriptService(TranscriptsApi):
         self, text: str, thread_id: str | None = None, limit: int = 100
     ) -> list[SearchHit]:
         return await self._store.search(text, thread_id, limit)
-
-    async def usage(self) -> list[DailyUsage]:
-        return await self._store.usage()

@@ -15,6 +15,7 @@ from peon_tui.domain.state import Setup, Thread
 from peon_tui.orchestration.engine import OrchestrationEngine
 from peon_tui.orchestration.projects import Projects
 from peon_tui.orchestration.reactors.agent_pool import AgentPool
+from peon_tui.orchestration.secret_replies import SecretReplies, asks_for_secret
 from peon_tui.services.arguments import absolute, valid_id
 from peon_tui.services.continuations import Continuations
 from peon_tui.services.dispatcher import Dispatcher
@@ -31,9 +32,11 @@ class TurnService(TurnsApi):
         projects: Projects,
         pool: AgentPool,
         continuations: Continuations,
+        secrets: SecretReplies,
     ) -> None:
         self._engine, self._dispatcher, self._sender = engine, dispatcher, sender
         self._projects, self._pool, self._continuations = projects, pool, continuations
+        self._secrets = secrets
 
     async def start(self, thread_id: str, setup: Setup, prompt: Prompt) -> None:
         await self._create(thread_id, setup, prompt)
@@ -72,6 +75,9 @@ class TurnService(TurnsApi):
             return thread
 
     async def answer(self, thread_id: str, request_id: str, answer: Answer) -> None:
+        waiting = (await self._dispatcher.thread(thread_id)).requests
+        if answer.allowed and any(r.id == request_id and asks_for_secret(r) for r in waiting):
+            answer = self._secrets.send(thread_id, answer)
         await self._dispatcher.dispatch(
             cmd.AnswerRequest(thread_id=thread_id, request_id=request_id, answer=answer)
         )

@@ -13,6 +13,8 @@ from peon_tui.store import rows
 
 SESSIONS = "sessions"
 """The scope of the notes that name the first thread to have had each session."""
+LIMITS = "limits"
+"""The key of the note with the latest limits of an agent's login."""
 _IN_COLUMNS: dict[str, Any] = {"index": True, "at": True, "message": {"text"}, "result": {"text"}}
 """The fields of an entry that have columns of their own. Search scans the two long texts."""
 
@@ -47,6 +49,8 @@ def project(db: Connection, thread: Thread, event: ev.Event) -> None:
         case ev.TurnsCopied(sessions=sessions):
             for session in sessions.values():
                 _note_session(db, session.id, thread.id)
+        case ev.LimitsRecorded():
+            _note_limits(db, event)
         case ev.UsageRecorded(usage=usage) if usage.tokens or usage.cost:
             counts = [usage.input, usage.cached, usage.output, usage.cost]
             values = [thread.id, thread.agent, event.at, *counts]
@@ -63,6 +67,14 @@ def _note_session(db: Connection, session_id: str, thread_id: str) -> None:
     """Note a session's thread. The note outlives it, so no import brings back a deleted one."""
     values = [SESSIONS, session_id, json.dumps(thread_id)]
     db.execute("INSERT OR IGNORE INTO notes VALUES (?, ?, ?)", values)
+
+
+def _note_limits(db: Connection, event: ev.LimitsRecorded) -> None:
+    """Note the limits, unless newer ones are noted. A rebuild takes the threads in any order."""
+    query = """INSERT INTO notes VALUES (?1, ?2, ?3) ON CONFLICT (scope, key) DO UPDATE
+        SET value = ?3 WHERE CASE WHEN json_valid(value)
+            THEN json_extract(value, '$.at') <= json_extract(?3, '$.at') ELSE 1 END"""
+    db.execute(query, [f"agent {event.agent}", LIMITS, event.limits.model_dump_json()])
 
 
 def _save_entry(db: Connection, thread_id: str, entry: Entry) -> None:

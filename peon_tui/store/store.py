@@ -157,7 +157,7 @@ class Store:
             sum(input), sum(cached), sum(output), sum(cost) FROM usage GROUP BY 1, 2, 3"""
 
         def daily(day: str, agent: str, thread_id: str, *counts: Any) -> DailyUsage:
-            usage = Usage(**dict(zip(Usage.model_fields, counts, strict=True)))
+            usage = Usage(**dict(zip(("input", "cached", "output", "cost"), counts, strict=True)))
             return DailyUsage(date.fromisoformat(day), agent, thread_id, usage)
 
         return await self._read(lambda db: [daily(*row) for row in db.execute(query)], long=True)

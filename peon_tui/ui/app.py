@@ -165,12 +165,14 @@ class PeonApp(App[Exit], inherit_bindings=False):
                 api.events.subscribe(self.cache.hear),
                 api.events.on_failure(self._store_failed),
                 api.agents.on_profile(panes.set_default_model),
+                api.usage.on_limits(panes.set_limits),
             ]
             await panes.open_initial_thread()
         except (PeonError, ConfigError) as error:
             self.exit(Exit(error=error))
         else:
             self.ready.set()
+            await panes.load_limits()
             if not (self.cache.listed or self.launch.scratch):
                 from peon_tui.ui.handlers.importing import offer_import
 

@@ -14,6 +14,7 @@ from peon_tui.domain.basics import PeonError
 from peon_tui.domain.state import Actor
 from peon_tui.git.checkpoints.manager import Checkpoints
 from peon_tui.logs import logging_to
+from peon_tui.orchestration.agent_reports import AgentReports
 from peon_tui.orchestration.checkouts import Checkouts
 from peon_tui.orchestration.checks.checked_files import CheckedFiles
 from peon_tui.orchestration.checks.forecaster import Forecaster
@@ -26,6 +27,7 @@ from peon_tui.orchestration.racer_files import RacerFiles
 from peon_tui.orchestration.reactor import TurnStep
 from peon_tui.orchestration.reactors.agent_pool import AgentPool, BuildAdapter
 from peon_tui.orchestration.reactors.provider_reactor import ProviderReactor
+from peon_tui.orchestration.secret_replies import SecretReplies
 from peon_tui.orchestration.steps.check_step import CheckStep
 from peon_tui.orchestration.steps.checkpoint_step import CheckpointStep
 from peon_tui.orchestration.steps.wait_step import WaitForFilesStep
@@ -58,9 +60,11 @@ if TYPE_CHECKING:
     from peon_tui.services.races import RaceService
     from peon_tui.services.relocation import RelocationService
     from peon_tui.services.second_opinions import SecondOpinionService
+    from peon_tui.services.tasks import TaskService
     from peon_tui.services.threads import ThreadService
     from peon_tui.services.transcripts import TranscriptService
     from peon_tui.services.turns import TurnService
+    from peon_tui.services.usage import UsageService
     from peon_tui.services.worktrees import WorktreeService
 
 LAST_STOP_SECONDS = 10
@@ -130,8 +134,11 @@ class LocalApi:
                 MergeCheckouts(checkouts, operations, data / "merge-checks"),
             ),
         ]
+        self._secrets, reports = SecretReplies(data / "secrets"), AgentReports(engine, store)
         engine.add_reactor(
-            ProviderReactor(engine, self.pool.manager, steps, turn_input, gate.before)
+            ProviderReactor(
+                engine, self.pool.manager, steps, turn_input, gate.before, reports, self._secrets
+            )
         )
         engine.add_reactor(self.pool)
         self.forecaster = Forecaster(engine, store, projects, checkpoints, checkouts)
@@ -163,7 +170,7 @@ class LocalApi:
     def agents(self) -> AgentService:
         from peon_tui.services.agents import AgentService
 
-        return AgentService(self.config, self.pool)
+        return AgentService(self.config, self.engine, self.pool)
 
     @cached_property
     def changes(self) -> ChangeService:
@@ -288,6 +295,12 @@ class LocalApi:
         )
 
     @cached_property
+    def tasks(self) -> TaskService:
+        from peon_tui.services.tasks import TaskService
+
+        return TaskService(self.engine, self._dispatcher)
+
+    @cached_property
     def threads(self) -> ThreadService:
         from peon_tui.services.threads import ThreadService
 
@@ -321,7 +334,14 @@ class LocalApi:
             self._projects,
             self.pool,
             self.continuations,
+            self._secrets,
         )
+
+    @cached_property
+    def usage(self) -> UsageService:
+        from peon_tui.services.usage import UsageService
+
+        return UsageService(self.config, self.engine, self.store)
 
     @cached_property
     def worktrees(self) -> WorktreeService:

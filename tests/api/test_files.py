@@ -95,7 +95,7 @@ async def test_transcripts_are_read_searched_and_totalled(api, finished):
     usage = UsageReported(usage=Usage(input=5))
     thread_id = await finished(TextDelta(text="A needle"), usage, TurnComplete())
 
-    [hit], [day] = await api.transcripts.search("NEEDLE"), await api.transcripts.usage()
+    [hit], [day] = await api.transcripts.search("NEEDLE"), await api.usage.daily()
     assert (await api.transcripts.entries(thread_id))[hit.index].message.text == "A needle"
     assert (day.usage.input, day.day.year > 2000) == (5, True)
     assert (await api.transcripts.turns(thread_id))[0].prompt.text == "Fix it"

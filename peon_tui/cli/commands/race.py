@@ -91,7 +91,11 @@ def _result(thread: Thread) -> str:
 def _row(score: Score) -> list[str]:
     thread, diff = score.thread, score.diff
     changes = diff and f"{pluralise(len(diff.files), 'file')} +{diff.added} −{diff.removed}"
-    cost = "–" if thread.usage.cost is None else f"${thread.usage.cost:.2f}"
+    cost = (
+        "–"
+        if thread.usage.cost is None
+        else f"{'~' * thread.usage.estimated}${thread.usage.cost:.2f}"
+    )
     figures = [changes or "–", f"{thread.worked:.0f}s", cost]
     return [thread.id, one_line(score.name), _result(thread), *figures]
 

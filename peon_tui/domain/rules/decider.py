@@ -72,6 +72,8 @@ def _decide(thread: Thread | None, command: cmd.Command) -> list[ev.Event]:
                 decision.emit(ev.QueuePaused)
             elif turn in (None, thread.turns):
                 decision.stop_check()
+        case cmd.StopTask(task_id=task_id):
+            decision.emit(ev.TaskStopRequested, task_id=task_id)
         case cmd.SettleTurn(turn=turn):
             _settle(decision, turn)
         case cmd.StartCheck():
@@ -230,6 +232,8 @@ def _answer(decision: Decision, request_id: str, answer: Answer) -> None:
     if isinstance(request, Approval) and request.once and answer.verdict == "always":
         answer = answer.but(verdict="allow")
 
+    if isinstance(request, Questions):
+        answer = request.masked(answer)
     decision.emit(ev.RequestAnswered, request_id=request_id, answer=answer)
     if text := _answer_notice(request, answer):
         call = request.call if isinstance(request, Approval) and not answer.allowed else None

@@ -5,12 +5,15 @@ from peon_tui.domain.messages import (
     AssistantText,
     Entry,
     Message,
+    Notice,
     Prompt,
     ToolCall,
     ToolResult,
     TurnEnd,
     UserText,
 )
+
+WITHDRAWN = "The agent withdrew an attempt at its reply."
 
 
 def user_text(prompt: Prompt) -> UserText:
@@ -32,6 +35,10 @@ def project_entry(entry: Entry | None, event: ev.EntryEvent) -> Entry | None:
         )
 
     match event:
+        case ev.MessageChunkReceived() | ev.MessageWithdrawn() if isinstance(entry.message, Notice):
+            return entry
+        case ev.MessageWithdrawn():
+            return entry.but(message=Notice(text=WITHDRAWN, detail=entry.message.text))
         case ev.MessageChunkReceived():
             return _extended(entry, event)
         case ev.MessageAppended(message=ToolResult() as result):

@@ -5,6 +5,7 @@ from typing import assert_never
 from peon_tui.domain import events as ev
 from peon_tui.domain import provider_events as pe
 from peon_tui.domain.checks import Check
+from peon_tui.domain.limits import LONGEST_LIMIT_SECONDS
 from peon_tui.domain.messages import ThinkingBlock
 from peon_tui.domain.rules.decision import Decision
 from peon_tui.domain.rules.entry_projector import user_text
@@ -12,9 +13,6 @@ from peon_tui.domain.rules.permissions import automatic_answer
 from peon_tui.domain.rules.projector import title_from
 from peon_tui.domain.state import Error, Idle, Settings, Thread, Turn
 from peon_tui.domain.turns import Outcome, TurnSummary
-
-LONGEST_LIMIT_SECONDS = 366 * 24 * 3600
-"""A rate limit that resets later has its time in another unit, which no calendar may hold."""
 
 
 def ingest(decision: Decision, turn_number: int | None, event: pe.ProviderEvent) -> None:
@@ -27,6 +25,14 @@ def ingest(decision: Decision, turn_number: int | None, event: pe.ProviderEvent)
         number = turn_number or thread.turns
         decision.emit(ev.UsageRecorded, turn=number, usage=event.usage, context=event.context)
         return
+    if isinstance(event, pe.LimitsReported):
+        decision.emit(ev.LimitsRecorded, agent=thread.agent, limits=event.limits)
+        for warning in event.warnings:
+            decision.append(warning)
+        return
+    if isinstance(event, pe.NoticeOnce):
+        decision.append(event.notice)
+        return
     if thread.check and thread.checking:
         _follow_check(decision, thread.check, event)
     if turn is None or turn.number != turn_number:
@@ -35,9 +41,15 @@ def ingest(decision: Decision, turn_number: int | None, event: pe.ProviderEvent)
     match event:
         case pe.TextDelta() | pe.ThinkingDelta():
             _write(decision, event)
-        case pe.MessageBreak(parent=parent):
+        case pe.MessageBreak(parent=parent, key=key):
             if (index := _open_text(thread, _parent_index(thread, parent))) is not None:
-                decision.emit(ev.MessageFinished, index=index)
+                decision.emit(ev.MessageFinished, index=index, key=key)
+        case pe.MessagesWithdrawn(keys=keys):
+            for index in sorted({turn.keyed[key] for key in keys if key in turn.keyed}):
+                decision.emit(ev.MessageWithdrawn, index=index, turn=turn.number)
+        case pe.SubagentsChanged(subagents=subagents):
+            if subagents != turn.subagents:
+                decision.emit(ev.SubagentsRecorded, subagents=subagents)
         case pe.ToolCall():
             if (index := _open_call(thread, event.call_id)) is None:
                 decision.append(event, _parent_index(thread, event.parent))
@@ -95,7 +107,7 @@ def _report(decision: Decision, event: pe.ThreadReport) -> None:
             if agent_ended and thread.background:
                 text = f"Background work ended with the agent: {', '.join(thread.background)}"
                 decision.append(pe.Notice(text=text, level="warning"))
-            decision.update(Settings(background=tasks))
+            decision.update(Settings(background=tasks, background_ids=event.ids))
         case pe.TitleSuggested(title=title):
             if not thread.named:
                 decision.update(Settings(title=title_from(title) or None))

@@ -11,6 +11,7 @@ from peon_tui.domain.turns import AgentSession, TurnSummary
 
 TITLE_LENGTH = 60
 REMEMBERED_SUBAGENTS = 50
+REMEMBERED_KEYS = 8
 
 
 def evolve(thread: Thread | None, event: ev.Event) -> Thread | None:
@@ -27,8 +28,15 @@ def evolve(thread: Thread | None, event: ev.Event) -> Thread | None:
             return _chunk_received(thread, event)
         case ev.MessageAppended():
             return _message_appended(_with_entry_counted(thread, event), event)
-        case ev.MessageFinished(index=index):
-            return _closed(thread, index)
+        case ev.MessageFinished():
+            return _message_finished(thread, event)
+        case ev.MessageWithdrawn(index=index) if thread.turn:
+            keyed = {key: i for key, i in thread.turn.keyed.items() if i != index}
+            return thread.but(turn=thread.turn.but(keyed=keyed))
+        case ev.SubagentsRecorded(subagents=subagents):
+            return thread.but(turn=thread.turn and thread.turn.but(subagents=subagents))
+        case ev.MessageWithdrawn() | ev.LimitsRecorded() | ev.TaskStopRequested():
+            return thread
         case ev.ToolCallRevised(call=call):
             return _with_subagent(thread, call, event.index)
         case ev.ThreadUpdated(settings=settings):
@@ -137,6 +145,13 @@ def _opened(thread: Thread, index: int, message: OpenMessage) -> Thread:
 
 def _closed(thread: Thread, index: int) -> Thread:
     return thread.but(open={i: message for i, message in thread.open.items() if i != index})
+
+
+def _message_finished(thread: Thread, event: ev.MessageFinished) -> Thread:
+    if event.key and (turn := thread.turn):
+        latest = [*turn.keyed.items(), (event.key, event.index)][-REMEMBERED_KEYS:]
+        thread = thread.but(turn=turn.but(keyed=dict(latest)))
+    return _closed(thread, event.index)
 
 
 def _chunk_received(thread: Thread, chunk: ev.MessageChunkReceived) -> Thread:

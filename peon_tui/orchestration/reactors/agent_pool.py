@@ -147,7 +147,10 @@ class AgentPool:
 
     async def _save_profile(self, agent: str, project: str, profile: AgentProfile) -> None:
         # One project's commands and skills are not another's.
-        for scope, kept in {"": profile.but(commands=()), project: profile}.items():
+        for scope, kept in {
+            "": profile.but(commands=(), mcp_servers=None),
+            project: profile,
+        }.items():
             await _profile_note(agent).write(self._store, scope, kept)
         self._profile_listeners.notify(agent, profile)
 

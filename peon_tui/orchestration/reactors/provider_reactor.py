@@ -21,9 +21,11 @@ from peon_tui.domain.messages import Prompt
 from peon_tui.domain.rules.decision import Rejected
 from peon_tui.domain.safe_text import storable
 from peon_tui.domain.state import Settings, Setup, Thread
+from peon_tui.orchestration.agent_reports import AgentReports
 from peon_tui.orchestration.engine import OrchestrationEngine
 from peon_tui.orchestration.reactor import TurnStep
 from peon_tui.orchestration.recovery import CUT_SHORT
+from peon_tui.orchestration.secret_replies import SecretReplies, asks_for_secret
 from peon_tui.orchestration.turn_input import session_config
 from peon_tui.providers.adapter import AgentError, ProviderAdapter, SessionLost
 from peon_tui.providers.manager import ProviderManager
@@ -66,10 +68,12 @@ class ProviderReactor:
         steps: Sequence[TurnStep] = (),
         turn_input: TurnInputSource | None = None,
         gate: Callable[[Thread, int], Awaitable[None]] | None = None,
+        reports: AgentReports | None = None,
+        secrets: SecretReplies | None = None,
     ) -> None:
         self._engine: OrchestrationEngine = weakref.proxy(engine)
         self._manager, self._steps, self._turn_input = manager, steps, turn_input
-        self._gate = gate
+        self._gate, self._reports, self._secrets = gate, reports, secrets
         self._runs: dict[str, _RunningTurn] = {}
         self._workers: set[str] = set()
         self._tasks = Tasks()
@@ -87,9 +91,12 @@ class ProviderReactor:
                 case ev.TurnInterrupted() if run:
                     run.stop.set()
                 case ev.RequestAnswered(request_id=request_id, answer=answer) if run and adapter:
+                    answer = self._secrets.reveal(thread.id, answer) if self._secrets else answer
                     run.calls.spawn(adapter.answer(thread.id, request_id, answer))
                 case ev.TurnSteered(prompt=prompt) if run and adapter:
                     run.calls.spawn(self._steer(adapter, thread.id, prompt))
+                case ev.TaskStopRequested(task_id=task_id):
+                    self._tasks.spawn(self._stop_task(thread, task_id))
                 case ev.ThreadUpdated(settings=Settings(mode=mode)) if mode:
                     self._tasks.spawn(self._set_mode(thread))
         if thread.busy and thread.id not in self._workers:
@@ -186,9 +193,32 @@ class ProviderReactor:
         if run.stop.is_set():
             return
         run.adapter = adapter
-        async for event in adapter.start_session(config):
-            if run.unrecorded is None:
-                await self._engine.submit(_ingest(thread.id, run.turn, event))
+        try:
+            async for event in adapter.start_session(config):
+                if run.unrecorded is None:
+                    await self._pass_on(thread, run.turn, event)
+        finally:
+            if self._secrets:
+                self._secrets.close(thread.id)
+
+    async def _pass_on(self, thread: Thread, turn: int, event: pe.ProviderEvent) -> None:
+        if self._reports and isinstance(event, pe.AgentReport):
+            await self._reports.record(thread, turn, event)
+            return
+        if (
+            isinstance(event, pe.AwaitingApproval)
+            and asks_for_secret(event.request)
+            and self._secrets
+        ):
+            self._secrets.listen(thread.id)
+        await self._engine.submit(_ingest(thread.id, turn, event))
+
+    async def _stop_task(self, thread: Thread, task_id: str) -> None:
+        try:
+            await self._manager.adapter(thread.agent).stop_task(thread.id, task_id)
+        except AgentError as error:
+            notice = pe.Notice(text=storable(f"A task was not stopped. {error}"), level="warning")
+            self._engine.post(cmd.AddNotice(thread_id=thread.id, notice=notice))
 
     async def _forget_session(self, thread: Thread) -> None:
         session = thread.sessions.get(thread.agent)

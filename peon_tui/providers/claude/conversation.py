@@ -8,13 +8,14 @@ from typing import ClassVar
 from uuid import uuid4
 
 from peon_tui.domain import provider_events as pe
-from peon_tui.domain.agents import AgentProfile, Capabilities
+from peon_tui.domain.agents import AgentProfile, Capabilities, McpServer
 from peon_tui.domain.basics import Mode
 from peon_tui.domain.messages import Prompt
 from peon_tui.domain.requests import Answer, PlanReview
 from peon_tui.providers.adapter import AgentError, SessionConfig
-from peon_tui.providers.claude import failures, files, shell_folders
+from peon_tui.providers.claude import commands, failures, files, shell_folders
 from peon_tui.providers.claude.control import ControlChannel
+from peon_tui.providers.claude.mcp import McpWatcher
 from peon_tui.providers.claude.output import LiveOutput
 from peon_tui.providers.claude.profile import CAPABILITIES, profile, require_recent, slash_commands
 from peon_tui.providers.claude.requests import ClaudeRequest, read_request
@@ -23,6 +24,9 @@ from peon_tui.providers.claude.translation.translator import ClaudeTranslator
 from peon_tui.providers.claude.turns import TurnTracker
 from peon_tui.providers.conversation import Frame, ProcessLink
 from peon_tui.providers.images import read_images
+
+_WORKTREE_TOOLS = ("EnterWorktree", "ExitWorktree", "Agent(isolation:worktree)")
+"""They are withheld: edits in a worktree of the agent's own would escape diff and undo."""
 
 
 class ClaudeConversation:
@@ -37,6 +41,8 @@ class ClaudeConversation:
         )
         self._turns = TurnTracker()
         self._output = LiveOutput(self._control, link)
+        self._mcp = McpWatcher(self._control, link.agent, self._list_servers)
+        self._is_fast = False
         self._asked: dict[str, ClaudeRequest] = {}
         self._unsent: set[str] = set()
         self._steers: dict[str, Prompt] = {}
@@ -50,6 +56,7 @@ class ClaudeConversation:
             "--include-partial-messages",
             "--thinking-display=summarized",
             "--permission-prompt-tool=stdio",
+            f"--disallowedTools={','.join(_WORKTREE_TOOLS)}",
             "--permission-mode=default",
         ]
         if self._transcript:
@@ -79,6 +86,9 @@ class ClaudeConversation:
             self._translator.messages.todos.restore(tasks)
         default_model, forbids_bypass = self._settings.default_model, self._settings.forbids_bypass
         self._describe(profile(handshake, default_model, forbids_bypass=forbids_bypass))
+        self._is_fast = handshake.get("fast_mode_state", "off") != "off"
+        self._link.emit(self._translator.account(handshake.get("account", {})))
+        self._link.spawn(self._mcp.refresh())
 
     def explain_exit(self, stderr: str) -> Exception | None:
         return None if self._profile else failures.start_failure(stderr)
@@ -87,6 +97,7 @@ class ClaudeConversation:
         prompt_id = self._expect_prompt()
         try:
             await self._settings.apply(config)
+            prompt = await self._allow_fast_mode(prompt)
             await self._send(prompt_id, prompt)
         except AgentError as error:
             if prompt_id in self._unsent:
@@ -132,6 +143,9 @@ class ClaudeConversation:
     async def set_mode(self, mode: Mode) -> None:
         await self._settings.set_mode(mode)
 
+    async def stop_task(self, task_id: str) -> None:
+        await self._control.request("stop_task", task_id=task_id)
+
     def receive(self, frame: Frame) -> None:
         if self._turns.is_woken_by(frame):
             self._wake()
@@ -160,6 +174,9 @@ class ClaudeConversation:
                 if state in ("started", "completed") and prompt_id in self._steers:
                     self._link.emit(pe.SteerRead(prompt=self._steers.pop(prompt_id)))
             case {"type": "result"}:
+                self._is_fast = frame.get("fast_mode_state", "off") != "off"
+                if self._profile and self._profile.mcp_servers:
+                    self._link.spawn(self._mcp.refresh())
                 failure = self._translator.failure(frame)
                 self._turns.failure = self._turns.failure or failure
                 self._emit(self._translator.translate(frame))
@@ -185,6 +202,17 @@ class ClaudeConversation:
                 self._wake()
             self._asked[request_id] = asked
             self._emit(asked.events())
+
+    async def _allow_fast_mode(self, prompt: Prompt) -> Prompt:
+        """Opt in to fast mode if the prompt asks for it. Until then Claude Code refuses /fast."""
+        if (wanted := commands.fast_mode_wanted(prompt, self._is_fast)) is None:
+            return prompt
+        await self._control.request("apply_flag_settings", settings={"fastMode": True})
+        return prompt.but(text="/fast on" if wanted else "/fast off")
+
+    def _list_servers(self, servers: tuple[McpServer, ...]) -> None:
+        if self._profile and servers != self._profile.mcp_servers:
+            self._describe(self._profile.but(mcp_servers=servers))
 
     def _expect_prompt(self) -> str:
         """Hold the turn open for a prompt, from before it is ready to be sent."""
@@ -226,6 +254,7 @@ class ClaudeConversation:
             self._output.stop()
             self._steers.clear()
             self._translator.messages.forget_calls()
+            self._translator.tasks.forget_subagents()
             self._link.emit(ending)
 
     def _emit(self, events: Iterable[pe.ProviderEvent]) -> None:

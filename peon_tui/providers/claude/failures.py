@@ -63,12 +63,7 @@ def retry(frame: Frame) -> Activity:
     return Activity(text=f"{cause}. Retrying in {seconds:.0f} s ({attempt})")
 
 
-def limit_warning(limit: Frame) -> Notice:
-    window = limit.get("rateLimitType", "usage").replace("_", " ")
-    return Notice(text=f"Claude Code is close to its {window} limit.", level="warning")
-
-
 def server_warning(server: Frame) -> Notice:
     trouble = "did not start" if server["status"] == "failed" else "needs a login"
-    text = f"The MCP server {server['name']} {trouble}. See `claude mcp list`."
+    text = f"The MCP server {server['name']} {trouble}. See /mcp."
     return Notice(text=text, level="warning")

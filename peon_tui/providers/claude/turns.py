@@ -7,9 +7,8 @@ Background commands do not count, since a server never ends.
 """
 
 from peon_tui.domain.provider_events import Error, TurnComplete
+from peon_tui.providers.claude.translation.tasks import SUBAGENT_TASKS
 from peon_tui.providers.conversation import Frame
-
-_SUBAGENT_TASKS = ("local_agent", "local_workflow")
 
 
 class TurnTracker:
@@ -74,5 +73,5 @@ class TurnTracker:
 def _is_subagent(task: object) -> bool:
     match task:
         case {"task_type": kind, **rest}:
-            return kind in _SUBAGENT_TASKS and not rest.get("ambient")
+            return kind in SUBAGENT_TASKS and not rest.get("ambient")
     return False

@@ -26,6 +26,7 @@ CAPABILITIES = Capabilities(
 
 COMMANDS = (
     SlashCommand(name="compact", description="Summarise the conversation to free up context"),
+    SlashCommand(name="fast", description="Answer sooner, at a higher cost", hint="[on|off]"),
     SlashCommand(name="init", description="Write an AGENTS.md with instructions for Codex"),
     SlashCommand(
         name="review", description="Review the uncommitted changes", hint="[what to review]"

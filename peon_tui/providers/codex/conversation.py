@@ -2,7 +2,9 @@
 
 import asyncio
 import re
+import time
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
@@ -12,7 +14,7 @@ from peon_tui.domain.basics import Mode
 from peon_tui.domain.messages import Prompt
 from peon_tui.domain.requests import Answer, Approval
 from peon_tui.providers.adapter import AgentError, SessionConfig
-from peon_tui.providers.codex import failures, handshake, terminals, warnings
+from peon_tui.providers.codex import commands, failures, handshake, limits, terminals, warnings
 from peon_tui.providers.codex.catalogue import (
     CAPABILITIES,
     COMMANDS,
@@ -20,12 +22,13 @@ from peon_tui.providers.codex.catalogue import (
     command_in,
     text_input,
 )
+from peon_tui.providers.codex.mcp import McpWatcher
 from peon_tui.providers.codex.requests import CodexRequest, read_request
 from peon_tui.providers.codex.settings import CodexSettings, overrides
 from peon_tui.providers.codex.translator import CodexTranslator
 from peon_tui.providers.codex.turn import CodexTurn
 from peon_tui.providers.conversation import Frame, ProcessLink
-from peon_tui.providers.jsonrpc import JsonRpc, RequestId
+from peon_tui.providers.jsonrpc import JsonRpc, RequestId, RpcError
 
 _READ_ONLY = Answer(verdict="deny", message="We are in plan mode now. Change nothing.")
 
@@ -42,6 +45,7 @@ class CodexConversation:
 
     _catalogue: Catalogue
     _settings: CodexSettings
+    _fast: commands.FastMode
 
     def __init__(self, link: ProcessLink, config: SessionConfig) -> None:
         self._link, self._config = link, config
@@ -54,6 +58,8 @@ class CodexConversation:
         self._warned: set[str] = set()
         self._reset_time: float | None = None
         self._skills_changed = False
+        self._mcp = McpWatcher(self._rpc, link.agent, self._describe)
+        self._is_open = False
 
     def arguments(self) -> list[str]:
         return ["app-server", *overrides(self._config.cwd)]
@@ -86,6 +92,9 @@ class CodexConversation:
             raise AgentError(failures.NOT_LOGGED_IN, "login")
         if config.session is None and (files := await handshake.unreviewed_hooks(rpc, config.cwd)):
             self._warn_once(warnings.unreviewed_hooks(files))
+        self._fast, self._is_open = commands.FastMode(rpc, session), True
+        self._link.spawn(self._mcp.refresh(self._translator.session_id))
+        self._link.spawn(self._read_limits())
 
     def explain_exit(self, stderr: str) -> Exception | None:
         if re.search("(unrecognized subcommand|unexpected argument) '(app-server|-c)'", stderr):
@@ -94,6 +103,11 @@ class CodexConversation:
 
     async def prompt(self, config: SessionConfig, prompt: Prompt) -> None:
         self._config = config
+        if reply := await self._run_app_command(prompt):
+            self._link.emit(reply)
+            if self._turn is None:
+                self._link.emit(pe.TurnComplete())
+            return
         if self._turn:
             # Codex has this moment begun work by itself.
             await self._turn.tell(self._catalogue.inputs(prompt))
@@ -133,7 +147,7 @@ class CodexConversation:
 
     async def steer(self, prompt: Prompt) -> bool:
         name = command_in(prompt)[0]
-        if self._turn is None or any(command.name == name for command in COMMANDS):
+        if self._turn is None or name in commands.APP_ONLY | {c.name for c in COMMANDS}:
             return False
         return await self._turn.steer(prompt, self._catalogue.inputs(prompt))
 
@@ -143,6 +157,46 @@ class CodexConversation:
             self._link.emit(
                 pe.Notice(text="Codex stays read-only until it has finished its reply.")
             )
+
+    async def stop_task(self, task_id: str) -> None:
+        """Stop a subagent, whose id is its thread's, or a command, whose id is its call's."""
+        translator = self._translator
+        if task_id in translator.threads:
+            if self._turn:
+                await self._turn.stop_subagent(task_id)
+            await terminals.end(self._rpc, [task_id], set(translator.calls))
+            return
+        await terminals.end(self._rpc, list(translator.threads), {task_id})
+        if task_id not in await terminals.running(self._rpc, list(translator.threads)):
+            self._emit_all(translator.task_stopped(task_id))
+
+    async def _run_app_command(self, prompt: Prompt) -> pe.Notice | None:
+        """Carry out or refuse a command of Codex's own app. None means that it is not one."""
+        name, argument = command_in(prompt)
+        if name in self._catalogue.skills:
+            return None
+        if name == "fast":
+            model = self._config.model or self._settings.default_model
+            return await self._fast.switch(argument.lower(), self._catalogue, model)
+        return commands.app_only(name) if name in commands.APP_ONLY else None
+
+    async def _read_limits(self) -> None:
+        """Report the plan, and all its limits. A turn reports only those of its own model."""
+        if not self._catalogue.account:
+            return
+        plan = limits.plan_of(self._catalogue.account, time.time())
+        self._link.emit(pe.LimitsReported(limits=plan))
+        if plan.subscribed:
+            with suppress(RpcError):
+                asked_at = time.time()
+                reply = await self._rpc.request("account/rateLimits/read", None)
+                buckets = reply.get("rateLimitsByLimitId") or {"": reply["rateLimits"]}
+                for snapshot in buckets.values():
+                    self._report_limits(snapshot, asked_at)
+
+    def _report_limits(self, snapshot: Frame, at: float) -> None:
+        if reported := limits.limits_of(snapshot, at):
+            self._link.emit(pe.LimitsReported(limits=reported))
 
     def _new_turn(self) -> CodexTurn:
         session_id = self._translator.session_id
@@ -191,6 +245,13 @@ class CodexConversation:
                 self._withdraw(params["requestId"])
             case "account/rateLimits/updated":
                 self._reset_time = failures.reset_time(params["rateLimits"])
+                self._report_limits(params["rateLimits"], time.time())
+            case "deprecationNotice":
+                self._link.emit(warnings.deprecation(params))
+            case "mcpServer/startupStatus/updated":
+                self._mcp.note_error(params)
+                if self._is_open:
+                    self._link.spawn(self._mcp.refresh(self._translator.session_id))
             case "skills/changed":
                 self._skills_changed = True
         if warning := warnings.warning_in(method, params):
@@ -246,7 +307,8 @@ class CodexConversation:
 
     def _describe(self) -> None:
         settings = self._settings
-        self._link.describe(self._catalogue.profile(settings.default_model, settings.sandbox.modes))
+        profile = self._catalogue.profile(settings.default_model, settings.sandbox.modes)
+        self._link.describe(profile.but(mcp_servers=self._mcp.servers))
 
     def _emit_all(self, events: Iterable[pe.ProviderEvent]) -> None:
         for event in events:

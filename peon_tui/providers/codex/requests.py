@@ -116,6 +116,7 @@ def _questions(asked: list[Frame]) -> CodexRequest:
                 for option in question.get("options") or ()
             ),
             free_text=question.get("isOther") or not question.get("options"),
+            secret=bool(question.get("isSecret")),
         )
         for question in asked
     )

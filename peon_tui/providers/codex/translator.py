@@ -7,7 +7,7 @@ the call that started it, and that call stays open until the subagent's turn end
 from collections.abc import Collection, Iterator
 
 from peon_tui.domain import provider_events as pe
-from peon_tui.domain.agents import Todo, TodoState
+from peon_tui.domain.agents import Subagent, Todo, TodoState
 from peon_tui.domain.basics import new_id
 from peon_tui.providers.codex import failures, items, warnings
 from peon_tui.providers.codex.usage import CodexUsageMeter
@@ -27,6 +27,8 @@ class CodexTranslator:
         self._parents: dict[str, str | None] = {session_id: None}
         self._meters = {session_id: CodexUsageMeter(total=0 if is_new else None)}
         self._background: dict[str, pe.ToolCall] = {}
+        self._subagents: dict[str, Subagent] = {}
+        """Those at work, by their threads."""
         self._abandoned: set[str] = set()
         self._streamed: set[str] = set()
         self._writing: dict[str | None, str] = {}
@@ -43,6 +45,8 @@ class CodexTranslator:
         match method:
             case "item/started":
                 yield from self._started(params["item"], parent)
+                if thread in self._subagents and (call := self.calls.get(params["item"]["id"])):
+                    yield self._progress(thread, doing=f"{call.name} {call.text[:200]}", steps=1)
             case "item/completed":
                 if params["item"]["type"] != "userMessage":
                     self._meter(thread).saw_output()
@@ -68,10 +72,14 @@ class CodexTranslator:
             case "thread/tokenUsage/updated":
                 report = self._meter(thread).read(params["tokenUsage"])
                 yield report.but(context=None) if parent else report
+                if thread in self._subagents:
+                    yield self._progress(thread, tokens=report.usage.tokens)
             case "error" if params["willRetry"]:
                 yield failures.retry(params["error"])
             case "turn/completed" if parent:
                 yield from self._subagent_ended(parent, params["turn"])
+                if self._subagents.pop(thread, None):
+                    yield self._at_work()
             case "turn/plan/updated" if not parent:
                 yield pe.TodosChanged(todos=tuple(map(_todo, params["plan"])))
             case "thread/name/updated" if not parent and params.get("threadName"):
@@ -83,12 +91,19 @@ class CodexTranslator:
         self._abandoned |= self.calls.keys() - left.keys()
         self._background |= left
         self.calls.clear()
+        self._subagents.clear()
         self._streamed.clear()
         self._writing.clear()
         for call_id in left:
             yield pe.ToolOutput(call_id=call_id, text="(continues in the background)\n")
             yield pe.ToolResult(call_id=call_id)
         if left:
+            yield self._background_changed()
+
+    def task_stopped(self, call_id: str) -> Events:
+        """Forget a background command that peon has ended."""
+        if self._background.pop(call_id, None):
+            self._abandoned.add(call_id)
             yield self._background_changed()
 
     def _started(self, item: Frame, parent: str | None) -> Events:
@@ -122,6 +137,9 @@ class CodexTranslator:
         result = items.result_of(item)
         if newcomers and not result.failed:
             self.calls[call.call_id] = call
+            name = call.text.strip().partition("\n")[0][:200] or call.name
+            self._subagents |= {thread: Subagent(id=thread, name=name) for thread in newcomers}
+            yield self._at_work()
         else:
             yield result
 
@@ -138,11 +156,24 @@ class CodexTranslator:
         self._streamed.add(item_id)
         yield delta
 
+    def _progress(
+        self, thread: str, doing: str = "", steps: int = 0, tokens: int = 0
+    ) -> pe.SubagentsChanged:
+        old = self._subagents[thread]
+        self._subagents[thread] = old.but(
+            doing=doing or old.doing, steps=old.steps + steps, tokens=old.tokens + tokens
+        )
+        return self._at_work()
+
+    def _at_work(self) -> pe.SubagentsChanged:
+        return pe.SubagentsChanged(subagents=tuple(self._subagents.values()))
+
     def _meter(self, thread: str) -> CodexUsageMeter:
         return self._meters.setdefault(thread, CodexUsageMeter())
 
     def _background_changed(self) -> pe.BackgroundChanged:
-        return pe.BackgroundChanged(tasks=tuple(call.text for call in self._background.values()))
+        tasks = tuple(call.text for call in self._background.values())
+        return pe.BackgroundChanged(tasks=tasks, ids=tuple(self._background))
 
 
 def _todo(step: Frame) -> Todo:

@@ -80,6 +80,10 @@ class CodexTurn:
         self.interrupted = True
         self._changed.set()
 
+    async def stop_subagent(self, thread: str) -> None:
+        if thread != self._session and (turn_id := self._running.get(thread)):
+            await self._rpc.request("turn/interrupt", {"threadId": thread, "turnId": turn_id})
+
     async def steer(self, prompt: Prompt, inputs: list[Frame]) -> bool:
         if self.is_busy and not self.is_running:
             self._emit(pe.SteerRead(prompt=prompt))

@@ -1,6 +1,7 @@
 """Warnings about Codex's own set-up: its config, hooks and MCP servers."""
 
 from peon_tui.domain.messages import Notice
+from peon_tui.domain.provider_events import NoticeOnce
 from peon_tui.providers.conversation import Frame
 
 
@@ -12,10 +13,17 @@ def warning_in(method: str, params: Frame) -> Notice | None:
         case "configWarning" if "bundled bubblewrap" not in params["summary"]:
             return _warning(params["summary"], params.get("details"))
         case "mcpServer/startupStatus/updated" if params["status"] == "failed":
-            return _warning(f"The MCP server {params['name']} did not start.", params.get("error"))
+            signed_out = params.get("failureReason") == "reauthenticationRequired"
+            trouble = "needs a login" if signed_out else "did not start"
+            text = f"The MCP server {params['name']} {trouble}. See /mcp."
+            return _warning(text, params.get("error"))
         case "model/rerouted":
             return _warning(f"{params['toModel']} answers in place of {params['fromModel']}.")
     return None
+
+
+def deprecation(params: Frame) -> NoticeOnce:
+    return NoticeOnce(notice=_warning(f"Codex: {params['summary']}", params.get("details")))
 
 
 def hook_notice(run: Frame) -> Notice | None:

@@ -97,7 +97,10 @@ TOPICS = (
         Action("cycle_mode", "Cycle the mode: ask, plan, edits", "shift+tab", yields=True),
         Action("worktree", "Give the thread a git worktree of its own", "f7"),
         Action("allowed", "See or revoke what is always allowed"),
-        Action("background", "See the agent's background tasks", slash="tasks"),
+    )),
+    Topic("What the agent has running", "activity", (
+        Action("background", "See or stop background tasks", slash="tasks"),
+        Action("mcp", "See the MCP servers, and sign in to one"),
     )),
     Topic("Moving a conversation", "moving", (
         Action("hand_over", "Hand the thread to another agent, and carry on", "ctrl+x",
@@ -158,7 +161,7 @@ TOPICS = (
         Action("toggle_sidebar", "Show or hide the sidebar", "ctrl+b", slash="sidebar",
                readline="f9"),
         Action("theme", "Choose the theme", argument="[NAME]"),
-        Action("usage", "Show tokens and cost"),
+        Action("usage", "Show plan limits, tokens and cost"),
         Action("suspend", "Suspend to the shell", "ctrl+z", anywhere=True),
         Action("quit", "Quit", "ctrl+q", anywhere=True),
     )),

@@ -1,36 +1,28 @@
-"""The usage page: a chart of tokens by day, and totals by agent, thread and day."""
+"""The usage page: each plan's limits, a chart of tokens by day, and totals."""
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+import time
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, timedelta
-from typing import TypeVar
 
 from textual.content import Content
 
-from peon_tui.domain.query_results import DailyUsage
+from peon_tui.domain.limits import PlanLimits
+from peon_tui.domain.query_results import DailyUsage, sum_usage
 from peon_tui.domain.turns import Usage
 from peon_tui.ui.dialogs.dialog import PageDialog
-from peon_tui.ui.text import formatting
-from peon_tui.ui.widgets.bar import MUTED, NOTHING, justify, styled
-
-K = TypeVar("K", bound=Hashable)
+from peon_tui.ui.text import formatting, limit_labels
+from peon_tui.ui.widgets.bar import MUTED, NOTHING, dotted, justify, styled
+from peon_tui.ui.widgets.limit_meter import window_style
 
 CHART_HEIGHT, DAY_WIDTH = 5, 3
 MOST_THREADS, MOST_DAYS = 15, 30
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
 _COLUMN = 9
-
-
-def totals(records: Iterable[DailyUsage], by: Callable[[DailyUsage], K]) -> dict[K, Usage]:
-    """Sum the records by a key, with the most tokens first."""
-    sums: defaultdict[K, Usage] = defaultdict(Usage)
-    for record in records:
-        sums[by(record)] += record.usage
-    return dict(sorted(sums.items(), key=lambda pair: -pair[1].tokens))
+_WIDEST_BAR = 30
 
 
 def heaviest_threads(records: Iterable[DailyUsage]) -> dict[str, Usage]:
-    return dict(list(totals(records, lambda record: record.thread_id).items())[:MOST_THREADS])
+    return dict(list(sum_usage(records, lambda record: record.thread_id).items())[:MOST_THREADS])
 
 
 def chart(values: Sequence[int]) -> list[str]:
@@ -45,13 +37,17 @@ def chart(values: Sequence[int]) -> list[str]:
 
 class UsageDialog(PageDialog):
     def __init__(
-        self, records: Sequence[DailyUsage], titles: Mapping[str, str], today: date
+        self,
+        records: Sequence[DailyUsage],
+        titles: Mapping[str, str],
+        today: date,
+        limits: Mapping[str, PlanLimits],
     ) -> None:
         super().__init__("Usage")
-        self._today = today
-        self._days = totals(records, lambda record: record.day)
+        self._today, self._limits = today, limits
+        self._days = sum_usage(records, lambda record: record.day)
         latest = sorted(self._days, reverse=True)[:MOST_DAYS]
-        agents = totals(records, lambda record: record.agent)
+        agents = sum_usage(records, lambda record: record.agent)
         everything = [("all", sum(agents.values(), Usage()))] if len(agents) > 1 else []
         self._tables = {
             "By agent": [*agents.items(), *everything],
@@ -60,9 +56,12 @@ class UsageDialog(PageDialog):
         }
 
     def lines(self, width: int) -> list[Content]:
+        lines = [line for plan in self._limits.items() for line in _plan(*plan, width)]
         if not self._days:
-            return [NOTHING, styled("No agent has reported any tokens or cost yet."), NOTHING]
-        lines = [NOTHING, *self._chart(width)]
+            nothing = styled("No agent has reported any tokens or cost yet.")
+            return [*lines, NOTHING, nothing, NOTHING]
+        lines += [NOTHING, *self._chart(width)]
+        estimated = any(usage.estimated and usage.cost for usage in self._days.values())
         heads = _columns(["input", "cached", "output", "cost"]).stylize(MUTED)
         for title, rows in self._tables.items():
             lines += [NOTHING, _row(styled(title, "bold"), heads, width)]
@@ -71,6 +70,7 @@ class UsageDialog(PageDialog):
             *lines,
             NOTHING,
             styled("Costs are the agents' own figures. Some give none.", MUTED),
+            *([styled(limit_labels.ESTIMATE, MUTED)] if estimated else []),
         ]
 
     def _chart(self, width: int) -> list[Content]:
@@ -86,6 +86,23 @@ class UsageDialog(PageDialog):
         ]
 
 
+def _plan(agent: str, limits: PlanLimits, width: int) -> list[Content]:
+    now = time.time()
+    name = dotted([styled(agent, "bold"), styled(limits.plan)])
+    lines = [NOTHING, justify(name, styled(limit_labels.freshness(limits, now), MUTED), width)]
+    resets = [limit_labels.reset(window, now) for window in limits.windows]
+    names = [styled(window.name) for window in limits.windows]
+    column = min(width // 4, max((name.cell_length for name in names), default=0))
+    length = min(_WIDEST_BAR, width - column - max(map(len, resets), default=0) - 8)
+    for window, name, reset in zip(limits.windows, names, resets, strict=True):
+        style = window_style(window) if window.near else "$primary"
+        meter = Content.styled(f" {window.meter(max(1, length))} {window.percent:>4}  ", style)
+        lines.append(name.truncate(column, ellipsis=True, pad=True) + meter + styled(reset, MUTED))
+    if limits.overage:
+        lines.append(styled(limit_labels.OVERAGE, "bold $text-warning"))
+    return lines
+
+
 def _row(name: Content, figures: Content, width: int) -> Content:
     return name.truncate(max(1, width - figures.cell_length), ellipsis=True, pad=True) + figures
 
@@ -95,5 +112,5 @@ def _columns(cells: Iterable[str]) -> Content:
 
 
 def _figures(usage: Usage) -> Content:
-    cost = "–" if usage.cost is None else formatting.dollars(usage.cost)
+    cost = formatting.cost(usage)
     return _columns([*map(formatting.amount, (usage.input, usage.cached, usage.output)), cost])

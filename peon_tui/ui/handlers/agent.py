@@ -12,7 +12,7 @@ from peon_tui.ui.dialogs.confirmations import (
     confirm_ending,
 )
 from peon_tui.ui.dialogs.help import MODE_MEANINGS
-from peon_tui.ui.dialogs.picker import ChoiceDialog, Item, Picker, described
+from peon_tui.ui.dialogs.picker import Item, Picker, described
 from peon_tui.ui.handlers.context import ActionContext
 from peon_tui.ui.pane.view import Pane
 from peon_tui.ui.text import formatting
@@ -117,15 +117,6 @@ async def allowed(ctx: ActionContext, argument: str) -> None:
     if revoked := await ctx.ask(picker):
         await ctx.api.threads.revoke(thread.id, revoked)
         ctx.window.notify("Revoked. The agent will ask next time.")
-
-
-async def background(ctx: ActionContext, argument: str) -> None:
-    if not (tasks := ctx.visible_thread().background):
-        if not (await _profile(ctx, ctx.pane)).capabilities.background:
-            raise PeonError(f"{ctx.pane.setup.agent} does not say what it leaves running.")
-        raise PeonError("The agent has nothing running in the background.")
-    listing = "\n".join(f"• {task}" for task in tasks)
-    await ctx.ask(ChoiceDialog("Running in the background", listing, [Item(None, styled("Close"))]))
 
 
 async def _profile(ctx: ActionContext, pane: Pane) -> AgentProfile:

@@ -108,10 +108,10 @@ async def theme(ctx: ActionContext, argument: str) -> None:
 
 
 async def usage(ctx: ActionContext, argument: str) -> None:
-    records = await ctx.api.transcripts.usage()
+    records = await ctx.api.usage.daily()
     threads = {id: await ctx.api.threads.get(id) for id in heaviest_threads(records)}
     titles = {id: title_of(thread) if thread else "Deleted" for id, thread in threads.items()}
-    await ctx.ask(UsageDialog(records, titles, date.today()))
+    await ctx.ask(UsageDialog(records, titles, date.today(), await ctx.api.usage.limits()))
 
 
 async def suspend(ctx: ActionContext, argument: str) -> None:

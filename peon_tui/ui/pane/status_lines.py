@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from typing import TYPE_CHECKING
 
 from textual.content import Content
@@ -10,6 +11,7 @@ from peon_tui.domain.basics import AGENT_SPECIFIC_FAILURES, Mode
 from peon_tui.ui.actions.keymap import Keymap
 from peon_tui.ui.text import formatting
 from peon_tui.ui.widgets.bar import MUTED, NOTHING, dotted, hint, styled
+from peon_tui.ui.widgets.limit_meter import limit_meter
 from peon_tui.ui.widgets.status_badge import (
     FAILURES,
     StatusBadge,
@@ -19,6 +21,8 @@ from peon_tui.ui.widgets.status_badge import (
 )
 
 if TYPE_CHECKING:
+    from peon_tui.domain.agents import Subagent
+    from peon_tui.domain.limits import PlanLimits
     from peon_tui.domain.state import Error, Setup, Thread
 
 Ends = tuple[Content, list[Content | None]]
@@ -57,6 +61,7 @@ def activity(thread: Thread | None, keymap: Keymap, folder_is_back: bool, now: f
             styled(f"Working {formatting.stopwatch(now - turn.started_at)}", MUTED),
             styled(turn.activity, "$text-warning"),
             styled(silent, "$text-warning"),
+            _subagents(turn.subagents),
         ]
         return StatusBadge.WORKING.mark(now) + " " + dotted(doing)
     if thread.status.type == "error":
@@ -70,6 +75,20 @@ def activity(thread: Thread | None, keymap: Keymap, folder_is_back: bool, now: f
     if thread.reviews and thread.outcome == "completed":
         return hint(keymap.label("send_findings"), "sends this to the author", "send_findings")
     return NOTHING
+
+
+def _subagents(subagents: tuple[Subagent, ...]) -> Content:
+    """Say how far the subagents have got. A click lists them."""
+    match subagents:
+        case []:
+            return NOTHING
+        case [only]:
+            words = [only.name[:40], formatting.progress(only), only.doing]
+        case _:
+            steps, tokens = sum(s.steps for s in subagents), sum(s.tokens for s in subagents)
+            together = subagents[0].but(steps=steps, tokens=tokens)
+            words = [f"{len(subagents)} subagents", formatting.progress(together)]
+    return dotted(styled(formatting.first_line(text), MUTED, "background") for text in words)
 
 
 def _failure(
@@ -110,13 +129,19 @@ def status(setup: Setup, thread: Thread | None, mode: Mode, default_model: str) 
     return dotted(choices), _spending(thread)
 
 
+def with_limits(spending: list[Content | None], limits: PlanLimits | None) -> list[Content | None]:
+    """Add the plan's meter, if it matters. It goes last, where a narrow line keeps it."""
+    now = limits and limits.as_of(time.time())
+    return [*spending, limit_meter(now)] if now and now.matters else spending
+
+
 def _spending(thread: Thread) -> list[Content | None]:
     usage, context = thread.usage, thread.context
     pieces: list[Content | None] = []
     if usage.tokens:
         pieces.append(styled(f"{formatting.amount(usage.tokens)} tokens", MUTED, "usage"))
     if usage.cost:
-        pieces.append(styled(formatting.dollars(usage.cost), MUTED, "usage"))
+        pieces.append(styled(formatting.cost(usage), MUTED, "usage"))
     if context and context.size:
         left = max(0, round(100 * (1 - context.used / context.size)))
         style = "$text-warning" if left <= LOW_CONTEXT_PERCENT else MUTED

@@ -122,7 +122,9 @@ class Pane(CachedWidget):
         self._activity.display = not (thread and thread.requests)
         self._header.show(*status_lines.header(setup, thread))
         default_model = self._cache.default_models.get(setup.agent, "")
-        self._status.show(*status_lines.status(setup, thread, self.mode, default_model))
+        choices, spending = status_lines.status(setup, thread, self.mode, default_model)
+        limits = self._cache.limits.get(setup.agent)
+        self._status.show(choices, status_lines.with_limits(spending, limits))
         self.update_activity()
 
     def update_activity(self) -> None:

@@ -158,7 +158,7 @@ def _figures(thread: Thread, score: Score, now: float) -> Content:
     usage = thread.usage
     seconds = thread.worked + (now - thread.turn.started_at if thread.turn else 0)
     tokens = f"{formatting.amount(usage.tokens)} tok" if usage.tokens else "–"
-    cost = formatting.dollars(usage.cost) if usage.cost else tokens
+    cost = formatting.cost(usage) if usage.cost else tokens
     figures = [_changes(score), styled(formatting.stopwatch(seconds)), styled(cost)]
     return _columns(_result(thread, now), figures)
 

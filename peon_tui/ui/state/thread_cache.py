@@ -17,6 +17,7 @@ from peon_tui.ui.widgets.status_badge import StatusBadge, needs_user
 if TYPE_CHECKING:
     from peon_tui.api import Api
     from peon_tui.domain.events import Commit
+    from peon_tui.domain.limits import PlanLimits
     from peon_tui.domain.state import Setup, Thread
 
 PAGE = 60
@@ -31,9 +32,11 @@ class ThreadCache:
         """New threads, which are stored at their first prompt."""
         self._deleted: dict[str, Thread | None] = {}
         """Each as it last was, for the widgets that still show it."""
-        self._listeners: list[Callable[[Commit], None]] = []
+        self._listeners: list[Callable[[Commit], object]] = []
         self.default_models: dict[str, str] = {}
         """By agent, as far as each has said."""
+        self.limits: dict[str, PlanLimits] = {}
+        """By agent, as each last reported them."""
         self.last_archived: str | None = None
         self.folder_is_back: set[str] = set()
         """The threads that failed for lack of a folder which is there again."""
@@ -44,7 +47,7 @@ class ThreadCache:
         """The projects whose threads are all here. None stands for every project."""
         self.has_every_project = True
 
-    def listen(self, listener: Callable[[Commit], None]) -> Callable[[], None]:
+    def listen(self, listener: Callable[[Commit], object]) -> Callable[[], None]:
         """Call the listener after each change. Returns the function that stops this."""
         self._listeners.append(listener)
         return partial(self._listeners.remove, listener)

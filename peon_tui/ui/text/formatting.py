@@ -1,10 +1,17 @@
 """Formats times, amounts and paths in few characters."""
 
+from __future__ import annotations
+
 from datetime import date, datetime
 from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from peon_tui.domain.safe_text import one_line
+from peon_tui.domain.safe_text import one_line, pluralise
+
+if TYPE_CHECKING:
+    from peon_tui.domain.agents import McpServer, Subagent
+    from peon_tui.domain.turns import Usage
 
 _MOST_LISTED = 5
 _WIDEST_LINE = 400
@@ -50,6 +57,26 @@ def amount(number: int) -> str:
 
 def dollars(cost: float) -> str:
     return "<$0.01" if 0 < cost < 0.005 else f"${cost:,.2f}"
+
+
+def cost(usage: Usage) -> str:
+    """Format a cost, with ~ before one that a subscription covers."""
+    return "–" if usage.cost is None else "~" * usage.estimated + dollars(usage.cost)
+
+
+def progress(subagent: Subagent | None) -> str:
+    """Say how far a subagent has got: "3 steps, 12k tokens"."""
+    if subagent is None:
+        return ""
+    steps = pluralise(subagent.steps, "step") if subagent.steps else ""
+    tokens = f"{amount(subagent.tokens)} tokens" if subagent.tokens else ""
+    return ", ".join(filter(None, [steps, tokens]))
+
+
+def server_state(server: McpServer) -> str:
+    if server.state == "connected" and server.tools is not None:
+        return f"connected, {pluralise(server.tools, 'tool')}"
+    return "needs a login" if server.state == "needs_login" else server.state
 
 
 def first_line(text: str) -> str:

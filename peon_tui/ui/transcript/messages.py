@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from peon_tui.domain.messages import Entry, Notice, TurnEnd, UserText
 from peon_tui.domain.safe_text import one_line, pluralise, printable
 from peon_tui.ui.text.diff import change_spans
-from peon_tui.ui.text.formatting import amount, dollars
+from peon_tui.ui.text.formatting import amount, cost
 from peon_tui.ui.text.links import REVIEW
 from peon_tui.ui.text.markdown.document import Document
 from peon_tui.ui.text.parts import Fold, Label, Part, TextFormat, clipped
@@ -107,7 +107,7 @@ def _turn_summary(entry: Entry, end: TurnEnd, folder: str) -> Iterator[Span]:
     if usage.tokens:
         yield from (_DOT, Span(f"{amount(usage.tokens)} tokens", "muted"))
     if usage.cost:
-        yield from (_DOT, Span(dollars(usage.cost), "muted"))
+        yield from (_DOT, Span(cost(usage), "muted"))
     if changes:
         several = Span(pluralise(len(changes), "file"))
         what = several if len(changes) > 1 else path_span(changes[0].path, folder)

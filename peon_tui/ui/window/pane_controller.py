@@ -1,9 +1,11 @@
 """Decides which thread each pane shows, and opens and closes panes."""
 
 import contextlib
+import time
 from collections.abc import Callable
 from functools import partial
 
+from textual.timer import Timer
 from textual.worker import Worker
 
 from peon_tui.api import Api
@@ -12,6 +14,7 @@ from peon_tui.config import ConfigError
 from peon_tui.domain.agents import AgentProfile
 from peon_tui.domain.basics import PeonError, new_id
 from peon_tui.domain.events import Commit
+from peon_tui.domain.limits import PlanLimits
 from peon_tui.domain.state import Setup, Thread
 from peon_tui.ui.launch import Launch
 from peon_tui.ui.pane.view import Pane
@@ -31,6 +34,7 @@ class PaneController:
     ) -> None:
         self._api, self.launch, self._window, self._cache = api, launch, window, cache
         self._grid, self._new_pane = window.grid, new_pane
+        self._next_reset: Timer | None = None
 
     async def open_initial_thread(self) -> None:
         """Show what the command line asked for."""
@@ -142,6 +146,30 @@ class PaneController:
 
     def set_default_model(self, agent: str, profile: AgentProfile) -> None:
         self._cache.default_models[agent] = profile.default_model
+        self._window.redraw()
+
+    async def load_limits(self) -> None:
+        # Without them, there is only no meter until the next turn.
+        with contextlib.suppress(PeonError):
+            if stored := await self._api.usage.limits():
+                self._cache.limits = stored | self._cache.limits
+                self._show_limits()
+
+    def set_limits(self, agent: str, limits: PlanLimits) -> None:
+        self._cache.limits[agent] = limits
+        self._show_limits()
+
+    def _show_limits(self) -> None:
+        """Redraw the meters, now and when the next window resets."""
+        now, cache = time.time(), self._cache
+        cache.limits = {agent: limits.as_of(now) for agent, limits in cache.limits.items()}
+        if self._next_reset:
+            self._next_reset.stop()
+        resets = [
+            w.resets_at for plan in cache.limits.values() for w in plan.windows if w.resets_at
+        ]
+        if resets:
+            self._next_reset = self._window.set_timer(min(resets) - now + 1, self._show_limits)
         self._window.redraw()
 
     async def follow(self, commit: Commit) -> None:

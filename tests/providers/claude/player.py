@@ -100,6 +100,7 @@ class Player:
 async def playing(config=CONFIG, **replies):
     player = Player(config, replies)
     await player.conversation.open()
+    player.heard.clear()  # of the report of the plan, which belongs to no turn
     try:
         yield player
     finally:

@@ -4,12 +4,14 @@ import time
 from collections.abc import Iterator
 
 from peon_tui.domain import provider_events as pe
-from peon_tui.providers.claude import failures
+from peon_tui.providers.claude import commands, failures
+from peon_tui.providers.claude.translation.limits import limits_of, plan_of
 from peon_tui.providers.claude.translation.messages import (
     COMPACTED,
     MessageTranslator,
     command_output,
 )
+from peon_tui.providers.claude.translation.tasks import TaskTracker
 from peon_tui.providers.claude.translation.tools import blocks_of, text_of
 from peon_tui.providers.claude.translation.usage import ClaudeUsageMeter
 from peon_tui.providers.conversation import Frame
@@ -20,24 +22,28 @@ Events = Iterator[pe.ProviderEvent]
 class ClaudeTranslator:
     def __init__(self, cwd: str, anchor: str = "") -> None:
         self.messages = MessageTranslator(cwd)
+        self.tasks = TaskTracker()
         self._meter = ClaudeUsageMeter()
         self._session_id = ""
         self._anchor = anchor
         self._streaming_id = self._streamed_id = ""
         self._api_error = ""
         self._reset_time: float | None = None
-        self._background: set[str] = set()
-        self._running: tuple[str, ...] = ()
-        self._scheduled: tuple[str, ...] = ()
+        self._block = 0
+        self._block_keys: dict[int, str] = {}
+        """The key of each block of the message that is streaming, by the block's index."""
         self._notices_sent: set[pe.Notice] = set()
 
     def translate(self, frame: Frame) -> Events:
         match frame:
             case {"type": "stream_event", "event": event} if not frame.get("parent_tool_use_id"):
                 yield from self._stream_event(event)
+                if abandoned := frame.get("abandoned_blocks"):
+                    yield from self._abandon(abandoned["from_block_index"])
             case {"type": "assistant", "parent_tool_use_id": str(parent), "message": message}:
                 yield from self.messages.assistant(message["content"], parent)
             case {"type": "assistant", "message": message}:
+                yield from _withdrawal(frame.get("supersedes"))
                 yield from self._assistant(frame, message)
                 yield from self._move_anchor(frame)
             case {"type": "user", "message": message}:
@@ -48,20 +54,31 @@ class ClaudeTranslator:
                 if frame.get("terminal_reason") == "completed" and frame.get("is_error"):
                     yield pe.Notice(text=failures.error_text(frame), level="warning")
                 yield self._meter.report(frame)
-                yield from self._follow_schedule()
+                self.messages.schedule.drop_past(time.time())
+                yield from self.tasks.schedule(self.messages.schedule.names)
             case {"type": "system"}:
+                yield from _withdrawal(frame.get("retracted_message_uuids"))
+                yield from self.tasks.follow(frame)
                 yield from self._system(frame)
             case {"type": "rate_limit_event", "rate_limit_info": limit}:
                 resets = limit.get("resetsAt") if limit["status"] == "rejected" else None
                 self._reset_time = float(resets) if resets else None
-                if limit["status"] == "allowed_warning":
-                    yield from self._once(failures.limit_warning(limit))
+                limits = limits_of(limit, time.time())
+                # An API key that is throttled gets this frame too, with no window.
+                if limits.windows or limits.overage:
+                    self._meter.is_estimate = True
+                    yield pe.LimitsReported(limits=limits)
             case {"type": "conversation_reset"}:
                 self._anchor = ""
                 self._meter.restart()
                 yield pe.Notice(text="The agent's context was cleared.")
                 yield pe.UsageReported(context=self._meter.context())
                 yield self.messages.todos.clear()
+
+    def account(self, account: Frame) -> pe.LimitsReported:
+        plan = plan_of(account, time.time())
+        self._meter.is_estimate = plan.subscribed
+        return pe.LimitsReported(limits=plan)
 
     def failure(self, result: Frame) -> pe.Error | None:
         cause, self._api_error = self._api_error, ""
@@ -76,13 +93,12 @@ class ClaudeTranslator:
         self._anchor = str(message["uuid"])
         return self.session()
 
-    def _follow_schedule(self) -> Events:
-        """Report scheduled prompts as background work, so that the idle agent is not retired."""
-        schedule = self.messages.schedule
-        schedule.drop_past(time.time())
-        if schedule.names != self._scheduled:
-            self._scheduled = schedule.names
-            yield pe.BackgroundChanged(tasks=self._running + self._scheduled)
+    def _abandon(self, first_block: int) -> Events:
+        """Withdraw the streamed blocks that Claude Code drops when a reply breaks off."""
+        if self._block not in self._block_keys:
+            self._block_keys[self._block] = key = f"{self._streaming_id}:{self._block}"
+            yield pe.MessageBreak(key=key)
+        yield from _withdrawal([key for n, key in self._block_keys.items() if n >= first_block])
 
     def _stream_event(self, event: Frame) -> Events:
         match event:
@@ -93,11 +109,12 @@ class ClaudeTranslator:
                 self._streamed_id = self._streaming_id
                 yield pe.ThinkingDelta(text=text)
             case {"type": "content_block_start", "content_block": block}:
+                self._block = event["index"]
                 yield pe.MessageBreak()
                 if block.get("name") in ("Write", "Edit"):
                     yield pe.Activity(text="Preparing an edit")
             case {"type": "message_start", "message": message}:
-                self._streaming_id = message["id"]
+                self._streaming_id, self._block, self._block_keys = message["id"], 0, {}
                 self._meter.restart()
                 self._meter.count(message["usage"])
             case {"type": "message_delta", "usage": usage}:
@@ -109,14 +126,18 @@ class ClaudeTranslator:
         if frame.get("is_api_error_message"):
             # The result that follows repeats the text.
             self._api_error = str(frame.get("error"))
+        elif (frame.get("local_command_outcome") or {}).get("kind") == "unavailable_headless":
+            yield commands.unavailable(text_of(message["content"]))
         elif frame.get("local_command_source"):
             yield from command_output(text_of(message["content"]))
         else:
             blocks = blocks_of(message["content"])
             if message.get("id") == self._streamed_id:
                 blocks = [block for block in blocks if block["type"] == "tool_use"]
-                yield pe.MessageBreak()
-            yield from self.messages.assistant(blocks, None)
+                self._block_keys[self._block] = frame["uuid"]
+                yield pe.MessageBreak(key=frame["uuid"])
+            for event in self.messages.assistant(blocks, None):
+                yield event.but(key=frame["uuid"]) if isinstance(event, pe.MessageBreak) else event
 
     def _system(self, frame: Frame) -> Events:
         match frame:
@@ -138,17 +159,6 @@ class ClaudeTranslator:
                 yield pe.UsageReported(context=self._meter.context())
             case {"subtype": "local_command_output", "content": text}:
                 yield from command_output(text)
-            case {"subtype": "background_tasks_changed", "tasks": tasks}:
-                self._running = tuple(t["description"] for t in tasks if not t.get("ambient"))
-                yield pe.BackgroundChanged(tasks=self._running + self._scheduled)
-                self._background |= {task["task_id"] for task in tasks if not task.get("ambient")}
-            case {"subtype": "task_notification", "task_id": task_id} if (
-                task_id in self._background
-            ):
-                self._background.remove(task_id)
-                # A subagent's report is already under its call.
-                if frame["status"] != "stopped" and not frame.get("summary_is_report"):
-                    yield pe.Notice(text=frame["summary"])
             case _ if notice := _notice(frame):
                 yield notice
 
@@ -156,6 +166,11 @@ class ClaudeTranslator:
         if notice not in self._notices_sent:
             self._notices_sent.add(notice)
             yield notice
+
+
+def _withdrawal(keys: list[str] | None) -> Events:
+    if keys:
+        yield pe.MessagesWithdrawn(keys=tuple(keys))
 
 
 def _notice(frame: Frame) -> pe.Notice | None:

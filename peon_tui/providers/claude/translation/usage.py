@@ -15,6 +15,7 @@ _COUNTS = (
 class ClaudeUsageMeter:
     def __init__(self) -> None:
         self.model = ""
+        self.is_estimate = False
         self._counts: dict[str, int] = {}
         self._windows: dict[str, int] = {}
 
@@ -36,9 +37,8 @@ class ClaudeUsageMeter:
         spent = result.get("model_usage_since_last_result") or {}
         known = {**(result.get("modelUsage") or {}), **spent}
         self._windows |= {model: row["contextWindow"] for model, row in known.items()}
-        return UsageReported(
-            usage=sum(map(_usage, spent.values()), Usage()), context=self.context()
-        )
+        usage = sum(map(_usage, spent.values()), Usage(estimated=self.is_estimate))
+        return UsageReported(usage=usage, context=self.context())
 
 
 def _usage(row: Frame) -> Usage:
