@@ -28,6 +28,7 @@ from peon_tui.domain.race import Race, StartingFiles
 from peon_tui.domain.rules.projector import title_from
 from peon_tui.domain.safe_text import some_of, storable
 from peon_tui.domain.state import Settings, Setup, Thread, Worktree
+from peon_tui.git.checkpoints.history import delete_refs
 from peon_tui.git.checkpoints.manager import Checkpoints
 from peon_tui.git.errors import FolderError
 from peon_tui.git.restore import Conflict, plan_changes
@@ -75,8 +76,11 @@ class RaceService(RacesApi):
             raise PeonError(f"A race needs from 2 to {MOST_RACERS} racers.")
         await self._projects.require_root(setup.project, setup.cwd)
         usual_check = (await self._projects.trusted_config(setup.project)).check
+        racers = tuple(map(self._dispatcher.new_id, range(len(entrants))))
+        if (first := await self._store.thread(racers[0])) is not None:
+            return race_of(first)  # the call is a repeat, and the files may have changed since
         race = Race(
-            racers=tuple(map(self._dispatcher.new_id, range(len(entrants)))),
+            racers=racers,
             title=title_from(prompt.text),
             files=await self._starting_files(setup.cwd),
             check=storable(usual_check if check is None else check).strip(),
@@ -94,8 +98,16 @@ class RaceService(RacesApi):
             )
             for thread_id, entrant in zip(race.racers, entrants, strict=True)
         ]
-        # Sent together, they are one transaction: a crash cannot leave half a race.
-        await asyncio.gather(*map(self._dispatcher.dispatch, commands))
+        histories = [await self._checkpoints.history(Path(setup.cwd), id) for id in racers]
+        try:
+            for history in histories:
+                await history.pin_start(race.files.tree)
+            # Sent together, they are one transaction: a crash cannot leave half a race.
+            await asyncio.gather(*map(self._dispatcher.dispatch, commands))
+        except PeonError:
+            for history in histories:
+                await delete_refs(history.objects, await history.refs())
+            raise
         await _LAST_ENTRANTS.write(self._store, setup.project, list(map(str, entrants)))
         return race
 

@@ -1,3 +1,4 @@
+import asyncio
 import shutil
 import subprocess
 from functools import partial
@@ -5,12 +6,14 @@ from pathlib import Path
 
 import pytest
 
+from peon_tui.api.command_ids import command_id
 from peon_tui.domain.basics import PeonError, Untrusted
 from peon_tui.domain.commands import StartCheck
 from peon_tui.git.checkpoints import gc
 from peon_tui.git.checkpoints.snapshots import MAX_FILE_BYTES
 from peon_tui.git.restore import Conflict
 from peon_tui.orchestration.steps import check_step
+from peon_tui.orchestration.steps.worktree_step import WorktreeStep
 from peon_tui.wiring.local_api import open_local_api
 from tests.cli.conftest import is_gone
 from tests.driving import at_rest, said, send, start_thread
@@ -313,6 +316,39 @@ async def test_no_limit_of_checkpoints_loses_a_winners_file(core, project):
     await core.races.keep(hare.id)
 
     assert repo.files() == wanted
+
+
+async def test_the_starting_files_outlive_racers_that_never_began(core, project, monkeypatch):
+    async def never(*_):
+        await asyncio.Event().wait()
+
+    monkeypatch.setattr(WorktreeStep, "before", never)
+    (project / "draft").write_text("as the race began\n")
+    race = await start_race(core, project)
+    await asyncio.gather(*map(core.turns.stop, race.racers))
+    (project / "draft").write_text("a day later\n")
+    await core.changes.present_files(str(project))
+    objects = await core.checkpoints.objects(project)
+
+    await gc.collect_garbage(objects, grace="now")
+
+    assert "began" in await objects.git.text("cat-file", "blob", f"{race.files.tree}:draft")
+
+
+async def test_a_refused_race_pins_nothing(core, project):
+    with pytest.raises(PeonError, match="empty"):
+        await start_race(core, project, " ")
+    objects = await core.checkpoints.objects(project)
+    assert not await objects.git.text("for-each-ref", "refs/starts")
+
+
+async def test_a_repeated_start_returns_the_race_as_it_began(core, project):
+    with command_id("once"):
+        race = await start_race(core, project, "Hello", check="")
+    (project / "draft").write_text("later\n")
+    with command_id("once"):
+        assert await start_race(core, project, "Hello", check="") == race
+    await finish_race(core, race)
 
 
 async def test_a_large_file_is_kept_after_the_races_starting_tree_is_collected(core, project):
