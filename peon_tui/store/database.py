@@ -104,6 +104,8 @@ def as_store_errors(file: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise StoreError(f"Cannot use {error.filename or file}: {error.strerror}.") from error
+    except (OverflowError, UnicodeEncodeError) as error:
+        raise PeonError(f"The store cannot hold or look up such a value: {error}.") from error
     except sqlite3.DatabaseError as error:
         match getattr(error, "sqlite_errorcode", 0) & 0xFF:
             case sqlite3.SQLITE_FULL:

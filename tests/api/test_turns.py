@@ -109,6 +109,8 @@ async def test_ids_and_paths_are_checked(api, project, tmp_path, start):
         "is not in the project": lambda: api.turns.start("a", setup.but(cwd=str(other)), prompt),
         "not an attached image": lambda: api.turns.start("a", setup, stray),
         "not an absolute path": lambda: api.projects.root("."),
+        "such a value.*surrogates": lambda: api.threads.get("\udc80"),
+        "such a value.*too large": lambda: api.transcripts.entries("a", 2**64),
         "There is no thread": lambda: api.turns.send("missing", prompt),
     }
     for words, call in refused.items():
