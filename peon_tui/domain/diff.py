@@ -98,7 +98,6 @@ class DiffLine(NamedTuple):
     text: str
     old_number: int | None
     new_number: int | None
-    no_newline: bool = False  # the file ends here, without one
 
 
 @dataclass(frozen=True)
@@ -149,7 +148,7 @@ class HunkLines:
     def __getitem__(self, index: int) -> DiffLine:
         sign = self.signs[index]
         old, new = (self.number(index, side) if sign in (side, " ") else None for side in "-+")
-        return DiffLine(_KINDS[sign], self.rows[index][1:], old, new, index in self.notes)
+        return DiffLine(_KINDS[sign], self.rows[index][1:], old, new)
 
     def number(self, index: int, side: str) -> int:
         """Number a line in the old file for the side `-`, and in the new one for `+`."""

@@ -11,8 +11,9 @@ async def test_lines_carry_their_numbers_on_both_sides(repo, worker):
         DiffLine("context", "line 39", 39, 39),
         DiffLine("removed", "line 40", 40, None),
         DiffLine("added", "@@ -1 +1 @@\r", None, 40),
-        DiffLine("added", "diff --git x", None, 41, no_newline=True),
+        DiffLine("added", "diff --git x", None, 41),
     ]
+    assert list(hunk.lines.notes) == [len(hunk.lines) - 1]
 
 
 async def test_every_kind_of_change_gets_its_own_hunks(repo, worker):
