@@ -52,9 +52,7 @@ class CheckService(ChecksApi):
         self, thread_id: str, *, attached: bool = False
     ) -> Literal["conflicts", "failure"]:
         thread = await self._dispatcher.thread(thread_id)
-        await self._forecaster.update(thread.project, [thread_id])
-        thread = await self._dispatcher.thread(thread_id)
-        if thread.conflicts_with_base:
+        if thread.worktree and (await self._merges.preview(thread_id, check="")).conflicts:
             await self._merges.ask_to_resolve(thread_id, "", attached=attached)
             return "conflicts"
         if not (thread.check and thread.check.verdict == "failed"):

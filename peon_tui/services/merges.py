@@ -21,11 +21,12 @@ from peon_tui.git.landing.committing import commit_all, has_work
 from peon_tui.git.landing.conflicts import unmerged, unresolved
 from peon_tui.git.landing.merging import BaseMerge, FastForward
 from peon_tui.orchestration.checks.forecaster import Forecaster
+from peon_tui.orchestration.engine import OrchestrationEngine
 from peon_tui.orchestration.file_operations.runner import CheckoutHold, FileOperations
 from peon_tui.orchestration.file_operations.steps import OperationStep
 from peon_tui.orchestration.file_operations.steps.threads import Dispatch
 from peon_tui.orchestration.file_operations.steps.worktrees import AdvanceBase, MergeBase
-from peon_tui.orchestration.notices import notice_for
+from peon_tui.orchestration.notices import Level, notice_for
 from peon_tui.services.arguments import absolute
 from peon_tui.services.check_runs import CheckRuns
 from peon_tui.services.dispatcher import Dispatcher
@@ -39,6 +40,7 @@ _CHANGED = "Nothing was merged: the worktree has changed since it was reviewed. 
 class MergeService(MergesApi):
     def __init__(
         self,
+        engine: OrchestrationEngine,
         dispatcher: Dispatcher,
         sender: PromptSender,
         operations: FileOperations,
@@ -48,7 +50,8 @@ class MergeService(MergesApi):
         forecaster: Forecaster,
         has_terminal: bool,
     ) -> None:
-        self._dispatcher, self._sender, self._operations = dispatcher, sender, operations
+        self._engine, self._dispatcher = engine, dispatcher
+        self._sender, self._operations = sender, operations
         self._worktrees, self._checks, self._reasons = worktrees, checks, reasons
         self._forecaster, self._has_terminal = forecaster, has_terminal
         # A hold goes to whoever tries first, so this keeps the order of one process's merges.
@@ -103,7 +106,7 @@ class MergeService(MergesApi):
                 await commit_all(held.checkout, message, attached=attached)
                 work = await held.checkout.git.text("rev-parse", "HEAD")
                 yield MergeProgress("waiting")
-                async with self._turn_to_merge(held, preview.base) as queued:
+                async with self._turn_to_merge(held, preview) as queued:
                     stages = self._land(held, queued, work, check, attached=attached)
                     async with contextlib.aclosing(stages):
                         async for progress in stages:
@@ -189,7 +192,6 @@ class MergeService(MergesApi):
             base, tip = await merging.base_of(project, held.worktree)
             yield (preview := _with_check(await self._preview(held), command))
             if preview.refusal:
-                await self._say_not_merged(held, preview.refusal)
                 raise _refusal(preview)
             if preview.method == "already merged":
                 return
@@ -225,6 +227,8 @@ class MergeService(MergesApi):
         judged = last and last.merge and (last.merge.tree, last.command, last.verdict)
         if judged == (candidate.tree, start.command, "passed"):
             return
+        if thread.busy:
+            raise PeonError("Nothing was merged: the thread was given more work while it waited.")
         verdict = (await self._checks.run(start)).verdict
         if verdict == "stopped":
             raise PeonError("Nothing was merged: the check was stopped.")
@@ -269,10 +273,6 @@ class MergeService(MergesApi):
             return MergeResult(preview, refusal.losses)
         return MergeResult(preview, WorktreeLosses(), undeleted)
 
-    async def _say_not_merged(self, held: HeldWorktree, reason: str) -> None:
-        """Leave the reason in the thread, since the user may have turned to another by now."""
-        await self._dispatcher.dispatch(notice_for(held.thread.id, reason, "warning"))
-
     async def _merge_base_in(self, held: HeldWorktree, base: str, tip: str) -> None:
         step = MergeBase(await BaseMerge.plan(held.checkout, base, tip, None), attached=False)
         await self._operations.run(held.hold, "merge", held.thread.id, [step])
@@ -282,10 +282,30 @@ class MergeService(MergesApi):
             return await merging.preview_merge(held.project, held.worktree)
 
     @contextlib.asynccontextmanager
-    async def _turn_to_merge(self, held: HeldWorktree, base: str) -> AsyncIterator[CheckoutHold]:
-        queue = f"merges into {base} of {held.project.common_dir}"
-        async with self._lines[queue], self._operations.hold(queue, within=held.hold) as hold:
-            yield hold
+    async def _turn_to_merge(
+        self, held: HeldWorktree, preview: MergePreview
+    ) -> AsyncIterator[CheckoutHold]:
+        """Hold the base's queue. The user may turn away meanwhile, so the thread keeps a record."""
+
+        async def say(text: str, level: Level) -> None:
+            if preview.check:
+                with contextlib.suppress(PeonError):
+                    await self._engine.dispatch(notice_for(held.thread.id, text, level))
+
+        queue = f"merges into {preview.base} of {held.project.common_dir}"
+        try:
+            if self._lines[queue].locked():
+                await say(f"Waiting in the merge queue for {preview.base}.", "info")
+            async with self._lines[queue], self._operations.hold(queue, within=held.hold) as hold:
+                yield hold
+        except PeonError as error:
+            if "\n" not in str(error).strip():  # a hook's report gets a notice of its own
+                await say(str(error), "warning")
+            raise
+        except (asyncio.CancelledError, GeneratorExit):
+            if (await self._dispatcher.thread(held.thread.id)).landing != "merged":
+                await say("The merge was interrupted. Merge again.", "warning")
+            raise
 
     @contextlib.asynccontextmanager
     async def _holding_base(

@@ -248,6 +248,7 @@ class LocalApi:
         from peon_tui.services.merges import MergeService
 
         return MergeService(
+            self.engine,
             self._dispatcher,
             self._sender,
             self.operations,

@@ -36,7 +36,7 @@ from peon_tui.tasks import Tasks
 
 log = logging.getLogger(__name__)
 
-CLOSING_SECONDS = 5
+CLOSING_SECONDS = 3
 MOST_PATHS = 20
 
 
