@@ -9,7 +9,7 @@ from peon_tui.domain.state import Setup
 from peon_tui.orchestration.projects import Projects
 from peon_tui.orchestration.steps.checkpoint_step import CheckpointStep
 from peon_tui.providers.presets import choose_agent, known_agents
-from peon_tui.services.arguments import absolute, storable_path
+from peon_tui.services.arguments import absolute, existing_folder, storable_path
 from peon_tui.store.notes import Note
 from peon_tui.store.store import Store
 
@@ -45,7 +45,7 @@ class ProjectService(ProjectsApi):
         return await self._projects.is_trusted(absolute(project))
 
     async def trust(self, project: str, shown: ProjectConfig | None = None) -> ProjectConfig:
-        return await self._projects.trust(absolute(project), shown)
+        return await self._projects.trust(existing_folder(project), shown)
 
     async def new_setup(self, folder: str, agent: str | None = None) -> Setup:
         return await self._bare_setup(folder, choose_agent(self._config, agent).name)

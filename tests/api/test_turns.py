@@ -111,6 +111,7 @@ async def test_ids_and_paths_are_checked(api, project, tmp_path, start):
         "not an absolute path": lambda: api.projects.root("."),
         "such a value.*surrogates": lambda: api.threads.get("\udc80"),
         "such a value.*too large": lambda: api.transcripts.entries("a", 2**64),
+        "is not a folder": lambda: api.projects.trust(str(tmp_path / "yet to be cloned")),
         "There is no thread": lambda: api.turns.send("missing", prompt),
     }
     for words, call in refused.items():
