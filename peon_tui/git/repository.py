@@ -25,18 +25,20 @@ class Checkout:
     @classmethod
     async def containing(cls, folder: Path) -> Self:
         git = Git.as_user(folder).with_env(LC_ALL="C")
-        # One question a call, since a path may hold the newline that would separate the answers.
-        answers = await asyncio.gather(
-            *(
-                git.attempt("rev-parse", "--path-format=absolute", question)
-                for question in ("--show-toplevel", "--git-dir", "--git-common-dir")
-            )
-        )
-        if b"not a git repository" in answers[0].stderr:
-            raise NotARepository(f"{folder} is not in a git repository.")
-        if answers[0].status:
-            raise FolderError(f"git cannot use {folder}: {answers[0].error_text}")
-        return cls(*(Path(os.fsdecode(answer.stdout[:-1])) for answer in answers))
+
+        async def ask(*questions: str) -> str:
+            answer = await git.attempt("rev-parse", "--path-format=absolute", *questions)
+            if b"not a git repository" in answer.stderr:
+                raise NotARepository(f"{folder} is not in a git repository.")
+            if answer.status:
+                raise FolderError(f"git cannot use {folder}: {answer.error_text}")
+            return os.fsdecode(answer.stdout[:-1])
+
+        questions = ("--show-toplevel", "--git-dir", "--git-common-dir")
+        paths = (await ask(*questions)).split("\n")
+        if len(paths) != len(questions):  # a path holds the newline that separates the answers
+            paths = await asyncio.gather(*map(ask, questions))
+        return cls(*map(Path, paths))
 
     @property
     def git(self) -> Git:

@@ -140,13 +140,12 @@ class RaceService(RacesApi):
         if racer.busy:
             raise PeonError(f"{racer.agent} is still at work. Stop it or let it finish first.")
         folder, survey = _worktree(racer).origin, await self._files.survey(racer)
-        objects = (await self._checkouts.history(racer)).objects
+        history = await self._checkouts.history(racer)
         work = {**survey.work, **await self._files.changes_beyond_checkpoints(racer)}
-        if not (changes := await objects.changes_of(work)):
+        if not (changes := await history.objects.changes_of(work)):
             raise PeonError(f"{racer.agent} has changed no files, so there is nothing to keep.")
         by_hand = sorted(survey.by_hand & survey.work.keys())
-        steps = await (await self._checkouts.history(racer)).steps()
-        if await self._changes.without_checkpoints(racer, steps):
+        if by_hand and await self._changes.without_checkpoints(racer, await history.steps()):
             by_hand = []  # what those turns wrote looks the same
         return KeepPreview(folder, changes, by_hand, sorted(survey.by_check))
 

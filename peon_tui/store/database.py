@@ -10,6 +10,7 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from pathlib import Path
 from queue import SimpleQueue
 from typing import TypeVar, cast
+from urllib.parse import quote
 
 import aiosqlite
 
@@ -163,7 +164,8 @@ def _create(file: Path) -> None:
 
 
 def _sqlite(file: Path, mode: str) -> sqlite3.Connection:
-    uri = f"{file.absolute().as_uri()}?mode={mode}"
+    # From Python 3.14, `Path.as_uri` imports the whole HTTP client.
+    uri = f"file://{quote(bytes(file.absolute()))}?mode={mode}"
     return _Connection(uri, uri=True, timeout=BUSY_SECONDS, isolation_level=None)
 
 

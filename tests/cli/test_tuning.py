@@ -32,3 +32,17 @@ import asyncio, hashlib, sys
 print("_ssl" in sys.modules, hashlib.sha256(b"").hexdigest()[:8])
 """
     assert printed(script) == "False e3b0c442"
+
+
+def test_a_store_opens_at_any_path_without_the_http_client(tmp_path):
+    file = tmp_path / "a?b#c%41 é" / "peon.db"
+    script = f"""
+import asyncio, pathlib, sys
+from peon_tui.store.database import Database
+async def main():
+    async with Database.open(pathlib.Path({str(file)!a})):
+        print("http.client" in sys.modules)
+asyncio.run(main())
+"""
+    assert printed(script) == "False"
+    assert file.stat().st_size
