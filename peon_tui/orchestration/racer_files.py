@@ -10,12 +10,12 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from peon_tui.domain.diff import Delta, combined
+from peon_tui.domain.diff import Delta, combined, delta_of
 from peon_tui.domain.race import Race
 from peon_tui.domain.state import Thread
 from peon_tui.git.checkpoints.large_files import changed_large_files, store_large_files
 from peon_tui.git.checkpoints.manager import Checkpoints
-from peon_tui.git.checkpoints.snapshots import Checkpoint
+from peon_tui.git.checkpoints.snapshots import Checkpoint, changes_between
 from peon_tui.git.errors import FolderError
 from peon_tui.git.worktrees.worktree_setup import edited_ignored_files, unchanged_in_source
 from peon_tui.orchestration.checkouts import Checkouts
@@ -32,6 +32,8 @@ class RacerChanges:
     turns: Delta
     present: Delta
     left_by_checks: dict[str, str] = field(default_factory=dict)
+    now: Checkpoint | None = None
+    """The worktree's files as they were surveyed, unless it has gone."""
 
     def version(self, path: str) -> str:
         """Names what the file holds now."""
@@ -82,26 +84,29 @@ class RacerFiles:
         # The first turn's checkpoint follows the set-up, but a turn stopped during that has none.
         began = next((s.before for s in steps if s.name == "turn-1"), None)
         began = began or await starting_files(self._checkpoints, racer.race, root)
-        present = await self._checkpoints.since(began, root)
-        return RacerChanges(turns, present, await _LEFT_BY_CHECKS.read(self._store, racer.id) or {})
+        now = await self._checkpoints.take(root)
+        changes = await changes_between(await self._checkpoints.objects(root), began, now)
+        left_by_checks = await _LEFT_BY_CHECKS.read(self._store, racer.id) or {}
+        return RacerChanges(turns, delta_of(changes), left_by_checks, now)
 
-    async def unseen(self, racer: Thread, *, kept: bool) -> set[str]:
-        """List the changed files that no checkpoint holds, and that would go with the worktree.
+    async def losses(self, racer: Thread, *, kept: bool) -> set[str]:
+        """List the changed files that no turn's checkpoint holds, which would go with the worktree.
 
-        That is its ignored and large files, less those that come along if it is `kept`, and the
-        history of any repository that was made there.
+        That is its ignored and large files and edits by hand, less those that come along if it is
+        `kept`, and the history of any repository that was made there.
         """
         if not (racer.race and (root := _root(racer))):
             return set()
         project = await self._checkpoints.checkout(Path(racer.project))
         checkout = await self._checkpoints.checkout(root)
-        large = await self._large_paths(racer.race, root)
+        survey = RacerChanges({}, {}) if kept else await self.survey(racer)
+        large = await self._large_paths(racer.race, root, survey)
         ignored = set(await edited_ignored_files(project, checkout))
         if kept:
             large = {p for p in large if (root / p).exists() and not os.access(root / p, os.R_OK)}
             ignored -= await self._ignored_to_keep(racer)
         nested = (f"{path}.git" for path in await checkout.uncommitted() if path.endswith("/"))
-        return {*large, *ignored, *nested}
+        return {*large, *ignored, *nested, *survey.by_hand}
 
     async def _ignored_changes(self, racer: Thread) -> Delta:
         """The agent's own edits to ignored files, such as `.env`. This stores their contents."""
@@ -125,7 +130,7 @@ class RacerFiles:
         edited = named.intersection(await edited_ignored_files(source, checkout))
         return unchanged_in_source(source, checkout, edited)
 
-    async def changes_beyond_checkpoints(self, racer: Thread) -> Delta:
+    async def changes_beyond_checkpoints(self, racer: Thread, survey: RacerChanges) -> Delta:
         """The changes to keep that `survey` cannot see, to large and ignored files. Stores them."""
         if not (racer.race and (root := _root(racer))):
             return {}
@@ -133,7 +138,7 @@ class RacerFiles:
             await self._checkpoints.objects(root),
             await self._checkpoints.checkout(root),
         )
-        paths = await self._large_paths(racer.race, root)
+        paths = await self._large_paths(racer.race, root, survey)
         history = await self._checkouts.history(racer)
         began = await starting_files(self._checkpoints, racer.race, root)
         if first := await history.turn(1):
@@ -145,8 +150,9 @@ class RacerFiles:
                 await history.note_shown(tree)
         return changes
 
-    async def _large_paths(self, race: Race, root: Path) -> set[str]:
-        checkout, now = await self._checkpoints.checkout(root), await self._checkpoints.take(root)
+    async def _large_paths(self, race: Race, root: Path, survey: RacerChanges) -> set[str]:
+        checkout = await self._checkpoints.checkout(root)
+        now = survey.now or await self._checkpoints.take(root)
         began = await starting_files(self._checkpoints, race, root)
         return await changed_large_files(checkout, began, now)
 

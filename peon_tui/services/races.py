@@ -141,7 +141,7 @@ class RaceService(RacesApi):
             raise PeonError(f"{racer.agent} is still at work. Stop it or let it finish first.")
         folder, survey = _worktree(racer).origin, await self._files.survey(racer)
         history = await self._checkouts.history(racer)
-        work = {**survey.work, **await self._files.changes_beyond_checkpoints(racer)}
+        work = {**survey.work, **await self._files.changes_beyond_checkpoints(racer, survey)}
         if not (changes := await history.objects.changes_of(work)):
             raise PeonError(f"{racer.agent} has changed no files, so there is nothing to keep.")
         by_hand = sorted(survey.by_hand & survey.work.keys())
@@ -152,10 +152,7 @@ class RaceService(RacesApi):
     async def losses(self, race: Race, winner_id: str | None = None) -> list[str]:
         racers, losses = await self.racers(race), []
         for racer, name in zip(racers, names_of(racers), strict=True):
-            paths = await self._files.unseen(racer, kept=racer.id == winner_id)
-            if racer.id != winner_id:
-                paths |= (await self._files.survey(racer)).by_hand
-            if paths:
+            if paths := await self._files.losses(racer, kept=racer.id == winner_id):
                 losses.append(f"{name}: {some_of(sorted(paths), _LOSSES_NAMED)}")
         return losses
 
