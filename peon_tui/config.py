@@ -64,11 +64,18 @@ class Config:
 
 @dataclass(frozen=True)
 class ProjectConfig:
-    """A project's `.peon.toml`. Each is a shell command, and runs only once it is trusted."""
+    """A project's `.peon.toml`. Its shell commands run only once they are trusted."""
 
     setup: str = ""
     check: str = ""
     wrapper: str = ""
+    worktree: bool = False
+    """Whether new threads in the app start in a worktree."""
+
+    @property
+    def commands(self) -> dict[str, str]:
+        """The commands that are set, by name."""
+        return {name: text for name, text in vars(self).items() if text and isinstance(text, str)}
 
 
 def load_config(paths: Paths) -> Config:
@@ -91,8 +98,9 @@ def load_config(paths: Paths) -> Config:
 
 def load_project_config(project: Path) -> ProjectConfig:
     table = _Table.read(project / ".peon.toml")
-    table.allow_only("setup", "check", "wrapper")
-    config = ProjectConfig(**table.strings())
+    table.allow_only("setup", "check", "wrapper", "worktree")
+    kinds = {key: bool if key == "worktree" else str for key in table.values}
+    config = ProjectConfig(**{key: table.get(key, kind) for key, kind in kinds.items()})
     try:
         shlex.split(config.wrapper)
     except ValueError as error:

@@ -19,6 +19,7 @@ from typing import TYPE_CHECKING, Protocol
 if TYPE_CHECKING:
     from peon_tui.api.agent_apps import AgentAppsApi
     from peon_tui.api.agents import AgentsApi
+    from peon_tui.api.branches import BranchesApi
     from peon_tui.api.changes import ChangesApi
     from peon_tui.api.checks import ChecksApi
     from peon_tui.api.doctor import DoctorApi
@@ -48,6 +49,8 @@ class Api(Protocol):
     def agent_apps(self) -> AgentAppsApi: ...
     @property
     def agents(self) -> AgentsApi: ...
+    @property
+    def branches(self) -> BranchesApi: ...
     @property
     def changes(self) -> ChangesApi: ...
     @property

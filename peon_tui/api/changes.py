@@ -5,20 +5,38 @@ A preview that is handed back only names the plan that the API kept, which is ch
 files again. Each may raise `AlreadyFinished`, having completed an interrupted change instead.
 """
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
 
 from peon_tui.domain.diff import Change, Diff, Hunk
 from peon_tui.domain.messages import UserText
 from peon_tui.domain.previews import ChosenFiles, UndoPreview
+from peon_tui.domain.review import Review, ReviewScope
 
 
 class ChangesApi(Protocol):
-    async def diff(self, thread_id: str, turn: int | None = None) -> Diff:
-        """Show one turn, or the whole thread less what was undone. A running turn counts so far."""
+    async def review(self, thread_id: str, scope: ReviewScope = None) -> Review:
+        """Show a thread's changes. A running turn counts so far.
 
-    async def patch(self, thread_id: str, turn: int | None = None) -> bytes:
+        The usual review, which the thread's counts follow, is what would land from a worktree, or
+        else what the turns did less what was undone. A racer's is what keeping it would bring.
+        """
+
+    async def diff(self, thread_id: str, scope: ReviewScope = None) -> Diff:
+        """Give the diff of a `review`."""
+
+    async def patch(self, thread_id: str, scope: ReviewScope = None) -> bytes:
         """Give the same as `diff`, for `git apply`."""
+
+    async def recount(self, thread_id: str) -> None:
+        """Bring the thread's counts up to date with edits and commits that were made by hand."""
+
+    async def read_marks(self, thread_id: str) -> list[str]:
+        """List the `read_mark` of each change that the user has marked as read."""
+
+    async def mark_read(self, thread_id: str, marks: Sequence[str], read: bool = True) -> None:
+        """Mark changes as read, or as unread again."""
 
     async def root(self, thread_id: str) -> Path:
         """Return the folder that the paths in a diff are relative to."""

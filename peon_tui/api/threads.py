@@ -4,7 +4,7 @@ from typing import Protocol
 
 from peon_tui.domain.basics import Mode
 from peon_tui.domain.previews import Discard
-from peon_tui.domain.state import Setup, Thread
+from peon_tui.domain.state import Setup, Thread, WorktreeStart
 from peon_tui.domain.value import Value
 
 
@@ -16,6 +16,7 @@ class Choices(Value):
     effort: str | None = None
     mode: Mode | None = None
     wants_worktree: bool | None = None
+    start: WorktreeStart | None = None
 
 
 class ThreadsApi(Protocol):

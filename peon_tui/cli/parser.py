@@ -47,6 +47,18 @@ def _seconds(text: str) -> float:
     raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds")
 
 
+def _name(text: str) -> str:
+    if not text or storable(text) != text:
+        raise argparse.ArgumentTypeError(f"{text!a} is not a name")
+    return text
+
+
+def _number(text: str) -> int:
+    if not (text.isdecimal() and len(text) < 10 and int(text)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number from 1 up")
+    return int(text)
+
+
 _ID = _value("id", "ID", "a thread's id, or any unique prefix of it")
 _PATH = _value(
     "path", "PATH", "the project's folder (default: this one)", nargs="?", default=".", type=str
@@ -63,6 +75,9 @@ _SETUP = (
     _value("--model", "M", "a model that the agent offers"),
     _MODE,
     _flag("--worktree", "work in a new git worktree"),
+    _value("--base", "REF", "start the worktree from this; origin/NAME is fetched", type=_name),
+    _value("--branch", "NAME", "name the worktree's branch", type=_name),
+    _value("--pr", "NUMBER", "start the worktree from this pull request", type=_number),
 )
 
 COMMANDS = {
@@ -125,8 +140,26 @@ COMMANDS = {
         [_ID, _flag("--discard", "even if its worktree has unmerged work, which is lost")],
     ),
     "diff": CliCommand(
-        "print a thread's changes as a patch",
-        [_ID, _value("--turn", "N", "only this turn's", type=int)],
+        "print a thread's changes as a patch; in a worktree, what would land",
+        [
+            _ID,
+            _value("--turn", "N", "only this turn's", type=int),
+            _flag("--turns", "what its turns did, whatever has happened to the branch"),
+        ],
+    ),
+    "commit": CliCommand(
+        "commit a thread's worktree, or in your checkout only its own changes",
+        [
+            _ID,
+            _value("--message", "TEXT", "the commit message (default: the thread's title)"),
+            _value("--branch", "NAME", "first move the changes to a new worktree", type=_name),
+            _flag("--all", "also the files that changed meanwhile without an edit naming them"),
+            _YES,
+        ],
+    ),
+    "update": CliCommand(
+        "bring a thread's worktree up to date with its base",
+        [_ID, _value("--message", "TEXT", "for uncommitted work (default: the title)"), _YES],
     ),
     "undo": CliCommand(
         "reverse a turn's changes to files",

@@ -2,7 +2,6 @@
 
 import io
 import sys
-from dataclasses import asdict
 
 from peon_tui.api import Api
 from peon_tui.cli.common import print_err
@@ -37,8 +36,8 @@ def read_prompt(argument: str) -> Prompt:
 
 def commands_of(config: ProjectConfig) -> str:
     """List a project's commands, each on a new line."""
-    commands = asdict(config).items()
-    return "".join(f"\n  {name}: {reveal_hidden(command)}" for name, command in commands if command)
+    commands = config.commands.items()
+    return "".join(f"\n  {name}: {reveal_hidden(command)}" for name, command in commands)
 
 
 async def require_trust(api: Api, project: str) -> None:

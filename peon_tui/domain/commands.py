@@ -169,10 +169,10 @@ class RecordChanges(ThreadCommand):
     changes: tuple[FileChange, ...]
 
 
-class AdjustLineCounts(ThreadCommand):
-    """Adds to the thread's counts of changed lines. After an undo the amounts are negative."""
+class SetLineCounts(ThreadCommand):
+    """Sets the thread's counts of changed lines, to those of its review."""
 
-    type: Literal["AdjustLineCounts"] = "AdjustLineCounts"
+    type: Literal["SetLineCounts"] = "SetLineCounts"
     added: int
     removed: int
 
@@ -242,7 +242,7 @@ Command = Annotated[
     | AddNotice
     | ForgetSession
     | RecordChanges
-    | AdjustLineCounts
+    | SetLineCounts
     | MoveThread
     | LendThread
     | CopyTurns

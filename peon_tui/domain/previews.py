@@ -58,9 +58,13 @@ class MergePreview:
     changes: Sequence[Change]  # what the base will gain
     conflicts: Sequence[str]
     in_the_way: Sequence[str]  # the user's uncommitted or ignored files, which would be overwritten
-    tree: str = ""  # the worktree's files, to pass as `reviewed`
+    tree: str = ""  # the fork point, a colon and the worktree's files; to pass as `reviewed`
     check: str = ""  # the command that must pass on the merged result
     check_edits: Sequence[CheckEdit] = ()
+
+    def is_of(self, reviewed: str) -> bool:
+        """Say whether these are the changes that an earlier preview's `tree` or a check's names."""
+        return reviewed in (self.tree, self.tree.rpartition(":")[2])
 
     @property
     def refusal(self) -> str | None:

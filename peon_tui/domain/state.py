@@ -52,6 +52,25 @@ class Worktree(Value):
     """The branch that it started from, and merges into."""
     origin: str
     """The folder that the thread came from, and returns to."""
+    upstream: str = ""
+    """The remote's branch that the base stands for, such as `origin/main`, if it began there."""
+    pr: int | None = None
+    """The number of the pull request that it started from."""
+
+
+class WorktreeStart(Value):
+    """Where a new worktree is to start. By default that is HEAD, on a branch named by peon."""
+
+    base: str = ""
+    """A branch, a remote's branch, a tag or a commit."""
+    branch: str = ""
+    pr: int | None = None
+
+    @property
+    def label(self) -> str:
+        source = f"PR #{self.pr}" if self.pr else self.base
+        on, of = f" on {self.branch}" * bool(self.branch), f" from {source}" * bool(source)
+        return f"new worktree{on}{of}"
 
 
 class Setup(Value):
@@ -68,6 +87,7 @@ class Setup(Value):
     mode: Mode = "ask"
     title: str = ""
     wants_worktree: bool = False
+    start: WorktreeStart | None = None
     race: Race | None = None
     reviews: str = ""
     """The id of the thread on whose changes this one gives a second opinion."""
@@ -84,6 +104,7 @@ class Settings(Value):
     mode: Mode | None = None
     title: str | None = None
     wants_worktree: bool | None = None
+    start: WorktreeStart | None = None
     named: bool | None = None
     archived: bool | None = None
     pinned: bool | None = None

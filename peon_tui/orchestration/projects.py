@@ -1,6 +1,5 @@
 """Projects, and the user's trust in them. An agent runs a project's hooks as soon as it starts."""
 
-from dataclasses import asdict
 from pathlib import Path
 
 from peon_tui.config import ProjectConfig, load_project_config
@@ -41,8 +40,7 @@ class Projects:
     async def trusted_config(self, project: str) -> ProjectConfig:
         """Read the project's commands. Raises `Untrusted` unless the user has seen each."""
         config, trusted = self.config(project), await _TRUST.read(self._store, project)
-        commands = {name: command for name, command in asdict(config).items() if command}
-        if trusted is None or not commands.items() <= asdict(trusted).items():
+        if trusted is None or not config.commands.items() <= trusted.commands.items():
             raise Untrusted(project)
         return config
 

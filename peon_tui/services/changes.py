@@ -1,15 +1,16 @@
 """Shows and reverses what a thread did to files, from its checkpoints."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from peon_tui.api.changes import ChangesApi
 from peon_tui.domain.basics import PeonError, new_id
-from peon_tui.domain.commands import AdjustLineCounts, RewindThread
+from peon_tui.domain.commands import RewindThread
 from peon_tui.domain.diff import Change, Delta, Diff, Hunk, combined, delta_of
 from peon_tui.domain.messages import UserText
 from peon_tui.domain.previews import ChosenFiles, UndoPreview
+from peon_tui.domain.review import Review, ReviewScope
 from peon_tui.domain.rules.projector import sessions_after
 from peon_tui.domain.safe_text import some_of
 from peon_tui.domain.state import Setup, Thread
@@ -22,13 +23,18 @@ from peon_tui.orchestration.checkouts import Checkouts
 from peon_tui.orchestration.file_operations.runner import FileOperations
 from peon_tui.orchestration.file_operations.steps import OperationStep
 from peon_tui.orchestration.file_operations.steps.files import RecordReversal, WriteFiles
+from peon_tui.orchestration.file_operations.steps.own_work import Recount
 from peon_tui.orchestration.file_operations.steps.threads import ArchiveCopy, Dispatch
 from peon_tui.orchestration.notices import notice_for
+from peon_tui.orchestration.reviews import Reviews, step_of
 from peon_tui.services.dispatcher import Dispatcher
+from peon_tui.store.notes import Note
 from peon_tui.store.store import Store
 
 _FILES_NAMED = 20
 _PREVIEWS_KEPT = 16
+_MARKS_KEPT = 10_000
+_READ = Note("read changes", list[str])
 
 
 class ChangeService(ChangesApi):
@@ -39,18 +45,32 @@ class ChangeService(ChangesApi):
         checkpoints: Checkpoints,
         checkouts: Checkouts,
         operations: FileOperations,
+        reviews: Reviews,
     ) -> None:
         self._dispatcher, self._store, self._checkpoints = dispatcher, store, checkpoints
-        self._checkouts, self._operations = checkouts, operations
+        self._checkouts, self._operations, self._reviews = checkouts, operations, reviews
         self._previews: dict[tuple[str, str], UndoPreview] = {}
 
-    async def diff(self, thread_id: str, turn: int | None = None) -> Diff:
-        history, delta = await self._delta(thread_id, turn)
-        return await history.objects.diff(delta)
+    async def review(self, thread_id: str, scope: ReviewScope = None) -> Review:
+        return await self._reviews.review(await self._dispatcher.thread(thread_id), scope)
 
-    async def patch(self, thread_id: str, turn: int | None = None) -> bytes:
-        history, delta = await self._delta(thread_id, turn)
-        return await history.objects.patch(*await history.objects.trees(delta))
+    async def diff(self, thread_id: str, scope: ReviewScope = None) -> Diff:
+        return (await self.review(thread_id, scope)).diff
+
+    async def patch(self, thread_id: str, scope: ReviewScope = None) -> bytes:
+        return await self._reviews.patch(await self._dispatcher.thread(thread_id), scope)
+
+    async def recount(self, thread_id: str) -> None:
+        await self._reviews.recount(thread_id)
+
+    async def read_marks(self, thread_id: str) -> list[str]:
+        await self._dispatcher.thread(thread_id)
+        return await _READ.read(self._store, thread_id) or []
+
+    async def mark_read(self, thread_id: str, marks: Sequence[str], read: bool = True) -> None:
+        given = dict.fromkeys(marks)
+        kept = [mark for mark in await self.read_marks(thread_id) if mark not in given]
+        await _READ.write(self._store, thread_id, [*kept, *(given if read else ())][-_MARKS_KEPT:])
 
     async def root(self, thread_id: str) -> Path:
         thread = await self._dispatcher.thread(thread_id)
@@ -66,7 +86,7 @@ class ChangeService(ChangesApi):
             missing = await self.without_checkpoints(thread, steps)
             step = undo.turn_to_undo(steps, leftovers=chosen == "all", missing=missing)
         else:
-            step = _step_of(thread, steps, turn)
+            step = step_of(thread, steps, turn)
         preview = await undo.preview_undo(history, steps, [step], chosen)
         return self._keep(thread_id, replace(preview, earlier=undo.turn_before(steps, step)))
 
@@ -145,7 +165,7 @@ class ChangeService(ChangesApi):
     async def files_after(self, thread_id: str, turn: int) -> Checkpoint:
         """Return the files as a turn left them, for a new worktree to start from."""
         thread = await self._dispatcher.thread(thread_id)
-        step = _step_of(thread, await (await self._checkouts.history(thread)).steps(), turn)
+        step = step_of(thread, await (await self._checkouts.history(thread)).steps(), turn)
         return step.after or step.before
 
     async def present_files(self, folder: str) -> Checkpoint:
@@ -174,49 +194,19 @@ class ChangeService(ChangesApi):
 
     async def _own_change(self, thread_id: str, history: FileHistory, shown: Change) -> Change:
         """Find a change in one of the thread's turns, or else in its whole diff."""
-
-        def among(changes: Iterable[Change]) -> Change | None:
-            wanted = delta_of([shown])
-            return next((change for change in changes if delta_of([change]) == wanted), None)
-
-        found = among(change for step in await history.steps() for change in step.changes)
-        if found := found or among(file.change for file in (await self.diff(thread_id)).files):
+        for step in await history.steps():
+            for change in step.changes:
+                if delta_of([change]) == delta_of([shown]):
+                    return change
+        if found := await self._reviews.reversible(await self._dispatcher.thread(thread_id), shown):
             return found
         raise PeonError(f"That change to {shown.path} is no longer in this thread's diff.")
-
-    async def _delta(self, thread_id: str, turn: int | None) -> tuple[FileHistory, Delta]:
-        thread = await self._dispatcher.thread(thread_id)
-        history = await self._checkouts.history(thread)
-        steps = await history.steps()
-        if turn is not None:
-            steps = [_step_of(thread, steps, turn)]
-        elif not steps and (thread.added or thread.removed):
-            raise PeonError(
-                "This thread changed files, but has no checkpoints in this repository: they were "
-                "taken in another, left empty by peon 0.1.0, or dropped for space."
-            )
-        if steps and thread.busy and steps[-1].kind == "turn" and not steps[-1].after:
-            steps[-1] = await self._checkpoints.so_far(history, steps[-1])
-        deltas = [step.delta for step in steps]
-        # All that is edited in a worktree lands with it, so there the user's edits show too.
-        delta = (
-            combined(deltas) if thread.worktree else await history.objects.combined_apart(deltas)
-        )
-        if not delta and turn is None and (gaps := await self.without_checkpoints(thread, steps)):
-            raise NoCheckpoint(gaps[-1])
-        return history, delta
 
     async def without_checkpoints(
         self, thread: Thread, steps: Sequence[FileHistoryStep]
     ) -> list[int]:
         """List the finished turns that may have changed files, of which nothing can be said."""
-        whole = {step.number for step in steps if step.kind == "turn" and step.after}
-        return [
-            turn.number
-            for turn in await self._store.turns(thread.id)
-            if turn.changes or (turn.session and not turn.copied)
-            if turn.number not in whole and turn.number not in thread.unsettled
-        ]
+        return await self._reviews.without_checkpoints(thread, steps)
 
     async def changed_after(self, thread_id: str, turn: int) -> Delta:
         """Return all that the thread changed or undid after that turn."""
@@ -248,7 +238,7 @@ class ChangeService(ChangesApi):
         return [
             RecordReversal(thread.id, step),
             WriteFiles(thread.id, preview.plan, keep=Path(thread.cwd).resolve()),
-            Dispatch([_line_adjustment(thread.id, preview)]),
+            Recount(thread.id),
         ]
 
     async def _rewind_notice(
@@ -264,14 +254,6 @@ class ChangeService(ChangesApi):
         return Dispatch([notice_for(thread_id, text, detail=detail, for_agent=bool(told))])
 
 
-def _line_adjustment(thread_id: str, preview: UndoPreview) -> AdjustLineCounts:
-    added = sum(change.added for change in preview.changes)
-    removed = sum(change.removed for change in preview.changes)
-    if preview.kind == "redo":
-        return AdjustLineCounts(thread_id=thread_id, added=added, removed=removed)
-    return AdjustLineCounts(thread_id=thread_id, added=-removed, removed=-added)
-
-
 def _setup_of_archive(thread: Thread) -> Setup:
     return Setup(
         project=thread.project,
@@ -281,15 +263,6 @@ def _setup_of_archive(thread: Thread) -> Setup:
         effort=thread.effort,
         title=f"Before a rewind: {thread.title}",
     )
-
-
-def _step_of(thread: Thread, steps: Sequence[FileHistoryStep], turn: int) -> FileHistoryStep:
-    if not 1 <= turn <= thread.turns:
-        raise PeonError(f"There is no turn {turn}: this thread's latest is {thread.turns}.")
-    for step in steps:
-        if (step.kind, step.number) == ("turn", turn) and (step.after or thread.busy):
-            return step
-    raise NoCheckpoint(turn)
 
 
 def _numbers(turns: Sequence[int]) -> str:

@@ -8,7 +8,7 @@ from peon_tui.api.forks import ForksApi
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.rules.permissions import mode_after_move
 from peon_tui.domain.safe_text import some_of
-from peon_tui.domain.state import Setup, Thread
+from peon_tui.domain.state import Setup, Thread, WorktreeStart
 from peon_tui.domain.turns import TurnSummary
 from peon_tui.orchestration.notices import notice_for
 from peon_tui.orchestration.thread_copies import ThreadCopies
@@ -54,7 +54,8 @@ class ForkService(ForksApi):
                 notice_for(fork_id, f"Forked from “{original.title}” after turn {turn}.")
             )
             if files:
-                await self._worktrees.create(fork_id, files)
+                base = original.worktree.base if original.worktree else ""
+                await self._worktrees.create(fork_id, files, start=WorktreeStart(base=base))
             elif warning := await self._about_files(original, turn, later):
                 await self._dispatcher.dispatch(notice_for(fork_id, warning, for_agent=True))
         except BaseException:

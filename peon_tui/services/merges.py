@@ -27,6 +27,7 @@ from peon_tui.orchestration.file_operations.steps import OperationStep
 from peon_tui.orchestration.file_operations.steps.threads import Dispatch
 from peon_tui.orchestration.file_operations.steps.worktrees import AdvanceBase, MergeBase
 from peon_tui.orchestration.notices import Level, notice_for
+from peon_tui.orchestration.reviews import Reviews
 from peon_tui.services.arguments import absolute
 from peon_tui.services.check_runs import CheckRuns
 from peon_tui.services.dispatcher import Dispatcher
@@ -35,6 +36,9 @@ from peon_tui.services.prompt_sender import PromptSender
 from peon_tui.services.worktrees import REMOVAL, HeldWorktree, WorktreeService
 
 _CHANGED = "Nothing was merged: the worktree has changed since it was reviewed. Merge again."
+_CHANGED_BY_HOOK = (
+    "The work was committed, but a hook changed it, so nothing was merged. Merge again to see it."
+)
 
 
 class MergeService(MergesApi):
@@ -47,6 +51,7 @@ class MergeService(MergesApi):
         worktrees: WorktreeService,
         checks: CheckRuns,
         reasons: MergeReasons,
+        reviews: Reviews,
         forecaster: Forecaster,
         has_terminal: bool,
     ) -> None:
@@ -54,6 +59,7 @@ class MergeService(MergesApi):
         self._sender, self._operations = sender, operations
         self._worktrees, self._checks, self._reasons = worktrees, checks, reasons
         self._forecaster, self._has_terminal = forecaster, has_terminal
+        self._reviews = reviews
         # A hold goes to whoever tries first, so this keeps the order of one process's merges.
         self._lines: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
@@ -97,7 +103,7 @@ class MergeService(MergesApi):
             preview = _with_check(await self._preview(held), command)
             if preview.refusal:
                 raise _refusal(preview)
-            if reviewed not in ("", preview.tree):
+            if reviewed and not preview.is_of(reviewed):
                 raise PeonError(_CHANGED)
             if preview.method != "already merged":
                 if command:
@@ -105,6 +111,12 @@ class MergeService(MergesApi):
                 yield MergeProgress("committing", attached)
                 await commit_all(held.checkout, message, attached=attached)
                 work = await held.checkout.git.text("rev-parse", "HEAD")
+                if (
+                    reviewed
+                    and preview.uncommitted
+                    and not (await self._preview(held)).is_of(reviewed)
+                ):
+                    raise PeonError(_CHANGED_BY_HOOK)
                 yield MergeProgress("waiting")
                 async with self._turn_to_merge(held, preview) as queued:
                     stages = self._land(held, queued, work, check, attached=attached)
@@ -255,6 +267,7 @@ class MergeService(MergesApi):
                 return False
             advance = await FastForward.plan(held.project, base, tip, result, folder)
             await self._reasons.remember(held.thread, held.checkout, tip, result)
+            await self._reviews.note_merge(held.thread, base, tip, result)
             text = f"Merged {held.worktree.branch} into {base}."
             notice = self._dispatcher.signed(notice_for(thread_id, text, for_agent=True))
             record = Dispatch([notice, RecordLanding(thread_id=thread_id, landing="merged")])

@@ -1,9 +1,10 @@
 """Finds and trusts projects, and keeps the choices that each was last used with."""
 
+import contextlib
 from dataclasses import asdict, dataclass
 
 from peon_tui.api.projects import ProjectsApi
-from peon_tui.config import Config, ProjectConfig
+from peon_tui.config import Config, ConfigError, ProjectConfig
 from peon_tui.domain.basics import Mode
 from peon_tui.domain.state import Setup
 from peon_tui.orchestration.projects import Projects
@@ -52,6 +53,8 @@ class ProjectService(ProjectsApi):
 
     async def usual_setup(self, folder: str, agent: str, *, insist: bool = False) -> Setup:
         setup = await self._bare_setup(folder, agent)
+        with contextlib.suppress(ConfigError):  # the first prompt will report it
+            setup = setup.but(wants_worktree=self._projects.config(setup.project).worktree)
         if last := await _CHOICES.read(self._store, setup.project):
             known = known_agents(self._config).get(last.agent)
             if known and known.path and (last.agent == agent or not insist):

@@ -69,12 +69,15 @@ class ThreadService(ThreadsApi):
             # Afterwards, the last agent's session would no longer be looked at.
             await self._importer.refresh(thread_id)
         if thread.worktree:
+            if choices.start:
+                raise PeonError(f"This thread has a worktree already, on {thread.worktree.branch}.")
             choices = choices.but(wants_worktree=None)
         await self._update(thread_id, Settings(**dict(choices)))
         return await self._dispatcher.thread(thread_id)
 
     async def choose_for_new(self, setup: Setup, choices: Choices) -> Setup:
-        return setup.but(**(await self._completed(setup, choices)).model_dump(exclude_none=True))
+        choices = await self._completed(setup, choices)
+        return setup.but(**{name: value for name, value in choices if value is not None})
 
     async def mode_for(self, agent: str, project: str, mode: Mode) -> Mode:
         """Return the mode that a thread keeps when it goes to that agent."""

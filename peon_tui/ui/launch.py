@@ -14,6 +14,9 @@ class Launch:
     model: str | None = None
     mode: Mode | None = None
     worktree: bool = False
+    base: str = ""
+    branch: str = ""
+    pr: int | None = None
     thread_id: str | None = None
     """Open the thread whose id starts with this."""
     resume: bool = False

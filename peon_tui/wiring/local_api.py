@@ -27,9 +27,11 @@ from peon_tui.orchestration.racer_files import RacerFiles
 from peon_tui.orchestration.reactor import TurnStep
 from peon_tui.orchestration.reactors.agent_pool import AgentPool, BuildAdapter
 from peon_tui.orchestration.reactors.provider_reactor import ProviderReactor
+from peon_tui.orchestration.reviews import Reviews
 from peon_tui.orchestration.secret_replies import SecretReplies
 from peon_tui.orchestration.steps.check_step import CheckStep
 from peon_tui.orchestration.steps.checkpoint_step import CheckpointStep
+from peon_tui.orchestration.steps.count_step import CountStep
 from peon_tui.orchestration.steps.wait_step import WaitForFilesStep
 from peon_tui.orchestration.steps.worktree_step import WorktreeStep
 from peon_tui.orchestration.thread_copies import ThreadCopies
@@ -46,6 +48,7 @@ from peon_tui.wiring.agents import build_adapter, histories
 if TYPE_CHECKING:
     from peon_tui.services.agent_apps import AgentAppService
     from peon_tui.services.agents import AgentService
+    from peon_tui.services.branches import BranchService
     from peon_tui.services.changes import ChangeService
     from peon_tui.services.checks import CheckService
     from peon_tui.services.doctor import DoctorService
@@ -116,6 +119,7 @@ class LocalApi:
             engine, store, checkpoints, checkouts, attachments, data / "operations"
         )
         self.lifecycle = WorktreeLifecycle(engine, checkouts, operations, data / "worktrees")
+        self.reviews = Reviews(engine, store, checkpoints, checkouts)
         self.importer = HistoryImporter(engine, store, projects, partial(histories, config))
 
         turn_input = TurnInput(engine, store, projects, attachments)
@@ -125,6 +129,7 @@ class LocalApi:
         steps: list[TurnStep] = [
             WorktreeStep(engine, checkpoints, checkouts, self.lifecycle, projects),
             self.checkpoint_step,
+            CountStep(store, self.reviews),
             CheckStep(
                 engine,
                 projects,
@@ -173,11 +178,31 @@ class LocalApi:
         return AgentService(self.config, self.engine, self.pool)
 
     @cached_property
+    def branches(self) -> BranchService:
+        from peon_tui.services.branches import BranchService
+
+        return BranchService(
+            self._dispatcher,
+            self.checkpoints,
+            self.checkouts,
+            self.operations,
+            self.lifecycle,
+            self.worktrees,
+            self.merges,
+            has_terminal=self._role != "server",
+        )
+
+    @cached_property
     def changes(self) -> ChangeService:
         from peon_tui.services.changes import ChangeService
 
         return ChangeService(
-            self._dispatcher, self.store, self.checkpoints, self.checkouts, self.operations
+            self._dispatcher,
+            self.store,
+            self.checkpoints,
+            self.checkouts,
+            self.operations,
+            self.reviews,
         )
 
     @cached_property
@@ -255,6 +280,7 @@ class LocalApi:
             self.worktrees,
             self._check_runs,
             MergeReasons(self.store),
+            self.reviews,
             self.forecaster,
             has_terminal=self._role != "server",
         )

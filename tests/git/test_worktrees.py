@@ -37,7 +37,7 @@ def make(repo, tmp_path):
         ("Résumé: ../x.lock; $(rm)", "resume-x-lock-rm"),
         ("Upgrade pydantic and everything else that is old", "upgrade-pydantic-and-everything"),
         ("x" * 50, "x" * 32),
-        ("日本語", "thread"),
+        ("日本語", "日本語"),
     ],
 )
 def test_names_are_readable(title, name):

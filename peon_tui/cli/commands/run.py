@@ -22,6 +22,7 @@ from peon_tui.cli.folders import existing_folder
 from peon_tui.cli.progress import TurnPrinter, print_event
 from peon_tui.cli.prompts import read_prompt, require_trust
 from peon_tui.cli.requests import answer_on_terminal, has_terminal
+from peon_tui.cli.worktree_start import checked_start
 from peon_tui.config import Config, ConfigError
 from peon_tui.domain import events as ev
 from peon_tui.domain.basics import PeonError, new_id
@@ -50,19 +51,25 @@ async def _run(prompt: Prompt, args: Namespace, api: Api) -> int:
 async def _new_setup(args: Namespace, api: Api) -> Setup:
     setup = await api.projects.new_setup(existing_folder(), args.agent)
     await require_trust(api, setup.project)
-    return setup.but(model=args.model or "", mode=args.mode or "ask", wants_worktree=args.worktree)
+    start = await checked_start(args, api, setup.cwd)
+    setup = setup.but(wants_worktree=args.worktree or bool(start), start=start)
+    return setup.but(model=args.model or "", mode=args.mode or "ask")
 
 
 async def _prepare_thread(args: Namespace, api: Api) -> str:
     """Apply the flags to the thread that is to be continued, and return its id."""
     thread = await api.threads.named(args.thread)
+    if thread.worktree and (args.base or args.branch or args.pr):
+        raise ConfigError(f"This thread has a worktree already, on {thread.worktree.branch}.")
+    await require_trust(api, thread.project)
+    start = await checked_start(args, api, thread.cwd)
     choices = Choices(
         agent=await api.agents.choose(args.agent or thread.agent),
         model=args.model,
         mode=args.mode,
-        wants_worktree=(args.worktree and not thread.worktree) or None,
+        wants_worktree=bool(start or (args.worktree and not thread.worktree)) or None,
+        start=start,
     )
-    await require_trust(api, thread.project)
     if all(value in (None, getattr(thread, name)) for name, value in choices):
         return thread.id
     # They would govern the running turn too, and a looser mode would answer its requests.

@@ -29,6 +29,9 @@ def run(args: Namespace, config: Config) -> int:
         model=args.model,
         mode=args.mode,
         worktree=args.worktree,
+        base=args.base or "",
+        branch=args.branch or "",
+        pr=args.pr,
         thread_id=args.thread,
         resume=args.resume,
     )

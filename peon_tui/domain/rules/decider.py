@@ -96,8 +96,8 @@ def _decide(thread: Thread | None, command: cmd.Command) -> list[ev.Event]:
         case cmd.RecordChanges(turn=turn, changes=changes):
             if changes and (index := thread.unsettled.get(turn)) is not None:
                 decision.emit(ev.ChangesRecorded, index=index, turn=turn, changes=changes)
-        case cmd.AdjustLineCounts(added=added, removed=removed):
-            added, removed = max(added, -thread.added), max(removed, -thread.removed)
+        case cmd.SetLineCounts(added=added, removed=removed):
+            added, removed = added - thread.added, removed - thread.removed
             if added or removed:
                 decision.emit(ev.LineCountsAdjusted, added=added, removed=removed)
         case cmd.MoveThread(cwd=cwd, worktree=worktree):

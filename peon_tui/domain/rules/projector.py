@@ -196,6 +196,7 @@ def _moved(thread: Thread, event: ev.ThreadMoved) -> Thread:
         cwd=event.cwd,
         worktree=event.worktree,
         wants_worktree=False,
+        start=None,
         former_folders=former,
         race=thread.race if event.worktree else None,
     )

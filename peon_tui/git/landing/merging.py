@@ -12,20 +12,18 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Literal, Self
 
-from peon_tui.domain.diff import Change, parse_changes
+from peon_tui.domain.diff import Change
 from peon_tui.domain.previews import MergePreview, overwrite_message
 from peon_tui.domain.state import Worktree
 from peon_tui.git.checkpoints.snapshots import inspector
 from peon_tui.git.command import Git
 from peon_tui.git.errors import FolderError, file_errors
 from peon_tui.git.landing.committing import (
-    as_if_committed,
-    has_work,
     require_fit_to_land,
-    require_no_rebase,
     uncommitted_work,
 )
 from peon_tui.git.landing.conflicts import merged_tree, unresolved
+from peon_tui.git.landing.landing_tree import changes_between, landing_tree
 from peon_tui.git.landing.rollback import roll_back_files
 from peon_tui.git.repository import GITLINK, Checkout
 from peon_tui.git.worktrees.hooks import git_with_hooks
@@ -33,17 +31,16 @@ from peon_tui.git.worktrees.hooks import git_with_hooks
 
 async def preview_merge(project: Checkout, worktree: Worktree) -> MergePreview:
     checkout = await Checkout.containing(Path(worktree.path))
-    require_no_rebase(checkout)
     base, tip = await base_of(project, worktree)
-    work = await as_if_committed(checkout) if await has_work(checkout) else "HEAD"
+    landing = await landing_tree(checkout, tip)
+    work = landing.work
     await require_fit_to_land(checkout, work, tip)
     method: Literal["fast-forward", "merge commit", "already merged"] = "merge commit"
     if await is_ancestor(checkout, work, tip):
         method = "already merged"
     elif await is_ancestor(checkout, tip, work):
         method = "fast-forward"
-    tree, conflicts = await merged_tree(checkout, tip, work)
-    changes = await changes_between(checkout, tip, tree)
+    changes = await changes_between(checkout, tip, landing.tree)
     folder = await project.folder_with(base)
     return MergePreview(
         branch=worktree.branch,
@@ -53,9 +50,9 @@ async def preview_merge(project: Checkout, worktree: Worktree) -> MergePreview:
         uncommitted=await uncommitted_work(checkout),
         commits=await checkout.commits(f"{tip}..HEAD"),
         changes=changes,
-        conflicts=sorted({*conflicts, *await unresolved(checkout)}),
+        conflicts=sorted({*landing.conflicts, *await unresolved(checkout)}),
         in_the_way=await _in_the_way(folder, changes) if folder else (),
-        tree=await checkout.git.text("rev-parse", f"{work}^{{tree}}"),
+        tree=landing.fingerprint,
     )
 
 
@@ -84,7 +81,8 @@ class BaseMerge:
     async def run(self, *, attached: bool) -> None:
         git = git_with_hooks(await Checkout.containing(self.folder), attached=attached)
         if self.message is None:
-            merge = ("merge", "--no-commit", "--no-ff", "--no-squash", f"refs/heads/{self.base}")
+            name = await self._name(await Checkout.containing(self.folder))
+            merge = ("merge", "--no-commit", "--no-ff", "--no-squash", name)
             await Git.as_user(self.folder).run(*merge, ok=(0, 1))
             return
         plain = ("--no-ff", "--no-squash", "--commit", "--no-edit", "--no-log", "--no-gpg-sign")
@@ -115,13 +113,14 @@ class BaseMerge:
             return parents != [self.tip, self.head]
         await checkout.git.run("merge", "--quit")
         await checkout.git.run("update-ref", "HEAD", self.head, head)
-        # Conflict markers spell out the name by which the other side was given.
-        moved = await checkout.tip_of(self.base) != self.tip
-        tree, _ = await merged_tree(
-            checkout, "HEAD", self.tip if moved else f"refs/heads/{self.base}"
-        )
+        tree, _ = await merged_tree(checkout, "HEAD", await self._name(checkout))
         await roll_back_files(checkout, self.head, tree, began)
         return True
+
+    async def _name(self, checkout: Checkout) -> str:
+        """Name the commit to merge, by its branch if it can. Conflict markers spell that out."""
+        is_tip = await checkout.tip_of(self.base) == self.tip
+        return f"refs/heads/{self.base}" if is_tip else self.tip
 
 
 @dataclass(frozen=True)
@@ -172,13 +171,6 @@ class FastForward:
 async def _require_no_overwrite(folder: Path, changes: Sequence[Change]) -> None:
     if files := await _in_the_way(folder, changes):
         raise FolderError(overwrite_message(files, folder))
-
-
-async def changes_between(checkout: Checkout, old: str, new: str) -> list[Change]:
-    """List how two commits or trees of the repository differ."""
-    return parse_changes(
-        await checkout.git.run("diff-tree", "-r", "-z", "-M", "--raw", "--numstat", old, new)
-    )
 
 
 async def base_of(project: Checkout, worktree: Worktree) -> tuple[str, str]:

@@ -18,6 +18,7 @@ from peon_tui.git.command import Git
 from peon_tui.git.errors import FolderError, file_errors
 from peon_tui.git.repository import Checkout
 from peon_tui.git.worktrees.copied_files import forget_excludes
+from peon_tui.git.worktrees.starting_point import StartingPoint
 from peon_tui.git.worktrees.worktree_setup import (
     edited_ignored_files,
     protect_copies,
@@ -29,8 +30,11 @@ _FILLER = frozenset({"a", "an", "the", "please", "can", "could", "you"})
 
 
 def readable_name(title: str) -> str:
-    plain = "".join(c for c in unicodedata.normalize("NFKD", title) if not unicodedata.combining(c))
-    words = [word for word in re.findall(r"[a-z0-9]+", plain.lower()) if word not in _FILLER]
+    """Make a name from a title's words, in any script. Latin letters lose their accents."""
+    plain = re.sub(r"(?<=[a-z])[\u0300-\u036f]+", "", unicodedata.normalize("NFKD", title).lower())
+    plain = unicodedata.normalize("NFC", re.sub(r"[\ufe00-\ufe0f]", "", plain))
+    spaced = "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in plain)
+    words = [word for word in spaced.split() if word not in _FILLER]
     name = "-".join(words)
     if len(name) > _NAME_LENGTH:
         name = name[: _NAME_LENGTH + 1].rsplit("-", 1)[0][:_NAME_LENGTH]
@@ -38,24 +42,27 @@ def readable_name(title: str) -> str:
 
 
 async def plan_worktree(
-    source: Checkout, home: Path, title: str, start: str | None = None
+    source: Checkout, home: Path, title: str, start: StartingPoint | None = None
 ) -> tuple[Worktree, str]:
-    """A free folder under `home` and a free branch, with the commit `start` or else HEAD's."""
-    commit = await source.commit_of(start or "HEAD")
+    """Choose a free folder under `home`, a branch that no remote has either, and its commit."""
+    start = start or StartingPoint()
+    commit = await source.commit_of(start.commit or "HEAD")
     if commit is None:
         raise FolderError(
             f"{source.root} has no commit for a worktree to start from. Commit something first."
         )
     refs = await source.git.text("for-each-ref", "--format=%(refname:strip=2)", "refs/heads")
-    branches, base = refs.lower().split(), await source.branch() or ""
-    if not base and not start and (source.root / ".jj").is_dir():
+    remote = await source.git.text("for-each-ref", "--format=%(refname:strip=3)", "refs/remotes")
+    branches = f"{refs} {remote}".lower().split()
+    base = start.base or await source.branch() or ""
+    if not base and not start.commit and (source.root / ".jj").is_dir():
         base = await _nearest_bookmark(source, refs.split())
     # A branch named "peon" rules out every "peon/...".
     prefix = "peon-" if "peon" in branches else "peon/"
     parent = (
         home.resolve() / f"{readable_name(source.root.name)}-{folder_key(source.common_dir)[:6]}"
     )
-    name = readable_name(title)
+    name = readable_name(start.branch or start.title or title)
     name = next(
         each
         for each in itertools.chain([name], (f"{name}-{number}" for number in itertools.count(2)))
@@ -63,7 +70,8 @@ async def plan_worktree(
         if not any(f"{branch}/".startswith(f"{prefix}{each}/") for branch in branches)
     )
     path, origin = str(parent / name), str(source.root)
-    return Worktree(path=path, branch=prefix + name, base=base, origin=origin), commit
+    worktree = Worktree(path=path, branch=start.branch or prefix + name, base=base, origin=origin)
+    return worktree.but(upstream=start.upstream, pr=start.pr), commit
 
 
 async def _nearest_bookmark(source: Checkout, branches: Sequence[str]) -> str:

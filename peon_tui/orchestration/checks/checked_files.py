@@ -9,6 +9,7 @@ from peon_tui.domain.state import Thread
 from peon_tui.git.checkpoints.manager import Checkpoints
 from peon_tui.git.landing import merging
 from peon_tui.git.landing.committing import as_if_committed
+from peon_tui.git.landing.landing_tree import changes_between
 from peon_tui.orchestration.checkouts import Checkouts
 from peon_tui.store.notes import Note
 from peon_tui.store.store import Store
@@ -49,7 +50,7 @@ class CheckedFiles:
             fork = await checkout.git.text(
                 "merge-base", tip, work := await as_if_committed(checkout)
             )
-            changes = await merging.changes_between(checkout, fork, work)
+            changes = await changes_between(checkout, fork, work)
             return await check_edits_in(checkout.git, changes, command)
         history = await self._checkouts.history(thread)
         delta = combined(step.delta for step in await history.steps())
@@ -60,4 +61,4 @@ class CheckedFiles:
         if not thread.worktree:
             return await (await self._checkpoints.objects(Path(thread.cwd))).changes(old, new)
         checkout = await self._checkpoints.checkout(Path(thread.worktree.path))
-        return await merging.changes_between(checkout, old, new)
+        return await changes_between(checkout, old, new)

@@ -95,7 +95,6 @@ TOPICS = (
         Action("choose_effort", "Choose the reasoning effort", slash="effort", argument="[NAME]"),
         Action("choose_mode", "Choose the mode", slash="mode", argument="[NAME]"),
         Action("cycle_mode", "Cycle the mode: ask, plan, edits", "shift+tab", yields=True),
-        Action("worktree", "Give the thread a git worktree of its own", "f7"),
         Action("allowed", "See or revoke what is always allowed"),
     )),
     Topic("What the agent has running", "activity", (
@@ -116,6 +115,13 @@ TOPICS = (
         Action("redo", "Bring back what was undone or reverted"),
         Action("rewind", "Go back to before an earlier prompt", argument="[TURN]"),
     )),
+    Topic("Worktrees and branches", "branches", (
+        Action("worktree", "Give the thread a git worktree of its own", "f7",
+               argument="[BASE|#PR]"),
+        Action("branch", "Move the thread and its changes to a new branch", argument="[NAME]"),
+        Action("update_from_base", "Bring the worktree up to date with its base", spare="alt+u",
+               slash="update"),
+    )),
     Topic("The check", "checks", (
         Action("check", "Run the project's check on the thread's files", spare="alt+c",
                argument="[COMMAND]"),
@@ -123,7 +129,7 @@ TOPICS = (
     )),
     Topic("Landing a worktree", "landing", (
         Action("merge", "Land the worktree: merge, push or commit", "f8"),
-        Action("commit", "Commit the worktree's work"),
+        Action("commit", "Commit the worktree, or the thread's own changes"),
         Action("pull_request", "Push the worktree and open a pull request", slash="pr"),
         Action("remove_worktree", "Remove the worktree, and keep the thread"),
     )),
@@ -187,6 +193,7 @@ TOPICS = (
         Action("previous_file", "Move to the previous file", "left,h"),
         Action("choose_file", "Go to a file of the diff", "f"),
         Action("choose_turn", "Show another turn's diff", "t"),
+        Action("mark_read", "Mark the file as read, or as unread", spare="space"),
         Action("side_by_side", "Show the diff side by side, or unified", "v"),
         Action("comment", "Comment on the line, selection or file", "c,enter"),
         Action("send_comments", "List the comments, and send them", "s"),

@@ -15,6 +15,7 @@ class PeonCommand:
     description: str
     key: str = ""
     needs_argument: bool = False
+    takes_argument: bool = True
 
 
 @dataclass

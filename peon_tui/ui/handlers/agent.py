@@ -92,23 +92,6 @@ async def cycle_mode(ctx: ActionContext, argument: str) -> None:
         await ctx.panes.choose(pane.thread_id, Choices(mode=mode))
 
 
-async def worktree(ctx: ActionContext, argument: str) -> None:
-    """Ask for a worktree at the next prompt or, until that prompt, take the request back."""
-    pane = ctx.pane
-    if pane.thread and pane.thread.worktree:
-        raise PeonError(f"This thread has a worktree: {pane.thread.worktree.path}")
-    wanted = not pane.setup.wants_worktree
-    if wanted and not await confirm_ending(
-        ctx, pane.thread, "Move to a worktree at the next prompt"
-    ):
-        return
-    await ctx.panes.choose(pane.thread_id, Choices(wants_worktree=wanted))
-    if wanted:
-        ctx.window.notify(
-            "The next prompt starts in a new worktree. Uncommitted work stays behind."
-        )
-
-
 async def allowed(ctx: ActionContext, argument: str) -> None:
     thread = ctx.visible_thread()
     items = [Item(scope, styled(reveal_hidden(scope))) for scope in thread.allowed]

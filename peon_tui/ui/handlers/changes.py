@@ -5,6 +5,7 @@ from functools import partial
 from peon_tui.api.transcripts import PromptedTurn
 from peon_tui.domain.basics import AlreadyFinished, PeonError
 from peon_tui.domain.previews import UndoPreview
+from peon_tui.domain.review import ReviewScope
 from peon_tui.domain.safe_text import one_line, pluralise
 from peon_tui.domain.state import Thread
 from peon_tui.ui.dialogs.confirmations import (
@@ -44,21 +45,26 @@ async def review(ctx: ActionContext, argument: str) -> None:
 
 
 async def open_review(
-    ctx: ActionContext, thread_id: str, turn: int | None = None, action: str = ""
-) -> None:
-    """Open the diff screen and, if `action` names one of its own, run that."""
+    ctx: ActionContext, thread_id: str, scope: ReviewScope = None, action: str = ""
+) -> bool:
+    """Open the diff screen, and run `action` there. Returns whether comments were sent."""
+    sent = False
 
     async def send(prompt: str) -> None:
+        nonlocal sent
+        sent = True
         # A prompt that cannot be delivered becomes the composer's draft.
         (await ctx.panes.open(thread_id)).input.send(prompt)
 
     await ctx.cache.fetch(ctx.api, thread_id)
     unsent = {each.anchor: each for each in await ctx.api.drafts.comments(thread_id)}
-    diff = await ctx.api.changes.diff(thread_id, turn)
-    screen = ThreadReview(ctx, thread_id, turn, diff, unsent, send)
+    shown = await ctx.api.changes.review(thread_id, scope)
+    read = await ctx.api.changes.read_marks(thread_id)
+    screen = ThreadReview(ctx, thread_id, scope, shown, read, unsent, send)
     if action:
         screen.call_later(screen.perform, action)
     await ctx.ask(screen)
+    return sent
 
 
 async def in_review(action: str, ctx: ActionContext, argument: str) -> None:

@@ -14,7 +14,8 @@ from peon_tui.ui.dialogs.confirmations import (
 )
 from peon_tui.ui.dialogs.picker import Item
 from peon_tui.ui.dialogs.preview import PreviewDialog, Section, file_listing, listing, paragraph
-from peon_tui.ui.dialogs.text_box import TextBoxDialog
+from peon_tui.ui.handlers.branches import ask_message, offer_own_changes
+from peon_tui.ui.handlers.changes import open_review
 from peon_tui.ui.handlers.context import ActionContext
 from peon_tui.ui.handlers.trust import ensure_trust
 from peon_tui.ui.terminal.driver import release_terminal
@@ -28,8 +29,13 @@ LandingOption = Callable[[ActionContext, Thread, Worktree], Awaitable[None]]
 
 async def merge(ctx: ActionContext, argument: str) -> None:
     """Preview the merge, and offer the other ways to land beside it."""
+    if not (thread := ctx.visible_thread()).worktree:
+        await offer_own_changes(ctx, thread, ["commit", "move"])
+        return
     thread, worktree = await _idle_worktree(ctx, "merge")
     preview = await ctx.api.merges.preview(thread.id)
+    if (thread.added, thread.removed) != _counts(preview):
+        await ctx.api.changes.recount(thread.id)
     sections = _sections(preview, await ctx.api.worktrees.message(thread.id))
     if not preview.refusal:
         sections.insert(1, background_section(thread, when="with the worktree"))
@@ -41,6 +47,9 @@ async def merge(ctx: ActionContext, argument: str) -> None:
 
 
 async def commit(ctx: ActionContext, argument: str) -> None:
+    if not (thread := ctx.visible_thread()).worktree:
+        await offer_own_changes(ctx, thread, ["commit", "move"])
+        return
     await _commit(ctx, *await _idle_worktree(ctx, "commit"))
 
 
@@ -62,7 +71,7 @@ async def _idle_worktree(ctx: ActionContext, action: str) -> tuple[Thread, Workt
     if thread.worktree is None:
         raise PeonError(
             f"This thread has no worktree: its changes are in {formatting.short_path(thread.cwd)} "
-            f"already. {ctx.keymap.label('worktree')} gives it one for its next prompt."
+            f"already. {ctx.keymap.label('worktree')} gives it one, with those changes."
         )
     await ctx.api.worktrees.require_idle(thread.id, action)
     return thread, thread.worktree
@@ -128,7 +137,17 @@ def _landing_options(preview: MergePreview, thread: Thread) -> list[Item[Landing
         ways.append(way(_commit, "Commit only", "on the worktree's branch"))
     if preview.check and not preview.refusal:
         ways.append(way(partial(_merge, preview, ""), "Merge without the check", ""))
+    ways.append(way(_review, "Review the changes", "then come back here"))
     return [cancel, *ways] if preview.refusal and not preview.conflicts else [*ways, cancel]
+
+
+def _counts(preview: MergePreview) -> tuple[int, int]:
+    return sum(c.added for c in preview.changes), sum(c.removed for c in preview.changes)
+
+
+async def _review(ctx: ActionContext, thread: Thread, worktree: Worktree) -> None:
+    if not await open_review(ctx, thread.id, "landing") and ctx.pane.thread_id == thread.id:
+        await merge(ctx, "")
 
 
 async def _leave(ctx: ActionContext, thread: Thread, worktree: Worktree) -> None:
@@ -143,7 +162,7 @@ async def _merge(
         return
     message: str | None = await ctx.api.worktrees.message(thread.id)
     if await ctx.api.worktrees.uncommitted(thread.id):
-        message = await _ask_message(ctx, thread, "Commit message", "commit and merge")
+        message = await ask_message(ctx, thread, "Commit message", "commit and merge")
     if not message:
         return
     stages = ctx.api.merges.merge_in_stages(
@@ -182,7 +201,7 @@ async def _commit(ctx: ActionContext, thread: Thread, worktree: Worktree) -> Non
     if not (files := await ctx.api.worktrees.uncommitted(thread.id)):
         raise PeonError("Nothing to commit: the worktree has no uncommitted work.")
     title = f"Commit {pluralise(len(files), 'file')} on {worktree.branch}"
-    if message := await _ask_message(ctx, thread, title, "commit"):
+    if message := await ask_message(ctx, thread, title, "commit"):
         async with release_terminal(ctx.window.app):
             await ctx.api.worktrees.commit(thread.id, message, attached=True)
         ctx.window.notify(f"Committed on {worktree.branch}.")
@@ -200,7 +219,7 @@ async def _open_pull_request(ctx: ActionContext, thread: Thread, worktree: Workt
     if not await ctx.ask(PreviewDialog(heading, _push_sections(preview, worktree), answers)):
         return
     title = "Pull request: its title, then its description"
-    if message := await _ask_message(ctx, thread, title, "commit and push"):
+    if message := await ask_message(ctx, thread, title, "commit and push"):
         async with release_terminal(ctx.window.app):
             await ctx.api.worktrees.open_pull_request(thread.id, preview, message, attached=True)
 
@@ -248,15 +267,3 @@ async def _offer_to_discard(ctx: ActionContext, thread: Thread, losses: Worktree
     ]
     if await ctx.ask(PreviewDialog("Remove the worktree?", sections, answers)):
         await ctx.api.worktrees.remove(thread.id, discard=losses)
-
-
-async def _ask_message(ctx: ActionContext, thread: Thread, title: str, verb: str) -> str | None:
-    """Ask for a commit message, and keep it so that neither Esc nor a hook loses it."""
-    text = await ctx.api.worktrees.message(thread.id)
-    dialog = TextBoxDialog(ctx.keymap, title, text, enter=verb, escape="cancel")
-    message = await ctx.ask(dialog)
-    if dialog.text != text:
-        await ctx.api.worktrees.keep_message(thread.id, dialog.text)
-    if message == "":
-        raise PeonError("The message is empty, so nothing was committed.")
-    return message

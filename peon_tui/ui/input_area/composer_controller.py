@@ -47,6 +47,7 @@ class ComposerController(CachedWidget):
         super().__init__()
         self._composer, self._api = composer, target.api
         self._command_names = {command.name for command in commands}
+        self._bare_commands = {each.name for each in commands if not each.takes_argument}
         self._send_key = next(iter(keys.get("send", ())), "/send")
         self._steer_key = next(iter(keys.get("steer", ())), "/steer")
         if any(command.name == "steer" and not command.key for command in commands):
@@ -157,6 +158,9 @@ class ComposerController(CachedWidget):
         if words.text.startswith("!"):
             self._composer.prepend(outputs)
             self._run_shell(words)
+        elif command and command[1] in self._bare_commands and (command[2] or "").strip():
+            self._composer.prepend(draft)
+            self._composer.tell(f"/{command[1]} takes nothing after it.", "warning")
         elif command and command[1] in self._command_names:
             self._composer.prepend(outputs)
             self.keep_in_history(words)

@@ -112,12 +112,13 @@ def _failure(
 
 
 def status(setup: Setup, thread: Thread | None, mode: Mode, default_model: str) -> Ends:
+    worktree = setup.start.label if setup.start else "new worktree"
     choices = [
         styled(setup.agent, MUTED, "choose_agent"),
         styled(setup.model or default_model or "default model", MUTED, "choose_model"),
         styled(setup.effort, MUTED, "choose_effort"),
         styled(mode, MODE_STYLES[mode], "choose_mode"),
-        styled("new worktree", "$text-primary", "worktree") if setup.wants_worktree else None,
+        styled(worktree, "$text-primary", "worktree") if setup.wants_worktree else None,
     ]
     if thread is None:
         return dotted(choices), []

@@ -61,7 +61,13 @@ class Pane(CachedWidget):
         self.thread_id = ""
         self._cache, self.keymap, self._welcome = cache, keymap, welcome
         commands = [
-            PeonCommand(action.command, action.title, _key_of(name, keymap), action.needs_argument)
+            PeonCommand(
+                action.command,
+                action.title,
+                _key_of(name, keymap),
+                action.needs_argument,
+                bool(action.argument),
+            )
             for name, action in ACTIONS.items()
         ]
         self.input = InputArea(keymap.keys, commands, readline=readline)

@@ -1,7 +1,6 @@
 """The form that asks for trust in a folder: at the first Enter, and when `.peon.toml` changes."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
 
 from peon_tui.config import ProjectConfig
 from peon_tui.domain.requests import Answer
@@ -24,7 +23,7 @@ class TrustForm(RequestForm):
         body += text_blocks(
             "An agent runs a project's own hooks and settings as it starts.", "muted"
         )
-        if commands := {name: command for name, command in asdict(self.config).items() if command}:
+        if commands := self.config.commands:
             body += text_blocks("peon will also run these commands from .peon.toml:", "muted")
         for name, command in commands.items():
             body += text_blocks(f"{name}: {reveal_hidden(command)}")

@@ -55,8 +55,8 @@ class DiffRenderer:
                     *change_counts(file.change),
                 )
                 return wrap(title, width, lead, (Span("   ", "panel"),), "panel")
-            case Remark(text):
-                return wrap([Span(text, "muted")], width, (Span("   "),))
+            case Remark(text, style):
+                return wrap([Span(text, style)], width, (Span("   "),))
             case HunkStart(paired_hunk):
                 margin = Span("⋯".rjust(_digits(file)) + " ", "muted"), Span("  ")
                 heading = Span(

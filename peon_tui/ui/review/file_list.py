@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from rich.cells import cell_len, set_cell_size
 from textual.geometry import Region
@@ -16,8 +17,16 @@ from peon_tui.ui.text.scrolling import WHEEL_ROWS
 from peon_tui.ui.widgets.cursor_list import CursorList
 
 
+class FileMarks(NamedTuple):
+    """The paths that have comments, that have been read, and that have a warning."""
+
+    commented: Collection[str] = ()
+    read: Collection[str] = ()
+    warned: Collection[str] = ()
+
+
 class FileList(CursorList[DiffFile]):
-    """Lists each file with its mark and its counts, and says which have comments."""
+    """Lists each file with its mark and its counts, and shows its `FileMarks`."""
 
     DEFAULT_CSS = "FileList { width: 22%; min-width: 28; max-width: 48; background: $surface; }"
 
@@ -27,12 +36,12 @@ class FileList(CursorList[DiffFile]):
 
     def __init__(self) -> None:
         super().__init__()
-        self._commented: Collection[str] = ()
+        self._marks = FileMarks()
         self._painter: tuple[int, Painter] | None = None
 
-    def show(self, files: Sequence[DiffFile], current: int, commented: Collection[str]) -> None:
-        if files is not self.items or (current, commented) != (self.cursor, self._commented):
-            self.items, self._commented = files, commented
+    def show(self, files: Sequence[DiffFile], current: int, marks: FileMarks) -> None:
+        if files is not self.items or (current, marks) != (self.cursor, self._marks):
+            self.items, self._marks = files, marks
             self.move_to(current)
 
     def render_lines(self, crop: Region) -> list[Strip]:
@@ -59,11 +68,16 @@ class FileList(CursorList[DiffFile]):
             return StyledRow(Row())
         change, current = self.items[file].change, file == self.cursor
         lead, counts = (change_mark(change), Span(" ")), change_counts(change)
-        if change.path in self._commented:
+        if read := change.path in self._marks.read:
+            lead = Span("✓", "success"), Span(" ")
+        if change.path in self._marks.warned:
+            counts = (Span(" ▲", "warning"), *counts)
+        if change.path in self._marks.commented:
             counts = (Span(" ❯", "accent bold"), *counts)
         folder, _, name = display_path(change.path).rpartition("/")
         room = self.size.width - GUTTER - RIGHT_EDGE - width_of((*lead, *counts))
         text = f"{name} {folder}".rstrip()
         text = set_cell_size(text, room - 1) + ("…" if cell_len(text) >= room else " ")
-        label = Span(text[: len(name)], "bold" * current), Span(text[len(name) :], "muted")
+        style = "muted" if read else "bold" * current
+        label = Span(text[: len(name)], style), Span(text[len(name) :], "muted")
         return StyledRow(Row((*label, *counts), lead), under_cursor=current)

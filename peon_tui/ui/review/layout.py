@@ -1,12 +1,12 @@
 """Arranges a diff as one list of blocks, each quick to draw. It is pure, and built off the loop."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby, zip_longest
 from typing import NamedTuple
 
 from peon_tui.domain.diff import Diff, DiffFile, Hunk
-from peon_tui.domain.safe_text import reveal_hidden_in_code
+from peon_tui.domain.safe_text import reveal_hidden, reveal_hidden_in_code
 from peon_tui.ui.text.change_labels import change_remarks
 from peon_tui.ui.text.diff import HunkRenderer
 from peon_tui.ui.text.frame_budget import FrameBudget
@@ -64,6 +64,7 @@ class Remark(NamedTuple):
     """A sentence under a file's heading, or the blank line between two files."""
 
     text: str
+    style: str = "muted"
 
 
 class HunkStart(NamedTuple):
@@ -98,8 +99,10 @@ class DiffBlock(NamedTuple):
 class DiffLayout:
     """The blocks of a whole diff, unified or side by side."""
 
-    def __init__(self, diff: Diff, *, side_by_side: bool = False) -> None:
-        self.diff, self.side_by_side = diff, side_by_side
+    def __init__(
+        self, diff: Diff, *, side_by_side: bool = False, warnings: Mapping[str, str] | None = None
+    ) -> None:
+        self.diff, self.side_by_side, self._warnings = diff, side_by_side, warnings or {}
         self.blocks: list[DiffBlock] = []
         self.file_starts: list[int] = []
         self.hunk_starts: list[int] = []
@@ -132,6 +135,8 @@ class DiffLayout:
         if not file.hunks:
             self.hunk_starts.append(len(blocks))
         blocks.append(DiffBlock(number, 0, Heading()))
+        if warning := self._warnings.get(file.change.path):
+            blocks.append(DiffBlock(number, 0, Remark(f"▲ {reveal_hidden(warning)}", "warning")))
         blocks += [DiffBlock(number, 0, Remark(text)) for text in change_remarks(file.change)]
         # A file that is all new or all gone would leave half of the screen empty.
         paired = self.side_by_side and bool(file.change.old and file.change.new)

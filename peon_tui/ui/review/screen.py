@@ -1,7 +1,7 @@
 """A screen that shows any diff, and changes nothing. Its keys come from the action table."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable, Mapping
 
 from textual import events
 from textual.app import ComposeResult
@@ -19,7 +19,7 @@ from peon_tui.ui.dialogs.context import DialogContext
 from peon_tui.ui.dialogs.picker import Item, Picker
 from peon_tui.ui.error_reporting import report_errors
 from peon_tui.ui.review.comments import lines_in
-from peon_tui.ui.review.file_list import FileList
+from peon_tui.ui.review.file_list import FileList, FileMarks
 from peon_tui.ui.review.layout import DiffLayout, first_part_of
 from peon_tui.ui.review.view import DiffView
 from peon_tui.ui.text.change_labels import change_name, display_path
@@ -35,6 +35,7 @@ class DiffScreen(Screen[None], inherit_bindings=False):
         overflow: hidden;
         Bar { background: $surface; }
         Horizontal { height: 1fr; }
+        #note { padding: 0 1; color: $text-warning; background: $surface; }
         #empty { height: 1fr; content-align: center middle; color: $text-muted; }
     }
     """
@@ -45,6 +46,9 @@ class DiffScreen(Screen[None], inherit_bindings=False):
         self.view, self._files = DiffView(), FileList()
         self._header, self._footer = Bar("header"), Bar("footer", GAP)
         self._empty, self._totals = Static("No files differ.", id="empty"), NOTHING
+        self.warnings: Mapping[str, str] = {}
+        self.note = Static(id="note", markup=False)
+        self.note.display = False
         self.async_actions: dict[str, Callable[[], Awaitable[None]]] = {
             "choose_file": self._choose_file,
             "side_by_side": self._change_layout,
@@ -55,12 +59,15 @@ class DiffScreen(Screen[None], inherit_bindings=False):
         """The actions that do more than move. They may open dialogs."""
 
     def compose(self) -> ComposeResult:
-        yield from (self._header, Horizontal(self._files, self.view, self._empty), self._footer)
+        yield from (self._header, self.note)
+        yield from (Horizontal(self._files, self.view, self._empty), self._footer)
 
     async def show(self, diff: Diff, side_by_side: bool | None = None) -> None:
         if side_by_side is None:
             side_by_side = self.view.diff_layout.side_by_side
-        diff_layout = await asyncio.to_thread(DiffLayout, diff, side_by_side=side_by_side)
+        diff_layout = await asyncio.to_thread(
+            DiffLayout, diff, side_by_side=side_by_side, warnings=self.warnings
+        )
         self._show_layout(diff_layout, diff)
 
     async def perform(self, action: str) -> None:
@@ -75,8 +82,8 @@ class DiffScreen(Screen[None], inherit_bindings=False):
         layout = "unified" if self.view.diff_layout.side_by_side else "side by side"
         return {"next_hunk": "next hunk", "side_by_side": layout, "choose_file": "files"}
 
-    def commented_files(self) -> Collection[str]:
-        return ()
+    def file_marks(self) -> FileMarks:
+        return FileMarks()
 
     def require_files(self) -> None:
         if not self.view.diff_layout.blocks:
@@ -92,7 +99,9 @@ class DiffScreen(Screen[None], inherit_bindings=False):
             chosen = await self.ctx.api.drafts.side_by_side()
         wide = self.app.size.width >= SIDE_BY_SIDE_FROM_COLUMNS
         opening = DiffLayout(
-            first_part_of(self._diff), side_by_side=wide if chosen is None else chosen
+            first_part_of(self._diff),
+            side_by_side=wide if chosen is None else chosen,
+            warnings=self.warnings,
         )
         self._show_layout(opening, self._diff)
         self.call_after_refresh(self._finish_opening)
@@ -118,13 +127,15 @@ class DiffScreen(Screen[None], inherit_bindings=False):
         self.view.go_to(self.view.diff_layout.file_starts[message.file])
 
     def on_diff_view_moved(self) -> None:
-        diff_layout, place = self.view.diff_layout, NOTHING
+        diff_layout, place, marks = self.view.diff_layout, NOTHING, self.file_marks()
         if files := self._diff.files:
             file = diff_layout.blocks[self.view.cursor].file
-            self._files.show(files, file, self.commented_files())
+            self._files.show(files, file, marks)
             name = display_path(files[file].change.path).rpartition("/")[2]
-            place = styled(f"{file + 1}/{len(files)} {name}", MUTED, "choose_file")
-        self._header.show(styled(self.subject, "bold", "choose_turn"), [place, self._totals])
+            tick = " ✓" * (files[file].change.path in marks.read)
+            place = styled(f"{file + 1}/{len(files)} {name}{tick}", MUTED, "choose_file")
+        read = styled(f"{len(marks.read)} read", MUTED, "mark_read") if marks.read else None
+        self._header.show(styled(self.subject, "bold", "choose_turn"), [place, read, self._totals])
         hints = self.hints() | {"help": "keys"}
         keys = [hint(self.keymap.label(action), words, action) for action, words in hints.items()]
         self._footer.show(hint("esc", "close", "close_diff"), keys)
@@ -165,9 +176,14 @@ class DiffScreen(Screen[None], inherit_bindings=False):
         )
 
         def items() -> list[Item[str]]:
-            changes = (file.change for file in diff_layout.diff.files)
+            changes, read = (file.change for file in diff_layout.diff.files), self.file_marks().read
             return [
-                Item(c.path, styled(change_name(c)), _counts(c.added, c.removed)) for c in changes
+                Item(
+                    c.path,
+                    styled(change_name(c) + " ✓" * (c.path in read)),
+                    _counts(c.added, c.removed),
+                )
+                for c in changes
             ]
 
         picker = Picker("Go to a file", await asyncio.to_thread(items), current=current)

@@ -3,14 +3,16 @@
 A comment is stored as soon as it is written, so nothing but sending or discarding removes it.
 """
 
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import replace
+from typing import Literal
 
 from peon_tui.api.drafts import Comment
 from peon_tui.domain.basics import PeonError
-from peon_tui.domain.diff import Diff, Hunk
+from peon_tui.domain.diff import Hunk
 from peon_tui.domain.events import Commit
-from peon_tui.domain.safe_text import pluralise
+from peon_tui.domain.review import Review, ReviewScope, read_mark
+from peon_tui.domain.safe_text import one_line, pluralise
 from peon_tui.domain.state import Thread
 from peon_tui.ui.desktop.open_file import open_file
 from peon_tui.ui.dialogs.confirmations import confirm
@@ -19,6 +21,7 @@ from peon_tui.ui.dialogs.picker import ChoiceDialog, Item, Picker
 from peon_tui.ui.dialogs.text_box import TextBoxDialog
 from peon_tui.ui.dialogs.turn_items import turn_item
 from peon_tui.ui.review import comments
+from peon_tui.ui.review.file_list import FileMarks
 from peon_tui.ui.review.screen import DiffScreen
 from peon_tui.ui.review.undo_preview import redo_after_preview
 from peon_tui.ui.text.change_labels import display_path
@@ -26,7 +29,7 @@ from peon_tui.ui.text.parts import clipped
 from peon_tui.ui.widgets.bar import MUTED, styled
 from peon_tui.ui.widgets.status_badge import title_of
 
-_WHOLE_THREAD = 0
+_USUAL = 0
 _ROWS_ABOVE_BOX = 9
 
 
@@ -44,14 +47,16 @@ class ThreadReview(DiffScreen):
         self,
         ctx: DialogContext,
         thread_id: str,
-        turn: int | None,
-        diff: Diff,
+        scope: ReviewScope,
+        review: Review,
+        read: Iterable[str],
         unsent: dict[str, Comment],
         send: Callable[[str], Awaitable[None]],
     ) -> None:
         thread = ctx.cache.stored(thread_id)
-        super().__init__(ctx, _subject(thread, turn), diff)
-        self._shown_id, self._turn, self._was_busy = thread_id, turn, thread.busy
+        super().__init__(ctx, "", review.diff)
+        self._shown_id, self._was_busy, self._read = thread_id, thread.busy, set(read)
+        self._take(scope, review)
         self._comments, self._send_prompt = unsent, send
         self.async_actions = {
             "comment": self._comment,
@@ -61,6 +66,7 @@ class ThreadReview(DiffScreen):
             "revert_file": self._revert,
             "take_back": self._take_back,
             "choose_turn": self._choose_turn,
+            "mark_read": self._mark_read,
             **self.async_actions,
         }
 
@@ -70,13 +76,14 @@ class ThreadReview(DiffScreen):
 
     def hints(self) -> dict[str, str]:
         hints = super().hints() | {"choose_turn": "turns", "open_line": "edit"}
-        hints |= {"revert_hunk": "revert", "comment": "comment"}
+        hints |= {"revert_hunk": "revert", "mark_read": "read", "comment": "comment"}
         if self._comments:
             hints["send_comments"] = f"send {pluralise(len(self._comments), 'comment')}"
         return hints
 
-    def commented_files(self) -> Collection[str]:
-        return {comment.path for comment in self._comments.values()}
+    def file_marks(self) -> FileMarks:
+        commented = {comment.path for comment in self._comments.values()}
+        return FileMarks(commented, self._read_paths, self.warnings)
 
     async def close(self) -> None:
         if self._comments and self.is_active:
@@ -101,20 +108,52 @@ class ThreadReview(DiffScreen):
             if was_busy and not commit.thread.busy:
                 self.call_later(self.ctx.runner.start, self._reload)
 
+    def _take(self, scope: ReviewScope, review: Review) -> None:
+        """Take all of a review but its diff, which is laid out apart."""
+        self._scope, self.subject = scope, _subject(self._thread, scope, review)
+        self.warnings = review.warnings
+        self.note.update(one_line(review.note))
+        self.note.display = bool(review.note)
+        changes = (file.change for file in review.diff.files if self._read)
+        self._read_paths = {change.path for change in changes if read_mark(change) in self._read}
+
+    async def _load(self, scope: ReviewScope) -> None:
+        review = await self.ctx.api.changes.review(self._shown_id, scope)
+        self._take(scope, review)
+        await self.show(review.diff)
+
     async def _reload(self) -> None:
-        diff = await self.ctx.api.changes.diff(self._shown_id, self._turn)
-        self.subject = _subject(self._thread, self._turn)
-        await self.show(diff)
+        await self._load(self._scope)
 
     async def _choose_turn(self) -> None:
         turns = await self.ctx.api.transcripts.turns(self._shown_id, changed_only=True)
-        items = [Item(_WHOLE_THREAD, styled("The whole thread")), *map(turn_item, turns)]
-        chosen = await self.ctx.ask(Picker("Show the changes of", items, current=self._turn))
+        items: list[Item[int | Literal["turns"]]] = [Item(_USUAL, styled("The whole thread"))]
+        if self._thread.worktree:
+            items = [
+                Item(_USUAL, styled("What would land")),
+                Item("turns", styled("All the turns")),
+            ]
+        items += map(turn_item, turns)
+        current = None if self._scope == "landing" else self._scope
+        chosen = await self.ctx.ask(Picker("Show the changes of", items, current=current))
         if chosen is not None:
-            diff = await self.ctx.api.changes.diff(self._shown_id, chosen or None)
-            self._turn, self.subject = chosen or None, _subject(self._thread, chosen)
-            await self.show(diff)
+            await self._load(chosen or None)
             self.view.go_to(0)
+
+    async def _mark_read(self) -> None:
+        """Mark the file as read and go on to the next unread one, or take its mark away."""
+        self.require_files()
+        layout = self.view.diff_layout
+        files, here = layout.diff.files, layout.blocks[self.view.cursor].file
+        path, mark = files[here].change.path, read_mark(files[here].change)
+        self._read ^= {mark}
+        self._read_paths = self._read_paths ^ {path}
+        others = (*range(here + 1, len(files)), *range(here))
+        unread = (file for file in others if files[file].change.path not in self._read_paths)
+        if mark in self._read and (file := next(unread, None)) is not None:
+            self.view.go_to(layout.file_starts[file])
+        self.view.moved()
+        await self.ctx.api.changes.mark_read(self._shown_id, [mark], mark in self._read)
 
     async def _comment(self) -> None:
         self.require_files()
@@ -205,8 +244,7 @@ class ThreadReview(DiffScreen):
         if await confirm(self.ctx, title, f"{effect} Afterwards, {way_back}", "Revert it"):
             await self.ctx.api.changes.revert(self._shown_id, change, hunk)
             # A turn's diff is history, and would go on showing the change.
-            self._turn = None
-            await self._reload()
+            await self._load(None if isinstance(self._scope, int) else self._scope)
             self.app.notify(f"Reverted {'a hunk of ' * bool(hunk)}{name}. {way_back}")
 
     async def _take_back(self) -> None:
@@ -214,7 +252,14 @@ class ThreadReview(DiffScreen):
         await self._reload()
 
 
-def _subject(thread: Thread, turn: int | None) -> str:
-    running = thread.turn is not None and turn in (None, _WHOLE_THREAD, thread.turn.number)
-    scope = f"Turn {turn}" if turn else "All changes"
-    return f"{scope}{' so far' * running} · {title_of(thread)}"
+def _subject(thread: Thread, scope: ReviewScope, review: Review) -> str:
+    base = display_path(review.base)
+    what = {
+        "landing": f"To land on {base}",
+        "landed": f"Landed on {base}",
+        "racer": "All changes",
+        "turns": "All the turns" if thread.worktree else "All changes",
+        "turn": f"Turn {scope}",
+    }[review.kind]
+    running = thread.turn is not None and (review.kind != "turn" or scope == thread.turn.number)
+    return f"{what}{' so far' * running} · {title_of(thread)}"

@@ -15,7 +15,7 @@ from peon_tui.domain.agents import AgentProfile
 from peon_tui.domain.basics import PeonError, new_id
 from peon_tui.domain.events import Commit
 from peon_tui.domain.limits import PlanLimits
-from peon_tui.domain.state import Setup, Thread
+from peon_tui.domain.state import Setup, Thread, WorktreeStart
 from peon_tui.ui.launch import Launch
 from peon_tui.ui.pane.view import Pane
 from peon_tui.ui.state.thread_cache import ThreadCache
@@ -42,13 +42,18 @@ class PaneController:
         await self._cache.load(self._api)
         await pane.attach(TranscriptView(pane.keymap))
         folder = await self._api.files.find_folder(launch.folder, ".")
+        thread, start = await self._thread_named_at_launch(folder), None
+        if launch.base or launch.branch or launch.pr:
+            start = WorktreeStart(base=launch.base, branch=launch.branch, pr=launch.pr)
+            await self._api.branches.check_start(thread.cwd if thread else folder, start)
         asked = Choices(
             agent=launch.agent if launch.agent_named else None,
             model=launch.model or None,
             mode=launch.mode,
-            wants_worktree=launch.worktree or None,
+            wants_worktree=launch.worktree or bool(start) or None,
+            start=start,
         )
-        if thread := await self._thread_named_at_launch(folder):
+        if thread:
             if asked != Choices():
                 await self._api.threads.choose(thread.id, asked)
             await self.open(thread.id)
@@ -192,11 +197,17 @@ class PaneController:
             self._cache.set_unsent(thread_id, setup)
         pane.show(self._api, thread_id)
         self._api.projects.prepare(setup.project, setup.cwd)
+        if isinstance(setup, Thread) and setup.worktree and not setup.busy:
+            # Its files or its base may have been changed by hand.
+            self._recount(thread_id)
         if setup.agent not in self._cache.default_models:
             _: Worker[None] = self._window.run_worker(partial(self._load_profile, setup))
         self.look_for_edits()
         self.mark_read()
         self._window.redraw()
+
+    def _recount(self, thread_id: str) -> None:
+        _: Worker[None] = self._window.run_worker(partial(self._api.changes.recount, thread_id))
 
     async def _load_profile(self, setup: Setup) -> None:
         # An agent that is no longer configured has none, and its next turn will say so.

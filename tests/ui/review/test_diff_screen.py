@@ -90,7 +90,7 @@ async def test_the_mouse_picks_a_file_and_a_line(reviewing):
 
 async def test_comments_go_to_the_agent_as_the_next_prompt(reviewing, core):
     user = await reviewing(TWO_HUNKS)
-    user.press(*"jjjJc", *"Keep digits", "ctrl+j", *"here", "enter", *"gc", *"Rename it", "enter")
+    user.press(*"jjjjJc", *"Keep digits", "ctrl+j", *"here", "enter", *"gc", *"Rename it", "enter")
     await user.sees("❯ Keep digits", "❯ Rename it", "send 2 comments")
     user.press("s", "enter")
     thread = await core.engine.wait_until(user.app.pane.thread_id, lambda t: t.turns == 2)

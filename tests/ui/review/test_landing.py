@@ -125,10 +125,68 @@ async def test_deleting_unmerged_work_is_refused_until_it_is_discarded(landing):
     await user.until(lambda: not tree.root.exists())
 
 
-async def test_without_a_worktree_there_is_nothing_to_land(open_app, work):
-    user = await open_app(thread_id=(await work("write b.txt bee")).id)
+async def test_without_a_worktree_the_threads_own_changes_are_committed(open_app, work, repo):
+    repo.write({"mine.txt": "mine\n"})
+    user = await open_app(thread_id=(await work("write b.txt bee && run touch c.txt")).id)
     user.press("f8")
-    await user.sees("This thread has no worktree")
+    await user.sees("create  b.txt", "Left out:", "c.txt: Changed by a command", "Commit on main")
+    user.press("down", "down", "enter")
+    await user.sees("Taken whole:")
+    user.press("enter")
+    await user.sees("Commit 2 files")
+    user.press("enter")
+    await user.sees("Committed b.txt")
+    assert repo.git("status", "--porcelain") == "?? mine.txt"
+
+
+async def test_the_landing_dialog_opens_the_review_where_files_are_marked_read(landing):
+    user, tree = await landing()
+    tree.write({"hand.txt": "by hand\n"})
+    user.press("f8")
+    await user.sees("Review the changes", "+2 −0")
+    await user.click("Review the changes")
+    await user.sees("To land on main", "by hand", "space read")
+    user.press("space")
+    await user.sees("2/2 hand.txt", "1 read")
+    user.press("escape")
+    await user.sees("Land peon/task")
+    user.press("escape", "ctrl+l")
+    await user.sees("1/2 b.txt ✓")
+    user.press("t", *"All the turns", "enter")
+    await user.sees("All the turns · A task")
+    assert "by hand" not in user.text()
+
+
+async def test_a_worktree_starts_from_the_base_that_is_named(open_app, repo, core):
+    repo.git("branch", "stable")
+    user = await open_app()
+    user.enter("/worktree stabel")
+    await user.sees("no branch, tag or commit named")
+    user.enter("/worktree stable")
+    await user.sees("small · ask · new worktree from stable")
+    user.enter("/branch fix/it")
+    await user.sees("small · ask · new worktree on fix/it from stable")
+    user.enter("say hello")
+    await user.sees("⎇ fix/it")
+    worktree = (await at_rest(core, user.app.pane.thread_id)).worktree
+    assert (worktree.branch, worktree.base) == ("fix/it", "stable")
+
+
+async def test_one_key_updates_the_worktree_from_its_base(landing, repo):
+    user, tree = await landing()
+    repo.commit({"theirs.txt": "theirs\n"}, "Their work")
+    user.press("alt+u")
+    await user.sees("Update from main", "Their work", "First commits 1 file")
+    user.press("enter")
+    await user.sees("Merged 1 commit from main.", "+1 −0")
+    assert tree.has("theirs.txt")
+
+
+async def test_a_command_that_takes_no_argument_refuses_one(landing):
+    user, _ = await landing()
+    user.enter("/merge into stable")
+    await user.sees("/merge takes nothing after it.", "❯ /merge into stable")
+    assert "Land peon/task" not in user.text()
 
 
 async def test_a_worktree_follows_its_project_and_goes_nowhere_else(open_app, work, repo):

@@ -14,6 +14,11 @@ from peon_tui.orchestration.file_operations.steps.files import (
     RehomeTurns,
     WriteFiles,
 )
+from peon_tui.orchestration.file_operations.steps.own_work import (
+    CommitOwnWork,
+    Recount,
+    TakeOutOwnWork,
+)
 from peon_tui.orchestration.file_operations.steps.threads import ArchiveCopy, Dispatch, EraseThread
 from peon_tui.orchestration.file_operations.steps.worktrees import (
     AddWorktree,
@@ -28,6 +33,9 @@ OperationStep = Annotated[
     | WriteFiles
     | DeliverFiles
     | RehomeTurns
+    | CommitOwnWork
+    | TakeOutOwnWork
+    | Recount
     | ArchiveCopy
     | EraseThread
     | AddWorktree

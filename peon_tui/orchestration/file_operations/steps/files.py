@@ -67,12 +67,14 @@ class RehomeTurns(BaseStep):
 
     thread_id: str
     folder: Path
+    only_from: Path | None = None
     type: Literal["rehome turns"] = "rehome turns"
 
     async def apply(self, context: StepContext) -> None:
         history = await context.checkpoints.history(self.folder, self.thread_id)
         for step in await history.steps():
-            await history.record(replace(step, folder=self.folder))
+            if self.only_from in (None, step.folder):
+                await history.record(replace(step, folder=self.folder))
 
 
 async def _objects(context: StepContext, plan: RestorePlan) -> ObjectStore:

@@ -1,12 +1,12 @@
 """The steps that make, merge and remove a worktree."""
 
 import asyncio
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar, Literal
 
 from peon_tui.domain import commands as cmd
-from peon_tui.domain.diff import inverse
+from peon_tui.domain.diff import Delta, inverse
 from peon_tui.domain.state import Thread, Worktree
 from peon_tui.git.checkpoints.snapshots import Checkpoint
 from peon_tui.git.errors import file_errors
@@ -22,6 +22,7 @@ from peon_tui.orchestration.file_operations.steps.base import (
     StepContext,
 )
 from peon_tui.orchestration.notices import notice_for
+from peon_tui.orchestration.reviews import Reviews
 
 
 @dataclass(frozen=True)
@@ -34,15 +35,19 @@ class AddWorktree(BaseStep):
     worktree: Worktree
     commit: str
     files: Checkpoint | None
+    changes: Delta = field(default_factory=dict)
+    """The thread's own changes, which it brings along."""
     type: Literal["add worktree"] = "add worktree"
 
     async def apply(self, context: StepContext) -> None:
         checkpoints, root = context.checkpoints, Path(self.worktree.path)
         await add_worktree(await checkpoints.checkout(self.source), self.worktree, self.commit)
+        delta = self.changes
         if self.files:
             await clone_submodules(self.source, root)
-            objects = await checkpoints.objects(root)
             delta = inverse(await checkpoints.since(self.files, root))
+        if delta:
+            objects = await checkpoints.objects(root)
             if (plan := await plan_changes(objects, root, [delta])).conflicts:
                 raise Conflict(plan.conflicts)
             await write_files(objects, plan)
@@ -100,6 +105,11 @@ class RemoveWorktree(BaseStep):
             await context.dispatch(
                 *(c for each in threads for c in self._commands_to_move_out(each))
             )
+            if not owner.race:
+                reviews = Reviews(
+                    context.engine, context.store, context.checkpoints, context.checkouts
+                )
+                await reviews.recount(owner.id)
 
     async def _move_aside(self, context: StepContext) -> str:
         """Rename the worktree to its trash name. If it has to stay, return the reason."""
