@@ -46,6 +46,16 @@ screenshots: .venv/.installed-screenshots
 test-agents: offline agents
 	tests/agents/offline $(BIN)/pytest tests/agents -n 2 --timeout 300 $(ARGS)
 
+# Not part of CI: a release that peon has never seen may fail here on any day.
+.PHONY: test-agents-latest
+test-agents-latest: offline .venv/.installed-dev
+	@mkdir -p .agents-latest
+	sed -E 's/: "[0-9][^"]*"/: "latest"/' tests/agents/package.json > .agents-latest/package.json
+	npm update --prefix .agents-latest --no-package-lock --no-audit --no-fund
+	@npm list --prefix .agents-latest --depth 0
+	AGENTS_FOLDER=.agents-latest tests/agents/offline $(BIN)/python -m pytest tests/agents/contract \
+		-p tests.agents.unused_frames -n 2 --timeout 300 $(ARGS)
+
 test-install: offline agents
 	$(BIN)/pytest tests/install -n 2 --timeout 900 $(ARGS)
 

@@ -81,6 +81,9 @@ class FakeAdapter:
     async def set_mode(self, thread_id, mode):
         self.record("set_mode", thread_id, mode)
 
+    async def stop_task(self, thread_id, task_id):
+        self.record("stop_task", thread_id, task_id)
+
     async def warm_up(self, config):
         self.record("warm_up", config)
 

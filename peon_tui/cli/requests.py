@@ -106,6 +106,17 @@ async def read_line(prompt: str) -> str:
     return os.read(0, 1 << 16).decode(errors="replace").strip()
 
 
+async def _read_secret(prompt: str) -> str:
+    """Read a line that the terminal does not show, but for its end."""
+    usual, hidden = termios.tcgetattr(0), termios.tcgetattr(0)
+    hidden[3] = hidden[3] & ~termios.ECHO | termios.ECHONL
+    termios.tcsetattr(0, termios.TCSANOW, hidden)
+    try:
+        return await read_line(prompt)
+    finally:
+        termios.tcsetattr(0, termios.TCSANOW, usual)
+
+
 async def _verdict(question: str) -> Answer:
     typed = await read_line(f"{question}, or say what to do instead: ")
     match typed.lower():
@@ -129,7 +140,7 @@ async def _reply(question: Question) -> tuple[str, ...]:
     print_err(_question(question))
     labels = {str(n): choice.label for n, choice in enumerate(question.choices, start=1)}
     wanted = "Numbers" if question.multiple else "Number" if labels else "Answer"
-    while typed := await read_line(f"{wanted}: "):
+    while typed := await (_read_secret if question.secret else read_line)(f"{wanted}: "):
         words = typed.replace(",", " ").split()
         if words and set(words) <= labels.keys() and (question.multiple or len(words) == 1):
             return tuple(labels[word] for word in words)

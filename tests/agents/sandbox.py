@@ -21,7 +21,8 @@ import psutil
 from tests.agents.stub import StubModel
 from tests.world import GIT, git_settings
 
-INSTALLED = Path(__file__).parents[2] / ".agents/node_modules/.bin"
+FOLDER = os.environ.get("AGENTS_FOLDER", ".agents")
+INSTALLED = Path(__file__).parents[2] / FOLDER / "node_modules/.bin"
 KEY = "sk-ant-dummy"
 EXIT_SECONDS = 20
 TRIAL_PORT = 8642  # fixed, so that the settings in a reused sandbox stay right

@@ -33,6 +33,7 @@ def threads(trial):
 
     yield trial.time("--help", rounds=ROUNDS).figure("`peon --help`", size, 60)
     yield trial.time("threads", rounds=ROUNDS).figure("`peon threads`", size, 250)
+    yield trial.time("usage").figure("`peon usage`", size)
     with trial.app() as app:
         yield app.time(ctrl("t"), "Switch thread").figure("Open the switcher", size)
         yield app.time(ABSENT, "No other thread").figure("Filter the switcher", size)

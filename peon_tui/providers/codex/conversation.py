@@ -11,6 +11,7 @@ from typing import ClassVar
 from peon_tui.domain import provider_events as pe
 from peon_tui.domain.agents import Capabilities
 from peon_tui.domain.basics import Mode
+from peon_tui.domain.limits import PlanLimits
 from peon_tui.domain.messages import Prompt
 from peon_tui.domain.requests import Answer, Approval
 from peon_tui.providers.adapter import AgentError, SessionConfig
@@ -182,20 +183,18 @@ class CodexConversation:
 
     async def _read_limits(self) -> None:
         """Report the plan, and all its limits. A turn reports only those of its own model."""
-        if not self._catalogue.account:
+        if limits.pays_by_use(self._catalogue.account):
+            self._link.emit(pe.LimitsReported(limits=PlanLimits(at=time.time(), subscribed=False)))
             return
-        plan = limits.plan_of(self._catalogue.account, time.time())
-        self._link.emit(pe.LimitsReported(limits=plan))
-        if plan.subscribed:
-            with suppress(RpcError):
-                asked_at = time.time()
-                reply = await self._rpc.request("account/rateLimits/read", None)
-                buckets = reply.get("rateLimitsByLimitId") or {"": reply["rateLimits"]}
-                for snapshot in buckets.values():
-                    self._report_limits(snapshot, asked_at)
+        with suppress(RpcError, KeyError):
+            reply = await self._rpc.request("account/rateLimits/read", None)
+            for snapshot in (
+                reply.get("rateLimitsByLimitId") or {"": reply["rateLimits"]}
+            ).values():
+                self._report_limits(snapshot)
 
-    def _report_limits(self, snapshot: Frame, at: float) -> None:
-        if reported := limits.limits_of(snapshot, at):
+    def _report_limits(self, snapshot: Frame) -> None:
+        if reported := limits.limits_of(snapshot, time.time()):
             self._link.emit(pe.LimitsReported(limits=reported))
 
     def _new_turn(self) -> CodexTurn:
@@ -245,7 +244,7 @@ class CodexConversation:
                 self._withdraw(params["requestId"])
             case "account/rateLimits/updated":
                 self._reset_time = failures.reset_time(params["rateLimits"])
-                self._report_limits(params["rateLimits"], time.time())
+                self._report_limits(params["rateLimits"])
             case "deprecationNotice":
                 self._link.emit(warnings.deprecation(params))
             case "mcpServer/startupStatus/updated":

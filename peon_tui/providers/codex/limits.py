@@ -10,18 +10,17 @@ _HOUR, _DAY = 60, 24 * 60
 _PERIODS = {_DAY: "day", 7 * _DAY: "week", 30 * _DAY: "month"}
 
 
-def plan_of(account: Frame, now: float) -> PlanLimits:
-    """Read the plan from the reply to `account/read`."""
-    login = account.get("account") or {}
-    subscribed = login.get("type") == "chatgpt"
-    return PlanLimits(at=now, subscribed=subscribed, plan=_plan_name(login.get("planType")))
+def pays_by_use(account: Frame) -> bool:
+    """Whether the reply to `account/read`, which is empty if that failed, rules out a plan."""
+    return bool(account) and (account.get("account") or {}).get("type") != "chatgpt"
 
 
 def limits_of(snapshot: Frame, now: float) -> PlanLimits | None:
     """Read one bucket's limits. Codex also sends an empty one for a login that has none."""
     if not (windows := tuple(_windows(snapshot))):
         return None
-    return PlanLimits(at=now, windows=windows, overage=_overage(snapshot, windows))
+    plan = _plan_name(snapshot.get("planType"))
+    return PlanLimits(at=now, plan=plan, windows=windows, overage=_overage(snapshot, windows))
 
 
 def _windows(snapshot: Frame) -> Iterator[LimitWindow]:

@@ -102,6 +102,8 @@ class Editor(CachedWidget):
         self.buffer = Buffer()
         self.placeholder = placeholder
         self.shows_cursor = False
+        self.masked = False
+        """Whether it draws a dot for each cell of its text."""
         self._rows = [range(0)]
         self._height = 1
         self._top = 0
@@ -148,6 +150,11 @@ class Editor(CachedWidget):
         draft = self.buffer.take()
         self.changed()
         return draft
+
+    def forget(self) -> None:
+        """Drop the text, so that neither an undo nor a yank brings it back."""
+        self.buffer = Buffer()
+        self.changed()
 
     def continue_line(self) -> bool:
         """Turn a backslash just before the cursor into a line break."""
@@ -260,7 +267,8 @@ class Editor(CachedWidget):
                 style += self._style_of("selection")
             if has_cursor and start == buffer.cursor:
                 style += _CURSOR
-            segments.append(Segment(drawn(draft[start:stop]), style))
+            text = drawn(draft[start:stop])
+            segments.append(Segment("•" * cell_len(text) if self.masked else text, style))
         if has_cursor and buffer.cursor == row.stop:
             segments.append(Segment(" ", self._style_of("") + _CURSOR))
         return segments

@@ -29,6 +29,7 @@ Ends = tuple[Content, list[Content | None]]
 
 SILENCE_SECONDS = 20
 LOW_CONTEXT_PERCENT = 15
+NARROW_CELLS = 60
 MODE_STYLES: dict[Mode, str] = {
     "ask": MUTED,
     "plan": "$text-primary",
@@ -130,10 +131,16 @@ def status(setup: Setup, thread: Thread | None, mode: Mode, default_model: str) 
     return dotted(choices), _spending(thread)
 
 
-def with_limits(spending: list[Content | None], limits: PlanLimits | None) -> list[Content | None]:
+def with_limits(
+    spending: list[Content | None], limits: PlanLimits | None, width: int
+) -> list[Content | None]:
     """Add the plan's meter, if it matters. It goes last, where a narrow line keeps it."""
     now = limits and limits.as_of(time.time())
-    return [*spending, limit_meter(now)] if now and now.matters else spending
+    return (
+        [*spending, limit_meter(now, narrow=width < NARROW_CELLS)]
+        if now and now.matters
+        else spending
+    )
 
 
 def _spending(thread: Thread) -> list[Content | None]:

@@ -130,8 +130,12 @@ class Pane(CachedWidget):
         default_model = self._cache.default_models.get(setup.agent, "")
         choices, spending = status_lines.status(setup, thread, self.mode, default_model)
         limits = self._cache.limits.get(setup.agent)
-        self._status.show(choices, status_lines.with_limits(spending, limits))
+        self._status.show(choices, status_lines.with_limits(spending, limits, self.size.width))
         self.update_activity()
+
+    def on_resize(self) -> None:
+        if self.thread_id and self._cache.limits:
+            self.update()
 
     def update_activity(self) -> None:
         folder_is_back = self.thread_id in self._cache.folder_is_back

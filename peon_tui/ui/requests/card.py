@@ -176,6 +176,7 @@ class RequestCard(Widget, can_focus=True):
     def _present(
         self, form: RequestForm | None, request_id: str | None, deliver: OnAnswer | None
     ) -> None:
+        self._mask_reply(False)
         # Another window may answer first. What was typed for that request is not lost.
         self._composer.prepend(self._reply.take())
         self._form, self._request_id, self._deliver = form, request_id, deliver
@@ -199,10 +200,17 @@ class RequestCard(Widget, can_focus=True):
         focused, waiting = self.screen.focused is self, len(self._requests)
         self.border_title = Content(form.title + (f" · 1 of {waiting} waiting" * (waiting > 1)))
         self._reply.display = bool(form.reply_hint)
+        self._mask_reply(form.reply_is_secret)
         self._reply.placeholder, self._reply.shows_cursor = form.reply_hint, focused
         self._reply.changed()
         self._options.show(_REPLYING if form.reply_hint else form.options(), focused)
         self._draw_subtitle()
+
+    def _mask_reply(self, masked: bool) -> None:
+        """Mask the field or not. A secret goes with the mask: the composer's draft is stored."""
+        if self._reply.masked and not masked:
+            self._reply.forget()
+        self._reply.masked = masked
 
     def _draw_subtitle(self) -> None:
         if self.screen.focused is not self:

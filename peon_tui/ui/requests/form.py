@@ -23,6 +23,10 @@ class RequestForm(ABC):
         """The block that must be in view."""
         return 0
 
+    @property
+    def reply_is_secret(self) -> bool:
+        return False
+
     @abstractmethod
     def options(self) -> Mapping[str, str]:
         """List the keys to show, with what each does."""

@@ -32,6 +32,10 @@ class QuestionsForm(RequestForm):
     def in_view(self) -> int:
         return self._cursor + 1 if self._cursor else 0
 
+    @property
+    def reply_is_secret(self) -> bool:
+        return self._question.secret
+
     def body(self) -> list[PagerBlock]:
         choices = map(self._choice, range(len(self._question.choices)))
         return [text_block(Span(printable(self._question.text), "bold")), *choices]
@@ -72,7 +76,7 @@ class QuestionsForm(RequestForm):
                 self._ticked = self._ticked or {self._cursor}
                 return self._settle()
             case "t":
-                self.reply_hint = "Type your answer"
+                self.reply_hint = self._hint
             case "n":
                 return Answer(verdict="deny")
         return None
@@ -84,10 +88,18 @@ class QuestionsForm(RequestForm):
     def _question(self) -> Question:
         return self._questions[len(self._replies)]
 
+    @property
+    def _hint(self) -> str:
+        return (
+            "Type the secret. peon does not store it"
+            if self._question.secret
+            else "Type your answer"
+        )
+
     def _begin_question(self) -> None:
         self._cursor = 0
         self._ticked = set()
-        self.reply_hint = "" if self._question.choices else "Type your answer"
+        self.reply_hint = "" if self._question.choices else self._hint
 
     def _numbered(self, key: str) -> int | None:
         numbers = [str(index + 1) for index in range(len(self._question.choices))]

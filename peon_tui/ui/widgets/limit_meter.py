@@ -16,10 +16,13 @@ def window_style(window: LimitWindow) -> str:
     return "$text-error" if window.used_up else "$text-warning" if window.near else MUTED
 
 
-def limit_meter(limits: PlanLimits) -> Content | None:
+def limit_meter(limits: PlanLimits, *, narrow: bool = False) -> Content | None:
     """Draw the tightest window, or say that the user now pays by use. A click opens /usage."""
     if limits.overage:
-        return styled("paying by use", "bold $text-warning", "usage")
+        return styled("paying" if narrow else "paying by use", "bold $text-warning", "usage")
     if (window := limits.tightest) is None:
         return None
-    return styled(f"{window.name} {window.meter()} {window.percent}", window_style(window), "usage")
+    bar = "" if narrow else window.meter()
+    return styled(
+        " ".join(filter(None, [window.name, bar, window.percent])), window_style(window), "usage"
+    )

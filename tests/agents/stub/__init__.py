@@ -9,6 +9,7 @@ from tests.agents.stub.request import Request
 from tests.agents.stub.server import StubModel
 from tests.agents.stub.steps import (
     Ask,
+    BreakOff,
     Call,
     Delegate,
     Edit,
@@ -22,14 +23,17 @@ from tests.agents.stub.steps import (
     Usage,
     Write,
 )
+from tests.agents.stub.subscription import Limits
 
 __all__ = [
     "Ask",
+    "BreakOff",
     "Call",
     "Delegate",
     "Edit",
     "Fail",
     "Gate",
+    "Limits",
     "ListTodo",
     "Read",
     "Request",

@@ -6,6 +6,7 @@ from uuid import uuid4
 from tests.agents.stub.request import Message, Request, text_of
 from tests.agents.stub.steps import (
     Ask,
+    BreakOff,
     Call,
     Delegate,
     Edit,
@@ -67,11 +68,16 @@ def whole(request, text):
 
 def stream(request, steps, usage):
     yield {"type": "message_start", "message": _message(request, usage.input)}
+    broken = steps.pop() if steps and isinstance(steps[-1], BreakOff) else None
     for index, step in enumerate(steps):
         block, deltas = _block(step)
         yield {"type": "content_block_start", "index": index, "content_block": block}
         for delta in deltas:
             yield {"type": "content_block_delta", "index": index, "delta": delta}
+        if broken and index == len(steps) - 1:
+            if broken.overloaded:
+                yield {"type": "error", "error": {"type": "overloaded_error", "message": "Busy"}}
+            return
         yield {"type": "content_block_stop", "index": index}
     reason = "tool_use" if any(isinstance(step, Call) for step in steps) else "end_turn"
     yield {

@@ -27,6 +27,8 @@ class StubModel:
     def __init__(self, port=0, log=None):
         self.requests = []
         self.side_requests = []
+        self.limits = None
+        """The `Limits` that every reply reports, if any."""
         self._log = log
         self._script = []
         self._lock = threading.Lock()
@@ -75,6 +77,7 @@ class StubModel:
 
 class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
+    _api = None
 
     def log_message(self, format, *arguments):
         pass
@@ -84,6 +87,13 @@ class _Handler(BaseHTTPRequestHandler):
         with contextlib.suppress(ConnectionError):
             super().handle()
 
+    def do_GET(self):
+        limits = self.server.model.limits
+        if limits and self.path.endswith("/usage"):
+            self._send_json(200, limits.usage_page())
+        else:
+            self._send_json(404, {"error": {"message": f"The stub model has no {self.path}"}})
+
     def do_POST(self):
         path = urlsplit(self.path).path
         content = self.rfile.read(int(self.headers.get("Content-Length", 0)))
@@ -92,6 +102,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._send_json(404, {"error": {"message": f"The stub model has no {path}"}})
             return
         request = api.read(path, json.loads(content))
+        self._api = request.api
         steps = self.server.model.answer(request)
         if isinstance(steps[0], Fail):
             self._send_json(steps[0].status, api.error(steps[0]))
@@ -116,4 +127,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(status)
         self.send_header("Content-Type", content_type)
         self.send_header("Retry-After-Ms", "100")  # OpenCode would back off for over a minute
+        if limits := self.server.model.limits:
+            for name, value in limits.headers(self._api).items():
+                self.send_header(name, str(value))
         self.end_headers()

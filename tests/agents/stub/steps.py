@@ -115,3 +115,10 @@ class Fail:
     status: int
     lasting: bool = False
     message: str = "The stub model was told to fail."
+
+
+@dataclass
+class BreakOff:
+    """Ends Claude Code's stream inside the step before: with an overload, or with nothing."""
+
+    overloaded: bool = False

@@ -65,3 +65,13 @@ async def test_a_plan_is_accepted_or_revised(asked, keys, answer, mode):
     async with asked(PlanReview()) as user:
         await user.answer(*keys)
         assert (await user.answers(), (await user.thread()).mode) == ([answer], mode)
+
+
+async def test_a_secret_is_masked_and_cannot_be_brought_back(asked):
+    async with asked(Questions(questions=(Question(text="Key?", secret=True), FREE))) as user:
+        await user.answer(*"hunter2", "ctrl+u", "ctrl+y")
+        await user.sees("•••••••")
+        assert "hunter2" not in user.screen
+        await user.press("enter", "ctrl+y", "ctrl+underscore", *"so", "enter")
+        [answer] = await user.answers()
+        assert answer.replies == (("hunter2",), ("so",))

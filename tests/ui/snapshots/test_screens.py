@@ -2,7 +2,8 @@
 
 import pytest
 
-from peon_tui.domain.provider_events import Error, UsageReported
+from peon_tui.domain.limits import LimitWindow, PlanLimits
+from peon_tui.domain.provider_events import Error, LimitsReported, UsageReported
 from peon_tui.domain.requests import Choice, PlanReview, Question, Questions
 from peon_tui.domain.turns import Context, Usage
 from tests.past import PastConversation
@@ -162,6 +163,19 @@ async def test_usage(studio, scene):
             await thread.does(UsageReported(usage=usage.but(cost=cost)))
             await thread.finishes(read=True)
     await scene(None, command("/usage"), "Tokens a day")
+
+
+async def test_plan_limits(studio, scene):
+    now = NOW.timestamp()
+    windows = (
+        LimitWindow(name="5h", used_percent=92, resets_at=now + 90 * 60),
+        LimitWindow(name="week", used_percent=18, resets_at=now + 4 * 24 * 3600),
+    )
+    thread = await studio.start(story.PROMPT)
+    await thread.does(LimitsReported(limits=PlanLimits(at=now, plan="Claude Max", windows=windows)))
+    await thread.does(SPENT.but(usage=SPENT.usage.but(estimated=True)))
+    await thread.finishes(read=True)
+    await scene(thread, "5h ▰▰▰▰▱ 92%", command("/usage"), "Claude Max")
 
 
 async def test_quit(studio, scene):
