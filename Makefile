@@ -50,7 +50,7 @@ test-agents: offline agents
 .PHONY: test-agents-latest
 test-agents-latest: offline .venv/.installed-dev
 	@mkdir -p .agents-latest
-	sed -E 's/: "[0-9][^"]*"/: "latest"/' tests/agents/package.json > .agents-latest/package.json
+	sed -E 's/: "[0-9][^"]*"/: "*"/' tests/agents/package.json > .agents-latest/package.json
 	npm update --prefix .agents-latest --no-package-lock --no-audit --no-fund
 	@npm list --prefix .agents-latest --depth 0
 	AGENTS_FOLDER=.agents-latest tests/agents/offline $(BIN)/python -m pytest tests/agents/contract \
