@@ -87,7 +87,7 @@ def _palette_of(pictures, frames):
     for position, picture in enumerate(pictures):
         diff_layout.paste(picture, (0, height * position))
     cells = {cell for frame in frames for row in frame for cell in row}
-    exact = sorted({colour for cell in cells for colour in (cell.style, cell.paper)})
+    exact = sorted({colour for cell in cells for colour in (cell.ink, cell.paper)})
     palette = diff_layout.quantize(255 - len(exact), Image.Quantize.MAXCOVERAGE)
     channels = [channel for colour in exact for channel in ImageColor.getrgb(colour)]
     palette.putpalette([*channels, *palette.getpalette()])

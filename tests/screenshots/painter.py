@@ -65,7 +65,7 @@ class Painter:
         for x, y, cell in cells:
             picture.paste(cell.paper, (x, y, x + self.width, y + self.height))
         for x, y, cell in cells:
-            style = _mix(cell.style, cell.paper, 0.4 * ("dim" in cell.attributes))
+            style = _mix(cell.ink, cell.paper, 0.4 * ("dim" in cell.attributes))
             picture.paste(style, (x - self.width, y), self._mask(cell.character, cell.attributes))
         return picture
 
