@@ -56,6 +56,20 @@ test-agents-latest: offline .venv/.installed-dev
 	AGENTS_FOLDER=.agents-latest tests/agents/offline $(BIN)/python -m pytest tests/agents/contract \
 		-p tests.agents.unused_frames -n 2 --timeout 300 $(ARGS)
 
+# The presets that CI leaves out. Their install scripts are not run, and they need none.
+.PHONY: test-more-agents
+test-more-agents: offline agents .more-agents/.installed
+	tests/agents/offline $(BIN)/pytest tests/agents/more/sample.py --timeout 300 $(ARGS)
+
+.more-agents/.installed: tests/agents/more/package.json tests/agents/more/requirements.txt | .venv/.installed-dev
+	@command -v micromamba >/dev/null || { echo 'These agents need micromamba. Install it.' >&2; exit 1; }
+	@mkdir -p .more-agents
+	cp tests/agents/more/package.json .more-agents/
+	npm install --prefix .more-agents --ignore-scripts --no-package-lock --no-audit --no-fund
+	micromamba create --quiet --yes --prefix $(CURDIR)/.more-agents/conda -c conda-forge nodejs=24 python=3.13
+	$(BIN)/uv pip install --quiet --python .more-agents/conda/bin/python -r tests/agents/more/requirements.txt
+	@touch $@
+
 test-install: offline agents
 	$(BIN)/pytest tests/install -n 2 --timeout 900 $(ARGS)
 

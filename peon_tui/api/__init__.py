@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from peon_tui.api.forks import ForksApi
     from peon_tui.api.host import HostApi
     from peon_tui.api.imports import ImportsApi
+    from peon_tui.api.logins import LoginsApi
     from peon_tui.api.merges import MergesApi
     from peon_tui.api.projects import ProjectsApi
     from peon_tui.api.races import RacesApi
@@ -71,6 +72,8 @@ class Api(Protocol):
     def imports(self) -> ImportsApi: ...
     @property
     def merges(self) -> MergesApi: ...
+    @property
+    def logins(self) -> LoginsApi: ...
     @property
     def projects(self) -> ProjectsApi: ...
     @property

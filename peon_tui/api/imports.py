@@ -11,7 +11,10 @@ from peon_tui.domain.turn_batches import ImportResult
 
 @dataclass(frozen=True)
 class ImportProgress:
-    """What became of one conversation, which is number `done` of `total`."""
+    """What became of one conversation, which is number `done` of `total`.
+
+    A `skipped` one comes last, has no file, and stands for all that its `problem` names.
+    """
 
     agent: str
     file: str
@@ -23,7 +26,7 @@ class ImportProgress:
 
 class ImportsApi(Protocol):
     async def count_new(self) -> int:
-        """Count the conversations that have no thread yet."""
+        """Count the conversations that have no thread yet, without starting any agent."""
 
     def run(self, agent: str | None = None) -> AsyncGenerator[ImportProgress, None]:
         """Import one agent's conversations, or every agent's, and stream what became of each."""
@@ -42,4 +45,6 @@ def summarise_import(results: Counter[ImportResult]) -> str:
         "damaged": f"Could not read {pluralise(results['damaged'], 'file')}.",
     }
     told = [sentence for result, sentence in sentences.items() if results[result]]
+    if results["skipped"]:
+        told.append("Some were left out." if told else "Imported nothing.")
     return " ".join(told) or "There is nothing new to import."

@@ -14,6 +14,8 @@ class Choices(Value):
     agent: str | None = None
     model: str | None = None
     effort: str | None = None
+    options: dict[str, str] | None = None
+    """Values for the agent's own options. Those that it does not name stay as they are."""
     mode: Mode | None = None
     wants_worktree: bool | None = None
     start: WorktreeStart | None = None

@@ -59,6 +59,13 @@ def _number(text: str) -> int:
     return int(text)
 
 
+def _assignment(text: str) -> tuple[str, str]:
+    name, _, value = storable(text).partition("=")
+    if not (name and value):
+        raise argparse.ArgumentTypeError(f"{text!r} is not NAME=VALUE")
+    return name, value
+
+
 _ID = _value("id", "ID", "a thread's id, or any unique prefix of it")
 _PATH = _value(
     "path", "PATH", "the project's folder (default: this one)", nargs="?", default=".", type=str
@@ -100,6 +107,13 @@ COMMANDS = {
         [
             *_SETUP,
             _THREAD,
+            _value(
+                "--option",
+                "NAME=VALUE",
+                "set one of the agent's own options; `peon doctor` lists them",
+                action="append",
+                type=_assignment,
+            ),
             _flag("--json", "print one event a line"),
             _flag("--detach", "print the thread's id, and work on in the background"),
             _TIMEOUT,
@@ -204,12 +218,20 @@ COMMANDS = {
         "bring a racer's changes into your files, and clear its race away", [_ID, _YES]
     ),
     "import": CliCommand(
-        "bring in your Claude Code and Codex conversations",
+        "bring in your conversations from the agents' own apps",
         [
             _value("--agent", "A", "only this agent's"),
             _flag("--json", "print one line for each conversation"),
         ],
         module="import_history",
+    ),
+    "login": CliCommand(
+        "log in to an agent",
+        [
+            _value("agent", "AGENT", "default: the default agent", nargs="?"),
+            _value("--method", "ID", "which of the agent's ways to use"),
+            _flag("--list", "only list those ways"),
+        ],
     ),
     "trust": CliCommand("let agents start in a project", [_PATH]),
     "completion": CliCommand(

@@ -1,5 +1,6 @@
 """What an agent can do, and what it reports of its own work."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from peon_tui.domain.basics import Mode
@@ -55,6 +56,33 @@ class McpServer(Value):
     """The shell command that signs in to it, if it needs that."""
 
 
+class OptionValue(Value):
+    id: str
+    name: str = ""
+    description: str = ""
+
+
+class AgentOption(Value):
+    """A setting of the agent's own, beyond its model and effort, that a thread can choose."""
+
+    id: str
+    name: str = ""
+    description: str = ""
+    default: str = ""
+    values: tuple[OptionValue, ...] = ()
+
+
+def option_problem(options: Sequence[AgentOption], name: str, value: str) -> str:
+    """Say why an option cannot be set to that value, or return an empty string if it can."""
+    offered = {option.id: [each.id for each in option.values] for option in options}
+    if name not in offered:
+        listed = f"Choose one of: {', '.join(offered)}." if offered else "It lists none."
+        return f'The agent has no option "{name}". {listed}'
+    if value not in offered[name]:
+        return f'The option {name} cannot be "{value}". Choose one of: {", ".join(offered[name])}.'
+    return ""
+
+
 class AgentProfile(Value):
     """An agent's capabilities, models and commands, as the running agent reports them."""
 
@@ -63,6 +91,7 @@ class AgentProfile(Value):
     models: tuple[Model, ...] = ()
     default_model: str = ""
     commands: tuple[SlashCommand, ...] = ()
+    options: tuple[AgentOption, ...] = ()
     logged_in: bool | None = None
     """Whether the user is logged in, or None where the protocol does not tell."""
     login_hint: str = ""

@@ -84,6 +84,8 @@ class Setup(Value):
     model: str = ""
     """The model's id. Empty for the agent's own default, as is the effort."""
     effort: str = ""
+    options: dict[str, str] = Field(default_factory=dict)
+    """The values chosen for the agent's own options, by id."""
     mode: Mode = "ask"
     title: str = ""
     wants_worktree: bool = False
@@ -101,6 +103,7 @@ class Settings(Value):
     agent: str | None = None
     model: str | None = None
     effort: str | None = None
+    options: dict[str, str] | None = None
     mode: Mode | None = None
     title: str | None = None
     wants_worktree: bool | None = None

@@ -16,7 +16,7 @@ BATCH_CHARACTERS = 2_000_000
 ENTRY_CHARACTERS = 1_000
 """The cost of writing a row, apart from its text, counted in characters."""
 
-ImportResult = Literal["imported", "updated", "unchanged", "empty", "damaged"]
+ImportResult = Literal["imported", "updated", "unchanged", "empty", "damaged", "skipped"]
 """What became of a conversation from an agent's own app."""
 
 

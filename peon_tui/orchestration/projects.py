@@ -44,6 +44,10 @@ class Projects:
             raise Untrusted(project)
         return config
 
+    async def trusted(self) -> list[str]:
+        """List the projects that the user has trusted. Their commands may have changed since."""
+        return await _TRUST.scopes(self._store)
+
     async def is_trusted(self, project: str) -> bool:
         """Say whether an agent may start in the project."""
         try:

@@ -27,6 +27,7 @@ def session_config(thread_id: str, setup: Setup) -> SessionConfig:
         cwd=setup.cwd,
         model=setup.model,
         effort=setup.effort,
+        options=setup.options,
         mode=setup.mode,
         session=setup.sessions.get(setup.agent) if isinstance(setup, Thread) else None,
     )

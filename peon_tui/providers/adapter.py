@@ -1,7 +1,7 @@
 """The port between the engine and the agents."""
 
-from collections.abc import AsyncIterator
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Mapping
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from peon_tui.domain.agents import AgentProfile, Capabilities
@@ -38,6 +38,7 @@ class SessionConfig:
     """Words to put before the agent's command."""
     transcript: str = ""
     """The file that a hand-over has named. It lies outside `cwd`, yet the agent must read it."""
+    options: Mapping[str, str] = field(default_factory=dict)
 
 
 class AdapterListener(Protocol):

@@ -28,7 +28,7 @@ T = TypeVar("T")
 
 MAX_WAITING_EVENTS = 1000
 STDERR_LINES_SHOWN = 12
-_SETTINGS = (".", "opencode.json")
+_SETTINGS = (".", "opencode.json", "kilo.json")
 
 
 class AgentProcess:

@@ -32,6 +32,18 @@ class PastSession:
 
 
 @dataclass(frozen=True)
+class ListedSession(PastSession):
+    """A session that the running agent has listed. Its `file` is only a name for messages."""
+
+    cwd: str
+    title: str
+
+
+class NoHistory(PeonError):
+    """The agent cannot list its sessions."""
+
+
+@dataclass(frozen=True)
 class Interrupted:
     """The end of a turn that was stopped, or of which the record breaks off."""
 
@@ -74,6 +86,19 @@ class AgentHistory(Protocol):
 
     def resume_arguments(self, session_id: str) -> list[str]:
         """Return the arguments with which the agent's command opens the session in its own app."""
+
+
+class SessionLister(Protocol):
+    """Gets past conversations from a running agent, whose files peon cannot read."""
+
+    async def sessions(self, folders: Sequence[str]) -> list[ListedSession]:
+        """List the sessions, and be sure to look for those in `folders`."""
+
+    async def load(self, session: ListedSession) -> PastTranscript:
+        """Fetch a transcript, in which every step has the time of the session's last change.
+
+        The agent opens the session's folder for this. May raise `DamagedHistory`.
+        """
 
 
 def lines_of(file: Path, end: int | None = None) -> Iterator[tuple[int, bytes]]:

@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from peon_tui.config import Config, ConfigError, suggestion
 
@@ -18,6 +19,8 @@ class Agent:
     """The command that installs it."""
     usual_folders: tuple[str, ...] = ()
     """Where its installers put it, which may not be on PATH."""
+    data: Path | None = field(default=None, compare=False)
+    """peon's data folder, where the way that the user logs in to it is noted."""
 
     @property
     def path(self) -> str | None:
@@ -64,11 +67,18 @@ PRESETS = (
         usual_folders=("~/.opencode/bin",),
     ),
     Agent("auggie", ("auggie", "--acp")),
-    Agent("copilot", ("copilot", "--acp", "--stdio")),
+    Agent("copilot", ("copilot", "--acp", "--stdio"), install="npm install -g @github/copilot"),
     Agent("goose", ("goose", "acp")),
-    Agent("kimi", ("kimi", "acp")),
-    Agent("qwen", ("qwen", "--acp")),
-    Agent("vibe", ("vibe-acp",)),
+    Agent("kimi", ("kimi", "acp"), install="npm install -g @moonshot-ai/kimi-code"),
+    Agent("qwen", ("qwen", "--acp"), install="npm install -g @qwen-code/qwen-code"),
+    Agent("vibe", ("vibe-acp",), install="uv tool install mistral-vibe"),
+    Agent("cline", ("cline", "--acp"), install="npm install -g cline"),
+    # Its installer also calls it `agent`, a name that other programs have too.
+    Agent("cursor", ("cursor-agent", "acp"), usual_folders=("~/.local/bin",)),
+    Agent("devin", ("devin", "acp"), usual_folders=("~/.local/bin",)),
+    Agent("droid", ("droid", "exec", "--output-format", "acp"), install="npm install -g droid"),
+    Agent("grok", ("grok", "agent", "stdio"), install="npm install -g @xai-official/grok"),
+    Agent("kilo", ("kilo", "acp"), install="npm install -g @kilocode/cli"),
 )
 
 
@@ -83,7 +93,7 @@ def known_agents(config: Config) -> dict[str, Agent]:
             )
         protocol, env = table.protocol or base.protocol, {**base.env, **table.env}
         agents[name] = replace(base, command=command, protocol=protocol, env=env)
-    return agents
+    return {name: replace(agent, data=config.paths.data) for name, agent in agents.items()}
 
 
 def installed_agents(config: Config) -> list[Agent]:

@@ -123,3 +123,5 @@ def _described(agent: Agent, profile: AgentProfile | None, *, working: bool) -> 
         features = [name.replace("_", " ") for name, has in profile.capabilities if has is True]
         yield f"modes: {', '.join(profile.capabilities.modes)}"
         yield f"has: {', '.join(features)}"
+        for option in profile.options:
+            yield f"option {option.id}: {', '.join(value.id for value in option.values)}"

@@ -83,7 +83,8 @@ class ForkService(ForksApi):
             title=_TITLE_PREFIX + original.title.removeprefix(_TITLE_PREFIX),
         )
         same = agent == original.agent
-        return setup.but(model=original.model, effort=original.effort) if same else setup
+        kept = setup.but(model=original.model, effort=original.effort, options=original.options)
+        return kept if same else setup
 
     async def _about_files(self, original: Thread, turn: int, later: Sequence[TurnSummary]) -> str:
         """Say how the files differ from what the fork's agent remembers."""

@@ -2,6 +2,7 @@
 
 from peon_tui.api.threads import Choices, ThreadsApi
 from peon_tui.config import Config, ConfigError
+from peon_tui.domain.agents import option_problem
 from peon_tui.domain.basics import Mode, PeonError
 from peon_tui.domain.commands import UpdateThread
 from peon_tui.domain.previews import Discard
@@ -124,7 +125,12 @@ class ThreadService(ThreadsApi):
         await self._operations.finish_repeated("delete", prefix)
 
     async def _completed(self, setup: Setup, choices: Choices) -> Choices:
-        """Add what follows from a change of agent or of model."""
+        """Add what follows from a change of agent, of model or of options."""
+        same_agent = choices.agent in (None, setup.agent)
+        if choices.options or not same_agent:
+            await self._check_options(choices.agent or setup.agent, setup, choices.options or {})
+            kept = setup.options if same_agent else {}
+            choices = choices.but(options=kept | (choices.options or {}))
         if choices.agent not in (None, setup.agent):
             agent = choose_agent(self._config, choices.agent).name
             mode = choices.mode or await self.mode_for(agent, setup.project, setup.mode)
@@ -134,6 +140,14 @@ class ThreadService(ThreadsApi):
             if setup.effort not in profile.efforts_of(choices.model or ""):
                 return choices.but(effort="")
         return choices
+
+    async def _check_options(self, agent: str, setup: Setup, options: dict[str, str]) -> None:
+        """Refuse what the agent does not offer. One that has never run says so in its turn."""
+        for name, value in options.items():
+            profile = await self._pool.profile(agent, setup.project)
+            described = profile.version or profile.models or profile.options
+            if described and (problem := option_problem(profile.options, name, value)):
+                raise ConfigError(problem)
 
     async def _update(self, thread_id: str, settings: Settings) -> None:
         await self._dispatcher.dispatch(UpdateThread(thread_id=thread_id, settings=settings))

@@ -30,6 +30,10 @@ class Note(Generic[T]):
             log.warning("Skipped a damaged note: %s", self._key)
             return None
 
+    async def scopes(self, store: Store) -> list[str]:
+        """List the scopes that have this note."""
+        return await store.scopes(self._key)
+
     async def write(self, store: Store, scope: str, value: T | None) -> None:
         """Replace the scope's note, or with None remove it."""
         stored = None if value is None else self._adapter.dump_python(value)

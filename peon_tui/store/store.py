@@ -167,6 +167,10 @@ class Store:
         found = await self._column("SELECT value FROM notes WHERE scope=? AND key=?", scope, key)
         return json.loads(found[0]) if found else None
 
+    async def scopes(self, key: str) -> list[str]:
+        """List the scopes that have a value under that key."""
+        return await self._column("SELECT scope FROM notes WHERE key=?", key)
+
     async def remember(self, scope: str, key: str, value: object) -> None:
         """Keep a JSON value outside the log, or with None forget it.
 

@@ -1,12 +1,16 @@
 """Picks the code that speaks each agent's protocol, and the code that reads its records."""
 
 import os
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
+from functools import partial
 
 from peon_tui.config import Config
 from peon_tui.providers.adapter import AdapterListener, AgentError, ProviderAdapter
 from peon_tui.providers.conversation import Conversation
-from peon_tui.providers.history import AgentHistory
-from peon_tui.providers.presets import known_agents
+from peon_tui.providers.history import AgentHistory, SessionLister
+from peon_tui.providers.login import AgentLogin, CommandLogin
+from peon_tui.providers.presets import Agent, installed_agents, known_agents
 from peon_tui.providers.process_adapter import ProcessAdapter
 
 
@@ -48,6 +52,27 @@ def histories(config: Config, only: str | None = None) -> dict[str, AgentHistory
         for name, agent in known_agents(config).items()
         if only in (None, name) and (reader := history_for(agent.protocol))
     }
+
+
+def listers(config: Config) -> dict[str, Callable[[], AbstractAsyncContextManager[SessionLister]]]:
+    """Give, for each installed ACP agent, the way to start it and ask for its sessions."""
+    from peon_tui.providers.acp.history import AcpHistory
+
+    agents = (agent for agent in installed_agents(config) if agent.protocol == "acp")
+    return {agent.name: partial(AcpHistory.open, agent) for agent in agents}
+
+
+def login_for(agent: Agent) -> AgentLogin:
+    """Load the code that logs in to an agent."""
+    match agent.protocol:
+        case "claude":
+            return CommandLogin(agent, "auth", "login")
+        case "codex":
+            return CommandLogin(agent, "login")
+        case _:
+            from peon_tui.providers.acp.login import AcpLogin
+
+            return AcpLogin(agent)
 
 
 def build_adapter(config: Config, name: str, listener: AdapterListener) -> ProviderAdapter:

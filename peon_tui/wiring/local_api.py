@@ -43,7 +43,7 @@ from peon_tui.services.dispatcher import Dispatcher
 from peon_tui.services.prompt_sender import PromptSender
 from peon_tui.store.attachments import Attachments
 from peon_tui.store.store import Store
-from peon_tui.wiring.agents import build_adapter, histories
+from peon_tui.wiring.agents import build_adapter, histories, listers, login_for
 
 if TYPE_CHECKING:
     from peon_tui.services.agent_apps import AgentAppService
@@ -58,6 +58,7 @@ if TYPE_CHECKING:
     from peon_tui.services.forks import ForkService
     from peon_tui.services.host import HostService
     from peon_tui.services.imports import ImportService
+    from peon_tui.services.logins import LoginService
     from peon_tui.services.merges import MergeService
     from peon_tui.services.projects import ProjectService
     from peon_tui.services.races import RaceService
@@ -265,7 +266,19 @@ class LocalApi:
     def imports(self) -> ImportService:
         from peon_tui.services.imports import ImportService
 
-        return ImportService(self.importer, apart=self._role in ("window", "server"))
+        return ImportService(
+            self.importer,
+            self.store,
+            self._projects,
+            partial(listers, self.config),
+            apart=self._role in ("window", "server"),
+        )
+
+    @cached_property
+    def logins(self) -> LoginService:
+        from peon_tui.services.logins import LoginService
+
+        return LoginService(self.config, self.pool, login_for, has_terminal=self._role != "server")
 
     @cached_property
     def merges(self) -> MergeService:

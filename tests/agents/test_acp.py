@@ -1,7 +1,9 @@
 """What is particular to the real ACP agents. All that peon sends them must fit the schema."""
 
+import asyncio
 import json
 import os
+from subprocess import DEVNULL
 from unittest import mock
 
 import pytest
@@ -192,4 +194,30 @@ async def test_gemini_without_a_key_says_how_to_log_in(peon):
     await peon.send("Go")
     await peon.finish("failed")
     assert peon.thread.status.kind == "login"
-    assert "Run `gemini`" in peon.thread.status.message
+    assert "`peon login gemini`. It offers: Log in with Google;" in peon.thread.status.message
+
+
+@opencode
+async def test_opencodes_own_conversation_is_imported_and_continues(peon, model, sandbox):
+    model.script(Run("echo hello"), Say("It said hello."), Say("Still here."))
+    command = [sandbox.bin / "opencode", "run", "Greet"]
+    app = await asyncio.create_subprocess_exec(*command, cwd=sandbox.project, stdin=DEVNULL)
+    assert await app.wait() == 0
+
+    assert [each.result async for each in peon.core.imports.run("opencode")] == ["imported"]
+    [thread] = [each for each in await peon.core.threads.page() if each.turns]
+    await peon.follow(thread.id)
+    [call] = peon.calls("execute")
+    assert (call.message.text, call.result.text.strip()) == ("echo hello", "hello")
+    assert (peon.entries[0].message.text.strip(), peon.reply) == ("Greet", "It said hello.")
+    await peon.turn("Go on")
+    assert model.requests[-1].said == ["It said hello."]
+
+
+@gemini
+async def test_gemini_logs_in_by_the_method_that_is_chosen(peon):
+    assert "gemini-api-key" in [each.id for each in await peon.core.logins.choices("gemini")]
+    async for _ in peon.core.logins.log_in("gemini", "gemini-api-key"):
+        pass
+    await peon.turn("say Hello.")
+    assert peon.reply == "Hello."

@@ -21,6 +21,7 @@ BENCHMARKS = {
     benchmark.__name__: benchmark
     for benchmark in (
         *(history.threads, history.long_thread, history.search, imports.imports),
+        imports.acp_import,
         *(streaming.crowd, streaming.replies),
         *(turns.turns, turns.approval, turns.paste, turns.mentions),
         *(changes.checkpoints, changes.diffs, changes.undo, changes.worktrees),

@@ -1,11 +1,13 @@
-"""Bringing in Claude Code's conversations."""
+"""Bringing in Claude Code's conversations, and an ACP agent's."""
 
 import resource
 from pathlib import Path
 
+from peon_tui.config import Paths, load_config
 from tests.bench.app import ENTER
 from tests.bench.figures import Figure
 from tests.past import LONG_AGO, PastConversation
+from tests.providers.acp.account import Account
 
 BYTES_EACH = 250_000
 
@@ -24,6 +26,22 @@ def imports(trial):
             app.press(ENTER, until="Importing")
             slowest = max(app.echoes(pause=0.02))
         yield Figure("Slowest key echo during an import", size, slowest, stall=timing.stall)
+
+
+def acp_import(trial):
+    """Sessions of ten turns each, which a scripted agent lists and replays."""
+
+    def replay():
+        for who, size in [("user", 100), ("agent", 2000)] * 10:
+            content = {"type": "text", "text": trial.inputs.markdown(size)}
+            yield {"sessionUpdate": f"{who}_message_chunk", "content": content}
+
+    about = {"cwd": str(trial.project), "updatedAt": "2026-01-01T00:00:00Z"}
+    sessions = {f"s{n}": about | {"replay": list(replay())} for n in range(2 * trial.scale)}
+    Account(load_config(Paths.of_user()), sessions=sessions)
+    yield trial.time("import", "--agent=acme").figure(
+        "`peon import`, over ACP", f"{len(sessions)} sessions"
+    )
 
 
 def gigabyte(trial):

@@ -36,4 +36,4 @@ def test_an_agent_whose_history_cannot_be_read_is_a_usage_error(untrusting_peon)
     done = untrusting_peon("import", "--agent", "gemini")
 
     assert done.returncode == 2
-    assert "Choose one of: claude, codex." in done.stderr
+    assert "Choose one of: claude, codex, scripted." in done.stderr

@@ -44,6 +44,10 @@ def _print_record(report: ImportProgress) -> None:
 
 def _print_progress(report: ImportProgress) -> None:
     done, total = report.done, report.total
+    if report.result == "skipped":
+        _draw("")
+        print_err(report.problem)
+        return
     if done == 1:
         print_err(f"Found {pluralise(total, 'conversation')}.")
     if report.problem:

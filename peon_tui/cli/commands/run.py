@@ -51,6 +51,8 @@ async def _run(prompt: Prompt, args: Namespace, api: Api) -> int:
 async def _new_setup(args: Namespace, api: Api) -> Setup:
     setup = await api.projects.new_setup(existing_folder(), args.agent)
     await require_trust(api, setup.project)
+    if args.option:
+        setup = await api.threads.choose_for_new(setup, Choices(options=dict(args.option)))
     start = await checked_start(args, api, setup.cwd)
     setup = setup.but(wants_worktree=args.worktree or bool(start), start=start)
     return setup.but(model=args.model or "", mode=args.mode or "ask")
@@ -66,6 +68,7 @@ async def _prepare_thread(args: Namespace, api: Api) -> str:
     choices = Choices(
         agent=await api.agents.choose(args.agent or thread.agent),
         model=args.model,
+        options=dict(args.option) if args.option else None,
         mode=args.mode,
         wants_worktree=bool(start or (args.worktree and not thread.worktree)) or None,
         start=start,

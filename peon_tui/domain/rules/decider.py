@@ -276,6 +276,7 @@ def _update(decision: Decision, settings: Settings) -> None:
     if settings.agent not in (None, thread.agent):
         _require_idle(thread, "change its agent")
         settings = settings.but(model=settings.model or "", effort=settings.effort or "")
+        settings = settings.but(options=settings.options or {})
         if isinstance(thread.status, Error) and thread.status.kind in AGENT_SPECIFIC_FAILURES:
             decision.set_status(Idle())
     if settings.cwd not in (None, thread.cwd):

@@ -24,6 +24,7 @@ from peon_tui.domain.rules.projector import title_from
 from peon_tui.domain.state import Setup, Thread
 from peon_tui.domain.turn_batches import ImportResult, TurnBatch
 from peon_tui.orchestration.engine import OrchestrationEngine
+from peon_tui.orchestration.history.listed import ListedConversation, steps_after
 from peon_tui.orchestration.history.replay import HistoryReplay
 from peon_tui.orchestration.projects import Projects
 from peon_tui.providers.history import (
@@ -31,6 +32,7 @@ from peon_tui.providers.history import (
     DamagedHistory,
     HistoryStep,
     PastSession,
+    PastTranscript,
     may_have_grown,
 )
 from peon_tui.store.database import as_store_errors
@@ -58,11 +60,14 @@ class PastConversation:
     session: PastSession
 
 
+Importable = PastConversation | ListedConversation
+
+
 @dataclass(frozen=True)
 class ImportReport:
     """What became of one conversation."""
 
-    conversation: PastConversation
+    conversation: Importable
     result: ImportResult
     problem: str = ""
 
@@ -101,9 +106,7 @@ class HistoryImporter:
     async def is_new(self, conversation: PastConversation) -> bool:
         return await self._store.thread_of_session(conversation.session.id) is None
 
-    async def run(
-        self, conversations: Sequence[PastConversation]
-    ) -> AsyncGenerator[ImportReport, None]:
+    async def run(self, conversations: Sequence[Importable]) -> AsyncGenerator[ImportReport, None]:
         """Import each in turn. Reading takes the interpreter for long stretches."""
         with self._alone():
             for thread_id in await self._store.staged():
@@ -145,18 +148,25 @@ class HistoryImporter:
         )
         return found if may_have_grown(history, file, since) else None
 
-    async def catch_up(self, thread: Thread, conversation: PastConversation) -> int:
+    async def catch_up(self, thread: Thread, conversation: Importable) -> int:
         """Add the turns that the session has had since the thread's last, and count them."""
         session = conversation.session
         last = await self.last_turn_in(thread, session.id)
         if not (last and isinstance(last.message, TurnEnd)):
             return 0
-        transcript = await asyncio.to_thread(conversation.history.read, session)
-        sent = await self._unfinished_prompt(thread)
+        if isinstance(conversation, PastConversation):
+            sent = await self._unfinished_prompt(thread)
+            steps = _without_echo((await _transcript(conversation)).steps, sent)
+            self._files[session.id] = session.file
+        elif session.modified > last.at + _LAST_WORDS_SECONDS:
+            sent, prompts = None, _prompts(await self._store.entries(thread.id))
+            steps = steps_after((await _transcript(conversation)).steps, prompts)
+        else:
+            return 0
         # The last import may have come in the middle of a turn.
         replay = HistoryReplay(thread, last.at, mid_turn=last.message.summary.copied and not sent)
-        latest, self._files[session.id] = thread.turns, session.file
-        async for batch in _in_thread(replay.batches(_without_echo(transcript.steps, sent))):
+        latest = thread.turns
+        async for batch in _in_thread(replay.batches(steps)):
             await self._engine.dispatch(CopyTurns(thread_id=thread.id, batch=batch))
             latest = batch.last_turn.number
         await _READ_AT.write(self._store, thread.id, session.modified)
@@ -180,7 +190,7 @@ class HistoryImporter:
         ends = (entry.message for entry in later if isinstance(entry.message, TurnEnd))
         return None if any(other.summary.session for other in ends) else end
 
-    async def _import(self, conversation: PastConversation) -> ImportResult:
+    async def _import(self, conversation: Importable) -> ImportResult:
         session = conversation.session
         if (thread_id := await self._store.thread_of_session(session.id)) is None:
             return await self._create(conversation)
@@ -190,16 +200,16 @@ class HistoryImporter:
                 return "updated"
         return "unchanged"
 
-    async def _update(self, thread: Thread, conversation: PastConversation) -> int:
+    async def _update(self, thread: Thread, conversation: Importable) -> int:
         if thread.busy or thread.background:
             return 0
         read_at = await _READ_AT.read(self._store, thread.id)
         unread = read_at != conversation.session.modified
         return await self.catch_up(thread, conversation) if unread else 0
 
-    async def _create(self, conversation: PastConversation) -> ImportResult:
+    async def _create(self, conversation: Importable) -> ImportResult:
         session, thread_id = conversation.session, new_id()
-        transcript = await asyncio.to_thread(conversation.history.read, session)
+        transcript = await _transcript(conversation)
         setup = Setup(project="", cwd=transcript.cwd, agent=conversation.agent)
         blank = Thread(id=thread_id, created_at=0, updated_at=0, **dict(setup))
         batches = _in_thread(HistoryReplay(blank).batches(transcript.steps))
@@ -239,6 +249,12 @@ class HistoryImporter:
             except BlockingIOError:
                 raise PeonError("Another import is running. Let it finish first.") from None
             yield
+
+
+async def _transcript(conversation: Importable) -> PastTranscript:
+    if isinstance(conversation, ListedConversation):
+        return await conversation.lister.load(conversation.session)
+    return await asyncio.to_thread(conversation.history.read, conversation.session)
 
 
 async def _in_thread(batches: Iterator[TurnBatch]) -> AsyncIterator[TurnBatch]:

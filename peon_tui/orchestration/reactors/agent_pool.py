@@ -106,6 +106,14 @@ class AgentPool:
         finally:
             await self._engine.dispatch(LendThread(thread_id=thread.id, lent=False))
 
+    async def retire_idle(self, agent: str) -> None:
+        """End that agent's idle processes, and let those that failed to warm up try again."""
+        for thread_id in {*self._held, *self._warm_ups}:
+            thread, warm_up = self._engine.read_model.get(thread_id), self._warm_ups.get(thread_id)
+            its = thread.agent if thread else warm_up and warm_up.config.agent
+            if its == agent and not (thread and thread.background):
+                await self.retire(thread_id)
+
     async def retire_all(self) -> None:
         await asyncio.gather(*map(self.retire, {*self._held, *self._warm_ups}))
 

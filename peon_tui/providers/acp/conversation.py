@@ -44,7 +44,9 @@ class AcpConversation:
         withheld = self._dialect.withheld_modes(self._launch)
         self._session = AcpSession(self._rpc, link, self._dialect, withheld)
         cost_so_far = config.session.usage.cost if config.session else None
-        self._translator = AcpTranslator(config.cwd, cost_so_far or 0)
+        self._translator = AcpTranslator(
+            config.cwd, cost_so_far or 0, self._dialect.titles_are_commands
+        )
         self._waiting: dict[str, tuple[RequestId, requests.AcpRequest]] = {}
         self._follow_ups: list[str] = []
         self._prompting = False
@@ -176,6 +178,8 @@ class AcpConversation:
                 events, asked = self._translator.permission(params | {"toolCall": call}, by_rule)
             case "elicitation/create":
                 events, asked = [], requests.elicitation(params)
+            case _ if own := self._dialect.own_request(method, params):
+                events, asked = own
             case _:
                 return False
         if self._prompting and not self._translator.cancelled:

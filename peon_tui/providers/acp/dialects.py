@@ -1,15 +1,20 @@
 """Where particular agents depart from the protocol. The protocol's own modules name none."""
 
+import contextlib
+import json
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import PurePath
 
 from peon_tui.domain.agents import Capabilities
 from peon_tui.domain.basics import Mode
-from peon_tui.providers.acp import gemini_settings, opencode_settings
+from peon_tui.domain.provider_events import ProviderEvent
+from peon_tui.providers.acp import cursor_requests, gemini_settings, opencode_settings
 from peon_tui.providers.acp.failures import error_text
 from peon_tui.providers.acp.launch import AcpLaunch
+from peon_tui.providers.acp.requests import AcpRequest
 from peon_tui.providers.conversation import Frame
 from peon_tui.providers.presets import Agent
 
@@ -27,7 +32,18 @@ class Dialect:
     withheld_modes: Callable[[AcpLaunch], set[Mode]] = lambda launch: set()
     may_ask_by_rule: Callable[[AcpLaunch, Frame], bool] = lambda launch, call: False
     """Whether one of the user's own rules may be why it asks about that call."""
-    login_hint: str = ""
+    plan_mode: str = "plan"
+    """Its name for the mode that changes nothing."""
+    explain: Callable[[str], str] = lambda message: ""
+    """Gives the real cause of an error that a new login of the same kind would not mend."""
+    refuses_with_login_code: bool = False
+    """Whether the code that its login page asks for comes in its refusal to open a session."""
+    titles_are_commands: bool = False
+    """Whether a command that it asks about is whole in the call's title."""
+    own_request: Callable[[str, Frame], tuple[list[ProviderEvent], AcpRequest] | None] = (
+        lambda method, params: None
+    )
+    """Translates a request that is not in the protocol."""
     checks_login: bool = False
     """Whether it opens no session until the user has logged in."""
     swallows_slashes: bool = False
@@ -94,6 +110,49 @@ def _with_patches(update: Frame, patches: Mapping[str, str | None]) -> Frame:
     return update | {"content": content + missing}
 
 
+def _explain_gemini(message: str) -> str:
+    if "no longer supported for Gemini Code Assist for individuals" not in message:
+        return ""
+    return (
+        "Google no longer serves Gemini CLI to personal accounts, so signing in again will not "
+        "help. Set GEMINI_API_KEY and run `peon login gemini --method gemini-api-key`, or use "
+        f"Vertex AI or a Code Assist licence.\n{message}"
+    )
+
+
+def _rewrite_cline(update: Frame) -> Frame | None:
+    match update:
+        case {"kind": "execute", "rawInput": {"commands": [*commands]}}:
+            lines = (each if isinstance(each, str) else json.dumps(each) for each in commands)
+            return update | {"rawInput": {"command": "\n".join(lines)}}
+        case {"rawOutput": [{"query": _}, *_] as results}:
+            output = "\n".join(str(each.get("error") or each.get("result", "")) for each in results)
+            failed = any(each.get("success") is False for each in results)
+            return update | {"rawOutput": output} | ({"status": "failed"} if failed else {})
+    return update
+
+
+def _rewrite_kimi(update: Frame) -> Frame | None:
+    """Until a call runs, its arguments come only as JSON in its text, under the tool's name."""
+    match update:
+        case {"status": "pending" | "in_progress", "content": [{"content": {"text": str(text)}}]}:
+            with contextlib.suppress(ValueError):
+                if isinstance(arguments := json.loads(text), dict):
+                    return {"rawInput": arguments} | update | {"content": []}
+            if text.startswith("{"):
+                return update | {"content": []}  # the arguments are still arriving
+    return update
+
+
+_OPENCODE = Dialect(
+    Capabilities(todos=True, live_output=True, tokens=True, cost=True, compaction=True),
+    environment=opencode_settings.environment,
+    may_ask_by_rule=opencode_settings.may_ask_by_rule,
+    swallows_slashes=True,
+    broken_commands=("review",),  # it runs in a subagent
+    rewrite=_rewrite_opencode,
+)
+
 DIALECTS = {
     "gemini": Dialect(
         Capabilities(plans=True, tokens=True),
@@ -103,20 +162,22 @@ DIALECTS = {
         arguments=gemini_settings.arguments,
         withheld_modes=gemini_settings.withheld_modes,
         may_ask_by_rule=gemini_settings.may_ask_by_rule,
-        login_hint="Run `gemini` and sign in.",
+        explain=_explain_gemini,
+        titles_are_commands=True,
         checks_login=True,
         drops_unfinished_turns=True,
         rewrite=_rewrite_gemini,
     ),
-    "opencode": Dialect(
-        Capabilities(todos=True, live_output=True, tokens=True, cost=True, compaction=True),
-        environment=opencode_settings.environment,
-        may_ask_by_rule=opencode_settings.may_ask_by_rule,
-        login_hint="Run `opencode auth login`.",
-        swallows_slashes=True,
-        broken_commands=("review",),  # it runs in a subagent
-        rewrite=_rewrite_opencode,
+    "opencode": _OPENCODE,
+    "kilo": replace(  # a fork of OpenCode
+        _OPENCODE,
+        environment=partial(opencode_settings.environment, app="kilo"),
+        may_ask_by_rule=partial(opencode_settings.may_ask_by_rule, app="kilo"),
     ),
+    "cline": Dialect(rewrite=_rewrite_cline),
+    **dict.fromkeys(("cursor", "cursor-agent"), Dialect(own_request=cursor_requests.translate)),
+    "droid": Dialect(plan_mode="spec", refuses_with_login_code=True),
+    "kimi": Dialect(rewrite=_rewrite_kimi),
     # By default goose asks for nothing.
     "goose": Dialect(environment=lambda launch: {"GOOSE_MODE": "approve"}),
 }

@@ -11,8 +11,25 @@ PROTOCOL_VERSION = 1
 AUTH_REQUIRED = -32000
 
 # The protocol has no code for a rate limit, and agents pass on a refused key as any other error.
-_LOGIN = re.compile(r"unauthori[sz]ed|unauthenticated|authentication|api[ _-]?key", re.I)
-_RATE_LIMIT = re.compile(r"rate[ _-]?limit|usage limit|too many requests|quota", re.I)
+# These are whole phrases, since the same words turn up in errors about files, disks and code.
+_KEY = r"(?:api[ -]?key|x-api-key|(?:access|auth\w*) token|credentials)"
+_LOGIN = re.compile(
+    r"^\W*(?:\w+: )?(?:unauthori[sz]ed|unauthenticated)(?:$|[.:!](?!\w))"
+    r"|\b401\W+unauthori[sz]ed\b|\bauthentication_error\b(?![./]\w)"
+    r"|^\W*authentication (?:is )?(?:required|failed)\b(?! for)|\bnot (?:logged|signed) in\b"
+    rf"|\b(?:invalid|incorrect|missing|expired|no) {_KEY}\b(?![./]\w)"
+    rf"|\b{_KEY} (?:is |are |has |have )?(?:invalid|missing|expired|not (?:valid|set|found))\b",
+    re.I,
+)
+_RATE_LIMIT = re.compile(
+    r"\b(?:rate|usage)[ _-]?limit(?:ed\b|[ _](?:has been |was )?(?:exceeded|reached|error)\b)"
+    r"(?![./]\w)|\b(?:hit|reached|exceeded|exhausted) (?:[\w']+ ){0,3}(?:rate|usage) limit\b"
+    r"|\btoo many requests\b|\b(?:insufficient_quota|resource_exhausted)\b(?![./]\w)"
+    r"|\bquota (?:has been )?(?:exceeded|exhausted)\b"
+    r"|\b(?:exceeded|exhausted) your (?:\w+ ){0,2}(?:quota|capacity)\b",
+    re.I,
+)
+_DISK = re.compile(r"\b(?:dis[kc]|storage|file ?system|inode) quota\b|\bEDQUOT\b|errno 122", re.I)
 
 _STOPS = {
     "max_tokens": "The reply was cut short at the model's token limit.",
@@ -22,16 +39,35 @@ _STOPS = {
 
 
 def explain(error: RpcError, agent: str, login_hint: str) -> AgentError:
-    text = error_text(str(error))
-    match error.data:
-        case {"details": str(details)} | str(details) if details not in text:
-            text = f"{text}: {details}"
-    if error.code == 429 or _RATE_LIMIT.search(text):
+    text = full_text(error)
+    if _is_rate_limit(error):
         advice = "Wait a while, or choose another model."
         return AgentError(f"{agent} has reached a rate limit. {advice}\n{text}", "rate_limit")
-    if error.code in (AUTH_REQUIRED, 401) or _LOGIN.search(text):
+    if needs_login(error):
         return AgentError(f"{agent} is not logged in. {login_hint}\n{text}", "login")
     return AgentError(text)
+
+
+def needs_login(error: RpcError) -> bool:
+    """Whether the agent wants a login. Its code for that is also JSON-RPC's for any failure."""
+    text = full_text(error)
+    if _is_rate_limit(error) or _DISK.search(text):
+        return False
+    return error.code in (AUTH_REQUIRED, 401) or bool(_LOGIN.search(text))
+
+
+def _is_rate_limit(error: RpcError) -> bool:
+    text = full_text(error)
+    return error.code == 429 or bool(_RATE_LIMIT.search(text) and not _DISK.search(text))
+
+
+def full_text(error: RpcError) -> str:
+    """Return an error's message, with the details that come beside it."""
+    text = error_text(str(error))
+    match error.data:
+        case {"details": str(more)} | {"message": str(more)} | str(more) if more not in text:
+            return more if text == "Internal error" else f"{text}: {more}"
+    return text
 
 
 def error_text(message: str) -> str:

@@ -7,7 +7,7 @@ from peon_tui.domain.requests import Answer, Questions, Request
 from peon_tui.providers.conversation import Frame
 from peon_tui.providers.forms import Elicitation
 
-_CANCELLED = {"outcome": {"outcome": "cancelled"}}
+CANCELLED = {"outcome": {"outcome": "cancelled"}}
 
 
 @dataclass(frozen=True)
@@ -25,10 +25,10 @@ def permission(request: Request, options: list[Frame]) -> AcpRequest:
     def result(answer: Answer) -> Frame:
         chosen = option_ids.get("allow_once" if answer.allowed else "reject_once")
         if chosen is None:
-            return _CANCELLED
+            return CANCELLED
         return {"outcome": {"outcome": "selected", "optionId": chosen}}
 
-    return AcpRequest(request, result, _CANCELLED)
+    return AcpRequest(request, result, CANCELLED)
 
 
 def elicitation(params: Frame) -> AcpRequest:

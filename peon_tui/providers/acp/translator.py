@@ -21,7 +21,8 @@ _TODO_STATES: dict[str, TodoState] = {
 
 
 class AcpTranslator:
-    def __init__(self, cwd: str, cost_so_far: float) -> None:
+    def __init__(self, cwd: str, cost_so_far: float, titles_are_commands: bool = False) -> None:
+        self._titles_are_commands = titles_are_commands
         self._meter = AcpUsageMeter(cost_so_far)
         self._calls = ToolCalls(cwd)
         self._message_id: object = None
@@ -59,7 +60,10 @@ class AcpTranslator:
         if call.kind == "switch_mode":
             plan = pe.TextDelta(text=self._calls.plan_of(call))
             return [shown, plan], requests.permission(PlanReview(), options)
-        approval = Approval(call=shown, reason=call.text, by_rule=by_rule)
+        # A title such as "Bash" would make one "always" cover every command.
+        unnamed = not (call.arguments.get("command") or self._titles_are_commands)
+        once = call.kind == "execute" and unnamed
+        approval = Approval(call=shown, reason=call.text, by_rule=by_rule, once=once)
         return [shown], requests.permission(approval, options)
 
     def _chunk(self, update: Frame, delta: pe.ProviderEvent) -> list[pe.ProviderEvent]:

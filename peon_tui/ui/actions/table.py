@@ -93,9 +93,12 @@ TOPICS = (
         Action("choose_agent", "Choose the agent", slash="agent", argument="[NAME]"),
         Action("choose_model", "Choose the model", slash="model", argument="[NAME]"),
         Action("choose_effort", "Choose the reasoning effort", slash="effort", argument="[NAME]"),
+        Action("choose_option", "Choose among the agent's own modes and options", slash="option",
+               argument="[NAME [VALUE]]"),
         Action("choose_mode", "Choose the mode", slash="mode", argument="[NAME]"),
         Action("cycle_mode", "Cycle the mode: ask, plan, edits", "shift+tab", yields=True),
         Action("allowed", "See or revoke what is always allowed"),
+        Action("log_in", "Log in to the agent", slash="login", argument="[METHOD]"),
     )),
     Topic("What the agent has running", "activity", (
         Action("background", "See or stop background tasks", slash="tasks"),

@@ -163,6 +163,11 @@ class PageDialog(Dialog[None]):
     def lines(self, width: int) -> list[Content]:
         raise NotImplementedError
 
+    def refresh_lines(self) -> None:
+        """Draw the page again, after its lines have changed."""
+        for page in self.query(_PageLines):
+            page.forget_lines()
+
     async def on_text_selected(self) -> None:
         if (selected := self.get_selected_text()) and selected.strip():
             await clipboard.copy(self.app, selected)
@@ -176,6 +181,10 @@ class _PageLines(Widget):
     def __init__(self, page: PageDialog) -> None:
         super().__init__()
         self._lines = lru_cache(maxsize=4)(page.lines)
+
+    def forget_lines(self) -> None:
+        self._lines.cache_clear()
+        self.refresh(layout=True)
 
     def get_content_height(self, container: object, viewport: object, width: int) -> int:
         return len(self._lines(width))

@@ -1,6 +1,7 @@
 """Handlers for a thread's agent, model, effort and mode. They offer what the agent declares."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import cast
 
 from peon_tui.api.threads import Choices
@@ -13,6 +14,7 @@ from peon_tui.ui.dialogs.confirmations import (
 )
 from peon_tui.ui.dialogs.help import MODE_MEANINGS
 from peon_tui.ui.dialogs.picker import Item, Picker, described
+from peon_tui.ui.handlers import login
 from peon_tui.ui.handlers.context import ActionContext
 from peon_tui.ui.pane.view import Pane
 from peon_tui.ui.text import formatting
@@ -68,6 +70,27 @@ async def choose_effort(ctx: ActionContext, argument: str) -> None:
         await ctx.panes.choose(pane.thread_id, Choices(effort="" if name == DEFAULT else name))
 
 
+async def choose_option(ctx: ActionContext, argument: str) -> None:
+    def items(profile: AgentProfile) -> list[Item[str]]:
+        now = {option.id: chosen.get(option.id, option.default) for option in profile.options}
+        return described([(each.id, each.name, now[each.id]) for each in profile.options])
+
+    pane, (name, _, value) = ctx.pane, argument.partition(" ")
+    chosen, empty = pane.setup.options, f"{pane.setup.agent} has not listed any options of its own."
+    if not (name := name or await _pick_live(ctx, pane, "Option", items, "", empty) or ""):
+        return
+    options = {option.id: option for option in (await _profile(ctx, pane)).options}
+    _require(name, list(options), "option", pane)
+    values = described([(each.id, each.name, each.description) for each in options[name].values])
+    picker = Picker(options[name].name, values, current=chosen.get(name, options[name].default))
+    if value := value.strip() or await ctx.ask(picker) or "":
+        await ctx.panes.choose(pane.thread_id, Choices(options={name: value}))
+
+
+async def log_in(ctx: ActionContext, argument: str) -> None:
+    ctx.runner.start(partial(login.log_in, ctx, ctx.pane.setup.agent, argument), hold_keys=False)
+
+
 async def choose_mode(ctx: ActionContext, argument: str) -> None:
     pane = ctx.pane
     declared = (await _profile(ctx, pane)).capabilities.modes
@@ -117,9 +140,10 @@ async def _pick_live(
     title: str,
     items: Callable[[AgentProfile], list[Item[str]]],
     current: str,
+    empty: str = "Nothing matches.",
 ) -> str | None:
     """Offer a list, start the agent, and update the list when it has described itself."""
-    picker = Picker(title, items(await _profile(ctx, pane)), current=current)
+    picker = Picker(title, items(await _profile(ctx, pane)), current=current, empty=empty)
     stop_listening = ctx.api.agents.on_profile(
         lambda agent, profile: (
             picker.replace_items(items(profile)) if agent == pane.setup.agent else None

@@ -118,6 +118,10 @@ def status(setup: Setup, thread: Thread | None, mode: Mode, default_model: str) 
         styled(setup.agent, MUTED, "choose_agent"),
         styled(setup.model or default_model or "default model", MUTED, "choose_model"),
         styled(setup.effort, MUTED, "choose_effort"),
+        *(
+            styled(f"{name} {value}", MUTED, "choose_option")
+            for name, value in setup.options.items()
+        ),
         styled(mode, MODE_STYLES[mode], "choose_mode"),
         styled(worktree, "$text-primary", "worktree") if setup.wants_worktree else None,
     ]

@@ -35,6 +35,7 @@ def tool_call(step):
 
 def stream(request, steps, usage):
     chunk = {"id": f"chatcmpl-{uuid4().hex}", "model": request.model}
+    chunk |= {"object": "chat.completion.chunk", "created": 0}
     for delta in _deltas(steps):
         yield {**chunk, "choices": [{"index": 0, "delta": delta}]}
     reason = "tool_calls" if any(isinstance(step, Call) for step in steps) else "stop"

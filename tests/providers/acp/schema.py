@@ -5,13 +5,17 @@ from pydantic import TypeAdapter
 
 PARAMS = {
     "initialize": schema.InitializeRequest,
+    "authenticate": schema.AuthenticateRequest,
+    "session/list": schema.ListSessionsRequest,
+    "session/close": schema.CloseSessionRequest,
     "session/new": schema.NewSessionRequest,
     "session/load": schema.LoadSessionRequest,
     "session/resume": schema.ResumeSessionRequest,
     "session/prompt": schema.PromptRequest,
     "session/cancel": schema.CancelNotification,
     "session/set_mode": schema.SetSessionModeRequest,
-    "session/set_config_option": schema.SetSessionConfigOptionSelectRequest,
+    "session/set_config_option": schema.SetSessionConfigOptionSelectRequest
+    | schema.SetSessionConfigOptionBooleanRequest,
 }
 RESULTS = (
     schema.RequestPermissionResponse

@@ -38,7 +38,9 @@ async def test_a_missing_login_is_described_and_explained():
     methods = [{"id": "cli", "name": "CLI", "description": "Run `some login`"}]
     handshake = {"protocolVersion": 1, "authMethods": methods}
     wire = Wire(results={"initialize": handshake, "session/new": {"code": -32000}})
-    with pytest.raises(AgentError, match=r"some is not logged in\. Run `some login`\.") as raised:
+    with pytest.raises(
+        AgentError, match=r"not logged in.*peon login some.*Run `some login`"
+    ) as raised:
         await wire.begin()
     assert (raised.value.kind, wire.profile.logged_in) == ("login", False)
 

@@ -14,6 +14,36 @@ def output(text):
     return [{"type": "content", "content": {"type": "text", "text": text}}]
 
 
+ERRORS = {
+    "error": [
+        "write /tmp/x: disk quota exceeded",
+        "[Errno 122] Disk quota exceeded: 'out.log'",
+        "EDQUOT: quota exceeded, write",
+        "SyntaxError in src/authentication.py, line 3",
+        "No such file: unauthorized.html",
+        "Cannot import rate_limit from api_key.py",
+        "tests/rate_limit_exceeded.py failed",
+        "Could not parse the rate limit in settings.json",
+        "Authentication failed for 'https://example.com/repo.git'",
+    ],
+    "login": [
+        "Incorrect API key provided.",
+        "API key not valid. Please pass a valid API key.",
+        "Gemini API key is missing or not configured.",
+        "Unauthorized",
+        "HTTP 401 Unauthorized",
+        "Authentication required",
+    ],
+    "rate_limit": [
+        "Rate limit reached.",
+        "You exceeded your current quota, please check your plan.",
+        "You've hit your usage limit.",
+        "Too Many Requests",
+        "Quota exceeded for metric: generate_content_requests",
+    ],
+}
+
+
 async def test_every_turn_names_its_session():
     wire = await Wire().begin()
     wire.stop()
@@ -55,6 +85,12 @@ async def test_a_reply_that_was_cut_short_says_so():
         ({"code": 401, "message": '{"error": {"message": "Expired"}}'}, "login", ".\nExpired"),
         ({"code": -32603, "message": "Oops", "data": {"details": "disk"}}, "error", "Oops: disk"),
         ("bare", "error", "bare"),
+        ({"code": -32000, "message": "Disk quota exceeded"}, "error", "Disk quota exceeded"),
+        *(
+            ({"code": -32603, "message": text}, kind, text)
+            for kind, texts in ERRORS.items()
+            for text in texts
+        ),
     ],
 )
 async def test_an_error_says_what_to_do(error, kind, words):
