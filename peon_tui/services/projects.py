@@ -46,7 +46,8 @@ class ProjectService(ProjectsApi):
         return await self._projects.is_trusted(absolute(project))
 
     async def trust(self, project: str, shown: ProjectConfig | None = None) -> ProjectConfig:
-        return await self._projects.trust(existing_folder(project), shown)
+        existing_folder(project)  # it keeps its spelling, which is how its threads name it
+        return await self._projects.trust(project, shown)
 
     async def new_setup(self, folder: str, agent: str | None = None) -> Setup:
         return await self._bare_setup(folder, choose_agent(self._config, agent).name)

@@ -188,3 +188,10 @@ async def test_a_continuation_outlives_its_process_and_happens_once(
 
     assert (thread.turns, thread.queue) == (turns, ())
     assert len(await said(api, thread_id, "Notice")) == 2 - turns
+
+
+async def test_a_project_that_became_a_link_can_be_trusted(api, tmp_path):
+    (tmp_path / "moved").mkdir()
+    (link := tmp_path / "former").symlink_to("moved")
+    await api.projects.trust(str(link))
+    assert await api.projects.is_trusted(str(link))
