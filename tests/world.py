@@ -21,7 +21,7 @@ _PLAIN_OUTPUT = """color.ui=never column.ui=never diff.noPrefix=false diff.mnemo
     safe.bareRepository=all"""
 GIT = ["git", *(word for setting in _PLAIN_OUTPUT.split() for word in ("-c", setting))]
 """The command for a test's own use of git. It prints plainly, whatever the settings in HOME."""
-_FOREIGN = ("XDG_", "GIT_", "TMUX", "CLAUDE_", "CODEX_", "PYTHONDONTWRITE")
+_FOREIGN = ("XDG_", "GIT_", "TMUX", "CLAUDE_", "CODEX_", "PYTHONDONTWRITE", "PEON_THREAD")
 _FOREIGN += ("TERM_PROGRAM", "LC_TERMINAL", "VTE_VERSION", "XTERM_VERSION", "ZELLIJ", "STY")
 
 

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from peon_tui.api.projects import ProjectsApi
     from peon_tui.api.races import RacesApi
     from peon_tui.api.relocation import RelocationApi
+    from peon_tui.api.rules import RulesApi
     from peon_tui.api.second_opinions import SecondOpinionsApi
     from peon_tui.api.tasks import TasksApi
     from peon_tui.api.threads import ThreadsApi
@@ -80,6 +81,8 @@ class Api(Protocol):
     def races(self) -> RacesApi: ...
     @property
     def relocation(self) -> RelocationApi: ...
+    @property
+    def rules(self) -> RulesApi: ...
     @property
     def second_opinions(self) -> SecondOpinionsApi: ...
     @property

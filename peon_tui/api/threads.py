@@ -62,7 +62,7 @@ class ThreadsApi(Protocol):
         """Record that the user has seen the thread's last turn."""
 
     async def revoke(self, thread_id: str, scope: str) -> None:
-        """Take back one "always" answer, as `Thread.allowed` words it."""
+        """Take back one "always" answer, as `Thread.allowed` or `Thread.patterns` words it."""
 
     async def delete(self, thread_id: str, *, discard: Discard = False) -> list[str]:
         """Erase a resting thread and its worktree. Returns the folders that could not be deleted.

@@ -41,7 +41,10 @@ class TurnsApi(Protocol):
         """Wait until the thread needs an answer or has no work left. None means it was deleted."""
 
     async def answer(self, thread_id: str, request_id: str, answer: Answer) -> None:
-        """Answer a request. Raises `Rejected` if it is no longer waiting."""
+        """Answer a request. Raises `Rejected` if it is no longer waiting.
+
+        An "always" for the project also answers what it allows in the project's other threads.
+        """
 
     async def interrupt(self, thread_id: str, turn: int | None = None) -> None:
         """Interrupt that turn, or whatever is running, without waiting for the agent to stop."""

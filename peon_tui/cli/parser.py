@@ -142,6 +142,19 @@ COMMANDS = {
         [_ID, _REQUEST, _value("--message", "TEXT", "what to do instead", default="")],
         module="answer",
     ),
+    "allow": CliCommand(
+        "let this project's agents run something without asking",
+        [
+            _value(
+                "pattern",
+                "PATTERN",
+                "such as 'pytest *', mcp:SERVER.TOOL or domain:NAME",
+                nargs="?",
+            ),
+            _value("--revoke", "PATTERN", "remove this rule"),
+            _flag("--list", "print the rules, one a line"),
+        ],
+    ),
     "stop": CliCommand("interrupt a thread's turn", [_ID]),
     "tasks": CliCommand(
         "list a thread's subagents and background commands",

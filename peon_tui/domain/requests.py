@@ -6,6 +6,7 @@ from pydantic import Field
 
 from peon_tui.domain.basics import Mode, new_id
 from peon_tui.domain.messages import ToolCall
+from peon_tui.domain.patterns import EXACTLY, Part
 from peon_tui.domain.value import Value
 
 
@@ -20,14 +21,16 @@ class Approval(Value):
     """Whether the user's settings or the agent's guards want it asked, whatever the mode."""
     once: bool = False
     """Whether it can be allowed only once: "always" neither answers it nor is offered."""
+    parts: tuple[Part, ...] = ()
+    """All that it does, in the terms that patterns match. If empty, no pattern answers it."""
 
     @property
     def scope(self) -> str:
         """What "always" allows, in the words shown to the user. Equal words, equal scope."""
-        if self.routine_edit and not self.by_rule:
+        if self.call.kind == "edit" and self.routine_edit and not self.by_rule:
             return "edit files in this folder"
         if self.call.kind == "execute" and self.call.text:
-            return f"run exactly: {self.call.text}"
+            return EXACTLY + self.call.text
         return " ".join(filter(None, [self.call.name, self.call.text, *self.call.paths]))
 
 
@@ -86,6 +89,10 @@ class Answer(Value):
     """Whether it is a denial given because there was nobody to ask."""
     secret_id: str | None = None
     """Names the real replies, which go past the log, where some of these are masked."""
+    rules: tuple[str, ...] = ()
+    """With "always": the patterns to allow from now on. With none, it is the request's scope."""
+    for_project: bool = False
+    """Whether "always" holds in every thread of the project."""
 
     @property
     def allowed(self) -> bool:

@@ -114,6 +114,7 @@ class Settings(Value):
     unread: bool | None = None
     lent: bool | None = None
     allowed: tuple[str, ...] | None = None
+    patterns: tuple[str, ...] | None = None
     background: tuple[str, ...] | None = None
     background_ids: tuple[str, ...] | None = None
     todos: tuple[Todo, ...] | None = None
@@ -186,6 +187,8 @@ class Thread(Setup):
     requests: tuple[Request, ...] = ()
     allowed: tuple[str, ...] = ()
     """The scopes that were answered with "always"."""
+    patterns: tuple[str, ...] = ()
+    """The patterns that were allowed for this thread alone."""
     queue: tuple[Prompt, ...] = ()
     steers: tuple[str, ...] = ()
     """The ids of the prompts that were put at the head of the queue, to steer a turn."""

@@ -15,6 +15,7 @@ from peon_tui.domain.basics import PeonError
 from peon_tui.domain.commands import Command
 from peon_tui.domain.events import CheckChanged, Commit, Event, TurnStarted
 from peon_tui.domain.rules.decider import decide
+from peon_tui.domain.rules.permissions import needs_project_rules
 from peon_tui.domain.state import Thread
 from peon_tui.orchestration.command_queue import CommandQueue, QueuedCommand
 from peon_tui.orchestration.listeners import Listeners
@@ -239,9 +240,12 @@ class OrchestrationEngine:
         for queued in queued_commands:
             thread_id = queued.command.thread_id
             thread = log.thread(thread_id)
+            rules: tuple[str, ...] = ()
+            if thread and needs_project_rules(thread, queued.command):
+                rules = log.project_rules(thread.project)
             repeated = queued.id and log.has_command(thread_id, queued.id)
             try:
-                events = [] if repeated else decide(thread, queued.command)
+                events = [] if repeated else decide(thread, queued.command, rules)
             except Exception as error:
                 results.append(error)
                 continue

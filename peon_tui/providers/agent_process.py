@@ -7,20 +7,20 @@ import signal
 from collections import deque
 from collections.abc import AsyncIterator, Coroutine
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, TypeVar
 
 from peon_tui.config import THREAD_VARIABLE
 from peon_tui.domain import provider_events as pe
 from peon_tui.domain.agents import AgentProfile
 from peon_tui.domain.basics import Mode
-from peon_tui.domain.messages import Prompt, ToolCall
+from peon_tui.domain.messages import Prompt
 from peon_tui.domain.requests import Approval
 from peon_tui.processes.child import ChildProcess
 from peon_tui.providers import json_lines
 from peon_tui.providers.adapter import AdapterListener, AgentError, SessionConfig
 from peon_tui.providers.conversation import Conversation, ProcessLink
 from peon_tui.providers.presets import Agent
+from peon_tui.providers.request_parts import is_routine_edit
 from peon_tui.tasks import Tasks
 
 log = logging.getLogger(__name__)
@@ -28,7 +28,6 @@ T = TypeVar("T")
 
 MAX_WAITING_EVENTS = 1000
 STDERR_LINES_SHOWN = 12
-_SETTINGS = (".", "opencode.json", "kilo.json")
 
 
 class AgentProcess:
@@ -199,7 +198,7 @@ class AgentProcess:
             case pe.SessionReached(session_id=session_id):
                 self._session = (session_id, None)
             case pe.AwaitingApproval(request=Approval(call=call) as approval):
-                routine = is_routine_edit(call, self._config.cwd)
+                routine = approval.routine_edit or is_routine_edit(call, self._config.cwd)
                 # The mode can change in the middle of a turn, to one that the agent does not offer.
                 by_rule = approval.by_rule or not (routine or "full" in self._modes)
                 return event.but(request=approval.but(routine_edit=routine, by_rule=by_rule))
@@ -238,20 +237,6 @@ class AgentProcess:
             self._changed.set()
             self._calls.abandon()
             self._child.resume()
-
-
-def is_routine_edit(call: ToolCall, cwd: str) -> bool:
-    """Whether it edits only files in `cwd`, and no hidden or settings file, which can run code."""
-    folder = Path(os.path.realpath(cwd))
-
-    def ordinary(path: str) -> bool:
-        real = Path(os.path.realpath(folder / path))
-        return real.is_relative_to(folder) and not any(
-            part.lower().startswith(_SETTINGS) for part in real.relative_to(folder).parts
-        )
-
-    paths = [*call.paths, *(diff.path for diff in call.diffs)]
-    return call.kind == "edit" and bool(paths) and all(map(ordinary, paths))
 
 
 def _start_options(config: SessionConfig) -> tuple[object, ...]:

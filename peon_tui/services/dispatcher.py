@@ -6,8 +6,10 @@ from typing import TypeVar
 
 from peon_tui.api.command_ids import current_command_id
 from peon_tui.domain.basics import new_id
-from peon_tui.domain.commands import Command, InterruptTurn, ThreadCommand
+from peon_tui.domain.commands import AddNotice, Command, CreateThread, InterruptTurn, ThreadCommand
 from peon_tui.domain.events import Event
+from peon_tui.domain.messages import Notice
+from peon_tui.domain.rules.agent_limits import limited, require_full_mode
 from peon_tui.domain.rules.decision import Rejected
 from peon_tui.domain.state import Actor, Thread
 from peon_tui.orchestration.engine import OrchestrationEngine
@@ -33,7 +35,24 @@ class Dispatcher:
         """Carry out a command. A call with an id gives a thread at most one of each type."""
         call = current_command_id()
         key = call and f"{call}.{command.type}"
-        return await self._engine.dispatch(self.signed(command), command_id=key)
+        allowed = await self._limited(command)
+        events = await self._engine.dispatch(self.signed(allowed), command_id=key)
+        if events and isinstance(allowed, CreateThread) and allowed is not command:
+            text = f"An agent started this thread, so its mode is held to {allowed.setup.mode}."
+            notice = AddNotice(thread_id=command.thread_id, notice=Notice(text=text))
+            await self._engine.dispatch(notice)
+        return events
+
+    async def require_user(self, action: str) -> None:
+        """Refuse an action to an agent, unless its thread is in `full` mode."""
+        if self._actor and self._actor.kind == "agent":
+            require_full_mode(await self._engine.thread(self._actor.thread_id), action)
+
+    async def _limited(self, command: Command) -> Command:
+        if not (self._actor and self._actor.kind == "agent"):
+            return command
+        caller = await self._engine.thread(self._actor.thread_id)
+        return limited(caller, await self._engine.thread(command.thread_id), command)
 
     def new_id(self, number: int = 0) -> str:
         """Make the id of a new thread. A call that is made again gets the same ones."""

@@ -11,6 +11,7 @@ from peon_tui.orchestration.projects import Projects
 from peon_tui.orchestration.steps.checkpoint_step import CheckpointStep
 from peon_tui.providers.presets import choose_agent, known_agents
 from peon_tui.services.arguments import absolute, existing_folder, storable_path
+from peon_tui.services.dispatcher import Dispatcher
 from peon_tui.store.notes import Note
 from peon_tui.store.store import Store
 
@@ -28,9 +29,14 @@ _CHOICES = Note("choices", _LastChoices)
 
 class ProjectService(ProjectsApi):
     def __init__(
-        self, config: Config, store: Store, projects: Projects, checkpoint_step: CheckpointStep
+        self,
+        config: Config,
+        store: Store,
+        projects: Projects,
+        checkpoint_step: CheckpointStep,
+        dispatcher: Dispatcher,
     ) -> None:
-        self._config, self._store = config, store
+        self._config, self._store, self._dispatcher = config, store, dispatcher
         self._projects, self._checkpoint_step = projects, checkpoint_step
 
     async def root(self, folder: str) -> str:
@@ -46,6 +52,7 @@ class ProjectService(ProjectsApi):
         return await self._projects.is_trusted(absolute(project))
 
     async def trust(self, project: str, shown: ProjectConfig | None = None) -> ProjectConfig:
+        await self._dispatcher.require_user("trust a project")
         existing_folder(project)  # it keeps its spelling, which is how its threads name it
         return await self._projects.trust(project, shown)
 

@@ -101,8 +101,10 @@ class ThreadService(ThreadsApi):
         self._engine.post(self._dispatcher.signed(command))
 
     async def revoke(self, thread_id: str, scope: str) -> None:
-        allowed = (await self._dispatcher.thread(thread_id)).allowed
-        await self._update(thread_id, Settings(allowed=tuple(s for s in allowed if s != scope)))
+        thread = await self._dispatcher.thread(thread_id)
+        allowed = tuple(each for each in thread.allowed if each != scope)
+        patterns = tuple(each for each in thread.patterns if each != scope)
+        await self._update(thread_id, Settings(allowed=allowed, patterns=patterns))
 
     async def delete(self, thread_id: str, *, discard: Discard = False) -> list[str]:
         await self.finish_deleting(thread_id)

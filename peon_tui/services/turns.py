@@ -21,6 +21,7 @@ from peon_tui.services.continuations import Continuations
 from peon_tui.services.dispatcher import Dispatcher
 from peon_tui.services.files import files_among
 from peon_tui.services.prompt_sender import PromptSender
+from peon_tui.services.rules import RuleService
 
 
 class TurnService(TurnsApi):
@@ -32,10 +33,12 @@ class TurnService(TurnsApi):
         projects: Projects,
         pool: AgentPool,
         continuations: Continuations,
+        rules: RuleService,
         secrets: SecretReplies,
     ) -> None:
         self._engine, self._dispatcher, self._sender = engine, dispatcher, sender
         self._projects, self._pool, self._continuations = projects, pool, continuations
+        self._rules = rules
         self._secrets = secrets
 
     async def start(self, thread_id: str, setup: Setup, prompt: Prompt) -> None:
@@ -81,6 +84,8 @@ class TurnService(TurnsApi):
         await self._dispatcher.dispatch(
             cmd.AnswerRequest(thread_id=thread_id, request_id=request_id, answer=answer)
         )
+        if answer.for_project:
+            await self._rules.answer_waiting((await self._dispatcher.thread(thread_id)).project)
 
     async def interrupt(self, thread_id: str, turn: int | None = None) -> None:
         await self._dispatcher.dispatch(cmd.InterruptTurn(thread_id=thread_id, turn=turn))

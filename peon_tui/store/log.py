@@ -7,7 +7,7 @@ from typing import TypeVar
 from peon_tui.domain import events as ev
 from peon_tui.domain.rules.projector import evolve
 from peon_tui.domain.state import Thread
-from peon_tui.store import projections, rows, upgrade
+from peon_tui.store import project_rules, projections, rows, upgrade
 from peon_tui.store.database import empty_wal, transaction
 
 T = TypeVar("T")
@@ -67,6 +67,9 @@ class EventLog:
         """Return the ids of the threads that need an owner."""
         return [id for (id,) in self._db.execute("SELECT id FROM threads WHERE live")]
 
+    def project_rules(self, project: str) -> tuple[str, ...]:
+        return project_rules.read(self._db, project)
+
     def has_command(self, thread_id: str, command_id: str) -> bool:
         query = "SELECT 1 FROM notes WHERE scope = ? AND key = 'command ' || ?"
         return bool(self._db.execute(query, [thread_id, command_id]).fetchone())
@@ -94,6 +97,8 @@ class EventLog:
                 self._erase(thread_id)
                 self._insert(thread_id, data)
                 continue
+            if isinstance(event, ev.RequestAnswered) and event.answer.for_project:
+                project_rules.add(self._db, after.project, event.answer.rules)
             was_open = before.open.keys() if before else set()
             for index in was_open - after.open.keys():
                 self._merge_chunks(after, index)

@@ -14,7 +14,7 @@ from peon_tui.domain.messages import Entry, TurnEnd
 from peon_tui.domain.query_results import DailyUsage, LogPage, LogPosition, SearchHit
 from peon_tui.domain.state import Thread
 from peon_tui.domain.turns import TurnSummary, Usage
-from peon_tui.store import projections, rows
+from peon_tui.store import project_rules, projections, rows
 from peon_tui.store.database import FILE_NAME, Database, transaction
 from peon_tui.store.log import EventLog
 from peon_tui.store.log_pages import end_of_log, read_page
@@ -181,6 +181,16 @@ class Store:
             query = "INSERT OR REPLACE INTO notes VALUES (?, ?, ?)"
             values.append(json.dumps(value))
         await self._database.call(lambda db: db.execute(query, values).close())
+
+    async def project_rules(self, project: str) -> tuple[str, ...]:
+        return await self._database.call(lambda db: project_rules.read(db, project))
+
+    async def add_project_rule(self, project: str, rule: str) -> None:
+        await self._database.call(lambda db: project_rules.add(db, project, [rule]))
+
+    async def remove_project_rule(self, project: str, rule: str) -> bool:
+        """Remove a rule, and say whether the project had it."""
+        return await self._database.call(lambda db: project_rules.remove(db, project, rule))
 
     async def abandoned(self, thread_ids: list[str]) -> list[str]:
         """Keep the ids that have no stored thread, and to whose attachments no draft points."""

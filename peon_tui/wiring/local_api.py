@@ -63,6 +63,7 @@ if TYPE_CHECKING:
     from peon_tui.services.projects import ProjectService
     from peon_tui.services.races import RaceService
     from peon_tui.services.relocation import RelocationService
+    from peon_tui.services.rules import RuleService
     from peon_tui.services.second_opinions import SecondOpinionService
     from peon_tui.services.tasks import TaskService
     from peon_tui.services.threads import ThreadService
@@ -302,7 +303,9 @@ class LocalApi:
     def projects(self) -> ProjectService:
         from peon_tui.services.projects import ProjectService
 
-        return ProjectService(self.config, self.store, self._projects, self.checkpoint_step)
+        return ProjectService(
+            self.config, self.store, self._projects, self.checkpoint_step, self._dispatcher
+        )
 
     @cached_property
     def races(self) -> RaceService:
@@ -325,6 +328,12 @@ class LocalApi:
         from peon_tui.services.relocation import RelocationService
 
         return RelocationService(self._dispatcher, self._projects, self.checkpoints, self.checkouts)
+
+    @cached_property
+    def rules(self) -> RuleService:
+        from peon_tui.services.rules import RuleService
+
+        return RuleService(self._dispatcher, self.store)
 
     @cached_property
     def second_opinions(self) -> SecondOpinionService:
@@ -374,6 +383,7 @@ class LocalApi:
             self._projects,
             self.pool,
             self.continuations,
+            self.rules,
             self._secrets,
         )
 

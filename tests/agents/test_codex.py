@@ -24,6 +24,7 @@ from peon_tui.providers.codex.history.reader import CodexHistory
 from tests.agents.codex_driver import ALLOW, DENY, THREAD, Codex, Schema
 from tests.agents.sandbox import Sandbox
 from tests.agents.stub import Call, Edit, Fail, Gate, Read, Run, Say, Think, Usage, Write
+from tests.agents.stub.responses import escalated
 from tests.providers.claude.heard import Heard
 
 RECORDINGS = Path(__file__).parents[1] / "providers/codex/recordings"
@@ -134,14 +135,17 @@ async def test_the_model_may_ask_to_leave_the_sandbox(codex, model, sandbox):
 
 
 async def test_a_model_that_calls_tools_from_javascript_must_ask_too(codex, model, sandbox):
-    model.script([Call("exec", 'await tools.exec_command({cmd: "touch x"})')], [Say("Refused.")])
+    script = f"await tools.exec_command({json.dumps(escalated('touch x').arguments)})"
+    model.script([Call("exec", script)], [Say("Refused.")])
     [request] = (await codex.turn("Go", DENY, model="gpt-6.3-astra")).requests
     assert request.call.text == "touch x"
     assert not (sandbox.project / "x").exists()
 
 
 async def test_a_command_for_another_folder_says_so(codex, model, sandbox):
-    model.script([Call("exec_command", {"cmd": "touch x", "workdir": str(sandbox.home)})])
+    model.script(
+        [Call("exec_command", escalated("touch x").arguments | {"workdir": str(sandbox.home)})]
+    )
     [request] = (await codex.turn("Go", DENY)).requests
     assert request.call.text == f"cd {sandbox.home}; touch x"
 
@@ -160,21 +164,29 @@ async def test_two_approvals_wait_at_once_and_a_refusal_carries_words(codex, mod
     assert "Name it c." in model.requests[1].prompt
 
 
-@pytest.mark.parametrize("step", [Run("touch x"), Write("x", "text")])
-async def test_full_access_is_given_by_peon_so_it_can_be_taken_back(codex, model, sandbox, step):
-    model.script([step])
-    assert len((await codex.turn("Go", DENY, mode="full")).requests) == 1
-    assert not (sandbox.project / "x").exists()
+@pytest.mark.parametrize("mode", ["ask", "edits"])
+async def test_commands_run_unasked_only_where_they_can_change_nothing(codex, model, sandbox, mode):
+    reads = ["git status", "git diff", "find . -name '*.txt'", "ls *.txt", "echo hi"]
+    model.script(*(Call("exec_command", {"cmd": cmd}) for cmd in [*reads, "touch .envrc"]))
+    events = await codex.turn("Go", mode=mode)
+    assert not events.requests
+    assert [result[-22:] for result in model.requests[-1].results[-2:]] == [
+        "n count: 1\nOutput:\nhi\n",
+        "Read-only file system\n",
+    ]
+    assert sandbox.git("status", "--porcelain") == ""
 
 
 async def test_switching_to_plan_mode_blocks_the_running_turn(codex, model, sandbox):
     gate = Gate()
-    model.script([Say("First ", gate), Run("touch x"), Write("y", "text")], [Say("Blocked.")])
+    writes = [Run("touch x"), Write("y", "text")]
+    model.script([Say("First ", gate), *writes], writes, [Say("Blocked.")])
     turn = asyncio.create_task(codex.turn("Go", mode="full"))
     await until(lambda: gate.reached)
     await codex.adapter.set_mode(THREAD, "plan")
     gate.open()
-    assert not (await turn).requests
+    events = await turn
+    assert (events.requests, events.endings) == ([], [pe.TurnComplete()])
     assert sandbox.git("status", "--porcelain") == ""
     assert "plan mode" in model.requests[-1].prompt
 
@@ -253,7 +265,7 @@ async def test_the_projects_own_settings_and_mcp_server_apply(codex, model, sand
 async def test_a_broken_mcp_server_is_reported_once(codex, model, configure):
     configure('mcp_servers.broken.command = "false"')
     events = Heard([event for prompt in ("One", "Two") for event in await codex.turn(prompt)])
-    assert events.notices == ["The MCP server broken did not start."]
+    assert events.notices == ["The MCP server broken did not start. See /mcp."]
 
 
 async def test_a_hook_runs_once_codex_trusts_it(codex, sandbox, configure):
@@ -287,8 +299,9 @@ async def test_what_the_users_rules_ask_about_is_marked(codex, model, sandbox):
         'prefix_rule(pattern=["cat"], decision="prompt", justification="Careful")'
     )
     model.script([Run("mkdir a && touch b")], [Run("cat notes.txt")], [Run("mkdir c")])
-    events = await codex.turn("Go", mode="full")
+    events = await codex.turn("Go")
     assert [request.by_rule for request in events.requests] == [True, True, False]
+    assert [bool(request.parts) for request in events.requests] == [False, False, True]
 
 
 async def test_the_users_permission_profile_holds_in_every_mode(codex, model, sandbox, configure):
@@ -305,12 +318,18 @@ async def test_the_users_permission_profile_holds_in_every_mode(codex, model, sa
     assert sandbox.git("status", "--porcelain") == "?? ask\n?? full\n"
 
 
+async def test_the_users_profile_writes_only_once_asked(codex, model, sandbox, configure):
+    configure('default_permissions = "mine"\npermissions.mine.extends = ":workspace"')
+    model.script(Call("exec_command", {"cmd": "touch unasked"}), Run("touch asked"))
+    assert len((await codex.turn("Go")).requests) == 1
+    assert sandbox.git("status", "--porcelain") == "?? asked\n"
+
+
 @pytest.mark.parametrize("in_worktree", [False, True])
 async def test_an_approved_commit_is_made(codex, model, sandbox, in_worktree):
     if in_worktree:
         codex.cwd = sandbox.root / "worktree"
         sandbox.git("worktree", "add", codex.cwd)
-    # Codex itself retries outside the sandbox only a command that fails at once.
     model.script([Run("sleep 0.5; git commit --allow-empty -m Approved")])
     await codex.turn("Go")
     assert "Approved" in sandbox.git("log", "--all")

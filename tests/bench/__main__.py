@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 import peon_tui
-from tests.bench import changes, history, imports, streaming, turns
+from tests.bench import changes, history, imports, rules, streaming, turns
 from tests.bench.figures import table
 from tests.bench.trial import Trial
 from tests.world import scratch_project
@@ -24,6 +24,7 @@ BENCHMARKS = {
         imports.acp_import,
         *(streaming.crowd, streaming.replies),
         *(turns.turns, turns.approval, turns.paste, turns.mentions),
+        rules.rules,
         *(changes.checkpoints, changes.diffs, changes.undo, changes.worktrees),
     )
 }

@@ -12,7 +12,7 @@ from peon_tui.domain.commands import InterruptTurn, UpdateThread
 from peon_tui.domain.messages import ToolCall
 from peon_tui.domain.state import Idle, Settings
 from peon_tui.providers import json_lines
-from peon_tui.providers.agent_process import is_routine_edit
+from peon_tui.providers.request_parts import is_routine_edit
 from tests.cli.conftest import eventually, is_gone
 from tests.driving import at_rest, said, send, start_thread
 

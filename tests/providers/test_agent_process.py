@@ -1,7 +1,7 @@
 import pytest
 
 from peon_tui.domain.messages import ToolCall
-from peon_tui.providers.agent_process import is_routine_edit
+from peon_tui.providers.request_parts import is_routine_edit
 
 
 @pytest.mark.parametrize("path", ["opencode.json", "app/opencode.jsonc", ".mcp.json"])

@@ -1,6 +1,7 @@
 """`peon demo`: the app with a scripted agent, in a project and a store that last as long as it."""
 
 import asyncio
+import os
 import sys
 import tempfile
 from argparse import Namespace
@@ -8,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from peon_tui.cli.commands.window import open_window
-from peon_tui.config import AgentTable, Config
+from peon_tui.config import THREAD_VARIABLE, AgentTable, Config
 from peon_tui.demo.project import write_project
 from peon_tui.demo.repository import commit_project
 from peon_tui.ui.launch import Launch
@@ -21,6 +22,7 @@ NO_AGENT = "No agent is installed yet. `peon doctor` tells how to add one."
 
 
 def run(args: Namespace, config: Config) -> int:
+    os.environ.pop(THREAD_VARIABLE, None)  # it names no thread in the demo's own store
     with tempfile.TemporaryDirectory(prefix="peon-demo-") as scratch:
         return open_window(*asyncio.run(prepare_demo(config, Path(scratch))), may_work_on=False)
 

@@ -14,7 +14,12 @@ from peon_tui.domain.requests import Answer, Approval, PlanReview, Questions, Re
 from peon_tui.domain.rules.decision import Decision, Rejected
 from peon_tui.domain.rules.ingest import end_turn, ingest
 from peon_tui.domain.rules.landing import record_landing_fact
-from peon_tui.domain.rules.permissions import automatic_answer, revoke_permissions_after_move
+from peon_tui.domain.rules.permissions import (
+    answer_if_decided,
+    checked_answer,
+    remember_always,
+    revoke_permissions_after_move,
+)
 from peon_tui.domain.rules.projector import evolve
 from peon_tui.domain.state import Error, Idle, Settings, Setup, Thread
 from peon_tui.domain.turn_batches import TurnBatch
@@ -22,13 +27,17 @@ from peon_tui.domain.turn_batches import TurnBatch
 NOTHING_TO_CONTINUE = "Nothing to continue: no turn has failed or been cut short here."
 
 
-def decide(thread: Thread | None, command: cmd.Command) -> list[ev.Event]:
+def decide(
+    thread: Thread | None, command: cmd.Command, project_rules: tuple[str, ...] = ()
+) -> list[ev.Event]:
     """Return a command's events, or raise `Rejected`. One that comes too late gives no events."""
-    events = _decide(thread, command)
+    events = _decide(thread, command, project_rules)
     return [event.but(actor=command.actor) for event in events] if command.actor else events
 
 
-def _decide(thread: Thread | None, command: cmd.Command) -> list[ev.Event]:
+def _decide(
+    thread: Thread | None, command: cmd.Command, project_rules: tuple[str, ...]
+) -> list[ev.Event]:
     if isinstance(command, cmd.CreateThread):
         return _create(thread, command)
     if isinstance(command, cmd.StageEntries | cmd.DiscardStaged):
@@ -38,7 +47,7 @@ def _decide(thread: Thread | None, command: cmd.Command) -> list[ev.Event]:
     if thread is None:
         raise Rejected(f"There is no thread {command.thread_id}. It may have been deleted.")
 
-    decision = Decision(thread, command.at)
+    decision = Decision(thread, command.at, project_rules)
     match command:
         case cmd.IngestProviderEvent(turn=turn, event=event):
             ingest(decision, turn, event)
@@ -229,8 +238,7 @@ def _answer(decision: Decision, request_id: str, answer: Answer) -> None:
     asked = len(request.questions) if isinstance(request, Questions) else 0
     if answer.allowed and len(answer.replies) != asked:
         raise Rejected("The agent asked a question, which needs a reply and not an approval.")
-    if isinstance(request, Approval) and request.once and answer.verdict == "always":
-        answer = answer.but(verdict="allow")
+    answer = checked_answer(request, answer)
 
     if isinstance(request, Questions):
         answer = request.masked(answer)
@@ -239,7 +247,7 @@ def _answer(decision: Decision, request_id: str, answer: Answer) -> None:
         call = request.call if isinstance(request, Approval) and not answer.allowed else None
         decision.append(Notice(text=text, denies=call.call_id if call else None))
     if isinstance(request, Approval) and answer.verdict == "always":
-        decision.update(Settings(allowed=(*decision.thread.allowed, request.scope)))
+        remember_always(decision, request, answer)
     if isinstance(request, PlanReview) and answer.allowed:
         decision.update(Settings(mode=answer.mode))
     _answer_what_is_now_allowed(decision)
@@ -249,8 +257,6 @@ def _answer_notice(request: Request, answer: Answer) -> str:
     """Return the notice that records an answer. An allowed call needs none."""
     told = f": {answer.message}" if answer.message else "."
     match request:
-        case Approval() if answer.verdict == "always":
-            return f"Always allowed in this thread: {request.scope}"
         case Approval():
             return "" if answer.allowed else f"Denied{told}"
         case PlanReview():
@@ -266,8 +272,7 @@ def _answer_notice(request: Request, answer: Answer) -> str:
 
 def _answer_what_is_now_allowed(decision: Decision) -> None:
     for request in decision.thread.requests:
-        if answer := automatic_answer(decision.thread, request):
-            decision.emit(ev.RequestAnswered, request_id=request.id, answer=answer)
+        answer_if_decided(decision, request)
     decision.follow_requests()
 
 

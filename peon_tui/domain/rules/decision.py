@@ -15,9 +15,10 @@ class Rejected(PeonError):
 
 
 class Decision:
-    def __init__(self, thread: Thread, at: float) -> None:
+    def __init__(self, thread: Thread, at: float, project_rules: tuple[str, ...] = ()) -> None:
         self.thread = thread
         self.at = at
+        self.project_rules = project_rules
         self.events: list[ev.Event] = []
 
     def emit(self, kind: type[ev.Event], **fields: Any) -> None:

@@ -9,7 +9,7 @@ from peon_tui.domain.limits import LONGEST_LIMIT_SECONDS
 from peon_tui.domain.messages import ThinkingBlock
 from peon_tui.domain.rules.decision import Decision
 from peon_tui.domain.rules.entry_projector import user_text
-from peon_tui.domain.rules.permissions import automatic_answer
+from peon_tui.domain.rules.permissions import answer_if_decided
 from peon_tui.domain.rules.projector import title_from
 from peon_tui.domain.state import Error, Idle, Settings, Thread, Turn
 from peon_tui.domain.turns import Outcome, TurnSummary
@@ -65,9 +65,8 @@ def ingest(decision: Decision, turn_number: int | None, event: pe.ProviderEvent)
         case pe.Notice():
             decision.append(event)
         case pe.AwaitingApproval(request=request):
-            if answer := automatic_answer(thread, request):
-                decision.emit(ev.RequestAnswered, request_id=request.id, answer=answer)
-            elif all(waiting.id != request.id for waiting in thread.requests):
+            is_new = all(waiting.id != request.id for waiting in thread.requests)
+            if not answer_if_decided(decision, request) and is_new:
                 decision.emit(ev.RequestOpened, request=request)
                 decision.follow_requests()
         case pe.RequestWithdrawn(request_id=request_id):

@@ -78,8 +78,12 @@ def _rewrite_gemini(update: Frame) -> Frame | None:
             "status": "pending",
             "content": [{"content": {"text": str(text)}}],
         }:
+            # Its title is the whole command.
+            command = {"command": update.get("title")}
             if place := re.match(r"\[in (.*?)\]($| \(| \[)", text, re.S):
-                return update | {"rawInput": {"cwd": place[1]}}
+                return update | {"rawInput": {**command, "cwd": place[1]}}
+            if text.startswith("[current working directory "):
+                return update | {"rawInput": command}
     return update
 
 

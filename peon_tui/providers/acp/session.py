@@ -131,7 +131,7 @@ class AcpSession:
     def capabilities(self) -> Capabilities:
         known = self._dialect.capabilities
         may_plan = self._settings.plan_mode or self._login_due  # its modes are not yet known
-        missing = self._withheld | (set() if may_plan else {"plan"})
+        missing = self._withheld | {"auto"} | (set() if may_plan else {"plan"})
         return known.but(
             modes=tuple(mode for mode in MODES if mode not in missing),
             images=self._handshake.offers("promptCapabilities", "image"),

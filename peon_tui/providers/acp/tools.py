@@ -5,11 +5,13 @@ import shlex
 from dataclasses import dataclass, field, replace
 
 from peon_tui.domain.messages import FileDiff, ToolCall, ToolKind, ToolResult
+from peon_tui.domain.patterns import Part
 from peon_tui.domain.provider_events import ProviderEvent, ToolOutput
 from peon_tui.providers.acp.content import text_of
 from peon_tui.providers.command_line import arguments_text, command_line
 from peon_tui.providers.conversation import Frame
 from peon_tui.providers.diffs import file_diff
+from peon_tui.providers.request_parts import command_parts, fetch_parts
 
 _KINDS: dict[str, tuple[ToolKind, str]] = {
     "read": ("read", "Read"),
@@ -82,6 +84,14 @@ class ToolCalls:
         call = self._merged(update)
         self._open[call.id] = replace(call, reviewed=bool(call.diffs))
         return call
+
+    def parts(self, call: AcpCall) -> tuple[Part, ...]:
+        """Split a call for the user's rules. One known only by its title has no parts."""
+        if call.kind == "execute" and call.arguments.get("command"):
+            return command_parts(self.shown(call).text, self._cwd)
+        if call.kind == "fetch" and call.arguments.get("url"):
+            return fetch_parts(self.shown(call).text)
+        return ()
 
     def shown(self, call: AcpCall) -> ToolCall:
         kind, name = _KINDS.get(call.kind, ("other", call.title or "Tool"))

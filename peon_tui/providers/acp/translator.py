@@ -64,6 +64,8 @@ class AcpTranslator:
         unnamed = not (call.arguments.get("command") or self._titles_are_commands)
         once = call.kind == "execute" and unnamed
         approval = Approval(call=shown, reason=call.text, by_rule=by_rule, once=once)
+        if not by_rule:
+            approval = approval.but(parts=self._calls.parts(call))
         return [shown], requests.permission(approval, options)
 
     def _chunk(self, update: Frame, delta: pe.ProviderEvent) -> list[pe.ProviderEvent]:

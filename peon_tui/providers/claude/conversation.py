@@ -84,8 +84,8 @@ class ClaudeConversation:
         if session and not session.fork:
             tasks = await asyncio.to_thread(files.saved_tasks, env, session.id)
             self._translator.messages.todos.restore(tasks)
-        default_model, forbids_bypass = self._settings.default_model, self._settings.forbids_bypass
-        self._describe(profile(handshake, default_model, forbids_bypass=forbids_bypass))
+        settings = self._settings
+        self._describe(profile(handshake, settings.default_model, settings.withheld_modes))
         self._is_fast = handshake.get("fast_mode_state", "off") != "off"
         self._link.emit(self._translator.account(handshake.get("account", {})))
         self._link.spawn(self._mcp.refresh())

@@ -1,9 +1,10 @@
 """Claude Code's version, models and commands, read from the handshake, which calls no model."""
 
 import re
+from collections.abc import Collection
 
 from peon_tui.domain.agents import AgentProfile, Capabilities, Model, SlashCommand
-from peon_tui.domain.basics import MODES
+from peon_tui.domain.basics import MODES, Mode
 from peon_tui.providers.adapter import AgentError
 from peon_tui.providers.claude.failures import LOGIN_HINT
 from peon_tui.providers.conversation import Frame
@@ -40,12 +41,12 @@ def require_recent(handshake: Frame) -> None:
         )
 
 
-def profile(handshake: Frame, default_model: str, *, forbids_bypass: bool) -> AgentProfile:
+def profile(handshake: Frame, default_model: str, withheld: Collection[Mode]) -> AgentProfile:
     rows = [row for row in handshake["models"] if row["value"] != "default"]
     if default_model == "default":
         default_model = next((row.get("resolvedModel", "") for row in handshake["models"]), "")
     aliases = (row["value"] for row in rows if row.get("resolvedModel") == default_model)
-    modes = tuple(mode for mode in MODES if not (mode == "full" and forbids_bypass))
+    modes = tuple(mode for mode in MODES if mode not in withheld)
     return AgentProfile(
         capabilities=CAPABILITIES.but(modes=modes),
         version=handshake["claude_code_version"],

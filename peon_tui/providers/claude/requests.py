@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from peon_tui.domain import provider_events as pe
+from peon_tui.domain.messages import ToolCall
+from peon_tui.domain.patterns import Part
 from peon_tui.domain.requests import Answer, Approval, Choice, PlanReview, Question, Questions
 from peon_tui.providers.claude.settings import permission_mode
 from peon_tui.providers.claude.translation import tools
@@ -11,6 +13,7 @@ from peon_tui.providers.claude.translation.messages import MessageTranslator, re
 from peon_tui.providers.command_line import command_line
 from peon_tui.providers.conversation import Frame
 from peon_tui.providers.forms import Elicitation
+from peon_tui.providers.request_parts import command_parts, fetch_parts, mcp_parts, only_edits_files
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,11 @@ def read_request(
                 by_rule=by_rule or guarded,
                 once=guarded or placeless or bool(request.get("suppress_always_allow_rule")),
             )
+            if not (approval.by_rule or approval.once):
+                parts = _parts(tool, call, messages.cwd)
+                # Its own mode for edits also runs `mkdir`, `mv` and the like unasked.
+                routine = only_edits_files(parts, messages.cwd)
+                approval = approval.but(parts=parts, routine_edit=routine)
             return ClaudeRequest(approval, _verdict, (call,))
         case {"subtype": "elicitation", "mcp_server_name": server, "message": message}:
             text = "\n".join(filter(None, [message, request.get("url")]))
@@ -66,6 +74,17 @@ def read_request(
                 Questions(id=request_id, questions=form.questions()), form.response
             )
     return None
+
+
+def _parts(tool: str, call: ToolCall, cwd: str) -> tuple[Part, ...]:
+    match tool.split("__", 2):
+        case ["Bash" | "Monitor"]:
+            return command_parts(call.text, cwd)
+        case ["WebFetch"]:
+            return fetch_parts(call.text)
+        case ["mcp", server, name]:
+            return mcp_parts(server, name)
+    return ()
 
 
 def _needs_a_person(request: Frame) -> bool:

@@ -1,12 +1,12 @@
 """The session's model, effort and mode. All changes are to the process: none reaches a file.
 
-peon's decider grants what `edits` and `full` allow, so the agent is only ever asking or planning.
+peon's decider grants what `edits` and `full` allow, so in those the agent asks.
 """
 
 import asyncio
 
 from peon_tui.domain.basics import Mode
-from peon_tui.providers.adapter import SessionConfig
+from peon_tui.providers.adapter import AgentError, SessionConfig
 from peon_tui.providers.claude.control import ControlChannel
 from peon_tui.providers.conversation import Frame
 
@@ -14,7 +14,7 @@ COMMAND_TOOLS = ("Bash", "PowerShell", "Monitor")
 
 
 def permission_mode(mode: Mode) -> str:
-    return "plan" if mode == "plan" else "default"
+    return mode if mode in ("plan", "auto") else "default"
 
 
 class ClaudeSettings:
@@ -24,7 +24,7 @@ class ClaudeSettings:
         self._aliases: dict[str, str] = {}
         self.default_model = ""
         self.has_ask_rules = False
-        self.forbids_bypass = False
+        self.withheld_modes: set[Mode] = set()
         self._model = ""
         self._effort = ""
         self._default_efforts: dict[str, str | None] = {}
@@ -36,7 +36,11 @@ class ClaudeSettings:
         settings = await self._control.request("get_settings")
         permissions = settings["effective"].get("permissions", {})
         self.has_ask_rules = bool(permissions.get("ask"))
-        self.forbids_bypass = bool(permissions.get("disableBypassPermissionsMode"))
+        if permissions.get("disableBypassPermissionsMode"):
+            self.withheld_modes.add("full")
+        forbids_auto = (settings["effective"] | permissions).get("disableAutoMode")
+        if forbids_auto or not any(row.get("supportsAutoMode") for row in models):
+            self.withheld_modes.add("auto")
         configured = from_environment or settings["effective"].get("model")
         running = settings["applied"]["model"]
         # A resumed session starts on the model that it last used.
@@ -65,7 +69,12 @@ class ClaudeSettings:
             await (self._guard_plan() if planning else self._override(permissions=None))
             self._guarded = planning
         # Sent even if peon has not changed it, because the agent can.
-        await self._control.request("set_permission_mode", mode=permission_mode(mode))
+        try:
+            await self._control.request("set_permission_mode", mode=permission_mode(mode))
+        except AgentError as error:
+            if mode != "auto":
+                raise
+            raise AgentError(f"{str(error).rstrip('.')}. Choose another mode or model.") from error
 
     async def _guard_plan(self) -> None:
         """Make plan mode ask about the commands that a rule or a classifier would allow."""

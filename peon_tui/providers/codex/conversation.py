@@ -32,6 +32,7 @@ from peon_tui.providers.conversation import Frame, ProcessLink
 from peon_tui.providers.jsonrpc import JsonRpc, RequestId, RpcError
 
 _READ_ONLY = Answer(verdict="deny", message="We are in plan mode now. Change nothing.")
+_MODE_NARROWED = "I stopped you only to change to {} mode. Carry on under the new permissions."
 
 
 @dataclass(frozen=True)
@@ -53,8 +54,8 @@ class CodexConversation:
         self._rpc = JsonRpc(link.send, self._notified, self._asked, versioned=False)
         self._translator = CodexTranslator("", config.cwd)
         self._turn: CodexTurn | None = None
-        self._planning = False
-        """Whether Codex's latest turn began in plan mode, which it cannot leave."""
+        self._turn_mode: Mode = "ask"
+        """The mode in which Codex's latest turn began, whose sandbox it cannot leave."""
         self._waiting: dict[str, _PendingRequest] = {}
         self._warned: set[str] = set()
         self._reset_time: float | None = None
@@ -154,10 +155,17 @@ class CodexConversation:
 
     async def set_mode(self, mode: Mode) -> None:
         self._config = replace(self._config, mode=mode)
-        if self._planning and mode != "plan" and self._turn and self._turn.is_running:
+        if (turn := self._turn) is None or mode == self._turn_mode:
+            return
+        if self._turn_mode in ("auto", "full") and mode != "full" and turn.is_busy:
+            self._turn_mode = mode
+            await turn.begin_anew([text_input(_MODE_NARROWED.format(mode))])
+        elif self._turn_mode == "plan" and turn.is_running:
             self._link.emit(
                 pe.Notice(text="Codex stays read-only until it has finished its reply.")
             )
+        elif mode == "auto" and turn.is_running:
+            self._link.emit(pe.Notice(text="Codex's reviewer takes over after this reply."))
 
     async def stop_task(self, task_id: str) -> None:
         """Stop a subagent, whose id is its thread's, or a command, whose id is its call's."""
@@ -204,7 +212,7 @@ class CodexConversation:
 
     def _turn_settings(self) -> Frame:
         config = self._config
-        self._planning = config.mode == "plan"
+        self._turn_mode = config.mode
         return self._settings.for_turn(config.mode, config.model, config.effort)
 
     async def _run_to_end(self, turn: CodexTurn) -> None:

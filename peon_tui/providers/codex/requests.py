@@ -11,6 +11,7 @@ from peon_tui.providers.codex.shell import may_force_removal, only_reads, script
 from peon_tui.providers.command_line import arguments_text, command_line
 from peon_tui.providers.conversation import Frame
 from peon_tui.providers.forms import Elicitation
+from peon_tui.providers.request_parts import command_parts, fetch_parts, mcp_parts, only_edits_files
 
 _FORCED_REMOVAL = "Codex never runs `rm -f` unasked, even with full access."
 
@@ -20,7 +21,7 @@ class CodexRequest:
     request: Approval | Questions
     result: Callable[[Answer], Frame]
     harmless: bool = False
-    """Whether Codex asks only because it was told to ask about everything."""
+    """Whether Codex asks only because an administrator's policy has it ask about everything."""
 
 
 def read_request(
@@ -34,6 +35,11 @@ def read_request(
             approval = Approval(call=call, reason=reason, by_rule=_may_be_by_rule(params))
             if may_force_removal(call.text):
                 approval = approval.but(reason=reason or _FORCED_REMOVAL, by_rule=True)
+            if call.kind == "fetch":
+                approval = approval.but(parts=fetch_parts(call.text))
+            elif not approval.by_rule and params.get("kind", "command") == "command":
+                parts = command_parts(call.text, cwd)
+                approval = approval.but(parts=parts, routine_edit=only_edits_files(parts, cwd))
             return CodexRequest(approval, _decision, _is_plain_read(params))
         case "item/fileChange/requestApproval":
             call = calls.get(call_id) or ToolCall(call_id=call_id, name="Edit", kind="edit")
@@ -82,7 +88,8 @@ def _command(call_id: str, params: Frame, cwd: str) -> ToolCall:
 def _may_be_by_rule(params: Frame) -> bool:
     """Whether a rule may be asking: Codex then gives a reason, and proposes no rule to allow it.
 
-    The reason's words decide nothing: they may change, and the model writes some of them.
+    A request to leave the sandbox has a reason too, but comes with a proposed rule. The reason's
+    words decide nothing: they may change, and the model writes some of them.
     """
     return bool(params.get("reason")) and not params.get("proposedExecpolicyAmendment")
 
@@ -139,5 +146,6 @@ def _elicitation(call_id: str, params: Frame) -> CodexRequest | None:
     if (meta := params.get("_meta") or {}).get("codex_approval_kind") == "mcp_tool_call":
         name = f"{server}.{meta['tool_name']}" if "tool_name" in meta else message
         call = ToolCall(call_id=call_id, name=name, text=arguments_text(meta.get("tool_params")))
-        return CodexRequest(Approval(call=call, reason=message), form.response)
+        parts = mcp_parts(server, meta["tool_name"]) if "tool_name" in meta else ()
+        return CodexRequest(Approval(call=call, reason=message, parts=parts), form.response)
     return CodexRequest(Questions(questions=form.questions()), form.response)

@@ -23,7 +23,12 @@ class CodexSandbox:
 
         Without a profile of peon's own, a command that a rule allows could write in `plan`.
         """
-        holds = {"plan": self._may_define_profiles, "full": self._may_have_full_access}
+        holds = {
+            "plan": self._may_define_profiles,
+            "edits": self.approval_policy("edits") != "never",
+            "auto": self._has_reviewer,
+            "full": self._may_have_full_access,
+        }
         return tuple(mode for mode in MODES if holds.get(mode, True))
 
     def session_config(self) -> Frame:
@@ -45,22 +50,42 @@ class CodexSandbox:
         }
         return {"sandbox_mode": "read-only", "permissions": _without_writes(profiles)}
 
+    def approval_policy(self, mode: Mode) -> str:
+        """Return the policy that suits the mode best, of those that the organisation allows."""
+        liked = ["on-request", "untrusted", "never"]
+        if mode == "plan":
+            liked = ["never", *liked]
+        elif mode in ("ask", "edits") and self._hides_files:
+            liked = ["untrusted", *liked]
+        return next((p for p in liked if self._allows("allowedApprovalPolicies", p)), liked[0])
+
     def for_turn(self, mode: Mode) -> Frame:
+        """Return the sandbox in which commands run unasked, or start once approved."""
+        profile, read_only = self.user.get("default_permissions"), {"type": "readOnly"}
         if mode == "plan":
             if self._may_define_profiles:
                 return {"permissions": _PLAN}
-            return {"sandboxPolicy": {"type": "readOnly"}}
-        if (profile := self.user.get("default_permissions")) in self._own_profiles:
+            return {"sandboxPolicy": read_only}
+        if mode in ("ask", "edits") and self.approval_policy(mode) != "untrusted":
+            # A sandbox that let a patch through would let one to a hidden file through too.
+            if profile in self._own_profiles and self._may_define_profiles:
+                return {"permissions": self._read_only(profile)}
+            return {"sandboxPolicy": read_only}
+        if profile in self._own_profiles:
             return {"permissions": profile}
         if mode == "full" and self._may_have_full_access:
             return {"sandboxPolicy": {"type": "dangerFullAccess"}}
-        # An approved command starts in the sandbox, unless the model asked to leave it. One that
-        # was offline, or kept git from committing, would defeat much of what the user approves.
+        # Under `untrusted`, an approved command starts in the sandbox. One that was offline, or
+        # kept git from committing, would defeat much of what the user approves.
+        approved = mode != "auto"
         own = self.user.get("sandbox_workspace_write") or {}
         policy = {
             "type": "workspaceWrite",
-            "writableRoots": [*own.get("writable_roots", []), *self.git_folders],
-            "networkAccess": own.get("network_access", True),
+            "writableRoots": [
+                *own.get("writable_roots", []),
+                *(self.git_folders if approved else ()),
+            ],
+            "networkAccess": own.get("network_access", approved),
             "excludeSlashTmp": own.get("exclude_slash_tmp", False),
             "excludeTmpdirEnvVar": own.get("exclude_tmpdir_env_var", False),
         }
@@ -69,6 +94,29 @@ class CodexSandbox:
     @property
     def _own_profiles(self) -> Frame:
         return self.user.get("permissions") or {}
+
+    @property
+    def _hides_files(self) -> bool:
+        """Whether the user's profile denies reads. Then not even an approved command leaves it."""
+        name, seen = self.user.get("default_permissions"), set()
+        while name in self._own_profiles and name not in seen:
+            seen.add(name)
+            if _denies(self._own_profiles[name].get("filesystem")):
+                return True
+            name = self._own_profiles[name].get("extends")
+        return False
+
+    @property
+    def _has_reviewer(self) -> bool:
+        features = (self.user.get("features") or {}) | (
+            self.imposed.get("featureRequirements") or {}
+        )
+        return (
+            features.get("guardian_approval") is not False
+            and self._allows("allowedApprovalsReviewers", "auto_review")
+            and self._allows("allowedApprovalPolicies", "on-request")
+            and self._allows("allowedSandboxModes", "workspace-write")
+        )
 
     @property
     def _may_define_profiles(self) -> bool:
@@ -90,6 +138,12 @@ class CodexSandbox:
 
     def _read_only(self, profile: str | None) -> str:
         return f"{_PLAN}-{profile}" if profile in self._own_profiles else ":read-only"
+
+
+def _denies(value: object) -> bool:
+    if isinstance(value, dict):
+        return any(map(_denies, value.values()))
+    return value in ("deny", "none")
 
 
 def _without_writes(value: object) -> object:

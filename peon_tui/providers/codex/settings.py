@@ -1,8 +1,7 @@
 """peon's modes in Codex's terms, and the settings sent with each turn.
 
-Codex fixes a turn's policy when the turn starts. So outside plan mode it is told to ask about
-everything, and peon gives the answers that the mode of the moment implies. That is what lets
-a change of mode take effect at once.
+Codex fixes a turn's policy when the turn starts. `ask` and `edits` share one, and peon gives the
+answers that the mode of the moment implies. Leaving `auto` or `full` begins Codex's turn anew.
 """
 
 import json
@@ -35,8 +34,8 @@ class CodexSettings:
         if planning:
             usual_effort = user.get("plan_mode_reasoning_effort") or usual_effort
         return {
-            "approvalPolicy": "never" if planning else "untrusted",
-            **ASK_PEON,
+            "approvalPolicy": self.sandbox.approval_policy(mode),
+            **({"approvalsReviewer": "auto_review"} if mode == "auto" else ASK_PEON),
             **self.sandbox.for_turn(mode),
             "summary": user.get("model_reasoning_summary") or "auto",
             "collaborationMode": {

@@ -35,6 +35,7 @@ class CodexTurn:
         self._running: dict[str, str] = {}
         """The id of the turn that each busy thread is in."""
         self._starting = False
+        self._restarting = False
         self._unsent: list[Frame] = []
         self._steers: dict[str, Prompt] = {}
         self._has_plan = False
@@ -60,7 +61,7 @@ class CodexTurn:
     async def finish(self) -> None:
         """Return when there is no more to do, and all of Codex's threads have stopped."""
         while not self.interrupted and self.error is None:
-            if self.is_running:
+            if self.is_running or self._restarting:
                 await self._wait_for_change()
             elif self._unsent:
                 inputs, self._unsent, self._has_plan = self._unsent, [], False
@@ -83,6 +84,16 @@ class CodexTurn:
     async def stop_subagent(self, thread: str) -> None:
         if thread != self._session and (turn_id := self._running.get(thread)):
             await self._rpc.request("turn/interrupt", {"threadId": thread, "turnId": turn_id})
+
+    async def begin_anew(self, inputs: list[Frame]) -> None:
+        """Stop Codex's threads, and go on with these inputs under the settings of the moment."""
+        self._unsent += inputs
+        self._restarting = True
+        try:
+            await self._stop()
+        finally:
+            self._restarting = False
+            self._changed.set()
 
     async def steer(self, prompt: Prompt, inputs: list[Frame]) -> bool:
         if self.is_busy and not self.is_running:

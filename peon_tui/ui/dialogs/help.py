@@ -13,9 +13,10 @@ from peon_tui.ui.widgets.status_badge import StatusBadge
 
 KEY_COLUMN = 14
 MODE_MEANINGS: dict[Mode, str] = {
-    "ask": "asks before it edits or runs anything",
+    "ask": "asks before it changes anything",
     "plan": "reads and plans, and changes nothing",
     "edits": "edits inside the folder without asking",
+    "auto": "does what its maker's own reviewer allows",
     "full": "does anything without asking",
 }
 TYPED = {

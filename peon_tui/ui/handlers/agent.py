@@ -116,12 +116,26 @@ async def cycle_mode(ctx: ActionContext, argument: str) -> None:
 
 
 async def allowed(ctx: ActionContext, argument: str) -> None:
-    thread = ctx.visible_thread()
-    items = [Item(scope, styled(reveal_hidden(scope))) for scope in thread.allowed]
+    """List the thread's and the project's rules, and revoke one. An argument is a new rule."""
+    pane, project = ctx.pane, ctx.pane.setup.project
+    if argument:
+        rule = await ctx.api.rules.allow(project, argument)
+        ctx.window.notify(f"Always allowed in this project: {rule}")
+        return
+    own = pane.thread.allowed + pane.thread.patterns if pane.thread else ()
+    rules = {"thread": own, "project": await ctx.api.rules.of_project(project)}
+    items = [
+        Item((place, rule), styled(reveal_hidden(rule)), styled(f"this {place}", MUTED))
+        for place, listed in rules.items()
+        for rule in listed
+    ]
     empty = "Nothing. Answering a request with “always” adds to this list."
-    picker = Picker("Always allowed in this thread", items, empty=empty, verb="revoke")
-    if revoked := await ctx.ask(picker):
-        await ctx.api.threads.revoke(thread.id, revoked)
+    if chosen := await ctx.ask(Picker("Always allowed", items, empty=empty, verb="revoke")):
+        place, rule = chosen
+        if place == "thread":
+            await ctx.api.threads.revoke(pane.thread_id, rule)
+        else:
+            await ctx.api.rules.revoke(project, rule)
         ctx.window.notify("Revoked. The agent will ask next time.")
 
 

@@ -34,6 +34,7 @@ MODE_STYLES: dict[Mode, str] = {
     "ask": MUTED,
     "plan": "$text-primary",
     "edits": "$text-warning",
+    "auto": "bold $text-warning",
     "full": "bold $text-error",
 }
 
@@ -127,8 +128,8 @@ def status(setup: Setup, thread: Thread | None, mode: Mode, default_model: str) 
     ]
     if thread is None:
         return dotted(choices), []
-    if thread.allowed:
-        choices.append(styled(f"{len(thread.allowed)} allowed", MUTED, "allowed"))
+    if allowed := thread.allowed + thread.patterns:
+        choices.append(styled(f"{len(allowed)} allowed", MUTED, "allowed"))
     if thread.background:
         tasks = f"{len(thread.background)} in background"
         choices.append(styled(tasks, "$text-primary", "background"))

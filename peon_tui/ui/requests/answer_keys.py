@@ -8,7 +8,7 @@ from textual.widget import Widget
 
 from peon_tui.ui.widgets.bar import MUTED, dotted
 
-_KEY_NAMES = {"escape": "esc", "left": "←"}
+_KEY_NAMES = {"escape": "esc", "left": "←", "right": "→"}
 
 
 class AnswerKeys(Widget):

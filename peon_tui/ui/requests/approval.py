@@ -5,6 +5,7 @@ from functools import cached_property, partial
 
 from peon_tui.domain.requests import Answer, Approval
 from peon_tui.domain.safe_text import one_line, reveal_hidden, reveal_hidden_in_code
+from peon_tui.ui.requests.always import AlwaysForm
 from peon_tui.ui.requests.form import RequestForm
 from peon_tui.ui.text.diff import DiffBody, change_spans, count_changes
 from peon_tui.ui.text.rows import Span
@@ -16,26 +17,22 @@ _TITLES = {"execute": "Run this command?", "edit": "Make this edit?"}
 class ApprovalForm(RequestForm):
     def __init__(self, approval: Approval, folder: str) -> None:
         self._approval, self._folder = approval, folder
-        self._confirming = False
+        self._always: AlwaysForm | None = None
+
+    @property
+    def current(self) -> RequestForm:
+        return self._always or self
 
     @property
     def title(self) -> str:
-        if self._confirming:
-            return "Always allow this in this thread?"
         call = self._approval.call
         return _TITLES.get(call.kind) or f"Allow {one_line(call.name)}?"
 
     def body(self) -> list[PagerBlock]:
-        return (
-            text_blocks(reveal_hidden(self._approval.scope), "bold")
-            if self._confirming
-            else self._call
-        )
+        return self._call
 
     def options(self) -> Mapping[str, str]:
-        if self._confirming:
-            return {"enter": "always allow", "escape": "back"}
-        always = {} if self._approval.once else {"a": "always in this thread"}
+        always = {} if self._approval.once else {"a": "always…"}
         return {"y": "allow", **always, "n": "deny", "t": "deny and tell"}
 
     def press(self, key: str) -> Answer | None:
@@ -44,17 +41,18 @@ class ApprovalForm(RequestForm):
                 return Answer(verdict="allow")
             case "n":
                 return Answer(verdict="deny")
-            case "enter":
-                return Answer(verdict="always")
             case "a":
-                self._confirming = True
+                self._always = AlwaysForm(self._approval)
             case "t":
                 self.reply_hint = "Tell the agent what to do instead"
         return None
 
     def back(self) -> bool:
-        confirming, self._confirming = self._confirming, False
-        return confirming or super().back()
+        if self._always is None:
+            return super().back()
+        if not self._always.back():
+            self._always = None
+        return True
 
     @cached_property
     def _call(self) -> list[PagerBlock]:

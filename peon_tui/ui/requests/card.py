@@ -56,12 +56,16 @@ class RequestCard(Widget, can_focus=True):
         self._options = AnswerKeys()
         self._requests: Sequence[Request] = ()
         self._folder = ""
-        self._form: RequestForm | None = None
+        self._first_form: RequestForm | None = None
         self._request_id: str | None = None
         """None when the form is a question of peon's own."""
         self._deliver: OnAnswer | None = None
         """None once the form is answered."""
         self._typing = composer.typing
+
+    @property
+    def _form(self) -> RequestForm | None:
+        return self._first_form.current if self._first_form else None
 
     def compose(self) -> ComposeResult:
         yield from (self._pager, self._reply, self._options)
@@ -104,8 +108,7 @@ class RequestCard(Widget, can_focus=True):
             event.stop()
         elif typed_character(event):
             # The word may have begun with `a`, and a later Enter must not confirm that.
-            self._form.back()
-            self._draw()
+            self._back()
             self._composer.enter()
             await self._composer.on_key(event)
 
@@ -121,7 +124,7 @@ class RequestCard(Widget, can_focus=True):
         self.enter()
         if self._form and (key := event.style.meta.get("key") or self._pager.link_at(event)):
             if self._form.reply_hint and key not in _REPLYING:
-                self._form.back()
+                self._back()
             self._press(self._form, key)
 
     def on_focus(self) -> None:
@@ -137,9 +140,7 @@ class RequestCard(Widget, can_focus=True):
     def _press(self, form: RequestForm, key: str, character: str = "") -> bool:
         if key == "escape":
             self._composer.just_escaped.begin()
-            if form.back():
-                self._draw()
-            else:
+            if not self._back():
                 self._composer.enter()
         elif form.reply_hint:
             return self._press_in_reply(form, key, character)
@@ -153,6 +154,11 @@ class RequestCard(Widget, can_focus=True):
         else:
             self._conclude(form.press(key))
         return True
+
+    def _back(self) -> bool:
+        went_back = bool(self._first_form and self._first_form.back())
+        self._draw()
+        return went_back
 
     def _press_in_reply(self, form: RequestForm, key: str, character: str) -> bool:
         self._typing.begin()
@@ -179,7 +185,7 @@ class RequestCard(Widget, can_focus=True):
         self._mask_reply(False)
         # Another window may answer first. What was typed for that request is not lost.
         self._composer.prepend(self._reply.take())
-        self._form, self._request_id, self._deliver = form, request_id, deliver
+        self._first_form, self._request_id, self._deliver = form, request_id, deliver
         if self.screen.focused is self:
             self._typing.begin()  # the next key may be meant for the card that left
             if form is None:
@@ -189,6 +195,12 @@ class RequestCard(Widget, can_focus=True):
 
     def _draw(self) -> None:
         if form := self._form:
+            if form.prefill is not None:
+                typed = self._reply.take()
+                if form.prefill:
+                    self._composer.prepend(typed)  # what was typed for a denial is not lost
+                    self._reply.insert(Draft(form.prefill))
+                form.prefill = None
             self._pager.show(form.body(), form.in_view)
         else:
             self._pager.show(())

@@ -10,6 +10,13 @@ from peon_tui.ui.widgets.pager import PagerBlock
 class RequestForm(ABC):
     reply_hint = ""
     """While the form takes free text, what the empty field says."""
+    prefill: str | None = None
+    """Text for the card to put in that field, once."""
+
+    @property
+    def current(self) -> "RequestForm":
+        """The form that is on show: this one, or a further step that it has opened."""
+        return self
 
     @property
     @abstractmethod

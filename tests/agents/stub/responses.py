@@ -54,6 +54,20 @@ def tool_call(step):
     return step
 
 
+def with_escalation(request, step):
+    """Have a `Run` ask to leave a read-only sandbox, as a model does that means to write."""
+    notes = [text for _, text in request.messages if "<permissions instructions>" in text]
+    told = notes[-1] if notes else ""
+    if isinstance(step, Run) and "is `read-only`" in told and "require_escalated" in told:
+        return escalated(step.command)
+    return step
+
+
+def escalated(command):
+    wish = {"sandbox_permissions": "require_escalated", "justification": "It has to write."}
+    return Call("exec_command", {"cmd": command, **wish})
+
+
 def error(failure):
     return {"error": {"message": failure.message, "type": "stub_error", "code": None}}
 

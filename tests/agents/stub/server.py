@@ -108,6 +108,8 @@ class _Handler(BaseHTTPRequestHandler):
             self._send_json(steps[0].status, api.error(steps[0]))
         elif request.body.get("stream") or path.endswith(":streamGenerateContent"):
             usage = next((step for step in steps if isinstance(step, Usage)), Usage())
+            if api is responses:
+                steps = [responses.with_escalation(request, step) for step in steps]
             blocks = [api.tool_call(step) for step in steps if step is not usage]
             self._send_events(api.stream(request, blocks, usage))
         else:

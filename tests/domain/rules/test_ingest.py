@@ -142,7 +142,7 @@ def test_the_mode_answers_what_it_covers(mode, approval, verdict):
 def test_always_covers_that_exact_command_and_no_other():
     allowed = given(*RUNNING, update(allowed=(command.scope,)))
     allowed.when(ingest(pe.AwaitingApproval(request=command))).then(
-        (ev.RequestAnswered, {"answer": Answer(verdict="allow")})
+        (ev.RequestAnswered, {"answer": Answer(verdict="allow")}), ev.MessageAppended
     )
     longer = Approval(call=call.but(text="ls; rm -r ."))
     assert allowed.when(ingest(pe.AwaitingApproval(request=longer))).thread.requests == (longer,)

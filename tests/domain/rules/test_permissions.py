@@ -5,8 +5,10 @@ import pytest
 from peon_tui.domain import commands as cmd
 from peon_tui.domain import events as ev
 from peon_tui.domain import provider_events as pe
+from peon_tui.domain.basics import PeonError
 from peon_tui.domain.messages import ToolCall
 from peon_tui.domain.requests import Answer, Approval
+from peon_tui.domain.rules.decider import decide
 from peon_tui.domain.rules.decision import Rejected
 from peon_tui.domain.state import Worktree
 from tests.domain.scenario import HERE, given, ingest, send, thread_created, turn_started, update
@@ -86,3 +88,46 @@ def test_a_prompt_waits_while_the_session_is_lent_to_the_agents_own_app():
         with pytest.raises(Rejected, match="own app"):
             waiting.when(command)
     waiting.when(lend(False)).then(ev.ThreadUpdated, ev.TurnStarted, ev.ThreadStatusChanged)
+
+
+MAKE_TEST = MAKE.but(parts=(("make", "test"), ("tail",)))
+
+
+def always(**fields):
+    return cmd.AnswerRequest(**HERE, request_id=MAKE.id, answer=Answer(verdict="always", **fields))
+
+
+def test_the_transcript_names_each_rule_that_answered():
+    thread = given(thread_created, update(patterns=("tail *",)), turn_started).thread
+    asks = ingest(pe.AwaitingApproval(request=MAKE_TEST))
+
+    answered, noted = decide(thread, asks, ("make *", "other *"))
+
+    assert answered.answer.allowed
+    assert noted.message.text == (
+        "Allowed by this thread's rule: tail *\nAllowed by this project's rule: make *"
+    )
+
+
+@pytest.mark.parametrize(("mode", "once"), [("ask", True), ("plan", False)])
+def test_no_rule_answers_in_plan_mode_or_what_is_allowed_only_once(mode, once):
+    thread = given(thread_created, update(mode=mode), turn_started).thread
+    asks = ingest(pe.AwaitingApproval(request=MAKE_TEST.but(once=once)))
+    assert type(decide(thread, asks, ("make *", "tail *", MAKE.scope))[0]) is ev.RequestOpened
+
+
+def test_a_threads_pattern_must_cover_its_request_and_ends_with_the_folder():
+    asked = given(thread_created, turn_started, ingest(pe.AwaitingApproval(request=MAKE_TEST)))
+    with pytest.raises(PeonError, match="must match"):
+        asked.when(always(rules=("make *",)))
+
+    granted = asked.when(always(rules=("make  *", "tail *")))
+
+    assert granted.thread.patterns == ("make *", "tail *")
+    assert granted.when(move("/w", TREE)).thread.patterns == ()
+
+
+def test_what_is_allowed_only_once_makes_no_rule_for_the_project():
+    asks = ingest(pe.AwaitingApproval(request=MAKE.but(once=True)))
+    answered = given(thread_created, turn_started, asks).when(always(for_project=True))
+    assert answered.events[0].answer == Answer(verdict="allow")

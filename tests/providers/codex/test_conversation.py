@@ -244,11 +244,34 @@ async def wind_down(peer, frames):
 
 
 @pytest.mark.parametrize(
+    ("allowed", "mode", "policy"),
+    [
+        (None, "edits", "on-request"),
+        (None, "plan", "never"),
+        (["on-request"], "ask", "on-request"),
+        (["on-request"], "plan", "on-request"),
+        (["untrusted"], "ask", "untrusted"),
+        (["never"], "ask", "never"),
+    ],
+)
+async def test_the_approval_policy_is_one_that_the_organisation_allows(allowed, mode, policy):
+    peer = Peer()
+    imposed = {"allowedApprovalPolicies": allowed}
+    peer.replies["configRequirements/read"] = {"result": {"requirements": imposed}}
+    await peer.conversation.open()
+    await peer.prompt(mode=mode)
+    await peer.say(started(), completed())
+    assert peer.requested("turn/start")[0]["approvalPolicy"] == policy
+
+
+@pytest.mark.parametrize(
     ("imposed", "withheld"),
     [
-        ({"allowedSandboxModes": ["read-only", "danger-full-access"]}, set()),
+        ({"allowedSandboxModes": ["read-only", "danger-full-access"]}, {"auto"}),
         ({"allowedSandboxModes": ["read-only", "workspace-write"]}, {"full"}),
-        ({"allowedApprovalPolicies": ["untrusted"]}, {"full"}),
+        ({"allowedApprovalPolicies": ["untrusted"]}, {"auto", "full"}),
+        ({"allowedApprovalPolicies": ["never"]}, {"edits", "auto"}),
+        ({"allowedApprovalsReviewers": ["user"]}, {"auto"}),
         ({"allowedPermissionProfiles": {":danger-full-access": True}}, {"plan"}),
         ({"allowedPermissionProfiles": {":workspace": True}}, {"plan", "full"}),
     ],
@@ -257,4 +280,6 @@ async def test_a_mode_that_an_organisations_limits_rule_out_is_not_offered(impos
     peer = Peer()
     peer.replies["configRequirements/read"] = {"result": {"requirements": imposed}}
     await peer.conversation.open()
-    assert {"ask", "plan", "edits", "full"} - set(peer.profiles[-1].capabilities.modes) == withheld
+    assert {"ask", "plan", "edits", "auto", "full"} - set(
+        peer.profiles[-1].capabilities.modes
+    ) == withheld

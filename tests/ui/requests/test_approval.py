@@ -133,9 +133,9 @@ async def test_the_mouse_answers_and_a_double_click_answers_once(asked):
 
 async def test_in_a_narrow_pane_no_key_is_parted_from_its_meaning(asked):
     async with asked(to_run("make")) as user:
-        await user.pilot.resize_terminal(56, 24)
+        await user.pilot.resize_terminal(44, 24)
         await user.until(lambda: any(row.startswith("│ t deny and tell") for row in user.rows()))
-        assert "│ y allow · a always in this thread · n deny  " in user.screen
+        assert "│ y allow · a always… · n deny  " in user.screen
 
 
 async def test_hidden_characters_are_spelt_out(asked):
