@@ -44,7 +44,7 @@ class FastMode:
         await self._rpc.request("thread/settings/update", params)
         self._is_on = on
         if on:
-            return Notice(text="Fast mode is on until this Codex exits. It costs more.")
+            return Notice(text="Fast mode is on in this thread. It costs more.")
         return Notice(text="Fast mode is off.")
 
 

@@ -19,6 +19,8 @@ MOST_THREADS, MOST_DAYS = 15, 30
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
 _COLUMN = 9
 _WIDEST_BAR = 30
+_NARROW = 56
+"""Below this width, the three kinds of token share a column."""
 
 
 def heaviest_threads(records: Iterable[DailyUsage]) -> dict[str, Usage]:
@@ -62,10 +64,11 @@ class UsageDialog(PageDialog):
             return [*lines, NOTHING, nothing, NOTHING]
         lines += [NOTHING, *self._chart(width)]
         estimated = any(usage.estimated and usage.cost for usage in self._days.values())
-        heads = _columns(["input", "cached", "output", "cost"]).stylize(MUTED)
+        kinds = ("tokens",) if width < _NARROW else ("input", "cached", "output")
+        heads = _columns([*kinds, "cost"]).stylize(MUTED)
         for title, rows in self._tables.items():
             lines += [NOTHING, _row(styled(title, "bold"), heads, width)]
-            lines += [_row(styled(name), _figures(usage), width) for name, usage in rows]
+            lines += [_row(styled(name), _figures(usage, kinds), width) for name, usage in rows]
         return [
             *lines,
             NOTHING,
@@ -111,6 +114,6 @@ def _columns(cells: Iterable[str]) -> Content:
     return Content("".join(cell.rjust(_COLUMN) for cell in cells))
 
 
-def _figures(usage: Usage) -> Content:
-    cost = formatting.cost(usage)
-    return _columns([*map(formatting.amount, (usage.input, usage.cached, usage.output)), cost])
+def _figures(usage: Usage, kinds: Iterable[str]) -> Content:
+    counts = (formatting.amount(getattr(usage, kind)) for kind in kinds)
+    return _columns([*counts, formatting.cost(usage)])

@@ -3,6 +3,7 @@
 from peon_tui.domain.agents import AgentProfile, McpServer
 from peon_tui.domain.background_tasks import BackgroundTask
 from peon_tui.domain.basics import PeonError
+from peon_tui.domain.messages import Prompt
 from peon_tui.tasks import Tasks
 from peon_tui.ui.desktop import clipboard
 from peon_tui.ui.dialogs.picker import ChoiceDialog, Item, Picker
@@ -53,29 +54,33 @@ async def background(ctx: ActionContext, argument: str) -> None:
 async def mcp(ctx: ActionContext, argument: str) -> None:
     """List the agent's MCP servers as they start, and offer the remedy for the one chosen."""
     thread_id, setup = ctx.pane.thread_id, ctx.pane.setup
+    known = await ctx.api.agents.profile(setup.agent, setup.project)
     if argument:
-        raise PeonError("/mcp takes no argument. Choose a server from its list.")
+        if all(command.name != "mcp" for command in known.commands):
+            raise PeonError("/mcp takes no argument here. Choose a server from its list.")
+        await ctx.api.turns.send(ctx.visible_thread().id, Prompt(text=f"/mcp {argument}"))
+        return
     servers: dict[str, McpServer] = {}
 
     def items(profile: AgentProfile) -> list[Item[str]]:
         servers.update((server.name, server) for server in profile.mcp_servers or ())
         return list(map(_server_item, profile.mcp_servers or ()))
 
-    known = await ctx.api.agents.profile(setup.agent, setup.project)
-    empty = "None listed. Add them in the agent's own settings."
+    empty = "None listed. Not every agent lists them."
     picker = Picker(f"MCP servers of {setup.agent}", items(known), empty=empty, verb="open")
-    stop_listening = ctx.api.agents.on_profile(
-        lambda agent, profile: (
-            picker.replace_items(items(profile))
-            if agent == setup.agent and profile.mcp_servers is not None
-            else None
-        )
-    )
+
+    async def refresh() -> None:
+        # The profile that was heard may be another project's.
+        picker.replace_items(items(await ctx.api.agents.profile(setup.agent, setup.project)))
+
+    refreshes = Tasks()
+    stop_listening = ctx.api.agents.on_profile(lambda *_: refreshes.spawn(refresh()))
     ctx.api.agents.warm_up(thread_id, setup)
     try:
         name = await ctx.ask(picker)
     finally:
         stop_listening()
+        await refreshes.cancel()
     if name is None:
         return
     match await ctx.ask(_server_dialog(server := servers[name], setup.agent)):

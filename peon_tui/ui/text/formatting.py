@@ -61,7 +61,10 @@ def dollars(cost: float) -> str:
 
 def cost(usage: Usage) -> str:
     """Format a cost, with ~ before one that a subscription covers."""
-    return "–" if usage.cost is None else "~" * usage.estimated + dollars(usage.cost)
+    if usage.cost is None:
+        return "–"
+    text = dollars(usage.cost)
+    return f"~{text}" if usage.estimated and text.startswith("$") else text
 
 
 def progress(subagent: Subagent | None) -> str:

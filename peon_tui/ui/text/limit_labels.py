@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from peon_tui.domain.limits import LimitWindow, PlanLimits
 
 OVERAGE = "The plan is used up: you now pay by use."
-ESTIMATE = "~ is an estimate at API prices, not a bill."
+ESTIMATE = "~ marks an estimate at API prices."
 
 
 def reset(window: LimitWindow, now: float) -> str:

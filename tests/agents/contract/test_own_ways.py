@@ -71,6 +71,11 @@ async def test_fast_mode_is_turned_on_and_off(peon, model):
     assert not await is_fast_after("/fast")
     assert len(model.requests) == 2
 
+    assert await is_fast_after("/fast on")
+    await peon.restart()
+    # Codex keeps it with the session, and Claude Code only with the process.
+    assert await is_fast_after("/fast") == (peon.agent == "claude")
+
 
 @codex
 async def test_a_secret_reaches_codex_and_not_peons_files(peon, model, sandbox):

@@ -99,7 +99,8 @@ def servers(sandbox):
     with ThreadingHTTPServer(("127.0.0.1", 0), _WantsLogin) as locked:
         threading.Thread(target=locked.serve_forever, args=[0.05], daemon=True).start()
         url = f"http://127.0.0.1:{locked.server_port}/mcp"
-        listed = {"oracle": {"command": sys.executable, "args": [oracle]}}
+        counted = ["-c", 'echo >> "$0"; exec "$@"', str(sandbox.root / "starts"), sys.executable]
+        listed = {"oracle": {"command": "sh", "args": [*counted, oracle]}}
         listed |= {"broken": {"command": "false"}, "locked": {"type": "http", "url": url}}
         (sandbox.home / ".claude.json").write_text(json.dumps({"mcpServers": listed}))
         tables = "".join(
@@ -112,7 +113,7 @@ def servers(sandbox):
         locked.shutdown()
 
 
-async def test_each_mcp_servers_state_is_listed_with_the_way_to_sign_in(servers, peon):
+async def test_each_mcp_servers_state_is_listed_with_the_way_to_sign_in(servers, peon, sandbox):
     profile = await peon.profile(
         lambda p: p.mcp_servers and all(server.state != "starting" for server in p.mcp_servers)
     )
@@ -122,6 +123,7 @@ async def test_each_mcp_servers_state_is_listed_with_the_way_to_sign_in(servers,
         "broken": ("failed", 0, ""),
         "locked": ("needs_login", 0, f"{peon.agent} mcp login locked"),
     }
+    assert (sandbox.root / "starts").read_text() == "\n", "Listing started the server again"
     before = peon.agent_process()
     await peon.core.agents.restart(peon.thread.id, peon.thread)
     assert not before.is_running()

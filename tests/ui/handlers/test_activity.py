@@ -3,7 +3,7 @@
 import time
 
 from peon_tui.domain import provider_events as pe
-from peon_tui.domain.agents import AgentProfile, McpServer, Subagent
+from peon_tui.domain.agents import AgentProfile, McpServer, SlashCommand, Subagent
 from peon_tui.domain.limits import LimitWindow, PlanLimits
 from peon_tui.domain.turns import Usage
 
@@ -65,6 +65,17 @@ async def test_an_mcp_server_says_how_to_sign_in_and_is_reconnected(open_app, th
 
     await adapter.called("warm_up", 2)
     assert adapter.made("close")
+
+
+async def test_mcp_with_more_words_goes_to_an_agent_that_has_it(open_app, threads, adapter, core):
+    thread_id = await threads.idle("Go")
+    [config] = await adapter.called("start_session")
+    profile = AgentProfile(capabilities=adapter.capabilities, commands=(SlashCommand(name="mcp"),))
+    adapter.listener.described(config, profile)
+    (await open_app((80, 24), thread_id=thread_id)).enter("/mcp disable docs")
+
+    [config] = await adapter.called("start_session", 2)
+    assert config.prompt.text == "/mcp disable docs"
 
 
 async def test_a_withdrawn_reply_leaves_the_screen(open_app, threads, adapter):
