@@ -142,7 +142,7 @@ async def test_a_background_command_outlives_its_turn_and_wakes_the_thread(claud
     model.script(start, Say("Started."), Say("It has ended."))
 
     await claude.turn("Wait for it")
-    assert claude.reports == [pe.BackgroundChanged(tasks=("Wait",))]
+    assert [report.tasks for report in claude.reports] == [("Wait",)]
     (sandbox.project / "go").touch()
     await claude.woke.wait()
     woken = await claude.turn()
@@ -207,7 +207,7 @@ async def test_an_mcp_servers_form_is_asked_as_questions(claude, model, sandbox)
 
     assert heard.requests[0].call.name == "shop.order"
     assert '{"count": 3, "size": "L"}' in model.requests[-1].results[-1]
-    assert heard.notices == ["The MCP server broken did not start. See `claude mcp list`."]
+    assert heard.notices == ["The MCP server broken did not start. See /mcp."]
 
 
 async def test_to_dos_survive_a_restart(claude):

@@ -415,7 +415,7 @@ async def test_an_interrupt_before_codex_has_answered_the_prompt(codex, model):
 async def test_an_interrupt_ends_this_turns_command_but_not_an_earlier_server(codex, model):
     model.script([Call("exec_command", {"cmd": "sleep 61", "yield_time_ms": 250})], [Say("Up.")])
     await codex.turn("Serve")
-    assert codex.reports == [pe.BackgroundChanged(tasks=("sleep 61",))]
+    assert [report.tasks for report in codex.reports] == [("sleep 61",)]
 
     model.script([Run("sleep 62")])
     turn = asyncio.create_task(codex.turn("Work"))

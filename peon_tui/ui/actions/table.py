@@ -102,7 +102,7 @@ TOPICS = (
     )),
     Topic("What the agent has running", "activity", (
         Action("background", "See or stop background tasks", slash="tasks"),
-        Action("mcp", "See the MCP servers, and sign in to one"),
+        Action("mcp", "See the MCP servers, and sign in to one", argument="[WORDS]"),
     )),
     Topic("Moving a conversation", "moving", (
         Action("hand_over", "Hand the thread to another agent, and carry on", "ctrl+x",
