@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 import peon_tui
-from tests.bench import changes, history, imports, rules, streaming, turns
+from tests.bench import changes, history, imports, landing, rules, streaming, turns
 from tests.bench.figures import table
 from tests.bench.trial import Trial
 from tests.world import scratch_project
@@ -26,6 +26,7 @@ BENCHMARKS = {
         *(turns.turns, turns.approval, turns.paste, turns.mentions),
         rules.rules,
         *(changes.checkpoints, changes.diffs, changes.undo, changes.worktrees),
+        landing.forecasts,
     )
 }
 ON_REQUEST = {"gigabyte": imports.gigabyte}

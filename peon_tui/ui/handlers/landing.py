@@ -173,7 +173,7 @@ async def _merge(
         while not (merged := progress.result):
             if progress.stage == "waiting" and preview.check:
                 ctx.runner.release_keys()
-                ctx.window.notify(f"{preview.branch} is in the queue for {preview.base}.")
+                ctx.window.notify("Joined the merge queue.")
             lent = progress.needs_terminal
             async with release_terminal(ctx.window.app) if lent else contextlib.nullcontext():
                 progress = await anext(stages)

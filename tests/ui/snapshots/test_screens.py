@@ -203,6 +203,11 @@ async def test_landing(studio, scene):
     await scene(await studio.finished_repair(wants_worktree=True), ["f8"], "Merge into main")
 
 
+async def test_failed_check(studio, scene):
+    thread = await studio.finished_repair(wants_worktree=True)
+    await scene(thread, command("/check echo 1 failed; false"), "sends it to")
+
+
 # Moving a conversation
 
 
