@@ -8,6 +8,7 @@ from peon_tui.api.drafts import Comment
 from peon_tui.api.races import RacerSpec
 from peon_tui.config import ProjectConfig
 from peon_tui.domain.basics import PeonError
+from peon_tui.domain.checks import CheckFailed
 from peon_tui.domain.diff import Change
 from peon_tui.domain.draft import Chip, Draft
 from peon_tui.domain.messages import Prompt
@@ -137,3 +138,15 @@ async def test_closing_a_stream_ends_its_command(api, project):
 
     while not is_gone(pid):
         await api.threads.page()
+
+
+async def test_a_merge_is_checked_and_tells_its_stages(api, project, finished):
+    thread_id = await finished(files={"a.txt": b"a\n"}, wants_worktree=True)
+    assert (await api.checks.run(thread_id, "test -e a.txt")).state == "passed"
+    with pytest.raises(CheckFailed):
+        await api.merges.merge(thread_id, "Add a", check="false")
+
+    progress = [p async for p in api.merges.merge_in_stages(thread_id, "Add a", check="true")]
+
+    assert [p.stage for p in progress] == ["committing", "waiting", "checking", "merging", "done"]
+    assert progress[-1].result.preview.check == "true" and (project / "a.txt").exists()
