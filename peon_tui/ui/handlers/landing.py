@@ -110,9 +110,9 @@ def _check_sections(ctx: ActionContext, preview: MergePreview, thread: Thread) -
         for conflict in thread.conflicts
         if conflict.thread_id and (other := ctx.cache.get(conflict.thread_id))
     ]
-    command = map(reveal_hidden, preview.check.splitlines())
+    check = f"It lands only if the merged result passes: {reveal_hidden(preview.check)}"
     return [
-        listing("It lands only if the merged result passes:", command),
+        paragraph(check) if preview.check else (),
         listing("It changes the tests or the check:", edits, "warning" if weakens else "bold"),
         listing("These threads will then conflict:", others),
     ]
