@@ -42,6 +42,8 @@ _REMOVES = _names("""
     remove delete clean prune purge destroy drop clear uninstall kill killall pkill
     -D --delete --force --hard
 """)
+_WRITES_ANYWHERE = _names("chmod chown cp curl install ln mv patch scp tar tee unzip wget")
+_NO_PREFIX = _RUNS_ANYTHING | _REMOVES | _WRITES_ANYWHERE
 _HAS_SUBCOMMANDS = _names("""
     apt apt-get aws az brew bundle cargo composer conda docker dotnet gcloud gem gh git glab go
     gradle gradlew hatch helm hg jj just kubectl make mise mix mvn npm pdm peon pip pnpm podman
@@ -51,7 +53,9 @@ _HAS_GROUPS = _names("aws az gcloud gh glab")
 _GROUPS = _names("compose container image pip stash tool volume worktree")
 _RUNS_A_SCRIPT = _names("npm pnpm yarn mise")
 _RUNS_A_PROGRAM = _names("bundle hatch pdm poetry uv")
-_TOO_WIDE = _names("api bisect checkout config dlx exec push rebase reset restore run submodule x")
+_TOO_WIDE = _names("""
+    api bisect branch checkout config dlx exec push rebase remote reset restore run submodule tag x
+""")
 
 
 def checked_rule(text: str) -> str:
@@ -142,9 +146,9 @@ def _prefix(words: Part) -> Part:
     """Return the words that name what a command does, or nothing if they would allow too much."""
     # `/usr/bin/python3.12` is `python`.
     program = re.sub(r"(?<=[a-z])[-.]?(\d.*|\.exe)$", "", words[0].rpartition("/")[2].lower())
-    if program in _RUNS_ANYTHING or program.partition(".")[0] in _REMOVES or program[:1] == "-":
+    if program.startswith((".", "-")) or program.partition(".")[0] in _NO_PREFIX:
         return ()
-    if program not in _HAS_SUBCOMMANDS or words == ("make",):
+    if program not in _HAS_SUBCOMMANDS:
         return words[:1]
     if words[1:2] in (("run",), ("exec",)) and program in _RUNS_A_PROGRAM and words[2:]:
         inner = _prefix(words[2:])

@@ -48,6 +48,7 @@ def test_a_suggestion_names_what_the_command_does(line, rules):
         *("bash x.sh", "/bin/sh -c a", "python3.12 -m pytest", ".venv/bin/python a", "node a.js"),
         *("sudo make", "env a", "xargs a", "timeout 5 a", "find .", "npx a", "uv run python a"),
         *("rm a", "/bin/RM a", "git rm a", "git clean -n", "git branch -D a", "mkfs.ext4 a"),
+        *("tee a", "mv a b", "git branch", "make", ". env.sh"),
         *("git -C a status", "git", "git push", "docker run a", "npm exec a", "pytest; rm a"),
     ],
 )

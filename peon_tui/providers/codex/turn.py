@@ -88,6 +88,8 @@ class CodexTurn:
     async def begin_anew(self, inputs: list[Frame]) -> None:
         """Stop Codex's threads, and go on with these inputs under the settings of the moment."""
         self._unsent += inputs
+        if self._restarting:
+            return
         self._restarting = True
         try:
             await self._stop()

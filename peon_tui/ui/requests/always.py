@@ -16,6 +16,8 @@ from peon_tui.ui.widgets.pager import PagerBlock, text_block, text_blocks
 
 
 class AlwaysForm(RequestForm):
+    reply_verb = "always allow"
+
     def __init__(self, approval: Approval) -> None:
         self._approval, self._patterns = approval, suggested(approval.parts)
         self._scope = text_blocks(reveal_hidden(approval.scope), "bold")

@@ -24,7 +24,7 @@ from peon_tui.ui.requests.plan import PlanForm
 from peon_tui.ui.requests.questions import QuestionsForm
 from peon_tui.ui.widgets.pager import Pager
 
-_REPLYING = {"enter": "send", "escape": "back"}
+_REPLYING = ("enter", "escape")
 
 OnAnswer = Callable[[Answer], None]
 
@@ -215,7 +215,8 @@ class RequestCard(Widget, can_focus=True):
         self._mask_reply(form.reply_is_secret)
         self._reply.placeholder, self._reply.shows_cursor = form.reply_hint, focused
         self._reply.changed()
-        self._options.show(_REPLYING if form.reply_hint else form.options(), focused)
+        replying = {"enter": form.reply_verb, "escape": "back"}
+        self._options.show(replying if form.reply_hint else form.options(), focused)
         self._draw_subtitle()
 
     def _mask_reply(self, masked: bool) -> None:

@@ -10,6 +10,8 @@ from peon_tui.ui.widgets.pager import PagerBlock
 class RequestForm(ABC):
     reply_hint = ""
     """While the form takes free text, what the empty field says."""
+    reply_verb = "send"
+    """What Enter does with that text."""
     prefill: str | None = None
     """Text for the card to put in that field, once."""
 
