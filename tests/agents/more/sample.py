@@ -5,7 +5,7 @@ These agents are slow to start, so one thread goes through all of it, on two pro
 
 from peon_tui.domain.commands import InterruptTurn
 from peon_tui.domain.messages import AssistantText
-from tests.agents.more.sandbox import shell_call
+from tests.agents.more.sandbox import shell_call, write_call
 from tests.agents.stub import Gate, Say
 
 WITHOUT_PLAN_MODE = {"grok", "vibe"}
@@ -35,6 +35,14 @@ async def test_a_reply_an_approval_a_denial_an_interrupt_and_a_resume(agent, peo
     await peon.finish()
     assert (project / "ran.txt").read_text() == "1\n"
     assert any("Use the makefile instead" in request.text for request in model.requests)
+
+    model.script(write_call(agent, made := project / "new.txt"), Say("Written."))
+    await peon.send("Write it")
+    request = await peon.request()
+    assert "new.txt" in request.call.text and not made.exists()
+    await peon.answer("allow")
+    await peon.finish()
+    assert made.read_text().strip() == "fresh"
 
     model.script(Say("Half of a reply. " * 20, gate := Gate(), "The rest."), when="Talk on")
     await peon.send("Talk on")

@@ -127,3 +127,19 @@ def shell_call(agent, command):
         "qwen": Call("run_shell_command", described | {"is_background": False}),
         "vibe": Call("bash", {"command": command}),
     }.get(agent, Call("bash", described))
+
+
+def write_call(agent, path):
+    """Return the call of the agent's own tool that makes a file."""
+    path, text = str(path), "fresh\n"
+    patch = f"*** Begin Patch\n*** Add File: {path}\n+{text}*** End Patch"
+    return {
+        "cline": Call("apply_patch", {"input": patch}),
+        "copilot": Call("create", {"path": path, "file_text": text}),
+        "droid": Call("Create", {"file_path": path, "content": text}),
+        "grok": Call("search_replace", {"file_path": path, "old_string": "", "new_string": text}),
+        "kilo": Call("write", {"filePath": path, "content": text}),
+        "kimi": Call("Write", {"path": path, "content": text}),
+        "qwen": Call("write_file", {"file_path": path, "content": text}),
+        "vibe": Call("write_file", {"path": path, "content": text}),
+    }[agent]
