@@ -32,6 +32,8 @@ class Dialect:
     withheld_modes: Callable[[AcpLaunch], set[Mode]] = lambda launch: set()
     may_ask_by_rule: Callable[[AcpLaunch, Frame], bool] = lambda launch, call: False
     """Whether one of the user's own rules may be why it asks about that call."""
+    ask_warning: str = ""
+    """Says what it does unasked in every mode of its own, which peon's `ask` cannot hold back."""
     plan_mode: str = "plan"
     """Its name for the mode that changes nothing."""
     explain: Callable[[str], str] = lambda message: ""
@@ -181,7 +183,10 @@ DIALECTS = {
     "cline": Dialect(rewrite=_rewrite_cline),
     **dict.fromkeys(("cursor", "cursor-agent"), Dialect(own_request=cursor_requests.translate)),
     "droid": Dialect(plan_mode="spec", refuses_with_login_code=True),
-    "kimi": Dialect(rewrite=_rewrite_kimi),
+    "kimi": Dialect(
+        ask_warning="Kimi edits files in a git repository without asking, even in ask mode.",
+        rewrite=_rewrite_kimi,
+    ),
     # By default goose asks for nothing.
     "goose": Dialect(environment=lambda launch: {"GOOSE_MODE": "approve"}),
 }

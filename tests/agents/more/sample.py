@@ -4,7 +4,7 @@ These agents are slow to start, so one thread goes through all of it, on two pro
 """
 
 from peon_tui.domain.commands import InterruptTurn
-from peon_tui.domain.messages import AssistantText
+from peon_tui.domain.messages import AssistantText, Notice
 from tests.agents.more.sandbox import shell_call, write_call
 from tests.agents.stub import Gate, Say
 
@@ -38,9 +38,11 @@ async def test_a_reply_an_approval_a_denial_an_interrupt_and_a_resume(agent, peo
 
     model.script(write_call(agent, made := project / "new.txt"), Say("Written."))
     await peon.send("Write it")
-    request = await peon.request()
-    assert "new.txt" in request.call.text and not made.exists()
-    await peon.answer("allow")
+    if agent == "kimi":
+        assert any("without asking" in notice.text for notice in peon.messages(Notice))
+    else:
+        assert "new.txt" in (await peon.request()).call.text and not made.exists()
+        await peon.answer("allow")
     await peon.finish()
     assert made.read_text().strip() == "fresh"
 
