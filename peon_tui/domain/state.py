@@ -67,9 +67,13 @@ class WorktreeStart(Value):
     pr: int | None = None
 
     @property
+    def source(self) -> str:
+        return f"PR #{self.pr}" if self.pr else self.base
+
+    @property
     def label(self) -> str:
-        source = f"PR #{self.pr}" if self.pr else self.base
-        on, of = f" on {self.branch}" * bool(self.branch), f" from {source}" * bool(source)
+        on = f" on {self.branch}" if self.branch else ""
+        of = f" from {self.source}" if self.source else ""
         return f"new worktree{on}{of}"
 
 

@@ -66,6 +66,8 @@ class WorktreeLifecycle:
         # Racers share a title, and a number would not say whose branch is whose.
         title = f"{thread.agent} {thread.title}" if thread.race else thread.title
         start = start or thread.start or WorktreeStart()
+        if files and start.base and not await source.tip_of(start.base):
+            start = WorktreeStart()  # a fork outlives its original's base
         point = await starting_point(source, start)  # before the hold, since it may fetch
         if files:
             point = replace(point, commit=files.head or "")
@@ -90,7 +92,7 @@ class WorktreeLifecycle:
             steps: list[OperationStep] = [
                 AddWorktree(thread_id, source.root, worktree, commit, files, work.onto_head)
             ]
-            told = [_where(worktree, start)]
+            told = [_where(worktree, point.continues or start.source)]
             left = set() if files else set(await source.uncommitted())
             if work.onto_head:
                 steps.append(RehomeTurns(thread_id, Path(worktree.path), source.root))
@@ -151,9 +153,9 @@ class WorktreeLifecycle:
         return RemoveWorktree(thread.id, worktree, project.root if project else None, home, trash)
 
 
-def _where(worktree: Worktree, start: WorktreeStart) -> str:
+def _where(worktree: Worktree, source: str) -> str:
     text = f"Working in a new worktree, on the branch {worktree.branch}."
-    if source := f"pull request {start.pr}" if start.pr else start.base:
+    if source:
         merges = f", and merges into {worktree.base}" if worktree.base not in ("", source) else ""
         text += f" It starts from {source}{merges}."
     return text

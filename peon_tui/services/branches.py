@@ -119,6 +119,8 @@ class BranchService(BranchesApi):
             if not preview.commits:
                 return True
             await commit_all(checkout, message, attached=attached)
+            if await is_ancestor(checkout, tip, "HEAD"):
+                return True  # that commit ended a merge of the base
             if not preview.conflicts:
                 title = f"Merge {source} into {worktree.branch}"
                 merge = await BaseMerge.plan(checkout, source, tip, title)

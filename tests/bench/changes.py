@@ -83,7 +83,10 @@ def worktrees(trial):
     size = f"{len(files):,} files"
     trial.commit(files)
     yield trial.run("write one.py pass", "--worktree").figure("`peon run --worktree`", size)
+    yield trial.time("diff", trial.newest_thread()).figure("`peon diff`, in a worktree", size)
     yield trial.time("merge", trial.newest_thread(), "--yes").figure("`peon merge`", size)
+    trial.run("write own.py pass")
+    yield trial.time("commit", trial.newest_thread(), "--yes").figure("`peon commit`", size)
     race = trial.time("race", "--agents", "scripted,second", "--check", "true", "write two.py pass")
     yield race.figure("`peon race`, two racers", size)
     yield trial.time("keep", trial.newest_thread(), "--yes").figure("`peon keep`", size)

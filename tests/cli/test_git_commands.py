@@ -66,6 +66,29 @@ async def test_diff_is_exact_in_a_pipe_and_harmless_on_a_terminal(thread_that, r
     assert "\x1b" not in screen
 
 
+async def test_commit_takes_own_changes_to_a_branch_that_update_and_diff_follow(thread_that, repo):
+    thread = await thread_that("write a.txt one && run touch other.txt")
+    unasked = peon("commit", thread.id)
+    assert unasked.returncode == 1 and b"other.txt: Changed by a command" in unasked.stdout
+
+    assert peon("commit", thread.id, "--branch", "fix", "--message", "One", "--yes").returncode == 0
+    assert repo.git("status", "--porcelain") == "?? other.txt"
+    repo.commit()
+    assert peon("update", thread.id, "--yes").returncode == 0
+    assert repo.git("diff", "--name-only", "main", "fix") == "a.txt"
+    assert b"other.txt" not in peon("diff", thread.id).stdout
+    assert b"other.txt" in peon("diff", thread.id, "--turns").stdout
+
+
+async def test_run_starts_from_a_base_and_refuses_one_that_is_unknown(real_core, repo, monkeypatch):
+    monkeypatch.chdir(repo.root)
+    repo.git("branch", "stable")
+    assert peon("run", "--agent", "scripted", "--base", "stabel", "say hi").returncode == 2
+    assert peon("run", "--agent", "scripted", "--base", "stable", "say hi").returncode == 0
+    [thread] = await real_core.threads.page()
+    assert thread.worktree.base == "stable"
+
+
 async def test_undo_previews_and_needs_consent_and_redo_goes_back(thread_that, repo):
     thread = await thread_that("write a.txt one && run touch other.txt")
 

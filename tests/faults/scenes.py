@@ -137,6 +137,29 @@ async def add_worktree(core, project):
     return lambda core: core.lifecycle.create(id, files)
 
 
+async def move_to_branch(core, project):
+    id = (await worked(core, project, {MIDDLE: [2, "work"], "a.txt": [2, "work"]})).id
+
+    async def command(core):
+        try:
+            await core.branches.move(id, "moved")
+        except PeonError as error:
+            if "on a branch of its own" not in str(error):
+                raise
+
+    return command
+
+
+async def commit_own_work(core, project):
+    id = (await worked(core, project)).id
+
+    async def command(core):
+        preview = await core.branches.preview_commit(id)
+        await core.branches.commit(id, "The work", preview.fingerprint)
+
+    return command
+
+
 async def remove_worktree(core, project):
     thread = await worked(core, project, wants_worktree=True)
     return lambda core: core.worktrees.remove(thread.id, discard=True)

@@ -24,6 +24,8 @@ MIDWAY = {
     scenes.keep: {"write", "trash"},
     scenes.delete: {"trash"},
     scenes.add_worktree: {"git", "write"},
+    scenes.move_to_branch: {"git", "write", "trash"},
+    scenes.commit_own_work: {"trash"},
     scenes.remove_worktree: {"trash"},
 }
 

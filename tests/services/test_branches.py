@@ -78,6 +78,15 @@ async def test_a_remotes_branch_is_fetched_and_the_work_lands_on_it(editing, rep
     assert repo.git("rev-parse", "main") == main
 
 
+async def test_a_branch_that_only_a_remote_has_is_continued(editing, repo, colleague):
+    colleague.git("switch", "-c", "feature")
+    repo.git("fetch", "origin")
+    colleague.commit({"theirs.txt": "theirs\n"})
+    thread = await started(editing, repo.root, branch="feature")
+    assert await paths(editing, thread.id) == [*WORK, "theirs.txt"]
+    assert "It starts from origin/feature" in (await said(editing, thread.id, "Notice"))[0]
+
+
 async def test_what_a_stale_local_base_lacks_is_not_the_threads(editing, repo, colleague):
     colleague.commit({"theirs.txt": LINES})
     thread = await started(editing, repo.root, base="origin/main")

@@ -20,6 +20,7 @@ async def run(args: Namespace, api: Api) -> int:
         raise PeonError("The commit message is empty.")
     chosen: ChosenFiles = "all" if args.all else ()
     preview = await api.branches.preview_commit(thread.id, chosen)
+    thread = await api.threads.find(thread.id)  # an interrupted move may have been finished
     moving = args.branch and not (thread.worktree and thread.worktree.branch == args.branch)
     if moving:
         if thread.worktree:

@@ -24,6 +24,8 @@ class StartingPoint:
     title: str = ""
     """What to name the branch after, in place of the thread's title."""
     pr: int | None = None
+    continues: str = ""
+    """The remote's branch that has the chosen name already."""
 
 
 async def require_possible(source: Checkout, start: WorktreeStart) -> None:
@@ -62,9 +64,8 @@ async def starting_point(source: Checkout, start: WorktreeStart) -> StartingPoin
     if start.branch:
         for remote in await _remotes(source):
             if await source.commit_of(f"refs/remotes/{remote}/{start.branch}"):
-                point = replace(
-                    point, commit=await fetch_branch(source, f"{remote}/{start.branch}")
-                )
+                theirs = f"{remote}/{start.branch}"
+                point = replace(point, commit=await fetch_branch(source, theirs), continues=theirs)
                 break
     return replace(point, branch=start.branch)
 
