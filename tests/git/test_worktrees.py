@@ -8,6 +8,7 @@ from peon_tui.git.repository import Checkout
 from peon_tui.git.worktrees import worktree_setup
 from peon_tui.git.worktrees.lifecycle import (
     add_worktree,
+    drop_unlinked_record,
     losses_in,
     plan_worktree,
     readable_name,
@@ -160,3 +161,14 @@ async def test_the_record_of_a_worktree_with_a_like_path_is_left_alone(repo, mak
         await unregister_worktree(await Checkout.containing(repo.root), worktree)
 
     assert Repo(twin).git("rev-parse", "HEAD") == repo.git("rev-parse", "HEAD")
+
+
+async def test_only_a_record_that_git_never_linked_is_dropped(repo, tmp_path):
+    source = await Checkout.containing(repo.root)
+    worktree, commit = await plan_worktree(source, tmp_path / "worktrees", "task")
+    repo.write({".git/worktrees/task/locked": "initializing"})
+    drop_unlinked_record(source, worktree)
+    assert not repo.has(".git/worktrees/task")
+    await add_worktree(source, worktree, commit)
+    drop_unlinked_record(source, worktree)
+    assert repo.has(".git/worktrees/task/HEAD")

@@ -180,6 +180,17 @@ def require_unlocked(project: Checkout, worktree: Worktree) -> None:
         )
 
 
+def drop_unlinked_record(project: Checkout, worktree: Worktree) -> None:
+    """Remove the record that `git worktree add` leaves if it is stopped before linking it."""
+    record = project.common_dir / "worktrees" / Path(worktree.path).name
+    link = record / "gitdir"
+    with file_errors():
+        if not record.is_dir() or (link.exists() and link.stat().st_size):
+            return
+        if {child.name for child in record.iterdir()} <= {"locked", "gitdir"}:
+            shutil.rmtree(record)
+
+
 async def unregister_worktree(project: Checkout, worktree: Worktree) -> None:
     """Drop git's record of a worktree whose folder has gone, and its branch. Repeatable."""
     if record := record_of(project, Path(worktree.path)):

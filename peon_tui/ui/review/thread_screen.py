@@ -75,8 +75,8 @@ class ThreadReview(DiffScreen):
         return self.ctx.cache.stored(self._shown_id)
 
     def hints(self) -> dict[str, str]:
-        hints = super().hints() | {"choose_turn": "turns", "open_line": "edit"}
-        hints |= {"revert_hunk": "revert", "mark_read": "read", "comment": "comment"}
+        hints = super().hints() | {"open_line": "edit", "revert_hunk": "revert"}
+        hints |= {"choose_turn": "turns", "mark_read": "read", "comment": "comment"}
         if self._comments:
             hints["send_comments"] = f"send {pluralise(len(self._comments), 'comment')}"
         return hints

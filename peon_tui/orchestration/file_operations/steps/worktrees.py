@@ -13,7 +13,7 @@ from peon_tui.git.errors import file_errors
 from peon_tui.git.landing import merging
 from peon_tui.git.repository import Checkout
 from peon_tui.git.restore import Conflict, plan_changes, write_files
-from peon_tui.git.worktrees.lifecycle import add_worktree, unregister_worktree
+from peon_tui.git.worktrees.lifecycle import add_worktree, drop_unlinked_record, unregister_worktree
 from peon_tui.git.worktrees.trash import changed_since, delete_folder
 from peon_tui.git.worktrees.worktree_setup import clone_submodules
 from peon_tui.orchestration.file_operations.steps.base import (
@@ -69,6 +69,7 @@ class AddWorktree(BaseStep):
             )
         await asyncio.to_thread(delete_folder, Path(self.worktree.path))
         if source:
+            drop_unlinked_record(source, self.worktree)
             await unregister_worktree(source, self.worktree)
             await context.checkpoints.forget_folder(self.source, Path(self.worktree.path))
         raise OperationAbandoned("The worktree was not made.")
