@@ -154,6 +154,7 @@ class FileOperations:
         for record in earlier():
             if record.finished:
                 await self._empty_trash(record)
+                self.changes.notify(record.operation.thread_id)
                 text = f"An earlier {command} was interrupted. It is finished now."
                 news = AlreadyFinished(" ".join([text, *record.warnings()]))
                 record.remove()
@@ -249,6 +250,7 @@ class FileOperations:
                     ) from error
         for record in records:
             await self._empty_trash(record)
+            self.changes.notify(operation.thread_id)
 
     async def _complete(
         self, record: JournalRecord, steps: Sequence[OperationStep], context: StepContext
