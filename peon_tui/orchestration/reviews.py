@@ -36,6 +36,10 @@ from peon_tui.store.store import Store
 log = logging.getLogger(__name__)
 
 
+class _NoHistory(PeonError):
+    """A thread has changed files, but none of its checkpoints are left."""
+
+
 @dataclass(frozen=True)
 class _Merge:
     """The move of a base branch by which a thread's work landed, after its turn `turn`."""
@@ -151,11 +155,19 @@ class Reviews:
                         return await sides.as_in_files(file.change)
         return None
 
-    async def recount(self, thread_id: str) -> None:
-        """Make the thread's counts those of its review. If it has none, they stay."""
+    async def recount(self, thread_id: str, *, insist: bool = False) -> None:
+        """Make the thread's counts those of its review. If it has none, they stay.
+
+        So they do when git or the disk fails, unless `insist` has that raised.
+        """
         try:
-            await self.review(await self._engine.existing_thread(thread_id))
-        except (PeonError, OSError) as error:
+            if thread := await self._engine.thread(thread_id):
+                await self.review(thread)
+        except (NoCheckpoint, ProjectGone, _NoHistory):
+            pass
+        except PeonError as error:
+            if insist:
+                raise
             log.debug("A thread's lines could not be counted: %s", type(error).__name__)
 
     async def note_merge(self, thread: Thread, base: str, old: str, new: str) -> None:
@@ -247,7 +259,7 @@ class Reviews:
         if isinstance(scope, int):
             steps = [step_of(thread, steps, scope)]
         elif not steps and (thread.added or thread.removed) and await self._changed_files(thread):
-            raise PeonError(
+            raise _NoHistory(
                 "This thread changed files, but has no checkpoints in this repository: they were "
                 "taken in another, left empty by peon 0.1.0, or dropped for space."
             )

@@ -146,6 +146,7 @@ async def move_to_branch(core, project):
         except PeonError as error:
             if "on a branch of its own" not in str(error):
                 raise
+        await core.merges.forecast(str(project))
 
     return command
 

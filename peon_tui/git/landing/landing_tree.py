@@ -9,7 +9,7 @@ from pathlib import Path
 
 from peon_tui.domain.diff import Change, parse_changes
 from peon_tui.git.command import Git
-from peon_tui.git.errors import FolderError
+from peon_tui.git.errors import FolderError, file_errors
 from peon_tui.git.landing.committing import as_if_committed, has_work, require_no_rebase
 from peon_tui.git.landing.conflicts import merged_tree
 from peon_tui.git.repository import Checkout
@@ -49,7 +49,7 @@ async def landing_tree(checkout: Checkout, tip: str) -> LandingTree:
 
 async def compare(checkout: Checkout, old: str, new: str, *output: str) -> bytes:
     """Run `git diff-tree` apart from the files, whose `.gitattributes` could hide changed lines."""
-    with tempfile.TemporaryDirectory() as empty:
+    with file_errors(), tempfile.TemporaryDirectory() as empty:
         git = checkout.git.on_files(Path(empty))
         git = git.with_env(GIT_DIR=checkout.git_dir, GIT_INDEX_FILE=Path(empty, "index"))
         options = ("-r", "--find-renames", "--ignore-submodules=none")
@@ -76,5 +76,8 @@ class _ScratchCheckout(Checkout):
 @contextlib.asynccontextmanager
 async def leaving_no_objects(checkout: Checkout, scratch: Path) -> AsyncIterator[Checkout]:
     """Give the checkout with a git that writes objects under `scratch`, and delete them after."""
-    with tempfile.TemporaryDirectory(dir=scratch, ignore_cleanup_errors=True) as objects:
+    with (
+        file_errors(),
+        tempfile.TemporaryDirectory(dir=scratch, ignore_cleanup_errors=True) as objects,
+    ):
         yield _ScratchCheckout(checkout.root, checkout.git_dir, checkout.common_dir, objects)

@@ -61,4 +61,5 @@ class Recount(BaseStep):
 
     async def apply(self, context: StepContext) -> None:
         reviews = Reviews(context.engine, context.store, context.checkpoints, context.checkouts)
-        await reviews.recount(self.thread_id)
+        # It is tried twice, since a count must not keep an operation unfinished for good.
+        await reviews.recount(self.thread_id, insist=not context.interrupted)
