@@ -43,7 +43,7 @@ snapshots: .venv/.installed-dev $(if $(PICTURES),.venv/.installed-screenshots)
 screenshots: .venv/.installed-screenshots
 	$(BIN)/python -m tests.screenshots screenshots
 
-test-agents: offline agents
+test-agents: offline agents gh
 	tests/agents/offline $(BIN)/pytest tests/agents -n 2 --timeout 300 $(ARGS)
 
 # Not part of CI: a release that peon has never seen may fail here on any day.
@@ -94,6 +94,14 @@ bench: .venv/.installed-dev
 	@$(BIN)/python -m tests.bench $(ARGS)
 
 agents: .agents/.installed .venv/.installed-dev
+
+.PHONY: gh
+gh: .agents/gh/bin/gh
+
+.agents/gh/bin/gh:
+	@command -v micromamba >/dev/null || \
+		{ echo 'gh comes from conda-forge, which needs micromamba. Install it on PATH.' >&2; exit 1; }
+	micromamba create --quiet --yes --prefix "$(CURDIR)/.agents/gh" --override-channels --channel conda-forge gh
 
 # Says what is missing before the long download, rather than after it.
 offline:

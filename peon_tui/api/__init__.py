@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from peon_tui.api.branches import BranchesApi
     from peon_tui.api.changes import ChangesApi
     from peon_tui.api.checks import ChecksApi
+    from peon_tui.api.descriptions import DescriptionsApi
     from peon_tui.api.doctor import DoctorApi
     from peon_tui.api.drafts import DraftsApi
     from peon_tui.api.events import EventsApi
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from peon_tui.api.logins import LoginsApi
     from peon_tui.api.merges import MergesApi
     from peon_tui.api.projects import ProjectsApi
+    from peon_tui.api.pull_requests import PullRequestsApi
     from peon_tui.api.races import RacesApi
     from peon_tui.api.relocation import RelocationApi
     from peon_tui.api.rules import RulesApi
@@ -58,6 +60,8 @@ class Api(Protocol):
     @property
     def checks(self) -> ChecksApi: ...
     @property
+    def descriptions(self) -> DescriptionsApi: ...
+    @property
     def doctor(self) -> DoctorApi: ...
     @property
     def drafts(self) -> DraftsApi: ...
@@ -77,6 +81,8 @@ class Api(Protocol):
     def logins(self) -> LoginsApi: ...
     @property
     def projects(self) -> ProjectsApi: ...
+    @property
+    def pull_requests(self) -> PullRequestsApi: ...
     @property
     def races(self) -> RacesApi: ...
     @property

@@ -6,7 +6,7 @@ screen must release the terminal around such a call. Under `peon serve`, git has
 
 from typing import Protocol
 
-from peon_tui.domain.previews import Discard, PushPreview
+from peon_tui.domain.previews import Discard
 
 
 class WorktreesApi(Protocol):
@@ -24,14 +24,6 @@ class WorktreesApi(Protocol):
 
     async def commit(self, thread_id: str, message: str, *, attached: bool = False) -> None:
         """Commit all the work in the worktree, on its branch."""
-
-    async def preview_push(self, thread_id: str) -> PushPreview:
-        """Preview all that `open_pull_request` would send."""
-
-    async def open_pull_request(
-        self, thread_id: str, preview: PushPreview, message: str, *, attached: bool = False
-    ) -> str:
-        """Commit, push and return the pull request's address. Refuses if the preview is stale."""
 
     async def remove(self, thread_id: str, *, discard: Discard = False) -> list[str]:
         """Remove the worktree, and send the thread back to the folder that it came from.

@@ -217,6 +217,21 @@ COMMANDS = {
             _YES,
         ],
     ),
+    "pr": CliCommand(
+        "push a thread's worktree, and open or update its pull request",
+        [
+            _ID,
+            _flag("--draft", "open it as a draft"),
+            _value("--message", "TEXT", "its title and description, or a later commit's message"),
+            _flag("--describe", "have the agent write that text"),
+            _flag("--replace", "replace pushed commits that the worktree has since rewritten"),
+            _flag("--status", "push nothing, and print its checks, reviews and state"),
+            _flag("--json", "print the status as JSON"),
+            _flag("--fix", "push nothing, and send the agent the failed jobs and new comments"),
+            _YES,
+        ],
+        outlives_terminal=True,
+    ),
     "race": CliCommand(
         "give one prompt to several agents, each in a worktree, and check their work",
         [

@@ -9,6 +9,7 @@ from peon_tui.domain.checks import CheckEdit, MergeCandidate
 from peon_tui.domain.landing import ConflictForecast, Landing
 from peon_tui.domain.messages import Entry, Notice, Prompt
 from peon_tui.domain.provider_events import ProviderEvent
+from peon_tui.domain.pull_requests import PullRequest, PullRequestStatus
 from peon_tui.domain.requests import Answer
 from peon_tui.domain.state import Actor, Settings, Setup, Worktree
 from peon_tui.domain.turn_batches import TurnBatch
@@ -53,6 +54,42 @@ class ScheduleContinuation(ThreadCommand):
 
     type: Literal["ScheduleContinuation"] = "ScheduleContinuation"
     due: float | None
+
+
+class RecordPush(ThreadCommand):
+    """Records a push to a pull request, which may be a new one."""
+
+    type: Literal["RecordPush"] = "RecordPush"
+    pull_request: PullRequest
+
+
+class StartLook(ThreadCommand):
+    """Takes the look at a pull request that was due then, by scheduling the one after it."""
+
+    type: Literal["StartLook"] = "StartLook"
+    url: str
+    due: float
+
+
+class RecordLook(ThreadCommand):
+    type: Literal["RecordLook"] = "RecordLook"
+    url: str
+    pushed: str
+    """What had been pushed when the look began. A later push outdates what it found."""
+    status: PullRequestStatus
+
+
+class FailLook(ThreadCommand):
+    type: Literal["FailLook"] = "FailLook"
+    url: str
+    problem: str
+    limited_until: float | None = None
+
+
+class RecordCommentsSent(ThreadCommand):
+    type: Literal["RecordCommentsSent"] = "RecordCommentsSent"
+    url: str
+    ids: tuple[str, ...]
 
 
 class SteerTurn(ThreadCommand):
@@ -225,6 +262,11 @@ Command = Annotated[
     | DeleteThread
     | StartTurn
     | ScheduleContinuation
+    | RecordPush
+    | StartLook
+    | RecordLook
+    | FailLook
+    | RecordCommentsSent
     | SteerTurn
     | ConfirmSteer
     | UnqueuePrompt

@@ -10,6 +10,7 @@ from peon_tui.domain.checks import Check
 from peon_tui.domain.landing import ConflictForecast, Landing
 from peon_tui.domain.limits import PlanLimits
 from peon_tui.domain.messages import Entry, Message, Prompt, ToolCall, ToolResult
+from peon_tui.domain.pull_requests import PullRequest
 from peon_tui.domain.requests import Answer, Request
 from peon_tui.domain.state import Actor, Settings, Setup, Status, Thread, Worktree
 from peon_tui.domain.turns import AgentSession, Context, FileChange, Outcome, TurnSummary, Usage
@@ -107,6 +108,18 @@ class ContinuationScheduled(ThreadEvent):
     """The thread is to be continued at `due`, or with None no longer is."""
 
     type: Literal["ContinuationScheduled"] = "ContinuationScheduled"
+    due: float | None = None
+
+
+class PullRequestChanged(ThreadEvent):
+    type: Literal["PullRequestChanged"] = "PullRequestChanged"
+    pull_request: PullRequest
+
+
+class LookScheduled(ThreadEvent):
+    """The next look at the thread's pull request is due then."""
+
+    type: Literal["LookScheduled"] = "LookScheduled"
     due: float | None = None
 
 
@@ -290,6 +303,8 @@ Event = Annotated[
     | TurnInterrupted
     | TurnSettled
     | ContinuationScheduled
+    | PullRequestChanged
+    | LookScheduled
     | PromptQueued
     | PromptUnqueued
     | QueuePaused

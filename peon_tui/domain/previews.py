@@ -8,7 +8,7 @@ from typing import Literal
 from peon_tui.domain.basics import PeonError, new_id
 from peon_tui.domain.checks import CheckEdit
 from peon_tui.domain.diff import Change, Delta
-from peon_tui.domain.safe_text import some_of
+from peon_tui.domain.safe_text import pluralise, some_of
 from peon_tui.domain.state import Worktree
 
 ChosenFiles = Literal["all"] | Set[str] | Sequence[str]
@@ -99,6 +99,32 @@ class PushPreview:
     deleted: Sequence[str]
     head: str
     tree: str
+    updates: int | None = None  # the number of the open pull request that it adds to
+
+
+class RemoteHasCommits(PeonError):
+    """A push was refused, because the remote's branch has commits that the worktree lacks."""
+
+    tip: str
+    commits: Sequence[str]
+    cause: Literal["others", "rewritten", "name taken"]
+
+    def __init__(
+        self,
+        branch: str,
+        tip: str,
+        commits: Sequence[str],
+        cause: Literal["others", "rewritten", "name taken"],
+    ) -> None:
+        count = pluralise(len(commits), "commit")
+        reasons = {
+            "others": f"someone else has pushed {count} to {branch}.",
+            "rewritten": f"{branch} has {count} that the worktree has since rewritten or dropped.",
+            "name taken": f"{branch} exists already, with other work. Give the worktree's branch "
+            "another name, with `git branch --move`.",
+        }
+        super().__init__(f"Nothing was pushed: {reasons[cause]}")
+        self.tip, self.commits, self.cause = tip, commits, cause
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from peon_tui.domain.basics import Mode
 from peon_tui.domain.checks import Check
 from peon_tui.domain.landing import ConflictForecast, Landing
 from peon_tui.domain.messages import Prompt
+from peon_tui.domain.pull_requests import PullRequest
 from peon_tui.domain.race import Race
 from peon_tui.domain.requests import Request
 from peon_tui.domain.turns import AgentSession, Context, FailureKind, Outcome, Usage
@@ -168,6 +169,8 @@ class Thread(Setup):
     lent: bool = False
     """Whether its session is open in the agent's own app, so that no turn may start."""
     worktree: Worktree | None = None
+    pull_request: PullRequest | None = None
+    """Its worktree's pull request. It stays after the worktree has gone."""
     former_folders: dict[int, str] = Field(default_factory=dict)
     """Where it worked before each move, by the last turn to run there."""
 

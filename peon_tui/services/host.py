@@ -4,14 +4,12 @@ from peon_tui.api.host import HostApi
 from peon_tui.domain.state import Thread
 from peon_tui.orchestration.engine import OrchestrationEngine
 from peon_tui.orchestration.reactors.agent_pool import AgentPool
-from peon_tui.services.continuations import Continuations
+from peon_tui.services.due_work import DueWork
 
 
 class HostService(HostApi):
-    def __init__(
-        self, engine: OrchestrationEngine, pool: AgentPool, continuations: Continuations
-    ) -> None:
-        self._engine, self._pool, self._continuations = engine, pool, continuations
+    def __init__(self, engine: OrchestrationEngine, pool: AgentPool, due_work: DueWork) -> None:
+        self._engine, self._pool, self._due_work = engine, pool, due_work
 
     async def owned_threads(self) -> list[Thread]:
         return self._engine.owned
@@ -23,6 +21,6 @@ class HostService(HostApi):
         return not self._engine.working
 
     async def finish_work(self) -> None:
-        while not await self.close_if_idle() or await self._continuations.wait_for_next():
+        while not await self.close_if_idle() or await self._due_work.wait_for_next():
             while working := self._engine.working:
                 await self._engine.wait_until(working[0].id, lambda thread: not thread.busy)

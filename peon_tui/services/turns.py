@@ -17,8 +17,8 @@ from peon_tui.orchestration.projects import Projects
 from peon_tui.orchestration.reactors.agent_pool import AgentPool
 from peon_tui.orchestration.secret_replies import SecretReplies, asks_for_secret
 from peon_tui.services.arguments import absolute, valid_id
-from peon_tui.services.continuations import Continuations
 from peon_tui.services.dispatcher import Dispatcher
+from peon_tui.services.due_work import DueWork
 from peon_tui.services.files import files_among
 from peon_tui.services.prompt_sender import PromptSender
 from peon_tui.services.rules import RuleService
@@ -32,12 +32,12 @@ class TurnService(TurnsApi):
         sender: PromptSender,
         projects: Projects,
         pool: AgentPool,
-        continuations: Continuations,
+        due_work: DueWork,
         rules: RuleService,
         secrets: SecretReplies,
     ) -> None:
         self._engine, self._dispatcher, self._sender = engine, dispatcher, sender
-        self._projects, self._pool, self._continuations = projects, pool, continuations
+        self._projects, self._pool, self._due_work = projects, pool, due_work
         self._rules = rules
         self._secrets = secrets
 
@@ -112,7 +112,7 @@ class TurnService(TurnsApi):
         if due is not None:
             if not 0 < due < math.inf:
                 raise PeonError(f"{due} is not a time.")
-            self._continuations.start()
+            self._due_work.start()
         await self._dispatcher.dispatch(cmd.ScheduleContinuation(thread_id=thread_id, due=due))
 
     async def _create(self, thread_id: str, setup: Setup, prompt: Prompt) -> bool:

@@ -8,13 +8,11 @@ from pathlib import Path
 from peon_tui.api.worktrees import WorktreesApi
 from peon_tui.domain.previews import (
     Discard,
-    PushPreview,
 )
 from peon_tui.domain.safe_text import one_line
 from peon_tui.domain.state import Thread, Worktree
 from peon_tui.git.checkpoints.manager import Checkpoints
 from peon_tui.git.errors import FolderError
-from peon_tui.git.landing import pull_requests
 from peon_tui.git.landing.committing import commit_all, uncommitted_work
 from peon_tui.git.repository import Checkout
 from peon_tui.git.worktrees.hooks import choose_hooks
@@ -67,6 +65,10 @@ class WorktreeService(WorktreesApi):
         title = one_line((await self._dispatcher.thread(thread_id)).title) or "Untitled"
         return await _MESSAGE.read(self._store, thread_id) or title
 
+    async def kept_message(self, thread_id: str) -> str:
+        """Return the commit message that was kept, if any."""
+        return await _MESSAGE.read(self._store, thread_id) or ""
+
     async def keep_message(self, thread_id: str, message: str) -> None:
         if await self._store.thread(thread_id):
             await _MESSAGE.write(self._store, thread_id, message or None)
@@ -79,23 +81,6 @@ class WorktreeService(WorktreesApi):
         async with self.holding(thread_id, "commit") as held:
             await commit_all(held.checkout, message, attached=attached and self._has_terminal)
         await self.keep_message(thread_id, "")
-
-    async def preview_push(self, thread_id: str) -> PushPreview:
-        async with self.holding(thread_id, "push") as held:
-            return await pull_requests.preview_push(held.worktree)
-
-    async def open_pull_request(
-        self, thread_id: str, preview: PushPreview, message: str, *, attached: bool = False
-    ) -> str:
-        async with self.holding(thread_id, "push") as held:
-            address = await pull_requests.open_pull_request(
-                held.worktree, preview, message, attached=attached and self._has_terminal
-            )
-        await self.keep_message(thread_id, "")
-        await self._dispatcher.dispatch(
-            notice_for(thread_id, f"Pushed {preview.branch}: {address}")
-        )
-        return address
 
     async def remove(self, thread_id: str, *, discard: Discard = False) -> list[str]:
         await self._operations.finish_repeated(REMOVAL, thread_id)

@@ -80,10 +80,10 @@ class Store:
         ids = await self._column("SELECT id FROM threads WHERE live")
         return [thread for id in ids if (thread := await self.thread(id))]
 
-    async def threads_to_continue(self) -> list[str]:
-        """List the ids of the threads that are to be continued at a set time."""
+    async def threads_with_time(self, field: str) -> list[str]:
+        """List the ids of the threads whose state holds a time under that name, at any depth."""
         query = "SELECT id FROM threads WHERE NOT archived AND data GLOB ?"
-        return await self._column(query, '*"continue_at":[0-9]*')
+        return await self._column(query, f'*"{field}":[0-9]*')
 
     async def threads_to_forecast(self, project: str) -> list[str]:
         """List the ids of a project's threads that have a worktree or a check, in a fixed order."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import os
+import time
 from collections.abc import AsyncIterator
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
@@ -38,8 +39,9 @@ from peon_tui.orchestration.thread_copies import ThreadCopies
 from peon_tui.orchestration.turn_input import TurnInput
 from peon_tui.orchestration.worktree_lifecycle import WorktreeLifecycle
 from peon_tui.services.check_runs import CheckRuns
-from peon_tui.services.continuations import Continuations
+from peon_tui.services.continuations import continuations
 from peon_tui.services.dispatcher import Dispatcher
+from peon_tui.services.due_work import DueWork, WorkKind
 from peon_tui.services.prompt_sender import PromptSender
 from peon_tui.store.attachments import Attachments
 from peon_tui.store.store import Store
@@ -51,6 +53,7 @@ if TYPE_CHECKING:
     from peon_tui.services.branches import BranchService
     from peon_tui.services.changes import ChangeService
     from peon_tui.services.checks import CheckService
+    from peon_tui.services.descriptions import DescriptionService
     from peon_tui.services.doctor import DoctorService
     from peon_tui.services.drafts import DraftService
     from peon_tui.services.events import EventService
@@ -61,6 +64,8 @@ if TYPE_CHECKING:
     from peon_tui.services.logins import LoginService
     from peon_tui.services.merges import MergeService
     from peon_tui.services.projects import ProjectService
+    from peon_tui.services.pull_request_looks import PullRequestLooks
+    from peon_tui.services.pull_requests import PullRequestService
     from peon_tui.services.races import RaceService
     from peon_tui.services.relocation import RelocationService
     from peon_tui.services.rules import RuleService
@@ -89,11 +94,11 @@ async def open_local_api(
         await stack.enter_async_context(api.engine.running())
         stack.push_async_callback(api.operations.close)
         stack.push_async_callback(_stop_working, api.engine)
-        stack.push_async_callback(api.continuations.close)
+        stack.push_async_callback(api.due_work.close)
         if role != "guest":
             await api.operations.recover()
         if role in ("window", "server"):
-            api.continuations.start()
+            api.due_work.start()
         yield api
 
 
@@ -124,7 +129,7 @@ class LocalApi:
         self.reviews = Reviews(engine, store, checkpoints, checkouts)
         self.importer = HistoryImporter(engine, store, projects, partial(histories, config))
 
-        turn_input = TurnInput(engine, store, projects, attachments)
+        self._turn_input = turn_input = TurnInput(engine, store, projects, attachments)
         self.pool = AgentPool(engine, store, turn_input, build)
         self.checkpoint_step = CheckpointStep(engine, store, checkpoints, checkouts, projects)
         gate = WaitForFilesStep(engine, operations)
@@ -158,7 +163,19 @@ class LocalApi:
         self._check_runs = CheckRuns(engine, self._dispatcher, projects)
         self._sender = PromptSender(self._dispatcher, store, self.importer, attachments)
         own_sender = PromptSender(Dispatcher(engine, None), store, self.importer, attachments)
-        self.continuations = Continuations(engine, store, own_sender)
+        looks = WorkKind(
+            "look_at",
+            lambda thread: thread.pull_request.look_at if thread.pull_request else None,
+            lambda thread_id, due: self._looks.look_when_due(thread_id, due),
+            lambda thread: bool(thread.pull_request and thread.pull_request.awaits_ci(time.time())),
+        )
+        self.due_work = DueWork(engine, store, [continuations(engine, own_sender), looks])
+
+    @cached_property
+    def _looks(self) -> PullRequestLooks:
+        from peon_tui.services.pull_request_looks import PullRequestLooks
+
+        return PullRequestLooks(self.engine, self.config.paths.data)
 
     @cached_property
     def agent_apps(self) -> AgentAppService:
@@ -221,6 +238,16 @@ class LocalApi:
         )
 
     @cached_property
+    def descriptions(self) -> DescriptionService:
+        from peon_tui.orchestration.side_questions import SideQuestions
+        from peon_tui.services.descriptions import DescriptionService
+
+        questions = SideQuestions(self.pool, self._turn_input, self._build)
+        return DescriptionService(
+            self._dispatcher, self.store, self.worktrees, self.changes, questions
+        )
+
+    @cached_property
     def doctor(self) -> DoctorService:
         from peon_tui.services.doctor import DoctorService
 
@@ -261,7 +288,7 @@ class LocalApi:
     def host(self) -> HostService:
         from peon_tui.services.host import HostService
 
-        return HostService(self.engine, self.pool, self.continuations)
+        return HostService(self.engine, self.pool, self.due_work)
 
     @cached_property
     def imports(self) -> ImportService:
@@ -305,6 +332,20 @@ class LocalApi:
 
         return ProjectService(
             self.config, self.store, self._projects, self.checkpoint_step, self._dispatcher
+        )
+
+    @cached_property
+    def pull_requests(self) -> PullRequestService:
+        from peon_tui.services.pull_requests import PullRequestService
+
+        return PullRequestService(
+            self._dispatcher,
+            self._sender,
+            self.operations,
+            self.worktrees,
+            self.descriptions,
+            self._looks,
+            has_terminal=self._role != "server",
         )
 
     @cached_property
@@ -382,7 +423,7 @@ class LocalApi:
             self._sender,
             self._projects,
             self.pool,
-            self.continuations,
+            self.due_work,
             self.rules,
             self._secrets,
         )

@@ -13,7 +13,7 @@ from peon_tui.domain.provider_events import AwaitingApproval, Error, TextDelta, 
 from peon_tui.domain.requests import Answer, Approval
 from peon_tui.domain.rules.decision import Rejected
 from peon_tui.domain.state import Actor
-from peon_tui.services import continuations
+from peon_tui.services import due_work
 from peon_tui.wiring.local_api import open_local_api
 from tests.driving import said
 from tests.racing import enlist
@@ -172,9 +172,9 @@ async def test_a_continuation_outlives_its_process_and_happens_once(
 ):
     thread_id, now = await finished(LIMIT), time.time
     await api.turns.continue_at(thread_id, now() + 3600)
-    await api.continuations.close()
+    await api.due_work.close()
     await api.host.close_if_idle()
-    monkeypatch.setattr(continuations, "WALL_CLOCK_SECONDS", 0.01)
+    monkeypatch.setattr(due_work, "WALL_CLOCK_SECONDS", 0.01)
     adapter.feed(thread_id, TurnComplete())
 
     async with (

@@ -13,6 +13,7 @@ from pathlib import Path
 import peon_tui
 from tests.bench import changes, history, imports, landing, rules, streaming, turns
 from tests.bench.figures import table
+from tests.bench.pull_requests import pull_requests
 from tests.bench.trial import Trial
 from tests.world import scratch_project
 
@@ -22,6 +23,7 @@ BENCHMARKS = {
     for benchmark in (
         *(history.threads, history.long_thread, history.search, imports.imports),
         imports.acp_import,
+        pull_requests,
         *(streaming.crowd, streaming.replies),
         *(turns.turns, turns.approval, turns.paste, turns.mentions),
         rules.rules,

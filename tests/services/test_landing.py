@@ -59,9 +59,7 @@ def remote(repo, tmp_path, monkeypatch):
     repo.git("remote", "add", "upstream", remote.root)
     repo.git("push", "upstream", "main")
     tools = Repo(tmp_path / "bin")
-    script = (
-        '[ "$2" = create ] || exit 1\nprintf "%s|" "$@" > "$0.args"\necho https://example.com/1'
-    )
+    script = '[ "$2" = create ] || exit 1\nprintf "%s|" "$@" > "$0.args"\necho https://example.com/a/b/pull/1'
     tools.write({"gh": f"#!/bin/sh\n{script}\n"})
     (tools.root / "gh").chmod(0o755)
     monkeypatch.setenv("PATH", str(tools.root), prepend=os.pathsep)
@@ -69,10 +67,15 @@ def remote(repo, tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def push(landing):
+def pulls(core):
+    return core.pull_requests
+
+
+@pytest.fixture
+def push(pulls):
     async def push(thread_id, message="Work"):
-        preview = await landing.preview_push(thread_id)
-        return await landing.open_pull_request(thread_id, preview, message)
+        preview = await pulls.preview_push(thread_id)
+        return await pulls.push(thread_id, preview, message)
 
     return push
 
@@ -175,16 +178,16 @@ async def test_a_hook_that_refuses_is_heard(core, repo, task, worktree):
 async def test_a_pull_request_pushes_the_branch_and_calls_gh(
     remote, push, task, worktree, tmp_path
 ):
-    address = await push(task, "Fix $(it)\n\nBecause.")
+    result = await push(task, "Fix $(it)\n\nBecause.")
 
-    assert address == "https://example.com/1"
+    assert result.pull_request.url == "https://example.com/a/b/pull/1"
     arguments = (tmp_path / "bin/gh.args").read_text()
     assert arguments == "pr|create|--title=Fix $(it)|--body=Because.|--base=main|"
     assert remote.git("show", "peon/task:new.txt") == "new"
     assert Repo(worktree.path).git("rev-parse", "--abbrev-ref", "@{u}") == "upstream/peon/task"
 
 
-async def test_the_push_preview_lists_all_that_leaves_the_machine(core, repo, remote, landing):
+async def test_the_push_preview_lists_all_that_leaves_the_machine(core, repo, remote, pulls):
     repo.commit({"notes.txt": "private\n"}, "Unpushed")
     repo.git("tag", "--annotate", "--message=Private", "private")
     repo.git("config", "push.followTags", "true")
@@ -194,8 +197,8 @@ async def test_the_push_preview_lists_all_that_leaves_the_machine(core, repo, re
     tree.commit(message="Remove it")
     tree.write({"new.txt": "new\n"})
 
-    preview = await landing.preview_push(task)
-    await landing.open_pull_request(task, preview, "Work")
+    preview = await pulls.preview_push(task)
+    await pulls.push(task, preview, "Work")
 
     assert [commit.split(" ", 1)[1] for commit in preview.base_commits] == ["Unpushed"]
     assert [commit.split(" ", 1)[1] for commit in preview.commits] == ["Remove it", "Add a dump"]
@@ -204,8 +207,8 @@ async def test_the_push_preview_lists_all_that_leaves_the_machine(core, repo, re
 
 
 @pytest.mark.parametrize("by", ["hand", "pre-commit", "post-commit"])
-async def test_only_what_was_previewed_is_pushed(repo, remote, landing, task, worktree, by):
-    preview = await landing.preview_push(task)
+async def test_only_what_was_previewed_is_pushed(repo, remote, pulls, task, worktree, by):
+    preview = await pulls.preview_push(task)
     if by == "hand":
         Repo(worktree.path).write({"new.txt": "a secret\n"})
     elif by == "pre-commit":
@@ -213,7 +216,7 @@ async def test_only_what_was_previewed_is_pushed(repo, remote, landing, task, wo
     else:
         repo.hook(by, 'rm "$0"; git commit --allow-empty --message=Secret')
     with pytest.raises(FolderError, match="Ask again"):
-        await landing.open_pull_request(task, preview, "Work")
+        await pulls.push(task, preview, "Work")
     assert remote.git("branch", "--list", "peon/*") == ""
 
 

@@ -21,6 +21,7 @@ from peon_tui.domain.rules.permissions import (
     revoke_permissions_after_move,
 )
 from peon_tui.domain.rules.projector import evolve
+from peon_tui.domain.rules.pull_requests import PullRequestCommand, decide_pull_request
 from peon_tui.domain.state import Error, Idle, Settings, Setup, Thread
 from peon_tui.domain.turn_batches import TurnBatch
 
@@ -60,6 +61,8 @@ def _decide(
                 decision.emit(ev.ContinuationScheduled, due=due)
         case cmd.StartTurn(prompt=prompt) | cmd.SteerTurn(prompt=prompt):
             _send(decision, prompt, steer=isinstance(command, cmd.SteerTurn))
+        case _ if isinstance(command, PullRequestCommand):
+            decide_pull_request(decision, command)
         case cmd.ConfirmSteer(prompt_id=prompt_id):
             if thread.turn:
                 decision.emit(ev.SteerConfirmed, prompt_id=prompt_id)

@@ -28,7 +28,9 @@ def record_landing_fact(
             if thread.worktree is None:
                 return
             # The server says when a pull request has ended.
-            if was == thread.landing and was not in (landing, "pr"):
+            pull = thread.pull_request
+            by_server = was == "pr" or (was == "merged" and pull and pull.status.state == "merged")
+            if was == thread.landing and was != landing and not by_server:
                 decision.emit(ev.LandingChanged, landing=landing)
             if conflicts != thread.conflicts:
                 decision.emit(ev.ConflictsForecast, conflicts=conflicts)

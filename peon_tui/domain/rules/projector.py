@@ -67,6 +67,11 @@ def evolve(thread: Thread | None, event: ev.Event) -> Thread | None:
             return thread.but(queue=(*thread.queue, prompt), halted=False)
         case ev.ContinuationScheduled(due=due):
             return thread.but(continue_at=due)
+        case ev.PullRequestChanged(pull_request=changed):
+            return thread.but(pull_request=changed)
+        case ev.LookScheduled(due=due):
+            pull = thread.pull_request
+            return thread.but(pull_request=pull and pull.but(look_at=due))
         case ev.QueuePaused():
             return thread.but(halted=True)
         case ev.PromptUnqueued(prompt_id=prompt_id):
@@ -101,7 +106,9 @@ def evolve(thread: Thread | None, event: ev.Event) -> Thread | None:
         case ev.LineCountsAdjusted(added=added, removed=removed):
             return thread.but(added=thread.added + added, removed=thread.removed + removed)
         case ev.ChangesRecorded(changes=changes):
+            pull = thread.pull_request
             return thread.but(
+                pull_request=pull and pull.but(status=pull.status.but(unpushed=True)),
                 added=thread.added + sum(change.added for change in changes),
                 removed=thread.removed + sum(change.removed for change in changes),
             )
@@ -192,6 +199,7 @@ def _moved(thread: Thread, event: ev.ThreadMoved) -> Thread:
         landed = thread.landing if thread.landing != "unmerged" and not event.worktree else None
         check = thread.check if thread.race else None
         thread = thread.but(landing=landed, conflicts=(), check=check)
+        thread = thread.but(pull_request=None) if event.worktree else thread
     return thread.but(
         cwd=event.cwd,
         worktree=event.worktree,

@@ -18,6 +18,7 @@ from weakref import WeakValueDictionary
 
 from peon_tui.domain.basics import PeonError, new_id
 from peon_tui.domain.commands import CopyTurns, DiscardStaged, StageEntries
+from peon_tui.domain.description_prompts import OPENING
 from peon_tui.domain.messages import Entry, Prompt, ToolCall, TurnEnd, UserText
 from peon_tui.domain.rules.decision import Rejected
 from peon_tui.domain.rules.projector import title_from
@@ -214,6 +215,8 @@ class HistoryImporter:
         blank = Thread(id=thread_id, created_at=0, updated_at=0, **dict(setup))
         batches = _in_thread(HistoryReplay(blank).batches(transcript.steps))
         if (last := await anext(batches, None)) is None or _is_housekeeping(last.entries):
+            return "empty"
+        if _first_request(last.entries).startswith(OPENING):  # peon's own request for a draft
             return "empty"
         if not os.path.isabs(setup.cwd):
             raise DamagedHistory(session.file, "it does not name its folder")

@@ -133,8 +133,12 @@ TOPICS = (
     Topic("Landing a worktree", "landing", (
         Action("merge", "Land the worktree: merge, push or commit", "f8"),
         Action("commit", "Commit the worktree, or the thread's own changes"),
-        Action("pull_request", "Push the worktree and open a pull request", slash="pr"),
         Action("remove_worktree", "Remove the worktree, and keep the thread"),
+    )),
+    Topic("Pull requests", "pull_requests", (
+        Action("pull_request", "Open a pull request, or show its state and next steps", slash="pr"),
+        Action("send_feedback", "Send a pull request's failed jobs and comments to the agent",
+               "alt+i", slash="feedback"),
     )),
     Topic("Races", "race", (
         Action("race", "Race several agents on the draft", "alt+a", argument="[PROMPT]"),

@@ -9,9 +9,9 @@ from peon_tui.domain.review import CommitPreview
 from peon_tui.domain.safe_text import one_line, pluralise
 from peon_tui.domain.state import Thread, WorktreeStart
 from peon_tui.ui.dialogs.confirmations import confirm_ending
+from peon_tui.ui.dialogs.descriptions import ask_description
 from peon_tui.ui.dialogs.picker import Item
 from peon_tui.ui.dialogs.preview import PreviewDialog, Section, file_listing, listing, paragraph
-from peon_tui.ui.dialogs.text_box import TextBoxDialog
 from peon_tui.ui.handlers.context import ActionContext
 from peon_tui.ui.terminal.driver import release_terminal
 from peon_tui.ui.text import formatting
@@ -102,15 +102,8 @@ async def offer_own_changes(
 
 
 async def ask_message(ctx: ActionContext, thread: Thread, title: str, verb: str) -> str | None:
-    """Ask for a commit message, and keep it so that neither Esc nor a hook loses it."""
-    text = await ctx.api.worktrees.message(thread.id)
-    dialog = TextBoxDialog(ctx.keymap, title, text, enter=verb, escape="cancel")
-    message = await ctx.ask(dialog)
-    if dialog.text != text:
-        await ctx.api.worktrees.keep_message(thread.id, dialog.text)
-    if message == "":
-        raise PeonError("The message is empty, so nothing was committed.")
-    return message
+    """Ask for a commit message, which the agent can draft."""
+    return await ask_description(ctx, thread, "commit", title, verb)
 
 
 async def _ask_for_worktree(ctx: ActionContext, start: WorktreeStart) -> None:

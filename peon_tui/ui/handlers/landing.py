@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 
 from peon_tui.domain.basics import PeonError
-from peon_tui.domain.previews import MergePreview, PushPreview, WorktreeLosses, WouldLoseWork
+from peon_tui.domain.previews import MergePreview, WorktreeLosses, WouldLoseWork
 from peon_tui.domain.safe_text import one_line, pluralise, reveal_hidden, some_of
 from peon_tui.domain.state import Thread, Worktree
 from peon_tui.ui.dialogs.confirmations import (
@@ -21,7 +21,7 @@ from peon_tui.ui.handlers.trust import ensure_trust
 from peon_tui.ui.terminal.driver import release_terminal
 from peon_tui.ui.text import formatting
 from peon_tui.ui.text.change_labels import display_path
-from peon_tui.ui.widgets.bar import MUTED, styled
+from peon_tui.ui.widgets.bar import MUTED, ActionRequested, styled
 from peon_tui.ui.widgets.status_badge import title_of
 
 LandingOption = Callable[[ActionContext, Thread, Worktree], Awaitable[None]]
@@ -32,7 +32,7 @@ async def merge(ctx: ActionContext, argument: str) -> None:
     if not (thread := ctx.visible_thread()).worktree:
         await offer_own_changes(ctx, thread, ["commit", "move"])
         return
-    thread, worktree = await _idle_worktree(ctx, "merge")
+    thread, worktree = await idle_worktree(ctx, "merge")
     preview = await ctx.api.merges.preview(thread.id)
     if (thread.added, thread.removed) != _counts(preview):
         await ctx.api.changes.recount(thread.id)
@@ -50,22 +50,18 @@ async def commit(ctx: ActionContext, argument: str) -> None:
     if not (thread := ctx.visible_thread()).worktree:
         await offer_own_changes(ctx, thread, ["commit", "move"])
         return
-    await _commit(ctx, *await _idle_worktree(ctx, "commit"))
-
-
-async def pull_request(ctx: ActionContext, argument: str) -> None:
-    await _open_pull_request(ctx, *await _idle_worktree(ctx, "push"))
+    await _commit(ctx, *await idle_worktree(ctx, "commit"))
 
 
 async def remove_worktree(ctx: ActionContext, argument: str) -> None:
-    thread, worktree = await _idle_worktree(ctx, "remove the worktree")
+    thread, worktree = await idle_worktree(ctx, "remove the worktree")
     home = formatting.short_path(worktree.origin)
     about = f"Its folder and the branch {worktree.branch} go. The thread goes on in {home}."
     if await confirm(ctx, "Remove the worktree?", about, "Remove it", thread):
         await _remove(ctx, thread, worktree)
 
 
-async def _idle_worktree(ctx: ActionContext, action: str) -> tuple[Thread, Worktree]:
+async def idle_worktree(ctx: ActionContext, action: str) -> tuple[Thread, Worktree]:
     """Return the visible thread and its worktree, or refuse before a message is written."""
     thread = ctx.visible_thread()
     if thread.worktree is None:
@@ -184,7 +180,7 @@ async def _merge(
         removes = ctx.keymap.label("remove_worktree")
         ctx.window.notify(f"Its worktree stays, since it has {merged.kept_for}. {removes} asks.")
     elif merged.kept_for:
-        await _offer_to_discard(ctx, thread, merged.kept_for)
+        await offer_to_discard(ctx, thread, merged.kept_for)
 
 
 async def _ask_to_resolve(ctx: ActionContext, thread: Thread, worktree: Worktree) -> None:
@@ -208,46 +204,17 @@ async def _commit(ctx: ActionContext, thread: Thread, worktree: Worktree) -> Non
 
 
 async def _open_pull_request(ctx: ActionContext, thread: Thread, worktree: Worktree) -> None:
-    preview = await ctx.api.worktrees.preview_push(thread.id)
-    answers = [
-        Item(
-            True, styled("Push and open a pull request"), styled("asks for its title first", MUTED)
-        ),
-        Item(False, styled("Cancel"), styled("")),
-    ]
-    heading = f"Push {display_path(preview.branch)} to {display_path(preview.remote)}"
-    if not await ctx.ask(PreviewDialog(heading, _push_sections(preview, worktree), answers)):
-        return
-    title = "Pull request: its title, then its description"
-    if message := await ask_message(ctx, thread, title, "commit and push"):
-        async with release_terminal(ctx.window.app):
-            await ctx.api.worktrees.open_pull_request(thread.id, preview, message, attached=True)
-
-
-def _push_sections(preview: PushPreview, worktree: Worktree) -> list[Section]:
-    commits = [one_line(commit) for commit in preview.commits]
-    if preview.uncommitted:
-        commits.insert(0, f"new     {pluralise(len(preview.uncommitted), 'uncommitted file')}")
-    if not (commits or preview.base_commits or preview.files):
-        return [paragraph(f"{display_path(preview.remote)} already has all of its commits.")]
-    leaving = f"{pluralise(len(preview.files), 'file')} will leave this machine:"
-    unpushed = f"Your unpushed commits on {display_path(worktree.base)} go with it:"
-    return [
-        listing(unpushed, map(one_line, preview.base_commits), "warning"),
-        listing("Commits:", commits),
-        listing(leaving, map(display_path, preview.files)),
-        listing("Deleted files:", map(display_path, preview.deleted)),
-    ]
+    ctx.window.post_message(ActionRequested("pull_request"))
 
 
 async def _remove(ctx: ActionContext, thread: Thread, worktree: Worktree) -> None:
     try:
         await ctx.api.worktrees.remove(thread.id)
     except WouldLoseWork as refusal:
-        await _offer_to_discard(ctx, thread, refusal.losses)
+        await offer_to_discard(ctx, thread, refusal.losses)
 
 
-async def _offer_to_discard(ctx: ActionContext, thread: Thread, losses: WorktreeLosses) -> None:
+async def offer_to_discard(ctx: ActionContext, thread: Thread, losses: WorktreeLosses) -> None:
     about = "These exist only in the worktree, and would be lost with it."
     if losses.unknown:
         about = (

@@ -9,6 +9,7 @@ from textual.content import Content
 
 from peon_tui.domain.basics import AGENT_SPECIFIC_FAILURES, Mode
 from peon_tui.ui.actions.keymap import Keymap
+from peon_tui.ui.pane.pull_request_line import pull_request_line
 from peon_tui.ui.text import formatting
 from peon_tui.ui.widgets.bar import MUTED, NOTHING, dotted, hint, styled
 from peon_tui.ui.widgets.limit_meter import limit_meter
@@ -72,6 +73,8 @@ def activity(thread: Thread | None, keymap: Keymap, folder_is_back: bool, now: f
         what = " the merge" if thread.check.merge else ""
         checking = f"Checking{what} {formatting.stopwatch(now - thread.check.started_at)}"
         return StatusBadge.WORKING.mark(now) + " " + styled(checking, MUTED)
+    if (pull := thread.pull_request) and (thread.worktree or thread.landing):
+        return pull_request_line(pull, keymap, has_worktree=bool(thread.worktree))
     if thread.race:
         return verdict_of(thread) or NOTHING
     if thread.reviews and thread.outcome == "completed":

@@ -110,7 +110,7 @@ async def test_a_finished_turn_is_not_continued(open_app, threads, adapter):
 
 
 async def test_a_rate_limit_is_waited_out(open_app, threads, adapter, monkeypatch):
-    monkeypatch.setattr("peon_tui.services.continuations.WALL_CLOCK_SECONDS", 0.01)
+    monkeypatch.setattr("peon_tui.services.due_work.WALL_CLOCK_SECONDS", 0.01)
     reset = time.time() + 3600
     user = await open_app(thread_id=await threads.failed("Go", kind="rate_limit", retry_at=reset))
     await user.sees("Rate limit · resets at")

@@ -1,6 +1,5 @@
 """Getting a worktree, and landing it."""
 
-import os
 from pathlib import Path
 
 import pytest
@@ -93,25 +92,6 @@ async def test_clean_up_asks_before_losing_an_ignored_file(landing):
     user.press("enter")
     await user.click("Discard them and remove it")
     await user.until(lambda: not tree.root.exists())
-
-
-async def test_a_pull_request_is_pushed_and_opened(landing, repo, tmp_path, monkeypatch):
-    remote = Repo.create(tmp_path / "remote", None, "--bare")
-    repo.git("remote", "add", "origin", str(remote.root))
-    (gh := tmp_path / "bin/gh").parent.mkdir()
-    gh.write_text('#!/bin/sh\n[ "$2" = create ] && echo https://example.com/pull/1\n')
-    gh.chmod(0o755)
-    monkeypatch.setenv("PATH", f"{gh.parent}:{os.environ['PATH']}")
-    user, _ = await landing()
-    user.enter("/pr")
-    await user.sees(
-        "Push peon/task to origin", "Your unpushed commits on main", "4 files will leave"
-    )
-    user.press("enter")
-    await user.sees("its title, then")
-    user.press("enter")
-    await user.sees("https://example.com/pull/1")
-    assert remote.git("show", "peon/task:b.txt") == "bee"
 
 
 async def test_deleting_unmerged_work_is_refused_until_it_is_discarded(landing):

@@ -1,0 +1,1 @@
+"""Talks to GitHub about pull requests, always through the user's own `gh`."""
