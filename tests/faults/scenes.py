@@ -134,7 +134,12 @@ async def delete(core, project):
 async def add_worktree(core, project):
     id = await start_thread(core, project, None, title="Task")
     files = await core.changes.present_files(str(project))
-    return lambda core: core.lifecycle.create(id, files)
+
+    async def command(core):
+        await core.lifecycle.create(id, files)
+        await core.merges.forecast(str(project))  # or a fault could leave it out of the log
+
+    return command
 
 
 async def move_to_branch(core, project):

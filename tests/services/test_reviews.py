@@ -1,6 +1,7 @@
 """A worktree's review is what lands, and a thread's counts are those of its review."""
 
 import random
+import shutil
 import subprocess
 
 import pytest
@@ -92,6 +93,16 @@ async def test_a_hunk_made_by_hand_is_reverted_with_its_line_endings(editing, pr
     await editing.changes.revert(id, file.change, file.hunks[0])
     assert tree.read("a.txt") == crlf
     assert await counts(editing, id) == (2, 1)
+
+
+@pytest.mark.skipif(not shutil.which("git-crypt"), reason="git-crypt is not installed")
+async def test_an_encrypted_file_is_reviewed_as_text(editing, project):
+    subprocess.run(["git-crypt", "init"], cwd=project, check=True, capture_output=True)
+    Repo(project).commit({".gitattributes": "keys filter=git-crypt\n", "keys": LINES})
+    id, _ = await in_worktree(editing, project, {"keys": [2, "agent"]})
+    [file] = (await editing.changes.diff(id)).files
+    assert b"+line 3 agent" in file.patch
+    assert await counts(editing, id) == (1, 1)
 
 
 async def test_a_file_is_unread_again_once_it_changes(editing, project):
