@@ -11,6 +11,7 @@ from peon_tui.domain.messages import Entry, Notice, Prompt
 from peon_tui.domain.provider_events import ProviderEvent
 from peon_tui.domain.pull_requests import PullRequest, PullRequestStatus
 from peon_tui.domain.requests import Answer
+from peon_tui.domain.shell_runs import ShellRun
 from peon_tui.domain.state import Actor, Settings, Setup, Worktree
 from peon_tui.domain.turn_batches import TurnBatch
 from peon_tui.domain.turns import AgentSession, FileChange
@@ -126,6 +127,32 @@ class StopTask(ThreadCommand):
 
     type: Literal["StopTask"] = "StopTask"
     task_id: str
+
+
+class RecordShellRun(ThreadCommand):
+    """Records that a shell command has started, or where it serves."""
+
+    type: Literal["RecordShellRun"] = "RecordShellRun"
+    run: ShellRun
+
+
+class StopShellRun(ThreadCommand):
+    """Has the process that runs a shell command end it."""
+
+    type: Literal["StopShellRun"] = "StopShellRun"
+    run_id: str
+
+
+class EndShellRun(ThreadCommand):
+    type: Literal["EndShellRun"] = "EndShellRun"
+    run_id: str
+
+
+class AssignPort(ThreadCommand):
+    """Gives a worktree its ports, unless it has some."""
+
+    type: Literal["AssignPort"] = "AssignPort"
+    port: int
 
 
 class AnswerRequest(ThreadCommand):
@@ -273,6 +300,10 @@ Command = Annotated[
     | ResumeQueue
     | InterruptTurn
     | StopTask
+    | RecordShellRun
+    | StopShellRun
+    | EndShellRun
+    | AssignPort
     | AnswerRequest
     | IngestProviderEvent
     | SettleTurn

@@ -12,6 +12,7 @@ from peon_tui.domain.limits import PlanLimits
 from peon_tui.domain.messages import Entry, Message, Prompt, ToolCall, ToolResult
 from peon_tui.domain.pull_requests import PullRequest
 from peon_tui.domain.requests import Answer, Request
+from peon_tui.domain.shell_runs import ShellRun
 from peon_tui.domain.state import Actor, Settings, Setup, Status, Thread, Worktree
 from peon_tui.domain.turns import AgentSession, Context, FileChange, Outcome, TurnSummary, Usage
 from peon_tui.domain.value import Value
@@ -229,6 +230,16 @@ class TaskStopRequested(ThreadEvent):
     task_id: str
 
 
+class ShellRunsChanged(ThreadEvent):
+    type: Literal["ShellRunsChanged"] = "ShellRunsChanged"
+    runs: tuple[ShellRun, ...]
+
+
+class PortAssigned(ThreadEvent):
+    type: Literal["PortAssigned"] = "PortAssigned"
+    port: int
+
+
 class ActivityChanged(ThreadEvent):
     type: Literal["ActivityChanged"] = "ActivityChanged"
     text: str
@@ -321,6 +332,8 @@ Event = Annotated[
     | LimitsRecorded
     | SubagentsRecorded
     | TaskStopRequested
+    | ShellRunsChanged
+    | PortAssigned
     | MessageWithdrawn
     | ActivityChanged
     | CheckChanged

@@ -92,6 +92,8 @@ class Notice(Value):
     """Longer text, shown folded."""
     for_agent: bool = False
     """Whether the agent is told this ahead of its next prompt."""
+    shown: str = ""
+    """What the screen says instead, where the text is worded for the agent."""
     denies: str | None = None
     """The id of the call whose denial it records."""
 

@@ -12,6 +12,7 @@ from peon_tui.domain.messages import Prompt
 from peon_tui.domain.pull_requests import PullRequest
 from peon_tui.domain.race import Race
 from peon_tui.domain.requests import Request
+from peon_tui.domain.shell_runs import ShellRun
 from peon_tui.domain.turns import AgentSession, Context, FailureKind, Outcome, Usage
 from peon_tui.domain.value import Value
 
@@ -93,6 +94,8 @@ class Setup(Value):
     """The values chosen for the agent's own options, by id."""
     mode: Mode = "ask"
     title: str = ""
+    named: bool = False
+    """Whether the user chose the title, so that the agent's suggestions are ignored."""
     wants_worktree: bool = False
     start: WorktreeStart | None = None
     race: Race | None = None
@@ -161,8 +164,6 @@ class Thread(Setup):
     updated_at: float
     """The time of its latest turn's latest event."""
     status: Status = Idle()
-    named: bool = False
-    """Whether the user chose the title, so that the agent's suggestions are ignored."""
     archived: bool = False
     pinned: bool = False
     unread: bool = False
@@ -171,6 +172,9 @@ class Thread(Setup):
     worktree: Worktree | None = None
     pull_request: PullRequest | None = None
     """Its worktree's pull request. It stays after the worktree has gone."""
+    port: int | None = None
+    """The first of its worktree's ten ports."""
+    shell_runs: tuple[ShellRun, ...] = ()
     former_folders: dict[int, str] = Field(default_factory=dict)
     """Where it worked before each move, by the last turn to run there."""
 
@@ -227,6 +231,16 @@ class Thread(Setup):
     def conflicts_with(self) -> list[str]:
         """The ids of the threads whose work would conflict with this one's."""
         return [conflict.thread_id for conflict in self.conflicts if conflict.thread_id]
+
+    @property
+    def served_ports(self) -> list[int]:
+        """The ports at which its servers are running."""
+        return [run.port for run in self.shell_runs if run.port]
+
+    @property
+    def needs_owner(self) -> bool:
+        """Whether some process must be looking after its agent."""
+        return self.busy or self.lent or bool(self.background)
 
     @property
     def busy(self) -> bool:

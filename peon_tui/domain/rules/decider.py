@@ -22,6 +22,7 @@ from peon_tui.domain.rules.permissions import (
 )
 from peon_tui.domain.rules.projector import evolve
 from peon_tui.domain.rules.pull_requests import PullRequestCommand, decide_pull_request
+from peon_tui.domain.rules.shell_runs import change_shell_runs
 from peon_tui.domain.state import Error, Idle, Settings, Setup, Thread
 from peon_tui.domain.turn_batches import TurnBatch
 
@@ -86,6 +87,11 @@ def _decide(
                 decision.stop_check()
         case cmd.StopTask(task_id=task_id):
             decision.emit(ev.TaskStopRequested, task_id=task_id)
+        case cmd.RecordShellRun() | cmd.StopShellRun() | cmd.EndShellRun():
+            change_shell_runs(decision, command)
+        case cmd.AssignPort(port=port):
+            if thread.worktree and not thread.port:
+                decision.emit(ev.PortAssigned, port=port)
         case cmd.SettleTurn(turn=turn):
             _settle(decision, turn)
         case cmd.StartCheck():

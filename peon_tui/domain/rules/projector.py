@@ -37,6 +37,10 @@ def evolve(thread: Thread | None, event: ev.Event) -> Thread | None:
             return thread.but(turn=thread.turn and thread.turn.but(subagents=subagents))
         case ev.MessageWithdrawn() | ev.LimitsRecorded() | ev.TaskStopRequested():
             return thread
+        case ev.ShellRunsChanged(runs=runs):
+            return thread.but(shell_runs=runs)
+        case ev.PortAssigned(port=port):
+            return thread.but(port=port)
         case ev.ToolCallRevised(call=call):
             return _with_subagent(thread, call, event.index)
         case ev.ThreadUpdated(settings=settings):
@@ -203,6 +207,7 @@ def _moved(thread: Thread, event: ev.ThreadMoved) -> Thread:
     return thread.but(
         cwd=event.cwd,
         worktree=event.worktree,
+        port=thread.port if event.worktree else None,
         wants_worktree=False,
         start=None,
         former_folders=former,
