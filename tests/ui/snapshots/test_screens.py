@@ -6,6 +6,7 @@ from peon_tui.domain.limits import LimitWindow, PlanLimits
 from peon_tui.domain.provider_events import Error, LimitsReported, UsageReported
 from peon_tui.domain.requests import Choice, PlanReview, Question, Questions
 from peon_tui.domain.turns import Context, Usage
+from tests.github import GitHub, comment, job
 from tests.past import PastConversation
 from tests.ui.snapshots import story
 from tests.ui.snapshots.conftest import STORED, THEMES
@@ -201,6 +202,22 @@ async def test_undo(studio, scene):
 
 async def test_landing(studio, scene):
     await scene(await studio.finished_repair(wants_worktree=True), ["f8"], "Merge into main")
+
+
+async def test_commit_message(studio, scene):
+    thread = await studio.finished_repair(wants_worktree=True)
+    await scene(thread, command("/commit"), "draft it")
+
+
+async def test_pull_request(studio, scene, tmp_path, monkeypatch):
+    thread = await studio.finished_repair(wants_worktree=True)
+    github, pulls = GitHub(tmp_path / "github").stand_in(monkeypatch), studio.core.pull_requests
+    github.host(folder_of("shortlink"))
+    await pulls.push(thread.id, await pulls.preview_push(thread.id), "Fix the expiry")
+    [pull] = github.pulls
+    github.set_jobs(pull, job("lint"), job("test (3.11)", "FAILURE", 2))
+    pull.reviews = [comment("1", "Add a test.", state="CHANGES_REQUESTED")]
+    await scene(thread, command("/pr"), "Send the feedback")
 
 
 async def test_failed_check(studio, scene):
