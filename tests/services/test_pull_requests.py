@@ -237,3 +237,10 @@ async def test_a_draft_comes_from_a_session_that_may_do_nothing(core, adapter, t
     assert adapter.made("answer")[0][2].verdict == "deny"
     assert adapter.made("kill") == [[config.thread_id]]
     assert (await core.engine.existing_thread(task)).size == before.size
+
+
+async def test_a_draft_that_is_cancelled_ends_its_agent(core, adapter, task, tree):
+    drafting = asyncio.ensure_future(core.descriptions.draft(task, "commit"))
+    [config] = await adapter.called("start_session")
+    drafting.cancel()
+    assert await adapter.called("kill") == [config.thread_id]

@@ -36,7 +36,7 @@ class DescriptionDialog(TextBoxDialog):
         self.frame.mount(self._line)
         if self._kind == "pull request":  # the title, and not the end of a long template
             self._field.buffer.move(len(self._field.buffer.draft.text.partition("\n")[0]))
-        self._offer("has {agent} draft it")
+        self._offer("asks {agent} for a draft")
 
     def on_key(self, event: events.Key) -> None:
         if event.key == DRAFT_KEY:
@@ -62,7 +62,7 @@ class DescriptionDialog(TextBoxDialog):
                 text = await self._api.descriptions.draft(self._thread.id, self._kind)
             finally:
                 self._drafting = False
-                self._offer("has {agent} draft it again")
+                self._offer("asks {agent} for another draft")
             buffer = self._field.buffer
             buffer.replace(range(len(buffer.draft.text)), Draft.typed(text))
             buffer.move(0)

@@ -19,7 +19,7 @@ from peon_tui.ui.text.change_labels import display_path
 from peon_tui.ui.widgets.bar import MUTED, styled
 
 T = TypeVar("T")
-Step = Literal["feedback", "take", "push", "clean up", "copy", "close"]
+Step = Literal["feedback", "take", "push", "clean up", "copy", "back"]
 
 
 async def pull_request(ctx: ActionContext, argument: str) -> None:
@@ -162,7 +162,7 @@ def _steps(pull: PullRequest, thread: Thread) -> list[Item[Step]]:
         if status.state == "merged":
             steps.append(_item("clean up", "Remove the worktree", "the thread stays"))
         steps.append(_item("push", "Open a new pull request", "after a preview"))
-    return [*steps, _item("copy", "Copy the link"), _item("close", "Close")]
+    return [*steps, _item("copy", "Copy the link"), _item("back", "Back to the thread")]
 
 
 def _push_sections(preview: PushPreview, worktree: Worktree) -> list[Section]:

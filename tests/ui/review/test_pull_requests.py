@@ -34,7 +34,7 @@ async def test_the_agent_drafts_and_the_user_edits(open_app, core, github, threa
     user.enter("/pr")
     await user.sees("Push peon/task to origin", "1 file will leave")
     await user.click("Push and open it as a draft")
-    await user.sees("its title, then", "ctrl+r has scripted draft it")
+    await user.sees("its title, then", "ctrl+r asks scripted for a draft")
     user.press("ctrl+r")
     await user.sees("for honey")
     user.press(*"bees: ", "enter")

@@ -206,7 +206,7 @@ async def test_landing(studio, scene):
 
 async def test_commit_message(studio, scene):
     thread = await studio.finished_repair(wants_worktree=True)
-    await scene(thread, command("/commit"), "draft it")
+    await scene(thread, command("/commit"), "for a draft")
 
 
 async def test_pull_request(studio, scene, tmp_path, monkeypatch):
