@@ -91,7 +91,7 @@ async def test_a_thread_works_in_its_new_worktree_and_then_where_it_came_from(pe
 
     await peon.core.worktrees.remove(peon.thread.id, discard=True)
     model.script([Run("touch here.txt")])
-    await peon.turn("Back again")
+    await peon.turn("Back again", mode="full")
     assert (project / "here.txt").exists()
     assert "Remember the heron" in model.requests[-1].text
 

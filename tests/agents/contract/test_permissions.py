@@ -63,7 +63,7 @@ async def test_full_stops_where_claudes_bypass_mode_does(peon, model, sandbox):
 async def test_full_is_refused_where_claudes_bypass_mode_is(peon, model, sandbox):
     permissions = {"disableBypassPermissionsMode": "disable"}
     add_settings(sandbox, ".claude/settings.json", permissions=permissions)
-    model.script(Run("touch a.txt"), Run("touch b.txt"))
+    model.script(Run("echo a > a.txt"), Run("echo b > b.txt"))
     await peon.send("Go")
     await peon.request()
 
