@@ -119,6 +119,8 @@ class DemoTurn:
         self.update("plan", entries=entries)
 
     def call(self, kind: str, title: str, **fields: Any) -> "DemoCall":
+        if kind == "execute":
+            fields.setdefault("rawInput", {"command": title})
         return DemoCall(self, {"kind": kind, "title": title, "status": "pending", **fields})
 
     def call_to_edit(self, path: str, old: str | None, new: str) -> "DemoCall":
