@@ -135,6 +135,7 @@ class WorktreeLosses:
     commits: Sequence[str] = ()  # on no other branch, tag or remote
     ignored: Sequence[str] = ()  # ignored files that were edited or made after the set-up
     unknown: str = ""  # why git cannot tell
+    written: Sequence[str] = field(default=(), compare=False)  # when, for each uncommitted file
 
     def __bool__(self) -> bool:
         return bool(self.uncommitted or self.commits or self.ignored or self.unknown)

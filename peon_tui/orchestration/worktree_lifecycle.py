@@ -164,6 +164,7 @@ def _where(worktree: Worktree, source: str) -> str:
 def _is_within(losses: WorktreeLosses, agreed: WorktreeLosses) -> bool:
     return (
         set(losses.uncommitted) <= set(agreed.uncommitted)
+        and set(losses.written) <= set(agreed.written)
         and set(losses.commits) <= set(agreed.commits)
         and set(losses.ignored) <= set(agreed.ignored)
     )

@@ -3,6 +3,7 @@
 import contextlib
 import shutil
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from peon_tui.api.descriptions import DescriptionsApi
@@ -256,7 +257,7 @@ async def _merged_commits(project: Checkout, head: str, commits: Sequence[str]) 
 
 def _agreed(discard: Discard, commits: Sequence[str]) -> WorktreeLosses:
     given = discard if isinstance(discard, WorktreeLosses) else WorktreeLosses()
-    return WorktreeLosses(given.uncommitted, [*given.commits, *commits], given.ignored)
+    return replace(given, commits=[*given.commits, *commits])
 
 
 def _resolving(conflicts: Sequence[str], commits: Sequence[str]) -> str:

@@ -59,16 +59,25 @@ class World:
         }
 
     def check(self):
-        """Once everything has been recovered. A word may have moved from a worktree."""
+        """Once everything has been recovered. A word may have moved from or to a worktree."""
         for text, word in list(self.words.items()):
             files = (folder / word.file for folder in (word.folder, self.project))
             holders = [file for file in files if file.exists() and text in file.read_text()]
-            if not holders:
+            if not holders and (own := self.worktree_with(text, word)):
+                word.folder = own
+            elif not holders:
                 assert text in self.may_go, "\n".join([*self.story, f"{text} is lost: {word}"])
                 del self.words[text]
             elif holders[0] == self.project / word.file:
                 word.folder = self.project
         self.may_go.clear()
+
+    def worktree_with(self, text, word):
+        """Find the word in its writer's worktree, to which a thread takes its own changes."""
+        thread = with_core(self.config, lambda core: core.engine.thread(word.writer))
+        if thread and thread.worktree and (file := Path(thread.cwd, word.file)).exists():
+            return Path(thread.cwd) if text in file.read_text() else None
+        return None
 
     async def thread(self, core, name):
         if not (name in self.threads and await core.engine.thread(self.threads[name])):
@@ -127,7 +136,7 @@ class World:
     async def agree_to_losses(self, core, thread):
         try:
             if thread.worktree:
-                await core.worktrees.removal(thread, discard=False)
+                await core.lifecycle.removal(thread, discard=False)
         except WouldLoseWork as refusal:
             losses = refusal.losses
             self.allow(thread.cwd, (*FILES, MIDDLE) if losses.commits else losses.uncommitted)
@@ -208,5 +217,5 @@ def play(config, project, seed, rounds):
 @pytest.mark.timeout(600)
 @pytest.mark.parametrize("seed", range(3))
 def test_nobody_elses_work_is_lost_without_a_preview(seed, config, project):
-    world = play(config, project, seed, rounds=20)
+    world = play(config, project, seed, rounds=26)
     assert world.words and world.done["crash"] and len(+world.done) >= 3, world.done

@@ -125,7 +125,19 @@ async def losses_in(project: Checkout, worktree: Worktree) -> WorktreeLosses:
         _submodule_commits(project.root, checkout.root),
         edited_ignored_files(project, checkout),
     )
-    return WorktreeLosses(uncommitted + overlooked, commits + in_submodules, ignored)
+    files = uncommitted + overlooked
+    written = await asyncio.to_thread(_write_times, checkout.root, files)
+    return WorktreeLosses(files, commits + in_submodules, ignored, written=written)
+
+
+def _write_times(root: Path, paths: Sequence[str]) -> list[str]:
+    """Note when each file was written, so that consent to lose it does not cover later edits."""
+    times = []
+    for path in paths:
+        with suppress(OSError):
+            found = os.lstat(root / path)
+            times.append(f"{found.st_mtime_ns} {found.st_size} {path}")
+    return times
 
 
 async def _overlooked_edits(checkout: Checkout) -> list[str]:
