@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from peon_tui.api.relocation import RelocationApi
     from peon_tui.api.rules import RulesApi
     from peon_tui.api.second_opinions import SecondOpinionsApi
+    from peon_tui.api.status import StatusApi
     from peon_tui.api.tasks import TasksApi
     from peon_tui.api.threads import ThreadsApi
     from peon_tui.api.transcripts import TranscriptsApi
@@ -91,6 +92,8 @@ class Api(Protocol):
     def rules(self) -> RulesApi: ...
     @property
     def second_opinions(self) -> SecondOpinionsApi: ...
+    @property
+    def status(self) -> StatusApi: ...
     @property
     def tasks(self) -> TasksApi: ...
     @property

@@ -121,6 +121,10 @@ COMMANDS = {
         ],
         outlives_terminal=True,
     ),
+    "status": CliCommand(
+        "show what needs you, what can land and what is running",
+        [_JSON, _flag("--sizes", "with --json, also measure the leftover worktrees")],
+    ),
     "threads": CliCommand(
         "list the threads, newest first", [_JSON, _flag("--archived", "list the archived ones")]
     ),

@@ -5,6 +5,7 @@ from pathlib import Path
 from sqlite3 import Connection
 from typing import Any
 
+from peon_tui.domain.board import LatestWords
 from peon_tui.store.database import FILE_NAME, Database, transaction
 from peon_tui.store.ownership import Ownership
 
@@ -20,6 +21,44 @@ async def stored_threads(folder: Path, *, archived: bool) -> list[dict[str, Any]
 
     async with Database.open(folder / FILE_NAME, guest=True) as database:
         return await database.call(read)
+
+
+async def stored_board(
+    folder: Path, since: float
+) -> list[tuple[dict[str, Any], LatestWords]] | None:
+    """Read the threads that may be on the board, with their latest words. None is as above."""
+
+    def read(db: Connection) -> list[tuple[dict[str, Any], LatestWords]] | None:
+        if _has_orphan(db, Ownership(folder)):
+            return None
+        with transaction(db, write=False):
+            return [(json.loads(data), latest_words(db, id)) for id, data in board_rows(db, since)]
+
+    async with Database.open(folder / FILE_NAME, guest=True) as database:
+        return await database.call(read)
+
+
+def board_rows(db: Connection, since: float | None) -> list[tuple[str, str]]:
+    """Find the id and JSON of every thread that `domain.board` may list, and of few others."""
+    query = """SELECT id, data FROM threads WHERE data GLOB '*"worktree":{*' OR NOT archived AND (
+        prominent OR updated_at > ?
+        OR data GLOB '*"landing":"pr"*' OR data GLOB '*"continue_at":[0-9]*')"""
+    return db.execute(query, [since]).fetchall()
+
+
+def latest_words(db: Connection, thread_id: str) -> LatestWords:
+    """Read a thread's last finished reply, and its last entry if that is a tool call."""
+    own = "FROM entries WHERE thread_id = ?1 AND parent IS NULL"
+    last = "ORDER BY idx DESC LIMIT 1"
+    # The row of a message that is still streaming has only its first chunk.
+    growing = "SELECT chunk_of FROM events WHERE thread_id = ?1 AND chunk_of IS NOT NULL"
+    query = f"SELECT text {own} AND kind = 'AssistantText' AND idx NOT IN ({growing}) {last}"
+    [reply] = db.execute(query, [thread_id]).fetchone() or [""]
+    query = f"""SELECT CASE WHEN kind = 'ToolCall' AND json_valid(data) THEN
+        json_extract(data, '$.message.name') END, substr(text, 1, 400),
+        CASE WHEN json_valid(data) THEN json_extract(data, '$.message.paths[0]') END {own} {last}"""
+    tool, text, path = db.execute(query, [thread_id]).fetchone() or [None, "", None]
+    return LatestWords(reply, f"{tool} {Path(path).name if path else text}" if tool else "")
 
 
 def _has_orphan(db: Connection, ownership: Ownership) -> bool:

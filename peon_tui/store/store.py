@@ -2,19 +2,20 @@
 
 import contextlib
 import json
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from datetime import date
 from pathlib import Path
 from sqlite3 import Connection
 from typing import Any, TypeVar
 
 from peon_tui.domain.basics import PeonError
+from peon_tui.domain.board import LatestWords
 from peon_tui.domain.events import Commit, Event
 from peon_tui.domain.messages import Entry, TurnEnd
 from peon_tui.domain.query_results import DailyUsage, LogPage, LogPosition, SearchHit
 from peon_tui.domain.state import Thread
 from peon_tui.domain.turns import TurnSummary, Usage
-from peon_tui.store import project_rules, projections, rows
+from peon_tui.store import listing, project_rules, projections, rows
 from peon_tui.store.database import FILE_NAME, Database, transaction
 from peon_tui.store.log import EventLog
 from peon_tui.store.log_pages import end_of_log, read_page
@@ -70,6 +71,21 @@ class Store:
             return [thread for row in found if (thread := rows.decode_thread(db, *row))]
 
         return await self._read(read, long=not 0 <= limit <= PAGE_ROWS)
+
+    async def threads_for_board(self, since: float | None) -> list[Thread]:
+        """List the threads that may be on the board, with any that changed after `since`."""
+
+        def read(db: Connection) -> list[Thread]:
+            found = listing.board_rows(db, since)
+            return [thread for row in found if (thread := rows.decode_thread(db, *row))]
+
+        return await self._read(read, long=True)
+
+    async def latest_words(self, thread_ids: Sequence[str]) -> dict[str, LatestWords]:
+        def read(db: Connection) -> dict[str, LatestWords]:
+            return {id: listing.latest_words(db, id) for id in thread_ids}
+
+        return await self._read(read, long=len(thread_ids) > PAGE_ROWS)
 
     async def projects(self) -> list[str]:
         """List the projects that have a thread that is not archived."""

@@ -109,7 +109,8 @@ class PeonApp(App[Exit], inherit_bindings=False):
     def _new_pane(self) -> Pane:
         # Unless the user has just named the agent, only the store can say which it will be.
         named = self.launch.agent_named and not self.ready.is_set()
-        welcome = Welcome(self.keymap, self.launch.agent if named else "", self.launch.folder)
+        agent, first = self.launch.agent if named else "", not self.ready.is_set()
+        welcome = Welcome(self.keymap, agent, self.launch.folder, tells_news=first)
         return Pane(self.cache, self.keymap, welcome, readline=self.config.keymap == "readline")
 
     @property
@@ -172,6 +173,7 @@ class PeonApp(App[Exit], inherit_bindings=False):
             self.exit(Exit(error=error))
         else:
             self.ready.set()
+            await panes.list_what_matters()
             await panes.load_limits()
             if not (self.cache.listed or self.launch.scratch):
                 from peon_tui.ui.handlers.importing import offer_import
@@ -256,6 +258,11 @@ class PeonApp(App[Exit], inherit_bindings=False):
             self.runner.start(partial(self.context.panes.open, message.thread_id))
         else:
             self.runner.start(partial(self.context.panes.open_new, message.project))
+
+    def on_sidebar_folded(self, message: Sidebar.Folded) -> None:
+        self.runner.start(
+            partial(self.context.api.status.fold_project, message.project, message.folded)
+        )
 
     def on_sidebar_more_wanted(self, message: Sidebar.MoreWanted) -> None:
         self.runner.start(partial(self.context.panes.list_more, message.project, message.count))

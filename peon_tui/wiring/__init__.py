@@ -15,6 +15,7 @@ from peon_tui.config import Config, Role
 if TYPE_CHECKING:
     from peon_tui.api import Api
     from peon_tui.api.doctor import DoctorApi
+    from peon_tui.domain.board import LatestWords
 
 _FIRST_TOPICS = ("agents", "drafts", "events", "projects", "threads", "transcripts", "turns")
 
@@ -68,3 +69,19 @@ async def stored_threads(config: Config, *, archived: bool = False) -> list[dict
     from peon_tui.store import listing
 
     return await listing.stored_threads(config.paths.data, archived=archived)
+
+
+async def stored_board(
+    config: Config, since: float
+) -> list[tuple[dict[str, Any], LatestWords]] | None:
+    """Read the board's threads as `stored_threads` does, each with its latest words."""
+    from peon_tui.store import listing
+
+    return await listing.stored_board(config.paths.data, since)
+
+
+async def worktree_size(folder: str) -> int | None:
+    """Answer as `Api.status.worktree_size` does, without opening the API."""
+    from peon_tui.git.worktrees.disk_usage import disk_usage
+
+    return await disk_usage(folder)

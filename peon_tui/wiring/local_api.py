@@ -70,6 +70,7 @@ if TYPE_CHECKING:
     from peon_tui.services.relocation import RelocationService
     from peon_tui.services.rules import RuleService
     from peon_tui.services.second_opinions import SecondOpinionService
+    from peon_tui.services.status import StatusService
     from peon_tui.services.tasks import TaskService
     from peon_tui.services.threads import ThreadService
     from peon_tui.services.transcripts import TranscriptService
@@ -383,6 +384,12 @@ class LocalApi:
         return SecondOpinionService(
             self.config, self._dispatcher, self._sender, self.store, self.pool, self.changes
         )
+
+    @cached_property
+    def status(self) -> StatusService:
+        from peon_tui.services.status import StatusService
+
+        return StatusService(self.store)
 
     @cached_property
     def tasks(self) -> TaskService:

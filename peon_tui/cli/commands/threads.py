@@ -34,13 +34,14 @@ async def _records(config: Config, archived: bool) -> list[ThreadJson]:
     # The API rebuilds a damaged row from the log.
     with contextlib.suppress(ValueError, LookupError, TypeError):
         if (stored := await stored_threads(config, archived=archived)) is not None:
-            return list(map(_record, stored))
+            return list(map(thread_record, stored))
     async with open_api(config, "guest") as api:
         threads = await api.threads.page(archived=archived)
-    return [_record(thread.model_dump()) for thread in threads]
+    return [thread_record(thread.model_dump()) for thread in threads]
 
 
-def _record(thread: ThreadJson) -> ThreadJson:
+def thread_record(thread: ThreadJson) -> ThreadJson:
+    """Pick the fields that `peon threads --json` prints."""
     fields = {name: thread[name] for name in _FIELDS}
     return {**fields, "status": thread["status"]["type"], "requests": thread["requests"]}
 

@@ -83,6 +83,9 @@ TOPICS = (
         Action("relocate", "Point the thread at another folder", slash="folder",
                argument="[PATH]"),
     )),
+    Topic("The board", "board", (
+        Action("board", "See what every thread needs from you", spare="f2", argument="[FILTER]"),
+    )),
     Topic("Turns", "turns", (
         Action("interrupt", "Interrupt the turn", "escape", slash="stop", yields=True),
         Action("cancel", "Copy, else clear the draft, else interrupt", "ctrl+c", yields=True),
@@ -210,6 +213,21 @@ TOPICS = (
         Action("revert_file", "Revert the file", "R"),
         Action("take_back", "Take back the last revert", "u"),
         Action("close_diff", "Close the diff", "q"),
+    )),
+    Topic("On the board, beside the transcript's moves", "board", local=True, actions=(
+        Action("board_open", "Open the thread", "enter"),
+        Action("board_allow", "Allow the request", "y"),
+        Action("board_deny", "Deny the request", "n"),
+        Action("board_reply", "Read the request or the last reply whole, and answer", "r"),
+        Action("board_diff", "Review the thread's changes", "d"),
+        Action("board_land", "Land the thread's work", "m"),
+        Action("board_fix", "Continue, or send the agent what fails", "f"),
+        Action("board_archive", "Archive, and take off the board", "a"),
+        Action("board_remove", "Remove the thread's worktree", "x"),
+        Action("board_mark", "Mark the thread, to act on several", "space"),
+        Action("board_mark_group", "Mark the whole group", "A"),
+        Action("board_filter", "Filter the board", "slash"),
+        Action("board_close", "Close the board", "q"),
     )),
     Topic("On the scoreboard", "race", local=True, actions=(
         Action("racer_diff", "Show the racer's diff", "enter,d"),

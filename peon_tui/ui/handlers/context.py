@@ -16,6 +16,8 @@ class ActionContext(DialogContext):
     window: Window
     panes: PaneController
     config: Config
+    target: str = ""
+    """The id of the thread that is chosen on the board, which stands in for the pane's."""
 
     @property
     def pane(self) -> Pane:
@@ -23,6 +25,8 @@ class ActionContext(DialogContext):
         return self.window.grid.active
 
     def visible_thread(self) -> Thread:
+        if self.target:
+            return self.cache.stored(self.target)
         if self.pane.thread is None:
             raise PeonError("This thread has not started. Send it a prompt first.")
         return self.pane.thread

@@ -23,5 +23,7 @@ def handler_of(action_id: str) -> Handler:
         from peon_tui.ui.handlers.changes import in_review
 
         return partial(in_review, action_id)
-    handler: Handler = getattr(importlib.import_module(f"{__package__}.{module}"), action_id)
+    # The board's own keys need a row to act on, so from anywhere else they open the board.
+    name = "board" if module == "board" else action_id
+    handler: Handler = getattr(importlib.import_module(f"{__package__}.{module}"), name)
     return handler

@@ -15,6 +15,7 @@ from peon_tui.ui.dialogs.dialog import InputDialog
 from peon_tui.ui.dialogs.folders import FolderPicker
 from peon_tui.ui.dialogs.picker import Item, Picker
 from peon_tui.ui.dialogs.search import SearchDialog
+from peon_tui.ui.handlers.archiving import archive_threads
 from peon_tui.ui.handlers.context import ActionContext
 from peon_tui.ui.sidebar.rows import urgency
 from peon_tui.ui.text import formatting
@@ -86,16 +87,7 @@ async def pin(ctx: ActionContext, argument: str) -> None:
 
 
 async def archive(ctx: ActionContext, argument: str) -> None:
-    pane, thread = ctx.pane, ctx.visible_thread()
-    # One that is working is refused, so there is nothing to ask.
-    if not (thread.busy or await confirm_ending(ctx, thread, "Archive the thread")):
-        return
-    await ctx.api.threads.archive(thread.id, archived=True)
-    ctx.cache.last_archived = thread.id
-    await ctx.panes.close_thread_in(pane)
-    ctx.window.notify(
-        f"Archived “{title_of(thread)}”. {ctx.keymap.label('unarchive')} brings it back."
-    )
+    await archive_threads(ctx, [ctx.visible_thread()])
 
 
 async def unarchive(ctx: ActionContext, argument: str) -> None:

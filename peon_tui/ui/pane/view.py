@@ -123,6 +123,10 @@ class Pane(CachedWidget):
         thread, setup = self.thread, self.setup
 
         self._welcome.show(setup.agent, setup.cwd, self._cache.importable)
+        if thread:
+            self._welcome.stop_news()
+        elif self._welcome.tells_news:
+            self._welcome.show_news(self._cache.summaries())
         if self.transcript.display != (thread is not None):
             self.transcript.display, self._welcome.display = thread is not None, thread is None
         self._activity.display = not (thread and thread.requests)

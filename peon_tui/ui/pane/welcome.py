@@ -1,9 +1,13 @@
-"""What a new thread shows in place of a transcript."""
+"""What a new thread shows in place of a transcript. The first also says what has happened."""
+
+import time
 
 from textual.content import Content
 
+from peon_tui.domain.board import ThreadSummary
 from peon_tui.domain.safe_text import pluralise
 from peon_tui.ui.actions.keymap import Keymap
+from peon_tui.ui.pane.news import news_lines, newsworthy
 from peon_tui.ui.text import formatting
 from peon_tui.ui.widgets.bar import MUTED, NOTHING, ClickableWidget, styled
 
@@ -13,6 +17,7 @@ LOGO = """\
 █▀▀   ▀▀▀  ▀▀  ▀  ▀
 ▀""".splitlines()
 LONGEST_PATH = 40
+WIDEST_NEWS = 84
 ANY_AGENT = "the agent"
 TIPS = {
     "choose_agent": "choose the agent",
@@ -26,11 +31,21 @@ TIPS = {
 class Welcome(ClickableWidget):
     DEFAULT_CSS = "Welcome { height: 1fr; padding: 0 1; text-wrap: nowrap; }"
 
-    def __init__(self, keymap: Keymap, agent: str, folder: str) -> None:
+    def __init__(self, keymap: Keymap, agent: str, folder: str, *, tells_news: bool) -> None:
         """Make the page. `agent` is empty while it is not known."""
         super().__init__()
         self._keymap, self._agent, self._folder = keymap, agent, folder
-        self._importable = 0
+        self._importable, self.tells_news = 0, tells_news
+        self._news: list[ThreadSummary] = []
+
+    def show_news(self, threads: list[ThreadSummary]) -> None:
+        if (news := newsworthy(threads, time.time())) != self._news:
+            self._news = news
+            self.refresh()
+
+    def stop_news(self) -> None:
+        """Go back to the logo for good, now that the user is no longer just arriving."""
+        self.tells_news, self._news = False, []
 
     def show(self, agent: str, folder: str, importable: int) -> None:
         if (agent, folder, importable) != (self._agent, self._folder, self._importable):
@@ -48,6 +63,8 @@ class Welcome(ClickableWidget):
             Content.assemble("Tell ", agent, " what to do in ", folder),
             styled("Type below and press Enter. @ mentions a file.", MUTED),
         ]
+        if self._news:
+            return self._with_news(invitation)
         keys = {name: self._keymap.label(name) for name in TIPS}
         column = max(map(len, keys.values())) + 2
         tips = [
@@ -67,6 +84,16 @@ class Welcome(ClickableWidget):
         above = [NOTHING] * ((height - len(lines)) // 2)
         placed = [line.pad_left(margin).truncate(width, ellipsis=True) for line in lines]
         return Content("\n").join([*above, *placed, *self._offer(margin, width)])
+
+    def _with_news(self, invitation: list[Content]) -> Content:
+        width, height = self.size
+        column = min(width, WIDEST_NEWS)
+        room = height - len(invitation) - 2
+        news = news_lines(self._news, self._keymap, column, room, time.time())
+        lines = [*news, NOTHING, *invitation] if news else invitation
+        margin = (width - column) // 2
+        placed = [line.pad_left(margin).truncate(width, ellipsis=True) for line in lines]
+        return Content("\n").join([*[NOTHING] * ((height - len(lines)) // 2), *placed])
 
     def _offer(self, margin: int, width: int) -> list[Content]:
         """Word the offer to import. It comes late, so it goes below the rest."""

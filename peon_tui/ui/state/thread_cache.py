@@ -12,6 +12,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from peon_tui.domain.basics import PeonError
+from peon_tui.domain.board import ThreadSummary, summarise
 from peon_tui.ui.widgets.status_badge import StatusBadge, needs_user
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ class ThreadCache:
         """New threads, which are stored at their first prompt."""
         self._deleted: dict[str, Thread | None] = {}
         """Each as it last was, for the widgets that still show it."""
+        self._summaries: dict[str, tuple[Thread, ThreadSummary]] = {}
         self._listeners: list[Callable[[Commit], object]] = []
         self.default_models: dict[str, str] = {}
         """By agent, as far as each has said."""
@@ -119,6 +121,15 @@ class ThreadCache:
     def setup(self, thread_id: str) -> Setup:
         """Give the settings of a thread that is shown, be it new, stored or deleted."""
         return self.get(thread_id) or self._deleted.get(thread_id) or self._unsent[thread_id]
+
+    def summaries(self) -> list[ThreadSummary]:
+        """Summarise every thread here, for the board. Only those that have changed cost time."""
+        known = self._summaries
+        self._summaries = {
+            id: known[id] if id in known and known[id][0] is t else (t, summarise(t.model_dump()))
+            for id, t in self._threads.items()
+        }
+        return [summary for _, summary in self._summaries.values()]
 
     @property
     def listed(self) -> list[Thread]:

@@ -39,6 +39,7 @@ class WindowFooter(Bar):
             "new_thread": "new",
             "switch_thread": "threads",
             "palette": "commands",
+            "board": "board" if len(self._cache.listed) > 1 else "",
             "next_waiting": "next" if elsewhere else "",
             "interrupt": "stop" if visible and visible.stoppable else "",
             "scoreboard": "scoreboard" if visible and visible.race else "",

@@ -121,6 +121,15 @@ class PaneController:
         await self._api.projects.remember_choices(setup)
         return setup
 
+    async def list_what_matters(self) -> None:
+        """Add what the first page left out that is unread or unmerged, and fold the sidebar."""
+        # Without them, the sidebar only lists less until the board is opened.
+        with contextlib.suppress(PeonError):
+            self._window.sidebar.folded |= set(await self._api.status.folded_projects())
+            if not self._cache.has_all(None):
+                self._cache.add(await self._api.status.threads(recent=False))
+            self._window.redraw()
+
     async def list_more(self, project: str, count: int) -> None:
         await self._cache.load(self._api, project, count)
         self._window.redraw()

@@ -143,6 +143,7 @@ class Window(Screen[None], CachedWidget, inherit_bindings=False):
         if self.sidebar.has_focus and not shown:
             self.grid.active.input.focus_composer()
         self.sidebar.display = shown
+        self.sidebar.fit_window(self.app.size.width)
 
     def on_mount(self) -> None:
         self.grid.active.input.focus_composer()

@@ -1,0 +1,1 @@
+"""The board: every thread that matters, grouped by what it needs from the user."""

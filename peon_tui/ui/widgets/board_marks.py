@@ -1,0 +1,69 @@
+"""The marks, colours and counts of the board, which the first screen shares."""
+
+from collections.abc import Iterable, Mapping, Sized
+
+from textual.content import Content
+
+from peon_tui.domain.board import Group, ThreadSummary
+from peon_tui.ui.text.board_labels import Fact, Tone
+from peon_tui.ui.widgets.bar import MUTED, dotted, styled
+from peon_tui.ui.widgets.status_badge import StatusBadge
+
+GROUP_STYLES: dict[Group, str] = {
+    "needs_you": "$text-warning",
+    "ready": "$text-success",
+    "in_review": "$text-primary",
+    "working": "$text-primary",
+    "done": MUTED,
+    "leftover": MUTED,
+}
+_TONES: dict[Tone, str] = {
+    "plain": MUTED,
+    "good": "$text-success",
+    "warning": "$text-warning",
+    "bad": "$text-error",
+}
+_COUNTED: dict[Group, str] = {
+    "needs_you": "need you",
+    "ready": "to land",
+    "in_review": "in review",
+    "working": "working",
+    "done": "done",
+    "leftover": "left over",
+}
+_SHAPES: dict[Group, str] = {"ready": "▲", "in_review": "◇", "working": "◌", "leftover": "·"}
+
+
+def mark_of(thread: ThreadSummary, group: Group, now: float) -> Content:
+    """Give the shape before a title. It tells the group even without colour."""
+    if group == "needs_you":
+        return (StatusBadge.ASKING if thread.requests else StatusBadge.FAILED).mark()
+    if thread.working:
+        return StatusBadge.WORKING.mark(now)
+    if group == "done":
+        return (StatusBadge.UNREAD if thread.unread else StatusBadge.IDLE).mark()
+    return Content.styled(_SHAPES[group], GROUP_STYLES[group])
+
+
+def fact_line(facts: Iterable[Fact]) -> Content:
+    return dotted(styled(text, _TONES[tone]) for text, tone in facts)
+
+
+def group_counts(groups: Mapping[Group, Sized], width: int) -> Content:
+    """Count each group, leaving out the last ones if they do not fit: "2 need you · 1 to land"."""
+    counts = [
+        styled(f"{len(members)} {_counted(group, len(members))}", GROUP_STYLES[group])
+        for group, members in groups.items()
+    ]
+    while len(counts) > 1 and dotted(counts).cell_length > width:
+        counts.pop()
+    return dotted(counts)
+
+
+def cell(content: Content, width: int) -> Content:
+    """Cut or pad to a column's width."""
+    return content.truncate(width, ellipsis=True, pad=True) if width > 0 else Content("")
+
+
+def _counted(group: Group, count: int) -> str:
+    return "needs you" if (group, count) == ("needs_you", 1) else _COUNTED[group]
