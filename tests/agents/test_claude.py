@@ -265,6 +265,13 @@ async def test_a_missing_login_is_known_before_a_prompt_and_explained_after(clau
     assert model.requests == model.side_requests == []
 
 
+async def test_the_session_s_title_is_passed_on(claude):
+    await claude.turn("say Otter")
+    await claude.turn("/rename Zoo")
+
+    assert claude.reports.of(pe.TitleSuggested)[-1].title == "Zoo"
+
+
 async def test_a_conversation_is_read_back_from_its_files_and_continued(claude, model, sandbox):
     model.script([Run("sleep 0.2; echo slow"), Read("notes.txt")], delegate("Do the chore"))
     model.script(Say("Started."), Say("It is done."))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tests.screenshots.film import film_demo
 from tests.screenshots.painter import Painter
-from tests.ui.snapshots import story
+from tests.ui.snapshots import crowd, story
 from tests.ui.snapshots.frames import still_frame, text_of
 from tests.ui.snapshots.studio import open_studio
 from tests.world import scratch_project
@@ -28,6 +28,15 @@ async def main_window(file):
         async with studio.window((140, 43), thread) as user:
             user.press(*"Then mention the cap in the README")
             await user.sees("tab to answer", "in the README")
+            await _shoot(user, file)
+
+
+async def board(file):
+    async with open_studio() as studio:
+        await crowd.fill(studio)
+        async with studio.window((140, 46), project="api") as user:
+            user.press("f2")
+            await user.sees("Leftover worktrees", "1.8 GB")
             await _shoot(user, file)
 
 
@@ -63,6 +72,7 @@ async def _shoot(user, file):
 
 PICTURES = {
     "main.png": main_window,
+    "board.png": board,
     "review.png": review,
     "race.png": race,
     "light.png": light,

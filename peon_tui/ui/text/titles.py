@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from os.path import commonprefix
+from itertools import takewhile
 
 from rich.cells import cell_len, set_cell_size
 
@@ -16,7 +16,8 @@ def told_apart(titles: Mapping[str, str], width: int) -> dict[str, str]:
     shown = dict(titles)
     for keys in alike.values():
         if len(different := {titles[key] for key in keys}) > 1:
-            shared = commonprefix(list(different))
+            columns = takewhile(lambda each: len(set(each)) == 1, zip(*different, strict=False))
+            shared = "".join(each[0] for each in columns)
             start, head = shared.rfind(" ") + 1, shared.partition(" ")[0][: width // 4]
             if len(shared) - start > width // 3:  # one long word, or a script without spaces
                 start = len(shared) - width // 6

@@ -8,7 +8,7 @@ from peon_tui.domain.requests import Choice, PlanReview, Question, Questions
 from peon_tui.domain.turns import Context, Usage
 from tests.github import GitHub, comment, job
 from tests.past import PastConversation
-from tests.ui.snapshots import story
+from tests.ui.snapshots import crowd, story
 from tests.ui.snapshots.conftest import STORED, THEMES
 from tests.ui.snapshots.studio import NOW, folder_of, open_studio
 
@@ -127,6 +127,28 @@ async def test_terminal_colours(studio, scene):
     await studio.other_threads()
     steps = ["f6"], "Show beside", command("expire"), "Sweep"
     await scene(await studio.repair(), *steps, themes=["terminal"], banner="A banner")
+
+
+# The board
+
+
+@pytest.mark.parametrize("size", [(44, 24), (80, 24), (160, 50)], ids="{0[0]}x{0[1]}".format)
+async def test_board(studio, scene):
+    await crowd.fill(studio)
+    await scene(None, "While you were away", ["f2"], "Needs you", project="api")
+
+
+@pytest.mark.parametrize("size", [(130, 30)], ids=["130x30"])
+async def test_after_being_away(studio, scene):
+    await crowd.fill(studio)
+    await scene(None, "While you were away", project="api")
+
+
+@pytest.mark.parametrize("size", [(44, 24)], ids=["44x24"])
+async def test_plan_on_the_board(studio, scene):
+    await (thread := await studio.start("Expire old links", mode="plan")).says(story.PLAN)
+    await thread.asks(PlanReview())
+    await scene(None, ["f2"], "Needs you", ["r"], "Sweep")
 
 
 # Dialogs

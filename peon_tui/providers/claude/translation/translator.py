@@ -147,6 +147,8 @@ class ClaudeTranslator:
                 for server in frame["mcp_servers"]:
                     if server["status"] in ("failed", "needs-auth"):
                         yield from self._once(failures.server_warning(server))
+            case {"subtype": "session_title_changed", "title": str(title)} if title:
+                yield pe.TitleSuggested(title=title)
             case {"subtype": "api_retry"}:
                 yield failures.retry(frame)
             case {"subtype": "status", "status": "compacting"}:
