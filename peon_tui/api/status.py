@@ -15,7 +15,7 @@ class StatusApi(Protocol):
         """
 
     async def latest_words(self, thread_ids: Sequence[str]) -> dict[str, LatestWords]:
-        """Read each thread's last finished reply, and its latest tool call."""
+        """Read each thread's last reply so far, and the tool that it has called since."""
 
     async def worktree_size(self, thread_id: str) -> int | None:
         """Measure a thread's worktree, in bytes. None if it has none, or the folder is gone."""

@@ -47,13 +47,15 @@ def board_rows(db: Connection, since: float | None) -> list[tuple[str, str]]:
 
 
 def latest_words(db: Connection, thread_id: str) -> LatestWords:
-    """Read a thread's last finished reply, and its last entry if that is a tool call."""
+    """Read a thread's last reply, and its last entry if that is a tool call."""
     own = "FROM entries WHERE thread_id = ?1 AND parent IS NULL"
     last = "ORDER BY idx DESC LIMIT 1"
-    # The row of a message that is still streaming has only its first chunk.
-    growing = "SELECT chunk_of FROM events WHERE thread_id = ?1 AND chunk_of IS NOT NULL"
-    query = f"SELECT text {own} AND kind = 'AssistantText' AND idx NOT IN ({growing}) {last}"
-    [reply] = db.execute(query, [thread_id]).fetchone() or [""]
+    query = f"SELECT idx, text {own} AND kind = 'AssistantText' {last}"
+    index, reply = db.execute(query, [thread_id]).fetchone() or [None, ""]
+    # The row of a message that can still grow has only its first chunk.
+    query = """SELECT json_extract(data, '$.text') FROM events
+        WHERE thread_id = ? AND chunk_of = ? AND json_valid(data) ORDER BY position"""
+    reply = "".join(text or "" for (text,) in db.execute(query, [thread_id, index])) or reply
     query = f"""SELECT CASE WHEN kind = 'ToolCall' AND json_valid(data) THEN
         json_extract(data, '$.message.name') END, substr(text, 1, 400),
         CASE WHEN json_valid(data) THEN json_extract(data, '$.message.paths[0]') END {own} {last}"""

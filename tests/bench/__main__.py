@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 import peon_tui
-from tests.bench import changes, history, imports, landing, rules, streaming, turns
+from tests.bench import board, changes, history, imports, landing, rules, streaming, turns
 from tests.bench.figures import table
 from tests.bench.pull_requests import pull_requests
 from tests.bench.trial import Trial
@@ -24,6 +24,7 @@ BENCHMARKS = {
         *(history.threads, history.long_thread, history.search, imports.imports),
         imports.acp_import,
         pull_requests,
+        board.board,
         *(streaming.crowd, streaming.replies),
         *(turns.turns, turns.approval, turns.paste, turns.mentions),
         rules.rules,

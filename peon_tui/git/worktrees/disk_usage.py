@@ -2,22 +2,29 @@
 
 import asyncio
 import contextlib
-from asyncio.subprocess import DEVNULL, PIPE
+import os
+import threading
+
+_BLOCK_BYTES = 512
 
 
 async def disk_usage(folder: str) -> int | None:
-    """Count the bytes under an absolute path, following no link. None if it cannot be measured."""
+    """Count the bytes under a folder, following no link. None if the folder is gone."""
+    abandoned = threading.Event()
     try:
-        du = await asyncio.create_subprocess_exec(
-            "du", "-sk", folder, stdin=DEVNULL, stdout=PIPE, stderr=DEVNULL
-        )
-    except OSError:
+        return await asyncio.to_thread(_measure, folder, abandoned)
+    finally:
+        abandoned.set()  # or quitting would wait for the walk
+
+
+def _measure(folder: str, abandoned: threading.Event) -> int | None:
+    if not os.path.isdir(folder):
         return None
-    try:
-        output, _ = await du.communicate()
-    except asyncio.CancelledError:
-        with contextlib.suppress(ProcessLookupError):
-            du.kill()
-        await du.wait()
-        raise
-    return int(output.split()[0]) * 1024 if output else None
+    blocks = 0
+    for parent, folders, files in os.walk(folder):
+        if abandoned.is_set():
+            break
+        for name in (*folders, *files):
+            with contextlib.suppress(OSError):
+                blocks += os.lstat(os.path.join(parent, name)).st_blocks
+    return blocks * _BLOCK_BYTES

@@ -14,7 +14,7 @@ from peon_tui.ui.terminal.limits import KeyLimit
 _MODIFIERS = {"alt", "ctrl", "meta", "shift", "super"}
 _NAMED_KEYS = sorted({key.value for key in Keys if key.value.isalnum()})
 _SENT_AS = {"ctrl+i": "tab", "ctrl+m": "enter", "ctrl+h": "backspace"}
-_SPELLINGS = {"escape": "Esc", "pageup": "PageUp", "pagedown": "PageDown"}
+_SPELLINGS = {"escape": "Esc", "slash": "/", "pageup": "PageUp", "pagedown": "PageDown"}
 
 
 class Keymap:

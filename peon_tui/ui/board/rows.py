@@ -15,9 +15,9 @@ from peon_tui.ui.widgets.bar import GAP, MUTED, NOTHING, joined, justify, styled
 from peon_tui.ui.widgets.board_marks import GROUP_STYLES, cell, fact_line, mark_of
 from peon_tui.ui.widgets.status_badge import line_counts
 
-ONE_LINE_FROM, AGENT_FROM, COUNTS_FROM, BRANCH_FROM = 72, 100, 110, 150
+ONE_LINE_FROM, AGENT_FROM, COUNTS_FROM, BRANCH_FROM = 72, 100, 110, 135
 """The widths from which a thread takes only one line, and from which each column is shown."""
-_AGE_WIDTH, _WIDEST_PLACE, _WIDEST_BRANCH = 5, 24, 22
+_AGE_WIDTH, _WIDEST_PLACE, _WIDEST_BRANCH = 5, 24, 24
 
 Groups = Mapping[Group, Sequence[ThreadSummary]]
 
@@ -86,13 +86,16 @@ class BoardLayout:
         start = self._columns(thread, line.group, now)
         if self.width < ONE_LINE_FROM:
             return start
-        return cell(start + GAP + self._about(thread, line.group, now), self.width)
+        end = self._work(thread)
+        about = start + GAP + self._about(thread, line.group, now)
+        return cell(about, self.width - end.cell_length) + end
 
     def shows_all_of(self, thread_id: str, group: Group, now: float) -> bool:
         """Say whether a thread's last words fit on its line, uncut."""
         thread = self.threads[thread_id]
         before = self._columns(thread, group, now).cell_length * (self.width >= ONE_LINE_FROM)
-        return before + 2 + self._about(thread, group, now).cell_length <= self.width
+        rest = self._about(thread, group, now).cell_length + self._work(thread).cell_length
+        return before + GAP.cell_length + rest <= self.width
 
     def _heading(self, group: Group) -> Content:
         members = self._groups[group]
@@ -114,12 +117,16 @@ class BoardLayout:
         start = mark_of(thread, group, now) + " " + title + GAP + place
         if self.width < ONE_LINE_FROM:
             return cell(start, self.width - age.cell_length) + age
-        cells = [cell(start, start.cell_length + 1 + _AGE_WIDTH - age.cell_length) + age]
-        if self.width >= BRANCH_FROM:
-            cells.append(cell(styled(_branch(thread), MUTED), self._branch_width))
-        if self.width >= COUNTS_FROM and self._counts_width:
-            cells.append(cell(_counts(thread), self._counts_width))
-        return joined(GAP, cells)
+        return cell(start, start.cell_length + 1 + _AGE_WIDTH - age.cell_length) + age
+
+    def _work(self, thread: ThreadSummary) -> Content:
+        """Draw the branch and the counts, for the right end of a wide line."""
+        counts, end = _counts(thread), NOTHING
+        if self.width >= BRANCH_FROM and thread.branch is not None:
+            end = GAP + cell(styled(_branch(thread), MUTED), self._branch_width)
+        if self.width >= COUNTS_FROM and (counts or end):
+            end += counts.pad_left(GAP.cell_length + self._counts_width - counts.cell_length)
+        return end
 
     def _about(self, thread: ThreadSummary, group: Group, now: float) -> Content:
         details = self._details
@@ -130,8 +137,7 @@ class BoardLayout:
             facts.insert(0, (measure, "plain"))
         words = board_labels.last_words(thread, details.words.get(thread.id, LatestWords()))
         style = "$text-warning" if thread.requests else "" if thread.unread else MUTED
-        counts = _counts(thread) if self.width < COUNTS_FROM and group == "ready" else None
-        return joined(GAP, [counts, fact_line(facts), styled(words, style)])
+        return joined(GAP, [fact_line(facts), styled(words, style)])
 
     def _title_of(self, thread_id: str) -> str:
         return self._details.titles.get(thread_id, "another thread")

@@ -291,7 +291,7 @@ class BoardScreen(Screen[BoardOrder | None], CachedWidget, inherit_bindings=Fals
 
         threads = {thread.id: thread for members in self._groups.values() for thread in members}
         above, below = rows.out_of_view
-        hidden = " ".join(f"{arrow}{n}" for arrow, n in (("↑", above), ("↓", below)) if n)
+        hidden = " ".join(f"{arrow} {n}" for arrow, n in (("↑", above), ("↓", below)) if n)
         more = styled(f"{hidden} more" if hidden else "", MUTED)
         if rows.marked:
             where = styled(f"{len(rows.marked)} marked", "bold $text-primary")

@@ -67,7 +67,11 @@ async def _carry_out(ctx: ActionContext, unsent: dict[str, Draft], order: BoardO
             await handler_of("scoreboard")(ctx, "")
             return False
         case "board_land":
-            await _run_on(ctx, threads[0], "merge")
+            if not threads[0].worktree:
+                raise PeonError("This thread has no worktree. Open it to commit its changes.")
+            await _run_on(
+                ctx, threads[0], "pull_request" if threads[0].landing == "pr" else "merge"
+            )
             return ctx.cache.stored(threads[0].id).landing != threads[0].landing
         case "board_fix":
             for thread in threads:
@@ -87,10 +91,12 @@ async def _run_on(ctx: ActionContext, thread: Thread, action: str) -> None:
 async def _fix(ctx: ActionContext, thread: Thread) -> None:
     if not await ensure_trust(ctx, thread.project):
         return
-    if thread.queue_paused:
+    if thread.queue_paused and thread.status.type != "error":
         await ctx.api.turns.resume_queue(thread.id)
     elif thread.unfinished:
         await ctx.api.turns.continue_now(thread.id)
+    elif thread.pull_request and thread.pull_request.has_feedback:
+        await _run_on(ctx, thread, "send_feedback")
     else:
         await _run_on(ctx, thread, "fix")
 
@@ -186,6 +192,8 @@ async def _land_several(ctx: ActionContext, threads: Sequence[Thread]) -> bool:
         try:
             if thread.race:
                 raise PeonError("A racer is kept from its scoreboard.")
+            if thread.landing == "pr":
+                raise PeonError("It lands through its pull request.")
             await ctx.api.worktrees.require_idle(thread.id, "merge")
             if (preview := await ctx.api.merges.preview(thread.id)).refusal:
                 raise PeonError(preview.refusal)

@@ -142,7 +142,10 @@ def _counts(preview: MergePreview) -> tuple[int, int]:
 
 
 async def _review(ctx: ActionContext, thread: Thread, worktree: Worktree) -> None:
-    if not await open_review(ctx, thread.id, "landing") and ctx.pane.thread_id == thread.id:
+    if not await open_review(ctx, thread.id, "landing") and thread.id in (
+        ctx.target,
+        ctx.pane.thread_id,
+    ):
         await merge(ctx, "")
 
 

@@ -1,7 +1,9 @@
 """Words what happened while the user was away, for the first screen. No I/O."""
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
+from rich.cells import cell_len
 from textual.content import Content
 from textual.style import Style
 
@@ -16,6 +18,12 @@ MOST_ROWS = 12
 _OTHER_LINES = 5
 _PROJECT_FROM_COLUMNS = 70
 _OTHERWISE: dict[Group, str] = {"ready": "ready to land", "working": "working", "done": "finished"}
+
+
+class _Columns(NamedTuple):
+    title: int
+    project: int
+    whole: int
 
 
 def newsworthy(threads: Iterable[ThreadSummary], now: float) -> list[ThreadSummary]:
@@ -34,12 +42,16 @@ def news_lines(
     listed = [(group, thread) for group, members in groups.items() for thread in members]
     shown = listed[: min(MOST_ROWS, height - _OTHER_LINES)]
     titles = {thread.id: one_line(thread.title) or "Untitled" for thread in threads}
+    longest = max((cell_len(titles[thread.id]) for _, thread in shown), default=0)
+    project = max((cell_len(board_labels.place(thread)) for _, thread in shown), default=0)
+    wide = width >= _PROJECT_FROM_COLUMNS
+    columns = _Columns(min(longest, 32, width // 2), min(project, 14) * wide, width)
     more = f", with {len(listed) - len(shown)} more" * (len(listed) > len(shown))
     lines = [
         styled("While you were away", "bold"),
         group_counts(groups, width),
         NOTHING,
-        *(_row(thread, group, titles, width, now) for group, thread in shown),
+        *(_row(thread, group, titles, columns, now) for group, thread in shown),
         NOTHING,
         styled(keymap.label("board"), "$text-primary") + " " + styled(f"opens the board{more}"),
     ]
@@ -47,16 +59,17 @@ def news_lines(
 
 
 def _row(
-    thread: ThreadSummary, group: Group, titles: dict[str, str], width: int, now: float
+    thread: ThreadSummary, group: Group, titles: dict[str, str], columns: _Columns, now: float
 ) -> Content:
     facts = board_labels.facts(thread, now, lambda id: titles.get(id, "another thread"))
     asks = board_labels.last_words(thread, LatestWords())
     about = [fact_line(facts), styled(asks, "$text-warning" if thread.requests else MUTED)]
     if group == "ready" or not any(about):
         about.insert(0, styled(_OTHERWISE.get(group, ""), MUTED))
-    cells = [cell(styled(titles[thread.id]), min(32, width // 2))]
-    if width >= _PROJECT_FROM_COLUMNS:
-        cells.append(cell(styled(board_labels.place(thread), MUTED), 10))
+    cells = [
+        cell(styled(titles[thread.id]), columns.title),
+        cell(styled(board_labels.place(thread), MUTED), columns.project),
+    ]
     # This page has no timer, so a spinner would not turn.
     mark = mark_of(thread, group, 0)
-    return cell(mark + " " + joined(GAP, [*cells, dotted(about)]), width)
+    return cell(mark + " " + joined(GAP, [*cells, dotted(about)]), columns.whole)

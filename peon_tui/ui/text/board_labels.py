@@ -108,7 +108,10 @@ def last_words(thread: ThreadSummary, latest: LatestWords) -> str:
         return formatting.first_line(thread.error)
     if thread.started_at is not None and latest.call:
         return formatting.first_line(latest.call)
-    return _gist(latest.reply)
+    gist = _gist(latest.reply)
+    # The start of a reply that is still streaming would stay on the row, cut off.
+    unfinished = thread.started_at is not None and not gist.endswith(tuple(".:?!"))
+    return f"“{gist}”" if gist and not unfinished else ""
 
 
 def request_line(request: Json) -> str:

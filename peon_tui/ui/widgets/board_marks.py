@@ -1,6 +1,6 @@
 """The marks, colours and counts of the board, which the first screen shares."""
 
-from collections.abc import Iterable, Mapping, Sized
+from collections.abc import Iterable, Mapping, Sequence
 
 from textual.content import Content
 
@@ -24,7 +24,7 @@ _TONES: dict[Tone, str] = {
     "bad": "$text-error",
 }
 _COUNTED: dict[Group, str] = {
-    "needs_you": "need you",
+    "needs_you": "to fix",
     "ready": "to land",
     "in_review": "in review",
     "working": "working",
@@ -49,12 +49,15 @@ def fact_line(facts: Iterable[Fact]) -> Content:
     return dotted(styled(text, _TONES[tone]) for text, tone in facts)
 
 
-def group_counts(groups: Mapping[Group, Sized], width: int) -> Content:
-    """Count each group, leaving out the last ones if they do not fit: "2 need you · 1 to land"."""
-    counts = [
-        styled(f"{len(members)} {_counted(group, len(members))}", GROUP_STYLES[group])
-        for group, members in groups.items()
-    ]
+def group_counts(groups: Mapping[Group, Sequence[ThreadSummary]], width: int) -> Content:
+    """Count each group, leaving out the last ones if they do not fit: "2 to answer · 1 to land"."""
+    asking = sum(bool(thread.requests) for thread in groups.get("needs_you", ()))
+    counts = [styled(f"{asking} to answer", GROUP_STYLES["needs_you"])] * bool(asking)
+    for group, members in groups.items():
+        stuck = group == "needs_you"
+        if count := len(members) - asking * stuck:
+            style = _TONES["bad"] if stuck else GROUP_STYLES[group]
+            counts.append(styled(f"{count} {_COUNTED[group]}", style))
     while len(counts) > 1 and dotted(counts).cell_length > width:
         counts.pop()
     return dotted(counts)
@@ -63,7 +66,3 @@ def group_counts(groups: Mapping[Group, Sized], width: int) -> Content:
 def cell(content: Content, width: int) -> Content:
     """Cut or pad to a column's width."""
     return content.truncate(width, ellipsis=True, pad=True) if width > 0 else Content("")
-
-
-def _counted(group: Group, count: int) -> str:
-    return "needs you" if (group, count) == ("needs_you", 1) else _COUNTED[group]

@@ -4,14 +4,13 @@ Their turns are played. What git, the check and GitHub would then say of them is
 log as it is, since a dozen real worktrees would take most of a minute.
 """
 
-from peon_tui.domain.pull_requests import CommentRef, PullRequest, PullRequestStatus
-
 from peon_tui.domain import events as ev
 from peon_tui.domain import provider_events as said
 from peon_tui.domain.checks import Check, CheckEdit
 from peon_tui.domain.landing import ConflictForecast
 from peon_tui.domain.limits import LimitWindow, PlanLimits
 from peon_tui.domain.messages import ToolCall
+from peon_tui.domain.pull_requests import CommentRef, PullRequest, PullRequestStatus
 from peon_tui.domain.requests import Choice, PlanReview, Question, Questions
 from peon_tui.domain.state import Settings, Worktree
 from tests.ui.snapshots import story
