@@ -84,7 +84,8 @@ class ReplyDialog(Dialog[Answer | Draft]):
         if self.focused is self._card:
             await self._card.on_key(events.Key("escape", None))
         if self.focused is not self._card:
-            self._card.start_over()  # which hands back what was typed there
+            if self._requests:
+                self._card.start_over()  # which hands back what was typed there
             self.answer(None)
 
     async def take_key(self, key: str) -> bool:

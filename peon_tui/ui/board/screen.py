@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -211,7 +211,7 @@ class BoardScreen(Screen[BoardOrder | None], CachedWidget, inherit_bindings=Fals
         rows = self._list
         return [id for id in rows.thread_ids if id in (rows.marked or {rows.current})]
 
-    def _start(self, work: Callable[[], Awaitable[None]], group: str = "") -> None:
+    def _start(self, work: Callable[[], Coroutine[None, None, None]], group: str = "") -> None:
         _: Worker[None] = self.run_worker(work, group=group, exclusive=bool(group))
 
     def _hear(self, commit: Commit) -> None:

@@ -1,7 +1,5 @@
 """The board, used on a screen the size of a phone's."""
 
-from pathlib import Path
-
 import pytest
 
 from peon_tui.domain.provider_events import AwaitingApproval, TextDelta
@@ -142,7 +140,8 @@ async def test_work_is_reviewed_and_landed(open_board, unmerged, project):
     await user.sees("Merge into main")
     user.press("enter", "enter")
     await user.sees("Done", "merged")
-    assert (project / "b.txt").read_text() == "the new line\n" and not tree.root.exists()
+    assert (project / "b.txt").read_text() == "the new line\n"
+    await user.until(lambda: not tree.root.exists())
 
 
 async def test_of_several_threads_one_that_cannot_land_stops_no_other(
@@ -173,14 +172,14 @@ async def test_archiving_unmerged_work_asks_and_the_worktree_stays_listed(open_a
     await user.sees("Uncommitted work:")
     user.press("down", "enter")
     await user.sees("Nothing needs you.")
-    assert not Path(tree.root).exists()
+    await user.until(lambda: not tree.root.exists())
 
 
 async def test_filter_archive_and_open(open_board, threads, core):
     kept = await threads.idle("Keep me")
     gone = [await threads.idle(f"Chore {n}") for n in (1, 2)]
     user = await open_board("3 done")
-    user.press("slash", *"chore", "enter", "A", "a")
+    user.press("/", *"chore", "enter", "A", "a")
     await user.sees("No thread matches.")
     assert {thread.id for thread in await core.threads.page(archived=True)} == set(gone)
     user.press("escape", "enter")
