@@ -75,7 +75,7 @@ class BoardScreen(Screen[BoardOrder | None], CachedWidget, inherit_bindings=Fals
         typed: str = "",
     ) -> None:
         """`carry_out` acts on an order, and says whether its threads have been dealt with."""
-        super().__init__()
+        super().__init__(classes="hides-threads")
         self._ctx, self._details, self._carry_out = ctx, details, carry_out
         self._list, self._empty = BoardList(details, self._draw_bars), Static(id="empty")
         self._filter = text_field(typed, "Filter by title, project, agent or branch")

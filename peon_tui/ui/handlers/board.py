@@ -44,6 +44,8 @@ async def board(ctx: ActionContext, argument: str) -> None:
         await ctx.panes.open(order.threads[0].id)
     elif order:
         await handler_of(order.action)(ctx, "")
+    else:
+        ctx.panes.mark_read()
 
 
 async def _carry_out(ctx: ActionContext, unsent: dict[str, Draft], order: BoardOrder) -> bool:

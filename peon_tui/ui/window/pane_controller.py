@@ -140,6 +140,8 @@ class PaneController:
 
     def mark_read(self) -> None:
         """Mark the threads in view as read, unless the terminal says that the user is away."""
+        if any(screen.has_class("hides-threads") for screen in self._window.app.screen_stack):
+            return
         for pane in self._grid.panes:
             if pane.thread and pane.thread.unread and pane.app.app_focus:
                 self._cache.mark_read(pane.thread)

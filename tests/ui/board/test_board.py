@@ -186,6 +186,16 @@ async def test_filter_archive_and_open(open_board, threads, core):
     await user.is_shown(kept)
 
 
+async def test_a_thread_that_finishes_behind_the_board_is_unread(open_app, threads, adapter):
+    user = await open_app(PHONE, thread_id=(thread_id := await threads.working("Behind")))
+    user.press("f2")
+    await user.sees("q close")
+    adapter.feed(thread_id, adapter.END)
+    await user.sees("1 done", "● Behind")
+    user.press("q")
+    await threads.become(thread_id, lambda thread: not thread.unread)
+
+
 async def test_the_mouse_answers_and_opens(open_board, threads, adapter):
     other, _ = await threads.idle("Other"), await threads.asking("One")
     user = await open_board(size=(100, 24))
