@@ -29,6 +29,7 @@ def _names(text: str) -> frozenset[str]:
 _RUNS_ANYTHING = _names("""
     sh ash bash csh dash fish ksh mksh nu pwsh powershell rbash tcsh xonsh zsh busybox cmd
     . alias builtin command coproc enable eval exec fc hash let mapfile read set source time trap
+    autoload bind complete emulate nocorrect noglob setopt shopt zmodload
     awk gawk mawk nawk sed gsed bun deno elixir erl expect ghci groovy guile ipython irb java jshell
     julia lua luajit node nodejs osascript perl php py pypy python pythonw r rscript ruby runghc
     scala swift tclsh ts-node tsx sqlite psql mysql ed emacs ex gdb lldb nvim vi vim

@@ -12,7 +12,10 @@ from peon_tui.providers.shell_syntax import simple_commands
 _SETTINGS = (".", "opencode.json", "kilo.json")
 # Parsers of URLs disagree about a user name, a backslash or an escape, so these have no host.
 _HOST = re.compile(r"https?://([a-z0-9_.-]+)(:\d+)?([/?#]\S*)?", re.IGNORECASE | re.ASCII)
-_EXPANDS = re.compile(r"[*?\[~^]")
+# zsh turns `=ls` into that program's path, even after an empty pair of quotes.
+_EXPANDS = re.compile(r"[*?\[~^]|^=")
+# An agent may read these as a home folder, a variable or a URL, and not as a relative path.
+_MAY_BE_ELSEWHERE = re.compile(r"[~$@]|\w+:/")
 _FILE_COMMANDS = {
     "mkdir": ("-p",),
     "touch": (),
@@ -36,6 +39,9 @@ def command_parts(script: str, cwd: str) -> tuple[Part, ...]:
                 folders |= reached
                 is_inside = all(folder.is_relative_to(home) for folder in reached)
                 if not is_inside or ".." in Path(target).parts or len(folders) > 16:
+                    return ()
+                # The shell looks for a missing folder elsewhere: along CDPATH, or as zoxide does.
+                if not any(map(os.path.isdir, reached)):
                     return ()
                 if folders == {home}:
                     continue
@@ -89,8 +95,18 @@ def _edits_files(part: Part, cwd: str) -> bool:
 
 
 def _is_ordinary(path: str, cwd: str) -> bool:
+    """Whether a path ends in the folder, and meets no hidden or settings name on its way."""
     folder = Path(os.path.realpath(cwd))
-    real = Path(os.path.realpath(folder / path))
-    return real.is_relative_to(folder) and not any(
-        part.lower().startswith(_SETTINGS) for part in real.relative_to(folder).parts
+    # After a link, the system and an agent that tidies the path first disagree about `..`.
+    ways = {folder / path, Path(os.path.normpath(folder / path))}
+    ends = {Path(os.path.realpath(way)) for way in ways}
+    if _MAY_BE_ELSEWHERE.match(path) or not all(end.is_relative_to(folder) for end in ends):
+        return False
+    # A hidden name may be a link to an ordinary one, as `.git/hooks` often is.
+    steps = {Path(os.path.realpath(s.parent), s.name) for way in ways for s in (way, *way.parents)}
+    return not any(
+        part != ".." and part.lower().startswith(_SETTINGS)
+        for place in ends | steps
+        if place.is_relative_to(folder)
+        for part in place.relative_to(folder).parts
     )

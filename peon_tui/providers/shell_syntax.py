@@ -25,8 +25,14 @@ _WORDS = ("command_name", "word", "number", "string", "raw_string", "concatenati
 _QUOTED = re.compile(r"""'([^']*)'|"((?:[^"$`\\]|\\[^"$`\\\n])*+)\"""")
 _WORD = re.compile(rf"(?!=)(?:[\w@%+=:,./*?~^\[\]-]|{_QUOTED.pattern})++")
 _HARMLESS_REDIRECTION = re.compile(r"[12]?>&[12]|[12]?>>? ?/dev/null|< ?/dev/null")
-# With these options a builtin assigns, or evaluates a subscript, which can run a command.
-_EVALUATING = {"printf": "-v", "print": "-v", "test": "-v", "wait": "-p"}
+# These builtins assign to their arguments, run them, or read them as arithmetic. There `a[$(b)]`
+# runs `b`, even from inside single quotes.
+_EVALUATING = re.compile(
+    "break|bye|compgen|continue|declare|exit|export|float|getopts|integer|jobs|let|local|logout"
+    "|mapfile|print|read|readarray|readonly|repeat|return|shift|typeset|unset|wait"
+)
+_FORMAT_OF_STRINGS = re.compile(r"(?!-)(?:[^%*?\[^\\]|\\[nt]|%%|%-?\d*s)*+")
+_EVALUATING_TEST = re.compile(r"^-[Rtv]|[*?\[^]")
 
 
 class _NotPlain(Exception):
@@ -94,7 +100,17 @@ def _commands(source: bytes, root: Node) -> Iterator[Part]:
 
 def _command(words: list[str]) -> Part:
     program, *arguments = words
-    option = _EVALUATING.get(program)
-    if "=" in program or (option and any(re.match(rf"{option}|[*?\[]", a) for a in arguments)):
+    if "=" in program or _may_evaluate(program, arguments):
         raise _NotPlain
     return tuple(words)
+
+
+def _may_evaluate(program: str, arguments: list[str]) -> bool:
+    """Whether the shell itself may assign a variable, or run a command, from these arguments."""
+    match program, arguments:
+        case "printf", [template, *_]:
+            # `%n` assigns, and zsh reads the argument of `%d` as arithmetic.
+            return not _FORMAT_OF_STRINGS.fullmatch(template)
+        case "test", _:
+            return any(map(_EVALUATING_TEST.search, arguments))
+    return bool(_EVALUATING.fullmatch(program)) and not all(map(str.isdecimal, arguments))

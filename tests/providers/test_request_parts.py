@@ -6,8 +6,14 @@ import subprocess
 
 import pytest
 
+from peon_tui.domain.messages import ToolCall
 from peon_tui.domain.patterns import covering
-from peon_tui.providers.request_parts import command_parts, fetch_parts, only_edits_files
+from peon_tui.providers.request_parts import (
+    command_parts,
+    fetch_parts,
+    is_routine_edit,
+    only_edits_files,
+)
 
 
 @pytest.fixture
@@ -30,6 +36,8 @@ def folder(tmp_path):
         ('grep --include="*.py" "a\\|b" \'$x\'', [("grep", "--include=*.py", "a\\|b", "$x")]),
         ("cd sub && make", [("cd", "sub"), ("make",)]),
         ("cd . && make", [("make",)]),
+        ("printf '%s\\n' a; exit 1", [("printf", "%s\\n", "a"), ("exit", "1")]),
+        ("test -f a.txt", [("test", "-f", "a.txt")]),
     ],
 )
 def test_pipelines_and_lists_are_split(folder, script, parts):
@@ -41,6 +49,9 @@ def test_pipelines_and_lists_are_split(folder, script, parts):
     [
         *("a $(b)", "a `b`", 'a "$(b)"', "a $B", "a <(b)", "a ${B:=c}", "a $'b'", "a {b,c}"),
         *("A=1 a", "A=1; a", "export A=1", "printf -v PATH x", "test -v 'a[$(b)]'"),
+        *("printf a%n PATH", "printf %d 'path[$(b)]'", "printf %d PATH=1", "print -rv PATH x"),
+        *("test -t 'path[$(b)]'", "test -? x", "exit 'path[$(b)]'", "'unset' 'path[$(b)]'"),
+        *("wait -np PATH", "jobs -x b", "'export' PATH=x", "cd missing; a", 'cd ""=a; a'),
         *("a > f", "a >> f", "a 2>f", "a &>f", "a < f", "a >&f", "a >/dev/null.txt", "a <<E\nb\nE"),
         *("a &", "(a)", "{ a; }", "! a", "if a; then b; fi", "f() { a; }", "a 'b", "a # b", ""),
         *("a\\\nb", "a\rb", "a\u00a0b", "a \u202eb", "a\0", "mcp:x.y", "a " + "b" * 10_000),
@@ -73,7 +84,23 @@ def test_file_commands_are_edits_only_on_ordinary_files_in_the_folder(folder):
     edits = ["mkdir -p x/y && touch x/y/z", "mv a.txt b.txt", f"cp a.txt {folder}/b", "rm a.txt"]
     others = ["touch .envrc", "touch ../x", "touch out/x", "rm -r sub", "rm *", "mv sub new"]
     others += ["cp a.txt sub", "cp -t out a.txt", "touch x; make", "cd sub; touch x", "rm", "rm $A"]
+    others += ['rm ""=ls']
     assert [script for script in edits + others if is_edit(script)] == edits
+
+
+def test_an_edit_is_routine_only_if_every_reading_of_its_path_is(folder):
+    def is_routine(path):
+        call = ToolCall(call_id="c", name="Edit", kind="edit", paths=(path,))
+        return is_routine_edit(call, str(folder))
+
+    (folder / "sub/deep").mkdir()
+    (folder / "deep").symlink_to("sub/deep")
+    (folder / ".hooks").symlink_to("sub")
+    (folder / ".envrc").symlink_to("a.txt")
+
+    routine = ["a.txt", f"{folder}/new/b", "deep/b", "sub/../b", "routes/$id.tsx"]
+    others = [".envrc", f"{folder}/.hooks/pre-commit", "deep/../../b", "~/b", "file:///tmp/b"]
+    assert [path for path in routine + others if is_routine(path)] == routine
 
 
 RULES = ["good *", "tool sub *", "exact one"]
