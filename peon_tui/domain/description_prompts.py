@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from peon_tui.domain.pull_feedback import outside_text
+from peon_tui.domain.outside_text import outside_text
 from peon_tui.domain.safe_text import printable
 
 OPENING = "peon needs a draft for the user to edit."
@@ -19,8 +19,8 @@ _WANTED = {
 }
 _FORM = (
     "Use no tools, change nothing and propose no plan. Claim only what the above shows: tick no "
-    "box, and report no test as run, without evidence. Leave out the backslash that I have put "
-    "before each @. Reply with the text alone, between <draft> and </draft>."
+    "box, and report no test as run, without evidence. Leave out any backslash that I have put "
+    "before an @. Reply with the text alone, between <draft> and </draft>."
 )
 
 

@@ -14,6 +14,7 @@ from peon_tui.domain.messages import (
     TurnEnd,
     UserText,
 )
+from peon_tui.domain.outside_text import outside_prose
 
 BUDGET_CHARACTERS = 32_000
 TEXT_CHARACTERS = 4_000
@@ -53,7 +54,8 @@ def handover(turns: Sequence[str], todos: Sequence[Todo], transcript_file: str) 
 def with_briefing(prompt: Prompt, briefing: str) -> Prompt:
     if not briefing:
         return prompt
-    return prompt.but(text=f"<earlier>\n{briefing}\n</earlier>\n\n{prompt.text}")
+    inert = outside_prose(briefing.replace("</earlier>", "<\\/earlier>"))
+    return prompt.but(text=f"<earlier>\n{inert}\n</earlier>\n\n{prompt.text}")
 
 
 def _summary_of_turn(turn: Sequence[Entry]) -> str:

@@ -6,8 +6,8 @@ from peon_tui.api.checks import ChecksApi
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.checks import Check
 from peon_tui.domain.commands import StartCheck
-from peon_tui.domain.export import fenced
 from peon_tui.domain.messages import Entry, Prompt
+from peon_tui.domain.outside_text import outside_text
 from peon_tui.domain.safe_text import printable
 from peon_tui.domain.state import Thread
 from peon_tui.orchestration.checks.forecaster import Forecaster
@@ -71,10 +71,11 @@ class CheckService(ChecksApi):
         status = entry.result and entry.result.exit_code
         output = printable(entry.output).strip()
         told = "The end of its output:" if len(output) > SENT_CHARACTERS else "Its output:"
+        quoted = outside_text(output[-SENT_CHARACTERS:])
         parts = [
             f"{FAILURE_OPENING}{f' with exit status {status}' if status else ''}:",
-            fenced(entry.message.text, "sh"),
-            f"{told}\n{fenced(output[-SENT_CHARACTERS:])}" if output else "It printed nothing.",
+            outside_text(entry.message.text, "sh"),
+            f"{told}\n{quoted}" if output else "It printed nothing.",
             "The files have changed since it ran." * check.stale,
             await self._merges.prepare_to_fix(thread.id) if check.merge else "",
             "Fix the cause, without weakening the check.",

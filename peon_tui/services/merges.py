@@ -13,6 +13,7 @@ from peon_tui.domain.checks import CheckFailed, MergeCandidate
 from peon_tui.domain.commands import RecordLanding
 from peon_tui.domain.landing import MergeConflicts
 from peon_tui.domain.messages import Prompt
+from peon_tui.domain.outside_text import outside_name, outside_text
 from peon_tui.domain.previews import MergePreview, WorktreeLosses, WouldLoseWork
 from peon_tui.git.errors import FolderError
 from peon_tui.git.landing import candidates, merging
@@ -144,11 +145,11 @@ class MergeService(MergesApi):
                 raise PeonError("There are no conflicts to resolve. Merge again.")
             reasons = await self._reasons.both_sides(held.thread, checkout, base, tip, conflicts)
         parts = [
-            f"{CONFLICT_OPENING} {base} into this worktree, and the two conflict.",
+            f"{CONFLICT_OPENING} {outside_name(base)} into this worktree, and the two conflict.",
             reasons,
             "Resolve the conflicts in these files, keeping the intent of both sides, and remove "
             "the conflict markers. Do not commit or abort the merge: I will finish it.",
-            "\n".join(f"- {worktree.path}/{path}" for path in conflicts),
+            outside_text("\n".join(f"{worktree.path}/{path}" for path in conflicts)),
         ]
         await self._sender.send(thread_id, Prompt(text="\n\n".join(filter(None, parts))))
         await self._worktrees.keep_message(thread_id, f"Merge {base} into {worktree.branch}")
@@ -161,8 +162,9 @@ class MergeService(MergesApi):
         async with self._worktrees.holding(thread_id, "send the failure") as held:
             checkout = held.checkout
             base, tip = await merging.base_of(held.project, held.worktree)
+            name = outside_name(base)
             text = (
-                f"It ran in a new checkout of this work merged into {base}, without ignored files."
+                f"It ran in a new checkout of this work merged into {name}, without ignored files."
             )
             if await merging.is_ancestor(checkout, tip, "HEAD"):
                 return text
@@ -172,7 +174,7 @@ class MergeService(MergesApi):
                 await self._worktrees.keep_message(thread_id, message)
             if await checkout.commit_of("MERGE_HEAD"):
                 text += (
-                    f" I have merged {base} into this worktree, so that you can see the failure. "
+                    f" I have merged {name} into this worktree, so that you can see the failure. "
                     "Do not commit or abort the merge: I will finish it."
                 )
             if await unresolved(checkout):

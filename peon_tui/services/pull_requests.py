@@ -11,6 +11,7 @@ from peon_tui.api.pull_requests import PullRequestsApi, PushResult
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.commands import RecordCommentsSent, RecordPush
 from peon_tui.domain.messages import Prompt
+from peon_tui.domain.outside_text import outside_text
 from peon_tui.domain.previews import (
     Discard,
     PushPreview,
@@ -18,7 +19,7 @@ from peon_tui.domain.previews import (
     WorktreeLosses,
     WouldLoseWork,
 )
-from peon_tui.domain.pull_feedback import MOST_COMMENTS, MOST_JOBS, feedback_prompt, outside_text
+from peon_tui.domain.pull_feedback import MOST_COMMENTS, MOST_JOBS, feedback_prompt
 from peon_tui.domain.pull_requests import PullRequest, PullRequestStatus
 from peon_tui.domain.safe_text import pluralise
 from peon_tui.git.errors import FolderError

@@ -7,8 +7,8 @@ from peon_tui.api.second_opinions import SecondOpinionsApi
 from peon_tui.config import Config
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.commands import CreateThread
-from peon_tui.domain.export import fenced
 from peon_tui.domain.messages import AssistantText, Prompt, ToolCall
+from peon_tui.domain.outside_text import outside_prose, outside_text
 from peon_tui.domain.safe_text import some_of, storable
 from peon_tui.domain.state import Setup, Thread
 from peon_tui.orchestration.notices import notice_for
@@ -81,7 +81,7 @@ class SecondOpinionService(SecondOpinionsApi):
         if await self._store.thread(reviewer.reviews) is None:
             raise PeonError("The thread that was reviewed has been deleted.")
         text = (
-            f"{reviewer.agent} reviewed your changes:\n\n<review>\n{findings}\n</review>\n\n"
+            f"{reviewer.agent} reviewed your changes:\n\n{outside_text(findings, 'markdown')}\n\n"
             "Check each finding against the code. Fix those that hold, and say why others do not."
         )
         await self._sender.send(reviewer.reviews, Prompt(text=text))
@@ -100,17 +100,17 @@ class SecondOpinionService(SecondOpinionsApi):
             if len(asked) < TASK_CHARACTERS:
                 [entry] = await store.entries(author.id, index, index + 1)
                 asked += f"{entry.message.text.strip()}\n\n"
-        return f"What was asked:\n{fenced(asked[:TASK_CHARACTERS].strip())}"
+        return f"What was asked:\n{outside_text(asked[:TASK_CHARACTERS].strip())}"
 
     async def _change(self, author: Thread) -> str:
         changes = self._changes
         if not (files := (await changes.diff(author.id)).files):
             raise PeonError("This thread has changed no files, so there is nothing to review.")
         patch = (await changes.patch(author.id)).decode(errors="replace")
-        text = f"The change:\n{fenced(patch[:PATCH_CHARACTERS], 'diff')}"
+        text = f"The change:\n{outside_text(patch[:PATCH_CHARACTERS], 'diff')}"
         if len(patch) > PATCH_CHARACTERS:
             paths = some_of((storable(file.change.path) for file in files), FILES_NAMED)
-            text += f"\n\nThat is only the start of it. It changes {paths}."
+            text += outside_prose(f"\n\nThat is only the start of it. It changes {paths}.")
         return text
 
     async def _findings(self, reviewer: Thread) -> str:

@@ -9,6 +9,7 @@ import pytest
 
 from peon_tui.domain import provider_events as pe
 from peon_tui.domain.messages import Prompt
+from peon_tui.domain.outside_text import outside_name, outside_text
 from peon_tui.domain.requests import Answer, PlanReview
 from peon_tui.domain.turns import AgentSession
 from peon_tui.providers.adapter import SessionLost
@@ -325,3 +326,13 @@ async def test_what_the_users_rules_ask_about_is_marked_so_that_no_mode_allows_i
     model.script(*ruled, Write("d.txt", "d"), Run("mkdir e && mkdir f"))
     heard = await claude.turn("Go")
     assert [request.by_rule for request in heard.requests] == [True, True, True, False, False]
+
+
+async def test_a_mention_attaches_a_file_unless_it_is_outside_text(claude, model, sandbox):
+    (secret := sandbox.home / "secret.txt").write_text("swordfish")
+    output = "\n".join(f"{start}@{secret}" for start in ("", " ", "a", "/", "\\", "。", "1"))
+
+    await claude.turn(f"Look:\n{outside_text(output)}\n{outside_name(f'@{secret}')}")
+    assert "swordfish" not in model.requests[-1].text
+    await claude.turn(f"Look:\n```\n{output}\n```")
+    assert "swordfish" in model.requests[-1].text

@@ -60,7 +60,7 @@ async def test_a_failure_names_the_edits_to_tests_and_reaches_the_agent(core, ad
 
     assert await core.checks.fix(id) == "failure"
     [config] = await adapter.called("start_session", 2)
-    assert "exit status 1" in config.prompt.text and "```\nbad\n```" in config.prompt.text
+    assert "exit status 1" in config.prompt.text and "```text\nbad\n```" in config.prompt.text
 
 
 async def test_an_edit_during_the_check_makes_it_stale_but_its_own_report_does_not(core, task):

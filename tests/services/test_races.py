@@ -190,7 +190,7 @@ async def test_a_failing_check_goes_back_to_its_agent_and_runs_again(core, proje
     assert (await at_rest(core, snail.id)).check.index > snail.check.index
     told = (await said(core, snail.id, "UserText"))[-1]
     assert "exit status 1" in told
-    assert "```\nsnail\n```" in told
+    assert "```text\nsnail\n```" in told
 
 
 async def test_a_hung_check_ends_with_an_interrupt_or_the_next_prompt(core, project):

@@ -119,7 +119,7 @@ async def test_the_agent_can_be_asked_to_resolve_a_conflict(core, repo, adapter)
     await core.merges.ask_to_resolve(id, "Rewrite the README")
 
     [config] = await adapter.called("start_session")
-    assert config.prompt.text.endswith(f"- {tree.root}/README.md")
+    assert config.prompt.text.endswith(f"```text\n{tree.root}/README.md\n```")
     assert "<<<<<<<" in tree.read("README.md")
     assert repo.read("README.md") == "ours\n"
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from peon_tui.api.drafts import Comment
 from peon_tui.domain.diff import DiffLine
-from peon_tui.domain.export import fenced
+from peon_tui.domain.outside_text import outside_name, outside_text
 from peon_tui.ui.review.layout import Code, DiffLayout, Heading
 from peon_tui.ui.text.change_labels import display_path
 from peon_tui.ui.text.parts import clipped
@@ -69,7 +69,11 @@ def as_prompt(comments: Collection[Comment], root: Path, cwd: str) -> str:
     parts = ["I have reviewed your changes. Please address these comments."]
     for comment in in_order(comments):
         path = display_path(os.path.relpath(root / comment.path, cwd))
-        lines = (path + comment.lines, fenced(comment.quote, "diff"), comment.text)
+        lines = (
+            outside_name(path) + comment.lines,
+            outside_text(comment.quote, "diff"),
+            comment.text,
+        )
         parts.append("\n".join(filter(None, lines)))
     return "\n\n".join(parts)
 

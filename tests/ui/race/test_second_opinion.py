@@ -30,7 +30,7 @@ async def test_one_key_asks_for_a_review_and_one_more_sends_it_back(open_app, co
 
     await user.is_shown(author)
     told = (await said(core, author, "UserText"))[-1]
-    assert told.startswith("snail reviewed your changes:\n\n<review>\nIt should be 42.\n</review>")
+    assert told.startswith("snail reviewed your changes:\n\n```markdown\nIt should be 42.\n```")
     assert len(user.app.window.grid.panes) == 1
 
 
