@@ -7,6 +7,7 @@ from pydantic import Field
 
 from peon_tui.domain.checks import CheckEdit, MergeCandidate
 from peon_tui.domain.landing import ConflictForecast, Landing
+from peon_tui.domain.loops import Loop, LoopGoal
 from peon_tui.domain.messages import Entry, Notice, Prompt
 from peon_tui.domain.provider_events import ProviderEvent
 from peon_tui.domain.pull_requests import PullRequest, PullRequestStatus
@@ -30,6 +31,7 @@ class CreateThread(ThreadCommand):
     type: Literal["CreateThread"] = "CreateThread"
     setup: Setup
     prompt: Prompt | None = None
+    goal: LoopGoal | None = None
 
 
 class UpdateThread(ThreadCommand):
@@ -55,6 +57,26 @@ class ScheduleContinuation(ThreadCommand):
 
     type: Literal["ScheduleContinuation"] = "ScheduleContinuation"
     due: float | None
+    agent: str = ""
+    """The agent that is to continue it, when `on_limit` decides."""
+
+
+class StartLoop(ThreadCommand):
+    type: Literal["StartLoop"] = "StartLoop"
+    goal: LoopGoal
+    prompt: Prompt | None = None
+
+
+class AdvanceLoop(ThreadCommand):
+    """Stores a loop's next state, and starts the check or the turn that goes with it."""
+
+    type: Literal["AdvanceLoop"] = "AdvanceLoop"
+    loop: Loop
+    prompt: Prompt | None = None
+    comments: tuple[str, ...] = ()
+    """The ids of the pull request's comments that the prompt holds."""
+    detail: str = ""
+    """Longer text for the step's notice, such as a review."""
 
 
 class RecordPush(ThreadCommand):
@@ -289,6 +311,8 @@ Command = Annotated[
     | DeleteThread
     | StartTurn
     | ScheduleContinuation
+    | StartLoop
+    | AdvanceLoop
     | RecordPush
     | StartLook
     | RecordLook

@@ -9,6 +9,7 @@ from peon_tui.domain.agents import Subagent, Todo
 from peon_tui.domain.checks import Check
 from peon_tui.domain.landing import ConflictForecast, Landing
 from peon_tui.domain.limits import PlanLimits
+from peon_tui.domain.loops import Loop
 from peon_tui.domain.messages import Entry, Message, Prompt, ToolCall, ToolResult
 from peon_tui.domain.pull_requests import PullRequest
 from peon_tui.domain.requests import Answer, Request
@@ -110,6 +111,12 @@ class ContinuationScheduled(ThreadEvent):
 
     type: Literal["ContinuationScheduled"] = "ContinuationScheduled"
     due: float | None = None
+    agent: str = ""
+
+
+class LoopChanged(ThreadEvent):
+    type: Literal["LoopChanged"] = "LoopChanged"
+    loop: Loop
 
 
 class PullRequestChanged(ThreadEvent):
@@ -314,6 +321,7 @@ Event = Annotated[
     | TurnInterrupted
     | TurnSettled
     | ContinuationScheduled
+    | LoopChanged
     | PullRequestChanged
     | LookScheduled
     | PromptQueued

@@ -8,6 +8,7 @@ from peon_tui.domain.agents import Subagent, Todo
 from peon_tui.domain.basics import Mode
 from peon_tui.domain.checks import Check
 from peon_tui.domain.landing import ConflictForecast, Landing
+from peon_tui.domain.loops import Loop, LoopEnd
 from peon_tui.domain.messages import Prompt
 from peon_tui.domain.pull_requests import PullRequest
 from peon_tui.domain.race import Race
@@ -101,6 +102,8 @@ class Setup(Value):
     race: Race | None = None
     reviews: str = ""
     """The id of the thread on whose changes this one gives a second opinion."""
+    for_loop: bool = False
+    """Whether a loop asked for that opinion, so that the user need not hear of it."""
 
 
 class Settings(Value):
@@ -207,6 +210,10 @@ class Thread(Setup):
     """Whether something failed or was stopped, and the user has sent nothing since."""
     continue_at: float | None = None
     """When its unfinished turn is to be continued, as at the reset of a rate limit."""
+    continue_with: str = ""
+    """The agent that is to continue it, if `on_limit` and not the user scheduled that."""
+    loop: Loop | None = None
+    """Its loop. One that has ended stays until the thread moves on."""
     sessions: dict[str, AgentSession] = Field(default_factory=dict)
     todos: tuple[Todo, ...] = ()
     background: tuple[str, ...] = ()
@@ -243,6 +250,25 @@ class Thread(Setup):
         return self.busy or self.lent or bool(self.background)
 
     @property
+    def looping(self) -> Loop | None:
+        """Its loop, unless that has ended."""
+        return self.loop if self.loop and not self.loop.end else None
+
+    @property
+    def loop_end(self) -> LoopEnd | None:
+        return self.loop.end if self.loop else None
+
+    @property
+    def loop_at_work(self) -> bool:
+        """Whether a loop has more to do than to wait for comments."""
+        return self.looping is not None and self.looping.stage != "watching"
+
+    @property
+    def outlasts_limit(self) -> bool:
+        """Whether it goes on by itself after a rate limit."""
+        return bool(self.continue_at and self.continue_with)
+
+    @property
     def busy(self) -> bool:
         """Whether it needs an owner: a turn is running, or being closed."""
         return self.turn is not None or bool(self.unsettled)
@@ -250,7 +276,8 @@ class Thread(Setup):
     @property
     def at_work(self) -> bool:
         """Whether it is getting on by itself: it has work left, and needs no answer."""
-        return not self.requests and (self.busy or self.queue_moving)
+        later = self.loop_at_work or self.outlasts_limit
+        return not self.requests and (self.busy or self.queue_moving or later)
 
     @property
     def unfinished(self) -> bool:
@@ -268,7 +295,7 @@ class Thread(Setup):
     @property
     def stoppable(self) -> bool:
         """Whether an interrupt would find something to stop."""
-        return self.turn is not None or self.checking or self.queue_moving
+        return self.turn is not None or self.checking or self.queue_moving or self.loop_at_work
 
     @property
     def queue_paused(self) -> bool:

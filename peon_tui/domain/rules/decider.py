@@ -14,6 +14,7 @@ from peon_tui.domain.requests import Answer, Approval, PlanReview, Questions, Re
 from peon_tui.domain.rules.decision import Decision, Rejected
 from peon_tui.domain.rules.ingest import end_turn, ingest
 from peon_tui.domain.rules.landing import record_landing_fact
+from peon_tui.domain.rules.loops import advance_loop, end_loop_if_called_off, start_loop
 from peon_tui.domain.rules.permissions import (
     answer_if_decided,
     checked_answer,
@@ -59,7 +60,13 @@ def _decide(
             if due is not None and not thread.unfinished:
                 raise Rejected(NOTHING_TO_CONTINUE)
             if due != thread.continue_at:
-                decision.emit(ev.ContinuationScheduled, due=due)
+                decision.emit(ev.ContinuationScheduled, due=due, agent=command.agent)
+        case cmd.StartLoop(goal=goal, prompt=prompt):
+            start_loop(decision, goal)
+            if prompt:
+                _send(decision, prompt, steer=False)
+        case cmd.AdvanceLoop():
+            advance_loop(decision, command)
         case cmd.StartTurn(prompt=prompt) | cmd.SteerTurn(prompt=prompt):
             _send(decision, prompt, steer=isinstance(command, cmd.SteerTurn))
         case _ if isinstance(command, PullRequestCommand):
@@ -136,6 +143,7 @@ def _decide(
             decision.emit(ev.ThreadDeleted)
         case _:
             assert_never(command)
+    end_loop_if_called_off(decision, command)
     return decision.events
 
 
@@ -172,7 +180,12 @@ def _create(existing: Thread | None, command: cmd.CreateThread) -> list[ev.Event
     created = ev.ThreadCreated(thread_id=command.thread_id, at=command.at, setup=command.setup)
     if command.prompt is None:
         return [created]
-    start = cmd.StartTurn(thread_id=command.thread_id, at=command.at, prompt=command.prompt)
+    fields = {"thread_id": command.thread_id, "at": command.at, "prompt": command.prompt}
+    start: cmd.StartLoop | cmd.StartTurn = (
+        cmd.StartLoop.model_validate(fields | {"goal": command.goal})
+        if command.goal
+        else cmd.StartTurn.model_validate(fields)
+    )
     return [created, *decide(evolve(None, created), start)]
 
 

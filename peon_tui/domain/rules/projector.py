@@ -6,6 +6,7 @@ from typing import assert_never
 
 from peon_tui.domain import events as ev
 from peon_tui.domain.messages import Prompt, ThinkingBlock, ToolCall, ToolResult
+from peon_tui.domain.rules.loop_projector import evolve_loop
 from peon_tui.domain.state import OpenMessage, Thread, Turn
 from peon_tui.domain.turns import AgentSession, TurnSummary
 
@@ -22,6 +23,8 @@ def evolve(thread: Thread | None, event: ev.Event) -> Thread | None:
         return None
     if thread.continue_at is not None and _ends_continuation(event):
         thread = thread.but(continue_at=None)
+    if thread.loop and (loop := evolve_loop(thread.loop, event)) is not thread.loop:
+        thread = thread.but(loop=loop)
 
     match event:
         case ev.MessageChunkReceived():
@@ -70,7 +73,9 @@ def evolve(thread: Thread | None, event: ev.Event) -> Thread | None:
         case ev.PromptQueued(prompt=prompt):
             return thread.but(queue=(*thread.queue, prompt), halted=False)
         case ev.ContinuationScheduled(due=due):
-            return thread.but(continue_at=due)
+            return thread.but(continue_at=due, continue_with=event.agent)
+        case ev.LoopChanged(loop=loop):
+            return thread.but(loop=loop)
         case ev.PullRequestChanged(pull_request=changed):
             return thread.but(pull_request=changed)
         case ev.LookScheduled(due=due):
