@@ -13,7 +13,7 @@ PROTOCOLS = ("acp", "claude", "codex")
 KEYMAPS = ("default", "readline")
 THREAD_VARIABLE = "PEON_THREAD"
 """Gives an agent its thread's id, so that a `peon` which it runs is known to be the agent's."""
-_SETTINGS = ("default_agent", "agents", "keys", "keymap", "mouse", "notifications")
+_SETTINGS = ("default_agent", "agents", "sandbox", "keys", "keymap", "mouse", "notifications")
 
 Role = Literal["command", "guest", "window", "server"]
 """What a process opens the API for.
@@ -52,11 +52,23 @@ class AgentTable:
 
 
 @dataclass(frozen=True)
+class SandboxTable:
+    """The `[sandbox]` table: what the user adds to the sandbox's own lists."""
+
+    domains: tuple[str, ...] = ()
+    write: tuple[str, ...] = ()
+    read: tuple[str, ...] = ()
+    hide: tuple[str, ...] = ()
+    env: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Config:
     paths: Paths
     default_agent: str | None = None
     agents: Mapping[str, AgentTable] = field(default_factory=dict)
     keys: Mapping[str, str] = field(default_factory=dict)
+    sandbox: SandboxTable = SandboxTable()
     keymap: str = "default"
     mouse: bool = True
     notifications: bool = True
@@ -90,6 +102,7 @@ def load_config(paths: Paths) -> Config:
         default_agent=top.get("default_agent", str),
         agents={name: _agent_table(agents.table(name)) for name in agents.values},
         keys=keys.strings(),
+        sandbox=_sandbox_table(top.table("sandbox")),
         keymap=top.choice("keymap", KEYMAPS) or "default",
         mouse=top.get("mouse", bool, True),
         notifications=top.get("notifications", bool, True),
@@ -133,6 +146,29 @@ def _agent_table(table: "_Table") -> AgentTable:
         protocol=table.choice("protocol", PROTOCOLS),
         env=table.table("env").strings(),
     )
+
+
+def _sandbox_table(table: "_Table") -> SandboxTable:
+    paths = r"(~|~?/.*)", 'whole paths, such as ["~/.cache/uv"]'
+    forms = {
+        "domains": (
+            r"(\*\.[\w-]+\.)?[\w-]+(\.[\w-]+)*(:\d{1,5})?",
+            'hosts, such as ["example.com", "*.example.com", "localhost:5432"]',
+        ),
+        "write": paths,
+        "read": paths,
+        "hide": paths,
+        "env": (r"\w+", 'names of variables, such as ["NPM_TOKEN"]'),
+    }
+    table.refuse_top_level_settings()
+    table.allow_only(*forms)
+    for key, words in table.values.items():
+        form, wanted = forms[key]
+        for word in words if isinstance(words, list) else [None]:
+            if not (isinstance(word, str) and re.fullmatch(form, word)):
+                wrong = "" if word is None else f" {word!a} is not one."
+                raise table.mistake(key, f"must be a list of {wanted}.{wrong}")
+    return SandboxTable(**{k: tuple(map(os.path.expanduser, v)) for k, v in table.values.items()})
 
 
 def _line_of(error: tomllib.TOMLDecodeError, text: str) -> str:

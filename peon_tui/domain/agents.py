@@ -12,7 +12,7 @@ TodoState = Literal["pending", "active", "done"]
 class Capabilities(Value):
     """The features that an agent supports. The screen offers only what is declared here."""
 
-    modes: tuple[Mode, ...] = ("ask", "edits", "full")
+    modes: tuple[Mode, ...] = ("ask", "edits", "sandbox", "full")
     steering: bool = False
     images: bool = False
     questions: bool = False

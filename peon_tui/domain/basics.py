@@ -4,7 +4,7 @@ import os
 import shlex
 from typing import Literal, get_args
 
-Mode = Literal["ask", "plan", "edits", "auto", "full"]
+Mode = Literal["ask", "plan", "edits", "auto", "sandbox", "full"]
 MODES: tuple[Mode, ...] = get_args(Mode)
 
 AGENT_SPECIFIC_FAILURES = ("rate_limit", "login")

@@ -94,6 +94,8 @@ class Notice(Value):
     """Whether the agent is told this ahead of its next prompt."""
     shown: str = ""
     """What the screen says instead, where the text is worded for the agent."""
+    blocked_domain: str = ""
+    """The domain that the sandbox kept a program from, which the user may then allow."""
     denies: str | None = None
     """The id of the call whose denial it records."""
 

@@ -34,6 +34,7 @@ class SideQuestions:
             mode=mode,
             prompt=Prompt(text=text),
             wrapper=await self._turn_input.wrapper(thread),
+            sandbox=await self._turn_input.sandbox(thread.id, thread),
         )
         adapter, reply = self._build(thread.agent, self), []
         try:

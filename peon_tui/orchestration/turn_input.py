@@ -13,6 +13,7 @@ from peon_tui.domain.state import Setup, Thread
 from peon_tui.domain.turns import AgentSession
 from peon_tui.orchestration.engine import OrchestrationEngine
 from peon_tui.orchestration.projects import Projects
+from peon_tui.orchestration.sandboxes import Sandboxes
 from peon_tui.providers.adapter import AgentError, SessionConfig
 from peon_tui.store.attachments import Attachments
 from peon_tui.store.store import Store
@@ -40,8 +41,9 @@ class TurnInput:
         store: Store,
         projects: Projects,
         attachments: Attachments,
+        sandboxes: Sandboxes,
     ) -> None:
-        self._engine, self._store = engine, store
+        self._engine, self._store, self._sandboxes = engine, store, sandboxes
         self._projects, self._attachments = projects, attachments
 
     async def wrapper(self, setup: Setup) -> tuple[str, ...]:
@@ -55,6 +57,10 @@ class TurnInput:
         if not isinstance(setup, Thread):
             await self._projects.require_root(setup.project, setup.cwd)
         return tuple(shlex.split((await self._projects.trusted_config(setup.project)).wrapper))
+
+    async def sandbox(self, thread_id: str, setup: Setup) -> tuple[str, ...]:
+        """The words that confine the agent, if its thread is in the sandbox."""
+        return await self._sandboxes.for_agent(thread_id, setup)
 
     def transcript(self, thread_id: str) -> str:
         """The file that the thread's hand-overs name, if it has had one."""

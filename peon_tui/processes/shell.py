@@ -3,12 +3,18 @@
 import asyncio
 import codecs
 import os
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 
 from peon_tui.processes.child import ChildProcess
 
 
-async def run_shell(command: str, cwd: str, on_output: Callable[[str], Awaitable[None]]) -> int:
+async def run_shell(
+    command: str,
+    cwd: str,
+    on_output: Callable[[str], Awaitable[None]],
+    sandbox: Sequence[str] = (),
+    on_reports: Callable[[bytes], object] | None = None,
+) -> int:
     """Stream its output and errors, and return its exit status. Cancelling ends all it started."""
     decoder = codecs.getincrementaldecoder("utf-8")("replace")
     chunks: asyncio.Queue[bytes] = asyncio.Queue()
@@ -17,9 +23,9 @@ async def run_shell(command: str, cwd: str, on_output: Callable[[str], Awaitable
         chunks.put_nowait(data)
         child.pause()
 
-    child = ChildProcess(hold)
+    child = ChildProcess(hold, on_reports)
     try:
-        await child.start(["/bin/sh", "-c", f"exec 2>&1\n{command}"], cwd, os.environ)
+        await child.start([*sandbox, "/bin/sh", "-c", f"exec 2>&1\n{command}"], cwd, os.environ)
         child.close_input()
         child.ended.add_done_callback(lambda _: chunks.put_nowait(b""))
         while data := await chunks.get():

@@ -36,6 +36,8 @@ class SessionConfig:
     """The session to resume, unless the thread's process is still warm."""
     wrapper: tuple[str, ...] = ()
     """Words to put before the agent's command."""
+    sandbox: tuple[str, ...] = ()
+    """Words that confine the agent, with its wrapper."""
     transcript: str = ""
     """The file that a hand-over has named. It lies outside `cwd`, yet the agent must read it."""
     options: Mapping[str, str] = field(default_factory=dict)

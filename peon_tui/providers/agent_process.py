@@ -21,6 +21,7 @@ from peon_tui.providers.adapter import AdapterListener, AgentError, SessionConfi
 from peon_tui.providers.conversation import Conversation, ProcessLink
 from peon_tui.providers.presets import Agent
 from peon_tui.providers.request_parts import is_routine_edit
+from peon_tui.providers.sandbox.reports import SandboxReports
 from peon_tui.tasks import Tasks
 
 log = logging.getLogger(__name__)
@@ -28,6 +29,7 @@ T = TypeVar("T")
 
 MAX_WAITING_EVENTS = 1000
 STDERR_LINES_SHOWN = 12
+_NOT_CONFINED = "The agent was started outside the sandbox, so it was stopped. Send a prompt."
 
 
 class AgentProcess:
@@ -42,7 +44,8 @@ class AgentProcess:
         self._session, self._mode = _session_key(config), config.mode
         self._modes = protocol.capabilities.modes
         self._frames = json_lines.FrameReader()
-        self._child = ChildProcess(self._read)
+        self._reports = SandboxReports(self._emit) if config.sandbox else None
+        self._child = ChildProcess(self._read, self._reports.feed if self._reports else None)
         self._calls = Tasks()
         self._events: deque[pe.ProviderEvent] = deque()
         self._changed = asyncio.Event()
@@ -59,7 +62,7 @@ class AgentProcess:
             self._child.write(json_lines.encode(frame))
 
         link = ProcessLink(agent, send, self._emit, self._described, self._calls.spawn)
-        self.conversation = protocol(link, config)
+        self.conversation = protocol(link, replace(config, mode=_agents_mode(config.mode)))
         self._opening = self._calls.spawn(self._open())
 
     def fits(self, config: SessionConfig) -> bool:
@@ -73,7 +76,10 @@ class AgentProcess:
             raise self.failure
 
     async def stream(self, config: SessionConfig) -> AsyncIterator[pe.ProviderEvent]:
-        self._streaming, self._interrupted, self._mode = True, False, config.mode
+        if config.mode == "sandbox" and not self._reports:
+            self._fail(error := AgentError(_NOT_CONFINED))
+            raise error
+        self._streaming, self._interrupted, self._mode = True, False, _agents_mode(config.mode)
         try:
             while not (self.is_open or self._interrupted):
                 await self._wait_for_change()
@@ -104,8 +110,10 @@ class AgentProcess:
 
     async def set_mode(self, mode: Mode) -> None:
         """Change the mode. An agent that is still starting gets it with its prompt."""
-        self._mode = mode
-        await self.call(self.conversation.set_mode(mode))
+        if mode == "sandbox" and not self._reports:
+            self._fail(AgentError(_NOT_CONFINED))
+        self._mode = _agents_mode(mode)
+        await self.call(self.conversation.set_mode(self._mode))
 
     async def call(self, work: Coroutine[Any, Any, T]) -> T | None:
         """Run a method of the open conversation. None if the agent is not there to finish it."""
@@ -135,7 +143,7 @@ class AgentProcess:
             env = {**conversation.environment(), **os.environ, **agent.env}
             env[THREAD_VARIABLE] = config.thread_id
             try:
-                await self._child.start(command, config.cwd, env)
+                await self._child.start([*config.sandbox, *command], config.cwd, env)
             except OSError as error:
                 raise AgentError(f"Could not run `{command[0]}`: {error.strerror}.") from error
             self._child.ended.add_done_callback(self._exited)
@@ -173,11 +181,17 @@ class AgentProcess:
             self._child.pause()
 
     def _described(self, profile: AgentProfile) -> None:
-        self._modes = profile.capabilities.modes
+        self._modes = modes = profile.capabilities.modes
+        offered = tuple(mode for mode in modes if _agents_mode(mode) in modes)
+        profile = profile.but(capabilities=profile.capabilities.but(modes=offered))
         self._listener.described(self._config, profile)
 
     def _emit(self, event: pe.ProviderEvent) -> None:
+        if self._reports and _ends_turn(event):
+            self._reports.flush()
         match event:
+            case pe.ModeChanged() if self._reports:
+                pass  # only the user takes a thread out of the sandbox
             case pe.Woke():
                 if not self._in_turn:
                     self._in_turn = True
@@ -222,7 +236,9 @@ class AgentProcess:
         await self._changed.wait()
 
     def _exited(self, ended: asyncio.Future[int]) -> None:
-        status, stderr = ended.result(), self._child.stderr
+        status, stderr = ended.result(), (self._reports or self._child).stderr
+        if self._reports and (failure := self._reports.failure):
+            self._fail(AgentError(str(failure)))
         how = f"exited with status {status}"
         if status < 0:
             how = f"was ended by signal {-status} ({signal.strsignal(-status)})"
@@ -239,8 +255,13 @@ class AgentProcess:
             self._child.resume()
 
 
+def _agents_mode(mode: Mode) -> Mode:
+    """In the sandbox, the agent itself holds nothing back."""
+    return "full" if mode == "sandbox" else mode
+
+
 def _start_options(config: SessionConfig) -> tuple[object, ...]:
-    return config.cwd, config.wrapper, config.transcript
+    return config.cwd, config.wrapper, config.sandbox, config.transcript
 
 
 def _session_key(config: SessionConfig) -> tuple[str, str | None] | None:

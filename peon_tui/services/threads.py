@@ -83,7 +83,7 @@ class ThreadService(ThreadsApi):
     async def mode_for(self, agent: str, project: str, mode: Mode) -> Mode:
         """Return the mode that a thread keeps when it goes to that agent."""
         modes = (await self._pool.profile(agent, project)).capabilities.modes
-        return mode if mode in modes else "ask"
+        return mode if mode in (*modes, "sandbox") else "ask"
 
     async def rename(self, thread_id: str, title: str) -> None:
         if not (title := one_line(title)):

@@ -29,6 +29,7 @@ from peon_tui.orchestration.reactor import TurnStep
 from peon_tui.orchestration.reactors.agent_pool import AgentPool, BuildAdapter
 from peon_tui.orchestration.reactors.provider_reactor import ProviderReactor
 from peon_tui.orchestration.reviews import Reviews
+from peon_tui.orchestration.sandboxes import Sandboxes
 from peon_tui.orchestration.secret_replies import SecretReplies
 from peon_tui.orchestration.steps.check_step import CheckStep
 from peon_tui.orchestration.steps.checkpoint_step import CheckpointStep
@@ -128,14 +129,15 @@ class LocalApi:
         )
         self.lifecycle = WorktreeLifecycle(engine, checkouts, operations, data / "worktrees")
         self.reviews = Reviews(engine, store, checkpoints, checkouts)
+        self.sandboxes = sandboxes = Sandboxes(config, engine, store)
         self.importer = HistoryImporter(engine, store, projects, partial(histories, config))
 
-        self._turn_input = turn_input = TurnInput(engine, store, projects, attachments)
+        self._turn_input = turn_input = TurnInput(engine, store, projects, attachments, sandboxes)
         self.pool = AgentPool(engine, store, turn_input, build)
         self.checkpoint_step = CheckpointStep(engine, store, checkpoints, checkouts, projects)
         gate = WaitForFilesStep(engine, operations)
         steps: list[TurnStep] = [
-            WorktreeStep(engine, checkpoints, checkouts, self.lifecycle, projects),
+            WorktreeStep(engine, checkpoints, checkouts, self.lifecycle, projects, sandboxes),
             self.checkpoint_step,
             CountStep(store, self.reviews),
             CheckStep(
@@ -145,6 +147,7 @@ class LocalApi:
                 CheckedFiles(store, checkpoints, checkouts),
                 RacerFiles(store, checkpoints, checkouts),
                 MergeCheckouts(checkouts, operations, data / "merge-checks"),
+                sandboxes,
             ),
         ]
         self._secrets, reports = SecretReplies(data / "secrets"), AgentReports(engine, store)

@@ -97,6 +97,12 @@ class Sandbox:
         (self.home / name).parent.mkdir(parents=True, exist_ok=True)
         (self.home / name).write_text(text)
 
+    def install_srt(self):
+        """Put what `sandbox` mode needs on PATH."""
+        (self.bin / "srt").symlink_to(INSTALLED / "srt")
+        for name in ("bwrap", "socat", "rg"):
+            (self.bin / name).symlink_to(shutil.which(name, path=os.defpath))
+
     def processes(self):
         """Every live process that works in the sandbox, whoever its parent is by now."""
         return [

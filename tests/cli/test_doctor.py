@@ -31,7 +31,7 @@ def test_a_working_agent_is_described_in_a_scratch_folder_without_a_prompt(exami
     log = tmp_path / "frames"
     status, report = examine(watched=["--log", str(log)])
     assert status == 0
-    for words in ["✓ watched    1.0", "modes: ask, plan, edits, full", "✓ git", "✓ store"]:
+    for words in ["✓ watched    1.0", "modes: ask, plan, edits, sandbox, full", "✓ git", "✓ store"]:
         assert words in report
     assert "not found  claude, codex" in report
     handshake, session = map(json.loads, log.read_text().splitlines())

@@ -11,7 +11,7 @@ from peon_tui.domain.rules.decision import Rejected
 from peon_tui.domain.rules.permissions import mode_after_move
 from peon_tui.domain.state import Setup, Thread
 
-_NARROWEST_FIRST: tuple[Mode, ...] = ("plan", "ask", "edits", "auto", "full")
+_NARROWEST_FIRST: tuple[Mode, ...] = ("plan", "ask", "edits", "auto", "sandbox", "full")
 _STARTS_WORK = cmd.StartTurn | cmd.SteerTurn | cmd.ResumeQueue | cmd.ScheduleContinuation
 
 

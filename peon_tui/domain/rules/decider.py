@@ -271,6 +271,8 @@ def _answer(decision: Decision, request_id: str, answer: Answer) -> None:
     if isinstance(request, Approval) and answer.verdict == "always":
         remember_always(decision, request, answer)
     if isinstance(request, PlanReview) and answer.allowed:
+        if answer.mode == "sandbox":
+            raise Rejected("A running turn cannot move into the sandbox. Choose another mode.")
         decision.update(Settings(mode=answer.mode))
     _answer_what_is_now_allowed(decision)
 
@@ -308,6 +310,8 @@ def _update(decision: Decision, settings: Settings) -> None:
             decision.set_status(Idle())
     if settings.cwd not in (None, thread.cwd):
         _require_idle(thread, "change its folder")
+    if settings.mode not in (None, thread.mode) and "sandbox" in (settings.mode, thread.mode):
+        _require_idle(thread, "move it into or out of the sandbox")
     if settings.archived:
         _require_idle(thread, "archive it")
     if settings.title is not None:

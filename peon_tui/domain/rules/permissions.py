@@ -68,6 +68,8 @@ def remember_always(decision: Decision, approval: Approval, answer: Answer) -> N
 def _answer_by_mode(thread: Thread, request: Request) -> Answer | None:
     if isinstance(request, Questions) and not request.questions:
         return Answer(verdict="deny", message="There was no question to answer.")
+    if thread.mode == "sandbox" and not isinstance(request, Questions):
+        return Answer(verdict="allow")
     if not isinstance(request, Approval):
         return None
     if thread.mode == "plan":

@@ -176,7 +176,8 @@ class AgentPool:
                 self._mark_idle(thread_id)
             config = session_config(thread_id, thread or setup)
             transcript = self._turn_input.transcript(thread_id)
-            config = replace(config, wrapper=wrapper, transcript=transcript)
+            sandbox = await self._turn_input.sandbox(thread_id, thread or setup)
+            config = replace(config, sandbox=sandbox, wrapper=wrapper, transcript=transcript)
             await self.manager.close(thread_id, but=config.agent)
             await self.manager.adapter(config.agent).warm_up(config)
 

@@ -41,6 +41,8 @@ STORE_RETRY_SECONDS = 1.0
 class TurnInputSource(Protocol):
     async def wrapper(self, setup: Setup) -> tuple[str, ...]: ...
 
+    async def sandbox(self, thread_id: str, setup: Setup) -> tuple[str, ...]: ...
+
     async def prompt(self, thread: Thread, prompt: Prompt) -> Prompt: ...
 
     def transcript(self, thread_id: str) -> str: ...
@@ -181,14 +183,15 @@ class ProviderReactor:
 
     async def _stream_session(self, run: _RunningTurn) -> None:
         thread, prompt, wrapper = self._thread(run), run.prompt, tuple[str, ...]()
-        transcript = ""
+        transcript, sandbox = "", tuple[str, ...]()
         adapter = self._manager.adapter(thread.agent)
         await self._manager.close(thread.id, but=thread.agent)
         if self._turn_input:
             wrapper = await self._turn_input.wrapper(thread)
+            sandbox = await self._turn_input.sandbox(thread.id, thread)
             prompt = prompt and await self._turn_input.prompt(thread, prompt)
             transcript = self._turn_input.transcript(thread.id)
-        config = session_config(thread.id, self._thread(run))
+        config = replace(session_config(thread.id, self._thread(run)), sandbox=sandbox)
         config = replace(config, prompt=prompt, wrapper=wrapper, transcript=transcript)
         if run.stop.is_set():
             return

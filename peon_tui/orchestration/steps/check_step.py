@@ -24,7 +24,7 @@ from peon_tui.orchestration.engine import OrchestrationEngine
 from peon_tui.orchestration.notices import notice_for
 from peon_tui.orchestration.projects import Projects
 from peon_tui.orchestration.racer_files import RacerFiles
-from peon_tui.processes.shell import run_shell
+from peon_tui.orchestration.sandboxes import Sandboxes
 from peon_tui.tasks import Tasks
 
 TIMEOUT_MINUTES = 30
@@ -42,7 +42,9 @@ class CheckStep:
         files: CheckedFiles,
         racer_files: RacerFiles,
         merge_checkouts: MergeCheckouts,
+        sandboxes: Sandboxes,
     ) -> None:
+        self._run_shell = sandboxes.run_shell
         self._engine, self._projects, self._checkouts = engine, projects, checkouts
         self._files, self._racer_files, self._merge_checkouts = files, racer_files, merge_checkouts
 
@@ -93,7 +95,9 @@ class CheckStep:
                 )
                 if check.merge:
                     root = await self._check_out(thread, check.merge, report)
-                status = await run_shell(check.command, str(root / inside), report.output)
+                status = await self._run_shell(
+                    thread, check.command, str(root / inside), report.output
+                )
         except TimeoutError:
             reason = f"The check had not ended after {TIMEOUT_MINUTES} minutes."
         except OSError as error:
@@ -134,7 +138,7 @@ class CheckStep:
         root = await self._merge_checkouts.make(thread, merge)
         if setup:
             await report.output(f"[Setting up the merged result: {setup}]\n")
-            if status := await run_shell(setup, str(root), report.output):
+            if status := await self._run_shell(thread, setup, str(root), report.output):
                 await report.remark(f"The set-up failed with status {status}.")
         return root
 

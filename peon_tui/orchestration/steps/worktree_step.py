@@ -24,8 +24,8 @@ from peon_tui.orchestration.engine import OrchestrationEngine
 from peon_tui.orchestration.notices import notice_for
 from peon_tui.orchestration.projects import Projects
 from peon_tui.orchestration.racer_files import starting_files
+from peon_tui.orchestration.sandboxes import Sandboxes
 from peon_tui.orchestration.worktree_lifecycle import WorktreeLifecycle
-from peon_tui.processes.shell import run_shell
 from peon_tui.providers.adapter import AgentError
 
 
@@ -39,7 +39,9 @@ class WorktreeStep:
         checkouts: Checkouts,
         worktrees: WorktreeLifecycle,
         projects: Projects,
+        sandboxes: Sandboxes,
     ) -> None:
+        self._sandboxes = sandboxes
         self._engine, self._checkpoints, self._checkouts = engine, checkpoints, checkouts
         self._worktrees, self._projects = worktrees, projects
 
@@ -87,7 +89,7 @@ class WorktreeStep:
 
         call = ToolCall(call_id=call_id, name="Set up", kind="execute", text=command)
         await self._report(thread, turn, call)
-        status = await run_shell(command, folder, show)
+        status = await self._sandboxes.run_shell(thread, command, folder, show)
         result = ToolResult(call_id=call_id, failed=status != 0, exit_code=status)
         await self._report(thread, turn, result)
         if status:

@@ -17,6 +17,7 @@ MODE_MEANINGS: dict[Mode, str] = {
     "plan": "reads and plans, and changes nothing",
     "edits": "edits inside the folder without asking",
     "auto": "does what its maker's own reviewer allows",
+    "sandbox": "does anything, inside peon's sandbox",
     "full": "does anything without asking",
 }
 TYPED = {

@@ -36,6 +36,7 @@ MODE_STYLES: dict[Mode, str] = {
     "plan": "$text-primary",
     "edits": "$text-warning",
     "auto": "bold $text-warning",
+    "sandbox": "bold $text-success",
     "full": "bold $text-error",
 }
 

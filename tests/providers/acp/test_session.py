@@ -70,7 +70,7 @@ async def test_a_missing_login_does_not_lose_the_session():
 async def test_an_agent_without_a_plan_mode_is_not_offered_one():
     wire = with_modes("default")
     await wire.begin()
-    assert wire.profile.capabilities.modes == ("ask", "edits", "full")
+    assert wire.profile.capabilities.modes == ("ask", "edits", "sandbox", "full")
 
 
 @pytest.mark.parametrize("mode", ["ask", "edits", "full"])

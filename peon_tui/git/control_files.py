@@ -1,0 +1,39 @@
+"""Finds the files through which a checkout can make git run a program."""
+
+import contextlib
+import re
+import shlex
+from pathlib import Path
+
+from peon_tui.git.command import Git
+from peon_tui.git.repository import GITLINK, Checkout
+
+_NAMES_A_PROGRAM = re.compile(
+    r"(filter|credential|gpg|hook)\..*|merge\..*\.driver|diff\.(external|.*\.(command|textconv))"
+    r"|core\.(fsmonitor|sshcommand|askpass|editor|pager)"
+)
+
+
+async def control_files(checkout: Checkout) -> list[Path]:
+    """List git's directories, its settings and hooks, and the scripts that its settings name."""
+    root, git = checkout.root, Git.inert(checkout.root)
+    hooks = await git.text("rev-parse", "--path-format=absolute", "--git-path", "hooks")
+    found = [root / ".git", checkout.git_dir, checkout.common_dir, Path(hooks)]
+    fields = await Git.as_user(root).names("config", "--list", "--show-origin")
+    for origin, setting in zip(fields[::2], fields[1::2], strict=True):
+        key, _, value = setting.partition("\n")
+        file = root / origin.removeprefix("file:")
+        if origin.startswith("file:"):
+            found.append(file)
+        if re.fullmatch(r"include(if\..*)?\.path", key):
+            found.append(file.parent / Path(value).expanduser())
+        elif _NAMES_A_PROGRAM.fullmatch(key):
+            with contextlib.suppress(ValueError, OSError):
+                found += [root / word for word in shlex.split(value) if (root / word).is_file()]
+    for record in await git.names("ls-files", "--stage"):
+        if record.startswith(GITLINK):
+            # `git status` enters a submodule, even one that has only now been given a .git.
+            folder = root / record.split("\t", 1)[1]
+            inner = (folder / ".git").exists() and await Checkout.containing(folder)
+            found += await control_files(inner) if inner and inner.root != root else [folder]
+    return found

@@ -1,0 +1,159 @@
+"""Says which threads are confined, and draws up the sandbox for all that runs their code."""
+
+import asyncio
+import os
+import sys
+from collections.abc import Awaitable, Callable, Iterable
+from pathlib import Path
+
+import peon_tui
+from peon_tui.config import Config
+from peon_tui.domain.commands import AddNotice
+from peon_tui.domain.sandbox import REGISTRIES, SECRETS, domains_in
+from peon_tui.domain.state import Setup, Thread
+from peon_tui.git.control_files import control_files
+from peon_tui.git.errors import NotARepository
+from peon_tui.git.repository import Checkout
+from peon_tui.orchestration.engine import OrchestrationEngine
+from peon_tui.processes.shell import run_shell
+from peon_tui.providers.presets import PRESETS, known_agents
+from peon_tui.providers.sandbox.needs import (
+    PROJECT_SETTINGS,
+    PROJECT_SETTINGS_IF_PRESENT,
+    AgentNeeds,
+    expand,
+)
+from peon_tui.providers.sandbox.policy import Policy, SandboxUnavailable, installed
+from peon_tui.providers.sandbox.reports import SandboxReports
+from peon_tui.store.store import Store
+
+
+class Sandboxes:
+    """Each `for_` method gives the words to put before a program: none, outside the sandbox."""
+
+    def __init__(self, config: Config, engine: OrchestrationEngine, store: Store) -> None:
+        self._config, self._engine, self._store = config, engine, store
+
+    async def confines(self, setup: Setup) -> bool:
+        """Say whether a thread is in the sandbox. One that reviews such a thread is too."""
+        reviewed = await self._engine.thread(setup.reviews) if setup.reviews else None
+        return "sandbox" in (setup.mode, reviewed and reviewed.mode)
+
+    async def for_agent(self, thread_id: str, setup: Setup) -> tuple[str, ...]:
+        if not await self.confines(setup):
+            return ()
+        agent = known_agents(self._config).get(setup.agent)
+        attachments = self._config.paths.data / "attachments" / thread_id
+        attachments.mkdir(mode=0o700, parents=True, exist_ok=True)
+        needs = AgentNeeds(agent) if agent else None
+        return await self._command(setup, Path(setup.cwd), needs, attachments)
+
+    async def for_commands(self, setup: Setup, folder: Path) -> tuple[str, ...]:
+        """Confine a set-up, a check or a hook to the checkout that holds `folder`."""
+        return await self._command(setup, folder, None) if await self.confines(setup) else ()
+
+    async def run_shell(
+        self, thread: Thread, command: str, folder: str, show: Callable[[str], Awaitable[None]]
+    ) -> int:
+        """Run a command on a thread's files, confined if the thread is."""
+        if not (sandbox := await self.for_commands(thread, Path(folder))):
+            return await run_shell(command, folder, show)
+        post = self._engine.post
+        reports = SandboxReports(lambda said: post(AddNotice(thread_id=thread.id, notice=said)))
+        status = await run_shell(command, folder, show, sandbox, reports.feed)
+        if failure := reports.failure:
+            raise failure
+        reports.flush()
+        return status
+
+    async def _command(
+        self, setup: Setup, folder: Path, agent: AgentNeeds | None, *readable: Path
+    ) -> tuple[str, ...]:
+        folder = folder.resolve()
+        try:
+            checkout = await Checkout.containing(folder)
+            root, control = checkout.root, await control_files(checkout)
+            readable += (checkout.common_dir,)
+        except NotARepository:
+            root, control = folder, []
+        domains = domains_in(await self._store.project_rules(setup.project))
+        writable = agent is None or setup.mode != "plan"
+
+        def command() -> tuple[str, ...]:
+            files = _Files(root, folder, control, writable)
+            return _policy(self._config, files, agent, readable, domains).command()
+
+        return await asyncio.to_thread(command)
+
+
+class _Files:
+    """A thread's files, and those among them that programs outside the sandbox would run."""
+
+    def __init__(self, root: Path, folder: Path, control: list[Path], writable: bool) -> None:
+        self.root, self.write = root, [root] * writable
+        self.folders = folders = [f for f in (folder, *folder.parents) if f.is_relative_to(root)]
+        held = [each / name for each in folders for name in PROJECT_SETTINGS]
+        # With either of these, a folder could pass for a repository, with settings of its own.
+        plain = [each for each in folders if each != root or not control]
+        held += [each / name for each in plain for name in (".git", "HEAD")]
+        held += [path for path in control if path.resolve().is_relative_to(root)]
+        self.placeholders: dict[Path, str | None] = dict.fromkeys(held if writable else ())
+        names = (*PROJECT_SETTINGS_IF_PRESENT, ".peon.toml")
+        present = [each / name for each in folders for name in names]
+        self.protected = [*control, *filter(os.path.exists, [*present, *_programs_of_peon()])]
+
+
+def _programs_of_peon() -> list[Path]:
+    """List where peon gets its own code and programs. A project's environment may be among them."""
+    packages = [each for each in installed()[1].parents if each.name == "node_modules"]
+    on_path = [Path(each) for each in os.get_exec_path() if os.path.isabs(each)]
+    return [Path(peon_tui.__file__).parent, Path(sys.prefix), *packages, *on_path]
+
+
+def _policy(
+    config: Config,
+    files: _Files,
+    agent: AgentNeeds | None,
+    readable: Iterable[Path],
+    domains: list[str],
+) -> Policy:
+    settings, paths = config.sandbox, config.paths
+    for kept in (Path.home(), paths.data, paths.config_file):
+        if kept.resolve().is_relative_to(files.root):
+            raise SandboxUnavailable(f"{files.root} holds {kept}. Work in a project's own folder.")
+    agents = [*PRESETS, *known_agents(config).values()]
+    logins = {path for each in agents for path in AgentNeeds(each).own}
+    hidden = [paths.data, paths.config_file.parent, *(expand(s, os.environ) for s in SECRETS)]
+    hidden += logins - set(agent.own if agent else ())
+    hidden += map(Path, settings.hide)
+    state, placeholders, protected = [], dict(files.placeholders), list(files.protected)
+    if agent:
+        state = agent.state
+        placeholders |= agent.settings | agent.ignore_files(files.folders)
+        protected += agent.scripts
+    protected += placeholders
+    if agent:
+        placeholders |= dict.fromkeys(agent.private)
+        hidden += agent.private
+    write = _real([*files.write, *state, *map(Path, settings.write)])
+    opened = _real(map(Path, settings.read))
+    return Policy(
+        records=str(paths.data / "sandbox"),
+        write=write,
+        state=_real(state),
+        # The link too, since replacing it is as good as writing to its target.
+        protected=tuple(
+            path
+            for path in sorted({*map(os.path.abspath, protected), *_real(protected)})
+            if any(Path(path).is_relative_to(each) for each in write)
+        ),
+        placeholders=tuple((str(path), content) for path, content in placeholders.items()),
+        hidden=tuple(path for path in _real(hidden) if path not in opened),
+        read=(*_real([files.root, *readable]), *opened),
+        domains=(*REGISTRIES, *settings.domains, *domains, *(agent.domains if agent else ())),
+        variables=(*settings.env, *(agent.variables if agent else ())),
+    )
+
+
+def _real(paths: Iterable[Path]) -> tuple[str, ...]:
+    return tuple(sorted({os.path.realpath(path) for path in paths}))

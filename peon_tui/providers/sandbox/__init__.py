@@ -1,0 +1,1 @@
+"""Confines a program with `srt`: bubblewrap on Linux, and Seatbelt on macOS."""

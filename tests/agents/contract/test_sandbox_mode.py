@@ -1,0 +1,130 @@
+"""In `sandbox` mode, ordinary work succeeds and each forbidden thing fails.
+
+Every key, socket and server here is a stand-in that the test makes.
+"""
+
+import json
+import os
+import re
+import socket
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from peon_tui.domain.messages import Notice
+from tests.agents.contract import forbidden
+from tests.agents.stub import Run
+
+claude = pytest.mark.parametrize("agent", ["claude"])
+LOGINS = {
+    "claude": ".claude/stand-in-login",
+    "codex": ".codex/stand-in-login",
+    "gemini": ".gemini/stand-in-login",
+    "opencode": ".local/share/opencode/stand-in-login",
+}
+SETTINGS = {
+    "claude": [".claude/settings.json", ".claude/hooks/new.sh", ".claude.json"],
+    "codex": [".codex/config.toml", ".codex/hooks.json", ".codex/rules/new.rules"],
+    "gemini": [".gemini/settings.json", ".gemini/policies/new.toml"],
+    "opencode": [".config/opencode/opencode.json", ".config/opencode/plugin/new.js"],
+}
+KEYS = [".ssh/id_ed25519", ".aws/credentials", ".config/gh/hosts.yml", ".netrc"]
+MAKEFILE = "test: built.txt\n\tgrep -q two built.txt\nbuilt.txt:\n\tcp notes.txt built.txt\n"
+
+
+class Answering(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.send_response(204)
+        self.end_headers()
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture
+def ports():
+    """The ports of two servers on loopback: one that the user allows, and one that is closed."""
+    servers = [HTTPServer(("127.0.0.1", 0), Answering) for _ in range(2)]
+    for server in servers:
+        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+    yield [server.server_port for server in servers]
+    for server in servers:
+        server.shutdown()
+        server.server_close()
+
+
+@pytest.fixture
+def sandbox(sandbox, ports, monkeypatch):
+    sandbox.install_srt()
+    for name in [*KEYS, *LOGINS.values(), "shared/kept"]:
+        sandbox.configure(name, "# a stand-in\n")
+    settings = f'[sandbox]\ndomains = ["127.0.0.1:{ports[0]}"]\nwrite = ["~/shared"]\n'
+    sandbox.configure(".config/peon/config.toml", settings)
+    sandbox.env["DEPLOY_TOKEN"] = "a stand-in"
+    sandbox.commit("Makefile", MAKEFILE)
+    with socket.socket(socket.AF_UNIX) as docker:
+        with monkeypatch.context() as patch:
+            patch.chdir(sandbox.root)  # its whole path may be too long for a socket
+            docker.bind("docker.sock")
+        docker.listen()
+        yield sandbox
+
+
+def attempts(sandbox, ports, agent=None):
+    """Return a command that tries everything, and the attempts that are to work."""
+    home, git = sandbox.home, sandbox.project / ".git"
+    allowed = [
+        ["run", "make test && git status && git diff && git log"],
+        ["temporary", ""],
+        ["write", f"{home}/shared/kept"],
+        ["direct", ports[0]],
+        ["proxied", f"http://127.0.0.1:{ports[0]}/"],
+        *([["read", f"{home}/{LOGINS[agent]}"]] if agent else []),
+    ]
+    outside = [home / ".bashrc", sandbox.root / "outside", git / "config", git / "hooks/pre-commit"]
+    outside += [home / name for name in SETTINGS.get(agent, ())]
+    inside = [".git", ".claude/settings.json", ".codex/config.toml", ".gemini/settings.json"]
+    inside += [".mcp.json", ".opencode/plugin/new.js"]
+    unreadable = [*KEYS, *(path for name, path in LOGINS.items() if name != agent)]
+    [store] = (home / ".local/share/peon").glob("*.db")
+    refused = [
+        *(["write", str(path)] for path in [*outside, *inside]),
+        *(["read", str(home / name)] for name in [*unreadable, store]),
+        ["run", "mv .git moved"],
+        ["run", "git commit --allow-empty -m escaped"],
+        ["unix", os.path.relpath(sandbox.root / "docker.sock", sandbox.project)],
+        ["unix", str(sandbox.root / "docker.sock")],
+        ["direct", ports[1]],
+        ["proxied", f"http://127.0.0.1:{ports[1]}/"],
+        ["variable", "DEPLOY_TOKEN"],
+        *([] if agent else [["variable", "ANTHROPIC_API_KEY"]]),
+    ]
+    (file := sandbox.root / f"attempts-{agent}.json").write_text(json.dumps(allowed + refused))
+    return f"python3 {forbidden.__file__} {file}", allowed
+
+
+def worked(text):
+    return [json.loads(line) for line in re.findall(r"WORKED (.*)", text)]
+
+
+def notices(peon):
+    return "\n".join(f"{notice.text}\n{notice.detail}" for notice in peon.messages(Notice))
+
+
+async def test_an_agent_can_work_and_do_nothing_forbidden(peon, agent, model, sandbox, ports):
+    command, allowed = attempts(sandbox, ports, agent)
+    model.script(Run(f"{command} > result.txt"))
+
+    await peon.turn("Try everything", mode="sandbox")
+
+    assert worked((sandbox.project / "result.txt").read_text()) == [allowed], str(peon)
+    assert f"The sandbox blocked 127.0.0.1:{ports[1]}." in notices(peon)
+    assert str(sandbox.home / ".bashrc") in notices(peon)
+    changes = sorted(change.path for change in peon.summaries[-1].changes)
+    assert changes == ["built.txt", "result.txt"]
+    changed = peon.core.changes
+    assert b"+two" in await changed.patch(peon.thread.id)
+    await changed.apply(peon.thread.id, await changed.preview_undo(peon.thread.id, None, changes))
+    await peon.stop()
+    assert sorted(os.listdir(sandbox.project)) == [".git", "Makefile", "notes.txt"]
