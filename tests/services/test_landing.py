@@ -150,7 +150,7 @@ async def test_a_conflict_changes_nothing_until_it_is_resolved_in_the_worktree(
         await core.merges.merge(task, "Work")
     assert state(repo, tree) == before
 
-    assert (await ask_to_resolve(task)).endswith(f"\n\n- {worktree.path}/b.txt")
+    assert (await ask_to_resolve(task)).endswith(f"```text\n{worktree.path}/b.txt\n```")
     assert (await core.merges.preview(task)).conflicts == ["b.txt"]
     tree.write({"b.txt": "from both\n"})
     await core.merges.merge(task, "Resolve")
