@@ -1,10 +1,16 @@
 """Words the line that shows a thread's pull request, with the key for its next step."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from textual.content import Content
 
-from peon_tui.domain.pull_requests import PullRequest, Tone, summary_of
 from peon_tui.ui.actions.keymap import Keymap
 from peon_tui.ui.widgets.bar import MUTED, dotted, hint, styled
+
+if TYPE_CHECKING:
+    from peon_tui.domain.pull_requests import PullRequest, Tone
 
 TONES: dict[Tone, str] = {
     "plain": MUTED,
@@ -17,6 +23,8 @@ _BEFORE_THE_KEY = 3
 
 
 def pull_request_line(pull: PullRequest, keymap: Keymap, *, has_worktree: bool) -> Content:
+    from peon_tui.domain.pull_requests import summary_of  # the first frame loads no model
+
     words = [styled(text, TONES[tone], "pull_request") for text, tone in summary_of(pull)]
     status, action, step = pull.status, "pull_request", ""
     if status.state == "merged":
