@@ -18,7 +18,7 @@ from peon_tui.git.checkpoints.manager import Checkpoints
 from peon_tui.git.checkpoints.objects import ObjectStore
 from peon_tui.git.command import join_names, split_names
 from peon_tui.git.errors import FolderError
-from peon_tui.git.landing.conflicts import merged_tree, unresolved
+from peon_tui.git.landing.conflicts import unresolved
 from peon_tui.git.landing.landing_tree import (
     changes_between,
     compare,
@@ -232,9 +232,11 @@ class Reviews:
             warnings |= dict.fromkeys(landing.conflicts, f"It conflicts with {base}.")
             note = f"This conflicts with {base}, so it is shown against where it left {base}."
         elif fetched := await _fetched_part(checkout, worktree, tip, landing.work):
-            old, _ = await merged_tree(checkout, tip, fetched)
             count = pluralise(len(await checkout.commits(f"{tip}..{fetched}")), "commit")
-            note = f"A merge also brings {base} {count} from {worktree.upstream}, not shown here."
+            note = (
+                f"This includes {count} from {worktree.upstream} that your {base} lacks, and that "
+                f"a merge brings too. Pull {base} to see only this thread's work."
+            )
         return _Committed(
             Review(Diff(), "landing", base, warnings, note), objects, checkout, old, new
         )

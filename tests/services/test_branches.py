@@ -87,18 +87,22 @@ async def test_a_branch_that_only_a_remote_has_is_continued(editing, repo, colle
     assert "It starts from origin/feature" in (await said(editing, thread.id, "Notice"))[0]
 
 
-async def test_what_a_stale_local_base_lacks_is_not_the_threads(editing, repo, colleague):
+async def test_what_a_stale_local_base_lacks_is_reviewed_as_it_lands(editing, repo, colleague):
     colleague.commit({"theirs.txt": LINES})
     thread = await started(editing, repo.root, base="origin/main")
     review = await editing.changes.review(thread.id)
     assert Repo(thread.cwd).has("theirs.txt") and not repo.has("theirs.txt")
-    assert await paths(editing, thread.id) == list(WORK)
-    assert "also brings main 1 commit from origin/main" in review.note
+    assert await paths(editing, thread.id) == [*WORK, "theirs.txt"]
+    assert [file.change for file in review.diff.files] == (
+        await editing.merges.preview(thread.id)
+    ).changes
+    assert "1 commit from origin/main that your main lacks" in review.note
 
     colleague.commit({"later.txt": "later\n"})
     assert (await editing.branches.preview_update(thread.id)).source == "origin/main"
     assert await editing.branches.update(thread.id, "Work")
     assert Repo(thread.cwd).has("later.txt")
+    repo.git("merge", "--ff-only", "origin/main")
     assert await paths(editing, thread.id) == list(WORK)
 
 
