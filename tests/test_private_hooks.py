@@ -20,6 +20,8 @@ PACKAGE = Path(peon_tui.__file__).parent
 
 IMPORTED = {
     "textual._ansi_sequences.ANSI_SEQUENCES_KEYS",
+    "textual._compositor.ChopsUpdate",
+    "textual._compositor.LayoutUpdate",
     "textual._keyboard_protocol.FUNCTIONAL_KEYS",
     "textual._keyboard_protocol.MODIFIER_FUNCTIONAL_KEYS",
     "textual._xterm_parser.XTermParser",
@@ -31,7 +33,13 @@ INHERITED = {
     "textual.driver.Driver._mouse",
     "textual.drivers.linux_driver.LinuxDriver._get_terminal_size",
 }
-REACHED_INTO = {"textual.app.App._driver"}
+REACHED_INTO = {
+    "textual.app.App._batch_count",
+    "textual.app.App._display",
+    "textual.app.App._driver",
+    "textual.app.App._sync_available",
+    "textual.screen.Screen._compositor",
+}
 
 
 def is_private(name):

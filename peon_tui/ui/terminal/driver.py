@@ -12,21 +12,28 @@ import re
 import select
 import signal
 import threading
-from collections.abc import AsyncIterator, Callable, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from queue import SimpleQueue
 from typing import Any
 
+from textual import events
 from textual.app import App
 from textual.drivers.linux_driver import LinuxDriver
+from textual.geometry import Region, Size
 from textual.message import Message
+from textual.strip import Strip
+from textual.widget import Widget
 
 from peon_tui.domain.basics import PeonError
 from peon_tui.ui.launch import Exit
 from peon_tui.ui.terminal.limits import in_gnu_screen, is_rxvt
+from peon_tui.ui.terminal.output.encoder import RESET_PEN
+from peon_tui.ui.terminal.output.frames import Frames
 from peon_tui.ui.terminal.parser import InputParser
 from peon_tui.ui.terminal.reports import ALT_SENDS_ESCAPE, AltTypesLetters
 from peon_tui.ui.terminal.tty_watch import watch_tty
 
+OUTPUT_FD = 2
 MAX_BACKLOG = 200
 DRAIN_SECONDS = 1.0
 # Without this, tmux sends Shift+Enter as Enter.
@@ -50,7 +57,8 @@ class TerminalDriver(LinuxDriver):
         self.continued = asyncio.Event()
         self._unsent: list[str] = []
         self._output: SimpleQueue[str | threading.Event] = SimpleQueue()
-        self._dropped_frames = False
+        self._fell_behind = False
+        self.frames = Frames(app, self._takes_frames, self._write_frame)
         self._parser = InputParser(rxvt=is_rxvt())
         self._stop_reading: Callable[[], object] | None = None
         self._changed_alt = False
@@ -83,7 +91,7 @@ class TerminalDriver(LinuxDriver):
             signal.signal(signal.SIGTTOU, signal.SIG_IGN)
             self.disable_input()
             self.on_screen = False
-            self.write(MODIFIED_KEYS_OFF)
+            self.write(RESET_PEN + MODIFIED_KEYS_OFF)
             if self._changed_alt:
                 self._changed_alt = False
                 self.write(f"\x1b[?{ALT_SENDS_ESCAPE}l")
@@ -103,10 +111,19 @@ class TerminalDriver(LinuxDriver):
 
     def flush(self) -> None:
         text, self._unsent = "".join(self._unsent), []
-        if self.on_screen and self._output.qsize() > MAX_BACKLOG:
-            self._dropped_frames = True
-        elif text:
+        if text and not (self.on_screen and self._output.qsize() > MAX_BACKLOG):
             self._output.put(text)
+
+    def _takes_frames(self) -> bool:
+        if self._output.qsize() >= MAX_BACKLOG and not self._fell_behind:
+            self._fell_behind = True
+            self._output.put("")  # The writer may have just caught up, and must look again.
+        return self.on_screen and not self._fell_behind
+
+    def _write_frame(self, text: str) -> None:
+        """Queue a frame. None may be dropped, since the next one builds on it."""
+        self.flush()
+        self._output.put(text)
 
     def run_input_thread(self) -> None:
         """Do nothing. Input is read on the loop, which spares each key a hop between threads."""
@@ -115,14 +132,22 @@ class TerminalDriver(LinuxDriver):
         self._app.post_message(message)
 
     def _get_terminal_size(self) -> tuple[int, int]:
-        """Ask the terminal itself.
+        """Give the size for Textual, which asks at each resize and on taking the terminal back.
 
-        Textual would believe an exported COLUMNS, even after a resize.
+        Either spoils what the terminal shows, even if the size is the same in the end.
         """
+        self._loop.call_soon_threadsafe(self._repaint)
+        return self._measure()
+
+    def _repaint(self) -> None:
+        self.frames.repaint(self._measure())
+
+    def _measure(self) -> Size:
+        """Ask the terminal itself. Textual would believe an exported COLUMNS."""
         columns = rows = 0
         with contextlib.suppress(OSError):
             columns, rows = os.get_terminal_size(self.fileno)
-        return columns or 80, rows or 24
+        return Size(columns or 80, rows or 24)
 
     def _send_forever(self) -> None:
         while True:
@@ -133,10 +158,10 @@ class TerminalDriver(LinuxDriver):
             data = item.encode(errors="replace")
             with contextlib.suppress(OSError):
                 while data:
-                    data = data[os.write(2, data) :]
-            if self._dropped_frames and self._output.empty():
-                self._dropped_frames = False
-                self._loop.call_soon_threadsafe(self._app.refresh)
+                    data = data[os.write(OUTPUT_FD, data) :]
+            if self._fell_behind and self._output.empty():
+                self._fell_behind = False
+                self._loop.call_soon_threadsafe(self.frames.send)
 
     def _read(self) -> None:
         try:
@@ -168,8 +193,13 @@ class TerminalDriver(LinuxDriver):
             if isinstance(message, AltTypesLetters):
                 self._changed_alt = True
                 self.write(f"\x1b[?{ALT_SENDS_ESCAPE}h")
-            else:
-                self.process_message(message)
+                continue
+            if isinstance(message, events.Resize):
+                self.frames.repaint(message.size)
+            elif isinstance(message, events.AppFocus):
+                # Another program may have written here, which no later frame would wipe.
+                self._repaint()
+            self.process_message(message)
 
     def _signalled(self, number: int) -> None:
         if self.on_screen:
@@ -183,6 +213,13 @@ def write(app: App[Any], sequence: str) -> None:
     """Send a control sequence of peon's own making, such as the bell or the window's title."""
     if app._driver and getattr(app._driver, "on_screen", True):
         app._driver.write(sequence)
+
+
+def draw_lines(widget: Widget, top: int, strips: Sequence[Strip]) -> None:
+    """Show lines that the widget's `render_lines` now gives: at once, if nothing covers it."""
+    driver = widget.app._driver
+    if not (isinstance(driver, TerminalDriver) and driver.frames.draw(widget, top, strips)):
+        widget.refresh(Region(0, top, widget.size.width, len(strips)))
 
 
 @contextlib.asynccontextmanager

@@ -51,6 +51,11 @@ def in_gnu_screen(environ: Mapping[str, str] = os.environ) -> bool:
     return "STY" in environ or environ.get("TERM", "").startswith("screen.")
 
 
+def erases_in_colour() -> bool:
+    """Whether erased cells take the current background. In GNU screen they do not by default."""
+    return not (in_gnu_screen() or os.environ.get("TERM", "").startswith("screen"))
+
+
 def is_rxvt(environ: Mapping[str, str] = os.environ) -> bool:
     return environ.get("TERM", "").startswith("rxvt")
 

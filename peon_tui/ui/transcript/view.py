@@ -1,12 +1,15 @@
 """The transcript's widget: it turns commits, keys and the mouse into steps of a `Reader`.
 
 Steps wait in the widget's own message queue, so they stay in order even when one has to read the
-store. A frame repaints only the lines that changed, and never asks Textual for a layout.
+store. A frame repaints only the lines that changed, and never asks Textual for a layout. One that
+a commit causes passes neither that queue nor, unless something covers the widget, the compositor.
 """
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
+from itertools import zip_longest
 
 from textual import events
 from textual.cache import LRUCache
@@ -23,6 +26,7 @@ from peon_tui.domain.safe_text import one_line
 from peon_tui.ui.actions.keymap import Keymap
 from peon_tui.ui.desktop import clipboard
 from peon_tui.ui.error_reporting import report_errors
+from peon_tui.ui.terminal.driver import draw_lines
 from peon_tui.ui.text import links
 from peon_tui.ui.text.frame_budget import COLOURING_SECONDS, FrameBudget, NotReady, when_ready
 from peon_tui.ui.text.painter import GUTTER, RIGHT_EDGE, Painter, StyledRow
@@ -65,6 +69,7 @@ class TranscriptView(Widget, can_focus=True):
         self._painted_size = Size()
         """Nothing while hidden. Asking the widget for its size is slow."""
         self._frame_due = False
+        self._commits_undrawn = False
 
     def show(self, api: Api, thread_id: str | None) -> None:
         """Show a thread, which need not be stored yet."""
@@ -179,7 +184,19 @@ class TranscriptView(Widget, can_focus=True):
     def _committed(self, commit: Commit) -> None:
         if self._reader and commit.thread_id == self._reader.pages.thread_id:
             self._reader.apply(commit)
-            self._redraw()
+            if not self._commits_undrawn:
+                self._commits_undrawn = True
+                asyncio.get_running_loop().call_soon(self._draw_commits)
+
+    def _draw_commits(self) -> None:
+        self._commits_undrawn = False
+        if self._frame_due or not (self._painted_size.area and self.is_running):
+            return
+        with report_errors(self):
+            try:
+                self._paint_changes()
+            except NotReady:
+                self._redraw()
 
     def _step(self, step: Callable[[Reader], Effect]) -> None:
         self._run(lambda reader: when_ready(partial(step, reader)))
@@ -218,13 +235,15 @@ class TranscriptView(Widget, can_focus=True):
         self._frame_due = False
         if not self._painted_size.area:
             return
-        before = self._strips
         with report_errors(self):
-            await when_ready(self._paint)
-        changed = [y for y, strip in enumerate(self._strips) if strip not in before[y : y + 1]]
-        if changed:
-            top, bottom = changed[0], changed[-1] + 1
-            self.refresh(Region(0, top, self._painted_size.width, bottom - top))
+            await when_ready(self._paint_changes)
+
+    def _paint_changes(self) -> None:
+        before = self._strips
+        self._paint()
+        pairs = enumerate(zip_longest(self._strips, before))
+        if changed := [y for y, (new, old) in pairs if new is not old]:
+            draw_lines(self, changed[0], self._strips[changed[0] : changed[-1] + 1])
 
     def _fit(self, reader: Reader) -> None:
         """Size the viewport, keeping the widget's last line for `_hint_row`."""
@@ -240,7 +259,7 @@ class TranscriptView(Widget, can_focus=True):
         budget = FrameBudget(COLOURING_SECONDS)
         self._set_frame(self._reader.frame(budget, focused=self.has_focus))
         if budget.fell_short:
-            self.set_timer(COLOURING_SECONDS, self._redraw)
+            asyncio.get_running_loop().call_later(COLOURING_SECONDS, self._redraw)
 
     def _set_frame(self, lines: list[StyledRow]) -> None:
         size = self._painted_size
