@@ -81,7 +81,7 @@ def test_a_list_that_was_cut_short_is_an_error():
 
 
 async def test_output_is_whole_though_the_loop_was_too_busy_to_linger(tmp_path, monkeypatch):
-    monkeypatch.setattr("peon_tui.git.programs._LINGER_SECONDS", 0.001)
+    monkeypatch.setattr("peon_tui.processes.child.EXIT_SECONDS", 0.001)
     argv = ["head", "-c", "1000000", "/dev/zero"]
     running = asyncio.create_task(run_program(argv, tmp_path, os.environ))
     while not running.done():

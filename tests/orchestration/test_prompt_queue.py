@@ -32,7 +32,7 @@ async def test_a_failed_turn_pauses_the_queue_until_it_is_resumed(core, project,
 async def between_turns(core, project, adapter, monkeypatch):
     """A thread whose first turn has completed and is being closed, with a second queued."""
     thread_id, closing = await start_thread(core, project, "First"), asyncio.Event()
-    monkeypatch.setattr(core.checkpoints, "after", lambda thread, turn: closing.wait())
+    monkeypatch.setattr(core.checkpoint_step, "after", lambda thread, turn: closing.wait())
     await send(core, thread_id, "Second")
     adapter.feed(thread_id, pe.TurnComplete())
     await core.engine.wait_until(thread_id, lambda thread: thread.unsettled)

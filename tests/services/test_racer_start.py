@@ -27,7 +27,7 @@ async def test_racers_stopped_during_set_up_keep_their_start(real_core, project,
         await real_core.engine.wait_until(id, lambda thread: thread.worktree)
         await real_core.engine.dispatch(InterruptTurn(thread_id=id))
         await at_rest(real_core, id)
-    objects = await real_core.api.checkpoints.objects(project)
+    objects = await real_core.checkpoints.objects(project)
     for index in objects.indexes.iterdir():
         index.unlink()
 

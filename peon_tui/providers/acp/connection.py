@@ -45,7 +45,7 @@ class AcpConnection:
                 await connection._start()
                 yield connection
             finally:
-                await connection._child.stop()
+                await connection._stop()
 
     async def request(self, method: str, params: Frame, seconds: float = ANSWER_SECONDS) -> Frame:
         """Return the agent's result. Raises `RpcError`, or `AgentError` if there is no answer."""
@@ -72,6 +72,9 @@ class AcpConnection:
         except OSError as error:
             raise AgentError(f"Could not run `{command[0]}`: {error.strerror}.") from error
         self.handshake = Handshake.checked(await self.request("initialize", INITIALIZE), self.agent)
+
+    async def _stop(self) -> None:
+        await self._child.stop()
 
     def _write(self, frame: Frame) -> None:
         self._child.write(json_lines.encode(frame))

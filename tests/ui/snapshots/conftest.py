@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.ui.snapshots.frames import colours_of, invisible_text, still_frame, text_of
-from tests.ui.snapshots.studio import open_studio
+from tests.ui.snapshots.studio import AGENTS, open_studio
 
 STORED = Path(__file__).with_name("stored")
 THEMES = ("peon-dark", "peon-light")
@@ -20,8 +20,13 @@ HEADING = "\n=== "
 
 
 @pytest.fixture
-async def studio(home):
-    async with open_studio() as studio:
+def agents():
+    return AGENTS
+
+
+@pytest.fixture
+async def studio(home, agents):
+    async with open_studio(agents) as studio:
         yield studio
 
 

@@ -263,7 +263,9 @@ async def test_import_offer(home, scene):
     await scene(None, "/import brings in")
 
 
+@pytest.mark.parametrize("agents", [("claude", "codex")], ids=[pytest.HIDDEN_PARAM])
 async def test_import(home, scene):
+    """An import would start an ACP agent to ask for its sessions, so there is none here."""
     PastConversation(home, folder_of("shortlink")).turn("Why is the redirect slow?")
     await scene(None, "/import brings in", command("/import"), "Imported 1 conversation")
 
