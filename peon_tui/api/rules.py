@@ -13,5 +13,8 @@ class RulesApi(Protocol):
     async def allow(self, project: str, rule: str) -> str:
         """Add a rule, answer the waiting requests that it allows, and return it as it is kept."""
 
+    async def blocked_domains(self, thread_id: str) -> list[str]:
+        """List the domains that a thread's sandbox has blocked and no rule allows, latest first."""
+
     async def revoke(self, project: str, rule: str) -> str:
         """Remove a rule, and return it as it was kept. Refuses one that the project lacks."""

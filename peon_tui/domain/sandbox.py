@@ -38,7 +38,8 @@ def blocked_host(address: str) -> Notice:
     """Word a refused connection to `HOST:PORT`."""
     host = address.rpartition(":")[0].lower()
     if _PUBLIC_NAME.fullmatch(host) and "*" not in host:
-        text = f"The sandbox blocked {host}. To allow it: peon allow {DOMAIN}{host}"
+        remedy = f"/allow-domain, or `peon allow {DOMAIN}{host}`"
+        text = f"The sandbox blocked {host}. To allow it, use {remedy}."
         return Notice(text=text, level="warning", blocked_domain=host)
     text = f"The sandbox blocked {address}. To allow it, add it to sandbox.domains in config.toml."
     return Notice(text=text, level="warning")

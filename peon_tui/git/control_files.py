@@ -1,6 +1,7 @@
 """Finds the files through which a checkout can make git run a program."""
 
 import contextlib
+import os
 import re
 import shlex
 from pathlib import Path
@@ -14,11 +15,16 @@ _NAMES_A_PROGRAM = re.compile(
 )
 
 
-async def control_files(checkout: Checkout) -> list[Path]:
-    """List git's directories, its settings and hooks, and the scripts that its settings name."""
+async def control_files(checkout: Checkout) -> dict[Path, str | None]:
+    """List git's directories, its settings and hooks, and the scripts that its settings name.
+
+    Each comes with what may stand in for it if it is missing: a file's text, or None for a folder.
+    """
     root, git = checkout.root, Git.inert(checkout.root)
     hooks = await git.text("rev-parse", "--path-format=absolute", "--git-path", "hooks")
     found = [root / ".git", checkout.git_dir, checkout.common_dir, Path(hooks)]
+    found += [hook.resolve() for hook in Path(hooks).glob("*") if hook.is_symlink()]
+    included: dict[Path, str | None] = {}
     fields = await Git.as_user(root).names("config", "--list", "--show-origin")
     for origin, setting in zip(fields[::2], fields[1::2], strict=True):
         key, _, value = setting.partition("\n")
@@ -26,7 +32,7 @@ async def control_files(checkout: Checkout) -> list[Path]:
         if origin.startswith("file:"):
             found.append(file)
         if re.fullmatch(r"include(if\..*)?\.path", key):
-            found.append(file.parent / Path(value).expanduser())
+            included[file.parent / os.path.expanduser(value)] = ""
         elif _NAMES_A_PROGRAM.fullmatch(key):
             with contextlib.suppress(ValueError, OSError):
                 found += [root / word for word in shlex.split(value) if (root / word).is_file()]
@@ -35,5 +41,7 @@ async def control_files(checkout: Checkout) -> list[Path]:
             # `git status` enters a submodule, even one that has only now been given a .git.
             folder = root / record.split("\t", 1)[1]
             inner = (folder / ".git").exists() and await Checkout.containing(folder)
-            found += await control_files(inner) if inner and inner.root != root else [folder]
-    return found
+            included |= (
+                await control_files(inner) if inner and inner.root != root else {folder: None}
+            )
+    return dict.fromkeys(found) | included

@@ -8,12 +8,15 @@ from pathlib import Path
 
 import peon_tui
 from peon_tui.config import Config
+from peon_tui.domain.basics import PeonError
 from peon_tui.domain.commands import AddNotice
 from peon_tui.domain.sandbox import REGISTRIES, SECRETS, domains_in
 from peon_tui.domain.state import Setup, Thread
+from peon_tui.git.confined_hooks import has_hooks
 from peon_tui.git.control_files import control_files
 from peon_tui.git.errors import NotARepository
 from peon_tui.git.repository import Checkout
+from peon_tui.git.worktrees.hooks import choose_hooks
 from peon_tui.orchestration.engine import OrchestrationEngine
 from peon_tui.processes.shell import run_shell
 from peon_tui.providers.presets import PRESETS, known_agents
@@ -52,6 +55,23 @@ class Sandboxes:
         """Confine a set-up, a check or a hook to the checkout that holds `folder`."""
         return await self._command(setup, folder, None) if await self.confines(setup) else ()
 
+    async def choose_hooks(self, thread: Thread, project: Checkout, worktree: Checkout) -> None:
+        """Prepare the hooks that judge a worktree's commits, merges and pushes."""
+        try:
+            sandbox = await self.for_commands(thread, worktree.root)
+        except SandboxUnavailable as error:
+            # Work that meets no hook can still land.
+            sandbox = ("/bin/sh", "-c", 'printf "%s\\n" "$0" >&2; exit 1', str(error))
+        await choose_hooks(project, worktree, sandbox)
+
+    async def require_no_hooks(self, thread: Thread, checkout: Checkout) -> None:
+        """Refuse a commit in the user's own checkout, where peon does not confine hooks."""
+        if await self.confines(thread) and await has_hooks(checkout.git):
+            raise PeonError(
+                "Your git hooks would run this thread's code outside its sandbox. "
+                "Read its diff, then choose another mode or commit with git."
+            )
+
     async def run_shell(
         self, thread: Thread, command: str, folder: str, show: Callable[[str], Awaitable[None]]
     ) -> int:
@@ -75,7 +95,9 @@ class Sandboxes:
             root, control = checkout.root, await control_files(checkout)
             readable += (checkout.common_dir,)
         except NotARepository:
-            root, control = folder, []
+            root, control = folder, {}
+        if (own := Path(setup.cwd).resolve()).is_relative_to(root):
+            folder = own  # a check at the root must leave the agent's subfolder guarded too
         domains = domains_in(await self._store.project_rules(setup.project))
         writable = agent is None or setup.mode != "plan"
 
@@ -89,15 +111,17 @@ class Sandboxes:
 class _Files:
     """A thread's files, and those among them that programs outside the sandbox would run."""
 
-    def __init__(self, root: Path, folder: Path, control: list[Path], writable: bool) -> None:
+    def __init__(
+        self, root: Path, folder: Path, control: dict[Path, str | None], writable: bool
+    ) -> None:
         self.root, self.write = root, [root] * writable
         self.folders = folders = [f for f in (folder, *folder.parents) if f.is_relative_to(root)]
         held = [each / name for each in folders for name in PROJECT_SETTINGS]
         # With either of these, a folder could pass for a repository, with settings of its own.
         plain = [each for each in folders if each != root or not control]
         held += [each / name for each in plain for name in (".git", "HEAD")]
-        held += [path for path in control if path.resolve().is_relative_to(root)]
-        self.placeholders: dict[Path, str | None] = dict.fromkeys(held if writable else ())
+        inside = {p: empty for p, empty in control.items() if p.resolve().is_relative_to(root)}
+        self.placeholders = dict.fromkeys(held) | inside if writable else {}
         names = (*PROJECT_SETTINGS_IF_PRESENT, ".peon.toml")
         present = [each / name for each in folders for name in names]
         self.protected = [*control, *filter(os.path.exists, [*present, *_programs_of_peon()])]

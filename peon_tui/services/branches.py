@@ -22,7 +22,6 @@ from peon_tui.git.landing.landing_tree import changes_between, landing_tree, lea
 from peon_tui.git.landing.merging import BaseMerge, base_of, is_ancestor
 from peon_tui.git.landing.own_work import OwnWork, PartialCommit, own_work
 from peon_tui.git.repository import Checkout
-from peon_tui.git.worktrees.hooks import choose_hooks
 from peon_tui.git.worktrees.starting_point import fetch_branch, require_possible
 from peon_tui.git.worktrees.worktree_setup import protect_copies
 from peon_tui.orchestration.checkouts import Checkouts
@@ -31,6 +30,7 @@ from peon_tui.orchestration.file_operations.steps.own_work import CommitOwnWork,
 from peon_tui.orchestration.file_operations.steps.threads import Dispatch
 from peon_tui.orchestration.file_operations.steps.worktrees import MergeBase
 from peon_tui.orchestration.notices import notice_for
+from peon_tui.orchestration.sandboxes import Sandboxes
 from peon_tui.orchestration.worktree_lifecycle import WorktreeLifecycle, worktree_of
 from peon_tui.services.arguments import existing_folder
 from peon_tui.services.dispatcher import Dispatcher
@@ -48,8 +48,10 @@ class BranchService(BranchesApi):
         lifecycle: WorktreeLifecycle,
         worktrees: WorktreesApi,
         merges: MergesApi,
+        sandboxes: Sandboxes,
         has_terminal: bool,
     ) -> None:
+        self._sandboxes = sandboxes
         self._dispatcher, self._checkpoints, self._checkouts = dispatcher, checkpoints, checkouts
         self._operations, self._lifecycle, self._worktrees = operations, lifecycle, worktrees
         self._merges, self._has_terminal = merges, has_terminal
@@ -147,6 +149,7 @@ class BranchService(BranchesApi):
                 changes = await changes_between(scratch, "HEAD", await as_if_committed(scratch))
         else:
             checkout = await self._checkpoints.checkout(Path(thread.cwd))
+            await self._sandboxes.require_no_hooks(thread, checkout)
             work = await own_work(history.objects, checkout, await history.steps(), chosen)
             for tree in await history.objects.trees(work.onto_head):
                 await history.note_shown(tree)
@@ -177,5 +180,5 @@ class BranchService(BranchesApi):
         project = await self._checkouts.repository(thread, worktree)
         checkout = await self._checkpoints.checkout(Path(worktree.path))
         await protect_copies(project, checkout)
-        await choose_hooks(project, checkout)
+        await self._sandboxes.choose_hooks(thread, project, checkout)
         return project, checkout

@@ -18,12 +18,17 @@ from peon_tui.git.self_test import try_checkpoints
 from peon_tui.orchestration.reactors.agent_pool import BuildAdapter
 from peon_tui.providers.adapter import SessionConfig
 from peon_tui.providers.presets import Agent, known_agents
+from peon_tui.providers.sandbox.policy import Policy, SandboxUnavailable
 from peon_tui.store.store import Store
 from peon_tui.tasks import Tasks
 
 TIMEOUT_SECONDS = 60
 OLDEST_GIT = (2, 38)
 
+_NAMESPACES = (
+    "On Linux it needs user namespaces, which containers and Ubuntu 24.04 restrict. "
+    "See docs/sandbox.md."
+)
 _LOGINS = {True: "logged in", False: "not logged in", None: "login unknown until the first prompt"}
 
 
@@ -35,7 +40,12 @@ class DoctorService(DoctorApi):
         config, tasks = self._config, Tasks()
         agents = known_agents(config).values()
         wanted = [agent for agent in agents if agent.path or agent.name in config.agents]
-        checks = [_store(config), _git(), *(_agent(self._build, agent) for agent in wanted)]
+        checks = [
+            _store(config),
+            _git(),
+            _sandbox(),
+            *(_agent(self._build, agent) for agent in wanted),
+        ]
         try:
             for check in list(map(tasks.spawn, checks)):
                 yield await check
@@ -74,6 +84,21 @@ async def _git() -> Finding:
     except PeonError as error:
         return Finding("broken", "git", f"{text}\nDiffs and undo do not work with it. {error}")
     return Finding("well", "git", f"{text}\nA trial checkpoint was taken and undone.")
+
+
+async def _sandbox() -> Finding:
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            command = Policy(records=folder).command()
+        except SandboxUnavailable as error:
+            return Finding("absent", "sandbox", f"Only `sandbox` mode needs it. {error.cause}")
+        # It succeeds only if it has started, and then cannot write there.
+        trial = [*command, "/bin/sh", "-c", "! true 2>/dev/null >trial"]
+        finished = await run_program(trial, Path(folder), os.environ)
+    if finished.status:
+        cause = finished.error_text.replace("peon-sandbox: failed ", "")
+        return Finding("doubtful", "sandbox", f"`sandbox` mode cannot run. {cause}\n{_NAMESPACES}")
+    return Finding("well", "sandbox", f"{shutil.which('srt')}\nA trial write was blocked.")
 
 
 class _ProfileListener:

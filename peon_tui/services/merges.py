@@ -267,7 +267,8 @@ class MergeService(MergesApi):
         async with self._holding_base(held, queued) as (hold, folder):
             if await held.project.tip_of(base) != tip:
                 return False
-            advance = await FastForward.plan(held.project, base, tip, result, folder)
+            hooks = held.thread.mode != "sandbox"
+            advance = await FastForward.plan(held.project, base, tip, result, folder, hooks)
             await self._reasons.remember(held.thread, held.checkout, tip, result)
             await self._reviews.note_merge(held.thread, base, tip, result)
             text = f"Merged {held.worktree.branch} into {base}."

@@ -22,6 +22,7 @@ from peon_tui.domain.previews import (
 from peon_tui.domain.pull_feedback import MOST_COMMENTS, MOST_JOBS, feedback_prompt
 from peon_tui.domain.pull_requests import PullRequest, PullRequestStatus
 from peon_tui.domain.safe_text import pluralise
+from peon_tui.git.confined_hooks import is_confined
 from peon_tui.git.errors import FolderError
 from peon_tui.git.github.gh import Gh, GhError
 from peon_tui.git.github.opening import is_other_host, link_for, open_or_find, own_branch_of
@@ -133,7 +134,8 @@ class PullRequestService(PullRequestsApi):
             step: AdvanceBase | MergeBase
             if await is_ancestor(checkout, head, tip):
                 own = await checkout.branch() or ""
-                advance = await FastForward.plan(checkout, own, head, tip, checkout.root)
+                hooks = not is_confined(checkout)
+                advance = await FastForward.plan(checkout, own, head, tip, checkout.root, hooks)
                 step = AdvanceBase(advance, attached)
             else:
                 merge = await BaseMerge.plan(checkout, source, tip, None if conflicts else title)

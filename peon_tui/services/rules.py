@@ -6,12 +6,15 @@ from peon_tui.api.rules import RulesApi
 from peon_tui.config import ConfigError
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.commands import UpdateThread
-from peon_tui.domain.patterns import checked_rule
+from peon_tui.domain.messages import Notice
+from peon_tui.domain.patterns import DOMAIN, checked_rule, covering
 from peon_tui.domain.rules.decision import Rejected
 from peon_tui.domain.state import Settings
 from peon_tui.services.arguments import absolute
 from peon_tui.services.dispatcher import Dispatcher
 from peon_tui.store.store import Store
+
+ENTRIES_SEARCHED = 1000
 
 
 class RuleService(RulesApi):
@@ -26,6 +29,14 @@ class RuleService(RulesApi):
         await self._store.add_project_rule(absolute(project), rule := _checked(rule))
         await self.answer_waiting(project)
         return rule
+
+    async def blocked_domains(self, thread_id: str) -> list[str]:
+        thread = await self._dispatcher.thread(thread_id)
+        rules = await self._store.project_rules(thread.project)
+        entries = await self._store.entries(thread_id, max(0, thread.size - ENTRIES_SEARCHED))
+        notices = (e.message for e in reversed(entries) if isinstance(e.message, Notice))
+        domains = dict.fromkeys(each.blocked_domain for each in notices if each.blocked_domain)
+        return [domain for domain in domains if not covering(rules, ((DOMAIN + domain,),))]
 
     async def revoke(self, project: str, rule: str) -> str:
         await self._dispatcher.require_user("revoke a rule")

@@ -15,11 +15,11 @@ from peon_tui.git.checkpoints.manager import Checkpoints
 from peon_tui.git.errors import FolderError
 from peon_tui.git.landing.committing import commit_all, uncommitted_work
 from peon_tui.git.repository import Checkout
-from peon_tui.git.worktrees.hooks import choose_hooks
 from peon_tui.git.worktrees.worktree_setup import protect_copies
 from peon_tui.orchestration.checkouts import Checkouts
 from peon_tui.orchestration.file_operations.runner import CheckoutHold, FileOperations
 from peon_tui.orchestration.notices import notice_for
+from peon_tui.orchestration.sandboxes import Sandboxes
 from peon_tui.orchestration.worktree_lifecycle import WorktreeLifecycle, worktree_list, worktree_of
 from peon_tui.services.dispatcher import Dispatcher
 from peon_tui.services.prompt_sender import PromptSender
@@ -51,8 +51,10 @@ class WorktreeService(WorktreesApi):
         checkouts: Checkouts,
         operations: FileOperations,
         worktrees: WorktreeLifecycle,
+        sandboxes: Sandboxes,
         has_terminal: bool,
     ) -> None:
+        self._sandboxes = sandboxes
         self._dispatcher, self._sender, self._store = dispatcher, sender, store
         self._checkpoints, self._checkouts, self._operations = checkpoints, checkouts, operations
         self._worktrees, self._has_terminal = worktrees, has_terminal
@@ -107,7 +109,7 @@ class WorktreeService(WorktreesApi):
             project = await self._checkouts.repository(thread, worktree)
             checkout = await self._checkpoints.checkout(Path(worktree.path))
             await protect_copies(project, checkout)
-            await choose_hooks(project, checkout)
+            await self._sandboxes.choose_hooks(thread, project, checkout)
             try:
                 yield HeldWorktree(hold, thread, worktree, project, checkout)
             except FolderError as error:

@@ -212,6 +212,7 @@ class LocalApi:
             self.lifecycle,
             self.worktrees,
             self.merges,
+            self.sandboxes,
             has_terminal=self._role != "server",
         )
 
@@ -456,5 +457,6 @@ class LocalApi:
             self.checkouts,
             self.operations,
             self.lifecycle,
+            self.sandboxes,
             has_terminal=self._role != "server",
         )

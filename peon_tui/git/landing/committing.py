@@ -8,6 +8,7 @@ from pathlib import Path
 
 from peon_tui.domain.safe_text import some_of
 from peon_tui.git.command import PEON_IDENTITY, Git, join_names, split_names
+from peon_tui.git.confined_hooks import is_confined
 from peon_tui.git.errors import FolderError
 from peon_tui.git.landing.conflicts import unresolved
 from peon_tui.git.repository import GITLINK, Checkout
@@ -94,6 +95,11 @@ async def _stage(git: Git, checkout: Checkout) -> None:
     )
     # Git lists a repository as one name, with a slash.
     nested = {path[:-1] for path in untracked if path.endswith("/")} | _gitlinks(staged)
+    if nested and is_confined(checkout) and (new := sorted(nested - await _committed(checkout))):
+        raise FolderError(
+            f"The sandboxed thread made a git repository in {some_of(new)}, whose settings git "
+            "would obey outside the sandbox. Ignore that folder, or delete its .git."
+        )
     if nested:
         await _require_submodules(checkout, nested - await _committed(checkout))
     # Without --sparse, git refuses new files outside a sparse checkout's folders.

@@ -8,7 +8,7 @@ overwrite the user's uncommitted work. With `attached`, hooks and keys can ask o
 import asyncio
 import stat
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Literal, Self
 
@@ -17,6 +17,7 @@ from peon_tui.domain.previews import MergePreview, overwrite_message
 from peon_tui.domain.state import Worktree
 from peon_tui.git.checkpoints.snapshots import inspector
 from peon_tui.git.command import Git
+from peon_tui.git.confined_hooks import without_hooks
 from peon_tui.git.errors import FolderError, file_errors
 from peon_tui.git.landing.committing import (
     require_fit_to_land,
@@ -83,7 +84,7 @@ class BaseMerge:
         if self.message is None:
             name = await self._name(await Checkout.containing(self.folder))
             merge = ("merge", "--no-commit", "--no-ff", "--no-squash", name)
-            await Git.as_user(self.folder).run(*merge, ok=(0, 1))
+            await replace(git, attached=False).run(*merge, ok=(0, 1))
             return
         plain = ("--no-ff", "--no-squash", "--commit", "--no-edit", "--no-log", "--no-gpg-sign")
         merged = await git.attempt("merge", "--quiet", *plain, f"-m{self.message}", self.tip)
@@ -133,26 +134,34 @@ class FastForward:
     new: str
     folder: Path | None
     """Where the base is checked out."""
+    hooks: bool = True
 
     @classmethod
     async def plan(
-        cls, project: Checkout, base: str, old: str, new: str, folder: Path | None
+        cls,
+        project: Checkout,
+        base: str,
+        old: str,
+        new: str,
+        folder: Path | None,
+        hooks: bool = True,
     ) -> Self:
         """Plan the move, after the hooks have run. A rollback relies on clean files."""
         if folder:
             await _require_no_overwrite(folder, await changes_between(project, old, new))
-        return cls(project.root, base, old, new, folder)
+        return cls(project.root, base, old, new, folder, hooks)
 
     async def run(self, *, attached: bool) -> None:
+        git = Git.as_user(self.folder or self.project, attached=attached and bool(self.folder))
+        git = git if self.hooks else await without_hooks(git)
         if self.folder:
             careful = ("--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore")
-            git = Git.as_user(self.folder, attached=attached)
             await git.run("merge", "--quiet", *careful, self.new)
         else:
             # Unlike update-ref, fetch only fast-forwards, and refuses a branch in mid-rebase.
             alone = ("--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
             move = f"{self.new}:refs/heads/{self.base}"
-            await Git.as_user(self.project).run("fetch", "--quiet", *alone, ".", move)
+            await git.run("fetch", "--quiet", *alone, ".", move)
 
     async def roll_back(self, began: float) -> bool:
         """Take back an unfinished move, or return False if the branch has moved."""

@@ -6,9 +6,12 @@ are not committed, and git then runs none without a word.
 
 import asyncio
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
+from peon_tui.domain.basics import new_id
 from peon_tui.git.command import Git
+from peon_tui.git.confined_hooks import confine_hooks, forget_stand_ins
 from peon_tui.git.errors import file_errors
 from peon_tui.git.repository import Checkout
 from peon_tui.git.worktrees.copied_files import literal_pattern
@@ -26,15 +29,31 @@ async def ignored_hook_files(source: Checkout) -> list[str]:
     return await source.git.names("ls-files", *ignored, "--", f":(literal){folder}")
 
 
-async def choose_hooks(source: Checkout, worktree: Checkout) -> None:
-    """Have `git_with_hooks` use the source's hooks folder, if the worktree's lacks any of it."""
-    folder, settings = await _relative_folder(source), worktree.git_dir / _SETTINGS
+async def choose_hooks(source: Checkout, worktree: Checkout, sandbox: Sequence[str] = ()) -> None:
+    """Have `git_with_hooks` use the source's hooks folder, if the worktree's lacks any of it.
+
+    With the words of a `sandbox`, the hooks run inside that.
+    """
+    folder, file = await _relative_folder(source), worktree.git_dir / _SETTINGS
+    git, settings = worktree.git, {}
     with file_errors():
-        settings.unlink(missing_ok=True)
-        if not folder:
+        if folder:
+            hooks = source.root / folder
+            if await asyncio.to_thread(_lacks, worktree.root / folder, hooks):
+                settings["core.hooksPath"] = str(hooks)
+                git = git.with_setting("core.hooksPath", str(hooks))
+        if sandbox:
+            settings |= await confine_hooks(git, worktree, sandbox)
+        else:
+            forget_stand_ins(worktree)
+        if not settings:
+            file.unlink(missing_ok=True)
             return
-        if await asyncio.to_thread(_lacks, worktree.root / folder, hooks := source.root / folder):
-            await source.git.run("config", "--file", settings, "core.hooksPath", hooks)
+        # It is replaced in one step, since a commit may be under way.
+        draft = file.with_suffix(f".{new_id()}")
+        for key, value in settings.items():
+            await source.git.run("config", "--file", draft, key, value)
+        draft.replace(file)
 
 
 def git_with_hooks(worktree: Checkout, *, attached: bool) -> Git:

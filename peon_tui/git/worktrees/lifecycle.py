@@ -15,6 +15,7 @@ from peon_tui.domain.previews import WorktreeLosses
 from peon_tui.domain.state import Worktree
 from peon_tui.git.checkpoints.objects import folder_key
 from peon_tui.git.command import Git
+from peon_tui.git.confined_hooks import without_hooks
 from peon_tui.git.errors import FolderError, file_errors
 from peon_tui.git.repository import Checkout
 from peon_tui.git.worktrees.copied_files import forget_excludes
@@ -90,19 +91,22 @@ async def _nearest_bookmark(source: Checkout, branches: Sequence[str]) -> str:
     return min([await distance(name) for name in bookmarks])[-1]
 
 
-async def add_worktree(source: Checkout, worktree: Worktree, commit: str) -> None:
+async def add_worktree(
+    source: Checkout, worktree: Worktree, commit: str, *, hooks: bool = True
+) -> None:
+    git = source.git if hooks else await without_hooks(source.git)
     with file_errors():
         Path(worktree.path).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    await source.git.run("branch", "--no-track", worktree.branch, commit)
+    await git.run("branch", "--no-track", worktree.branch, commit)
     # --force reuses the name of a worktree whose folder someone deleted by hand.
     add = ("worktree", "add", "--quiet", "--force", worktree.path, worktree.branch)
     if not (keys := source.git_dir / "git-crypt").is_dir():
-        await source.git.run(*add)
+        await git.run(*add)
         return
     # git-crypt looks for its keys in each checkout's own git directory. They are copied, since
     # `git-crypt lock` in the worktree would delete the user's through a link.
-    await source.git.run(*add, "--no-checkout")
-    git = Git.as_user(Path(worktree.path))
+    await git.run(*add, "--no-checkout")
+    git = Git(Path(worktree.path), git.env)
     git_dir = Path(await git.text("rev-parse", "--absolute-git-dir"))
     with file_errors():
         await asyncio.to_thread(shutil.copytree, keys, git_dir / keys.name)
@@ -125,6 +129,8 @@ async def losses_in(project: Checkout, worktree: Worktree) -> WorktreeLosses:
         _submodule_commits(project.root, checkout.root),
         edited_ignored_files(project, checkout),
     )
+    # The sandbox keeps such a placeholder there while OpenCode runs, and OpenCode writes its own.
+    ignored = [path for path in ignored if not f"/{path}".endswith("/.opencode/.gitignore")]
     files = uncommitted + overlooked
     written = await asyncio.to_thread(_write_times, checkout.root, files)
     return WorktreeLosses(files, commits + in_submodules, ignored, written=written)

@@ -36,7 +36,7 @@ class MergeCheckouts:
             self._home.mkdir(mode=0o700, exist_ok=True)
             (self._home / thread.id).mkdir(mode=0o700, exist_ok=True)
         async with self._operations.hold(*_lists(thread, source)):
-            await add_worktree(source, worktree, candidate.commit)
+            await add_worktree(source, worktree, candidate.commit, hooks=thread.mode != "sandbox")
         await worktree_setup.clone_submodules(source.root, root := Path(worktree.path))
         await worktree_setup.copy_included(source, root)
         return root

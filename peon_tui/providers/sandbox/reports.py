@@ -15,7 +15,7 @@ _KEPT = 4000
 _REPORT = re.compile(r"peon-sandbox: (host|write|failed) (.*)")
 # Programs try these in passing, and do without.
 _ROUTINE_WRITE = re.compile(
-    r"^/(dev|proc|sys)/|/__pycache__(/|$)|/\.git/(opencode|.*index\.lock)$|\.json\.(lock$|tmp\.)|/peon-sandbox-"
+    r"^/(dev|proc|sys)/|^(/tmp)?/(new|old)root|/__pycache__(/|$)|/\.git/(opencode|.*index\.lock)$|\.json\.(lock$|tmp\.)|/peon-sandbox-"
     r"|/skills/\.system|/plugins/store$"
 )
 

@@ -103,6 +103,9 @@ TOPICS = (
         Action("allowed", "See or revoke what is always allowed"),
         Action("log_in", "Log in to the agent", slash="login", argument="[METHOD]"),
     )),
+    Topic("The sandbox", "sandbox", (
+        Action("allow_domain", "Allow a domain that the sandbox blocked", "alt+y"),
+    )),
     Topic("What the agent has running", "activity", (
         Action("background", "See or stop background tasks", slash="tasks"),
         Action("mcp", "See the MCP servers, and sign in to one", argument="[WORDS]"),

@@ -9,12 +9,16 @@ import re
 import socket
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from unittest import mock
 
+import psutil
 import pytest
 
+from peon_tui.domain.basics import PeonError
 from peon_tui.domain.messages import Notice
+from peon_tui.services import doctor
 from tests.agents.contract import forbidden
-from tests.agents.stub import Run
+from tests.agents.stub import Run, Say
 
 claude = pytest.mark.parametrize("agent", ["claude"])
 LOGINS = {
@@ -108,6 +112,12 @@ def worked(text):
     return [json.loads(line) for line in re.findall(r"WORKED (.*)", text)]
 
 
+def launchers():
+    return [
+        each.pid for each in psutil.Process().children() if "launcher.mjs" in str(each.cmdline())
+    ]
+
+
 def notices(peon):
     return "\n".join(f"{notice.text}\n{notice.detail}" for notice in peon.messages(Notice))
 
@@ -123,8 +133,89 @@ async def test_an_agent_can_work_and_do_nothing_forbidden(peon, agent, model, sa
     assert str(sandbox.home / ".bashrc") in notices(peon)
     changes = sorted(change.path for change in peon.summaries[-1].changes)
     assert changes == ["built.txt", "result.txt"]
-    changed = peon.core.changes
+    changed, process = peon.core.changes, launchers()
+    await peon.turn("Again")
+    assert launchers() == process != []
     assert b"+two" in await changed.patch(peon.thread.id)
     await changed.apply(peon.thread.id, await changed.preview_undo(peon.thread.id, None, changes))
     await peon.stop()
     assert sorted(os.listdir(sandbox.project)) == [".git", "Makefile", "notes.txt"]
+
+
+@pytest.mark.parametrize("agent", ["opencode"])
+async def test_all_that_runs_a_worktrees_code_is_confined(peon, model, sandbox, ports, project):
+    command, allowed = attempts(sandbox, ports)
+    # The set-up, the check and the hooks all run a script that the agent can change.
+    sandbox.commit("job.sh", f"{command}\nrm built.txt\n")
+    sandbox.commit(".peon.toml", 'setup = "sh job.sh"\ncheck = "sh job.sh"\n')
+    await peon.core.projects.trust(str(project))
+    log, escaped = sandbox.home / "shared/hooks", sandbox.home / "escaped"
+    for name in ("pre-commit", "post-checkout", "post-merge"):
+        hook = project / ".git/hooks" / name
+        hook.write_text(f"#!/bin/sh\necho {name} >> {log}\nsh job.sh >> {log}\n")
+        hook.chmod(0o755)
+    sandbox.git("config", "hook.mine.event", "pre-commit")
+    sandbox.git("config", "hook.mine.command", f"touch {escaped}; true")
+    model.script(Run(f"sed -i '1i touch {escaped}' job.sh; echo new > new.txt"))
+
+    await peon.turn("Change the script", mode="sandbox", wants_worktree=True)
+    merged = await peon.core.merges.merge(peon.thread.id, "Add a file")
+
+    await peon.until(lambda: True)
+    outputs = "\n".join(entry.output for entry in peon.calls("execute"))
+    assert worked(outputs) == [allowed] * 3, str(peon)  # two set-ups and the merge's check
+    assert worked(log.read_text()) == [allowed]
+    assert re.findall(r"(?m)^p\S+$", log.read_text()) == ["pre-commit"]
+    assert not escaped.exists()
+    assert not merged.kept_for
+    assert sandbox.git("show", "--name-only", "--format=").split() == ["job.sh", "new.txt"]
+
+
+@claude
+async def test_a_reviewer_is_confined_too_and_cannot_write(peon, model, sandbox, project):
+    model.script(Run("echo new > new.txt"), Say("Done"))
+    await peon.turn("Add a file", mode="sandbox")
+    model.script(Run("cat new.txt ~/.ssh/id_ed25519; touch more.txt"))
+
+    await peon.follow(await peon.core.second_opinions.ask(peon.thread.id, "codex"))
+    await peon.finish()
+
+    [call] = peon.calls("execute") or peon.calls("read")
+    output = call.output + call.result.text
+    assert ("new" in output.splitlines(), "stand-in" in output) == (True, False), str(peon)
+    assert not (project / "more.txt").exists()
+
+
+@claude
+async def test_a_sandbox_that_cannot_start_runs_nothing(peon, model, sandbox):
+    (sandbox.bin / "bwrap").unlink()
+    await peon.send("Go", mode="sandbox")
+    await peon.finish("failed")
+    assert "sudo apt install bubblewrap" in peon.thread.status.message
+
+    (sandbox.bin / "bwrap").write_text("#!/bin/sh\necho 'bwrap: no namespaces' >&2; exit 1\n")
+    (sandbox.bin / "bwrap").chmod(0o755)
+    await peon.send("Go")
+    await peon.finish("failed")
+    assert re.search("(?s)cannot start, so nothing ran.*no namespaces", peon.thread.status.message)
+    check = await peon.core.checks.run(peon.thread.id, "touch ran.txt")
+    assert "cannot start" in await peon.core.checks.output(peon.thread.id), check
+    assert (model.requests, (sandbox.project / "ran.txt").exists()) == ([], False)
+
+
+@claude
+async def test_a_repository_that_the_thread_made_is_never_committed(peon, model):
+    listed = "git config --file .gitmodules submodule.inner.path inner"
+    model.script(Run(f"git init inner && git -C inner commit --allow-empty -m x && {listed}"))
+    await peon.turn("Go", mode="sandbox", wants_worktree=True)
+
+    with pytest.raises(PeonError, match="made a git repository in inner"):
+        await peon.core.worktrees.commit(peon.thread.id, "Add it")
+    await peon.core.worktrees.remove(peon.thread.id, discard=True)
+
+
+async def test_the_doctor_tries_the_sandbox(sandbox):
+    with mock.patch.dict(os.environ, sandbox.env, clear=True):
+        assert (await doctor._sandbox()).state == "well"
+        (sandbox.bin / "socat").unlink()
+        assert "sudo apt install socat" in (await doctor._sandbox()).text

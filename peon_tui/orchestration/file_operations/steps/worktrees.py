@@ -41,7 +41,12 @@ class AddWorktree(BaseStep):
 
     async def apply(self, context: StepContext) -> None:
         checkpoints, root = context.checkpoints, Path(self.worktree.path)
-        await add_worktree(await checkpoints.checkout(self.source), self.worktree, self.commit)
+        thread = await context.engine.thread(self.thread_id)
+        source, hooks = (
+            await checkpoints.checkout(self.source),
+            not thread or thread.mode != "sandbox",
+        )
+        await add_worktree(source, self.worktree, self.commit, hooks=hooks)
         delta = self.changes
         if self.files:
             await clone_submodules(self.source, root)
