@@ -39,6 +39,7 @@ REACHED_INTO = {
     "textual.app.App._driver",
     "textual.app.App._sync_available",
     "textual.screen.Screen._compositor",
+    "textual.widget.Widget._repaint_required",
 }
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from textual import events
 from textual.content import Content
-from textual.geometry import Region, clamp
+from textual.geometry import clamp
 from textual.message import Message
 from textual.strip import Strip
 
@@ -123,7 +123,7 @@ class Sidebar(CursorList[SidebarRow], can_focus=True):
             thread = self._cache.get(self._row_on_line(y).thread_id)
             may_differ = thread and (thread.stoppable or thread is not was)
             if may_differ and not drawn.is_same(self._line(y)):
-                self.refresh(Region(0, y, self.size.width, 1))
+                self.refresh_lines(y, y + 1)
 
     def render_line(self, y: int) -> Strip:
         row, style = self._row_on_line(y), self.visual_style

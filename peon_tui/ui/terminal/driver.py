@@ -215,10 +215,15 @@ def write(app: App[Any], sequence: str) -> None:
         app._driver.write(sequence)
 
 
+def frames_of(widget: Widget) -> Frames | None:
+    """Give what draws the widget, unless the app runs without a terminal."""
+    driver = widget.app._driver
+    return driver.frames if isinstance(driver, TerminalDriver) else None
+
+
 def draw_lines(widget: Widget, top: int, strips: Sequence[Strip]) -> None:
     """Show lines that the widget's `render_lines` now gives: at once, if nothing covers it."""
-    driver = widget.app._driver
-    if not (isinstance(driver, TerminalDriver) and driver.frames.draw(widget, top, strips)):
+    if not ((frames := frames_of(widget)) and frames.draw(widget, top, strips)):
         widget.refresh(Region(0, top, widget.size.width, len(strips)))
 
 

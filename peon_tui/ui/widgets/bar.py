@@ -96,7 +96,7 @@ class Bar(ClickableWidget):
         ends = [left, *filter(None, right)]
         if len(ends) != len(self._ends) or not all(map(Content.is_same, ends, self._ends)):
             self._ends = ends
-            self.refresh()
+            self.refresh_lines(0, 1)
 
     def render(self) -> Content:
         width = self.size.width

@@ -11,6 +11,8 @@ from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
 
+from peon_tui.ui.terminal.driver import frames_of
+
 
 class CachedWidget(Widget):
     """A widget that reuses its lines until it is refreshed, restyled or resized."""
@@ -27,6 +29,24 @@ class CachedWidget(Widget):
     ) -> Self:
         self._last_lines = None
         return super().refresh(*regions, repaint=repaint, layout=layout, recompose=recompose)
+
+    def refresh_lines(self, top: int, bottom: int) -> None:
+        """Refresh the lines of content from `top` to before `bottom`, cheaply enough for a spinner.
+
+        They are rendered now, and pass the compositor only if something covers the widget.
+        """
+        last, size = self._last_lines, self.outer_size
+        if not (last and last[:2] == (size.region, size) and (frames := frames_of(self))):
+            self.refresh(Region(0, top, self.size.width, bottom - top))
+            return
+        lines = Region(0, top + self.gutter.top, size.width, bottom - top).intersection(size.region)
+
+        def render() -> list[Strip]:
+            last[2][lines.y : lines.bottom] = strips = Widget.render_lines(self, lines)
+            self._last_lines = last
+            return strips
+
+        frames.refresh(self, lines, render)
 
     def notify_style_update(self) -> None:
         self._last_lines = None

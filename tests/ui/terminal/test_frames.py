@@ -16,6 +16,7 @@ from peon_tui.domain.provider_events import TextDelta
 from peon_tui.ui.app import PeonApp
 from peon_tui.ui.launch import Launch
 from peon_tui.ui.terminal import driver
+from peon_tui.ui.widgets.status_badge import SPINNER
 from tests.ui.terminal.emulator import Emulator
 from tests.ui.user import PATIENCE_SECONDS
 
@@ -188,3 +189,21 @@ async def test_a_growing_reply_is_scrolled_without_the_compositor(streaming, mon
     await terminal.sees("This is new.")
     assert "Paragraph" not in terminal.output
     assert not refreshes
+
+
+async def test_spinners_turn_without_the_compositor(streaming, monkeypatch):
+    terminal, _ = streaming
+    await terminal.matches_a_repaint()
+    compositor, composited = terminal.app.window._compositor, []
+    update = compositor.update_widgets
+    monkeypatch.setattr(compositor, "update_widgets", lambda w: (composited.extend(w), update(w)))
+
+    async def turns():
+        terminal.output = ""
+        await terminal.until(lambda: sum(map(terminal.output.count, SPINNER)) >= 4)
+
+    await turns()
+    composited.clear()
+    await turns()
+    assert not composited
+    await terminal.matches_a_repaint()

@@ -3,6 +3,7 @@
 This is the one module that uses the compositor, which is not public.
 """
 
+import asyncio
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -36,11 +37,12 @@ class Frames:
         self._layout: object = None
         self._uncovered: dict[Widget, Region | None] = {}
         """What `_region_if_uncovered` has found in that layout."""
+        self._send_due = False
         app._display = self._composited  # type: ignore[method-assign]
 
     def send(self) -> None:
         """Bring the terminal up to date."""
-        app = self._app
+        app, self._send_due = self._app, False
         if not (self._canvas and app.is_running and self._ready()):
             return
         if app._batch_count:
@@ -57,6 +59,21 @@ class Frames:
 
     def draw(self, widget: Widget, top: int, strips: Sequence[Strip]) -> bool:
         """Draw whole lines of a widget at once. False if it takes the compositor to do so."""
+        if drawn := self._put(widget, top, strips):
+            self.send()
+        return drawn
+
+    def refresh(self, widget: Widget, lines: Region, render: Callable[[], list[Strip]]) -> None:
+        """Refresh whole lines of a widget, and draw them before the compositor is asked to."""
+        was_required = widget._repaint_required
+        widget.refresh(lines.translate(-widget.content_offset))
+        if self._put(widget, lines.y, render()):
+            widget._repaint_required = was_required
+            if not self._send_due:  # Other widgets change at the same tick of the clock.
+                self._send_due = True
+                asyncio.get_running_loop().call_soon(self.send)
+
+    def _put(self, widget: Widget, top: int, strips: Sequence[Strip]) -> bool:
         canvas, screen = self._canvas, self._screen
         if not (canvas and screen and screen.is_active and screen._compositor.size == canvas.size):
             return False
@@ -67,7 +84,6 @@ class Frames:
             return False
         for y, strip in enumerate(strips, region.y + top):
             canvas.put(region.x, y, strip)
-        self.send()
         return True
 
     def _region_if_uncovered(self, screen: Screen[Any], widget: Widget) -> Region | None:
@@ -77,7 +93,7 @@ class Frames:
         if widget not in self._uncovered:
             region, clip = layout.get(widget, (Region(), Region()))
             # The layout lists widgets from front to back.
-            there = (w for w, (r, c) in layout.items() if r.intersection(c).overlaps(region))
+            there = (w for w, (r, c) in layout.items() if r.intersection(c).intersection(region))
             seen = clip.intersection(screen._compositor.size.region)
             whole = seen.contains_region(region) and next(there, None) is widget
             self._uncovered[widget] = region if whole else None
