@@ -16,6 +16,7 @@ from peon_tui.domain.provider_events import TextDelta
 from peon_tui.ui.app import PeonApp
 from peon_tui.ui.launch import Launch
 from peon_tui.ui.terminal import driver
+from peon_tui.ui.widgets.bar import styled
 from peon_tui.ui.widgets.status_badge import SPINNER
 from tests.ui.terminal.emulator import Emulator
 from tests.ui.user import PATIENCE_SECONDS
@@ -207,3 +208,15 @@ async def test_spinners_turn_without_the_compositor(streaming, monkeypatch):
     await turns()
     assert not composited
     await terminal.matches_a_repaint()
+
+
+async def test_a_bar_that_changed_while_hidden_comes_back_with_its_new_text(streaming):
+    terminal, _ = streaming
+    await terminal.sees("default model")
+    with terminal.app._context():
+        bar = terminal.app.pane.query_one("#status")
+        bar.display = False
+        await terminal.until(lambda: "default model" not in terminal.screen.text())
+        bar.show(styled("Changed unseen"))
+        bar.display = True
+    await terminal.sees("Changed unseen")

@@ -67,18 +67,15 @@ class Frames:
         """Refresh whole lines of a widget, and draw them before the compositor is asked to."""
         was_required = widget._repaint_required
         widget.refresh(lines.translate(-widget.content_offset))
-        if self._put(widget, lines.y, render()):
+        if self._region_if_uncovered(widget) and self._put(widget, lines.y, render()):
             widget._repaint_required = was_required
             if not self._send_due:  # Other widgets change at the same tick of the clock.
                 self._send_due = True
                 asyncio.get_running_loop().call_soon(self.send)
 
     def _put(self, widget: Widget, top: int, strips: Sequence[Strip]) -> bool:
-        canvas, screen = self._canvas, self._screen
-        if not (canvas and screen and screen.is_active and screen._compositor.size == canvas.size):
-            return False
-        region = self._region_if_uncovered(screen, widget)
-        if not (region and top + len(strips) <= region.height):
+        canvas, region = self._canvas, self._region_if_uncovered(widget)
+        if not (canvas and region and top + len(strips) <= region.height):
             return False
         if any(strip.cell_length != region.width for strip in strips):
             return False
@@ -86,7 +83,11 @@ class Frames:
             canvas.put(region.x, y, strip)
         return True
 
-    def _region_if_uncovered(self, screen: Screen[Any], widget: Widget) -> Region | None:
+    def _region_if_uncovered(self, widget: Widget) -> Region | None:
+        """Give a widget's place on the canvas, if all of it is in sight."""
+        canvas, screen = self._canvas, self._screen
+        if not (canvas and screen and screen.is_active and screen._compositor.size == canvas.size):
+            return None
         layout = screen._compositor.visible_widgets
         if layout is not self._layout:
             self._layout, self._uncovered = layout, {}
@@ -94,7 +95,7 @@ class Frames:
             region, clip = layout.get(widget, (Region(), Region()))
             # The layout lists widgets from front to back.
             there = (w for w, (r, c) in layout.items() if r.intersection(c).intersection(region))
-            seen = clip.intersection(screen._compositor.size.region)
+            seen = clip.intersection(canvas.size.region)
             whole = seen.contains_region(region) and next(there, None) is widget
             self._uncovered[widget] = region if whole else None
         return self._uncovered[widget]
