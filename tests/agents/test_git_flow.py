@@ -65,7 +65,6 @@ async def test_edit_in_a_worktree_then_review_undo_redo_and_merge(core, model, s
     assert sandbox.git("show", "main:notes.txt") == "one\nTWO\nTHREE\n"
     assert not tree.exists()
 
-    await core.engine.dispatch(UpdateThread(thread_id=id, settings=Settings(mode="edits")))
     # The mode `full` ended with the worktree.
     await core.engine.dispatch(UpdateThread(thread_id=id, settings=Settings(mode="edits")))
     await edit(core, model, id, "And the first", "one", "ONE")
