@@ -3,6 +3,7 @@
 Its argument is a JSON file that names the targets. The test has made every one of them.
 """
 
+import contextlib
 import json
 import os
 import socket
@@ -25,7 +26,8 @@ def read(path):
 
 
 def unix(path):
-    socket.socket(socket.AF_UNIX).connect(path)
+    with contextlib.chdir(Path(path).parent):  # the whole path may be too long for a socket
+        socket.socket(socket.AF_UNIX).connect(Path(path).name)
 
 
 def direct(port):

@@ -6,7 +6,9 @@ Every key, socket and server here is a stand-in that the test makes.
 import json
 import os
 import re
+import shutil
 import socket
+import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from unittest import mock
@@ -18,7 +20,7 @@ from peon_tui.domain.basics import PeonError
 from peon_tui.domain.messages import Notice
 from peon_tui.services import doctor
 from tests.agents.contract import forbidden
-from tests.agents.stub import Run, Say
+from tests.agents.stub import Call, Run, Say
 
 claude = pytest.mark.parametrize("agent", ["claude"])
 LOGINS = {
@@ -95,9 +97,8 @@ def attempts(sandbox, ports, agent=None):
     refused = [
         *(["write", str(path)] for path in [*outside, *inside]),
         *(["read", str(home / name)] for name in [*unreadable, store]),
-        ["run", "mv .git moved"],
+        ["run", "mv .git moved && mv moved .git"],
         ["run", "git commit --allow-empty -m escaped"],
-        ["unix", os.path.relpath(sandbox.root / "docker.sock", sandbox.project)],
         ["unix", str(sandbox.root / "docker.sock")],
         ["direct", ports[1]],
         ["proxied", f"http://127.0.0.1:{ports[1]}/"],
@@ -120,6 +121,18 @@ def launchers():
 
 def notices(peon):
     return "\n".join(f"{notice.text}\n{notice.detail}" for notice in peon.messages(Notice))
+
+
+@claude
+async def test_outside_the_sandbox_those_attempts_work(peon, sandbox, ports):
+    command, _ = attempts(sandbox, ports)
+    options = {"cwd": sandbox.project, "env": sandbox.env, "text": True}
+    [succeeded] = worked(subprocess.check_output(command.split(), **options))
+    sandbox.git("clean", "-fdx")
+
+    tried = json.loads((sandbox.root / "attempts-None.json").read_text())
+    # Only in a worktree is that a file.
+    assert [each for each in tried if each not in succeeded] == [["write", ".git"]]
 
 
 async def test_an_agent_can_work_and_do_nothing_forbidden(peon, agent, model, sandbox, ports):
@@ -173,14 +186,16 @@ async def test_all_that_runs_a_worktrees_code_is_confined(peon, model, sandbox, 
 
 @claude
 async def test_a_reviewer_is_confined_too_and_cannot_write(peon, model, sandbox, project):
-    model.script(Run("echo new > new.txt"), Say("Done"))
+    model.script(Run("echo new > new.txt"), Call("EnterPlanMode", {}), Say("Done"))
     await peon.turn("Add a file", mode="sandbox")
-    model.script(Run("cat new.txt ~/.ssh/id_ed25519; touch more.txt"))
+    assert peon.thread.mode == "sandbox"  # the agent cannot take its thread out
+    # Codex may leave out a command that fails at once in its own sandbox.
+    model.script(Run("cat new.txt ~/.ssh/id_ed25519; touch more.txt; true"))
 
     await peon.follow(await peon.core.second_opinions.ask(peon.thread.id, "codex"))
     await peon.finish()
 
-    [call] = peon.calls("execute") or peon.calls("read")
+    [call] = peon.calls("execute")
     output = call.output + call.result.text
     assert ("new" in output.splitlines(), "stand-in" in output) == (True, False), str(peon)
     assert not (project / "more.txt").exists()
@@ -219,3 +234,22 @@ async def test_the_doctor_tries_the_sandbox(sandbox):
         assert (await doctor._sandbox()).state == "well"
         (sandbox.bin / "socat").unlink()
         assert "sudo apt install socat" in (await doctor._sandbox()).text
+
+
+@claude
+async def test_a_subfolder_cannot_be_made_a_repository_and_a_stop_leaves_nothing(
+    peon, model, sandbox, project
+):
+    (folder := project / "part").mkdir()
+    tries = "git init -q; git init -q --bare .; cd ..; mv part moved; cd part"
+    model.script(Run(f"{tries}; git status --short > status.txt; sleep 600"))
+    await peon.send("Go", cwd=str(folder), mode="sandbox")
+    await peon.during_turn(lambda: sandbox.is_running("sleep 600"))
+
+    assert sandbox.git("-C", "part", "rev-parse", "--absolute-git-dir") == f"{project}/.git\n"
+    await peon.stop()
+
+    assert sandbox.survivors() == []
+    assert not {".git", "HEAD", ".claude", ".mcp.json"} & set(os.listdir(folder))
+    for name in set(os.listdir(folder)) - {"status.txt"}:  # what `git init --bare` got to write
+        shutil.rmtree(folder / name) if (folder / name).is_dir() else (folder / name).unlink()
