@@ -81,6 +81,8 @@ class ProjectConfig:
     setup: str = ""
     check: str = ""
     wrapper: str = ""
+    run: str = ""
+    teardown: str = ""
     worktree: bool = False
     """Whether new threads in the app start in a worktree."""
 
@@ -111,7 +113,7 @@ def load_config(paths: Paths) -> Config:
 
 def load_project_config(project: Path) -> ProjectConfig:
     table = _Table.read(project / ".peon.toml")
-    table.allow_only("setup", "check", "wrapper", "worktree")
+    table.allow_only("setup", "check", "run", "teardown", "wrapper", "worktree")
     kinds = {key: bool if key == "worktree" else str for key in table.values}
     config = ProjectConfig(**{key: table.get(key, kind) for key, kind in kinds.items()})
     try:

@@ -38,8 +38,10 @@ if TYPE_CHECKING:
     from peon_tui.api.relocation import RelocationApi
     from peon_tui.api.rules import RulesApi
     from peon_tui.api.second_opinions import SecondOpinionsApi
+    from peon_tui.api.shells import ShellsApi
     from peon_tui.api.status import StatusApi
     from peon_tui.api.tasks import TasksApi
+    from peon_tui.api.templates import TemplatesApi
     from peon_tui.api.threads import ThreadsApi
     from peon_tui.api.transcripts import TranscriptsApi
     from peon_tui.api.turns import TurnsApi
@@ -93,7 +95,11 @@ class Api(Protocol):
     @property
     def second_opinions(self) -> SecondOpinionsApi: ...
     @property
+    def shells(self) -> ShellsApi: ...
+    @property
     def status(self) -> StatusApi: ...
+    @property
+    def templates(self) -> TemplatesApi: ...
     @property
     def tasks(self) -> TasksApi: ...
     @property

@@ -25,9 +25,3 @@ class FilesApi(Protocol):
 
     async def read_image(self, folder: str, name: str) -> bytes:
         """Read an image file, for `drafts.keep_image`."""
-
-    def run_shell(self, folder: str, command: str) -> AsyncGenerator[str | int, None]:
-        """Run a shell command, and stream its output and then its exit status.
-
-        Closing the stream ends all that the command started.
-        """

@@ -161,8 +161,13 @@ COMMANDS = {
     ),
     "stop": CliCommand("interrupt a thread's turn", [_ID]),
     "tasks": CliCommand(
-        "list a thread's subagents and background commands",
+        "list a thread's servers, commands and subagents",
         [_ID, _value("--stop", "TASK", "first stop the task with this id"), _JSON],
+    ),
+    "path": CliCommand("print a thread's folder", [_ID]),
+    "exec": CliCommand(
+        "run a command, or the project's server, in a thread's folder and with its ports",
+        [_ID, _value("line", "COMMAND", "default: run in .peon.toml", nargs="?")],
     ),
     "mcp": CliCommand("show the state of the MCP servers of a thread's agent", [_ID, _JSON]),
     "usage": CliCommand("show tokens, cost, and each plan's limits and resets", [_JSON]),

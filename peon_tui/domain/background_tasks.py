@@ -7,7 +7,7 @@ from peon_tui.domain.agents import Subagent
 from peon_tui.domain.state import Thread
 from peon_tui.domain.value import Value
 
-TaskKind = Literal["command", "subagent", "scheduled"]
+TaskKind = Literal["command", "subagent", "scheduled", "shell", "server"]
 
 
 class BackgroundTask(Value):
@@ -16,6 +16,17 @@ class BackgroundTask(Value):
     kind: TaskKind
     text: str
     progress: Subagent | None = None
+    url: str = ""
+    """Where it serves, if that is known."""
+
+
+def all_tasks(thread: Thread) -> list[BackgroundTask]:
+    """List the agent's tasks, then the user's own commands and servers."""
+    own = [
+        BackgroundTask(id=r.id, kind="server" if r.server else "shell", text=r.command, url=r.url)
+        for r in thread.shell_runs
+    ]
+    return [*agent_tasks(thread), *own]
 
 
 def agent_tasks(thread: Thread) -> list[BackgroundTask]:

@@ -266,8 +266,13 @@ class OrchestrationEngine:
                 await self._recover()
 
     async def _recover(self) -> None:
-        live = await self._transact(EventLog.live_threads, write=False)
-        if any(thread_id not in self._ownership for thread_id in live):
+        def may_be_abandoned(log: EventLog) -> bool:
+            return any(
+                id not in self._ownership or ((thread := log.thread(id)) and thread.shell_runs)
+                for id in log.live_threads()
+            )
+
+        if await self._transact(may_be_abandoned, write=False):
             await self._transact(partial(recover, ownership=self._ownership))
 
     async def _transact(

@@ -3,10 +3,10 @@
 import time
 
 from peon_tui.domain import provider_events as pe
-from peon_tui.domain.commands import IngestProviderEvent, InterruptTurn, LendThread
+from peon_tui.domain.commands import EndShellRun, IngestProviderEvent, InterruptTurn, LendThread
 from peon_tui.domain.rules.decider import decide
 from peon_tui.store.log import EventLog
-from peon_tui.store.ownership import Ownership
+from peon_tui.store.ownership import Ownership, shell_run_lock
 
 CUT_SHORT = pe.Error(message="This turn was cut short: peon ended while it ran.", kind="cut_short")
 
@@ -14,7 +14,11 @@ CUT_SHORT = pe.Error(message="This turn was cut short: peon ended while it ran."
 def recover(log: EventLog, ownership: Ownership) -> None:
     """End the turns of threads with no owner. The reactors then run the steps that were skipped."""
     for thread_id in log.live_threads():
-        if thread_id in ownership or not log.thread(thread_id) or not ownership.claim(thread_id):
+        _forget_dead_shell_runs(log, ownership, thread_id)
+        thread = log.thread(thread_id)
+        if thread_id in ownership or not (
+            thread and thread.needs_owner and ownership.claim(thread_id)
+        ):
             continue
         for event in (CUT_SHORT, pe.BackgroundChanged(tasks=(), agent_ended=True)):
             thread = log.thread(thread_id)
@@ -28,3 +32,13 @@ def recover(log: EventLog, ownership: Ownership) -> None:
             log.append(thread_id, decide(thread, InterruptTurn(thread_id=thread_id)))
         if (thread := log.thread(thread_id)) and thread.lent:
             log.append(thread_id, decide(thread, LendThread(thread_id=thread_id, lent=False)))
+
+
+def _forget_dead_shell_runs(log: EventLog, ownership: Ownership, thread_id: str) -> None:
+    """Drop the shell commands whose process has died. Its watchdog has ended them."""
+    thread = log.thread(thread_id)
+    for run in thread.shell_runs if thread else ():
+        if ownership.claim(lock := shell_run_lock(run.id)):
+            ownership.release(lock)
+            ending = EndShellRun(thread_id=thread_id, run_id=run.id)
+            log.append(thread_id, decide(log.thread(thread_id), ending))

@@ -11,6 +11,7 @@ from peon_tui.config import Config
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.commands import AddNotice
 from peon_tui.domain.sandbox import REGISTRIES, SECRETS, domains_in
+from peon_tui.domain.shell_runs import PORT_VARIABLE, port_environment
 from peon_tui.domain.state import Setup, Thread
 from peon_tui.git.confined_hooks import has_hooks
 from peon_tui.git.control_files import control_files
@@ -76,11 +77,12 @@ class Sandboxes:
         self, thread: Thread, command: str, folder: str, show: Callable[[str], Awaitable[None]]
     ) -> int:
         """Run a command on a thread's files, confined if the thread is."""
+        ports = port_environment(thread.port)
         if not (sandbox := await self.for_commands(thread, Path(folder))):
-            return await run_shell(command, folder, show)
+            return await run_shell(command, folder, show, variables=ports)
         post = self._engine.post
         reports = SandboxReports(lambda said: post(AddNotice(thread_id=thread.id, notice=said)))
-        status = await run_shell(command, folder, show, sandbox, reports.feed)
+        status = await run_shell(command, folder, show, sandbox, reports.feed, ports)
         if failure := reports.failure:
             raise failure
         reports.flush()
@@ -175,7 +177,7 @@ def _policy(
         hidden=tuple(path for path in _real(hidden) if path not in opened),
         read=(*_real([files.root, *readable]), *opened),
         domains=(*REGISTRIES, *settings.domains, *domains, *(agent.domains if agent else ())),
-        variables=(*settings.env, *(agent.variables if agent else ())),
+        variables=(PORT_VARIABLE, *settings.env, *(agent.variables if agent else ())),
     )
 
 

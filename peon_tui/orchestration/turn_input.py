@@ -30,6 +30,7 @@ def session_config(thread_id: str, setup: Setup) -> SessionConfig:
         effort=setup.effort,
         options=setup.options,
         mode=setup.mode,
+        port=setup.port if isinstance(setup, Thread) else None,
         session=setup.sessions.get(setup.agent) if isinstance(setup, Thread) else None,
     )
 

@@ -32,6 +32,7 @@ from peon_tui.orchestration.file_operations.steps.worktrees import (
     RemoveWorktree,
 )
 from peon_tui.orchestration.notices import notice_for
+from peon_tui.orchestration.ports import Ports
 
 
 class WorktreeLifecycle:
@@ -42,10 +43,11 @@ class WorktreeLifecycle:
         engine: OrchestrationEngine,
         checkouts: Checkouts,
         operations: FileOperations,
+        ports: Ports,
         home: Path,
     ) -> None:
         self._engine, self._checkouts = engine, checkouts
-        self._operations, self._home = operations, home
+        self._operations, self._ports, self._home = operations, ports, home
 
     async def create(
         self,
@@ -118,6 +120,7 @@ class WorktreeLifecycle:
             if not thread.race and (thread.turns > bool(thread.turn) or point.commit):
                 steps.append(Recount(thread_id))
             await self._operations.run(hold, "new worktree", thread_id, steps)
+        await self._ports.assign(await self._engine.existing_thread(thread_id))
 
     async def _own_work(self, thread: Thread, source: Checkout, chosen: ChosenFiles) -> OwnWork:
         history = await self._checkouts.history(thread)

@@ -3,7 +3,7 @@
 import asyncio
 import codecs
 import os
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 
 from peon_tui.processes.child import ChildProcess
 
@@ -14,6 +14,7 @@ async def run_shell(
     on_output: Callable[[str], Awaitable[None]],
     sandbox: Sequence[str] = (),
     on_reports: Callable[[bytes], object] | None = None,
+    variables: Mapping[str, str] | None = None,
 ) -> int:
     """Stream its output and errors, and return its exit status. Cancelling ends all it started."""
     decoder = codecs.getincrementaldecoder("utf-8")("replace")
@@ -25,7 +26,8 @@ async def run_shell(
 
     child = ChildProcess(hold, on_reports)
     try:
-        await child.start([*sandbox, "/bin/sh", "-c", f"exec 2>&1\n{command}"], cwd, os.environ)
+        env = {**os.environ, **(variables or {})}
+        await child.start([*sandbox, "/bin/sh", "-c", f"exec 2>&1\n{command}"], cwd, env)
         child.close_input()
         child.ended.add_done_callback(lambda _: chunks.put_nowait(b""))
         while data := await chunks.get():

@@ -41,6 +41,8 @@ class SessionConfig:
     transcript: str = ""
     """The file that a hand-over has named. It lies outside `cwd`, yet the agent must read it."""
     options: Mapping[str, str] = field(default_factory=dict)
+    port: int | None = None
+    """The first of its worktree's ports."""
 
 
 class AdapterListener(Protocol):

@@ -15,6 +15,7 @@ from peon_tui.domain.agents import AgentProfile
 from peon_tui.domain.basics import Mode
 from peon_tui.domain.messages import Prompt
 from peon_tui.domain.requests import Approval
+from peon_tui.domain.shell_runs import port_environment
 from peon_tui.processes.child import ChildProcess
 from peon_tui.providers import json_lines
 from peon_tui.providers.adapter import AdapterListener, AgentError, SessionConfig
@@ -142,6 +143,7 @@ class AgentProcess:
             command = [*agent.command_line(config.wrapper), *conversation.arguments()]
             env = {**conversation.environment(), **os.environ, **agent.env}
             env[THREAD_VARIABLE] = config.thread_id
+            env |= port_environment(config.port)
             try:
                 await self._child.start([*config.sandbox, *command], config.cwd, env)
             except OSError as error:
@@ -261,7 +263,7 @@ def _agents_mode(mode: Mode) -> Mode:
 
 
 def _start_options(config: SessionConfig) -> tuple[object, ...]:
-    return config.cwd, config.wrapper, config.sandbox, config.transcript
+    return config.cwd, config.wrapper, config.sandbox, config.port, config.transcript
 
 
 def _session_key(config: SessionConfig) -> tuple[str, str | None] | None:

@@ -1,4 +1,4 @@
-"""Lists, finds and reads this machine's files for a front end, and runs its shell commands."""
+"""Lists, finds and reads this machine's files for a front end."""
 
 import asyncio
 import contextlib
@@ -8,9 +8,7 @@ from pathlib import Path
 
 from peon_tui.api.files import FilesApi
 from peon_tui.domain.basics import MAX_ATTACHMENT_BYTES, PeonError
-from peon_tui.git.errors import file_errors
 from peon_tui.git.file_listing import list_files
-from peon_tui.processes.shell import run_shell
 from peon_tui.services.arguments import absolute, existing_folder
 
 
@@ -48,27 +46,6 @@ class FileService(FilesApi):
                 raise PeonError(f"{path} cannot be read: {error.strerror}.") from error
 
         return await asyncio.to_thread(read)
-
-    async def run_shell(self, folder: str, command: str) -> AsyncGenerator[str | int, None]:
-        output: asyncio.Queue[str | int | Exception] = asyncio.Queue(1)
-
-        async def run() -> None:
-            try:
-                with file_errors():
-                    await output.put(await run_shell(command, absolute(folder), output.put))
-            except Exception as error:
-                await output.put(error)
-
-        running = asyncio.create_task(run())
-        try:
-            while isinstance(item := await output.get(), str):
-                yield item
-            if isinstance(item, Exception):
-                raise item
-            yield item
-        finally:
-            running.cancel()
-            await asyncio.wait([running])
 
 
 def files_among(folder: str, names: Sequence[str]) -> list[str]:

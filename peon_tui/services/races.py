@@ -44,6 +44,7 @@ from peon_tui.orchestration.worktree_lifecycle import WorktreeLifecycle
 from peon_tui.services.changes import ChangeService
 from peon_tui.services.dispatcher import Dispatcher
 from peon_tui.services.prompt_sender import PromptSender
+from peon_tui.services.templates import TemplateService
 from peon_tui.store.notes import Note
 from peon_tui.store.store import Store
 
@@ -63,10 +64,12 @@ class RaceService(RacesApi):
         operations: FileOperations,
         worktrees: WorktreeLifecycle,
         changes: ChangeService,
+        templates: TemplateService,
     ) -> None:
         self._dispatcher, self._sender, self._store = dispatcher, sender, store
         self._projects, self._checkpoints, self._checkouts = projects, checkpoints, checkouts
         self._operations, self._worktrees, self._changes = operations, worktrees, changes
+        self._templates = templates
         self._files = RacerFiles(store, checkpoints, checkouts)
 
     async def start(
@@ -76,6 +79,7 @@ class RaceService(RacesApi):
             raise PeonError(f"A race needs from 2 to {MOST_RACERS} racers.")
         await self._projects.require_root(setup.project, setup.cwd)
         usual_check = (await self._projects.trusted_config(setup.project)).check
+        text = self._templates.expanded(setup.project, prompt).text
         racers = tuple(map(self._dispatcher.new_id, range(len(entrants))))
         if (first := await self._store.thread(racers[0])) is not None:
             return race_of(first)  # the call is a repeat, and the files may have changed since
@@ -92,9 +96,7 @@ class RaceService(RacesApi):
             CreateThread(
                 thread_id=thread_id,
                 setup=Setup(**place, **vars(entrant), wants_worktree=True, race=race),
-                prompt=Prompt(
-                    text=prompt.text, images=await self._sender.own_images(thread_id, prompt)
-                ),
+                prompt=Prompt(text=text, images=await self._sender.own_images(thread_id, prompt)),
             )
             for thread_id, entrant in zip(race.racers, entrants, strict=True)
         ]

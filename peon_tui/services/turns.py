@@ -11,6 +11,7 @@ from peon_tui.domain import events as ev
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.messages import Prompt
 from peon_tui.domain.requests import Answer
+from peon_tui.domain.rules.projector import title_from
 from peon_tui.domain.state import Setup, Thread
 from peon_tui.orchestration.engine import OrchestrationEngine
 from peon_tui.orchestration.projects import Projects
@@ -22,6 +23,7 @@ from peon_tui.services.due_work import DueWork
 from peon_tui.services.files import files_among
 from peon_tui.services.prompt_sender import PromptSender
 from peon_tui.services.rules import RuleService
+from peon_tui.services.templates import TemplateService
 
 
 class TurnService(TurnsApi):
@@ -35,11 +37,12 @@ class TurnService(TurnsApi):
         due_work: DueWork,
         rules: RuleService,
         secrets: SecretReplies,
+        templates: TemplateService,
     ) -> None:
         self._engine, self._dispatcher, self._sender = engine, dispatcher, sender
         self._projects, self._pool, self._due_work = projects, pool, due_work
         self._rules = rules
-        self._secrets = secrets
+        self._secrets, self._templates = secrets, templates
 
     async def start(self, thread_id: str, setup: Setup, prompt: Prompt) -> None:
         await self._create(thread_id, setup, prompt)
@@ -119,7 +122,10 @@ class TurnService(TurnsApi):
         await self._projects.require_root(setup.project, absolute(setup.cwd))
         if setup.race or setup.reviews:
             raise PeonError("A race or a second opinion starts its own threads.")
-        prompt = await self._checked(valid_id(thread_id), setup, prompt)
+        typed, prompt = prompt.text, await self._checked(valid_id(thread_id), setup, prompt)
+        if prompt.text != typed and not setup.title:
+            # A template's first line would give all its threads one title.
+            setup = setup.but(title=title_from(typed))
         command = cmd.CreateThread(thread_id=thread_id, setup=setup, prompt=prompt)
         return bool(await self._dispatcher.dispatch(command))
 
@@ -135,6 +141,7 @@ class TurnService(TurnsApi):
             if not profile.capabilities.images:
                 raise PeonError(f"{setup.agent} does not take images.")
         images = await self._sender.own_images(thread_id, prompt)
+        prompt = self._templates.expanded(setup.project, prompt)
         return prompt.but(images=images, files=tuple(files_among(setup.cwd, prompt.files)))
 
     @contextlib.contextmanager

@@ -9,6 +9,11 @@ import os
 from pathlib import Path
 
 
+def shell_run_lock(run_id: str) -> str:
+    """Name the lock that a process holds for as long as it runs a shell command."""
+    return f"shell.{run_id}"
+
+
 class Ownership:
     def __init__(self, store_folder: Path) -> None:
         self._folder = store_folder / "locks"

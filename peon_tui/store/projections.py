@@ -20,7 +20,7 @@ _IN_COLUMNS: dict[str, Any] = {"index": True, "at": True, "message": {"text"}, "
 
 
 def save_thread(db: Connection, thread: Thread) -> None:
-    live = thread.busy or thread.lent or bool(thread.background)
+    live = thread.needs_owner or bool(thread.shell_runs)
     db.execute(
         "INSERT OR REPLACE INTO threads VALUES (?, ?, ?, ?, ?, ?, ?)",
         [

@@ -91,8 +91,13 @@ class Store:
         """List the projects that have a thread that is not archived."""
         return await self._column("SELECT DISTINCT project FROM threads WHERE NOT archived")
 
+    async def ports(self) -> set[int]:
+        """Return the first port of every worktree, archived or not."""
+        query = "SELECT json_extract(data, '$.port') FROM threads WHERE json_valid(data)"
+        return await self._read(lambda db: {port for (port,) in db.execute(query) if port})
+
     async def live_threads(self) -> list[Thread]:
-        """List the threads that need an owner, in any process."""
+        """List the threads that need an owner or run shell commands, in any process."""
         ids = await self._column("SELECT id FROM threads WHERE live")
         return [thread for id in ids if (thread := await self.thread(id))]
 

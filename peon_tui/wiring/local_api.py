@@ -23,6 +23,7 @@ from peon_tui.orchestration.checks.merge_checkouts import MergeCheckouts
 from peon_tui.orchestration.engine import OrchestrationEngine
 from peon_tui.orchestration.file_operations.runner import FileOperations
 from peon_tui.orchestration.history.importer import HistoryImporter
+from peon_tui.orchestration.ports import Ports
 from peon_tui.orchestration.projects import Projects
 from peon_tui.orchestration.racer_files import RacerFiles
 from peon_tui.orchestration.reactor import TurnStep
@@ -71,8 +72,10 @@ if TYPE_CHECKING:
     from peon_tui.services.relocation import RelocationService
     from peon_tui.services.rules import RuleService
     from peon_tui.services.second_opinions import SecondOpinionService
+    from peon_tui.services.shells import ShellService
     from peon_tui.services.status import StatusService
     from peon_tui.services.tasks import TaskService
+    from peon_tui.services.templates import TemplateService
     from peon_tui.services.threads import ThreadService
     from peon_tui.services.transcripts import TranscriptService
     from peon_tui.services.turns import TurnService
@@ -124,12 +127,13 @@ class LocalApi:
         self.attachments = attachments = Attachments(data / "attachments")
         self.checkpoints = checkpoints = Checkpoints(data / "checkpoints")
         self.checkouts = checkouts = Checkouts(store, checkpoints)
-        self.operations = operations = FileOperations(
-            engine, store, checkpoints, checkouts, attachments, data / "operations"
-        )
-        self.lifecycle = WorktreeLifecycle(engine, checkouts, operations, data / "worktrees")
-        self.reviews = Reviews(engine, store, checkpoints, checkouts)
         self.sandboxes = sandboxes = Sandboxes(config, engine, store)
+        self.operations = operations = FileOperations(
+            engine, store, checkpoints, checkouts, attachments, sandboxes, data / "operations"
+        )
+        self._ports = ports = Ports(engine, store, operations)
+        self.lifecycle = WorktreeLifecycle(engine, checkouts, operations, ports, data / "worktrees")
+        self.reviews = Reviews(engine, store, checkpoints, checkouts)
         self.importer = HistoryImporter(engine, store, projects, partial(histories, config))
 
         self._turn_input = turn_input = TurnInput(engine, store, projects, attachments, sandboxes)
@@ -137,7 +141,9 @@ class LocalApi:
         self.checkpoint_step = CheckpointStep(engine, store, checkpoints, checkouts, projects)
         gate = WaitForFilesStep(engine, operations)
         steps: list[TurnStep] = [
-            WorktreeStep(engine, checkpoints, checkouts, self.lifecycle, projects, sandboxes),
+            WorktreeStep(
+                engine, checkpoints, checkouts, self.lifecycle, projects, sandboxes, ports
+            ),
             self.checkpoint_step,
             CountStep(store, self.reviews),
             CheckStep(
@@ -367,6 +373,7 @@ class LocalApi:
             self.operations,
             self.lifecycle,
             self.changes,
+            self.templates,
         )
 
     @cached_property
@@ -390,10 +397,31 @@ class LocalApi:
         )
 
     @cached_property
+    def shells(self) -> ShellService:
+        from peon_tui.services.shells import ShellService
+
+        return ShellService(
+            self.engine,
+            self._dispatcher,
+            self.store,
+            self._projects,
+            self.checkouts,
+            self._ports,
+            self.sandboxes,
+            has_terminal=self._role != "server",
+        )
+
+    @cached_property
     def status(self) -> StatusService:
         from peon_tui.services.status import StatusService
 
         return StatusService(self.store)
+
+    @cached_property
+    def templates(self) -> TemplateService:
+        from peon_tui.services.templates import TemplateService
+
+        return TemplateService(self.config)
 
     @cached_property
     def tasks(self) -> TaskService:
@@ -437,6 +465,7 @@ class LocalApi:
             self.due_work,
             self.rules,
             self._secrets,
+            self.templates,
         )
 
     @cached_property

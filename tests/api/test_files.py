@@ -1,4 +1,3 @@
-import contextlib
 import os
 from dataclasses import replace
 
@@ -15,7 +14,6 @@ from peon_tui.domain.messages import Prompt
 from peon_tui.domain.previews import WouldLoseWork
 from peon_tui.domain.provider_events import TextDelta, TurnComplete, UsageReported
 from peon_tui.domain.turns import Usage
-from tests.cli.conftest import is_gone
 
 
 @pytest.fixture
@@ -120,24 +118,6 @@ async def test_notes_come_back_as_their_types(api, core, project, finished):
     await api.threads.delete(thread_id)
     await api.drafts.save(thread_id, draft, seen=Draft(), writer="one")
     assert await core.store.recall(thread_id, "draft") is None
-
-
-async def test_a_shell_command_streams_and_ends_with_its_status(api, project):
-    *output, status = [
-        item async for item in api.files.run_shell(str(project), "seq 99999; exit 3")
-    ]
-
-    assert ("".join(output).split(), status) == (list(map(str, range(1, 100_000))), 3)
-    with pytest.raises(PeonError, match="No such file"):
-        await anext(api.files.run_shell(str(project / "gone"), "true"))
-
-
-async def test_closing_a_stream_ends_its_command(api, project):
-    async with contextlib.aclosing(api.files.run_shell(str(project), "echo $$; sleep 600")) as run:
-        pid = int(await anext(run))
-
-    while not is_gone(pid):
-        await api.threads.page()
 
 
 async def test_a_merge_is_checked_and_tells_its_stages(api, project, finished):

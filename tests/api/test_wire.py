@@ -11,6 +11,7 @@ from peon_tui.api.wire.frames import Disconnected
 from peon_tui.api.wire.operations import TOPICS, operations_of
 from peon_tui.api.wire.server import serve
 from peon_tui.domain.basics import PeonError
+from peon_tui.domain.state import Setup
 from tests.api.conftest import across_pipes, pipe_ends
 
 HELLO = {"peon": __version__}
@@ -82,8 +83,10 @@ async def test_a_server_that_floods_a_stream_is_cut_off(ends):
     near, reader, writer = ends
     writer.write(lines(HELLO))
     async with connect(*near) as (api, lost):
-        first = asyncio.ensure_future(anext(stream := api.files.run_shell("/", "yes")))
-        await reader.readuntil(b"run_shell")
+        first = asyncio.ensure_future(
+            anext(stream := api.shells.run("new", Setup(project="/", cwd="/", agent="a"), "yes"))
+        )
+        await reader.readuntil(b"shells.run")
         writer.write(lines(*[{"kind": "item", "id": 1, "body": "y"}] * 100))
 
         assert "more than it was asked for" in await lost

@@ -59,6 +59,7 @@ async def run(args: Namespace, api: Api) -> int:
 async def _preview(args: Namespace, api: Api, thread: Thread) -> MergePreview:
     preview = await api.merges.preview(thread.id, check="" if args.no_check else None)
     _show(preview, _message(args, thread))
+    show("Running there, and stopped with the worktree:", (r.command for r in thread.shell_runs))
     if preview.refusal:
         raise PeonError(preview.refusal + _advice(thread) * bool(preview.conflicts))
     if preview.check and preview.method != "already merged":

@@ -18,7 +18,7 @@ async def run(args: Namespace, api: Api) -> int:
         print_json([task.model_dump() for task in tasks])
     elif tasks:
         rows = [
-            [task.id or "–", task.kind, task.text, formatting.progress(task.progress)]
+            [task.id or "–", task.kind, task.text, task.url or formatting.progress(task.progress)]
             for task in tasks
         ]
         print_out(table([list(map(formatting.first_line, row)) for row in rows]))

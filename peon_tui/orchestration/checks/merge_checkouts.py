@@ -28,6 +28,9 @@ class MergeCheckouts:
     def exists(self, thread: Thread) -> bool:
         return (self._home / thread.id).exists()
 
+    def root(self, thread: Thread) -> Path:
+        return Path(self._worktree(thread).path)
+
     async def make(self, thread: Thread, candidate: MergeCandidate) -> Path:
         """Check out the candidate, with the submodules and ignored files of a new worktree."""
         source = await self._checkouts.repository(thread, worktree_of(thread))

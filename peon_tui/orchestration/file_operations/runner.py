@@ -26,6 +26,7 @@ from peon_tui.orchestration.file_operations.steps import OperationStep
 from peon_tui.orchestration.file_operations.steps.base import OperationAbandoned, StepContext
 from peon_tui.orchestration.file_operations.steps.worktrees import RemoveWorktree
 from peon_tui.orchestration.listeners import Listeners
+from peon_tui.orchestration.sandboxes import Sandboxes
 from peon_tui.processes.watchdog import ProcessTree
 from peon_tui.store.attachments import Attachments
 from peon_tui.store.store import Store
@@ -55,10 +56,13 @@ class FileOperations:
         checkpoints: Checkpoints,
         checkouts: Checkouts,
         attachments: Attachments,
+        sandboxes: Sandboxes,
         home: Path,
     ) -> None:
         self._engine, self._checkouts = engine, checkouts
-        self._new_context = partial(StepContext, engine, store, checkpoints, checkouts, attachments)
+        self._new_context = partial(
+            StepContext, engine, store, checkpoints, checkouts, attachments, sandboxes
+        )
         self._locks, self._journal = Locks(home / "holds"), Journal(home)
         self._finishing: set[asyncio.Task[None]] = set()
         self.waits: Listeners[[]] = Listeners()

@@ -25,6 +25,7 @@ from peon_tui.orchestration.notices import notice_for
 from peon_tui.orchestration.projects import Projects
 from peon_tui.orchestration.racer_files import RacerFiles
 from peon_tui.orchestration.sandboxes import Sandboxes
+from peon_tui.orchestration.teardown import tear_down
 from peon_tui.tasks import Tasks
 
 TIMEOUT_MINUTES = 30
@@ -44,7 +45,7 @@ class CheckStep:
         merge_checkouts: MergeCheckouts,
         sandboxes: Sandboxes,
     ) -> None:
-        self._run_shell = sandboxes.run_shell
+        self._sandboxes = sandboxes
         self._engine, self._projects, self._checkouts = engine, projects, checkouts
         self._files, self._racer_files, self._merge_checkouts = files, racer_files, merge_checkouts
 
@@ -72,7 +73,7 @@ class CheckStep:
             finally:
                 await tasks.cancel()
                 if self._merge_checkouts.exists(thread):
-                    await self._merge_checkouts.remove(thread)
+                    await self._remove_merge_checkout(thread)
         if not running.cancelled():
             running.result()
 
@@ -82,6 +83,15 @@ class CheckStep:
             await self._engine.dispatch(InterruptTurn(thread_id=thread.id, turn=thread.turns))
             text = "Nothing was merged: peon ended during the check. Merge again."
             await self._engine.dispatch(notice_for(thread.id, text, "warning"))
+        await self._remove_merge_checkout(thread)
+
+    async def _remove_merge_checkout(self, thread: Thread) -> None:
+        """Remove it, after a teardown, since the project's set-up has run there."""
+        root = self._merge_checkouts.root(thread)
+        if root.is_dir() and (
+            warning := await tear_down(self._projects, self._sandboxes, thread, str(root))
+        ):
+            await self._engine.dispatch(notice_for(thread.id, warning, "warning"))
         await self._merge_checkouts.remove(thread)
 
     async def _judge(self, thread: Thread, check: Check, report: "_CheckOutput") -> None:
@@ -95,7 +105,7 @@ class CheckStep:
                 )
                 if check.merge:
                     root = await self._check_out(thread, check.merge, report)
-                status = await self._run_shell(
+                status = await self._sandboxes.run_shell(
                     thread, check.command, str(root / inside), report.output
                 )
         except TimeoutError:
@@ -138,7 +148,7 @@ class CheckStep:
         root = await self._merge_checkouts.make(thread, merge)
         if setup:
             await report.output(f"[Setting up the merged result: {setup}]\n")
-            if status := await self._run_shell(thread, setup, str(root), report.output):
+            if status := await self._sandboxes.run_shell(thread, setup, str(root), report.output):
                 await report.remark(f"The set-up failed with status {status}.")
         return root
 

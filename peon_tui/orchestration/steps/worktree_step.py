@@ -22,6 +22,7 @@ from peon_tui.git.worktrees import worktree_setup
 from peon_tui.orchestration.checkouts import Checkouts, ProjectGone
 from peon_tui.orchestration.engine import OrchestrationEngine
 from peon_tui.orchestration.notices import notice_for
+from peon_tui.orchestration.ports import Ports
 from peon_tui.orchestration.projects import Projects
 from peon_tui.orchestration.racer_files import starting_files
 from peon_tui.orchestration.sandboxes import Sandboxes
@@ -40,10 +41,11 @@ class WorktreeStep:
         worktrees: WorktreeLifecycle,
         projects: Projects,
         sandboxes: Sandboxes,
+        ports: Ports,
     ) -> None:
         self._sandboxes = sandboxes
         self._engine, self._checkpoints, self._checkouts = engine, checkpoints, checkouts
-        self._worktrees, self._projects = worktrees, projects
+        self._worktrees, self._projects, self._ports = worktrees, projects, ports
 
     async def before(self, thread: Thread, turn: int) -> None:
         try:
@@ -55,7 +57,7 @@ class WorktreeStep:
                     await (await checkpoints.history(cwd, thread.id)).pin_start(files.tree)
                 await self._worktrees.create(thread.id, files)
                 thread = await self._engine.existing_thread(thread.id)
-            await self._prepare(thread, turn)
+            await self._prepare(await self._ports.assign(thread), turn)
         except ProjectGone as error:
             raise AgentError(str(error), "folder") from error
         except FolderError as error:

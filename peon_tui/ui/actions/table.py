@@ -106,8 +106,13 @@ TOPICS = (
     Topic("The sandbox", "sandbox", (
         Action("allow_domain", "Allow a domain that the sandbox blocked", "alt+y"),
     )),
-    Topic("What the agent has running", "activity", (
-        Action("background", "See or stop background tasks", slash="tasks"),
+    Topic("The thread's folder", "files", (
+        Action("shell", "Open a shell there, or give a command the terminal", argument="[COMMAND]"),
+        Action("open_folder", "Open it, or a file, in $EDITOR", slash="open", argument="[FILE]"),
+        Action("run", "Start the project's server"),
+    )),
+    Topic("What is running", "activity", (
+        Action("background", "See or stop servers, commands and subagents", slash="tasks"),
         Action("mcp", "See the MCP servers, and sign in to one", argument="[WORDS]"),
     )),
     Topic("Moving a conversation", "moving", (

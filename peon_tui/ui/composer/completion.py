@@ -35,6 +35,8 @@ class Completion:
             for own in sorted(commands, key=lambda own: (bool(own.key), own.name))
         ]
         self._commands = self._own_commands
+        self._templates: list[Suggestion] = []
+        self._agent_commands: list[Suggestion] = []
         self._folder = ""
         self._index: PathIndex | None = None
         self._listing, self._searching = Tasks(), Tasks()
@@ -68,13 +70,28 @@ class Completion:
             self._folder, self._index = folder, None
 
     def add_commands(self, agent: str, commands: Sequence[SlashCommand]) -> None:
-        """Offer this agent's commands in place of the last one's. peon's own win a clash."""
-        taken = {own.label for own in self._own_commands}
-        self._commands = self._own_commands + [
+        """Offer this agent's commands in place of the last one's."""
+        self._agent_commands = [
             _command(each.name, bool(each.hint), agent, each.description, each.hint)
             for each in commands
-            if f"/{each.name}" not in taken
         ]
+        self._gather_commands()
+
+    def add_templates(self, templates: Sequence[SlashCommand]) -> None:
+        """Offer this project's templates in place of the last one's."""
+        self._templates = [
+            _command(each.name, bool(each.hint), "template", each.description) for each in templates
+        ]
+        self._gather_commands()
+
+    def _gather_commands(self) -> None:
+        """In a clash, peon's own command wins, and then a template."""
+        by_label: dict[str, Suggestion] = {}
+        for each in (*self._own_commands, *self._templates, *self._agent_commands):
+            by_label.setdefault(each.label, each)
+        if (commands := list(by_label.values())) == self._commands:
+            return
+        self._commands = commands
         if self.word.startswith("/"):
             self.update()
 

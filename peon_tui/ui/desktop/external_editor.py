@@ -17,11 +17,13 @@ def editor_command() -> str:
     return os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
 
 
-async def run_editor(app: App[Any], *arguments: str) -> None:
+async def run_editor(app: App[Any], *arguments: str, folder: str | None = None) -> None:
     editor = editor_command()
     async with release_terminal(app):
         script = f'{editor} "$@"'
-        process = await asyncio.create_subprocess_exec("/bin/sh", "-c", script, "sh", *arguments)
+        process = await asyncio.create_subprocess_exec(
+            "/bin/sh", "-c", script, "sh", *arguments, cwd=folder
+        )
         status = await process.wait()
     if status == 127:
         raise PeonError(f"The editor `{editor}` was not found. Set $VISUAL or $EDITOR.")

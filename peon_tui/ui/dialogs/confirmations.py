@@ -9,6 +9,7 @@ from peon_tui.ui.text import formatting
 from peon_tui.ui.widgets.bar import styled
 
 _HEADING = "Background commands, which end {when}:"
+_OWN_HEADING = "Your servers and commands, which will be stopped:"
 _WITH_AGENT = "when their agent does"
 
 
@@ -16,7 +17,7 @@ async def confirm(
     ctx: DialogContext, title: str, explanation: str, doing: str, *ending: Thread
 ) -> bool:
     """Ask a question that Enter alone declines. The agents of `ending` would end."""
-    explanation = "\n".join([explanation, *background_lines(*ending)])
+    explanation = "\n".join([explanation, *background_lines(*ending), *shell_run_lines(*ending)])
     answers = [Item(False, styled("Keep it")), Item(True, styled(doing, "$text-error"))]
     return bool(await ctx.ask(ChoiceDialog(title, explanation, answers)))
 
@@ -24,6 +25,16 @@ async def confirm(
 def background_lines(*threads: Thread) -> list[str]:
     """List the threads' background commands, if they have any, for the text of a question."""
     return formatting.bulleted(_HEADING.format(when=_WITH_AGENT), _commands(threads))
+
+
+def shell_run_lines(*threads: Thread) -> list[str]:
+    """List the user's own commands and servers in the threads, for the text of a question."""
+    return formatting.bulleted(_OWN_HEADING, _own_commands(threads))
+
+
+def shell_run_section(*threads: Thread) -> Section:
+    """List the user's own commands and servers in the threads, for a preview."""
+    return listing(_OWN_HEADING, _own_commands(threads), "warning")
 
 
 def background_section(*threads: Thread, when: str = _WITH_AGENT) -> Section:
@@ -45,3 +56,7 @@ async def confirm_ending(ctx: DialogContext, thread: Thread | None, action: str)
 
 def _commands(threads: tuple[Thread, ...]) -> list[str]:
     return [one_line(command) for thread in threads for command in thread.background]
+
+
+def _own_commands(threads: tuple[Thread, ...]) -> list[str]:
+    return [one_line(f"{run.command} {run.url}") for thread in threads for run in thread.shell_runs]

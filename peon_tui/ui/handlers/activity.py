@@ -1,4 +1,6 @@
-"""Handlers that show what an agent has running: its background tasks and its MCP servers."""
+"""Handlers that show what runs in a thread: its tasks, and its agent's MCP servers."""
+
+from functools import partial
 
 from peon_tui.domain.agents import AgentProfile, McpServer
 from peon_tui.domain.background_tasks import BackgroundTask
@@ -27,7 +29,7 @@ async def background(ctx: ActionContext, argument: str) -> None:
         if not (await ctx.api.agents.profile(thread.agent, thread.project)).capabilities.background:
             raise PeonError(f"{thread.agent} does not say what it leaves running.")
         raise PeonError("The agent has nothing running in the background.")
-    picker = Picker("Background tasks", _task_items(tasks), empty="Nothing.", verb="stop…")
+    picker = Picker("Background tasks", _task_items(tasks), empty="Nothing.", verb="choose")
 
     async def refresh() -> None:
         picker.replace_items(_task_items(await ctx.api.tasks.running(thread.id)))
@@ -43,12 +45,29 @@ async def background(ctx: ActionContext, argument: str) -> None:
         await refreshes.cancel()
     if chosen is None:
         return
-    task_id, text = chosen
+    task_id, text = chosen.id, chosen.text
+    if chosen.kind in ("shell", "server"):
+        await _act_on_command(ctx, thread.id, chosen)
+        return
     # The list may have moved under the cursor, and a stopped task cannot be brought back.
     answers = [Item(False, styled("Keep it running")), Item(True, styled("Stop it", "$text-error"))]
     if not task_id or await ctx.ask(ChoiceDialog("Stop this task?", text, answers)):
         await ctx.api.tasks.stop(thread.id, task_id)
         ctx.window.notify("The task has stopped.")
+
+
+async def _act_on_command(ctx: ActionContext, thread_id: str, task: BackgroundTask) -> None:
+    answers = [Item("show", styled("Show its output"))]
+    if task.url:
+        answers.append(Item("open", styled(f"Open {task.url}")))
+    answers.append(Item("stop", styled("Stop it", "$text-error")))
+    match await ctx.ask(ChoiceDialog("Running", task.text, answers)):
+        case "show" if not ctx.pane.input.show_output(task.id):
+            raise PeonError("Its output is in the pane or terminal where it was started.")
+        case "open":
+            ctx.window.run_worker(partial(ctx.window.app.open_url, task.url), thread=True)
+        case "stop":
+            await ctx.api.tasks.stop(thread_id, task.id)
 
 
 async def mcp(ctx: ActionContext, argument: str) -> None:
@@ -91,12 +110,17 @@ async def mcp(ctx: ActionContext, argument: str) -> None:
             await mcp(ctx, "")
 
 
-def _task_items(tasks: list[BackgroundTask]) -> list[Item[tuple[str, str]]]:
+def _task_items(tasks: list[BackgroundTask]) -> list[Item[BackgroundTask]]:
     return [
         Item(
-            (task.id, task.text),
+            task,
             styled(formatting.first_line(task.text)),
-            dotted([styled(task.kind, MUTED), styled(formatting.progress(task.progress), MUTED)]),
+            dotted(
+                [
+                    styled(task.kind, MUTED),
+                    styled(task.url or formatting.progress(task.progress), MUTED),
+                ]
+            ),
         )
         for task in tasks
     ]

@@ -11,6 +11,7 @@ from peon_tui.domain.state import Thread, Worktree
 from peon_tui.ui.dialogs.confirmations import (
     background_section,
     confirm,
+    shell_run_section,
 )
 from peon_tui.ui.dialogs.picker import Item
 from peon_tui.ui.dialogs.preview import PreviewDialog, Section, file_listing, listing, paragraph
@@ -38,7 +39,9 @@ async def merge(ctx: ActionContext, argument: str) -> None:
         await ctx.api.changes.recount(thread.id)
     sections = _sections(preview, await ctx.api.worktrees.message(thread.id))
     if not preview.refusal:
-        sections.insert(1, background_section(thread, when="with the worktree"))
+        sections.insert(
+            1, [*shell_run_section(thread), *background_section(thread, when="with the worktree")]
+        )
         sections[2:2] = _check_sections(ctx, preview, thread)
     if way := await ctx.ask(
         PreviewDialog(f"Land {preview.branch}", sections, _landing_options(preview, thread))

@@ -15,6 +15,7 @@ from peon_tui.domain.state import Setup, Thread
 from peon_tui.ui.actions.table import TOPIC_OF
 from peon_tui.ui.dialogs.confirmations import (
     background_section,
+    shell_run_section,
 )
 from peon_tui.ui.dialogs.dialog import InputDialog
 from peon_tui.ui.dialogs.help import MODE_MEANINGS
@@ -103,7 +104,8 @@ async def keep_racer(ctx: ActionContext, argument: str) -> None:
     sections = [
         paragraph("Its check failed.", "error") if failed else [],
         listing(_LOST, map(display_path, losses), "warning"),
-        background_section(*await races.racers(race_of(racer))),
+        background_section(*(racers := await races.racers(race_of(racer)))),
+        shell_run_section(*racers),
         file_listing(f"Into {folder}, uncommitted", preview.changes),
         listing("With the edits made by hand to", map(display_path, preview.by_hand)),
         listing("Without what its check wrote to", map(display_path, preview.by_check)),
@@ -136,7 +138,8 @@ async def discard_race(ctx: ActionContext, argument: str) -> None:
     sections = [
         paragraph(explanation),
         listing(_LOST, map(display_path, losses), "warning"),
-        background_section(*await ctx.api.races.racers(ended)),
+        background_section(*(racers := await ctx.api.races.racers(ended))),
+        shell_run_section(*racers),
     ]
     answers = [Item(False, styled("Keep it")), Item(True, styled("Discard it", "$text-error"))]
     if await ctx.ask(PreviewDialog("Discard this race?", sections, answers)):

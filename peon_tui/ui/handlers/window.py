@@ -9,6 +9,7 @@ from peon_tui.domain.state import Thread
 from peon_tui.ui.actions.table import ACTIONS, TOPICS
 from peon_tui.ui.dialogs.confirmations import (
     background_lines,
+    shell_run_lines,
 )
 from peon_tui.ui.dialogs.dialog import InputDialog
 from peon_tui.ui.dialogs.help import HelpDialog
@@ -122,18 +123,24 @@ async def quit(ctx: ActionContext, argument: str) -> None:
     if any(screen.has_class("quitting") for screen in ctx.window.app.screen_stack):
         return
     background: bool | None = True
-    if question := _still_running(await ctx.api.host.owned_threads()):
+    own = {run_id for pane in ctx.window.grid.panes for run_id in pane.input.run_ids}
+    serving = [
+        thread.but(shell_runs=tuple(run for run in thread.shell_runs if run.id in own))
+        for thread in ctx.cache.listed
+        if thread.shell_runs
+    ]
+    if question := _still_running(await ctx.api.host.owned_threads(), serving):
         background = await ctx.ask(question.add_class("quitting"))
     if background is not None:
         await ctx.window.quit(background=background)
 
 
-def _still_running(owned: list[Thread]) -> ChoiceDialog[bool] | None:
-
+def _still_running(owned: list[Thread], serving: list[Thread]) -> ChoiceDialog[bool] | None:
     turns = [title_of(thread) for thread in owned if thread.stoppable]
     listing = [
         *formatting.bulleted("Still running:", turns),
         *background_lines(*owned),
+        *shell_run_lines(*serving),
     ]
     if not listing:
         return None

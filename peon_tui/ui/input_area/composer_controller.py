@@ -22,6 +22,7 @@ from peon_tui.ui.composer.slash_commands import CommandEntered, Keys, PeonComman
 from peon_tui.ui.composer.suggestions import Suggestions
 from peon_tui.ui.composer.view import Composer
 from peon_tui.ui.desktop.external_editor import edit_text
+from peon_tui.ui.desktop.shell import needs_terminal
 from peon_tui.ui.input_area.queue_panel import QueuePanel
 from peon_tui.ui.input_area.shell_panel import ShellPanel
 from peon_tui.ui.requests.card import RequestCard
@@ -70,6 +71,10 @@ class ComposerController(CachedWidget):
     def _target(self) -> DraftTarget:
         return self._sender.target
 
+    @property
+    def run_ids(self) -> list[str]:
+        return self._shell.run_ids
+
     def compose(self) -> ComposeResult:
         yield from (self._queue_panel, self._shell, self._card, self._suggestions.menu)
 
@@ -112,6 +117,8 @@ class ComposerController(CachedWidget):
         self._sender.save_soon()
         self._suggestions.edited()
         draft, to = self._composer.buffer.draft, self._target
+        if draft.text[draft.start :] == "/":
+            self._tasks.spawn(self._read_templates())  # one may have been written meanwhile
         if draft and not draft.text.startswith("!", draft.start):
             self._api.agents.warm_up(to.thread_id, to.setup)
 
@@ -119,7 +126,8 @@ class ComposerController(CachedWidget):
         """Offer a key to the menu, queue, history and shell. Says whether one used it."""
         thread = self._target.thread
         if key == "escape":
-            return self.dismiss() or self._shell.close()
+            for_agent = thread is not None and thread.stoppable
+            return self.dismiss() or self._shell.stop() or (not for_agent and self._shell.close())
         if key == "up" and thread and thread.queue and self._suggestions.idle:
             self._sender.unqueue(thread.queue[-1:])
             return True
@@ -135,6 +143,8 @@ class ComposerController(CachedWidget):
         match action:
             case "history_search":
                 self._tasks.spawn(self._suggestions.history.search())
+            case "start_server":
+                self._shell.start(None, self._target)
             case "edit_draft":
                 self._sender.save()
                 self._sender.run(self._edit_outside)
@@ -183,8 +193,15 @@ class ComposerController(CachedWidget):
         self._sender.interrupt()
 
     def dismiss(self) -> bool:
-        """Close the popup or stop the shell command, if there is one."""
-        return self._suggestions.close() or self._shell.stop()
+        """Close the popup, if there is one."""
+        return self._suggestions.close()
+
+    def stop_command(self) -> bool:
+        """Stop the shell command that the user is waiting for, if there is one."""
+        return self._shell.stop()
+
+    def show_output(self, run_id: str) -> bool:
+        return self._shell.show(run_id)
 
     def keep_in_history(self, draft: Draft) -> None:
         self._suggestions.close()
@@ -197,6 +214,7 @@ class ComposerController(CachedWidget):
         self._tasks.spawn(self._catch_up(self._target))
 
     async def _catch_up(self, target: DraftTarget) -> None:
+        await self._read_templates()
         await self._read_profile()
         await self._api.imports.refresh(target.thread_id)
 
@@ -209,6 +227,8 @@ class ComposerController(CachedWidget):
     def _follow(self) -> None:
         thread, folder = self._target.thread, self._target.setup.cwd
         self._queue_panel.follow(thread)
+        if self._shell.display:
+            self._shell.draw_state()
         self._card.follow(thread.requests if thread else (), folder)
         self._suggestions.completion.look_in(folder)
         if (hint := self._hint(thread)) != self._composer.placeholder:
@@ -219,6 +239,12 @@ class ComposerController(CachedWidget):
         if thread and thread.turn:
             return "Queue a prompt" + f" · {self._steer_key} steers the turn" * self._can_steer
         return f"Ask {self._target.setup.agent} · / commands · @ files · ! shell"
+
+    async def _read_templates(self) -> None:
+        to = self._target
+        templates = await self._api.templates.commands(to.setup.project)
+        if to is self._target:
+            self._suggestions.completion.add_templates(templates)
 
     async def _read_profile(self) -> None:
         to = self._target
@@ -242,15 +268,16 @@ class ComposerController(CachedWidget):
         return f"There is no {word}. Did you mean {meant}? Send it again to make it a prompt."
 
     def _run_shell(self, line: Draft) -> None:
-        command = line[1:].expanded().strip()
-        if command and not self._shell.running:
-            self.keep_in_history(line)
-            self._shell.start(command, self._target)
+        typed = line[1:].expanded().strip()
+        if not (command := typed.removeprefix("!").strip()):
+            self._composer.insert(line)
+            self._composer.tell("Type a command after the !")
             return
-        self._composer.insert(line)
-        self._composer.tell(
-            "A command is still running. Esc stops it." if command else "Type a command after the !"
-        )
+        self.keep_in_history(line)
+        if typed.startswith("!") or needs_terminal(command):
+            self.post_message(CommandEntered("shell", command))
+        else:
+            self._shell.start(command, self._target)
 
     async def _edit_outside(self) -> None:
         draft = self._composer.buffer.draft

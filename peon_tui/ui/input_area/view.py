@@ -68,6 +68,11 @@ class InputArea(CachedWidget):
     def draft(self) -> Draft:
         return self._composer.buffer.draft
 
+    @property
+    def run_ids(self) -> list[str]:
+        """The ids of the running commands that were started here."""
+        return self._controller.run_ids if self._controller else []
+
     def focus_composer(self) -> None:
         self._composer.enter()
 
@@ -87,13 +92,17 @@ class InputArea(CachedWidget):
         self._with_controller(lambda controller: controller.interrupt())
 
     def clear_draft(self) -> bool:
-        """Close the menu, or else clear the draft. Returns False if there was neither."""
+        """Close the menu, else clear the draft, else stop a command. False if there was none."""
         if self._controller and self._controller.dismiss():
             return True
         if draft := self._composer.buffer.draft:
             self._composer.replace(Draft())
             self._with_controller(lambda controller: controller.keep_in_history(draft))
-        return bool(draft)
+        return bool(draft) or (self._controller is not None and self._controller.stop_command())
+
+    def show_output(self, run_id: str) -> bool:
+        """Show the output of a running command. False if it was started elsewhere."""
+        return self._controller is not None and self._controller.show_output(run_id)
 
     def perform(self, action: str, argument: str = "") -> None:
         composer = self._composer

@@ -134,8 +134,9 @@ def status(setup: Setup, thread: Thread | None, mode: Mode, default_model: str) 
         return dotted(choices), []
     if allowed := thread.allowed + thread.patterns:
         choices.append(styled(f"{len(allowed)} allowed", MUTED, "allowed"))
-    if thread.background:
-        tasks = f"{len(thread.background)} in background"
+    choices += [styled(f":{port}", "$text-primary", "background") for port in thread.served_ports]
+    if count := len(thread.background) + len(thread.shell_runs) - len(thread.served_ports):
+        tasks = f"{count} in background"
         choices.append(styled(tasks, "$text-primary", "background"))
     return dotted(choices), _spending(thread)
 

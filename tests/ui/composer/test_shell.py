@@ -2,6 +2,7 @@ import shutil
 
 import psutil
 
+from tests.cli.conftest import is_gone
 from tests.driving import said, start_thread
 
 
@@ -30,18 +31,15 @@ async def test_output_can_be_left_out(launch, core):
         assert await said(core, user.thread_id, "UserText") == ["hi"]
 
 
-async def test_esc_stops_the_command_and_not_the_turn(launch, core, project):
+async def test_esc_stops_a_command_that_the_user_is_waiting_for(launch, core, project):
     async with launch() as user:
-        await user.open(await start_thread(core, project))
+        await user.open(await start_thread(core, project, None))
         await user.type("!sleep 500 & echo $! > pid; echo begun$((1+1)); wait", "enter")
         await user.sees("begun2")
         child = psutil.Process(int((project / "pid").read_text()))
-        await user.type("!ls", "enter")
-        assert (user.draft, len(user.app.toasts)) == ("!ls", 1)
         await user.press("escape")
         await user.sees("stopped")
-        await user.until(lambda: not child.is_running() or child.status() == "zombie")
-        assert (await user.thread()).turn
+        assert is_gone(child.pid)
 
 
 async def test_a_flood_keeps_its_end_and_says_so(launch):

@@ -1,7 +1,7 @@
 """The steps that make, merge and remove a worktree."""
 
 import asyncio
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import ClassVar, Literal
 
@@ -22,7 +22,9 @@ from peon_tui.orchestration.file_operations.steps.base import (
     StepContext,
 )
 from peon_tui.orchestration.notices import notice_for
+from peon_tui.orchestration.projects import Projects
 from peon_tui.orchestration.reviews import Reviews
+from peon_tui.orchestration.teardown import stop_shell_runs, tear_down
 
 
 @dataclass(frozen=True)
@@ -124,11 +126,20 @@ class RemoveWorktree(BaseStep):
             return ""
         if context.interrupted and await asyncio.to_thread(changed_since, folder, context.began):
             return "its files have changed since the removal was interrupted"
+        await self._end_its_programs(context)
         try:
             folder.rename(self.trash)
         except OSError as error:
             return f"it could not be moved ({error.strerror})"
         return ""
+
+    async def _end_its_programs(self, context: StepContext) -> None:
+        path = self.worktree.path
+        await stop_shell_runs(context.engine, await context.store.live_threads(), path)
+        owner = await context.engine.thread(self.thread_id)
+        projects = Projects(context.store)
+        if owner and (warning := await tear_down(projects, context.sandboxes, owner, path)):
+            await replace(context, key=f"{context.key}.teardown").warn(owner.id, warning)
 
     def _commands_to_move_out(self, thread: Thread) -> list[cmd.Command]:
         if thread.id != self.thread_id and (own := thread.worktree):
@@ -137,7 +148,8 @@ class RemoveWorktree(BaseStep):
             return [cmd.MoveThread(thread_id=thread.id, cwd=thread.cwd, worktree=own)]
         text = f"The worktree has been removed. This thread now works in {self.home}."
         move = cmd.MoveThread(thread_id=thread.id, cwd=self.home, worktree=None)
-        return [notice_for(thread.id, text, for_agent=True), move]
+        shown = f"Removed the worktree. This thread now works in {Path(self.home).name}/."
+        return [notice_for(thread.id, text, for_agent=True, shown=shown), move]
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,98 @@
+"""Opens a shell, or runs a program that needs the terminal, in a thread's folder."""
+
+import asyncio
+import contextlib
+import os
+import re
+import signal
+import sys
+from collections.abc import Sequence
+from subprocess import DEVNULL
+from typing import Any
+
+from textual.app import App
+
+from peon_tui.api.shells import Workplace
+from peon_tui.domain.basics import PeonError
+from peon_tui.domain.safe_text import one_line
+from peon_tui.ui.terminal.driver import release_terminal
+
+_FULL_SCREEN = """vi vim nvim view vimdiff nano pico emacs hx helix micro kak less more most man
+    top htop btop watch tig lazygit lazydocker gitui k9s fzf ranger yazi nnn mc ncdu"""
+_PROMPTS_WHEN_BARE = "sh bash zsh fish python python3 ipython node irb psql mysql sqlite3"
+_INTERACTIVE = re.compile(
+    rf"""(\w+=\S*\s+)*(\S*/)?(
+        ({"|".join(_FULL_SCREEN.split())})(\s[^|>]*)?
+      | ({"|".join(_PROMPTS_WHEN_BARE.split())})
+      | git\s+(add|checkout|restore|reset|stash|rebase|commit)
+        \s+(-p|--patch|-i|--interactive)(\s.*)?
+      | git\s+(commit(\s+(-a|-v|--amend))*|mergetool(\s.*)?)
+    )""",
+    re.VERBOSE,
+)
+_THEN_WAIT = 'sh -c "$1"; printf "\\n[exit status %s. Press Enter to return to peon] " "$?"; read _'
+
+
+def needs_terminal(command: str) -> bool:
+    """Say whether a command is known to draw on the terminal, or to wait for keys."""
+    return bool(_INTERACTIVE.fullmatch(command.strip()))
+
+
+def split_command(place: Workplace, shell: str) -> list[str]:
+    """Return the command that opens a pane beside peon's. Outside tmux and zellij there is none."""
+    program = ["env", *(f"{name}={value}" for name, value in place.variables.items()), shell]
+    if os.environ.get("TMUX"):
+        beside = ["-t", pane] if (pane := os.environ.get("TMUX_PANE")) else []
+        # tmux expands formats in the folder, and takes a final ; for the end of its command.
+        folder = place.folder.replace("#", "##") + "/"
+        return ["tmux", "split-window", *beside, "-c", folder, *program]
+    if "ZELLIJ" in os.environ:
+        return ["zellij", "run", "--close-on-exit", "--cwd", place.folder, "--", *program]
+    return []
+
+
+async def open_shell(app: App[Any], place: Workplace) -> None:
+    """Open the user's shell in a split, or else in place of peon until it exits."""
+    shell = os.environ.get("SHELL") or "/bin/sh"
+    if split := split_command(place, shell):
+        with contextlib.suppress(OSError):
+            streams: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), DEVNULL)
+            process = await asyncio.create_subprocess_exec(*split, **streams)
+            if not await process.wait():  # it fails in a window that is too small
+                return
+    greeting = f"A shell in {one_line(place.folder)}. Type exit to return to peon."
+    await _run_attached(app, place, [shell], greeting)
+
+
+async def run_in_terminal(app: App[Any], place: Workplace, command: str) -> None:
+    """Give a command the terminal. Unless it is known to wait for keys, peon waits after it."""
+    words = ["-c", command] if needs_terminal(command) else ["-c", _THEN_WAIT, "sh", command]
+    status = await _run_attached(app, place, ["/bin/sh", *words])
+    if status > 0:
+        raise PeonError(f"`{one_line(command)}` exited with status {status}.")
+
+
+async def _run_attached(
+    app: App[Any], place: Workplace, command: Sequence[str], greeting: str = ""
+) -> int:
+    variables = {**os.environ, **place.variables, "PWD": place.folder}
+    async with release_terminal(app):
+        if greeting:
+            print(greeting, file=sys.__stdout__, flush=True)
+        try:
+            process = await asyncio.create_subprocess_exec(
+                *command, cwd=place.folder, env=variables
+            )
+        except OSError as error:
+            raise PeonError(f"Could not run {command[0]}: {error.strerror}.") from error
+        status = await process.wait()
+        _take_foreground()
+        return status
+
+
+def _take_foreground() -> None:
+    """Take the terminal back, which a shell that was killed leaves to its own process group."""
+    blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTTOU])
+    with contextlib.suppress(OSError):
+        os.tcsetpgrp(0, os.getpgrp())
+    signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
