@@ -35,6 +35,9 @@ class TranscriptsApi(Protocol):
         """Read all of a thread's events."""
 
     async def search(
-        self, text: str, thread_id: str | None = None, limit: int = 100
+        self, text: str, thread_id: str | None = None, limit: int = 100, *, words: bool = False
     ) -> list[SearchHit]:
-        """Find text, taken literally, in one thread or in all. The newest match is first."""
+        """Find text, taken literally, in one thread or in all. The newest match is first.
+
+        With `words`, find the messages that hold all of its words and quoted phrases, in any order.
+        """

@@ -137,7 +137,11 @@ COMMANDS = {
     ),
     "search": CliCommand(
         "find text in every thread",
-        [_value("text", "TEXT", "what to find, taken literally"), _JSON],
+        [
+            _value("text", "TEXT", "what to find, taken literally"),
+            _flag("--words", 'find all of its words and "phrases", in any order'),
+            _JSON,
+        ],
     ),
     "wait": CliCommand("wait until a thread finishes or needs you", [_ID, _TIMEOUT]),
     "approve": CliCommand("allow a waiting request", [_ID, _REQUEST], module="answer"),

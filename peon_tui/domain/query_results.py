@@ -21,6 +21,8 @@ class SearchHit:
     index: int
     at: float
     snippet: str
+    project: str = ""
+    agent: str = ""
 
 
 @dataclass(frozen=True)

@@ -36,6 +36,6 @@ class TranscriptService(TranscriptsApi):
         return await self._store.events(thread_id)
 
     async def search(
-        self, text: str, thread_id: str | None = None, limit: int = 100
+        self, text: str, thread_id: str | None = None, limit: int = 100, *, words: bool = False
     ) -> list[SearchHit]:
-        return await self._store.search(text, thread_id, limit)
+        return await self._store.search(text, thread_id, limit, words=words)

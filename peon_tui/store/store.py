@@ -168,9 +168,9 @@ class Store:
         return [event for (data,) in found if (event := rows.decode_event(data))]
 
     async def search(
-        self, text: str, thread_id: str | None = None, limit: int = 100
+        self, text: str, thread_id: str | None = None, limit: int = 100, *, words: bool = False
     ) -> list[SearchHit]:
-        return await self._read(lambda db: search(db, text, thread_id, limit), long=True)
+        return await self._read(lambda db: search(db, text, thread_id, limit, words), long=True)
 
     async def usage(self) -> list[DailyUsage]:
         """Sum tokens and cost by local day, agent and thread, oldest first."""

@@ -72,7 +72,7 @@ async def search(ctx: ActionContext, argument: str) -> None:
     dialog = SearchDialog(ctx.api.transcripts, here.id if here else None, argument)
     if hit := await ctx.ask(dialog):
         pane = await ctx.panes.open(hit.thread_id)
-        pane.transcript.reveal(hit.index, dialog.field.value)
+        pane.transcript.reveal(hit.index, dialog.main_term)
 
 
 async def rename(ctx: ActionContext, argument: str) -> None:
