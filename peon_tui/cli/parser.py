@@ -114,6 +114,8 @@ COMMANDS = {
                 action="append",
                 type=_assignment,
             ),
+            _value("--title", "T", "name the thread"),
+            _value("--project", "PATH", "work there, and not in this folder", type=str),
             _flag("--json", "print one event a line"),
             _flag("--detach", "print the thread's id, and work on in the background"),
             _TIMEOUT,
@@ -175,6 +177,28 @@ COMMANDS = {
     ),
     "mcp": CliCommand("show the state of the MCP servers of a thread's agent", [_ID, _JSON]),
     "usage": CliCommand("show tokens, cost, and each plan's limits and resets", [_JSON]),
+    "rename": CliCommand("give a thread a title", [_ID, _value("title", "TITLE", "its new title")]),
+    "archive": CliCommand("put a thread away; its worktree stays", [_ID]),
+    "unarchive": CliCommand("bring back an archived thread", [_ID], module="archive"),
+    "rewind": CliCommand(
+        "take a thread and its files back to before a prompt",
+        [
+            _ID,
+            _value("--turn", "N", "the first turn to drop", type=_number, required=True),
+            _value("--only", None, "leave the other as it is", choices=["conversation", "files"]),
+            _flag("--all", "also the files that changed meanwhile without an edit naming them"),
+            _YES,
+        ],
+    ),
+    "fork": CliCommand(
+        "copy a thread into a new one, and print its id",
+        [
+            _ID,
+            _value("--turn", "N", "the last turn to copy (default: the latest)", type=_number),
+            _value("--agent", "A", "default: the thread's own"),
+            _flag("--worktree", "in a new worktree, with the files as that turn left them"),
+        ],
+    ),
     "delete": CliCommand(
         "remove a thread from the disk",
         [_ID, _flag("--discard", "even if its worktree has unmerged work, which is lost")],

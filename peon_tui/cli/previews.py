@@ -6,7 +6,7 @@ from peon_tui.cli.common import print_out
 from peon_tui.cli.requests import confirm, has_terminal
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.diff import Change
-from peon_tui.domain.previews import undeleted_text
+from peon_tui.domain.previews import UndoPreview, undeleted_text
 from peon_tui.domain.safe_text import reveal_hidden
 
 _VERBS = {"added": "create", "deleted": "delete", "modified": "change", "renamed": "rename"}
@@ -43,3 +43,13 @@ async def require_consent(question: str, *, given: bool) -> None:
         raise PeonError("Nothing was changed. Add --yes to go ahead without being asked.")
     if not await confirm(question):
         raise PeonError("Nothing was changed.")
+
+
+def show_undo(preview: UndoPreview) -> None:
+    """Print what would happen to the files, and what is left as it is."""
+    turns = f" of turn {', '.join(map(str, preview.turns))}" if preview.turns else ""
+    show_changes(f"{preview.kind.capitalize()}{turns}, in {preview.plan.folder}:", preview.changes)
+    left = (f"{path}: {preview.others[path]}" for path in preview.left)
+    show("Changed meanwhile, and left (see --all):", left)
+    show("Not covered:", (f"{path}: {reason}" for path, reason in preview.uncovered.items()))
+    show("Commits, which stay:", preview.commits)

@@ -28,11 +28,16 @@ from peon_tui.domain import events as ev
 from peon_tui.domain.basics import PeonError, new_id
 from peon_tui.domain.messages import Prompt
 from peon_tui.domain.rules.decision import Rejected
+from peon_tui.domain.safe_text import one_line
 from peon_tui.domain.state import Setup
 from peon_tui.tasks import Tasks
 
 
 def run(args: Namespace, config: Config) -> int:
+    if args.title is not None and not one_line(args.title):
+        raise ConfigError("The title is empty.")
+    if args.project is not None and (args.thread or not args.project):
+        raise ConfigError("--project needs a folder, and cannot move the thread in --thread.")
     # Standard input may take any time, for which the store must not be held open.
     return with_api(partial(_run, read_prompt(args.prompt)))(args, config)
 
@@ -40,6 +45,8 @@ def run(args: Namespace, config: Config) -> int:
 async def _run(prompt: Prompt, args: Namespace, api: Api) -> int:
     setup = None if args.thread else await _new_setup(args, api)
     thread_id = new_id() if setup else await _prepare_thread(args, api)
+    if args.title and not setup:
+        await api.threads.rename(thread_id, args.title)
     turn = _TurnFollower(api, thread_id, prompt, args)
     status = await turn.follow(setup)
     if not (await api.host.close_if_idle() or turn.store_failed):
@@ -49,7 +56,8 @@ async def _run(prompt: Prompt, args: Namespace, api: Api) -> int:
 
 
 async def _new_setup(args: Namespace, api: Api) -> Setup:
-    setup = await api.projects.new_setup(existing_folder(), args.agent)
+    setup = await api.projects.new_setup(existing_folder(args.project or "."), args.agent)
+    setup = setup.but(title=one_line(args.title or ""), named=bool(args.title))
     await require_trust(api, setup.project)
     if args.option:
         setup = await api.threads.choose_for_new(setup, Choices(options=dict(args.option)))

@@ -4,9 +4,9 @@ from argparse import Namespace
 
 from peon_tui.api import Api
 from peon_tui.cli.common import print_out, with_api
-from peon_tui.cli.previews import require_consent, show, show_changes
+from peon_tui.cli.previews import require_consent, show_undo
 from peon_tui.domain.basics import PeonError
-from peon_tui.domain.previews import UndoPreview, conflict_message
+from peon_tui.domain.previews import conflict_message
 from peon_tui.domain.safe_text import pluralise
 
 
@@ -17,7 +17,7 @@ async def run(args: Namespace, api: Api) -> int:
         preview = await api.changes.preview_redo(thread.id)
     else:
         preview = await api.changes.preview_undo(thread.id, args.turn, "all" if args.all else ())
-    _show(preview)
+    show_undo(preview)
     if preview.conflicts:
         raise PeonError(conflict_message(preview.conflicts))
     if not any(preview.reverses.values()):
@@ -34,12 +34,3 @@ async def run(args: Namespace, api: Api) -> int:
     else:
         print_out("The files were as they should be already.")
     return 0
-
-
-def _show(preview: UndoPreview) -> None:
-    turns = f" of turn {', '.join(map(str, preview.turns))}" if preview.turns else ""
-    show_changes(f"{preview.kind.capitalize()}{turns}, in {preview.plan.folder}:", preview.changes)
-    left = (f"{path}: {preview.others[path]}" for path in preview.left)
-    show("Changed meanwhile, and left (see --all):", left)
-    show("Not covered:", (f"{path}: {reason}" for path, reason in preview.uncovered.items()))
-    show("Commits, which stay:", preview.commits)
