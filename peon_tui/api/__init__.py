@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from peon_tui.api.imports import ImportsApi
     from peon_tui.api.logins import LoginsApi
     from peon_tui.api.merges import MergesApi
+    from peon_tui.api.plans import PlansApi
     from peon_tui.api.projects import ProjectsApi
     from peon_tui.api.pull_requests import PullRequestsApi
     from peon_tui.api.races import RacesApi
@@ -100,6 +101,8 @@ class Api(Protocol):
     def status(self) -> StatusApi: ...
     @property
     def templates(self) -> TemplatesApi: ...
+    @property
+    def plans(self) -> PlansApi: ...
     @property
     def tasks(self) -> TasksApi: ...
     @property

@@ -65,6 +65,7 @@ if TYPE_CHECKING:
     from peon_tui.services.imports import ImportService
     from peon_tui.services.logins import LoginService
     from peon_tui.services.merges import MergeService
+    from peon_tui.services.plans import PlanService
     from peon_tui.services.projects import ProjectService
     from peon_tui.services.pull_request_looks import PullRequestLooks
     from peon_tui.services.pull_requests import PullRequestService
@@ -422,6 +423,12 @@ class LocalApi:
         from peon_tui.services.templates import TemplateService
 
         return TemplateService(self.config)
+
+    @cached_property
+    def plans(self) -> PlanService:
+        from peon_tui.services.plans import PlanService
+
+        return PlanService(self._dispatcher, self.store, self._projects, self.threads, self.turns)
 
     @cached_property
     def tasks(self) -> TaskService:

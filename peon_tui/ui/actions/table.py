@@ -106,6 +106,11 @@ TOPICS = (
     Topic("The sandbox", "sandbox", (
         Action("allow_domain", "Allow a domain that the sandbox blocked", "alt+y"),
     )),
+    Topic("Plans", "plans", (
+        Action("edit_plan", "Edit the plan in $EDITOR, and carry it out"),
+        Action("carry_out_plan", "Carry out the plan in a worktree, or with another agent",
+               slash="carry-out"),
+    )),
     Topic("The thread's folder", "files", (
         Action("shell", "Open a shell there, or give a command the terminal", argument="[COMMAND]"),
         Action("open_folder", "Open it, or a file, in $EDITOR", slash="open", argument="[FILE]"),

@@ -14,7 +14,7 @@ from textual.widget import Widget
 
 from peon_tui.domain.draft import Draft
 from peon_tui.domain.requests import Answer, Approval, PlanReview, Questions, Request
-from peon_tui.ui.composer.slash_commands import Keys
+from peon_tui.ui.composer.slash_commands import CommandEntered, Keys
 from peon_tui.ui.composer.view import Composer
 from peon_tui.ui.editor.view import Editor, typed_character
 from peon_tui.ui.requests.answer_keys import AnswerKeys
@@ -151,6 +151,8 @@ class RequestCard(Widget, can_focus=True):
             return self._pager.press(key) or key == "enter"
         elif self._typing.active:
             self._typing.begin()
+        elif key in form.commands:
+            self.post_message(CommandEntered(form.commands[key], ""))
         else:
             self._conclude(form.press(key))
         return True

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from typing import ClassVar
 
 from peon_tui.domain.requests import Answer
 from peon_tui.ui.widgets.pager import PagerBlock
@@ -14,6 +15,8 @@ class RequestForm(ABC):
     """What Enter does with that text."""
     prefill: str | None = None
     """Text for the card to put in that field, once."""
+    commands: ClassVar[Mapping[str, str]] = {}
+    """The slash commands that some of its keys run, in place of an answer."""
 
     @property
     def current(self) -> "RequestForm":

@@ -1,6 +1,7 @@
 """The form that accepts or rejects a plan. The plan itself is the reply just above the card."""
 
 from collections.abc import Mapping
+from typing import ClassVar
 
 from peon_tui.domain.requests import Answer
 from peon_tui.ui.requests.form import RequestForm
@@ -8,6 +9,8 @@ from peon_tui.ui.widgets.pager import PagerBlock, text_blocks
 
 
 class PlanForm(RequestForm):
+    commands: ClassVar[Mapping[str, str]] = {"o": "edit-plan", "w": "carry-out"}
+
     @property
     def title(self) -> str:
         return "Carry out this plan?"
@@ -16,7 +19,14 @@ class PlanForm(RequestForm):
         return text_blocks("The plan is above. Accepting it ends plan mode.")
 
     def options(self) -> Mapping[str, str]:
-        return {"y": "accept, ask first", "e": "accept, allow edits", "t": "revise", "n": "reject"}
+        return {
+            "y": "accept, ask first",
+            "e": "accept, allow edits",
+            "o": "open in editor",
+            "w": "worktree or other agent",
+            "t": "revise",
+            "n": "reject",
+        }
 
     def press(self, key: str) -> Answer | None:
         match key:

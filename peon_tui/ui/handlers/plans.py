@@ -1,0 +1,51 @@
+"""Handlers that edit a plan, and have it carried out in a worktree or by another agent."""
+
+from peon_tui.api.plans import Plan
+from peon_tui.api.threads import Choices
+from peon_tui.domain.basics import Mode
+from peon_tui.domain.state import Thread
+from peon_tui.ui.desktop.external_editor import edit_text
+from peon_tui.ui.dialogs.confirmations import confirm_ending
+from peon_tui.ui.dialogs.picker import Picker, described
+from peon_tui.ui.handlers.context import ActionContext
+
+_MODES: dict[Mode, str] = {"ask": "ask first", "edits": "allow edits"}
+
+
+async def edit_plan(ctx: ActionContext, argument: str) -> None:
+    """Edit the plan, then carry it out. Edits that are not sent become the draft."""
+    pane, thread = ctx.pane, ctx.visible_thread()
+    plan, sent = await ctx.api.plans.latest(thread.id), False
+    if not (text := await edit_text(ctx.window.app, plan.text)).strip():
+        ctx.window.notify("The plan was left empty, so nothing was sent.")
+        return
+    try:
+        sent = await _carry_out(ctx, thread, plan.but(text=text))
+    finally:
+        if not sent and text != plan.text:
+            pane.input.insert(text)
+
+
+async def carry_out_plan(ctx: ActionContext, argument: str) -> None:
+    thread = ctx.visible_thread()
+    await _carry_out(ctx, thread, await ctx.api.plans.latest(thread.id))
+
+
+async def _carry_out(ctx: ActionContext, thread: Thread, plan: Plan) -> bool:
+    places = {False: "here"}
+    if await ctx.api.plans.can_have_worktree(thread.id):
+        places[True] = "in a new worktree"
+    agents = dict.fromkeys([thread.agent, *(a.name for a in await ctx.api.agents.installed())])
+    rows = [
+        (Choices(agent=agent, wants_worktree=new or None, mode=mode), f"{agent}, {place}", words)
+        for agent in agents
+        for new, place in places.items()
+        for mode, words in _MODES.items()
+    ]
+    if not (choices := await ctx.ask(Picker("Carry out the plan", described(rows)))):
+        return False
+    restarts = choices.wants_worktree or choices.agent != thread.agent
+    if restarts and not await confirm_ending(ctx, thread, "Carry out the plan there"):
+        return False
+    await ctx.api.plans.carry_out(thread.id, plan, choices)
+    return True

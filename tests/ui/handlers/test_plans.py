@@ -1,0 +1,50 @@
+import pytest
+
+from peon_tui.api.threads import Choices
+from peon_tui.domain import provider_events as pe
+from peon_tui.domain.basics import PeonError
+from peon_tui.domain.requests import Answer, PlanReview
+
+
+@pytest.fixture
+async def planned(threads, adapter):
+    thread_id = await threads.working("Plan it", mode="plan")
+    adapter.feed(thread_id, pe.TextDelta(text="1. Dig"), pe.AwaitingApproval(request=PlanReview()))
+    return await threads.become(thread_id, lambda thread: thread.requests)
+
+
+@pytest.fixture
+def editor(tmp_path, monkeypatch):
+    (script := tmp_path / "editor").write_text('echo "2. Fill" >> "$1"')
+    monkeypatch.setenv("VISUAL", f"sh {script}")
+
+
+async def test_an_edited_plan_is_carried_out_in_a_worktree(open_app, adapter, planned, editor):
+    user = await open_app((44, 24), thread_id=planned.id)
+    await user.click("open in editor")
+    await user.click("scripted, in a new worktree")
+
+    [config] = await adapter.called("start_session", 2)
+    assert config.prompt.text.endswith("earlier one.\n\n1. Dig\n2. Fill")
+    assert (config.mode, config.cwd == planned.cwd) == ("ask", False)
+
+
+async def test_edits_that_are_not_sent_become_the_draft(open_app, core, planned, editor):
+    user = await open_app(thread_id=planned.id)
+    user.enter("/edit-plan")
+    await user.sees("Carry out the plan")
+    user.press("escape")
+    await user.until(lambda: user.app.pane.input.draft.text == "1. Dig\n2. Fill")
+    assert (await core.threads.get(planned.id)).requests
+
+
+async def test_a_refused_plan_is_found_and_is_carried_out_only_once(core, adapter, planned):
+    await core.turns.answer(planned.id, planned.requests[0].id, Answer(verdict="deny"))
+    adapter.feed(planned.id, pe.MessageBreak(), pe.TextDelta(text="I wait."), pe.TurnComplete())
+    await core.turns.wait(planned.id)
+    plan = await core.plans.latest(planned.id)
+    assert plan.text == "1. Dig"
+
+    await core.plans.carry_out(planned.id, plan, Choices(mode="edits"))
+    with pytest.raises(PeonError, match="gone on"):
+        await core.plans.carry_out(planned.id, plan, Choices())
