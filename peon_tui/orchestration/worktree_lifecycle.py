@@ -114,7 +114,11 @@ class WorktreeLifecycle:
                 count = pluralise(len(left), "file")
                 told.append(f"Uncommitted work in {count} stays behind in {source.root}.")
             notice = notice_for(
-                thread_id, " ".join(told), detail=worktree.path, for_agent=bool(thread.sessions)
+                thread_id,
+                " ".join(told),
+                detail=worktree.path,
+                for_agent=bool(thread.sessions),
+                shown=" ".join(told).replace(str(source.root), f"{source.root.name}/"),
             )
             steps.append(Dispatch([notice]))
             if not thread.race and (thread.turns > bool(thread.turn) or point.commit):

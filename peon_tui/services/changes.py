@@ -118,7 +118,7 @@ class ChangeService(ChangesApi):
         preview = self._kept(thread_id, preview)
         verb = "undid" if preview.kind == "undo" else "restored"
         turns = f" of turn {_numbers(preview.turns)}" if preview.turns else ""
-        text = f"The user {verb} the changes{turns} to {some_of(preview.plan.delta, _FILES_NAMED)}."
+        text = f"{verb} the changes{turns} to {some_of(preview.plan.delta, _FILES_NAMED)}."
         await self._carry_out(preview.kind, thread_id, preview, text if preview.changes else "")
         self._previews.pop((thread_id, preview.id), None)
 
@@ -129,9 +129,7 @@ class ChangeService(ChangesApi):
         if not (preview.changes or preview.conflicts):
             raise PeonError(f"That change to {change.path} has been reverted already.")
         what = f"the change near line {hunk.new_start} of" if hunk else "the changes to"
-        await self._carry_out(
-            "revert", thread_id, preview, f"The user reverted {what} {change.path}."
-        )
+        await self._carry_out("revert", thread_id, preview, f"reverted {what} {change.path}.")
 
     async def rewind(
         self, thread_id: str, turn: int, files: UndoPreview | None = None
@@ -224,12 +222,14 @@ class ChangeService(ChangesApi):
             return thread, await self._checkouts.history(thread)
 
     async def _carry_out(
-        self, command: str, thread_id: str, preview: UndoPreview, text: str
+        self, command: str, thread_id: str, preview: UndoPreview, deed: str
     ) -> None:
+        """Reverse the files. The `deed`, which begins with a verb, is told to the thread."""
         holding = self._operations.hold_resting(thread_id, command, preview.plan.folder)
         async with holding as (hold, thread):
-            notice = self._dispatcher.signed(notice_for(thread_id, text, for_agent=True))
-            steps = [*await self._reversal(thread, preview), Dispatch([notice] if text else [])]
+            told = notice_for(thread_id, f"The user {deed}", for_agent=True, shown=f"You {deed}")
+            notice = self._dispatcher.signed(told)
+            steps = [*await self._reversal(thread, preview), Dispatch([notice] if deed else [])]
             await self._operations.run(hold, command, thread_id, steps, preview.turns)
 
     async def _reversal(self, thread: Thread, preview: UndoPreview) -> list[OperationStep]:
@@ -249,9 +249,12 @@ class ChangeService(ChangesApi):
             told.append(f"Changes to {some_of(undone, _FILES_NAMED)} were undone.")
         if differing := combined([await self.changed_after(thread_id, last_kept), undone]):
             told.append(f"Still changed since then: {some_of(differing, _FILES_NAMED)}.")
-        text = " ".join(["The user rewound the conversation to here.", *told])
+        deed = " ".join(["rewound the conversation to here.", *told])
         detail = f"The later turns are in the archived thread “{copy.setup.title}”."
-        return Dispatch([notice_for(thread_id, text, detail=detail, for_agent=bool(told))])
+        text, shown = f"The user {deed}", f"You {deed}"
+        return Dispatch(
+            [notice_for(thread_id, text, detail=detail, for_agent=bool(told), shown=shown)]
+        )
 
 
 def _setup_of_archive(thread: Thread) -> Setup:

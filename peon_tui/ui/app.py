@@ -35,6 +35,7 @@ from peon_tui.ui.terminal.limited_colours import colour_filters
 from peon_tui.ui.terminal.limits import key_limits
 from peon_tui.ui.themes import DEFAULT_THEME, THEMES, remembered_theme
 from peon_tui.ui.window.notifications import Notifier
+from peon_tui.ui.window.toasts import shortened
 from peon_tui.ui.window.view import Window
 
 if TYPE_CHECKING:
@@ -50,6 +51,7 @@ guard_widgets()
 class PeonApp(App[Exit], inherit_bindings=False):
     CSS = """
     ToastRack { dock: top; align: right top; margin: 1 0 0 0; }
+    ModalScreen ToastRack { dock: bottom; align: right bottom; margin: 0; }
     Toast { width: auto; max-width: 60; padding: 0 2 0 1; background: $panel; }
     Toast.-information { border-left: outer $primary; }
     Toast:ansi { background: ansi_default; border: round $primary; }
@@ -73,11 +75,13 @@ class PeonApp(App[Exit], inherit_bindings=False):
         limits = key_limits() if driver_class is driver.TerminalDriver else ()
         self.keymap = Keymap.of(config, limits)
         self.cache = ThreadCache()
-        self.runner = ActionRunner(self, lambda: self.pane.input.just_escaped.begin())
+        self.runner = ActionRunner(
+            self, lambda: self.pane.input.just_escaped.begin(), self._drop_stale_toasts
+        )
         self.notifier = Notifier(partial(driver.write, self), notifications=config.notifications)
         self.ready = asyncio.Event()
         self._subscriptions: list[Callable[[], None]] = []
-        self._unrecorded = False
+        self._unrecorded = self._toast_is_stale = False
         for theme in THEMES:
             self.register_theme(theme)
         chosen = remembered_theme(config.paths)
@@ -133,7 +137,15 @@ class PeonApp(App[Exit], inherit_bindings=False):
     def notify(self, message: str, **options: Any) -> None:
         """Show a toast as plain text, since toasts quote titles, paths and errors."""
         options["markup"] = False
-        super().notify(printable(message), **options)
+        self.window.messages.append(message := printable(message))
+        self._drop_stale_toasts()
+        super().notify(shortened(message), **options)
+
+    def _drop_stale_toasts(self) -> None:
+        """Clear the toasts from before the user's last key or click. They may be untrue by now."""
+        if self._toast_is_stale:
+            self._toast_is_stale = False
+            self.clear_notifications()
 
     def exit(self, *args: Any, **options: Any) -> None:
         """Cancel the handlers and exit. Textual would let them run on with no screen."""
@@ -212,6 +224,7 @@ class PeonApp(App[Exit], inherit_bindings=False):
 
     async def _take_input(self, event: events.Event) -> None:
         pass_on = partial(super().on_event, event)
+        self._toast_is_stale |= isinstance(event, events.Key | events.MouseDown)
         if isinstance(event, events.Paste) and not event.is_forwarded:
             self.window.prepare_for_paste()
         if isinstance(event, events.Key) and not event.is_forwarded:

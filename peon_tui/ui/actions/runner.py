@@ -18,8 +18,14 @@ LONGEST_HOLD_SECONDS = 1.0
 
 
 class ActionRunner:
-    def __init__(self, app: App[Any], on_dialog_cancelled: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        app: App[Any],
+        on_dialog_cancelled: Callable[[], None],
+        before_dialog: Callable[[], None],
+    ) -> None:
         self._app, self._on_dialog_cancelled = app, on_dialog_cancelled
+        self._before_dialog = before_dialog
         self._holding: set[Worker[None]] = set()
         """The handlers that later keys wait for."""
         self._released = asyncio.Event()
@@ -42,6 +48,7 @@ class ActionRunner:
 
     async def ask(self, dialog: Screen[T | None]) -> T | None:
         """Open a dialog and wait for its answer. Only work that `start` began may call this."""
+        self._before_dialog()
         answered = self._app.push_screen(dialog, wait_for_dismiss=True)
         self.release_keys()
         if (answer := await answered) is None:

@@ -70,6 +70,7 @@ TOPICS = (
     Topic("Threads", "threads", (
         Action("new_thread", "New thread", "ctrl+n", slash="new", readline="alt+n"),
         Action("switch_thread", "Switch thread", "ctrl+t", slash="threads", readline="alt+t"),
+        Action("resume", "Go back to an earlier thread"),
         Action("next_waiting", "Go to the next thread that needs you", "ctrl+o", slash="next"),
         Action("search", "Search this thread or all threads", "ctrl+f", argument="[TEXT]",
                readline="alt+s"),
@@ -191,6 +192,7 @@ TOPICS = (
                readline="f9"),
         Action("theme", "Choose the theme", argument="[NAME]"),
         Action("usage", "Show plan limits, tokens and cost"),
+        Action("messages", "Show the latest messages and errors in full"),
         Action("suspend", "Suspend to the shell", "ctrl+z", anywhere=True),
         Action("quit", "Quit", "ctrl+q", anywhere=True),
     )),

@@ -58,6 +58,11 @@ async def switch_thread(ctx: ActionContext, argument: str) -> None:
         await ctx.panes.open(thread_id)
 
 
+async def resume(ctx: ActionContext, argument: str) -> None:
+    """Switch thread, by the name that the agents' own apps have for that."""
+    await switch_thread(ctx, argument)
+
+
 async def next_waiting(ctx: ActionContext, argument: str) -> None:
     waiting, here = [thread.id for thread in ctx.cache.waiting], ctx.pane.thread_id
     if not waiting:

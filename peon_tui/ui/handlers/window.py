@@ -14,6 +14,7 @@ from peon_tui.ui.dialogs.confirmations import (
 from peon_tui.ui.dialogs.dialog import InputDialog
 from peon_tui.ui.dialogs.help import HelpDialog
 from peon_tui.ui.dialogs.picker import ChoiceDialog, Item, Picker
+from peon_tui.ui.dialogs.preview import PreviewDialog
 from peon_tui.ui.dialogs.themes import ThemePicker
 from peon_tui.ui.dialogs.usage import UsageDialog, heaviest_threads
 from peon_tui.ui.handlers.context import ActionContext
@@ -23,6 +24,7 @@ from peon_tui.ui.terminal import driver
 from peon_tui.ui.text import formatting
 from peon_tui.ui.themes import remember_theme
 from peon_tui.ui.widgets.bar import MUTED, dotted, styled
+from peon_tui.ui.widgets.pager import text_blocks
 from peon_tui.ui.widgets.status_badge import title_of
 
 _NEW = "new"
@@ -117,6 +119,12 @@ async def usage(ctx: ActionContext, argument: str) -> None:
 
 async def suspend(ctx: ActionContext, argument: str) -> None:
     await driver.suspend(ctx.window.app)
+
+
+async def messages(ctx: ActionContext, argument: str) -> None:
+    latest = [text_blocks(message) for message in reversed(ctx.window.messages)]
+    sections = latest or [text_blocks("There have been none.")]
+    await ctx.ask(PreviewDialog("Latest messages", sections, [Item(True, styled("Close"))]))
 
 
 async def quit(ctx: ActionContext, argument: str) -> None:

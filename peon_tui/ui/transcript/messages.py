@@ -1,6 +1,7 @@
 """Draws prompts, replies, thinking, notices and the line that closes a turn."""
 
 import os
+import re
 from collections.abc import Callable, Iterator
 
 from peon_tui.domain.messages import Entry, Notice, TurnEnd, UserText
@@ -22,17 +23,34 @@ _NOTICES = {
     "warning": TextFormat("warning", (Span("▲ ", "warning"),), MARGIN),
     "error": TextFormat("error", (Span("✗ ", "error"),), MARGIN),
 }
+_FENCE = re.compile(r"(`{3,})[\w+#-]*\s*")
 _DOT = Span(" · ", "muted")
 
 
 def draw_prompt(entry: Entry, prompt: UserText, fold: Fold | None) -> list[Part]:
     builder = EntryBuilder(entry, fold, "brief")
     head, tail = (1, 0) if builder.fold == "closed" else (8, 3)
-    builder.text(prompt.text.rstrip(), _PROMPT, head, tail)
+    builder.text(without_fences(prompt.text.rstrip()), _PROMPT, head, tail)
     for path in prompt.images:
         name = Span(f"[image: {one_line(os.path.basename(path))}]", "muted")
         builder.add(Label((name,), _PROMPT.hang, _PROMPT.fill))
     return builder.finish()
+
+
+def without_fences(text: str) -> str:
+    """Set the fenced blocks of a prompt off with a rail, in place of their fences."""
+    lines: list[str] = []
+    fence, opening, start = "", "", 0
+    for line in text.split("\n") if "```" in text else [text]:
+        if not fence and (found := _FENCE.fullmatch(line)):
+            fence, opening, start = found[1], line, len(lines)
+        elif fence and line.startswith(fence) and not line.rstrip().strip("`"):
+            lines[start:], fence = [f"│ {code}" for code in lines[start:]], ""
+        else:
+            lines.append(line)
+    if fence:
+        lines.insert(start, opening)
+    return "\n".join(lines) or text
 
 
 def draw_reply(entry: Entry, fold: Fold | None, document: Callable[[], Document]) -> list[Part]:
@@ -59,7 +77,7 @@ def draw_thinking(
 
 def draw_notice(entry: Entry, notice: Notice, fold: Fold | None) -> list[Part]:
     builder = EntryBuilder(entry, fold, "brief")
-    text, detail = notice.text.strip(), notice.detail.rstrip()
+    text, detail = (notice.shown or notice.text).strip(), notice.detail.rstrip()
     # What is only for information folds behind its mark, as thinking does.
     quiet = bool(detail) and notice.level == "info" and clipped(text) == text
     if quiet:

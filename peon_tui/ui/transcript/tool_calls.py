@@ -1,6 +1,7 @@
 """Draws tool calls: a line with a status mark, then a diff, output or a subagent's work."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import PurePath
 from typing import Literal
 
 from peon_tui.domain.messages import Entry, FileDiff, Notice, ToolCall
@@ -39,7 +40,7 @@ def draw_call(
 ) -> list[Part]:
     """Draw one tool call. `steps` holds the parts of each thing that its subagent did."""
     failed = progress in ("failed", "denied")
-    quiet = call.kind in ("read", "search", "fetch") and not failed
+    quiet = (call.kind in ("read", "search", "fetch") or _drafts_plan(call, folder)) and not failed
     # A waiting call's diff is on the request's card. A denied one's was never applied, and its
     # output is only the agent's echo of the notice below it.
     builder = EntryBuilder(
@@ -108,6 +109,14 @@ def output_of(entry: Entry) -> str:
 def path_span(path: str, folder: str, line: int | None = None) -> Span:
     name = one_line(clipped(path.removeprefix(f"{folder.rstrip('/')}/")))
     return Span(name, link=f"{path}:{line}" if line else path)
+
+
+def _drafts_plan(call: ToolCall, folder: str) -> bool:
+    """Tell whether it writes the agent's own copy of a plan, which then comes as a reply."""
+    if call.kind != "edit" or len(call.paths) != 1:
+        return False
+    path = PurePath(call.paths[0])
+    return path.match("plans/*.md") and not path.is_relative_to(folder)
 
 
 def _headline(

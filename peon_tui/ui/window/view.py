@@ -5,6 +5,7 @@ Its one timer runs only while a thread works, and repaints only spinners and sto
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable
 
 from textual import events
@@ -70,6 +71,8 @@ class Window(Screen[None], CachedWidget, inherit_bindings=False):
         banner: str,
     ) -> None:
         super().__init__()
+        self.messages: deque[str] = deque(maxlen=20)
+        """The latest toasts, uncut."""
         self._cache, self.perform = cache, perform
         self.grid, self.sidebar = PaneGrid(first), Sidebar(cache)
         self.key_router = KeyRouter(self.grid, keymap, runner, perform)
