@@ -131,3 +131,9 @@ async def test_a_command_whose_peon_has_died_leaves_the_list(core, setup):
 
         thread = await core.engine.wait_until("t", lambda thread: dead not in thread.shell_runs)
         assert (thread.shell_runs, bool(thread.turn)) == ((alive,), True)
+
+
+async def test_run_does_not_take_a_sandboxed_threads_code_outside(core, project, setup):
+    await configure(core, project, run="./serve")
+    with pytest.raises(PeonError, match=r"outside the sandbox, type: !\./serve"):
+        await anext(core.shells.run("new", setup.but(mode="sandbox")))

@@ -65,6 +65,7 @@ def search(trial):
         for work, text, answer in [
             ("Search, for a common word", "return", "…"),
             ("Search, in vain", ABSENT, "Not found"),
+            ("Search, in vain for three words", f"return the {ABSENT}", "Not found"),
             ("Search, in vain and beyond ASCII", f"é{ABSENT}", "Not found"),
         ]:
             timings = []

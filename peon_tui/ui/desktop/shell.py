@@ -44,7 +44,7 @@ def split_command(place: Workplace, shell: str) -> list[str]:
     if os.environ.get("TMUX"):
         beside = ["-t", pane] if (pane := os.environ.get("TMUX_PANE")) else []
         # tmux expands formats in the folder, and takes a final ; for the end of its command.
-        folder = place.folder.replace("#", "##") + "/"
+        folder = place.folder.replace("#", "##") + "/" * place.folder.endswith(";")
         return ["tmux", "split-window", *beside, "-c", folder, *program]
     if "ZELLIJ" in os.environ:
         return ["zellij", "run", "--close-on-exit", "--cwd", place.folder, "--", *program]
