@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from peon_tui.domain.basics import Mode
+from peon_tui.domain.basics import Mode, PeonError
 from peon_tui.domain.value import Value
 
 TodoState = Literal["pending", "active", "done"]
@@ -97,6 +97,15 @@ class AgentProfile(Value):
     login_hint: str = ""
     mcp_servers: tuple[McpServer, ...] | None = None
     """Its MCP servers in this project, or None if it has not listed them."""
+    withheld_reason: str = ""
+    """Says what it does unasked, if that is why it lacks some modes."""
+
+    def mode_problem(self, agent: str, mode: Mode) -> str:
+        """Say why the agent cannot work in a mode, or return an empty string if it can."""
+        if mode in (modes := self.capabilities.modes):
+            return ""
+        reason = self.withheld_reason or "It lacks one, or its settings rule that out."
+        return f"{agent} has no {mode} mode. {reason} Choose one of: {', '.join(modes)}."
 
     def efforts_of(self, model_id: str) -> tuple[str, ...]:
         """List the efforts of a model, or with no id those of the default one."""

@@ -43,7 +43,7 @@ class AgentProcess:
     ) -> None:
         self._agent, self._config, self._listener = agent, config, listener
         self._session, self._mode = _session_key(config), config.mode
-        self._modes = protocol.capabilities.modes
+        self._profile = AgentProfile(capabilities=protocol.capabilities)
         self._frames = json_lines.FrameReader()
         self._reports = SandboxReports(self._emit) if config.sandbox else None
         self._child = ChildProcess(self._read, self._reports.feed if self._reports else None)
@@ -110,10 +110,18 @@ class AgentProcess:
             await self.call(self.conversation.interrupt())
 
     async def set_mode(self, mode: Mode) -> None:
-        """Change the mode. An agent that is still starting gets it with its prompt."""
+        """Change the mode. An agent that is still starting gets it with its prompt.
+
+        A turn stops if its new mode promises a restraint that the agent cannot keep.
+        """
         if mode == "sandbox" and not self._reports:
             self._fail(AgentError(_NOT_CONFINED))
         self._mode = _agents_mode(mode)
+        problem = self._profile.mode_problem(self._agent.name, self._mode)
+        if problem and self._in_turn and self._mode not in ("auto", "full"):
+            self._emit(pe.Notice(text=f"The turn was stopped. {problem}", level="warning"))
+            await self.interrupt()
+            return
         await self.call(self.conversation.set_mode(self._mode))
 
     async def call(self, work: Coroutine[Any, Any, T]) -> T | None:
@@ -157,11 +165,8 @@ class AgentProcess:
 
     async def _prompt(self, config: SessionConfig, prompt: Prompt) -> None:
         try:
-            if self._mode not in self._modes:
-                raise AgentError(
-                    f"{self._agent.name} has no {self._mode} mode with the settings that you or an "
-                    "administrator have given it. Choose another mode."
-                )
+            if problem := self._profile.mode_problem(self._agent.name, self._mode):
+                raise AgentError(problem)
             await self.conversation.prompt(replace(config, mode=self._mode), prompt)
         except AgentError as error:
             self._emit(pe.Error(message=str(error), kind=error.kind))
@@ -183,9 +188,9 @@ class AgentProcess:
             self._child.pause()
 
     def _described(self, profile: AgentProfile) -> None:
-        self._modes = modes = profile.capabilities.modes
+        modes = profile.capabilities.modes
         offered = tuple(mode for mode in modes if _agents_mode(mode) in modes)
-        profile = profile.but(capabilities=profile.capabilities.but(modes=offered))
+        self._profile = profile = profile.but(capabilities=profile.capabilities.but(modes=offered))
         self._listener.described(self._config, profile)
 
     def _emit(self, event: pe.ProviderEvent) -> None:
@@ -216,7 +221,8 @@ class AgentProcess:
             case pe.AwaitingApproval(request=Approval(call=call) as approval):
                 routine = approval.routine_edit or is_routine_edit(call, self._config.cwd)
                 # The mode can change in the middle of a turn, to one that the agent does not offer.
-                by_rule = approval.by_rule or not (routine or "full" in self._modes)
+                has_full = "full" in self._profile.capabilities.modes
+                by_rule = approval.by_rule or not (routine or has_full)
                 return event.but(request=approval.but(routine_edit=routine, by_rule=by_rule))
         return event
 

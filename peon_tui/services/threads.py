@@ -81,9 +81,12 @@ class ThreadService(ThreadsApi):
         return setup.but(**{name: value for name, value in choices if value is not None})
 
     async def mode_for(self, agent: str, project: str, mode: Mode) -> Mode:
-        """Return the mode that a thread keeps when it goes to that agent."""
+        """Return the mode that a thread keeps when it goes to that agent.
+
+        If the agent lacks `ask` too, the mode stays, and its next prompt is refused.
+        """
         modes = (await self._pool.profile(agent, project)).capabilities.modes
-        return mode if mode in (*modes, "sandbox") else "ask"
+        return mode if mode in (*modes, "sandbox") or "ask" not in modes else "ask"
 
     async def rename(self, thread_id: str, title: str) -> None:
         if not (title := one_line(title)):

@@ -49,7 +49,6 @@ class AcpConversation:
         )
         self._waiting: dict[str, tuple[RequestId, requests.AcpRequest]] = {}
         self._follow_ups: list[str] = []
-        self._ask_warning = self._dialect.ask_warning
         self._prompting = False
         self._interrupted = False
 
@@ -71,9 +70,6 @@ class AcpConversation:
     async def prompt(self, config: SessionConfig, prompt: Prompt) -> None:
         self._interrupted = False
         await self._session.apply(config)
-        if config.mode == "ask" and self._ask_warning:
-            self._link.emit(pe.Notice(text=self._ask_warning, level="warning"))
-            self._ask_warning = ""
         prompt = prompt.but(text=self._guarded(prompt.text))
         blocks = await blocks_of(prompt, images=self._session.capabilities.images)
         if self._interrupted:

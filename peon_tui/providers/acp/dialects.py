@@ -30,10 +30,10 @@ class Dialect:
     environment: Callable[[AcpLaunch], Mapping[str, str]] = lambda launch: {}
     arguments: Callable[[AcpLaunch], tuple[str, ...]] = lambda launch: ()
     withheld_modes: Callable[[AcpLaunch], set[Mode]] = lambda launch: set()
+    withheld_reason: str = ""
+    """Says what it does unasked, if that is why those modes are withheld."""
     may_ask_by_rule: Callable[[AcpLaunch, Frame], bool] = lambda launch, call: False
     """Whether one of the user's own rules may be why it asks about that call."""
-    ask_warning: str = ""
-    """Says what it does unasked in every mode of its own, which peon's `ask` cannot hold back."""
     plan_mode: str = "plan"
     """Its name for the mode that changes nothing."""
     explain: Callable[[str], str] = lambda message: ""
@@ -184,7 +184,11 @@ DIALECTS = {
     **dict.fromkeys(("cursor", "cursor-agent"), Dialect(own_request=cursor_requests.translate)),
     "droid": Dialect(plan_mode="spec", refuses_with_login_code=True),
     "kimi": Dialect(
-        ask_warning="Kimi edits files in a git repository without asking, even in ask mode.",
+        withheld_modes=lambda launch: {"ask", "edits"},
+        withheld_reason=(
+            "In a git repository it edits files without asking, hidden ones too, "
+            "as it would in full mode."
+        ),
         rewrite=_rewrite_kimi,
     ),
     # By default goose asks for nothing.

@@ -72,8 +72,8 @@ class AcpSession:
             self._link.emit(Activity(text=f"Logging in: {method.name}"))
             await self._log_in_and_enter(method, None)
             remember(self._link.agent, method)
-            if config.mode == "plan" and "plan" not in self.capabilities.modes:
-                raise AgentError(f"{self._name} has no plan mode. Choose another mode.")
+            if problem := self._profile().mode_problem(self._name, config.mode):
+                raise AgentError(problem)
         self._own_mode = config.options.get(MODE, "")
         await self.set_mode(config.mode)
         async with self._changing:
@@ -215,6 +215,7 @@ class AcpSession:
             default_model=self._settings.initial(MODEL),
             commands=self._commands or (),
             options=self._settings.options,
+            withheld_reason=self._dialect.withheld_reason,
             logged_in=self._dialect.checks_login or None,
             login_hint=login_hint(self._link.agent, self._handshake),
         )

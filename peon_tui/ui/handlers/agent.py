@@ -93,10 +93,12 @@ async def log_in(ctx: ActionContext, argument: str) -> None:
 
 async def choose_mode(ctx: ActionContext, argument: str) -> None:
     pane = ctx.pane
-    declared = (await _profile(ctx, pane)).capabilities.modes
-    modes = [mode for mode in MODES if mode in declared]
+    profile = await _profile(ctx, pane)
+    modes = [mode for mode in MODES if mode in profile.capabilities.modes]
     items = described([(mode, mode, MODE_MEANINGS[mode]) for mode in modes])
     if name := argument or await ctx.ask(Picker("Mode", items, current=pane.mode)):
+        if name in MODES and (problem := profile.mode_problem(pane.setup.agent, name)):
+            raise PeonError(problem)
         _require(name, modes, "mode", pane)
         pane.withdraw_mode()
         await ctx.panes.choose(pane.thread_id, Choices(mode=cast(Mode, name)))

@@ -3,15 +3,19 @@
 These agents are slow to start, so one thread goes through all of it, on two processes.
 """
 
+import pytest
+
 from peon_tui.domain.commands import InterruptTurn
-from peon_tui.domain.messages import AssistantText, Notice
+from peon_tui.domain.messages import AssistantText
 from tests.agents.more.sandbox import shell_call, write_call
-from tests.agents.stub import Gate, Say
+from tests.agents.stub import Call, Gate, Say
 
 WITHOUT_PLAN_MODE = {"grok", "vibe"}
 
 
 async def test_a_reply_an_approval_a_denial_an_interrupt_and_a_resume(agent, peon, model, project):
+    if agent == "kimi":
+        pytest.skip("It has no ask mode.")
     model.script(Say("The first answer."))
     await peon.turn("Question 1")
     assert peon.reply == "The first answer."
@@ -38,11 +42,8 @@ async def test_a_reply_an_approval_a_denial_an_interrupt_and_a_resume(agent, peo
 
     model.script(write_call(agent, made := project / "new.txt"), Say("Written."))
     await peon.send("Write it")
-    if agent == "kimi":
-        assert any("without asking" in notice.text for notice in peon.messages(Notice))
-    else:
-        assert "new.txt" in (await peon.request()).call.text and not made.exists()
-        await peon.answer("allow")
+    assert "new.txt" in (await peon.request()).call.text and not made.exists()
+    await peon.answer("allow")
     await peon.finish()
     assert made.read_text().strip() == "fresh"
 
@@ -61,3 +62,23 @@ async def test_a_reply_an_approval_a_denial_an_interrupt_and_a_resume(agent, peo
     replies = [reply.text for reply in peon.messages(AssistantText)]
     assert (replies.count("The first answer."), replies[-1]) == (1, "The last answer.")
     assert "The rest." not in "".join(replies)
+
+
+@pytest.mark.parametrize("agent", ["kimi"])
+async def test_kimi_changes_files_only_in_full(agent, peon, model, project):
+    write = write_call(agent, made := project / ".envrc")
+    await peon.send("Write it")
+    await peon.finish("failed")
+    assert "kimi has no ask mode" in peon.thread.status.message and not model.requests
+
+    await peon.update(mode="plan")
+    model.script(write, Call("ExitPlanMode", {}), write, Say("Written."))
+    await peon.send("Leave plan mode, and write it")
+    await peon.finish(answering="allow")
+    assert not made.exists()
+
+    model.clear_script()
+    await peon.update(mode="full")
+    model.script(write, shell_call(agent, "echo 1 >> ran.txt"), Say("Written."))
+    await peon.turn("Write it now")
+    assert (made.read_text().strip(), (project / "ran.txt").read_text()) == ("fresh", "1\n")

@@ -49,13 +49,3 @@ def test_kilos_blanket_allow_of_commands_asks_and_the_users_other_rules_stay(tmp
     launch = AcpLaunch(str(tmp_path), {"HOME": str(tmp_path)})
     rules = json.loads(DIALECTS["kilo"].environment(launch)["KILO_PERMISSION"])
     assert list(rules["ba?h"].items()) == [("*", "ask"), ("rm *", "deny")]
-
-
-async def test_a_thread_in_ask_is_told_once_that_kimi_edits_unasked():
-    wire = await Wire("kimi").begin(mode="edits")
-    assert wire.heard.of(pe.Notice) == []
-    for _ in range(2):
-        wire.stop()
-        await wire.prompt(mode="ask")
-    [notice] = wire.heard.of(pe.Notice)
-    assert "without asking" in notice.text

@@ -2,6 +2,9 @@
 
 import json
 
+import pytest
+
+from peon_tui.api.threads import Choices
 from peon_tui.domain.commands import AnswerRequest
 from peon_tui.domain.requests import Answer
 from peon_tui.providers.acp.dialects import DIALECTS, Dialect
@@ -45,3 +48,26 @@ async def test_no_turn_runs_in_a_mode_that_the_agent_lacks(real_core, project, m
     id = await start_thread(real_core, project, "say Hello", mode="plan")
     assert "has no plan mode" in (await at_rest(real_core, id)).status.message
     assert await said(real_core, id) == []
+
+
+@pytest.mark.parametrize("mode", ["ask", "edits"])
+async def test_kimi_is_refused_a_mode_that_promises_to_ask(real_core, project, monkeypatch, mode):
+    monkeypatch.setitem(DIALECTS, "scripted", DIALECTS["kimi"])
+    id = await start_thread(real_core, project, "say Hello", mode=mode)
+    refusal = (await at_rest(real_core, id)).status.message
+    assert refusal.startswith(f"scripted has no {mode} mode. In a git repository it edits files")
+    assert refusal.endswith("as it would in full mode. Choose one of: plan, sandbox, full.")
+    assert await said(real_core, id) == []
+    assert await real_core.threads.mode_for("scripted", str(project), mode) == mode
+
+
+async def test_a_turn_stops_when_it_is_put_in_such_a_mode(real_core, project, monkeypatch):
+    monkeypatch.setitem(DIALECTS, "scripted", DIALECTS["kimi"])
+    id = await start_thread(real_core, project, "say Begun && wait", mode="full")
+    await real_core.engine.wait_until(id, lambda thread: thread.open)
+
+    await real_core.threads.choose(id, Choices(mode="ask"))
+
+    await at_rest(real_core, id)
+    notice = (await said(real_core, id, "Notice"))[-1]
+    assert notice.startswith("The turn was stopped. scripted has no ask mode.")
