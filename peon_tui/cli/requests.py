@@ -9,7 +9,7 @@ from typing import assert_never
 
 from peon_tui.api import Api
 from peon_tui.cli.common import print_err
-from peon_tui.domain.requests import Answer, Approval, PlanReview, Question, Questions, Request
+from peon_tui.domain.requests import UNATTENDED, Answer, Approval, PlanReview, Question, Questions, Request
 from peon_tui.domain.rules.decision import Rejected
 from peon_tui.domain.safe_text import reveal_hidden
 from peon_tui.ui.terminal.tty_watch import watch_tty
@@ -47,7 +47,7 @@ async def _answer_to(api: Api, thread_id: str, request: Request) -> Answer | Non
     if not has_terminal():
         print_err(describe(request))
         print_err("There is no terminal to ask on. See --mode, and `peon run --detach`.")
-        return Answer(verdict="deny", unattended=True)
+        return UNATTENDED
     gone = _until_gone(api, thread_id, request)
     asking, waiting = asyncio.create_task(ask(request)), asyncio.create_task(gone)
     try:

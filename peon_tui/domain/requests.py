@@ -97,3 +97,7 @@ class Answer(Value):
     @property
     def allowed(self) -> bool:
         return self.verdict != "deny"
+
+
+UNATTENDED = Answer(verdict="deny", unattended=True)
+"""The denial that peon itself gives when there is nobody to ask."""

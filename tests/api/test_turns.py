@@ -10,7 +10,7 @@ from peon_tui.domain.agents import Capabilities
 from peon_tui.domain.basics import PeonError, Untrusted, new_id
 from peon_tui.domain.messages import Prompt, ToolCall
 from peon_tui.domain.provider_events import AwaitingApproval, Error, TextDelta, TurnComplete
-from peon_tui.domain.requests import Answer, Approval
+from peon_tui.domain.requests import UNATTENDED, Answer, Approval
 from peon_tui.domain.rules.decision import Rejected
 from peon_tui.domain.state import Actor
 from peon_tui.services import due_work
@@ -195,3 +195,15 @@ async def test_a_project_that_became_a_link_can_be_trusted(api, tmp_path):
     (link := tmp_path / "former").symlink_to("moved")
     await api.projects.trust(str(link))
     assert await api.projects.is_trusted(str(link))
+
+
+async def test_a_denial_with_nobody_to_ask_is_not_the_users(api, core, adapter, start):
+    thread_id = await start()
+    for answer in (UNATTENDED, Answer(verdict="deny")):
+        request = Approval(call=ToolCall(call_id=new_id(), name="Run"))
+        adapter.feed(thread_id, AwaitingApproval(request=request))
+        await api.turns.wait(thread_id)
+        await api.turns.answer(thread_id, request.id, answer)
+
+    events = await core.store.events(thread_id)
+    assert [event.actor for event in events if event.type == "RequestAnswered"] == [None, Actor()]

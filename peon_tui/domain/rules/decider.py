@@ -10,7 +10,7 @@ from peon_tui.domain.basics import (
     MAX_QUEUED_PROMPTS,
 )
 from peon_tui.domain.messages import Notice, Prompt
-from peon_tui.domain.requests import Answer, Approval, PlanReview, Questions, Request
+from peon_tui.domain.requests import UNATTENDED, Answer, Approval, PlanReview, Questions, Request
 from peon_tui.domain.rules.decision import Decision, Rejected
 from peon_tui.domain.rules.ingest import end_turn, ingest
 from peon_tui.domain.rules.landing import record_landing_fact
@@ -35,6 +35,8 @@ def decide(
 ) -> list[ev.Event]:
     """Return a command's events, or raise `Rejected`. One that comes too late gives no events."""
     events = _decide(thread, command, project_rules)
+    if isinstance(command, cmd.AnswerRequest) and command.answer == UNATTENDED:
+        return events  # peon's own denial, whoever ran the command
     return [event.but(actor=command.actor) for event in events] if command.actor else events
 
 
