@@ -9,7 +9,15 @@ from typing import assert_never
 
 from peon_tui.api import Api
 from peon_tui.cli.common import print_err
-from peon_tui.domain.requests import UNATTENDED, Answer, Approval, PlanReview, Question, Questions, Request
+from peon_tui.domain.requests import (
+    UNATTENDED,
+    Answer,
+    Approval,
+    PlanReview,
+    Question,
+    Questions,
+    Request,
+)
 from peon_tui.domain.rules.decision import Rejected
 from peon_tui.domain.safe_text import reveal_hidden
 from peon_tui.ui.terminal.tty_watch import watch_tty

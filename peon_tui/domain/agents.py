@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from peon_tui.domain.basics import Mode, PeonError
+from peon_tui.domain.basics import Mode
 from peon_tui.domain.value import Value
 
 TodoState = Literal["pending", "active", "done"]

@@ -39,6 +39,13 @@ class UpdateThread(ThreadCommand):
     settings: Settings
 
 
+class RevokeRule(ThreadCommand):
+    """Ends one of the thread's own rules, or one "always"."""
+
+    type: Literal["RevokeRule"] = "RevokeRule"
+    rule: str
+
+
 class DeleteThread(ThreadCommand):
     type: Literal["DeleteThread"] = "DeleteThread"
 
@@ -308,6 +315,7 @@ class DiscardStaged(ThreadCommand):
 Command = Annotated[
     CreateThread
     | UpdateThread
+    | RevokeRule
     | DeleteThread
     | StartTurn
     | ScheduleContinuation

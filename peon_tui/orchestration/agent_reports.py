@@ -1,18 +1,24 @@
 """Records what agents say of their login or their program, which is true of all their threads."""
 
 import asyncio
+import contextlib
+import fcntl
+from collections.abc import AsyncIterator
 
 from peon_tui.domain import provider_events as pe
 from peon_tui.domain.commands import IngestProviderEvent
 from peon_tui.domain.limits import limit_warnings, merge_limits
 from peon_tui.domain.state import Thread
 from peon_tui.orchestration.engine import OrchestrationEngine
+from peon_tui.store.database import as_store_errors
 from peon_tui.store.limits import read_limits
 from peon_tui.store.notes import Note
 from peon_tui.store.store import Store
 
 REPEAT_SECONDS = 60
 """Limits that have not changed are recorded again this often, to show that they are fresh."""
+POLL_SECONDS = 0.02
+LONGEST_WAIT_SECONDS = 2
 
 
 class AgentReports:
@@ -23,11 +29,24 @@ class AgentReports:
         self._lock = asyncio.Lock()
 
     async def record(self, thread: Thread, turn: int, report: pe.AgentReport) -> None:
-        async with self._lock:
+        async with self._lock, self._before_other_processes():
             if isinstance(report, pe.LimitsReported):
                 await self._record_limits(thread, turn, report)
             else:
                 await self._show_once(thread, turn, report)
+
+    @contextlib.asynccontextmanager
+    async def _before_other_processes(self) -> AsyncIterator[None]:
+        """Take turns with other peons. One that is suspended must not hold up this one's turns."""
+        with as_store_errors(file := self._store.folder / "agent-reports.lock"):
+            lock = file.open("w")
+        with lock:
+            for _ in range(round(LONGEST_WAIT_SECONDS / POLL_SECONDS)):
+                with contextlib.suppress(BlockingIOError):
+                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    break
+                await asyncio.sleep(POLL_SECONDS)
+            yield
 
     async def _record_limits(self, thread: Thread, turn: int, report: pe.LimitsReported) -> None:
         before = await read_limits(self._store, thread.agent)

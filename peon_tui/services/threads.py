@@ -4,7 +4,7 @@ from peon_tui.api.threads import Choices, ThreadsApi
 from peon_tui.config import Config, ConfigError
 from peon_tui.domain.agents import option_problem
 from peon_tui.domain.basics import Mode, PeonError
-from peon_tui.domain.commands import UpdateThread
+from peon_tui.domain.commands import RevokeRule, UpdateThread
 from peon_tui.domain.previews import Discard
 from peon_tui.domain.safe_text import one_line
 from peon_tui.domain.state import Settings, Setup, Thread
@@ -104,10 +104,7 @@ class ThreadService(ThreadsApi):
         self._engine.post(self._dispatcher.signed(command))
 
     async def revoke(self, thread_id: str, scope: str) -> None:
-        thread = await self._dispatcher.thread(thread_id)
-        allowed = tuple(each for each in thread.allowed if each != scope)
-        patterns = tuple(each for each in thread.patterns if each != scope)
-        await self._update(thread_id, Settings(allowed=allowed, patterns=patterns))
+        await self._dispatcher.dispatch(RevokeRule(thread_id=thread_id, rule=scope))
 
     async def delete(self, thread_id: str, *, discard: Discard = False) -> list[str]:
         await self.finish_deleting(thread_id)

@@ -11,7 +11,9 @@ from peon_tui.domain.basics import PeonError
 from peon_tui.domain.limits import LimitWindow, PlanLimits
 from peon_tui.domain.messages import AssistantText, Notice
 from peon_tui.domain.requests import Answer, Question, Questions
+from peon_tui.orchestration.agent_reports import AgentReports
 from peon_tui.wiring import open_api
+from peon_tui.wiring.local_api import open_local_api
 
 END = pe.TurnComplete()
 
@@ -46,6 +48,18 @@ async def test_each_login_has_its_own_limits_and_is_warned_once(api, core, finis
     await core.store.rebuild_projections()
     known = {agent: plan.tightest.percent for agent, plan in (await api.usage.limits()).items()}
     assert known == {"scripted": "95%", "work": "92%"}
+
+
+@pytest.mark.parametrize("kind", ["limit", "notice"])
+async def test_two_processes_that_hear_the_same_at_once_say_it_once(core, config, finished, kind):
+    report = limits(91) if kind == "limit" else pe.NoticeOnce(notice=Notice(text="Deprecated"))
+    threads = [await core.threads.get(await finished()) for _ in range(2)]
+    async with open_local_api(config) as other:
+        reports = [AgentReports(each.engine, each.store) for each in (core, other)]
+        pairs = zip(reports, threads, strict=True)
+        await asyncio.gather(*(each.record(thread, 1, report) for each, thread in pairs))
+
+    assert sum([len(await messages(core, thread.id, Notice)) for thread in threads]) == 1
 
 
 async def test_a_login_that_turns_to_an_api_key_has_no_limits(api, finished):

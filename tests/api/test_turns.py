@@ -207,3 +207,15 @@ async def test_a_denial_with_nobody_to_ask_is_not_the_users(api, core, adapter, 
 
     events = await core.store.events(thread_id)
     assert [event.actor for event in events if event.type == "RequestAnswered"] == [None, Actor()]
+
+
+async def test_two_rules_that_are_revoked_at_once_both_end(api, adapter, start):
+    thread_id, rules = await start(), ("a *", "b *")
+    request = Approval(call=ToolCall(call_id="c", name="Run"), parts=(("a",), ("b",)))
+    adapter.feed(thread_id, AwaitingApproval(request=request))
+    await api.turns.wait(thread_id)
+    await api.turns.answer(thread_id, request.id, Answer(verdict="always", rules=rules))
+
+    await asyncio.gather(*(api.threads.revoke(thread_id, rule) for rule in rules))
+
+    assert (await api.threads.get(thread_id)).patterns == ()

@@ -20,6 +20,7 @@ from peon_tui.domain.rules.permissions import (
     checked_answer,
     remember_always,
     revoke_permissions_after_move,
+    revoke_rule,
 )
 from peon_tui.domain.rules.projector import evolve
 from peon_tui.domain.rules.pull_requests import PullRequestCommand, decide_pull_request
@@ -116,6 +117,8 @@ def _decide(
             _answer(decision, request_id, answer)
         case cmd.UpdateThread(settings=settings):
             _update(decision, settings)
+        case cmd.RevokeRule(rule=rule):
+            revoke_rule(decision, rule)
         case cmd.AddNotice(notice=notice):
             decision.append(notice)
         case cmd.ForgetSession(agent=agent):

@@ -65,6 +65,13 @@ def remember_always(decision: Decision, approval: Approval, answer: Answer) -> N
         decision.update(Settings(allowed=(*thread.allowed, approval.scope)))
 
 
+def revoke_rule(decision: Decision, rule: str) -> None:
+    thread = decision.thread
+    allowed = tuple(each for each in thread.allowed if each != rule)
+    patterns = tuple(each for each in thread.patterns if each != rule)
+    decision.update(Settings(allowed=allowed, patterns=patterns))
+
+
 def _answer_by_mode(thread: Thread, request: Request) -> Answer | None:
     if isinstance(request, Questions) and not request.questions:
         return Answer(verdict="deny", message="There was no question to answer.")
