@@ -1,5 +1,6 @@
 """Settings and paths, read once and passed down as values."""
 
+import math
 import os
 import re
 import shlex
@@ -13,7 +14,18 @@ PROTOCOLS = ("acp", "claude", "codex")
 KEYMAPS = ("default", "readline")
 THREAD_VARIABLE = "PEON_THREAD"
 """Gives an agent its thread's id, so that a `peon` which it runs is known to be the agent's."""
-_SETTINGS = ("default_agent", "agents", "sandbox", "keys", "keymap", "mouse", "notifications")
+_SETTINGS = (
+    "default_agent",
+    "agents",
+    "sandbox",
+    "keys",
+    "keymap",
+    "mouse",
+    "notifications",
+    "notify",
+    "notify_after",
+    "on_limit",
+)
 
 Role = Literal["command", "guest", "window", "server"]
 """What a process opens the API for.
@@ -72,6 +84,10 @@ class Config:
     keymap: str = "default"
     mouse: bool = True
     notifications: bool = True
+    notify: tuple[str, ...] = ()
+    notify_after: float = 30
+    on_limit: str = "stop"
+    """At a rate limit: "stop", "wait", or the name of an agent to hand over to."""
 
 
 @dataclass(frozen=True)
@@ -108,6 +124,9 @@ def load_config(paths: Paths) -> Config:
         keymap=top.choice("keymap", KEYMAPS) or "default",
         mouse=top.get("mouse", bool, True),
         notifications=top.get("notifications", bool, True),
+        notify=top.command("notify") or (),
+        notify_after=top.seconds("notify_after", Config.notify_after),
+        on_limit=top.get("on_limit", str) or "stop",
     )
 
 
@@ -140,11 +159,8 @@ def suggestion(word: str, known: Collection[str]) -> str:
 def _agent_table(table: "_Table") -> AgentTable:
     table.refuse_top_level_settings()
     table.allow_only("command", "protocol", "env")
-    command = table.get("command", list)
-    if command is not None and not (command and all(isinstance(w, str) for w in command)):
-        raise table.mistake("command", f"must be {_Table.KINDS[list]}")
     return AgentTable(
-        command=command and (os.path.expanduser(command[0]), *command[1:]),
+        command=table.command("command"),
         protocol=table.choice("protocol", PROTOCOLS),
         env=table.table("env").strings(),
     )
@@ -224,6 +240,19 @@ class _Table:
         if key in self.values and not isinstance(self.values[key], kind):
             raise self.mistake(key, f"must be {self.KINDS[kind]}.")
         return self.values.get(key, default)
+
+    def command(self, key: str) -> tuple[str, ...] | None:
+        if (words := self.get(key, list)) is None:
+            return None
+        if not (words and all(isinstance(word, str) and "\0" not in word for word in words)):
+            raise self.mistake(key, f"must be {self.KINDS[list]}")
+        return (os.path.expanduser(words[0]), *words[1:])
+
+    def seconds(self, key: str, default: float) -> float:
+        value: float = self.values.get(key, default)
+        if type(value) not in (int, float) or not 0 <= value < math.inf:
+            raise self.mistake(key, "must be a number of seconds, from 0 up.")
+        return value
 
     def choice(self, key: str, choices: Collection[str]) -> str | None:
         value: str | None = self.get(key, str)
