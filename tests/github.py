@@ -80,6 +80,8 @@ class GitHub:
     def __init__(self, root):
         self.root, self.pulls, self.logs, self.requests = root, [], {}, []
         self.page_size, self.refusal = 100, None
+        self.permissions = {}
+        """By login: admin, write or read."""
         root.mkdir()
         # In place of ssh, this runs git's command on the repositories here.
         (ssh := root / "ssh").write_text(
@@ -139,6 +141,10 @@ class GitHub:
             return 200, {}, {"data": operation(request["variables"])}
         if (wanted := re.search(r"/actions/jobs/(\d+)/logs", path)) and int(wanted[1]) in self.logs:
             return 302, {"Location": f"https://api.github.com/stored-logs/{wanted[1]}"}, ""
+        if (who := re.search(r"/collaborators/(.+)/permission", path)) and who[
+            1
+        ] in self.permissions:
+            return 200, {}, {"permission": self.permissions[who[1]]}
         if path.startswith("/stored-logs/"):
             return 200, {"Content-Type": "text/plain"}, self.logs[int(path.rpartition("/")[2])]
         return 404, {}, {"message": "Not Found"}
@@ -253,6 +259,11 @@ class GitHub:
                 return ProgramResult(1, b"", f"gh: Refused (HTTP {self.refusal[0]})".encode())
             if argv[2] == "graphql":
                 said = "HTTP/1.1 200 OK\r\n\r\n" + json.dumps(self.answer("/graphql", stdin)[2])
+            elif argv[2].endswith("/permission"):
+                status, _, body = self.answer(f"/{argv[2]}", b"")
+                if status != 200:
+                    return ProgramResult(1, b"", f"gh: Not Found (HTTP {status})".encode())
+                said = json.dumps(body)
             elif argv[1] == "api":
                 said = self.logs[int(argv[2].split("/")[-2])]
             elif argv[2] == "create":

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from peon_tui.api.host import HostApi
     from peon_tui.api.imports import ImportsApi
     from peon_tui.api.logins import LoginsApi
+    from peon_tui.api.loops import LoopsApi
     from peon_tui.api.merges import MergesApi
     from peon_tui.api.plans import PlansApi
     from peon_tui.api.projects import ProjectsApi
@@ -79,6 +80,8 @@ class Api(Protocol):
     def host(self) -> HostApi: ...
     @property
     def imports(self) -> ImportsApi: ...
+    @property
+    def loops(self) -> LoopsApi: ...
     @property
     def merges(self) -> MergesApi: ...
     @property

@@ -6,6 +6,7 @@ from typing import Protocol
 
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.diff import Change, Diff
+from peon_tui.domain.loops import LoopGoal
 from peon_tui.domain.messages import Prompt
 from peon_tui.domain.race import Race
 from peon_tui.domain.state import Setup, Thread
@@ -55,9 +56,17 @@ class KeepPreview:
 
 class RacesApi(Protocol):
     async def start(
-        self, setup: Setup, entrants: Sequence[RacerSpec], prompt: Prompt, check: str | None = None
+        self,
+        setup: Setup,
+        entrants: Sequence[RacerSpec],
+        prompt: Prompt,
+        check: str | None = None,
+        goal: LoopGoal | None = None,
     ) -> Race:
-        """Start a race in the setup's folder and mode, with that check or else the project's."""
+        """Start a race in the setup's folder and mode, with that check or else the project's.
+
+        Given a goal, each racer is looped until that check passes.
+        """
 
     async def last_entrants(self, project: str) -> list[RacerSpec]:
         """List who was in the project's last race."""

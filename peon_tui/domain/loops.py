@@ -63,7 +63,7 @@ class Loop(Value):
     goal: LoopGoal
     step: int
     """Counts the changes to it. A step is stored only on top of the state that it was made for."""
-    loop_ends_at: float | None
+    loop_ends_at: float | None = None
     """When its time is spent. None once it has ended, so the store can find those that have not."""
     changed_at: float
     usage_before: Usage

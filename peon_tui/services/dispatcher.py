@@ -2,9 +2,11 @@
 
 import contextlib
 import hashlib
+from collections.abc import Iterator
+from contextvars import ContextVar
 from typing import TypeVar
 
-from peon_tui.api.command_ids import current_command_id
+from peon_tui.api.command_ids import command_id, current_command_id
 from peon_tui.domain.basics import new_id
 from peon_tui.domain.commands import AddNotice, Command, CreateThread, InterruptTurn, ThreadCommand
 from peon_tui.domain.events import Event
@@ -16,12 +18,29 @@ from peon_tui.orchestration.engine import OrchestrationEngine
 
 C = TypeVar("C", bound=ThreadCommand)
 
+_as_peon = ContextVar("as_peon", default=False)
+
+
+@contextlib.contextmanager
+def acting_as_peon() -> Iterator[None]:
+    """Make the commands of the tasks that are started meanwhile peon's own, and of no call."""
+    token = _as_peon.set(True)
+    try:
+        with command_id(""):
+            yield
+    finally:
+        _as_peon.reset(token)
+
 
 class Dispatcher:
     """The engine as one actor uses it. With no actor, its commands are peon's own."""
 
     def __init__(self, engine: OrchestrationEngine, actor: Actor | None) -> None:
-        self._engine, self._actor = engine, actor
+        self._engine, self._user = engine, actor
+
+    @property
+    def _actor(self) -> Actor | None:
+        return None if _as_peon.get() else self._user
 
     async def thread(self, thread_id: str) -> Thread:
         """Return a thread's latest state, or refuse an id that no thread has."""

@@ -132,6 +132,11 @@ class MergeService(MergesApi):
         yield MergeProgress("done", result=result)
 
     async def ask_to_resolve(self, thread_id: str, message: str, *, attached: bool = False) -> None:
+        prompt = await self.resolution(thread_id, message, attached=attached)
+        await self._sender.send(thread_id, prompt)
+
+    async def resolution(self, thread_id: str, message: str, *, attached: bool = False) -> Prompt:
+        """Merge the base into the worktree, and word its conflicts for the agent."""
         attached &= self._has_terminal
         async with self._worktrees.holding(thread_id, "resolve the conflicts") as held:
             checkout, worktree = held.checkout, held.worktree
@@ -151,8 +156,8 @@ class MergeService(MergesApi):
             "the conflict markers. Do not commit or abort the merge: I will finish it.",
             outside_text("\n".join(f"{worktree.path}/{path}" for path in conflicts)),
         ]
-        await self._sender.send(thread_id, Prompt(text="\n\n".join(filter(None, parts))))
         await self._worktrees.keep_message(thread_id, f"Merge {base} into {worktree.branch}")
+        return Prompt(text="\n\n".join(filter(None, parts)))
 
     async def forecast(self, project: str) -> None:
         await self._forecaster.update(absolute(project))

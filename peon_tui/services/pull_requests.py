@@ -24,6 +24,7 @@ from peon_tui.domain.pull_requests import PullRequest, PullRequestStatus
 from peon_tui.domain.safe_text import pluralise
 from peon_tui.git.confined_hooks import is_confined
 from peon_tui.git.errors import FolderError
+from peon_tui.git.github.access import may_write
 from peon_tui.git.github.gh import Gh, GhError
 from peon_tui.git.github.opening import is_other_host, link_for, open_or_find, own_branch_of
 from peon_tui.git.github.reading import Address, with_log
@@ -158,6 +159,25 @@ class PullRequestService(PullRequestsApi):
         return pull_request_of(await self._dispatcher.thread(thread_id))
 
     async def send_feedback(self, thread_id: str, comments: Sequence[str] | None = None) -> None:
+        prompt, ids = await self.feedback(thread_id, comments)
+        pull = pull_request_of(await self._dispatcher.thread(thread_id))
+        if prompt is None:
+            raise PeonError(f"Pull request #{pull.number} has no failed job and no new comment.")
+        await self._sender.send(thread_id, prompt)
+        await self._dispatcher.dispatch(
+            RecordCommentsSent(thread_id=thread_id, url=pull.url, ids=ids)
+        )
+
+    async def comments_by_writers(self, pull: PullRequest) -> list[str]:
+        """List the ids of the open comments whose authors have write access."""
+        authors = {comment.author for comment in pull.status.comments}
+        writers = [name for name in authors if await may_write(self._looks.gh, pull.url, name)]
+        return [comment.id for comment in pull.status.comments if comment.author in writers]
+
+    async def feedback(
+        self, thread_id: str, comments: Sequence[str] | None
+    ) -> tuple[Prompt | None, tuple[str, ...]]:
+        """Word what `send_feedback` sends, if anything, and list the new comments in it."""
         reading = await self._looks.look(thread_id)
         thread = await self._dispatcher.thread(thread_id)
         pull = pull_request_of(thread)
@@ -175,14 +195,11 @@ class PullRequestService(PullRequestsApi):
             if c in new or (c.discussion in discussions and c.ref.id in pull.sent)
         ]
         if not (shown or reading.failed_jobs):
-            raise PeonError(f"Pull request #{pull.number} has no failed job and no new comment.")
+            return None, ()
         jobs = list(reading.failed_jobs)
         jobs[:MOST_JOBS] = [await with_log(self._looks.gh, pull.url, j) for j in jobs[:MOST_JOBS]]
-        await self._sender.send(thread_id, Prompt(text=feedback_prompt(pull.number, jobs, shown)))
-        ids = tuple(comment.ref.id for comment in new)
-        await self._dispatcher.dispatch(
-            RecordCommentsSent(thread_id=thread_id, url=pull.url, ids=ids)
-        )
+        prompt = Prompt(text=feedback_prompt(pull.number, jobs, shown))
+        return prompt, tuple(comment.ref.id for comment in new)
 
     async def clean_up(self, thread_id: str, *, discard: Discard = False) -> list[str]:
         thread = await self._dispatcher.thread(thread_id)

@@ -22,6 +22,7 @@ from peon_tui.api.races import (
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.commands import CreateThread, MoveThread, UpdateThread
 from peon_tui.domain.diff import Diff, delta_of
+from peon_tui.domain.loops import LoopGoal
 from peon_tui.domain.messages import Prompt
 from peon_tui.domain.previews import RestorePlan
 from peon_tui.domain.race import Race, StartingFiles
@@ -43,6 +44,7 @@ from peon_tui.orchestration.racer_files import RacerFiles
 from peon_tui.orchestration.worktree_lifecycle import WorktreeLifecycle
 from peon_tui.services.changes import ChangeService
 from peon_tui.services.dispatcher import Dispatcher
+from peon_tui.services.loops import LoopService
 from peon_tui.services.prompt_sender import PromptSender
 from peon_tui.services.templates import TemplateService
 from peon_tui.store.notes import Note
@@ -65,7 +67,9 @@ class RaceService(RacesApi):
         worktrees: WorktreeLifecycle,
         changes: ChangeService,
         templates: TemplateService,
+        loops: LoopService,
     ) -> None:
+        self._loops = loops
         self._dispatcher, self._sender, self._store = dispatcher, sender, store
         self._projects, self._checkpoints, self._checkouts = projects, checkpoints, checkouts
         self._operations, self._worktrees, self._changes = operations, worktrees, changes
@@ -73,7 +77,12 @@ class RaceService(RacesApi):
         self._files = RacerFiles(store, checkpoints, checkouts)
 
     async def start(
-        self, setup: Setup, entrants: Sequence[RacerSpec], prompt: Prompt, check: str | None = None
+        self,
+        setup: Setup,
+        entrants: Sequence[RacerSpec],
+        prompt: Prompt,
+        check: str | None = None,
+        goal: LoopGoal | None = None,
     ) -> Race:
         if not 2 <= len(entrants) <= MOST_RACERS:
             raise PeonError(f"A race needs from 2 to {MOST_RACERS} racers.")
@@ -92,11 +101,15 @@ class RaceService(RacesApi):
         )
         # The paths of mentioned files are left out, since they would lead out of the worktrees.
         place = setup.model_dump(include={"project", "cwd", "mode"})
+        for entrant in entrants if goal else ():
+            racer = Setup(**place, **vars(entrant), race=race)
+            goal = goal and await self._loops.completed(goal.but(check=race.check), racer)
         commands = [
             CreateThread(
                 thread_id=thread_id,
                 setup=Setup(**place, **vars(entrant), wants_worktree=True, race=race),
                 prompt=Prompt(text=text, images=await self._sender.own_images(thread_id, prompt)),
+                goal=goal,
             )
             for thread_id, entrant in zip(race.racers, entrants, strict=True)
         ]
@@ -110,6 +123,8 @@ class RaceService(RacesApi):
             for history in histories:
                 await delete_refs(history.objects, await history.refs())
             raise
+        if goal:
+            await self._loops.take_up()
         await _LAST_ENTRANTS.write(self._store, setup.project, list(map(str, entrants)))
         return race
 

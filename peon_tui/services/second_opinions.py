@@ -31,6 +31,14 @@ _FORM = (
 )
 
 
+def findings_prompt(reviewer: str, findings: str) -> Prompt:
+    """Word a review for the author."""
+    return Prompt(
+        text=f"{reviewer} reviewed your changes:\n\n{outside_text(findings, 'markdown')}\n\n"
+        "Check each finding against the code. Fix those that hold, and say why others do not."
+    )
+
+
 class SecondOpinionService(SecondOpinionsApi):
     def __init__(
         self,
@@ -49,6 +57,10 @@ class SecondOpinionService(SecondOpinionsApi):
         return [name for name in names if await self._can_review(name, project)]
 
     async def ask(self, author_id: str, agent: str) -> str:
+        return await self.ask_as(self._dispatcher.new_id(), author_id, agent)
+
+    async def ask_as(self, reviewer_id: str, author_id: str, agent: str, verdict: str = "") -> str:
+        """Start a review under that id. A loop adds the words that ask for a `verdict`."""
         author = await self._dispatcher.thread(author_id)
         if not await self._can_review(agent, author.project):
             raise PeonError(
@@ -57,7 +69,8 @@ class SecondOpinionService(SecondOpinionsApi):
         if author.turn:
             raise PeonError("A turn is running. Stop it or let it finish, then ask for a review.")
         parts = [_BRIEF.format(author=author.agent), await self._task(author)]
-        prompt = Prompt(text="\n\n".join([*parts, await self._change(author), _FORM]))
+        parts += [await self._change(author), _FORM, verdict]
+        prompt = Prompt(text="\n\n".join(filter(None, parts)))
         setup = Setup(
             project=author.project,
             cwd=author.cwd,
@@ -65,8 +78,8 @@ class SecondOpinionService(SecondOpinionsApi):
             mode="plan",
             title=f"Review: {author.title}",
             reviews=author.id,
+            for_loop=bool(verdict),
         )
-        reviewer_id = self._dispatcher.new_id()
         await self._dispatcher.dispatch(
             CreateThread(thread_id=reviewer_id, setup=setup, prompt=prompt)
         )
@@ -76,15 +89,11 @@ class SecondOpinionService(SecondOpinionsApi):
         reviewer = await self._dispatcher.thread(reviewer_id)
         if reviewer.turn or reviewer.outcome != "completed":
             raise PeonError(f"{reviewer.agent} has not finished its review.")
-        if not (findings := await self._findings(reviewer)):
+        if not (findings := await self.closing_reply(reviewer)):
             raise PeonError(f"{reviewer.agent} ended without a reply. Ask it for its findings.")
         if await self._store.thread(reviewer.reviews) is None:
             raise PeonError("The thread that was reviewed has been deleted.")
-        text = (
-            f"{reviewer.agent} reviewed your changes:\n\n{outside_text(findings, 'markdown')}\n\n"
-            "Check each finding against the code. Fix those that hold, and say why others do not."
-        )
-        await self._sender.send(reviewer.reviews, Prompt(text=text))
+        await self._sender.send(reviewer.reviews, findings_prompt(reviewer.agent, findings))
         await self._dispatcher.dispatch(
             notice_for(reviewer_id, "These findings were sent to the author.")
         )
@@ -113,11 +122,13 @@ class SecondOpinionService(SecondOpinionsApi):
             text += outside_prose(f"\n\nThat is only the start of it. It changes {paths}.")
         return text
 
-    async def _findings(self, reviewer: Thread) -> str:
-        """Return what it said after its last tool call, without its remarks along the way."""
+    async def closing_reply(self, thread: Thread) -> str:
+        """Return what an agent said after its last tool call, without its earlier remarks."""
         store = self._store
-        first = (await store.turns(reviewer.id))[-1].first_index
-        messages = [e.message for e in await store.entries(reviewer.id, first) if e.parent is None]
+        if not (turns := await store.turns(thread.id)):
+            return ""
+        first = turns[-1].first_index
+        messages = [e.message for e in await store.entries(thread.id, first) if e.parent is None]
         while messages and not isinstance(messages[-1], AssistantText):
             messages.pop()
         closing = takewhile(lambda message: not isinstance(message, ToolCall), reversed(messages))

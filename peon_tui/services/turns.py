@@ -94,9 +94,14 @@ class TurnService(TurnsApi):
         await self._dispatcher.dispatch(cmd.InterruptTurn(thread_id=thread_id, turn=turn))
 
     async def stop(self, thread_id: str) -> None:
-        if (await self._dispatcher.thread(thread_id)).continue_at:
+        if (thread := await self._dispatcher.thread(thread_id)).looping:
+            await self.interrupt(thread_id)
+        elif thread.continue_at:
             await self.continue_at(thread_id, None)
         await self._dispatcher.stop(thread_id)
+        # Closing a turn that met a limit may have scheduled one.
+        if (after := await self._engine.thread(thread_id)) and after.continue_at:
+            await self.continue_at(thread_id, None)
 
     async def unqueue(self, thread_id: str, prompt_id: str) -> None:
         await self._dispatcher.dispatch(cmd.UnqueuePrompt(thread_id=thread_id, prompt_id=prompt_id))
@@ -119,21 +124,24 @@ class TurnService(TurnsApi):
         await self._dispatcher.dispatch(cmd.ScheduleContinuation(thread_id=thread_id, due=due))
 
     async def _create(self, thread_id: str, setup: Setup, prompt: Prompt) -> bool:
+        return bool(await self._dispatcher.dispatch(await self.creation(thread_id, setup, prompt)))
+
+    async def creation(self, thread_id: str, setup: Setup, prompt: Prompt) -> cmd.CreateThread:
+        """Check a new thread's setup and prompt, and make the command that creates it."""
         await self._projects.require_root(setup.project, absolute(setup.cwd))
-        if setup.race or setup.reviews:
+        if setup.race or setup.reviews or setup.for_loop:
             raise PeonError("A race or a second opinion starts its own threads.")
-        typed, prompt = prompt.text, await self._checked(valid_id(thread_id), setup, prompt)
+        typed, prompt = prompt.text, await self.checked(valid_id(thread_id), setup, prompt)
         if prompt.text != typed and not setup.title:
             # A template's first line would give all its threads one title.
             setup = setup.but(title=title_from(typed))
-        command = cmd.CreateThread(thread_id=thread_id, setup=setup, prompt=prompt)
-        return bool(await self._dispatcher.dispatch(command))
+        return cmd.CreateThread(thread_id=thread_id, setup=setup, prompt=prompt)
 
     async def _send(self, thread_id: str, prompt: Prompt, *, steer: bool = False) -> bool:
-        prompt = await self._checked(thread_id, await self._dispatcher.thread(thread_id), prompt)
+        prompt = await self.checked(thread_id, await self._dispatcher.thread(thread_id), prompt)
         return await self._sender.send(thread_id, prompt, steer=steer)
 
-    async def _checked(self, thread_id: str, setup: Setup, prompt: Prompt) -> Prompt:
+    async def checked(self, thread_id: str, setup: Setup, prompt: Prompt) -> Prompt:
         """Return the prompt with the thread's own images, and the paths of the files that exist."""
         await self._projects.trusted_config(setup.project)
         if prompt.images:

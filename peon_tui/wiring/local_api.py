@@ -28,6 +28,7 @@ from peon_tui.orchestration.projects import Projects
 from peon_tui.orchestration.racer_files import RacerFiles
 from peon_tui.orchestration.reactor import TurnStep
 from peon_tui.orchestration.reactors.agent_pool import AgentPool, BuildAdapter
+from peon_tui.orchestration.reactors.notifier import CommandNotifier
 from peon_tui.orchestration.reactors.provider_reactor import ProviderReactor
 from peon_tui.orchestration.reviews import Reviews
 from peon_tui.orchestration.sandboxes import Sandboxes
@@ -35,6 +36,7 @@ from peon_tui.orchestration.secret_replies import SecretReplies
 from peon_tui.orchestration.steps.check_step import CheckStep
 from peon_tui.orchestration.steps.checkpoint_step import CheckpointStep
 from peon_tui.orchestration.steps.count_step import CountStep
+from peon_tui.orchestration.steps.limit_step import LimitStep
 from peon_tui.orchestration.steps.wait_step import WaitForFilesStep
 from peon_tui.orchestration.steps.worktree_step import WorktreeStep
 from peon_tui.orchestration.thread_copies import ThreadCopies
@@ -44,9 +46,11 @@ from peon_tui.services.check_runs import CheckRuns
 from peon_tui.services.continuations import continuations
 from peon_tui.services.dispatcher import Dispatcher
 from peon_tui.services.due_work import DueWork, WorkKind
+from peon_tui.services.looping.runner import LoopRunner
 from peon_tui.services.prompt_sender import PromptSender
 from peon_tui.store.attachments import Attachments
 from peon_tui.store.store import Store
+from peon_tui.store.watched import WatchedThreads
 from peon_tui.wiring.agents import build_adapter, histories, listers, login_for
 
 if TYPE_CHECKING:
@@ -64,6 +68,8 @@ if TYPE_CHECKING:
     from peon_tui.services.host import HostService
     from peon_tui.services.imports import ImportService
     from peon_tui.services.logins import LoginService
+    from peon_tui.services.looping.steps import LoopSteps
+    from peon_tui.services.loops import LoopService
     from peon_tui.services.merges import MergeService
     from peon_tui.services.plans import PlanService
     from peon_tui.services.projects import ProjectService
@@ -101,10 +107,11 @@ async def open_local_api(
         stack.push_async_callback(api.operations.close)
         stack.push_async_callback(_stop_working, api.engine)
         stack.push_async_callback(api.due_work.close)
+        stack.push_async_callback(api.loop_runner.close)
         if role != "guest":
             await api.operations.recover()
         if role in ("window", "server"):
-            api.due_work.start()
+            api.host.take_up()
         yield api
 
 
@@ -147,6 +154,7 @@ class LocalApi:
             ),
             self.checkpoint_step,
             CountStep(store, self.reviews),
+            LimitStep(engine, store, config.on_limit),
             CheckStep(
                 engine,
                 projects,
@@ -164,6 +172,9 @@ class LocalApi:
             )
         )
         engine.add_reactor(self.pool)
+        self._watched = WatchedThreads(data)
+        self._notifier = CommandNotifier(engine, config.notify, config.notify_after, self._watched)
+        engine.add_reactor(self._notifier)
         self.forecaster = Forecaster(engine, store, projects, checkpoints, checkouts)
         engine.add_reactor(self.forecaster)
         operations.changes.add(self.forecaster.look_at)
@@ -180,7 +191,37 @@ class LocalApi:
             lambda thread_id, due: self._looks.look_when_due(thread_id, due),
             lambda thread: bool(thread.pull_request and thread.pull_request.awaits_ci(time.time())),
         )
-        self.due_work = DueWork(engine, store, [continuations(engine, own_sender), looks])
+        continuing = continuations(engine, own_sender, self._hand_over, self._notifier)
+        self.due_work = DueWork(engine, store, [continuing, looks])
+        self.loop_runner = LoopRunner(engine, store, lambda: self._loop_steps)
+
+    async def _hand_over(self, thread_id: str, agent: str) -> None:
+        from peon_tui.api.threads import Choices
+
+        await self.threads.choose(thread_id, Choices(agent=agent))
+
+    @cached_property
+    def _loop_steps(self) -> LoopSteps:
+        from peon_tui.services.looping.landing import LoopLanding
+        from peon_tui.services.looping.steps import LoopSteps
+
+        landing = LoopLanding(
+            self._dispatcher,
+            self.worktrees,
+            self.checks,
+            self.merges,
+            self.pull_requests,
+            self.descriptions,
+        )
+        return LoopSteps(
+            self.engine,
+            self.store,
+            self._sender,
+            self.checks,
+            self.second_opinions,
+            landing,
+            self._notifier,
+        )
 
     @cached_property
     def _looks(self) -> PullRequestLooks:
@@ -300,7 +341,8 @@ class LocalApi:
     def host(self) -> HostService:
         from peon_tui.services.host import HostService
 
-        return HostService(self.engine, self.pool, self.due_work)
+        watched = self._watched if self.config.notify else None
+        return HostService(self.engine, self.pool, self.due_work, self.loop_runner, watched)
 
     @cached_property
     def imports(self) -> ImportService:
@@ -319,6 +361,20 @@ class LocalApi:
         from peon_tui.services.logins import LoginService
 
         return LoginService(self.config, self.pool, login_for, has_terminal=self._role != "server")
+
+    @cached_property
+    def loops(self) -> LoopService:
+        from peon_tui.services.loops import LoopService
+
+        return LoopService(
+            self.config,
+            self._dispatcher,
+            self._projects,
+            self.pool,
+            self.importer,
+            self.turns,
+            self.host.take_up,
+        )
 
     @cached_property
     def merges(self) -> MergeService:
@@ -375,6 +431,7 @@ class LocalApi:
             self.lifecycle,
             self.changes,
             self.templates,
+            self.loops,
         )
 
     @cached_property

@@ -1,0 +1,161 @@
+import asyncio
+import json
+import re
+import subprocess
+import sys
+import threading
+from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+
+import pytest
+
+from peon_tui.config import ConfigError, load_config
+from peon_tui.domain import provider_events as pe
+from peon_tui.domain.requests import Answer, Approval
+from peon_tui.wiring.local_api import open_local_api
+from tests.driving import at_rest, said, send, start_thread
+from tests.landing import until
+
+ASKS = pe.AwaitingApproval(request=Approval(id="r", call=pe.ToolCall(call_id="c", name="Run")))
+MANUAL = Path(__file__).parents[2] / "docs/notify.md"
+
+
+@pytest.fixture
+def log(tmp_path):
+    (log := tmp_path / "notices").touch()
+    return log
+
+
+@pytest.fixture
+async def opened(config, log, adapter, core):
+    """Opens a peon that notifies. `core` is a second one, and leaving waits for the command."""
+
+    def opened(command=f"cat >> {log}", after=0):
+        notifying = replace(config, notify=("sh", "-c", command), notify_after=after)
+        return open_local_api(notifying, adapter.build)
+
+    return opened
+
+
+def events(log):
+    return [json.loads(line)["event"] for line in log.read_text().splitlines()]
+
+
+async def take_turn(core, adapter, thread_id, *output):
+    adapter.feed(thread_id, *output)
+    await send(core, thread_id, "Go")
+    await at_rest(core, thread_id)
+
+
+@pytest.mark.parametrize(
+    ("ending", "event"),
+    [
+        (pe.TurnComplete(), "finished"),
+        (pe.Error(message="secret"), "failed"),
+        (pe.Error(message="secret", kind="rate_limit"), "limit"),
+    ],
+)
+async def test_an_ending_is_sent_once_without_content(opened, adapter, project, log, ending, event):
+    async with opened() as owner, opened():
+        id = await start_thread(owner, project, None, title="Task")
+        await take_turn(owner, adapter, id, pe.TextDelta(text="secret"), ending)
+        await owner.checks.run(id, "true")
+
+    [notice] = map(json.loads, log.read_text().splitlines())
+    assert notice.pop("host")
+    assert notice == {"event": event, "thread_id": id, "title": "Task", "project": str(project)}
+
+
+async def test_only_the_last_of_a_queue_is_sent_and_no_interrupt(opened, adapter, project, log):
+    async with opened() as owner:
+        id = await start_thread(owner, project)
+        await send(owner, id, "Next")
+        adapter.feed(id, pe.TurnComplete(), pe.TurnComplete())
+        await owner.turns.wait(id)
+        await send(owner, id, "Last")
+        await owner.turns.stop(id)
+    assert events(log) == ["finished"]
+
+
+@pytest.mark.parametrize(("after", "sent"), [(0, ["needs_you"]), (60, [])])
+async def test_a_request_is_sent_only_if_it_waits(opened, adapter, project, log, after, sent):
+    async with opened(after=after) as owner:
+        adapter.feed(id := await start_thread(owner, project), ASKS)
+        await until(owner, id, lambda thread: thread.requests)
+        while events(log) != sent:
+            await asyncio.sleep(0.01)
+        await owner.turns.answer(id, "r", Answer(verdict="allow"))
+        await owner.turns.stop(id)
+    assert events(log) == sent
+
+
+async def test_a_thread_that_another_window_shows_is_not_sent(opened, adapter, project, log):
+    async with opened() as owner:
+        id = await start_thread(owner, project, None)
+        async with opened() as window:
+            window.host.watch([id])
+            await take_turn(owner, adapter, id, pe.Error(message="seen"))
+        await take_turn(owner, adapter, id, pe.TurnComplete())
+    assert events(log) == ["finished"]
+
+
+async def test_a_slow_command_holds_up_no_turn_and_its_failure_is_shown(
+    opened, core, adapter, project, tmp_path
+):
+    async with opened(f"until test -e {tmp_path}/go; do sleep 0.02; done; exit 3") as owner:
+        id = await start_thread(owner, project, None)
+        for _ in range(2):
+            await take_turn(owner, adapter, id, pe.TurnComplete())
+        (tmp_path / "go").touch()
+    assert await said(core, id, "Notice") == ["The notify command in config.toml failed."] * 2
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        'notify = "x"',
+        "notify = [1]",
+        "notify_after = -1",
+        "notify_after = nan",
+        "notify_after = true",
+    ],
+)
+def test_a_wrong_setting_is_named(config, line):
+    config.paths.config_file.write_text(line)
+    with pytest.raises(ConfigError, match=f"{line.split()[0]} must be"):
+        load_config(config.paths)
+
+
+NOTICE = {"event": "finished", "title": "-é $(id)", "project": "/p", "host": "box"}
+
+
+def run_recipe(number, *arguments, **options):
+    code = re.findall(r"```python\n(.*?)```", MANUAL.read_text(), re.DOTALL)[number]
+    argv = [sys.executable, "-c", code, *arguments]
+    subprocess.run(argv, input=json.dumps(NOTICE).encode(), check=True, **options)
+
+
+def test_the_manuals_recipe_for_ntfy():
+    received = []
+
+    class Ntfy(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = self.rfile.read(int(self.headers["Content-Length"])).decode()
+            received.append((self.path, self.headers["Title"], body))
+            self.send_response(200)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Ntfy) as server:
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        run_recipe(0, f"http://127.0.0.1:{server.server_port}/topic", env={})
+    assert received == [("/topic", "peon: finished", "-é $(id)")]
+
+
+def test_the_manuals_recipe_for_the_desktop(tmp_path):
+    for name in ("notify-send", "osascript"):
+        (tmp_path / name).write_text(f"#!/bin/sh\nprintf '%s\\n' \"$@\" > {tmp_path}/arguments")
+        (tmp_path / name).chmod(0o755)
+    run_recipe(1, env={"PATH": str(tmp_path), "PYTHONUTF8": "1"})
+    arguments = (tmp_path / "arguments").read_text().splitlines()
+    assert arguments[-3:] == ["--", "peon: finished", "-é $(id)"]
