@@ -45,6 +45,26 @@ class PullSummary:
 
 
 @dataclass(frozen=True)
+class LoopSummary:
+    """A loop, as far as a list shows it."""
+
+    round: int
+    rounds: int
+    stage: str
+    reason: str | None
+    """Why it stopped. None while it goes on."""
+    text: str | None
+
+    @property
+    def at_work(self) -> bool:
+        return self.reason is None and self.stage != "watching"
+
+    @property
+    def fell_short(self) -> bool:
+        return self.reason not in (None, "passed", "landed", "stopped")
+
+
+@dataclass(frozen=True)
 class ThreadSummary:
     """The facts about a thread that decide its place on the board, and its row."""
 
@@ -76,6 +96,7 @@ class ThreadSummary:
     pr: PullSummary | None
     conflicts_with: tuple[str, ...]
     conflicts_with_base: bool
+    loop: LoopSummary | None = None
     host: str | None = None
     """The machine that it is on. None stands for this one."""
 
@@ -85,6 +106,7 @@ class ThreadSummary:
         return bool(
             self.error is not None
             or self.paused_prompts
+            or (self.loop and self.loop.fell_short)
             or self.check == "failed"
             or self.conflicts_with_base
             or (self.interrupted and self.landing == "unmerged")
@@ -118,6 +140,7 @@ def summarise(thread: Json) -> ThreadSummary:
     conflicts = [conflict["thread_id"] for conflict in thread.get("conflicts", ())]
     # Its counts are known before its landing state is, and 0.1.0 stored only those.
     has_work = worktree and (thread["added"] or thread["removed"])
+    loop = _loop_summary(stored) if (stored := thread.get("loop")) else None
     return ThreadSummary(
         id=thread["id"],
         title=thread["title"],
@@ -128,7 +151,8 @@ def summarise(thread: Json) -> ThreadSummary:
         archived=thread["archived"],
         unread=thread["unread"],
         requests=tuple(thread["requests"]),
-        working=bool(turn or checking or queue_moving or thread["unsettled"]),
+        working=bool(turn or checking or queue_moving or thread["unsettled"])
+        or bool(loop and loop.at_work and not thread["continue_at"]),
         checking=checking,
         continue_at=thread.get("continue_at"),
         error=thread["status"].get("message"),
@@ -145,6 +169,7 @@ def summarise(thread: Json) -> ThreadSummary:
         pr=_pull_summary(pull) if (pull := thread.get("pull_request")) else None,
         conflicts_with=tuple(filter(None, conflicts)),
         conflicts_with_base=None in conflicts,
+        loop=loop,
     )
 
 
@@ -170,6 +195,13 @@ def _check_state(check: Json) -> str | None:
     if check["verdict"] in (None, "stopped"):
         return None
     return "stale" if check.get("stale") else str(check["verdict"])
+
+
+def _loop_summary(loop: Json) -> LoopSummary:
+    end = loop["end"] or {"reason": None, "text": None}
+    return LoopSummary(
+        loop["round"], loop["goal"]["rounds"], loop["stage"], end["reason"], end["text"]
+    )
 
 
 def _pull_summary(pull: Json) -> PullSummary:

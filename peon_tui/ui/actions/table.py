@@ -147,6 +147,12 @@ TOPICS = (
                argument="[COMMAND]"),
         Action("fix", "Send the failed check, or the conflicts, to the agent", spare="alt+e"),
     )),
+    Topic("Loops", "loops", (
+        Action("until_pass", "Work on until the check passes, then review and land", "alt+l",
+               argument="[PROMPT]"),
+        Action("follow_pull_request", "Mend the pull request's CI and comments as they come",
+               slash="follow"),
+    )),
     Topic("Landing a worktree", "landing", (
         Action("merge", "Land the worktree: merge, push or commit", "f8"),
         Action("commit", "Commit the worktree, or the thread's own changes"),

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from peon_tui.api.races import RacerSpec, names_of, race_of
 from peon_tui.domain.basics import MODES, PeonError
+from peon_tui.domain.loops import LoopGoal
 from peon_tui.domain.messages import Prompt
 from peon_tui.domain.race import Race
 from peon_tui.domain.safe_text import one_line, pluralise
@@ -49,8 +50,9 @@ async def race(ctx: ActionContext, argument: str) -> None:
         return
     if (lineup := await _choose_lineup(ctx, setup, prompt.text)) is None:
         return
+    goal = LoopGoal(rounds=lineup.rounds) if lineup.rounds > 1 else None
     started = await ctx.api.races.start(
-        setup.but(mode=lineup.mode), lineup.racing, prompt, lineup.check
+        setup.but(mode=lineup.mode), lineup.racing, prompt, lineup.check, goal
     )
     pane.input.clear_draft()
 
@@ -188,6 +190,10 @@ async def _choose_lineup(ctx: ActionContext, setup: Setup, prompt: str) -> Lineu
         elif step == "mode":
             modes = described([(m, m, MODE_MEANINGS[m]) for m in MODES if m != "plan"])
             lineup.mode = await ctx.ask(Picker("Mode", modes, current=lineup.mode)) or lineup.mode
+        elif step == "rounds":
+            counts = [Item(count, styled(str(count))) for count in (1, 2, 3, 5, 10)]
+            picker = Picker("Rounds until the check passes", counts, current=lineup.rounds)
+            lineup.rounds = await ctx.ask(picker) or lineup.rounds
         elif step == "check":
             typed = await ctx.ask(InputDialog("Check command", lineup.check))
             lineup.check = typed or lineup.check

@@ -137,14 +137,17 @@ async def quit(ctx: ActionContext, argument: str) -> None:
         for thread in ctx.cache.listed
         if thread.shell_runs
     ]
-    if question := _still_running(await ctx.api.host.owned_threads(), serving):
+    if question := _still_running(owned := await ctx.api.host.owned_threads(), serving):
         background = await ctx.ask(question.add_class("quitting"))
+    for thread in owned if background is False else ():
+        if thread.looping:  # or the next window would take it up
+            await ctx.api.turns.interrupt(thread.id)
     if background is not None:
         await ctx.window.quit(background=background)
 
 
 def _still_running(owned: list[Thread], serving: list[Thread]) -> ChoiceDialog[bool] | None:
-    turns = [title_of(thread) for thread in owned if thread.stoppable]
+    turns = [title_of(thread) for thread in owned if thread.stoppable or thread.looping]
     listing = [
         *formatting.bulleted("Still running:", turns),
         *background_lines(*owned),

@@ -9,6 +9,7 @@ from textual.content import Content
 
 from peon_tui.domain.basics import AGENT_SPECIFIC_FAILURES, Mode
 from peon_tui.ui.actions.keymap import Keymap
+from peon_tui.ui.pane.loop_line import with_loop
 from peon_tui.ui.pane.pull_request_line import pull_request_line
 from peon_tui.ui.text import formatting
 from peon_tui.ui.widgets.bar import MUTED, NOTHING, dotted, hint, styled
@@ -56,6 +57,10 @@ def header(setup: Setup, thread: Thread | None) -> Ends:
 
 def activity(thread: Thread | None, keymap: Keymap, folder_is_back: bool, now: float) -> Content:
     """Say what the turn is doing, or how to get it going again."""
+    return with_loop(_activity(thread, keymap, folder_is_back, now), thread, keymap, now)
+
+
+def _activity(thread: Thread | None, keymap: Keymap, folder_is_back: bool, now: float) -> Content:
     if thread is None or thread.requests:
         return NOTHING
     if turn := thread.turn:

@@ -14,7 +14,7 @@ from peon_tui.ui.dialogs.picker import Item, ItemList, ListDialog
 from peon_tui.ui.pane.status_lines import MODE_STYLES
 from peon_tui.ui.widgets.bar import MUTED, Bar, styled
 
-LineupStep = Literal["start", "model", "mode", "check"]
+LineupStep = Literal["start", "model", "mode", "check", "rounds"]
 LineupRow = RacerSpec | LineupStep
 
 _LABEL_WIDTH = 7
@@ -26,6 +26,7 @@ class Lineup:
     check: str
     entrants: dict[RacerSpec, bool] = field(default_factory=dict)
     """Each that is on offer, and whether it races."""
+    rounds: int = 1
 
     @property
     def racing(self) -> list[RacerSpec]:
@@ -78,6 +79,11 @@ class LineupDialog(ListDialog[LineupRow]):
                 styled(MODE_MEANINGS[lineup.mode], MUTED),
             ),
             Item("check", _setting("check", check), styled("runs as each one ends", MUTED)),
+            Item(
+                "rounds",
+                _setting("rounds", styled(str(lineup.rounds))),
+                styled("a failed check goes back" * (lineup.rounds > 1), MUTED),
+            ),
         ]
         self.options.offer(rows, at)
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Literal
 
-from peon_tui.domain.board import Group, Json, LatestWords, PullSummary, ThreadSummary
+from peon_tui.domain.board import Group, Json, LatestWords, LoopSummary, PullSummary, ThreadSummary
 from peon_tui.domain.safe_text import one_line, pluralise, some_of
 from peon_tui.ui.text import formatting
 
@@ -34,6 +34,19 @@ _REVIEWS: dict[str | None, Fact] = {
     "approved": ("approved", "good"),
     "changes_requested": ("changes requested", "warning"),
 }
+_STOPS: dict[str | None, str] = {
+    "rounds": "gave up after {}",
+    "time": "out of time",
+    "tokens": "out of tokens",
+    "cost": "at its cost limit",
+    "unchanged": "no progress",
+    "repeated": "no progress",
+    "question": "has a question",
+    "unclear": "review unclear",
+    "overdue": "overdue",
+    "held": "held back",
+    "failed": "gave up",
+}
 _MARKDOWN = re.compile(r"^\s*(?:[-*>]|\d+\.)\s+|\*\*|`")
 _SCANNED = 2000
 
@@ -41,12 +54,14 @@ _SCANNED = 2000
 def facts(thread: ThreadSummary, now: float, title_of: Callable[[str], str]) -> Iterator[Fact]:
     """List what there is to know of a thread, the most important first, as a row may be cut.
 
-    A new fact for the rows, such as a loop's round or a server's port, is one more line here.
+    A new fact for the rows, such as a server's port, is one more line here.
     """
     if thread.requests:
         if len(thread.requests) > 1:
             yield f"1 of {len(thread.requests)}", "warning"
         return
+    if thread.loop:
+        yield from _loop_facts(thread.loop)
     if thread.checking:
         yield "checking", "plain"
     if thread.working:
@@ -72,6 +87,17 @@ def facts(thread: ThreadSummary, now: float, title_of: Callable[[str], str]) -> 
             yield "archived", "plain"
     elif thread.landing != "merged":
         yield from _work_facts(thread, title_of)
+
+
+def _loop_facts(loop: LoopSummary) -> Iterator[Fact]:
+    if loop.reason in _STOPS:
+        yield _STOPS[loop.reason].format(pluralise(loop.round, "round")), "warning"
+    elif loop.reason is None and loop.stage in ("following", "watching"):
+        yield "following", "plain"
+    elif loop.reason is None:
+        yield f"round {loop.round} of {loop.rounds}", "plain"
+        if loop.stage in ("reviewing", "landing"):
+            yield "in review" if loop.stage == "reviewing" else "landing", "plain"
 
 
 def _work_facts(thread: ThreadSummary, title_of: Callable[[str], str]) -> Iterator[Fact]:

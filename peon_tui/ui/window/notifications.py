@@ -51,8 +51,14 @@ class Notifier:
 
 def _notification_text(thread: Thread, commit: Commit) -> str:
     happened = {event.type for event in commit.events}
+    if thread.for_loop:
+        return ""
     if "RequestOpened" in happened and thread.requests:
         return "needs you"
+    if "LoopChanged" in happened and (end := thread.loop_end) and end.reason != "stopped":
+        return "has finished" if end.succeeded else "needs you"
+    if thread.looping:
+        return ""
     if "TurnFailed" in happened:
         return "failed"
     return "has finished" if "TurnCompleted" in happened and not thread.queue else ""

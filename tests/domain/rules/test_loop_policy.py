@@ -10,6 +10,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 from peon_tui.domain import commands as cmd
 from peon_tui.domain import events as ev
 from peon_tui.domain import provider_events as pe
+from peon_tui.domain.board import summarise
 from peon_tui.domain.checks import CheckEdit
 from peon_tui.domain.loops import LoopGoal
 from peon_tui.domain.messages import Prompt
@@ -19,6 +20,7 @@ from peon_tui.domain.rules.decision import Rejected
 from peon_tui.domain.rules.projector import evolve
 from peon_tui.domain.state import Actor, Setup, Thread
 from peon_tui.domain.turns import Usage
+from peon_tui.ui.text.board_labels import facts
 
 APPROVE, CHANGES = "VERDICT: APPROVE", "A bug.\nVERDICT: CHANGES"
 CUT_SHORT = pe.Error(message="Killed", kind="cut_short")
@@ -185,37 +187,34 @@ trees = st.sampled_from(["a", "b", "good", "good 2", "good 3", "good weak"])
 
 
 class Loops(RuleBasedStateMachine):
-    """Two processes choose steps and store them late, amid crashes and the user's commands."""
+    """Processes choose steps and store them late, amid crashes and the user's commands."""
 
     @initialize(rounds=st.integers(1, 4), reviewer=st.sampled_from(["", "b"]))
     def begin(self, rounds, reviewer):
-        self.world, self.chosen = World(rounds=rounds, reviewer=reviewer, land="merge"), {}
+        self.world, self.chosen = World(rounds=rounds, reviewer=reviewer, land="merge"), []
 
-    @rule(tree=trees, ending=st.sampled_from([None, None, None, CUT_SHORT]))
-    def turn_ends(self, tree, ending):
-        self.world.end_turn(tree, ending=ending)
-        self.world.settle()
-
-    @rule(review=st.sampled_from([APPROVE, CHANGES, CHANGES, "Hm."]))
-    def reviewer_changes_its_mind(self, review):
+    @rule(
+        tree=trees,
+        ending=st.sampled_from([None, None, None, CUT_SHORT]),
+        review=st.sampled_from([APPROVE, CHANGES, CHANGES, "Hm."]),
+        stores=st.lists(st.booleans(), min_size=3, max_size=6),
+    )
+    def work_goes_on(self, tree, ending, review, stores):
+        """A step that is not stored is that of a process which has died, or is slow."""
         self.world.review = review
-
-    @rule(side=st.booleans(), steps=st.integers(1, 4))
-    def process_works(self, side, steps):
-        """Its last step is kept, and may be stored again much later."""
-        for _ in range(steps):
-            if chosen := self.world.choose():
-                self.chosen[side] = chosen
-                self.world.take(*chosen)
+        self.world.end_turn(tree, ending=ending)
+        for is_stored in stores:
             self.world.settle()
+            if chosen := self.world.choose():
+                self.chosen.append(chosen)
+                if is_stored:
+                    self.world.take(*chosen)
 
-    @rule(side=st.booleans())
-    def process_chooses(self, side):
-        self.chosen[side] = self.world.choose()
-
-    @rule(side=st.booleans())
-    def process_stores(self, side):
-        if chosen := self.chosen.get(side):
+    @rule(tree=trees)
+    def slow_processes_catch_up(self, tree):
+        self.world.end_turn(tree)
+        for chosen in self.chosen:
+            self.world.settle()
             self.world.take(*chosen)
 
     @rule()
@@ -249,3 +248,17 @@ class Loops(RuleBasedStateMachine):
 
 TestLoops = Loops.TestCase
 TestLoops.settings = settings(max_examples=120, stateful_step_count=25)
+
+
+def test_the_board_has_a_loop_at_work_between_its_turns_and_then_says_why_it_stopped():
+    def row():
+        summary = summarise(world.thread.model_dump())
+        return summary.group(world.now), [text for text, _ in facts(summary, world.now, str)]
+
+    world = World(rounds=2)
+    world.play("a")
+    world.end_turn("b")
+    world.settle()
+    assert row() == ("working", ["round 2 of 2"])
+    world.run()
+    assert row() == ("needs_you", ["gave up after 2 rounds", "check fails"])

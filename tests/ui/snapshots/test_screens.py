@@ -273,6 +273,10 @@ async def test_import(home, scene):
 # Races
 
 
+async def test_loop_goal(scene):
+    await scene(None, [*story.PROMPT, "alt+l"], "Until it passes")
+
+
 async def test_race_lineup(scene):
     await scene(None, [*story.PROMPT, "alt+a"], "Start 3 racers")
 

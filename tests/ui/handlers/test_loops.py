@@ -1,0 +1,24 @@
+from tests.git.repos import Repo
+from tests.landing import until, with_check
+
+
+async def test_a_loop_is_set_up_shown_and_stopped(open_app, core, adapter, project):
+    await with_check(core, Repo(project), "false")
+    user = await open_app()
+    user.press(*"Mend it", "alt+l")
+    await user.sees("Until it passes", "at most 5")
+    user.press("down", "down", "enter")
+    await user.sees("how many rounds")
+    user.press("3", "enter")
+    await user.sees("at most 3")
+    user.press("enter")
+    await user.sees("round 1 of 3")
+
+    adapter.feed(thread_id := user.app.pane.thread_id, adapter.END)
+    await user.sees("Round 2 of 3.", "round 2 of 3")
+    await until(core, thread_id, lambda thread: thread.turn)
+    user.enter("/stop")
+
+    await user.sees("Stopped in round 2 of 3.")
+    assert adapter.made("start_session")[0][0].prompt.text == "Mend it"
+    assert not user.app.pane.input.draft
