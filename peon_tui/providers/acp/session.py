@@ -124,7 +124,7 @@ class AcpSession:
 
     def explain(self, error: RpcError) -> AgentError:
         if cause := self._dialect.explain(failures.full_text(error)):
-            return AgentError(cause, "login")
+            return AgentError(cause)
         return failures.explain(error, self._name, login_hint(self._link.agent, self._handshake))
 
     @property
@@ -169,7 +169,7 @@ class AcpSession:
             await self._request(method, place | named, lambda state: self._opened(state | named))
         except AgentError as error:
             # Agents agree on no code for a session that they cannot find.
-            if error.kind == "error":
+            if error.kind == "error" and not self._dialect.explain(str(error)):
                 raise SessionLost(f"{self._name} could not resume its session: {error}") from error
             raise
 

@@ -70,6 +70,7 @@ async def test_gemini_names_the_real_cause_for_a_personal_account():
     with pytest.raises(AgentError, match=r"^Google no longer serves.*GEMINI_API_KEY") as raised:
         await wire.begin()
     assert "not logged in" not in str(raised.value)
+    assert raised.value.kind == "error"  # the badge of "login" says "Not logged in"
 
 
 @pytest.mark.parametrize(
