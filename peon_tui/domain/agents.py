@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from peon_tui.domain.basics import Mode
+from peon_tui.domain.basics import Mode, PeonError
 from peon_tui.domain.value import Value
 
 TodoState = Literal["pending", "active", "done"]
@@ -106,6 +106,10 @@ class AgentProfile(Value):
             return ""
         reason = self.withheld_reason or "It lacks one, or its settings rule that out."
         return f"{agent} has no {mode} mode. {reason} Choose one of: {', '.join(modes)}."
+
+    def require_images(self, agent: str) -> None:
+        if not self.capabilities.images:
+            raise PeonError(f"{agent} does not take images.")
 
     def efforts_of(self, model_id: str) -> tuple[str, ...]:
         """List the efforts of a model, or with no id those of the default one."""

@@ -131,6 +131,7 @@ class TurnService(TurnsApi):
         await self._projects.require_root(setup.project, absolute(setup.cwd))
         if setup.race or setup.reviews or setup.for_loop:
             raise PeonError("A race or a second opinion starts its own threads.")
+        self._pool.require_known(setup.agent)
         typed, prompt = prompt.text, await self.checked(valid_id(thread_id), setup, prompt)
         if prompt.text != typed and not setup.title:
             # A template's first line would give all its threads one title.
@@ -145,9 +146,7 @@ class TurnService(TurnsApi):
         """Return the prompt with the thread's own images, and the paths of the files that exist."""
         await self._projects.trusted_config(setup.project)
         if prompt.images:
-            profile = await self._pool.profile(setup.agent, setup.project)
-            if not profile.capabilities.images:
-                raise PeonError(f"{setup.agent} does not take images.")
+            (await self._pool.profile(setup.agent, setup.project)).require_images(setup.agent)
         images = await self._sender.own_images(thread_id, prompt)
         prompt = self._templates.expanded(setup.project, prompt)
         return prompt.but(images=images, files=tuple(files_among(setup.cwd, prompt.files)))

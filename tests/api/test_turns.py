@@ -219,3 +219,10 @@ async def test_two_rules_that_are_revoked_at_once_both_end(api, adapter, start):
     await asyncio.gather(*(api.threads.revoke(thread_id, rule) for rule in rules))
 
     assert (await api.threads.get(thread_id)).patterns == ()
+
+
+async def test_no_thread_is_made_for_an_unknown_agent(real_core, project):
+    setup = (await real_core.projects.new_setup(str(project), "scripted")).but(agent="nobody")
+    with pytest.raises(PeonError, match='There is no agent "nobody"'):
+        await real_core.turns.start(new_id(), setup, Prompt(text="Go"))
+    assert await real_core.threads.page() == []

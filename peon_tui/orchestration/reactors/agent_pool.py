@@ -58,6 +58,10 @@ class AgentPool:
                 return profile
         return AgentProfile(capabilities=self.manager.adapter(agent).capabilities)
 
+    def require_known(self, agent: str) -> None:
+        """Refuse a name that is neither a preset nor in the user's settings."""
+        self.manager.adapter(agent)
+
     def on_profile(self, callback: Callable[[str, AgentProfile], object]) -> Callable[[], None]:
         """Call back with an agent's name and profile whenever it describes itself."""
         return self._profile_listeners.add(callback)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from peon_tui.api import Api
 from peon_tui.domain.agents import AgentProfile
-from peon_tui.domain.basics import PeonError, new_id
+from peon_tui.domain.basics import new_id
 from peon_tui.domain.draft import Draft
 from peon_tui.domain.messages import Prompt
 from peon_tui.domain.state import Setup, Thread
@@ -52,8 +52,7 @@ class DraftTarget:
         return await self.api.agents.profile(self.setup.agent, self.setup.project)
 
     async def require_images(self) -> None:
-        if not (await self.profile()).capabilities.images:
-            raise PeonError(f"{self.setup.agent} does not take images.")
+        (await self.profile()).require_images(self.setup.agent)
 
     async def keep_image(self, image: bytes | str) -> str:
         """Copy an image, or the file at a path, to the thread. Returns the copy's path."""
