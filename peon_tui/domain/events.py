@@ -217,6 +217,7 @@ class UsageRecorded(ThreadEvent):
     turn: int
     usage: Usage
     context: Context | None = None
+    aside: bool = False
 
 
 class LimitsRecorded(ThreadEvent):

@@ -84,6 +84,8 @@ class UsageReported(Value):
     usage: Usage = Usage()
     """What was spent since the last report, never a running total."""
     context: Context | None = None
+    aside: bool = False
+    """Whether it was spent outside the thread's sessions and turns, as on a draft."""
 
 
 class LimitsReported(Value):

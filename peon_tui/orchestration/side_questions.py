@@ -1,6 +1,7 @@
 """Asks a thread's agent one question, in a process and a session that the thread never sees."""
 
 import asyncio
+from collections.abc import Callable
 
 from peon_tui.domain import provider_events as pe
 from peon_tui.domain.agents import AgentProfile
@@ -8,6 +9,7 @@ from peon_tui.domain.basics import Mode, new_id
 from peon_tui.domain.messages import Prompt
 from peon_tui.domain.requests import Answer
 from peon_tui.domain.state import Thread
+from peon_tui.domain.turns import Usage
 from peon_tui.orchestration.reactors.agent_pool import AgentPool, BuildAdapter
 from peon_tui.orchestration.turn_input import TurnInput
 from peon_tui.providers.adapter import AgentError, SessionConfig
@@ -22,7 +24,7 @@ class SideQuestions:
     def __init__(self, pool: AgentPool, turn_input: TurnInput, build: BuildAdapter) -> None:
         self._pool, self._turn_input, self._build = pool, turn_input, build
 
-    async def ask(self, thread: Thread, text: str) -> str:
+    async def ask(self, thread: Thread, text: str, spent: Callable[[Usage], object]) -> str:
         """Return the reply. The agent is in plan mode if it has one, and is allowed nothing."""
         modes = (await self._pool.profile(thread.agent, thread.project)).capabilities.modes
         mode: Mode = "plan" if "plan" in modes else "ask"
@@ -46,6 +48,8 @@ class SideQuestions:
                         if event.request.type == "PlanReview":
                             break  # the reply has been given, as the plan
                         await adapter.answer(id, event.request.id, _DENIAL)
+                    elif isinstance(event, pe.UsageReported):
+                        spent(event.usage)
                     elif isinstance(event, pe.Error):
                         raise AgentError(event.message, event.kind)
         except TimeoutError:

@@ -1,14 +1,18 @@
 """Offers, keeps and drafts commit messages and pull requests' descriptions."""
 
+import asyncio
 from pathlib import Path
 
 from peon_tui.api.changes import ChangesApi
 from peon_tui.api.descriptions import DescriptionKind, DescriptionsApi
 from peon_tui.domain.basics import PeonError
+from peon_tui.domain.commands import IngestProviderEvent
 from peon_tui.domain.description_prompts import TASK_CHARACTERS, draft_prompt, drafted_text
 from peon_tui.domain.messages import AssistantText
+from peon_tui.domain.provider_events import UsageReported
 from peon_tui.domain.safe_text import one_line, storable
 from peon_tui.domain.state import Thread
+from peon_tui.domain.turns import Usage
 from peon_tui.git.landing import descriptions, merging
 from peon_tui.git.landing.committing import has_work
 from peon_tui.git.repository import Checkout
@@ -80,9 +84,20 @@ class DescriptionService(DescriptionsApi):
         has_history = await checkout.commit_of(styled_like)
         examples = await descriptions.recent_messages(checkout, styled_like) if has_history else []
         prompt = draft_prompt(kind, *await self._conversation(thread), examples, template, patch)
-        if not (text := drafted_text(await self._questions.ask(thread, prompt))):
+        if not (text := drafted_text(await self._ask(thread, prompt))):
             raise PeonError(f"{thread.agent} replied without a draft. Try again, or write it.")
         return storable(text)
+
+    async def _ask(self, thread: Thread, prompt: str) -> str:
+        """Ask the agent, and count what it spends even if it fails or is stopped."""
+        spent: list[Usage] = []
+        try:
+            return await self._questions.ask(thread, prompt, spent.append)
+        finally:
+            if spent:
+                report = UsageReported(usage=sum(spent, Usage()), aside=True)
+                record = IngestProviderEvent(thread_id=thread.id, turn=None, event=report)
+                await asyncio.shield(self._dispatcher.dispatch(record))
 
     async def _conversation(self, thread: Thread) -> tuple[str, str]:
         """Return the first prompts, which state the task, and the agent's last reply."""

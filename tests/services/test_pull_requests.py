@@ -9,8 +9,15 @@ import pytest
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.commands import RecordPush
 from peon_tui.domain.previews import RemoteHasCommits, WouldLoseWork
-from peon_tui.domain.provider_events import AwaitingApproval, TextDelta, ToolCall, TurnComplete
+from peon_tui.domain.provider_events import (
+    AwaitingApproval,
+    TextDelta,
+    ToolCall,
+    TurnComplete,
+    UsageReported,
+)
 from peon_tui.domain.requests import Approval
+from peon_tui.domain.turns import Usage
 from peon_tui.git.errors import FolderError
 from peon_tui.wiring.local_api import open_local_api
 from tests.api.conftest import across_pipes
@@ -237,6 +244,20 @@ async def test_a_draft_comes_from_a_session_that_may_do_nothing(core, adapter, t
     assert adapter.made("answer")[0][2].verdict == "deny"
     assert adapter.made("kill") == [[config.thread_id]]
     assert (await core.engine.existing_thread(task)).size == before.size
+
+
+async def test_a_drafts_tokens_are_the_threads_but_not_its_sessions(core, adapter, task, tree):
+    before = await core.engine.existing_thread(task)
+    drafting = asyncio.ensure_future(core.descriptions.draft(task, "pull request"))
+    [config] = await adapter.called("start_session")
+    spent = UsageReported(usage=Usage(input=70, output=7))
+    adapter.feed(config.thread_id, spent, spent, TextDelta(text="No draft"), TurnComplete())
+
+    with pytest.raises(PeonError, match="without a draft"):
+        await drafting
+
+    assert [(row.thread_id, row.usage.tokens) for row in await core.usage.daily()] == [(task, 154)]
+    assert (await core.engine.existing_thread(task)).sessions == before.sessions
 
 
 async def test_a_draft_that_is_cancelled_ends_its_agent(core, adapter, task, tree):

@@ -23,7 +23,13 @@ def ingest(decision: Decision, turn_number: int | None, event: pe.ProviderEvent)
     if isinstance(event, pe.UsageReported):
         # An interrupted turn reports its cost after it has ended, and is paid for all the same.
         number = turn_number or thread.turns
-        decision.emit(ev.UsageRecorded, turn=number, usage=event.usage, context=event.context)
+        decision.emit(
+            ev.UsageRecorded,
+            turn=number,
+            usage=event.usage,
+            context=event.context,
+            aside=event.aside,
+        )
         return
     if isinstance(event, pe.LimitsReported):
         decision.emit(ev.LimitsRecorded, agent=thread.agent, limits=event.limits)

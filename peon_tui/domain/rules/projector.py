@@ -288,6 +288,8 @@ def _session_recorded(thread: Thread, event: ev.SessionRecorded) -> Thread:
 
 
 def _usage_recorded(thread: Thread, event: ev.UsageRecorded) -> Thread:
+    if event.aside:
+        return thread.but(usage=thread.usage + event.usage)
     sessions = dict(thread.sessions)
     if session := sessions.get(thread.agent):
         sessions[thread.agent] = session.but(usage=session.usage + event.usage)
