@@ -229,6 +229,7 @@ COMMANDS = {
         [
             _ID,
             _value("--message", "TEXT", "the commit message (default: the thread's title)"),
+            _flag("--describe", "have the agent write the message"),
             _value("--branch", "NAME", "first move the changes to a new worktree", type=_name),
             _flag("--all", "also the files that changed meanwhile without an edit naming them"),
             _YES,

@@ -1,14 +1,19 @@
 """`peon diff`, `undo`, `redo` and `merge`, as real processes."""
 
+import asyncio
 import os
 import pty
 import subprocess
 import sys
+from argparse import Namespace
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
+from peon_tui.cli.commands import commit
+from peon_tui.config import Paths, load_config
+from peon_tui.orchestration.side_questions import SideQuestions
 from tests.driving import at_rest, send, start_thread
 from tests.git.repos import Repo
 
@@ -78,6 +83,20 @@ async def test_commit_takes_own_changes_to_a_branch_that_update_and_diff_follow(
     assert repo.git("diff", "--name-only", "main", "fix") == "a.txt"
     assert b"other.txt" not in peon("diff", thread.id).stdout
     assert b"other.txt" in peon("diff", thread.id, "--turns").stdout
+
+
+async def test_commit_can_have_the_agent_draft_its_message(thread_that, repo, monkeypatch):
+    thread = await thread_that("write a.txt one")
+    assert peon("commit", thread.id, "--describe", "--message", "Mine").returncode == 2
+
+    async def ask(self, thread, prompt, spent):
+        return "<draft>Add one\n\nAs asked.</draft>" if "+one" in prompt else ""
+
+    monkeypatch.setattr(SideQuestions, "ask", ask)
+    args = Namespace(command="commit", id=thread.id, describe=True, yes=True)
+    args.message = args.branch = args.all = None
+    assert await asyncio.to_thread(commit.run, args, load_config(Paths.of_user())) == 0
+    assert repo.git("log", "-1", "--format=%B") == "Add one\n\nAs asked."
 
 
 async def test_run_starts_from_a_base_and_refuses_one_that_is_unknown(real_core, repo, monkeypatch):

@@ -3,9 +3,10 @@
 from argparse import Namespace
 
 from peon_tui.api import Api
-from peon_tui.cli.common import print_out, with_api
+from peon_tui.cli.common import print_err, print_out, with_api
 from peon_tui.cli.previews import require_consent, show, show_changes
 from peon_tui.cli.requests import has_terminal
+from peon_tui.config import ConfigError
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.previews import ChosenFiles
 from peon_tui.domain.safe_text import pluralise
@@ -14,6 +15,8 @@ from peon_tui.domain.state import WorktreeStart
 
 @with_api
 async def run(args: Namespace, api: Api) -> int:
+    if args.describe and args.message is not None:
+        raise ConfigError("Choose one of --describe and --message.")
     thread = await api.threads.find(args.id)
     message = await api.worktrees.message(thread.id) if args.message is None else args.message
     if not message.strip():
@@ -34,6 +37,9 @@ async def run(args: Namespace, api: Api) -> int:
         show("Left out, unless you add --all:", left)
     if not preview.changes:
         raise PeonError("Nothing to commit: this thread has no uncommitted changes of its own.")
+    if args.describe:
+        print_err(f"{thread.agent} is writing a draft…")
+        message = await api.descriptions.draft(thread.id, "commit")
     show("Message:", message.splitlines())
     await require_consent("Go ahead?", given=args.yes)
 
