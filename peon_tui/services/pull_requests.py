@@ -63,14 +63,14 @@ class PullRequestService(PullRequestsApi):
         if thread.pull_request or not ((worktree := thread.worktree) and worktree.pr):
             return thread.pull_request
         checkout = await Checkout.containing(Path(worktree.path))
-        if not (found := await own_branch_of(Gh(checkout.root), worktree.pr)):
+        if not (found := await own_branch_of(checkout, worktree)):
             return None
-        url, branch, head = found
+        url, remote, branch, head = found
         has_head = await checkout.commit_of(head) and await is_ancestor(checkout, head, "HEAD")
         pull = PullRequest(
             url=url,
             number=Address.of(url).number,
-            remote=worktree.upstream.removesuffix(f"/{worktree.base}"),
+            remote=remote,
             branch=branch,
             pushed=head if has_head else await checkout.git.text("rev-parse", "HEAD"),
         )

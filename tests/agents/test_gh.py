@@ -11,6 +11,7 @@ from unittest import mock
 import pytest
 
 from peon_tui.config import Paths, load_config
+from peon_tui.domain.basics import PeonError
 from peon_tui.domain.previews import RemoteHasCommits
 from peon_tui.domain.state import WorktreeStart
 from peon_tui.git.github.gh import GhError
@@ -183,6 +184,24 @@ async def test_a_worktree_that_started_from_one_pushes_to_it(core, github, sandb
     await core.pull_requests.push(task, await core.pull_requests.preview_push(task), "Add a bee")
 
     assert github.git("acme/app.git", "log", "-1", "--format=%s", "theirs") == "Add a bee"
+    assert github.pulls == [pull]
+
+
+async def test_a_forks_pull_request_is_pushed_to_once_a_remote_leads_there(core, github, sandbox):
+    github.host(sandbox.project, "them/app", "them")
+    sandbox.git("push", "--quiet", "them", "main:refs/heads/theirs")
+    github.push_as_reviewer(pull := github.create("them:theirs", "Theirs", ""), "c.txt", "sea\n")
+    github.git("acme/app.git", "fetch", "--quiet", "../../them/app.git", "theirs")
+    sandbox.git("remote", "remove", "them")
+    task = await with_work(core, sandbox, start=WorktreeStart(pr=1))
+
+    with pytest.raises(PeonError, match=r"git remote add -f them https://github\.com/them/app"):
+        await core.pull_requests.find(task)
+    sandbox.git("remote", "add", "-f", "them", "git@github.com:them/app.git")
+    assert (await core.pull_requests.find(task)).number == 1
+    await core.pull_requests.push(task, await core.pull_requests.preview_push(task), "Add a bee")
+
+    assert github.git("them/app.git", "log", "-1", "--format=%s", "theirs") == "Add a bee"
     assert github.pulls == [pull]
 
 

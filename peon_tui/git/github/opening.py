@@ -4,7 +4,11 @@ import json
 import re
 from urllib.parse import quote, urlsplit
 
+from peon_tui.domain.state import Worktree
+from peon_tui.git.errors import FolderError
 from peon_tui.git.github.gh import Gh, GhError, NotGitHub, NotLoggedIn
+from peon_tui.git.repository import Checkout
+from peon_tui.git.worktrees.starting_point import remote_leading_to
 
 _REMOTE_LINK = re.compile(
     r"^remote:.*?(https?://[!-~]*/(?:pull|merge_request|compare)[!-~]*)", re.MULTILINE
@@ -31,13 +35,28 @@ async def open_or_find(gh: Gh, description: str, base: str, *, draft: bool) -> s
     return found.decode(errors="replace").strip().rpartition("\n")[2]
 
 
-async def own_branch_of(gh: Gh, number: int) -> tuple[str, str, str] | None:
-    """Return a pull request's address, branch and commit, unless it comes from a fork."""
-    fields = "--json=url,headRefName,headRefOid,isCrossRepository"
-    pull = json.loads(await gh.run("pr", "view", str(number), fields))
+async def own_branch_of(checkout: Checkout, worktree: Worktree) -> tuple[str, str, str, str] | None:
+    """Return the address, remote, branch and commit of the pull request that a worktree began at.
+
+    One from a fork needs a remote that leads there. Without, it is refused while it is open and
+    the worktree is on its branch, since a push would open a second one. Otherwise this gives None.
+    """
+    fields = "url,state,headRefName,headRefOid,isCrossRepository,headRepository,headRepositoryOwner"
+    view = ("pr", "view", str(worktree.pr), f"--json={fields}")
+    pull = json.loads(await Gh(checkout.root).run(*view))
+    remote: str | None = worktree.upstream.removesuffix(f"/{worktree.base}")
     if pull["isCrossRepository"]:
-        return None
-    return pull["url"], pull["headRefName"], pull["headRefOid"]
+        server, _, name, _, _ = pull["url"].rsplit("/", 4)
+        owner = (pull["headRepositoryOwner"] or {}).get("login")
+        fork = f"{owner}/{(pull['headRepository'] or {}).get('name') or name}"
+        remote = await remote_leading_to(checkout, fork)
+        if not remote and pull["state"] == "OPEN" and await checkout.branch() == worktree.branch:
+            raise FolderError(
+                f"Pull request #{worktree.pr} comes from the fork {fork}, and no remote leads "
+                f"there. To push to it, if its author allows that, run `git remote add -f {owner} "
+                f"{server}/{fork}.git`. To open your own, run `git switch -c NAME` in the worktree."
+            )
+    return (pull["url"], remote, pull["headRefName"], pull["headRefOid"]) if remote else None
 
 
 def is_other_host(error: GhError, remote_url: str) -> bool:

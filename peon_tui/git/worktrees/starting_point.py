@@ -133,12 +133,19 @@ async def _pull_request(source: Checkout, number: int, name: str) -> StartingPoi
 async def _remote_of(source: Checkout, pull_url: str) -> str:
     """Find the remote of the repository that a pull request's address names."""
     repository = "/".join(pull_url.split("/")[-4:-2])
+    if remote := await remote_leading_to(source, repository):
+        return remote
+    raise FolderError(f"No remote leads to {repository}. Add one with `git remote add`.")
+
+
+async def remote_leading_to(source: Checkout, repository: str) -> str | None:
+    """Find the remote of a repository such as `acme/app`."""
     for remote in await _remotes(source):
         url = (await source.git.lookup("config", f"remote.{remote}.url") or "").lower()
         path = url.rstrip("/").removesuffix(".git").replace(":", "/")
         if path.endswith(f"/{repository.lower()}"):
             return remote
-    raise FolderError(f"No remote leads to {repository}. Add one with `git remote add`.")
+    return None
 
 
 async def _fetch(source: Checkout, remote: str, refspec: str, what: str) -> None:
