@@ -48,6 +48,11 @@ class Checkout:
         git = Git.inert(self.root)
         return await git.lookup("rev-parse", "--verify", "--quiet", f"{revision}^{{commit}}")
 
+    async def merge_head(self) -> str | None:
+        """The commit that is being merged, if any. git keeps it in a file, with reftable too."""
+        is_merging = (self.git_dir / "MERGE_HEAD").exists()
+        return await self.commit_of("MERGE_HEAD") if is_merging else None
+
     async def tip_of(self, branch: str) -> str | None:
         return await self.commit_of(f"refs/heads/{branch}")
 
@@ -58,14 +63,7 @@ class Checkout:
 
     async def uncommitted(self) -> list[str]:
         """The paths with staged, unstaged or untracked work."""
-        entries = await self.git.names(
-            "status",
-            "--porcelain",
-            "--no-renames",
-            "--untracked-files=all",
-            "--ignore-submodules=none",
-        )
-        return sorted({entry[len("XY ") :] for entry in entries})
+        return await uncommitted_in(self.root)
 
     async def commits(self, *revisions: str) -> list[str]:
         """The short id and subject of each commit in a range, newest first."""
@@ -82,6 +80,13 @@ class Checkout:
             "for-each-ref", "--format=%(worktreepath)", f"refs/heads/{branch}"
         )
         return Path(found) if found else None
+
+
+async def uncommitted_in(folder: Path) -> list[str]:
+    """The paths with staged, unstaged or untracked work, in the checkout that holds a folder."""
+    options = ("--porcelain", "--no-renames", "--untracked-files=all", "--ignore-submodules=none")
+    entries = await Git.as_user(folder).names("status", *options)
+    return sorted({entry[len("XY ") :] for entry in entries})
 
 
 async def ignored_in(git: Git) -> list[str]:

@@ -41,6 +41,9 @@ _CHANGED_BY_HOOK = (
     "The work was committed, but a hook changed it, so nothing was merged. Merge again to see it."
 )
 
+_Trial = tuple[str, MergePreview]
+"""A commit of the base, and the preview of a merge into it."""
+
 
 class MergeService(MergesApi):
     def __init__(
@@ -101,7 +104,8 @@ class MergeService(MergesApi):
         attached &= self._has_terminal
         async with self._worktrees.holding(thread_id, "merge") as held:
             command = self._command(held, check)
-            preview = _with_check(await self._preview(held), command)
+            trial = await self._try_merge(held)
+            preview = _with_check(trial[1], command)
             if preview.refusal:
                 raise _refusal(preview)
             if reviewed and not preview.is_of(reviewed):
@@ -110,17 +114,16 @@ class MergeService(MergesApi):
                 if command:
                     await self._checks.plan(held.thread, check)  # refused before any commit
                 yield MergeProgress("committing", attached)
+                committing = preview.uncommitted or await held.checkout.merge_head()
                 await commit_all(held.checkout, message, attached=attached)
                 work = await held.checkout.git.text("rev-parse", "HEAD")
-                if (
-                    reviewed
-                    and preview.uncommitted
-                    and not (await self._preview(held)).is_of(reviewed)
-                ):
-                    raise PeonError(_CHANGED_BY_HOOK)
+                if committing:
+                    trial = await self._try_merge(held)
+                    if reviewed and not trial[1].is_of(reviewed):
+                        raise PeonError(_CHANGED_BY_HOOK)
                 yield MergeProgress("waiting")
                 async with self._turn_to_merge(held, preview) as queued:
-                    stages = self._land(held, queued, work, check, attached=attached)
+                    stages = self._land(held, queued, work, trial, check, attached=attached)
                     async with contextlib.aclosing(stages):
                         async for progress in stages:
                             if isinstance(progress, MergePreview):
@@ -177,7 +180,7 @@ class MergeService(MergesApi):
                 await self._merge_base_in(held, base, tip)
                 message = f"Merge {base} into {held.worktree.branch}"
                 await self._worktrees.keep_message(thread_id, message)
-            if await checkout.commit_of("MERGE_HEAD"):
+            if await checkout.merge_head():
                 text += (
                     f" I have merged {name} into this worktree, so that you can see the failure. "
                     "Do not commit or abort the merge: I will finish it."
@@ -195,6 +198,7 @@ class MergeService(MergesApi):
         held: HeldWorktree,
         queued: CheckoutHold,
         work: str,
+        trial: _Trial | None,
         check: str | None,
         *,
         attached: bool,
@@ -208,8 +212,9 @@ class MergeService(MergesApi):
         while True:
             # A merge ahead of this one may have changed the project's check.
             command = self._command(held, check)
-            base, tip = await merging.base_of(project, held.worktree)
-            yield (preview := _with_check(await self._preview(held), command))
+            (tip, preview), trial = await self._try_merge(held, trial), None
+            yield (preview := _with_check(preview, command))
+            base = preview.base
             if preview.refusal:
                 raise _refusal(preview)
             if preview.method == "already merged":
@@ -222,7 +227,7 @@ class MergeService(MergesApi):
                 passed = candidate.tree
             if await checkout.commit_of("HEAD") != work:
                 raise PeonError(_CHANGED)
-            if await project.tip_of(base) != tip:
+            if command and await project.tip_of(base) != tip:
                 continue
             # The user may be typing by now, so the terminal is taken only if it may be needed.
             asks = attached and await candidates.merge_may_ask(checkout)
@@ -230,7 +235,8 @@ class MergeService(MergesApi):
             if not await merging.is_ancestor(checkout, tip, work):
                 step = MergeBase(await BaseMerge.plan(checkout, base, tip, subject), asks)
                 await self._operations.run(queued, "merge", held.thread.id, [step])
-            result = work = await checkout.git.text("rev-parse", "HEAD")
+                work = await checkout.git.text("rev-parse", "HEAD")
+            result = work
             if command:
                 if await checkout.git.text("rev-parse", f"{work}^{{tree}}") != passed:
                     continue
@@ -299,8 +305,16 @@ class MergeService(MergesApi):
         await self._operations.run(held.hold, "merge", held.thread.id, [step])
 
     async def _preview(self, held: HeldWorktree) -> MergePreview:
-        async with self._holding_base(held, held.hold):
-            return await merging.preview_merge(held.project, held.worktree)
+        return (await self._try_merge(held))[1]
+
+    async def _try_merge(self, held: HeldWorktree, last: _Trial | None = None) -> _Trial:
+        """Preview the merge. `last` is of the same work, and stands unless the base has moved."""
+        async with self._holding_base(held, held.hold) as (_, folder):
+            base, tip = await merging.base_of(held.project, held.worktree)
+            if last and (last[0], last[1].base) == (tip, base) and not last[1].refusal:
+                return last
+            branch = held.worktree.branch
+            return tip, await merging.preview_merge(held.checkout, branch, base, tip, folder)
 
     @contextlib.asynccontextmanager
     async def _turn_to_merge(

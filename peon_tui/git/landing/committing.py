@@ -39,7 +39,7 @@ async def as_if_committed(checkout: Checkout) -> str:
         git = checkout.git.with_env(GIT_INDEX_FILE=index, **PEON_IDENTITY)
         await _stage(git, checkout)
         tree = await git.text("write-tree")
-    merging = ("-p", "MERGE_HEAD") if await checkout.commit_of("MERGE_HEAD") else ()
+    merging = ("-p", "MERGE_HEAD") if await checkout.merge_head() else ()
     return await git.text("commit-tree", "--no-gpg-sign", "-p", "HEAD", *merging, "-m", "-", tree)
 
 
@@ -50,7 +50,7 @@ def require_no_rebase(checkout: Checkout) -> None:
 
 
 async def has_work(checkout: Checkout) -> bool:
-    return bool(await uncommitted_work(checkout) or await checkout.commit_of("MERGE_HEAD"))
+    return bool(await uncommitted_work(checkout) or await checkout.merge_head())
 
 
 async def uncommitted_work(checkout: Checkout) -> list[str]:
@@ -116,7 +116,7 @@ async def _unstage_copies(git: Git, checkout: Checkout) -> None:
 async def _committed(checkout: Checkout) -> set[str]:
     """The paths that the next commit's parents have."""
     paths: set[str] = set()
-    for parent in filter(None, ["HEAD", await checkout.commit_of("MERGE_HEAD")]):
+    for parent in filter(None, ["HEAD", await checkout.merge_head()]):
         paths.update(await checkout.git.names("ls-tree", "-r", "--name-only", parent))
     return paths
 

@@ -28,7 +28,7 @@ async def unmerged(checkout: Checkout) -> list[str]:
 
 async def unresolved(checkout: Checkout) -> list[str]:
     """The files in conflict that still hold markers. Those of a merge count even once staged."""
-    if await checkout.commit_of("MERGE_HEAD"):
+    if await checkout.merge_head():
         _, conflicts = await merged_tree(checkout, "HEAD", "MERGE_HEAD")
     else:
         conflicts = await unmerged(checkout)

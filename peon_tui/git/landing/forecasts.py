@@ -43,8 +43,8 @@ async def snapshot_work(checkout: Checkout, last: WorkSnapshot | None) -> WorkSn
     require_no_rebase(checkout)
     dirty = await checkout.uncommitted()
     parents = await checkout.git.text("rev-parse", "HEAD")
-    if (checkout.git_dir / "MERGE_HEAD").exists():
-        parents += f" {await checkout.commit_of('MERGE_HEAD')}"
+    if merging := await checkout.merge_head():
+        parents += f" {merging}"
     stamp = await asyncio.to_thread(_stamp, checkout.root, parents, dirty)
     if last and stamp and last.stamp == stamp:
         return last

@@ -10,7 +10,7 @@ from pathlib import Path
 from peon_tui.domain.diff import Change, parse_changes
 from peon_tui.git.command import Git
 from peon_tui.git.errors import FolderError, file_errors
-from peon_tui.git.landing.committing import as_if_committed, has_work, require_no_rebase
+from peon_tui.git.landing.committing import as_if_committed, require_no_rebase, uncommitted_work
 from peon_tui.git.landing.conflicts import merged_tree
 from peon_tui.git.repository import Checkout
 
@@ -28,13 +28,14 @@ class LandingTree:
     """The latest commit that the work and the base share."""
     fingerprint: str
     """Names the work's changes. Committing them keeps it, and so do new commits on the base."""
+    uncommitted: list[str]
 
 
 async def landing_tree(checkout: Checkout, tip: str) -> LandingTree:
     """Merge a worktree's present files with the base's commit `tip`, changing neither."""
     require_no_rebase(checkout)
     git = checkout.git
-    if await has_work(checkout):
+    if (uncommitted := await uncommitted_work(checkout)) or await checkout.merge_head():
         work = await as_if_committed(checkout)
     else:
         work = await git.text("rev-parse", "HEAD")
@@ -44,7 +45,7 @@ async def landing_tree(checkout: Checkout, tip: str) -> LandingTree:
     if not fork_point:
         raise FolderError("The worktree's branch shares no history with its base.")
     tree, conflicts = (files, []) if fork_point == tip else await merged_tree(checkout, tip, work)
-    return LandingTree(work, tree, conflicts, fork_point, f"{fork_point}:{files}")
+    return LandingTree(work, tree, conflicts, fork_point, f"{fork_point}:{files}", uncommitted)
 
 
 async def compare(checkout: Checkout, old: str, new: str, *output: str) -> bytes:

@@ -19,36 +19,33 @@ from peon_tui.git.checkpoints.snapshots import inspector
 from peon_tui.git.command import Git
 from peon_tui.git.confined_hooks import without_hooks
 from peon_tui.git.errors import FolderError, file_errors
-from peon_tui.git.landing.committing import (
-    require_fit_to_land,
-    uncommitted_work,
-)
+from peon_tui.git.landing.committing import require_fit_to_land
 from peon_tui.git.landing.conflicts import merged_tree, unresolved
 from peon_tui.git.landing.landing_tree import changes_between, landing_tree
 from peon_tui.git.landing.rollback import roll_back_files
-from peon_tui.git.repository import GITLINK, Checkout
+from peon_tui.git.repository import GITLINK, Checkout, uncommitted_in
 from peon_tui.git.worktrees.hooks import git_with_hooks
 
 
-async def preview_merge(project: Checkout, worktree: Worktree) -> MergePreview:
-    checkout = await Checkout.containing(Path(worktree.path))
-    base, tip = await base_of(project, worktree)
+async def preview_merge(
+    checkout: Checkout, branch: str, base: str, tip: str, folder: Path | None
+) -> MergePreview:
+    """Try a worktree's merge into `base`, which is at `tip` and checked out in `folder`."""
     landing = await landing_tree(checkout, tip)
     work = landing.work
     await require_fit_to_land(checkout, work, tip)
     method: Literal["fast-forward", "merge commit", "already merged"] = "merge commit"
-    if await is_ancestor(checkout, work, tip):
+    if landing.fork_point == work:
         method = "already merged"
-    elif await is_ancestor(checkout, tip, work):
+    elif landing.fork_point == tip:
         method = "fast-forward"
     changes = await changes_between(checkout, tip, landing.tree)
-    folder = await project.folder_with(base)
     return MergePreview(
-        branch=worktree.branch,
+        branch=branch,
         base=base,
         method=method,
         folder=folder,
-        uncommitted=await uncommitted_work(checkout),
+        uncommitted=landing.uncommitted,
         commits=await checkout.commits(f"{tip}..HEAD"),
         changes=changes,
         conflicts=sorted({*landing.conflicts, *await unresolved(checkout)}),
@@ -108,7 +105,7 @@ class BaseMerge:
             return True
         checkout = await Checkout.containing(self.folder)
         head, *parents = (await checkout.git.text("rev-list", "--parents", "-1", "HEAD")).split()
-        if self.message is None and await checkout.commit_of("MERGE_HEAD"):
+        if self.message is None and await checkout.merge_head():
             return False
         if head != self.head and parents != [self.head, self.tip]:
             return parents != [self.tip, self.head]
@@ -200,7 +197,7 @@ async def is_ancestor(checkout: Checkout, older: str, newer: str) -> bool:
 
 
 async def _in_the_way(folder: Path, changes: Sequence[Change]) -> list[str]:
-    dirty = set(await (await Checkout.containing(folder)).uncommitted())
+    dirty = set(await uncommitted_in(folder))
     touched = {path for change in changes for path in change.paths}
     with file_errors():
         displaced = await asyncio.to_thread(lambda: set(_displaced(folder, changes)))

@@ -52,7 +52,7 @@ async def preview_push(
     remote, branch = await destination(checkout, worktree, pull)
     head = await checkout.git.text("rev-parse", "HEAD")
     work = await as_if_committed(checkout) if await has_work(checkout) else head
-    parents = [head, *filter(None, [await checkout.commit_of("MERGE_HEAD")])]
+    parents = [head, *filter(None, [await checkout.merge_head()])]
     pushed = f"--remotes={remote}"
     base = [tip] if worktree.base and (tip := await checkout.tip_of(worktree.base)) else []
     await require_fit_to_land(checkout, work, pushed, *base)
