@@ -85,3 +85,13 @@ async def test_a_merge_killed_during_its_check_is_cleared_away(core, peon, repo,
     assert not any(Paths.of_user().data.glob("merge-checks/*")) and not repo.has("b.txt")
     assert (await asyncio.to_thread(peon, "merge", id, "--no-check", "--yes")).returncode == 0
     assert repo.has("b.txt")
+
+
+async def test_a_list_that_is_given_again_counts_those_that_have_landed(real_core, peon, repo):
+    ids = [(await working_on(real_core, repo, name, {name: "text"}))[0] for name in "ab"]
+    await real_core.merges.merge(ids[0], "First")
+
+    done = await asyncio.to_thread(peon, "merge", *ids, "--yes")
+
+    assert (done.returncode, done.stderr) == (0, "")
+    assert f"{ids[0]} has been merged already." in done.stdout and "2 of 2 landed." in done.stdout

@@ -31,7 +31,11 @@ async def run(args: Namespace, api: Api) -> int:
     queue: list[tuple[Thread, MergePreview]] = []
     left: list[Thread] = []
 
-    def step_out(thread: Thread, error: Exception) -> None:
+    async def step_out(thread: Thread, error: Exception) -> None:
+        # The list may be a retry, or overlap that of another process.
+        if several and await _has_landed(api, thread):
+            print_out(f"{thread.id} has been merged already.")
+            return
         left.append(thread)
         report_error(f"{thread.id}: {error}" if several else error, ExitCode.FAILED)
 
@@ -41,7 +45,7 @@ async def run(args: Namespace, api: Api) -> int:
         except AlreadyFinished as finished:
             print_out(str(finished))
         except PeonError as error:
-            step_out(thread, error)
+            await step_out(thread, error)
     if queue:
         worktrees = "each worktree" if several else "the worktree"
         await require_consent(f"Go ahead, and then remove {worktrees}?", given=args.yes)
@@ -49,11 +53,17 @@ async def run(args: Namespace, api: Api) -> int:
         try:
             await _finish(args, api, thread, await _merge(args, api, thread, preview))
         except (PeonError, ConfigError) as error:
-            step_out(thread, error)
+            await step_out(thread, error)
     if several:
         print_out(f"{len(threads) - len(left)} of {len(threads)} landed.")
         show("Not merged:", (f"{thread.id}  {one_line(thread.title)}" for thread in left))
     return ExitCode.FAILED if left else ExitCode.OK
+
+
+async def _has_landed(api: Api, thread: Thread) -> bool:
+    with contextlib.suppress(PeonError):
+        thread = await api.threads.find(thread.id)
+    return thread.landing == "merged" and not thread.worktree
 
 
 async def _preview(args: Namespace, api: Api, thread: Thread) -> MergePreview:
