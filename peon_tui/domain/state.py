@@ -288,6 +288,12 @@ class Thread(Setup):
         return next((path for last, path in self.former_folders.items() if turn <= last), self.cwd)
 
     @property
+    def clearing_check(self) -> bool:
+        """Whether a check has been stopped, and what it left is still being cleared away."""
+        stopped = self.check if self.check and self.check.verdict == "stopped" else None
+        return bool(stopped and not self.turn and stopped.index in self.unsettled.values())
+
+    @property
     def checking(self) -> bool:
         """Whether a check is due or running. That is part of closing a turn."""
         return self.check is not None and self.check.verdict is None

@@ -5,10 +5,26 @@ import time
 from peon_tui.domain import provider_events as pe
 from peon_tui.domain.commands import EndShellRun, IngestProviderEvent, InterruptTurn, LendThread
 from peon_tui.domain.rules.decider import decide
+from peon_tui.orchestration.notices import notice_for
 from peon_tui.store.log import EventLog
 from peon_tui.store.ownership import Ownership, shell_run_lock
 
 CUT_SHORT = pe.Error(message="This turn was cut short: peon ended while it ran.", kind="cut_short")
+MERGE_CUT_SHORT = "Nothing was merged: peon ended during the check. Merge again."
+
+
+def _stop_unawaited_check(log: EventLog, thread_id: str) -> None:
+    """Stop a check that was asked for by the process that died. A race's or a loop's runs again.
+
+    Otherwise each short command would start it, find the thread busy, and leave it due.
+    """
+    if not ((thread := log.thread(thread_id)) and (check := thread.check) and thread.checking):
+        return
+    if thread.looping or (thread.race and not check.merge):
+        return
+    log.append(thread_id, decide(thread, InterruptTurn(thread_id=thread_id, turn=thread.turns)))
+    text = MERGE_CUT_SHORT if check.merge else "peon ended during the check. Run it again."
+    log.append(thread_id, decide(log.thread(thread_id), notice_for(thread_id, text, "warning")))
 
 
 def recover(log: EventLog, ownership: Ownership) -> None:
@@ -30,6 +46,7 @@ def recover(log: EventLog, ownership: Ownership) -> None:
         # Its owner died between two queued turns. This process may be a command about to exit.
         if (thread := log.thread(thread_id)) and thread.queue_moving:
             log.append(thread_id, decide(thread, InterruptTurn(thread_id=thread_id)))
+        _stop_unawaited_check(log, thread_id)
         if (thread := log.thread(thread_id)) and thread.lent:
             log.append(thread_id, decide(thread, LendThread(thread_id=thread_id, lent=False)))
 

@@ -29,6 +29,7 @@ class CheckRuns:
         self, thread: Thread, given: str | None, merge: MergeCandidate | None = None
     ) -> StartCheck:
         """Make the command that starts the given check, or the project's. Raises `Untrusted`."""
+        await self._engine.wait_until(thread.id, lambda now: not now.clearing_check)
         usual = (await self._projects.trusted_config(thread.project)).check.strip()
         if not (command := storable(usual if given is None else given).strip()):
             raise PeonError(

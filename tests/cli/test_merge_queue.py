@@ -8,6 +8,7 @@ from functools import partial
 import pytest
 
 from peon_tui.config import Paths
+from peon_tui.wiring.local_api import open_local_api
 from tests.cli.conftest import eventually
 from tests.driving import said
 from tests.git.repos import Repo
@@ -95,3 +96,22 @@ async def test_a_list_that_is_given_again_counts_those_that_have_landed(real_cor
 
     assert (done.returncode, done.stderr) == (0, "")
     assert f"{ids[0]} has been merged already." in done.stdout and "2 of 2 landed." in done.stdout
+
+
+@pytest.mark.parametrize("command", [["check"], ["merge", "--yes"]])
+async def test_a_command_killed_during_its_check_can_be_run_again_at_once(
+    config, adapter, peon, repo, tmp_path, command
+):
+    async with open_local_api(config, adapter.build) as core:
+        await with_check(core, repo, f"touch {tmp_path}/begun; {held_check(tmp_path / 'gate')}")
+        id, _ = await working_on(core, repo, "task", {"b.txt": "b\n"})
+    killed = peon.start(*command, id)
+    eventually((tmp_path / "begun").exists)
+    killed.kill()
+    killed.wait()
+    (tmp_path / "gate").touch()
+
+    again = peon(*command, id)
+
+    assert again.returncode == 0, again.stderr
+    assert "peon-check" not in repo.git("worktree", "list") + repo.git("branch")

@@ -97,6 +97,7 @@ class FileOperations:
         self, thread_id: str, action: str, *also: str | Path
     ) -> AsyncIterator[tuple[CheckoutHold, Thread]]:
         """Hold a thread and its checkout, and refuse while a turn runs there."""
+        await self._engine.wait_until(thread_id, lambda thread: not thread.clearing_check)
         while True:
             root = await self._checkouts.root_of(await self._engine.existing_thread(thread_id))
             async with self.hold(thread_id, root, *also) as hold:

@@ -24,6 +24,7 @@ from peon_tui.orchestration.engine import OrchestrationEngine
 from peon_tui.orchestration.notices import notice_for
 from peon_tui.orchestration.projects import Projects
 from peon_tui.orchestration.racer_files import RacerFiles
+from peon_tui.orchestration.recovery import MERGE_CUT_SHORT
 from peon_tui.orchestration.sandboxes import Sandboxes
 from peon_tui.orchestration.teardown import tear_down
 from peon_tui.tasks import Tasks
@@ -81,8 +82,7 @@ class CheckStep:
         """Clear up after a crash in the merge queue. Nobody waits for that verdict any more."""
         if thread.checking:
             await self._engine.dispatch(InterruptTurn(thread_id=thread.id, turn=thread.turns))
-            text = "Nothing was merged: peon ended during the check. Merge again."
-            await self._engine.dispatch(notice_for(thread.id, text, "warning"))
+            await self._engine.dispatch(notice_for(thread.id, MERGE_CUT_SHORT, "warning"))
         await self._remove_merge_checkout(thread)
 
     async def _remove_merge_checkout(self, thread: Thread) -> None:
