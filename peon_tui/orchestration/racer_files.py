@@ -104,7 +104,7 @@ class RacerFiles:
         ignored = set(await edited_ignored_files(project, checkout))
         if kept:
             large = {p for p in large if (root / p).exists() and not os.access(root / p, os.R_OK)}
-            ignored -= await self._ignored_to_keep(racer)
+            ignored -= await self._ignored_to_keep(racer) if ignored else set()
         nested = (f"{path}.git" for path in await checkout.uncommitted() if path.endswith("/"))
         return {*large, *ignored, *nested, *survey.by_hand}
 
@@ -125,9 +125,10 @@ class RacerFiles:
             return set()
         source = await self._checkouts.repository(racer, racer.worktree)
         checkout = await self._checkpoints.checkout(root)
+        if not (edited := set(await edited_ignored_files(source, checkout))):
+            return set()
         steps = await (await self._checkouts.history(racer)).steps()
-        named = {path for step in steps for path in step.edited}
-        edited = named.intersection(await edited_ignored_files(source, checkout))
+        edited &= {path for step in steps for path in step.edited}
         return unchanged_in_source(source, checkout, edited)
 
     async def changes_beyond_checkpoints(self, racer: Thread, survey: RacerChanges) -> Delta:
@@ -141,7 +142,7 @@ class RacerFiles:
         paths = await self._large_paths(racer.race, root, survey)
         history = await self._checkouts.history(racer)
         began = await starting_files(self._checkpoints, racer.race, root)
-        if first := await history.turn(1):
+        if paths and (first := await history.turn(1)):
             began = replace(began, tree=first.before.tree)  # 0.1.0 pinned no starting tree
         ignored = await self._ignored_changes(racer)
         changes = {**ignored, **await store_large_files(objects, checkout, began, paths)}
