@@ -110,7 +110,10 @@ def _check_sections(ctx: ActionContext, preview: MergePreview, thread: Thread) -
         if conflict.thread_id and (other := ctx.cache.get(conflict.thread_id))
     ]
     check = f"It lands only if the merged result passes: {reveal_hidden(preview.check)}"
+    last = thread.check
+    failed = [one_line(last.command)] if last and last.state == "failed" else []
     return [
+        listing("The last check of this work failed:", failed, "error"),
         paragraph(check) if preview.check else (),
         listing("It changes the tests or the check:", edits, "warning" if weakens else "bold"),
         listing("These threads will then conflict:", others),

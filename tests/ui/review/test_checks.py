@@ -37,3 +37,11 @@ async def test_the_screen_stays_in_use_while_a_merge_is_checked(
     await user.sees("Merged peon/task-2 into main.")
     assert repo.read("b.txt") == "bee\n"
     await core.engine.wait_until(other.id, lambda now: now.conflicts_with_base)
+
+
+async def test_the_landing_dialog_recalls_a_failed_check(open_app, work, core):
+    thread = await work("write bad yes", wants_worktree=True)
+    await core.checks.run(thread.id, "test ! -e bad")
+    user = await open_app((80, 24), thread_id=thread.id)
+    user.press("f8")
+    await user.sees("The last check of this work failed:")
