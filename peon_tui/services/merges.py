@@ -21,6 +21,7 @@ from peon_tui.git.landing.check_edits import check_edits_in
 from peon_tui.git.landing.committing import commit_all, has_work
 from peon_tui.git.landing.conflicts import unmerged, unresolved
 from peon_tui.git.landing.merging import BaseMerge, FastForward
+from peon_tui.git.repository import Checkout
 from peon_tui.orchestration.checks.forecaster import Forecaster
 from peon_tui.orchestration.engine import OrchestrationEngine
 from peon_tui.orchestration.file_operations.runner import CheckoutHold, FileOperations
@@ -117,7 +118,7 @@ class MergeService(MergesApi):
                 committing = preview.uncommitted or await held.checkout.merge_head()
                 await commit_all(held.checkout, message, attached=attached)
                 work = await held.checkout.git.text("rev-parse", "HEAD")
-                if committing:
+                if committing and not await _is_committed_as(held.checkout, preview):
                     trial = await self._try_merge(held)
                     if reviewed and not trial[1].is_of(reviewed):
                         raise PeonError(_CHANGED_BY_HOOK)
@@ -350,6 +351,12 @@ class MergeService(MergesApi):
         folder = await held.project.folder_with(base) if base else None
         async with self._operations.hold(*filter(None, [folder]), within=outer) as hold:
             yield hold, folder
+
+
+async def _is_committed_as(checkout: Checkout, preview: MergePreview) -> bool:
+    """Say whether HEAD holds just the previewed files, so that no hook has changed any."""
+    tree = await checkout.git.text("rev-parse", "HEAD^{tree}")
+    return preview.is_of(tree) and not await has_work(checkout)
 
 
 def _refusal(preview: MergePreview) -> PeonError:
