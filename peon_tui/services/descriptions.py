@@ -3,7 +3,6 @@
 import asyncio
 from pathlib import Path
 
-from peon_tui.api.changes import ChangesApi
 from peon_tui.api.descriptions import DescriptionKind, DescriptionsApi
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.commands import IngestProviderEvent
@@ -15,7 +14,9 @@ from peon_tui.domain.state import Thread
 from peon_tui.domain.turns import Usage
 from peon_tui.git.landing import descriptions, merging
 from peon_tui.git.landing.committing import has_work
+from peon_tui.git.landing.own_work import own_work
 from peon_tui.git.repository import Checkout
+from peon_tui.orchestration.checkouts import Checkouts
 from peon_tui.orchestration.side_questions import SideQuestions
 from peon_tui.orchestration.worktree_lifecycle import worktree_of
 from peon_tui.services.dispatcher import Dispatcher
@@ -33,11 +34,11 @@ class DescriptionService(DescriptionsApi):
         dispatcher: Dispatcher,
         store: Store,
         worktrees: WorktreeService,
-        changes: ChangesApi,
+        checkouts: Checkouts,
         questions: SideQuestions,
     ) -> None:
         self._dispatcher, self._store = dispatcher, store
-        self._worktrees, self._changes, self._questions = worktrees, changes, questions
+        self._worktrees, self._checkouts, self._questions = worktrees, checkouts, questions
 
     async def offered(self, thread_id: str, kind: DescriptionKind) -> str:
         if kind == "commit":
@@ -74,7 +75,13 @@ class DescriptionService(DescriptionsApi):
                 patch = await descriptions.patch_since(checkout, since)
         else:
             checkout, styled_like = await Checkout.containing(Path(thread.cwd)), "HEAD"
-            patch = (await self._changes.patch(thread_id)).decode(errors="replace")
+            # Not the thread's whole diff, of which earlier commits may hold a part.
+            history = await self._checkouts.history(thread)
+            work = await own_work(
+                objects := history.objects, checkout, await history.steps(), "all"
+            )
+            own = await objects.patch(*await objects.trees(work.onto_head))
+            patch = own.decode(errors="replace")
         if not patch:
             raise PeonError("There are no changes to describe.")
         if kind == "commit":

@@ -297,7 +297,7 @@ class LocalApi:
 
         questions = SideQuestions(self.pool, self._turn_input, self._build)
         return DescriptionService(
-            self._dispatcher, self.store, self.worktrees, self.changes, questions
+            self._dispatcher, self.store, self.worktrees, self.checkouts, questions
         )
 
     @cached_property

@@ -10,6 +10,7 @@ from peon_tui.config import ConfigError
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.state import WorktreeStart
 from peon_tui.git.worktrees.lifecycle import readable_name
+from peon_tui.orchestration.side_questions import SideQuestions
 from tests.driving import at_rest, said, start_thread
 from tests.faults.agent import BY_COMMAND, edit, take_turn
 from tests.faults.scenes import raced, worked
@@ -201,6 +202,17 @@ async def test_a_commit_holds_only_the_threads_own_lines(editing, repo):
     assert "agent again" in (committed := repo.git("show", "HEAD:a.txt"))
     assert "user" not in committed
     assert not (await editing.branches.preview_commit(id)).changes
+
+
+async def test_a_draft_is_of_what_is_yet_to_be_committed(editing, repo, monkeypatch):
+    async def ask(self, thread, prompt, spent):
+        return f"<draft>{prompt.partition('The change:')[2].partition('Use no tools')[0]}</draft>"
+
+    monkeypatch.setattr(SideQuestions, "ask", ask)
+    thread = await worked(editing, repo.root, WORK)
+    repo.git("commit", "-qm", "A part", "a.txt")
+    described = await editing.descriptions.draft(thread.id, "commit")
+    assert "new/n.txt" in described and "a.txt" not in described
 
 
 async def test_lines_that_the_user_also_changed_are_left_out(editing, repo):
