@@ -33,7 +33,7 @@ async def test_shift_tab_cycles_the_declared_modes_and_never_reaches_full(open_a
         user.press("shift+tab")
         await user.sees(f"default model · {mode}")
     user.enter("/mode plan")
-    await user.sees('scripted has no mode "plan"')
+    await user.sees("scripted has no plan mode.")
     user.enter("/mode full")
     await user.sees("default model · full")
 
