@@ -17,6 +17,7 @@ THREAD_VARIABLE = "PEON_THREAD"
 _SETTINGS = (
     "default_agent",
     "agents",
+    "hosts",
     "sandbox",
     "keys",
     "keymap",
@@ -75,6 +76,15 @@ class SandboxTable:
 
 
 @dataclass(frozen=True)
+class HostTable:
+    """A `[hosts.NAME]` table: an ssh destination, or else a command that ends in `peon serve`."""
+
+    name: str
+    ssh: str = ""
+    command: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Config:
     paths: Paths
     default_agent: str | None = None
@@ -88,6 +98,15 @@ class Config:
     notify_after: float = 30
     on_limit: str = "stop"
     """At a rate limit: "stop", "wait", or the name of an agent to hand over to."""
+    hosts: Mapping[str, HostTable] = field(default_factory=dict)
+
+    def host(self, name: str) -> HostTable:
+        """Return a host's table. An unknown name is a usage error."""
+        if name not in self.hosts:
+            advice = f'Add [hosts.{name}] and ssh = "{name}" to {self.paths.config_file}.'
+            hint = suggestion(name, self.hosts) if self.hosts else advice
+            raise ConfigError(f"There is no host {name!a}. {hint}")
+        return self.hosts[name]
 
 
 @dataclass(frozen=True)
@@ -119,6 +138,7 @@ def load_config(paths: Paths) -> Config:
         paths=paths,
         default_agent=top.get("default_agent", str),
         agents={name: _agent_table(agents.table(name)) for name in agents.values},
+        hosts={name: _host_table(top.table("hosts"), name) for name in top.table("hosts").values},
         keys=keys.strings(),
         sandbox=_sandbox_table(top.table("sandbox")),
         keymap=top.choice("keymap", KEYMAPS) or "default",
@@ -187,6 +207,21 @@ def _sandbox_table(table: "_Table") -> SandboxTable:
                 wrong = "" if word is None else f" {word!a} is not one."
                 raise table.mistake(key, f"must be a list of {wanted}.{wrong}")
     return SandboxTable(**{k: tuple(map(os.path.expanduser, v)) for k, v in table.values.items()})
+
+
+def _host_table(hosts: "_Table", name: str) -> HostTable:
+    if not re.fullmatch(r"\w[\w.-]*", name):
+        raise hosts.mistake(ascii(name), "is not a name. Use letters, digits, dots and hyphens.")
+    table = hosts.table(name)
+    table.refuse_top_level_settings()
+    table.allow_only("ssh", "command")
+    if len(table.values) != 1:
+        raise hosts.mistake(name, 'needs either ssh = "me@machine" or a command, and not both.')
+    if "command" in table.values:
+        return HostTable(name, command=_agent_table(table).command or ())
+    if not re.fullmatch(r"[^\s\0-][^\s\0]*", ssh := table.get("ssh", str)):
+        raise table.mistake("ssh", 'must be like "me@machine". Put options in ~/.ssh/config.')
+    return HostTable(name, ssh=ssh)
 
 
 def _line_of(error: tomllib.TOMLDecodeError, text: str) -> str:

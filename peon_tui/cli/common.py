@@ -1,11 +1,12 @@
 """What the commands share: an API to work with, and safe ways to print."""
 
 import asyncio
+import contextlib
 import json
 import signal
 import sys
 from argparse import Namespace
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 
 from peon_tui.api import Api
 from peon_tui.cli.background import detach
@@ -25,6 +26,19 @@ _GUEST_COMMANDS = ("approve", "deny", "export", "search", "stop", "wait")
 """They work while an older peon keeps the store in its format."""
 
 
+@contextlib.asynccontextmanager
+async def open_chosen_api(args: Namespace, config: Config, role: Role) -> AsyncIterator[Api]:
+    """Open the API of the host that --host names, or else of this machine."""
+    if args.host is None:
+        async with open_api(config, role) as api:
+            yield api
+    else:
+        from peon_tui.wiring.hosts import open_host
+
+        async with open_host(config, args.host) as host:
+            yield host.api
+
+
 def with_api(
     command: Callable[[Namespace, Api], Awaitable[int]],
 ) -> Callable[[Namespace, Config], int]:
@@ -32,7 +46,7 @@ def with_api(
 
     async def opened(args: Namespace, config: Config) -> int:
         role: Role = "guest" if args.command in _GUEST_COMMANDS else "command"
-        async with open_api(config, role) as api:
+        async with open_chosen_api(args, config, role) as api:
             api.events.on_file_wait(lambda: print_err("Waiting for another change to these files…"))
             try:
                 return await command(args, api)

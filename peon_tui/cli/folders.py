@@ -2,9 +2,25 @@
 
 import os
 
+from peon_tui.api import Api
 from peon_tui.cli.parser import COMMANDS
-from peon_tui.config import ConfigError, suggestion
+from peon_tui.config import ConfigError, suggestion, with_tilde
+from peon_tui.domain.basics import PeonError
 from peon_tui.domain.safe_text import storable
+
+
+async def chosen_folder(host: str | None, api: Api, path: str = ".") -> str:
+    """Return `existing_folder` or, with --host, the folder of the same name there.
+
+    A folder in the user's home stands for the same in the home there, since the shell expands ~.
+    """
+    if host is None:
+        return existing_folder(path)
+    try:
+        typed = path if path.startswith("~") else with_tilde(os.path.abspath(path))
+        return await api.files.find_folder("/", typed)
+    except (PeonError, FileNotFoundError) as error:
+        raise ConfigError(f"On {host}: {error}") from error
 
 
 def existing_folder(path: str = ".") -> str:

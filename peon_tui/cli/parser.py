@@ -324,6 +324,13 @@ COMMANDS = {
     "doctor": CliCommand("check the agents, git, the store and the terminal"),
 }
 
+_HOST = _value("--host", "NAME", "do it on this machine from config.toml", type=_name)
+COMMANDS |= {
+    name: command._replace(arguments=[*command.arguments, _HOST])
+    for name, command in COMMANDS.items()
+    if name not in ("completion", "demo", "serve")
+}
+
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:

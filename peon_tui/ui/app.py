@@ -180,6 +180,8 @@ class PeonApp(App[Exit], inherit_bindings=False):
                 api.agents.on_profile(panes.set_default_model),
                 api.usage.on_limits(panes.set_limits),
             ]
+            if self.config.hosts:
+                await self._show_hosts(api)
             await panes.open_initial_thread()
         except (PeonError, ConfigError) as error:
             self.exit(Exit(error=error))
@@ -193,6 +195,18 @@ class PeonApp(App[Exit], inherit_bindings=False):
                 self.runner.start(partial(offer_import, self.context), hold_keys=False)
             # Left to the first reply, this would stall the loop.
             await asyncio.to_thread(importlib.import_module, "markdown_it")
+
+    async def _show_hosts(self, api: Api) -> None:
+        from peon_tui.api.hosts import hosts_of
+        from peon_tui.ui.window.host_line import HostLine
+
+        def in_view() -> tuple[str, str]:
+            pane = self.pane
+            return pane.thread_id, pane.setup.cwd if pane.thread_id else self.launch.folder
+
+        if hosts := hosts_of(api):
+            hosts.follow_view(in_view)
+            await self.window.mount(HostLine(api, hosts, self.window, self.cache), after="#banner")
 
     def on_unmount(self) -> None:
         for unsubscribe in self._subscriptions:
@@ -264,7 +278,8 @@ class PeonApp(App[Exit], inherit_bindings=False):
     def on_transcript_view_open_file(self, message: TranscriptView.OpenFile) -> None:
         from peon_tui.ui.desktop.open_file import open_file
 
-        self.runner.start(partial(open_file, self, message.path, message.line), hold_keys=False)
+        opening = partial(open_file, self, self.context.api, message.path, message.line)
+        self.runner.start(opening, hold_keys=False)
 
     def on_sidebar_chosen(self, message: Sidebar.Chosen) -> None:
         if message.thread_id:

@@ -12,7 +12,8 @@ from collections.abc import Iterator
 import peon_tui
 from peon_tui.processes.watchdog import load_sweeper
 
-_NOT_FOR_A_WINDOW = ("__main__", "cli", "demo")
+_NOT_FOR_A_WINDOW = ("__main__", "cli", "demo", "hosts")
+_LOADED_WITH_HOSTS = "peon_tui.wiring.hosts"
 _ALSO = ("peon_tui.cli.common", "difflib")
 _FOR_THE_SCREEN = ("markdown_it", "pygments.lexers")
 
@@ -31,4 +32,4 @@ def window_modules(screen: bool = True) -> Iterator[str]:
             yield (name := f"peon_tui.{top.name}")
             if top.ispkg:
                 inside = pkgutil.walk_packages(importlib.import_module(name).__path__, f"{name}.")
-                yield from (module.name for module in inside)
+                yield from (each.name for each in inside if each.name != _LOADED_WITH_HOSTS)

@@ -13,6 +13,7 @@ from pathlib import Path
 import peon_tui
 from tests.bench import board, changes, history, imports, landing, rules, streaming, turns
 from tests.bench.figures import table
+from tests.bench.hosts import hosts
 from tests.bench.pull_requests import pull_requests
 from tests.bench.trial import Trial
 from tests.world import scratch_project
@@ -28,6 +29,7 @@ BENCHMARKS = {
         *(streaming.crowd, streaming.replies),
         *(turns.turns, turns.approval, turns.paste, turns.mentions),
         rules.rules,
+        hosts,
         *(changes.checkpoints, changes.diffs, changes.undo, changes.worktrees),
         landing.forecasts,
     )

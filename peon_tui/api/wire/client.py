@@ -10,16 +10,19 @@ import itertools
 import logging
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator
 from functools import partial
-from types import SimpleNamespace
 from typing import Any, NamedTuple, cast
 
 from peon_tui.api import Api
 from peon_tui.api.command_ids import current_command_id
 from peon_tui.api.events import Unsubscribe
 from peon_tui.api.wire.frames import STREAM_WINDOW, Disconnected, Frame, Link
-from peon_tui.api.wire.operations import TOPICS, Operation, dump, load, load_error, operations_of
+from peon_tui.api.wire.operations import Operation, api_of, dump, load, load_error
+from peon_tui.tasks import Tasks
 
 log = logging.getLogger(__name__)
+
+PATIENCE_BEATS = 4
+"""How many heartbeats a server may miss."""
 
 
 class Connection(NamedTuple):
@@ -31,18 +34,24 @@ class Connection(NamedTuple):
 
 @contextlib.asynccontextmanager
 async def connect(
-    reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+    reader: asyncio.StreamReader, writer: asyncio.StreamWriter, *, heartbeat: bool = False
 ) -> AsyncIterator[Connection]:
-    """Shake hands with a server. Once the link is lost, every call raises `Disconnected`."""
+    """Shake hands with a server. Once the link is lost, every call raises `Disconnected`.
+
+    With `heartbeat`, a link that hangs without closing counts as lost, at both ends.
+    """
     with contextlib.closing(Link(reader, writer)) as link:
         await link.shake_hands()
         client = _Client(link)
         listening = asyncio.create_task(client.listen())
+        beating = Tasks()
+        if heartbeat:
+            beating.spawn(link.keep_alive(PATIENCE_BEATS))
         try:
-            topics = {name: client.topic(name) for name in TOPICS}
-            yield Connection(cast(Api, SimpleNamespace(**topics)), listening)
+            yield Connection(cast(Api, api_of(client.method)), listening)
         finally:
             link.close()
+            beating.abandon()
             await asyncio.wait([listening])
 
 
@@ -52,15 +61,14 @@ class _Client:
         self._replies: dict[int, asyncio.Queue[Frame | None]] = {}
         self._listeners: dict[int, tuple[Operation, Callable[..., object]]] = {}
 
-    def topic(self, name: str) -> object:
+    def method(self, operation: Operation) -> object:
         shapes: dict[str, Callable[..., object]] = {
             "call": self._call,
             "stream": self._stream,
             "subscription": self._subscribe,
             "hint": self._hint,
         }
-        methods = operations_of(name).items()
-        return SimpleNamespace(**{key: partial(shapes[op.shape], op) for key, op in methods})
+        return partial(shapes[operation.shape], operation)
 
     async def listen(self) -> str:
         try:

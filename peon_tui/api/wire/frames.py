@@ -18,6 +18,8 @@ MAX_BANNER_BYTES = 64_000
 """How much a login shell may print before the handshake."""
 STREAM_WINDOW = 16
 """How many items of a stream the server may send ahead of those that the client has taken."""
+HEARTBEAT_SECONDS = 2.5
+"""How often each end sends an empty line, once the client has sent one."""
 
 _HELLO = b'{"peon":'
 _BYTES = "\0bytes"
@@ -26,6 +28,17 @@ _BYTES = "\0bytes"
 
 class Disconnected(PeonError):
     """The link has closed, or the other end has broken its rules."""
+
+
+class VersionMismatch(Disconnected):
+    """The other end is another version of peon."""
+
+    def __init__(self, theirs: str = "") -> None:
+        super().__init__(
+            f"This is peon {__version__}, and the other end is peon {theirs}. "
+            "Install the same version on both."
+        )
+        self.theirs = theirs
 
 
 class Frame(Value):
@@ -45,6 +58,8 @@ class Link:
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._reader, self._writer = reader, writer
         self._unread = bytearray()
+        self._missed_beats, self._ending = 0, "The connection has closed."
+        self.heard_heartbeat = asyncio.Event()
 
     async def shake_hands(self) -> None:
         """Exchange versions, and refuse any but this one, since the models may differ."""
@@ -54,10 +69,20 @@ class Link:
             room -= len(line) + 1
         theirs = _decode(line[line.index(_HELLO) :])["peon"]
         if theirs != __version__:
-            raise Disconnected(
-                f"This is peon {__version__}, and the other end is peon {ascii(theirs)[1:-1]:.40}. "
-                "Install the same version on both."
-            )
+            raise VersionMismatch(f"{ascii(theirs)[1:-1]:.40}")
+
+    async def keep_alive(self, patience: int) -> None:
+        """Send heartbeats, and close the link once the peer has been silent for `patience` of them.
+
+        Beats are counted, not timed, so a process that was suspended does not blame its peer.
+        """
+        while self._missed_beats <= patience and not self._writer.is_closing():
+            self._writer.write(b"\n")
+            self._missed_beats += 1
+            await asyncio.sleep(HEARTBEAT_SECONDS)
+        if not self._writer.is_closing():
+            self._ending = "It has stopped answering."
+            self.close()
 
     def send(self, frame: Frame) -> None:
         """Queue a frame. A peer that has stopped reading is cut off before memory runs out."""
@@ -77,8 +102,10 @@ class Link:
 
     async def receive(self) -> Frame:
         """Read the next frame. Raises `Disconnected`."""
+        while not (line := await self._read_line(MAX_FRAME_BYTES)):
+            self.heard_heartbeat.set()
         try:
-            return Frame.model_validate(_decode(await self._read_line(MAX_FRAME_BYTES)))
+            return Frame.model_validate(_decode(line))
         except ValueError as error:
             raise Disconnected("The other end sent something that is not a frame.") from error
 
@@ -95,7 +122,8 @@ class Link:
             with contextlib.suppress(OSError):
                 data = await self._reader.read(1 << 16)
             if not data:
-                raise Disconnected("The connection has closed.")
+                raise Disconnected(self._ending)
+            self._missed_beats = 0
             self._unread += data
         if not 0 <= end <= limit:
             raise Disconnected("The other end sent more than a message may hold.")

@@ -2,8 +2,9 @@
 
 import importlib
 import inspect
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Callable
 from functools import cache
+from types import SimpleNamespace
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from pydantic import TypeAdapter
@@ -38,6 +39,11 @@ class Operation:
         elif self.output is not type(None):
             raise TypeError(f"{name} has none of the shapes that an operation can have.")
 
+    def of(self, api: object) -> Any:
+        """Return this operation's method on an API."""
+        topic, _, method = self.name.partition(".")
+        return getattr(getattr(api, topic), method)
+
 
 @cache
 def operations_of(topic: str) -> dict[str, Operation]:
@@ -47,6 +53,20 @@ def operations_of(topic: str) -> dict[str, Operation]:
     protocol = getattr(importlib.import_module(f"peon_tui.api.{topic}"), TOPICS[topic])
     public = ((name, member) for name, member in vars(protocol).items() if name[0] != "_")
     return {name: Operation(f"{topic}.{name}", member) for name, member in public}
+
+
+def api_of(method_for: Callable[[Operation], object]) -> object:
+    """Make an API from a function that makes its methods. A topic is loaded at its first use."""
+
+    class Topics:
+        def __getattr__(self, topic: str) -> object:
+            if topic not in TOPICS:
+                raise AttributeError(topic)
+            methods = {name: method_for(each) for name, each in operations_of(topic).items()}
+            setattr(self, topic, made := SimpleNamespace(**methods))
+            return made
+
+    return Topics()
 
 
 @cache

@@ -13,9 +13,15 @@ from peon_tui.api.wire.frames import STREAM_WINDOW, Disconnected, Frame, Link
 from peon_tui.api.wire.operations import Operation, dump, dump_error, load, operations_of
 from peon_tui.config import ConfigError
 from peon_tui.domain.basics import PeonError
+from peon_tui.domain.query_results import LogPage
 from peon_tui.tasks import Tasks
 
 log = logging.getLogger(__name__)
+
+PATIENCE_BEATS = 24
+"""How many heartbeats a client may miss."""
+CATCH_UP_SECONDS = 2
+"""How long a result waits for a client that follows the log to be sent the call's commits."""
 
 
 async def serve(api: Api, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
@@ -24,6 +30,12 @@ async def serve(api: Api, reader: asyncio.StreamReader, writer: asyncio.StreamWr
     Raises `Disconnected` only if the handshake fails.
     """
     server = _Server(api, link := Link(reader, writer))
+
+    async def answer_heartbeats() -> None:
+        await link.heard_heartbeat.wait()
+        await link.keep_alive(PATIENCE_BEATS)
+
+    (beating := Tasks()).spawn(answer_heartbeats())
     try:
         await link.shake_hands()
         with contextlib.suppress(Disconnected):
@@ -31,6 +43,7 @@ async def serve(api: Api, reader: asyncio.StreamReader, writer: asyncio.StreamWr
                 server.take(await link.receive())
     finally:
         link.close()
+        beating.abandon()
         await server.close()
 
 
@@ -39,6 +52,9 @@ class _Server:
         self._api, self._link, self._tasks = api, link, Tasks()
         self._cancels: dict[int, Callable[[], object]] = {}
         self._windows: dict[int, asyncio.Semaphore] = {}
+        self._followed: dict[int, int] = {}
+        """How far each stream of the log has been sent."""
+        self._page_sent = asyncio.Event()
 
     def take(self, frame: Frame) -> None:
         if frame.kind == "call" and frame.id not in self._cancels:
@@ -62,13 +78,16 @@ class _Server:
         topic, _, name = frame.operation.partition(".")
         if (operation := operations_of(topic).get(name)) is None:
             raise PeonError(f"There is no operation {frame.operation!a}.")
-        method = partial(getattr(getattr(self._api, topic), name), **_arguments(operation, frame))
+        method = partial(operation.of(self._api), **_arguments(operation, frame))
         if operation.shape == "hint":
             method()
         elif operation.shape == "subscription":
             self._cancels[frame.id] = method(listener=partial(self._notify, frame.id, operation))
         else:
             task = self._tasks.spawn(self._run(frame, operation, method))
+            if operation.output is LogPage and self._link.heard_heartbeat.is_set():
+                self._followed[frame.id] = method.keywords["after"].number
+                task.add_done_callback(lambda _: self._followed.pop(frame.id, None))
             task.add_done_callback(lambda _: self._cancels.pop(frame.id, None))
             self._cancels[frame.id] = task.cancel
 
@@ -77,10 +96,21 @@ class _Server:
             result = None
             if operation.shape == "call":
                 result = dump(operation.output, await method())
+                await self._send_commits_first()
             else:
                 await self._stream(frame.id, operation, method())
             await self._link.drain()
             self._link.send(Frame(kind="result", id=frame.id, body=result))
+
+    async def _send_commits_first(self) -> None:
+        """Wait until a client that follows the log has all of it, as a local listener would."""
+        if self._followed:
+            end = (await self._api.events.position()).number
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(CATCH_UP_SECONDS):
+                    while min(self._followed.values(), default=end) < end:
+                        self._page_sent.clear()
+                        await self._page_sent.wait()
 
     async def _stream(self, id: int, operation: Operation, items: Any) -> None:
         window = self._windows[id] = asyncio.Semaphore(STREAM_WINDOW)
@@ -89,6 +119,9 @@ class _Server:
                 await window.acquire()
                 await self._link.drain()
                 self._link.send(Frame(kind="item", id=id, body=dump(operation.output, item)))
+                if id in self._followed:
+                    self._followed[id] = item.position.number
+                    self._page_sent.set()
         finally:
             del self._windows[id]
             await items.aclose()

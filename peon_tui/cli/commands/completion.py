@@ -56,6 +56,8 @@ def next_words(typed: Sequence[str], config: Config) -> list[str]:
 def _values(argument: Argument, config: Config) -> list[str]:
     if argument.name in ("--agent", "--agents"):
         return installed_agent_names(config)
+    if argument.name == "--host":
+        return list(config.hosts)
     if argument.options["metavar"] == "ID":
         return asyncio.run(latest_thread_ids(config, LATEST_THREADS))
     return list(argument.options.get("choices", ()))

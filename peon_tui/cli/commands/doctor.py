@@ -25,7 +25,16 @@ _MARKS = {"well": "✓", "absent": "·", "doubtful": "!", "broken": "✗"}
 
 
 def run(args: Namespace, config: Config) -> int:
-    return asyncio.run(_report(config))
+    return asyncio.run(_report_host(config, args.host) if args.host else _report(config))
+
+
+async def _report_host(config: Config, name: str) -> int:
+    from peon_tui.wiring.hosts import findings_of_host
+
+    findings = findings_of_host(config, name)
+    print_out(f"peon {__version__}, and the host {name}\n")
+    broken = [_show(finding).state == "broken" async for finding in findings]
+    return ExitCode.FAILED if any(broken) else ExitCode.OK
 
 
 async def _report(config: Config) -> int:

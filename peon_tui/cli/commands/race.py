@@ -7,7 +7,7 @@ from peon_tui.api import Api
 from peon_tui.api.races import MOST_RACERS, RacerSpec, Score, names_of
 from peon_tui.cli.common import on_signals, print_err, print_json, print_out, table, with_api
 from peon_tui.cli.exits import ExitCode
-from peon_tui.cli.folders import existing_folder
+from peon_tui.cli.folders import chosen_folder
 from peon_tui.cli.prompts import read_prompt, require_trust
 from peon_tui.cli.requests import answer_on_terminal
 from peon_tui.config import ConfigError
@@ -19,7 +19,8 @@ from peon_tui.tasks import Tasks
 @with_api
 async def run(args: Namespace, api: Api) -> int:
     entrants, prompt = await _entrants(api, args.agents), read_prompt(args.prompt)
-    setup, races = await api.projects.new_setup(existing_folder(), entrants[0].agent), api.races
+    folder = await chosen_folder(args.host, api)
+    setup, races = await api.projects.new_setup(folder, entrants[0].agent), api.races
     await require_trust(api, setup.project)
     race = await races.start(setup.but(mode=args.mode), entrants, prompt, args.check)
     if not race.check:

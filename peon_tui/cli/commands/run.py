@@ -18,7 +18,7 @@ from peon_tui.cli.common import (
     with_api,
 )
 from peon_tui.cli.exits import ExitCode, report_error, stop_printing
-from peon_tui.cli.folders import existing_folder
+from peon_tui.cli.folders import chosen_folder
 from peon_tui.cli.progress import TurnPrinter, print_event
 from peon_tui.cli.prompts import read_prompt, require_trust
 from peon_tui.cli.requests import answer_on_terminal, has_terminal
@@ -56,7 +56,8 @@ async def _run(prompt: Prompt, args: Namespace, api: Api) -> int:
 
 
 async def _new_setup(args: Namespace, api: Api) -> Setup:
-    setup = await api.projects.new_setup(existing_folder(args.project or "."), args.agent)
+    folder = await chosen_folder(args.host, api, args.project or ".")
+    setup = await api.projects.new_setup(folder, args.agent)
     setup = setup.but(title=one_line(args.title or ""), named=bool(args.title))
     await require_trust(api, setup.project)
     if args.option:

@@ -4,12 +4,13 @@ import asyncio
 import contextlib
 import time
 from argparse import Namespace
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any, NamedTuple
 
 from peon_tui.cli.commands.threads import ThreadJson, thread_record
 from peon_tui.cli.common import print_err, print_json, print_out, table
-from peon_tui.config import Config
+from peon_tui.config import Config, ConfigError
+from peon_tui.domain.basics import PeonError
 from peon_tui.domain.board import (
     RECENT_SECONDS,
     Group,
@@ -22,6 +23,7 @@ from peon_tui.domain.safe_text import one_line
 from peon_tui.ui.text import board_labels
 from peon_tui.wiring import open_api, stored_board, worktree_size
 
+HOST_SECONDS = 10
 _TITLE_WIDTH, _WORDS_WIDTH = 40, 70
 
 
@@ -30,6 +32,8 @@ class _Row(NamedTuple):
     summary: ThreadSummary
     latest: LatestWords
     worktree: str | None
+    size: int | None = None
+    """That of a leftover worktree on another host, which is measured there."""
 
 
 def run(args: Namespace, config: Config) -> int:
@@ -39,13 +43,19 @@ def run(args: Namespace, config: Config) -> int:
 
 async def _print(args: Namespace, config: Config) -> None:
     now = time.time()
-    rows = {row.summary.id: row for row in await _rows(config, now)}
+    measures = args.sizes or not args.json
+    if args.host:
+        found = [await _rows_of_host(config, args.host, measures, may_ask=True)]
+    else:
+        others = (_rows_if_reachable(config, name, measures) for name in config.hosts)
+        found = await asyncio.gather(*others, _rows(config, now))
+    rows = {row.summary.id: row for part in found for row in part}
     groups = grouped((row.summary for row in rows.values()), now)
     listed = [(group, rows[each.id]) for group, members in groups.items() for each in members]
     sizes = {
-        row.summary.id: await worktree_size(row.worktree)
+        row.summary.id: row.size if row.summary.host else await worktree_size(row.worktree)
         for group, row in listed
-        if group == "leftover" and row.worktree and (args.sizes or not args.json)
+        if group == "leftover" and row.worktree and measures
     }
     if args.json:
         print_json([_json(group, row, sizes.get(row.summary.id)) for group, row in listed])
@@ -67,6 +77,32 @@ async def _rows(config: Config, now: float) -> list[_Row]:
         threads = await api.status.threads()
         words = await api.status.latest_words([thread.id for thread in threads])
     return [_row(thread.model_dump(), words[thread.id]) for thread in threads]
+
+
+async def _rows_if_reachable(config: Config, name: str, measures: bool) -> list[_Row]:
+    try:
+        return await asyncio.wait_for(_rows_of_host(config, name, measures), HOST_SECONDS)
+    except (PeonError, ConfigError, TimeoutError) as error:
+        print_err(f"The threads on {name} are left out. {str(error) or 'It did not answer.'}")
+        return []
+
+
+async def _rows_of_host(
+    config: Config, name: str, measures: bool, *, may_ask: bool = False
+) -> list[_Row]:
+    from peon_tui.wiring.hosts import open_host
+
+    async with open_host(config, name, may_ask=may_ask) as host:
+        status, rows = host.api.status, {}
+        threads = await status.threads()
+        words = await status.latest_words([thread.id for thread in threads])
+        for thread in threads:
+            row = _row(thread.model_dump(), words.get(thread.id, LatestWords()))
+            rows[thread.id] = row._replace(summary=replace(row.summary, host=name))
+        groups = grouped((row.summary for row in rows.values()), time.time())
+        for each in groups.get("leftover", ()) if measures else ():
+            rows[each.id] = rows[each.id]._replace(size=await status.worktree_size(each.id))
+    return list(rows.values())
 
 
 def _row(thread: ThreadJson, latest: LatestWords) -> _Row:

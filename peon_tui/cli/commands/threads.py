@@ -6,11 +6,11 @@ import time
 from argparse import Namespace
 from typing import Any
 
-from peon_tui.cli.common import print_err, print_json, print_out, table
+from peon_tui.cli.common import open_chosen_api, print_err, print_json, print_out, table
 from peon_tui.config import Config
 from peon_tui.domain.safe_text import one_line
 from peon_tui.ui.text.formatting import short_path
-from peon_tui.wiring import open_api, stored_threads
+from peon_tui.wiring import stored_threads
 
 _FIELDS = ("id", "title", "agent", "model", "mode", "project", "cwd", "created_at", "updated_at")
 
@@ -18,7 +18,7 @@ ThreadJson = dict[str, Any]
 
 
 def run(args: Namespace, config: Config) -> int:
-    records = asyncio.run(_records(config, args.archived))
+    records = asyncio.run(_records(args, config))
     records.sort(key=lambda record: record["updated_at"], reverse=True)
     if args.json:
         print_json(records)
@@ -30,12 +30,14 @@ def run(args: Namespace, config: Config) -> int:
     return 0
 
 
-async def _records(config: Config, archived: bool) -> list[ThreadJson]:
+async def _records(args: Namespace, config: Config) -> list[ThreadJson]:
+    archived = args.archived
     # The API rebuilds a damaged row from the log.
     with contextlib.suppress(ValueError, LookupError, TypeError):
-        if (stored := await stored_threads(config, archived=archived)) is not None:
+        stored = None if args.host else await stored_threads(config, archived=archived)
+        if stored is not None:
             return list(map(thread_record, stored))
-    async with open_api(config, "guest") as api:
+    async with open_chosen_api(args, config, "guest") as api:
         threads = await api.threads.page(archived=archived)
     return [thread_record(thread.model_dump()) for thread in threads]
 

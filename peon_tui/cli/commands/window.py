@@ -2,16 +2,19 @@
 
 import asyncio
 import contextlib
+import importlib
 import os
 import sys
 from argparse import Namespace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from peon_tui import wiring
 from peon_tui.cli import tuning
 from peon_tui.cli.exits import ExitCode
-from peon_tui.cli.folders import existing_folder
+from peon_tui.cli.folders import chosen_folder, existing_folder
 from peon_tui.config import Config, ConfigError
+from peon_tui.domain.host_paths import on_host
 from peon_tui.tasks import Tasks
 from peon_tui.ui.launch import Exit, Launch
 
@@ -23,8 +26,8 @@ def run(args: Namespace, config: Config) -> int:
     if args.resume and args.thread:
         raise ConfigError("Choose one of --continue and --thread.")
     launch = Launch(
-        folder=existing_folder(args.path),
-        agent=wiring.agent_name(config, args.agent),
+        folder=args.path if args.host else existing_folder(args.path),
+        agent=(args.agent or "") if args.host else wiring.agent_name(config, args.agent),
         agent_named=args.agent is not None,
         model=args.model,
         mode=args.mode,
@@ -35,26 +38,40 @@ def run(args: Namespace, config: Config) -> int:
         thread_id=args.thread,
         resume=args.resume,
     )
-    return open_window(config, launch)
+    return open_window(config, launch, host=args.host)
 
 
-def open_window(config: Config, launch: Launch, *, may_work_on: bool = True) -> int:
-    """Run the app. With `may_work_on`, its turns can go on in the background after it."""
+def open_window(
+    config: Config, launch: Launch, *, may_work_on: bool = True, host: str | None = None
+) -> int:
+    """Run the app. With `may_work_on`, its turns can go on in the background after it.
+
+    With a `host`, the launch's folder and agent are as typed, and are looked up there.
+    """
     tuning.prepare_for_app()
     from peon_tui.ui.actions.keymap import Keymap
 
     Keymap.of(config)
     if not (os.isatty(0) and os.isatty(2)):
         raise ConfigError("The app needs a terminal. In a script, use `peon run`.")
-    return asyncio.run(_show(config, launch, may_work_on))
+    return asyncio.run(_show(config, launch, may_work_on, host))
 
 
-async def _show(config: Config, launch: Launch, may_work_on: bool) -> int:
+async def _show(config: Config, launch: Launch, may_work_on: bool, host: str | None) -> int:
     from peon_tui.ui.app import PeonApp
     from peon_tui.ui.terminal.driver import TerminalDriver
 
     api: Api | None = None
     async with contextlib.AsyncExitStack() as stack:
+        first = None
+        if host:
+            from peon_tui.wiring.hosts import open_host
+
+            # Before the app has the terminal, so that ssh can ask there.
+            first = await stack.enter_async_context(open_host(config, host, for_window=True))
+            folder = await chosen_folder(host, first.api, launch.folder)
+            agent = await first.api.agents.choose(launch.agent or None)
+            launch = replace(launch, folder=on_host(host, folder), agent=agent)
 
         async def connect() -> "Api":
             nonlocal api
@@ -63,7 +80,11 @@ async def _show(config: Config, launch: Launch, may_work_on: bool) -> int:
             tuning.finish_startup()
             stack.push_async_callback((loading := Tasks()).cancel)
             loading.spawn(load_the_rest())
-            return api
+            if not config.hosts:
+                return api
+            hosts = await asyncio.to_thread(importlib.import_module, "peon_tui.wiring.hosts")
+            joined: Api = await links.enter_async_context(hosts.join_hosts(config, api, first))
+            return joined
 
         async def load_the_rest() -> None:
             from peon_tui.wiring.preload import preload
@@ -72,7 +93,9 @@ async def _show(config: Config, launch: Launch, may_work_on: bool) -> int:
             await preload()
 
         app = PeonApp(config, launch, connect, driver_class=TerminalDriver)
-        ending = await app.run_async(mouse=config.mouse) or Exit()
+        # The links end with the app, even if this process works on.
+        async with contextlib.AsyncExitStack() as links:
+            ending = await app.run_async(mouse=config.mouse) or Exit()
         if ending.error:
             raise ending.error
         status = app.return_code or ExitCode.OK

@@ -121,6 +121,9 @@ TOPICS = (
         Action("background", "See or stop servers, commands and subagents", slash="tasks"),
         Action("mcp", "See the MCP servers, and sign in to one", argument="[WORDS]"),
     )),
+    Topic("Other machines", "hosts", (
+        Action("connect", "Connect to a host that is unreachable", argument="[HOST]"),
+    )),
     Topic("Moving a conversation", "moving", (
         Action("hand_over", "Hand the thread to another agent, and carry on", "ctrl+x",
                argument="[AGENT]"),

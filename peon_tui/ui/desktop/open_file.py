@@ -1,11 +1,17 @@
 """Opens a file at a line in the user's editor."""
 
+import os
+import shlex
 from pathlib import Path
 from typing import Any
 
 from textual.app import App
 
+from peon_tui.api import Api
+from peon_tui.domain.basics import PeonError
+from peon_tui.domain.host_paths import on_host, split_host
 from peon_tui.ui.desktop.external_editor import editor_command, run_editor
+from peon_tui.ui.desktop.host_terminal import run_on_host
 
 _GOTO_FLAG = {"code", "code-insiders", "codium", "cursor", "windsurf"}
 _COLON = {"subl", "zed", "hx", "helix"}
@@ -21,6 +27,13 @@ def arguments_for(editor: str, path: str, line: int | None) -> list[str]:
     return [f"{path}:{line}"] if programs & _COLON else [f"+{line}", path]
 
 
-async def open_file(app: App[Any], path: str, line: int | None) -> None:
+async def open_file(app: App[Any], api: Api, path: str, line: int | None) -> None:
     """Open the file. Its path must be absolute, so that no name can pass for an option."""
-    await run_editor(app, *arguments_for(editor_command(), path, line))
+    host, there = split_host(path)
+    if host is None:
+        await run_editor(app, *arguments_for(editor_command(), path, line))
+        return
+    # The editor is that of the user's login there. Most of those in a terminal take +LINE.
+    script = f"${{VISUAL:-${{EDITOR:-vi}}}} {shlex.join(arguments_for('vi', there, line))}"
+    if status := await run_on_host(app, api, on_host(host, os.path.dirname(there)), script):
+        raise PeonError(f"The editor on {host} exited with status {status}. Set $EDITOR there.")

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import os
 import re
+import shlex
 import signal
 import sys
 from collections.abc import Sequence
@@ -64,10 +65,18 @@ async def open_shell(app: App[Any], place: Workplace) -> None:
     await _run_attached(app, place, [shell], greeting)
 
 
+def script_for(command: str) -> str:
+    """Give the script that `run_in_terminal` runs, for a shell on another host."""
+    return shlex.join(["sh", *_words_for(command)])
+
+
+def _words_for(command: str) -> list[str]:
+    return ["-c", command] if needs_terminal(command) else ["-c", _THEN_WAIT, "sh", command]
+
+
 async def run_in_terminal(app: App[Any], place: Workplace, command: str) -> None:
     """Give a command the terminal. Unless it is known to wait for keys, peon waits after it."""
-    words = ["-c", command] if needs_terminal(command) else ["-c", _THEN_WAIT, "sh", command]
-    status = await _run_attached(app, place, ["/bin/sh", *words])
+    status = await _run_attached(app, place, ["/bin/sh", *_words_for(command)])
     if status > 0:
         raise PeonError(f"`{one_line(command)}` exited with status {status}.")
 

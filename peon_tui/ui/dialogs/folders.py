@@ -1,16 +1,23 @@
 """Chooses a folder: one of the known projects, or any path, completed as it is typed."""
 
+import contextlib
 import os
 from collections.abc import Sequence
 
 from textual import events
 
 from peon_tui.api.files import FilesApi
+from peon_tui.domain.basics import PeonError
+from peon_tui.domain.host_paths import split_host
 from peon_tui.ui.dialogs.picker import Item, Picker
 from peon_tui.ui.text import formatting
 from peon_tui.ui.widgets.bar import MUTED, styled
 
 _PATH_STARTS = ("/", "~", ".")
+
+
+def _is_path(text: str) -> bool:
+    return text.startswith(_PATH_STARTS) or split_host(text)[0] is not None
 
 
 class FolderPicker(Picker[str]):
@@ -30,15 +37,17 @@ class FolderPicker(Picker[str]):
         self._typed, self._completions = "", list[str]()
 
     def found(self, query: str) -> Sequence[Item[str]]:
-        if not query.startswith(_PATH_STARTS):
+        if not _is_path(query):
             return super().found(query)
         return [Item(path, styled(formatting.short_path(path))) for path in self._completions]
 
     async def on_input_changed(self) -> None:  # type: ignore[override]
         """Textual awaits this before the picker's own handler, which then finds the completions."""
         while (typed := self.field.value) != self._typed:
-            if typed.startswith(_PATH_STARTS):
-                self._completions = await self._files.complete_folder(self._start, typed)
+            self._completions = []
+            with contextlib.suppress(PeonError):  # its host is unreachable
+                if _is_path(typed):
+                    self._completions = await self._files.complete_folder(self._start, typed)
             self._typed = typed
 
     async def on_key(self, event: events.Key) -> None:  # type: ignore[override]

@@ -1,13 +1,12 @@
 """Handlers that show what runs in a thread: its tasks, and its agent's MCP servers."""
 
-from functools import partial
-
 from peon_tui.domain.agents import AgentProfile, McpServer
 from peon_tui.domain.background_tasks import BackgroundTask
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.messages import Prompt
 from peon_tui.tasks import Tasks
 from peon_tui.ui.desktop import clipboard
+from peon_tui.ui.desktop.host_terminal import open_server
 from peon_tui.ui.dialogs.picker import ChoiceDialog, Item, Picker
 from peon_tui.ui.handlers.context import ActionContext
 from peon_tui.ui.text import formatting
@@ -65,7 +64,7 @@ async def _act_on_command(ctx: ActionContext, thread_id: str, task: BackgroundTa
         case "show" if not ctx.pane.input.show_output(task.id):
             raise PeonError("Its output is in the pane or terminal where it was started.")
         case "open":
-            ctx.window.run_worker(partial(ctx.window.app.open_url, task.url), thread=True)
+            await open_server(ctx.window.app, ctx.api, ctx.cache.setup(thread_id).cwd, task.url)
         case "stop":
             await ctx.api.tasks.stop(thread_id, task.id)
 

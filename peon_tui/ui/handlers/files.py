@@ -1,15 +1,21 @@
 """Handlers that lead into a thread's folder: a shell, the editor, and the project's server."""
 
 from peon_tui.domain.basics import PeonError
+from peon_tui.domain.host_paths import split_host
+from peon_tui.domain.shell_runs import port_environment
 from peon_tui.ui.desktop import shell as desktop_shell
 from peon_tui.ui.desktop.external_editor import editor_command, run_editor
-from peon_tui.ui.desktop.open_file import arguments_for
+from peon_tui.ui.desktop.host_terminal import run_on_host
+from peon_tui.ui.desktop.open_file import arguments_for, open_file
 from peon_tui.ui.handlers.context import ActionContext
 from peon_tui.ui.handlers.trust import ensure_trust
 from peon_tui.ui.text.links import locate
 
 
 async def shell(ctx: ActionContext, argument: str) -> None:
+    if split_host(ctx.pane.setup.cwd)[0]:
+        await _shell_on_host(ctx, argument)
+        return
     place = await ctx.api.shells.workplace(ctx.pane.thread_id, ctx.pane.setup)
     if argument:
         await desktop_shell.run_in_terminal(ctx.window.app, place, argument)
@@ -18,14 +24,26 @@ async def shell(ctx: ActionContext, argument: str) -> None:
     ctx.panes.look_for_edits()
 
 
+async def _shell_on_host(ctx: ActionContext, command: str) -> None:
+    variables = port_environment(thread.port if (thread := ctx.pane.thread) else None)
+    script = command and desktop_shell.script_for(command)
+    await run_on_host(ctx.window.app, ctx.api, ctx.pane.setup.cwd, script, variables)
+    ctx.panes.look_for_edits()
+
+
 async def open_folder(ctx: ActionContext, argument: str) -> None:
     """Open the editor on the thread's folder, or on one of its files."""
-    folder = (await ctx.api.shells.workplace(ctx.pane.thread_id, ctx.pane.setup)).folder
+    if not (host := split_host(folder := ctx.pane.setup.cwd)[0]):
+        folder = (await ctx.api.shells.workplace(ctx.pane.thread_id, ctx.pane.setup)).folder
     path, line = locate(argument.removeprefix("@").strip('"') or ".", folder)
     files = ctx.api.files
     if not (await files.existing(folder, [path]) or await files.existing_folders([path])):
         raise PeonError(f"There is no {argument} in this thread's folder.")
-    await run_editor(ctx.window.app, *arguments_for(editor_command(), path, line), folder=folder)
+    if host:
+        await open_file(ctx.window.app, ctx.api, path, line)
+    else:
+        arguments = arguments_for(editor_command(), path, line)
+        await run_editor(ctx.window.app, *arguments, folder=folder)
     ctx.panes.look_for_edits()
 
 

@@ -18,6 +18,8 @@ from peon_tui.domain.draft import Chip
 from peon_tui.domain.shell_runs import ShellRun
 from peon_tui.tasks import Tasks
 from peon_tui.ui.composer.draft_target import DraftTarget
+from peon_tui.ui.desktop.host_terminal import open_server
+from peon_tui.ui.error_reporting import report_errors
 from peon_tui.ui.text.ansi import terminal_spans
 from peon_tui.ui.text.formatting import first_line
 from peon_tui.ui.text.frame_budget import FrameBudget
@@ -158,8 +160,12 @@ class ShellPanel(Widget):
         self.draw_state()
 
     def on_click(self, event: events.Click) -> None:
-        if (link := self.pager.link_at(event)) and is_web(link):
-            self.run_worker(partial(self.app.open_url, link), thread=True)
+        async def open_link(output: _Output, link: str) -> None:
+            with report_errors(self):
+                await open_server(self.app, output.target.api, output.target.setup.cwd, link)
+
+        if self._shown and (link := self.pager.link_at(event)) and is_web(link):
+            self.run_worker(open_link(self._shown, link))
 
     def draw_state(self) -> None:
         if not (output := self._shown):

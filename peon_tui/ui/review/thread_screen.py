@@ -216,9 +216,9 @@ class ThreadReview(DiffScreen):
         diff_layout, block = self.view.diff_layout, self.view.cursor
         path = diff_layout.file_at(block).change.path
         root = await self.ctx.api.changes.root(self._shown_id)
-        if not await self.ctx.api.files.existing(str(root), [file := str(root / path)]):
+        if not (found := await self.ctx.api.files.existing(str(root), [f"./{path}"])):
             raise PeonError(f"There is no file at {display_path(path)} now.")
-        await open_file(self.app, file, diff_layout.blocks[block].at or None)
+        await open_file(self.app, self.ctx.api, found[0], diff_layout.blocks[block].at or None)
 
     async def _revert_hunk(self) -> None:
         self.require_files()

@@ -100,6 +100,13 @@ class ThreadCache:
         elif project is None:
             self.has_every_project = False
 
+    async def load_again(self, api: Api) -> None:
+        """Read the first threads, and all that matter now, once another host has joined."""
+        self._whole.clear()
+        await self.load(api)
+        if not self.has_all(None):
+            self.add(await api.status.threads(recent=False))
+
     async def load_other_projects(self, api: Api) -> None:
         """Read a few threads of each project that has none here."""
         for project in set(await api.projects.in_use()) - {

@@ -7,6 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from peon_tui.domain.host_paths import split_host
 from peon_tui.domain.safe_text import one_line, pluralise
 
 if TYPE_CHECKING:
@@ -88,7 +89,8 @@ def first_line(text: str) -> str:
 
 
 def folder_name(path: str) -> str:
-    return one_line(Path(path).name or path)
+    host, path = split_host(path)
+    return one_line((Path(path).name or path) + (f"@{host}" if host else ""))
 
 
 @lru_cache

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
+from peon_tui.domain.host_paths import on_host, split_host
 from peon_tui.ui.text.rows import Span
 
 REVIEW = "peon:review/"
@@ -41,8 +42,10 @@ def is_web(link: str) -> bool:
 
 
 def locate(link: str, folder: str) -> tuple[str, int | None]:
-    """Work out the absolute path and the line that a link names."""
+    """Work out the absolute path and the line that a link names, on the folder's host."""
     match = _LOCATION.fullmatch(link)
     assert match, "the pattern matches any text"
-    path = unquote(match[1]) if link.startswith("file://") else os.path.expanduser(match[1])
-    return os.path.normpath(os.path.join(folder, path)), int(match[2]) if match[2] else None
+    host, folder = split_host(folder)
+    expanded = match[1] if host else os.path.expanduser(match[1])
+    path = os.path.join(folder, unquote(match[1]) if link.startswith("file://") else expanded)
+    return on_host(host, os.path.normpath(path)), int(match[2]) if match[2] else None

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 from typing import Literal
 
+from peon_tui.domain.host_paths import split_host
 from peon_tui.domain.messages import Entry, FileDiff, Notice, ToolCall
 from peon_tui.domain.safe_text import one_line, pluralise, printable
 from peon_tui.ui.text.ansi import terminal_spans
@@ -107,7 +108,7 @@ def output_of(entry: Entry) -> str:
 
 
 def path_span(path: str, folder: str, line: int | None = None) -> Span:
-    name = one_line(clipped(path.removeprefix(f"{folder.rstrip('/')}/")))
+    name = one_line(clipped(path.removeprefix(f"{split_host(folder)[1].rstrip('/')}/")))
     return Span(name, link=f"{path}:{line}" if line else path)
 
 
@@ -138,7 +139,7 @@ def _subject(call: ToolCall, folder: str) -> Span:
     if len(call.paths) == 1 and (not text or call.paths[0].endswith(text)):
         return path_span(call.paths[0], folder)
     if call.kind in ("read", "search", "edit") and folder != "/":
-        text = (text or ", ".join(call.paths)).replace(f"{folder}/", "")
+        text = (text or ", ".join(call.paths)).replace(f"{split_host(folder)[1]}/", "")
     return Span(printable(clipped(text)))
 
 

@@ -82,6 +82,10 @@ class TranscriptView(Widget, can_focus=True):
             self._unsubscribe = api.events.subscribe(self._committed)
         self._redraw()
 
+    def read_again(self) -> None:
+        """Read what could not be read before, as from a host that was unreachable."""
+        self._redraw()
+
     def reveal(self, index: int, query: str = "") -> None:
         """Scroll to an entry, and to the query within it."""
         self._run(lambda reader: reader.reveal(index, query))

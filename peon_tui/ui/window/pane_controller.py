@@ -218,7 +218,11 @@ class PaneController:
         self._window.redraw()
 
     def _recount(self, thread_id: str) -> None:
-        _: Worker[None] = self._window.run_worker(partial(self._api.changes.recount, thread_id))
+        async def recount() -> None:
+            with contextlib.suppress(PeonError):  # the counts that it has will do
+                await self._api.changes.recount(thread_id)
+
+        _: Worker[None] = self._window.run_worker(recount)
 
     async def _load_profile(self, setup: Setup) -> None:
         # An agent that is no longer configured has none, and its next turn will say so.

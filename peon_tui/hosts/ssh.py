@@ -1,0 +1,49 @@
+"""The command lines that reach a host. All else about ssh is left to the user's own settings."""
+
+import shlex
+from collections.abc import Mapping
+
+from peon_tui.config import HostTable
+from peon_tui.domain.basics import PeonError
+
+# They win over ~/.ssh/config, so that a host gets no way back into this machine.
+_NO_PORTS = "-oClearAllForwardings=yes"
+_NOTHING_FORWARDED = ("-a", "-x", "-oRemoteCommand=none")
+# The start-up files get no input and print to stderr. Only peon has the link, as 3 and 4.
+_SERVE = 'exec "${SHELL:-sh}" -l -i -c "exec peon serve <&3 >&4 3<&- 4>&-" 3<&0 4>&1 </dev/null >&2'
+_KEEP_ALIVE = "-oServerAliveInterval=15"
+_IN_LOGIN_SHELL = 'exec "${SHELL:-sh}" -l -i -c "$1"'
+
+
+def serve_command(host: HostTable, *, may_ask: bool) -> list[str]:
+    """Give the command whose standard streams are those of `peon serve` on the host."""
+    if not host.ssh:
+        return list(host.command)
+    # Each streamed chunk comes with its thread's whole state, which compresses very well.
+    options = [_NO_PORTS, "-T", "-C", _KEEP_ALIVE, *["-oBatchMode=yes"] * (not may_ask)]
+    return _ssh(host, options, _SERVE)
+
+
+def terminal_command(
+    host: HostTable, folder: str, script: str, variables: Mapping[str, str]
+) -> list[str]:
+    """Give the command that runs a script, or else the user's shell, in a folder on the host."""
+    program = _IN_LOGIN_SHELL if script else 'exec "${SHELL:-sh}" -l'
+    inner = shlex.join(["exec", "sh", "-c", script])
+    exports = "".join(f"export {shlex.quote(f'{k}={v}')}; " for k, v in variables.items())
+    return _ssh(host, [_NO_PORTS, "-t"], f'{exports}cd "$0" && {program}', folder, inner)
+
+
+def forward_command(host: HostTable, local: int, remote: int) -> list[str]:
+    """Give the command that forwards a port, prints a line, and ends when its input does."""
+    # A shared connection would keep the port open after this command.
+    options = ["-T", "-oControlPath=none", "-oExitOnForwardFailure=yes", _KEEP_ALIVE]
+    return _ssh(host, [*options, f"-L127.0.0.1:{local}:localhost:{remote}"], "echo; exec cat")
+
+
+def _ssh(host: HostTable, options: list[str], script: str, *arguments: str) -> list[str]:
+    if not host.ssh:
+        raise PeonError(f"That needs ssh, and {host.name} is reached by a command.")
+    # The user's shell there reads this line, and may be fish, so it only starts sh.
+    line = shlex.join(["exec", "sh", "-c", script, *arguments])
+    return ["ssh", *_NOTHING_FORWARDED, *options, "--", host.ssh, line]

@@ -1,0 +1,103 @@
+"""The real command with --host, and the programs that carry a link."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from peon_tui import __version__
+from peon_tui.api.wire.frames import Disconnected
+from peon_tui.config import ConfigError, HostTable, Paths, load_config
+from peon_tui.hosts import ssh
+from peon_tui.hosts.connection import open_connection
+from peon_tui.wiring.hosts import open_host
+from tests.cli.conftest import PEON, Peon
+
+
+def configure(text):
+    with Paths.of_user().config_file.open("a") as file:
+        file.write(text)
+
+
+def test_a_turn_runs_in_the_hosts_store_and_status_names_the_host(project, tmp_path):
+    command = json.dumps(["env", f"XDG_DATA_HOME={tmp_path / 'far'}", *PEON, "serve"])
+    configure(f'[hosts.box]\ncommand = {command}\n[hosts.gone]\ncommand = ["false"]\n')
+    peon = Peon(project)
+    assert peon("trust", "--host", "box").stdout == f"Trusted {project}\n"
+
+    assert peon("run", "--host", "box", "say Hello").stdout == "Hello\n"
+
+    done = peon("status", "--json")
+    assert [(row["host"], row["project"]) for row in json.loads(done.stdout)] == [
+        ("box", str(project))
+    ]
+    assert "The threads on gone are left out" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("script", "cause"),
+    [
+        ("echo Banner; echo 'No route\033[2J' >&2; exit 255", "^No route"),
+        ("""echo '{"peon":"0.0.1"}'; cat""", f"It has peon 0.0.1, not {__version__}. `peon doctor"),
+        ("no-such-peon serve", "peon was not found there"),
+        ("yes 2>/dev/null", "more than a message may hold"),
+    ],
+)
+async def test_a_link_that_cannot_be_made_says_why_in_one_line(home, script, cause):
+    with pytest.raises(Disconnected, match=cause) as failure:
+        async with open_connection(HostTable("box", command=("sh", "-c", script)), may_ask=False):
+            pass
+
+    assert str(failure.value).isprintable()
+
+
+async def test_an_agent_cannot_pass_for_the_user_on_a_host(home, monkeypatch):
+    configure('[hosts.box]\ncommand = ["false"]\n')
+    monkeypatch.setenv("PEON_THREAD", "abc")
+    with pytest.raises(ConfigError, match="An agent cannot"):
+        async with open_host(load_config(Paths.of_user()), "box"):
+            pass
+
+
+def test_a_folders_name_is_only_a_name_to_the_hosts_shell(home, tmp_path, monkeypatch):
+    (folder := tmp_path / "it's $(touch run) `touch run` \\").mkdir()
+    (shell := tmp_path / "shell").write_text('#!/bin/sh\nshift 2; exec sh "$@"\n')
+    shell.chmod(0o755)
+    monkeypatch.setenv("SHELL", str(shell))
+    *_, line = ssh.terminal_command(
+        HostTable("box", ssh="box"), str(folder), 'echo "a\'b" $P > out', {"P": "1"}
+    )
+
+    subprocess.run(["sh", "-c", line], cwd=tmp_path, check=True)
+
+    assert (folder / "out").read_text() == "a'b 1\n"
+    assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize(
+    ("table", "complaint"),
+    [
+        ("[hosts.box]", "needs either"),
+        ('[hosts.box]\nssh = "a"\ncommand = ["b"]', "not both"),
+        ('[hosts.box]\nssh = "-oProxyCommand=x"', "Put options in"),
+        ('[hosts.box]\nssh = ""', "must be like"),
+        ("[hosts.box]\ncommand = []", "list of words"),
+        ('[hosts.box]\nsh = "a"', "Did you mean ssh"),
+        ('[hosts."a:b"]\nssh = "a"', "is not a name"),
+        ('[hosts]\nbox = "a"', "must be a table"),
+    ],
+)
+def test_a_mistake_in_a_hosts_table_is_named(home, table, complaint):
+    configure(table)
+    with pytest.raises(ConfigError, match=complaint):
+        load_config(Paths.of_user())
+
+
+def test_without_a_host_a_window_loads_none_of_this():
+    from peon_tui.wiring.preload import window_modules
+
+    script = f"import sys, {', '.join(window_modules(screen=False))}; print(*sys.modules)"
+    assert "peon_tui.hosts" not in subprocess.check_output(
+        [sys.executable, "-c", script], text=True
+    )
