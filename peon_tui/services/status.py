@@ -7,6 +7,7 @@ from peon_tui.api.status import StatusApi
 from peon_tui.domain.board import RECENT_SECONDS, LatestWords, summarise
 from peon_tui.domain.state import Thread
 from peon_tui.git.worktrees.disk_usage import disk_usage
+from peon_tui.orchestration.checks.forecaster import Forecaster
 from peon_tui.services.arguments import storable_path
 from peon_tui.store.notes import Note
 from peon_tui.store.store import Store
@@ -15,10 +16,11 @@ _FOLDED = Note("folded projects", list[str])
 
 
 class StatusService(StatusApi):
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Store, forecaster: Forecaster) -> None:
+        self._store, self._forecaster = store, forecaster
 
     async def threads(self, *, recent: bool = True) -> list[Thread]:
+        await self._forecaster.catch_up()
         now = time.time()
         found = await self._store.threads_for_board(now - RECENT_SECONDS if recent else None)
         return [thread for thread in found if summarise(thread.model_dump()).group(now)]

@@ -9,6 +9,9 @@ from peon_tui.domain.board import LatestWords
 from peon_tui.store.database import FILE_NAME, Database, transaction
 from peon_tui.store.ownership import Ownership
 
+UNFINISHED_FORECAST = "unfinished forecast"
+"""The key of a project's note that says that its threads' conflicts may be out of date."""
+
 
 async def stored_threads(folder: Path, *, archived: bool) -> list[dict[str, Any]] | None:
     """Read the threads, or return None if one has lost its owner and must first be recovered."""
@@ -26,10 +29,14 @@ async def stored_threads(folder: Path, *, archived: bool) -> list[dict[str, Any]
 async def stored_board(
     folder: Path, since: float
 ) -> list[tuple[dict[str, Any], LatestWords]] | None:
-    """Read the threads that may be on the board, with their latest words. None is as above."""
+    """Read the threads that may be on the board, with their latest words.
+
+    None is as above, or means that a forecast must first be finished.
+    """
 
     def read(db: Connection) -> list[tuple[dict[str, Any], LatestWords]] | None:
-        if _has_orphan(db, Ownership(folder)):
+        unfinished = db.execute("SELECT 1 FROM notes WHERE key = ?", [UNFINISHED_FORECAST])
+        if unfinished.fetchall() or _has_orphan(db, Ownership(folder)):
             return None
         with transaction(db, write=False):
             return [(json.loads(data), latest_words(db, id)) for id, data in board_rows(db, since)]

@@ -473,7 +473,7 @@ class LocalApi:
     def status(self) -> StatusService:
         from peon_tui.services.status import StatusService
 
-        return StatusService(self.store)
+        return StatusService(self.store, self.forecaster)
 
     @cached_property
     def templates(self) -> TemplateService:

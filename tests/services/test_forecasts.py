@@ -1,11 +1,14 @@
 import asyncio
+import json
 import random
 
 import pytest
 
 from peon_tui.git.command import Git
 from peon_tui.git.landing import forecasts
+from peon_tui.wiring import stored_board
 from peon_tui.wiring.local_api import open_local_api
+from tests.cli.test_git_commands import peon
 from tests.git.repos import LINES, Repo
 from tests.landing import state, take_turn, until, working_on
 
@@ -36,6 +39,24 @@ async def test_conflicts_follow_turns_and_merges(core, adapter, repo):
     assert not (await until(core, two, lambda thread: thread.conflicts_with_base)).conflicts_with
     thread = await state(core, one)
     assert (thread.landing, thread.conflicts) == ("merged", ())
+
+
+async def test_an_ending_process_leaves_the_other_worktrees_to_the_next(core, config, repo):
+    one, tree = await working_on(core, repo, "one", with_line(1, "one"))
+    two, _ = await working_on(core, repo, "two", with_line(30, "two"))
+    await core.merges.forecast(project := str(repo.root))
+    await core.forecaster.close()
+    repo.commit(with_line(30, "main"))
+    tree.write(with_line(30, "one"))
+
+    await core.forecaster.update(project, [one])
+    assert [(await state(core, id)).conflicts_with_base for id in (one, two)] == [True, False]
+    assert await stored_board(config, 0) is None
+
+    status = await asyncio.to_thread(peon, "status", "--json")
+    rows = {row["id"]: row for row in json.loads(status.stdout)}
+    assert (rows[two]["conflicts_with_base"], rows[two]["conflicts_with"]) == (True, [one])
+    assert await stored_board(config, 0) is not None
 
 
 async def test_an_archived_thread_conflicts_with_nobody(core, repo):

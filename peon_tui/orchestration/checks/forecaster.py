@@ -2,6 +2,8 @@
 
 It works in the background, after a turn has been closed or an operation has changed files, so no
 turn waits for it. What it has worked out is stored, so no process repeats that for the same trees.
+A process that is ending looks only at the threads that it changed. It leaves a note, and an open
+window or the next `peon status` compares the others.
 """
 
 import asyncio
@@ -30,6 +32,7 @@ from peon_tui.orchestration.file_operations.locks import Locks
 from peon_tui.orchestration.projects import Projects
 from peon_tui.orchestration.worktree_lifecycle import worktree_of
 from peon_tui.processes.watchdog import ProcessTree
+from peon_tui.store.listing import UNFINISHED_FORECAST
 from peon_tui.store.notes import Note
 from peon_tui.store.store import Store
 from peon_tui.tasks import Tasks
@@ -37,6 +40,7 @@ from peon_tui.tasks import Tasks
 log = logging.getLogger(__name__)
 
 CLOSING_SECONDS = 3
+"""The most that a process waits, as it ends, for a look at the threads that it changed."""
 MOST_PATHS = 20
 
 
@@ -52,6 +56,7 @@ class _Work:
 
 _WORK = Note("forecast", _Work)
 _PAIRS = Note("conflicts between commits", dict[str, list[str]])
+_UNFINISHED = Note(UNFINISHED_FORECAST, bool)
 
 
 class Forecaster:
@@ -73,8 +78,7 @@ class Forecaster:
         engine.subscribe(self._follow)
 
     def react(self, commit: ev.Commit) -> None:
-        if any(isinstance(event, ev.TurnSettled) for event in commit.events):
-            self.look_at(commit.thread_id)
+        """Do nothing: `_follow` hears of this process's commits along with all others'."""
 
     def look_at(self, thread_id: str) -> None:
         """Update, in the background, all that follows from this thread's files having changed."""
@@ -85,20 +89,26 @@ class Forecaster:
 
     async def update(self, project: str, changed: Collection[str] | None = None) -> None:
         """Update a project's threads now. Only the `changed` worktrees are read, or else all."""
-        if not await self._store.threads_to_forecast(project):
-            return
+        wanted = await self._store.threads_to_forecast(project)
         # A repository's own git configuration can run commands.
-        if not await self._projects.is_trusted(project):
+        if not (wanted and await self._projects.is_trusted(project)):
+            await self._note_unfinished(project, False)
             return
         tree = ProcessTree()
         try:
             async with self._locks.holding([project], tree, lambda: None):
-                await self._update(project, changed)
+                await self._note_unfinished(project, not await self._update(project, changed))
         finally:
             tree.release()
 
+    async def catch_up(self) -> None:
+        """Finish the forecasts that a process left as it ended. They stay as they are on error."""
+        for project in await _UNFINISHED.scopes(self._store):
+            with contextlib.suppress(PeonError, ConfigError):
+                await self.update(project, ())
+
     async def close(self) -> None:
-        """Finish what is due, since this may be a command that ends with its turn."""
+        """Finish with the threads that changed, as this may be a command that ends with a turn."""
         self._closed = True
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(self._tasks.finish(), CLOSING_SECONDS)
@@ -107,8 +117,13 @@ class Forecaster:
     def _follow(self, commit: ev.Commit) -> None:
         for event in commit.events:
             shelved = isinstance(event, ev.ThreadUpdated) and event.settings.archived is not None
-            if shelved or (isinstance(event, ev.ThreadMoved) and not event.worktree):
+            left = isinstance(event, ev.ThreadMoved) and not event.worktree
+            if shelved or left or isinstance(event, ev.TurnSettled):
                 self.look_at(commit.thread_id)
+
+    async def _note_unfinished(self, project: str, unfinished: bool) -> None:
+        if unfinished != bool(await _UNFINISHED.read(self._store, project)):
+            await _UNFINISHED.write(self._store, project, unfinished or None)
 
     async def _work(self) -> None:
         try:
@@ -123,7 +138,9 @@ class Forecaster:
         finally:
             self._working = False
 
-    async def _update(self, project: str, changed: Collection[str] | None) -> None:
+    async def _update(self, project: str, changed: Collection[str] | None) -> bool:
+        """Return whether all was compared, which it may not be if the process is ending."""
+        whole = True
         ids = await self._store.threads_to_forecast(project)
         threads = [thread for id in ids if (thread := await self._store.thread(id))]
         trees: dict[str, str] = {}
@@ -132,6 +149,9 @@ class Forecaster:
         for thread in threads:
             look = (changed is None or thread.id in changed) and not thread.turn
             tree = ""
+            if self._closed and thread.worktree and not look:
+                whole = False
+                continue
             try:
                 if worktree := thread.worktree:
                     if (key := (worktree.origin, worktree.base)) not in bases:
@@ -157,9 +177,10 @@ class Forecaster:
                 )
         known, pairs = await _PAIRS.read(self._store, project) or {}, dict[str, list[str]]()
         for (source, _), group in groups.items():
-            await self._forecast(source, group, known, pairs)
-        if pairs != known:
+            whole &= await self._forecast(source, group, known, pairs, whole=whole)
+        if (pairs := pairs if whole else known | pairs) != known:
             await _PAIRS.write(self._store, project, pairs or None)
+        return whole
 
     async def _work_of(
         self, thread: Thread, source: Checkout, tip: str, *, look: bool
@@ -187,8 +208,14 @@ class Forecaster:
         group: Sequence[tuple[Thread, _Work]],
         known: dict[str, list[str]],
         pairs: dict[str, list[str]],
-    ) -> None:
-        """Record the conflicts among threads of one base. `pairs` gets each merge that is tried."""
+        *,
+        whole: bool,
+    ) -> bool:
+        """Record the conflicts among threads of one base. `pairs` gets each merge that is tried.
+
+        Unless the group is `whole`, and all its merges get tried, those between threads stay as
+        they were, and it returns False.
+        """
         found: dict[str, list[ConflictForecast]] = defaultdict(list)
         for thread, work in group:
             if paths := sorted({*work.base.conflicts, *work.snapshot.unresolved}):
@@ -196,6 +223,9 @@ class Forecaster:
         for (one, ours), (other, theirs) in await asyncio.to_thread(_may_conflict, group):
             commits = sorted([ours.snapshot.commit, theirs.snapshot.commit])
             if (key := " ".join(commits)) not in known:
+                if self._closed:
+                    whole = False
+                    break
                 try:
                     pairs[key] = await forecasts.conflicts_between(source, *commits)
                 except FolderError:
@@ -210,7 +240,12 @@ class Forecaster:
             if shown := tuple(paths[:MOST_PATHS]):
                 found[one.id].append(ConflictForecast(paths=shown, thread_id=other.id))
                 found[other.id].append(ConflictForecast(paths=shown, thread_id=one.id))
+        if not whole:
+            for thread, _ in group:
+                found[thread.id] = [each for each in found[thread.id] if not each.thread_id]
+                found[thread.id] += [each for each in thread.conflicts if each.thread_id]
         await asyncio.gather(*(self._record(t, work.landing, found[t.id]) for t, work in group))
+        return whole
 
     async def _record(
         self, thread: Thread, landing: Landing | None, conflicts: Sequence[ConflictForecast]
