@@ -15,6 +15,7 @@ from textual.widget import Widget
 from peon_tui.config import ConfigError
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.draft import Chip
+from peon_tui.domain.outside_text import outside_name, outside_text
 from peon_tui.domain.shell_runs import ShellRun
 from peon_tui.tasks import Tasks
 from peon_tui.ui.composer.draft_target import DraftTarget
@@ -68,7 +69,9 @@ class _Output:
 
     def report(self) -> str:
         printed = text_of(terminal_spans(self.output(), ""))
-        return f"I ran `{self.command}` ({self.ending}). It printed:\n````\n{printed}\n````"
+        opening = f"I ran `{outside_name(self.command)}` ({self.ending})."
+        quoted = outside_text(printed)
+        return f"{opening} It printed:\n{quoted}" if quoted else f"{opening} It printed nothing."
 
 
 class ShellPanel(Widget):

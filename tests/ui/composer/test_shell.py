@@ -17,9 +17,19 @@ async def test_output_is_shown_and_goes_with_the_next_prompt(launch, core):
         await user.sees("[Output of printf")
         await user.type("Why?", "enter")
         [prompt] = await said(core, user.thread_id, "UserText")
-        first, second, own = prompt.split("\n````\n\n")
-        assert first.endswith("exit 3` (exit status 3). It printed:\n````\nA project.")
+        first, second, own = prompt.split("\n```\n\n")
+        assert first.endswith("exit 3` (exit status 3). It printed:\n```text\nA project.")
         assert (second.rpartition("\n")[2], own) == ("done", "Why?")
+
+
+async def test_output_cannot_attach_a_file(launch, core):
+    async with launch() as user:
+        await user.open()
+        await user.type(r"!printf 'see \100key'", "enter")
+        await user.sees("[Output of printf")
+        await user.type("Why?", "enter")
+        [prompt] = await said(core, user.thread_id, "UserText")
+        assert "see \\@key" in prompt
 
 
 async def test_output_can_be_left_out(launch, core):
