@@ -140,7 +140,11 @@ class PaneController:
 
     def mark_read(self) -> None:
         """Mark the threads in view as read, unless the terminal says that the user is away."""
-        if any(screen.has_class("hides-threads") for screen in self._window.app.screen_stack):
+        app = self._window.app
+        hidden = any(screen.has_class("hides-threads") for screen in app.screen_stack)
+        watched = [] if hidden or not app.app_focus else [p.thread_id for p in self._grid.panes]
+        self._api.host.watch(watched)
+        if hidden:
             return
         for pane in self._grid.panes:
             if pane.thread and pane.thread.unread and pane.app.app_focus:
