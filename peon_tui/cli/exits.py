@@ -12,6 +12,7 @@ class ExitCode(IntEnum):
     USAGE = 2
     DENIED = 3
     WAITING = 4
+    NOT_PASSED = 5
     TIMED_OUT = 124
     INTERRUPTED = 130
     CLOSED_PIPE = 141

@@ -47,6 +47,15 @@ def _seconds(text: str) -> float:
     raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds")
 
 
+def _dollars(text: str) -> float:
+    try:
+        if 0 < float(text) < float("inf"):
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text!r} is not an amount above 0, such as 2.50")
+
+
 def _name(text: str) -> str:
     if not text or storable(text) != text:
         raise argparse.ArgumentTypeError(f"{text!a} is not a name")
@@ -86,6 +95,15 @@ _SETUP = (
     _value("--branch", "NAME", "name the worktree's branch", type=_name),
     _value("--pr", "NUMBER", "start the worktree from this pull request", type=_number),
 )
+_ROUNDS = _value("--rounds", "N", "stop after this many rounds (default: 5)", type=_number)
+_LOOP = (
+    _flag("--until-pass", "run the check after each turn, and send back its failure"),
+    _ROUNDS,
+    _value("--reviewer", "AGENT", "another agent, which must then approve the diff", type=_name),
+    _value("--max-cost", "USD", "start no more work once this is spent", type=_dollars),
+    _value("--max-tokens", "N", "start no more work once these are spent", type=_number),
+    _value("--max-time", "SECONDS", "stop after this long (default: a day)", type=_seconds),
+)
 
 COMMANDS = {
     WINDOW: CliCommand(
@@ -118,6 +136,11 @@ COMMANDS = {
             _value("--project", "PATH", "work there, and not in this folder", type=str),
             _flag("--json", "print one event a line"),
             _flag("--detach", "print the thread's id, and work on in the background"),
+            *_LOOP,
+            _value("--check", "COMMAND", "what must pass (default: check in .peon.toml)"),
+            _value(
+                "--land", None, "then merge it, or open a pull request", choices=["merge", "pr"]
+            ),
             _TIMEOUT,
             _PROMPT,
         ],
@@ -145,7 +168,9 @@ COMMANDS = {
             _JSON,
         ],
     ),
-    "wait": CliCommand("wait until a thread finishes or needs you", [_ID, _TIMEOUT]),
+    "wait": CliCommand(
+        "wait until a thread finishes or needs you", [_ID, _TIMEOUT], outlives_terminal=True
+    ),
     "approve": CliCommand("allow a waiting request", [_ID, _REQUEST], module="answer"),
     "deny": CliCommand(
         "refuse a waiting request",
@@ -165,7 +190,7 @@ COMMANDS = {
             _flag("--list", "print the rules, one a line"),
         ],
     ),
-    "stop": CliCommand("interrupt a thread's turn", [_ID]),
+    "stop": CliCommand("interrupt a thread's turn, and end its loop", [_ID]),
     "tasks": CliCommand(
         "list a thread's servers, commands and subagents",
         [_ID, _value("--stop", "TASK", "first stop the task with this id"), _JSON],
@@ -279,6 +304,8 @@ COMMANDS = {
             _flag("--status", "push nothing, and print its checks, reviews and state"),
             _flag("--json", "print the status as JSON"),
             _flag("--fix", "push nothing, and send the agent the failed jobs and new comments"),
+            _flag("--follow", "then mend failing CI and writers' comments, and push, unasked"),
+            _ROUNDS,
             _YES,
         ],
         outlives_terminal=True,
@@ -289,6 +316,7 @@ COMMANDS = {
             _value("--agents", "A,B[:MODEL],...", "who races", required=True),
             _value("--mode", None, "default: edits", choices=MODES, default="edits"),
             _value("--check", "COMMAND", "judges each racer (default: check in .peon.toml)"),
+            *_LOOP,
             _JSON,
             _PROMPT,
         ],

@@ -10,6 +10,7 @@ from peon_tui.cli.previews import require_consent, show, show_undeleted
 from peon_tui.cli.requests import has_terminal
 from peon_tui.config import ConfigError
 from peon_tui.domain.basics import PeonError
+from peon_tui.domain.loops import LoopGoal
 from peon_tui.domain.previews import PushPreview, RemoteHasCommits
 from peon_tui.domain.pull_requests import PullRequest, summary_of
 from peon_tui.domain.state import Thread
@@ -23,6 +24,10 @@ async def run(args: Namespace, api: Api) -> int:
         raise ConfigError("Choose one of --describe and --message.")
     if args.json and not args.status:
         raise ConfigError("--json goes with --status.")
+    if args.follow and (args.status or args.fix):
+        raise ConfigError("--follow goes with neither --status nor --fix.")
+    if args.rounds and not args.follow:
+        raise ConfigError("--rounds goes with --follow.")
     thread = await api.threads.find(args.id)
     known = await api.pull_requests.find(thread.id)
     if args.status:
@@ -63,13 +68,18 @@ async def _push(api: Api, thread: Thread, args: Namespace) -> int:
     elif text is None:
         text = await api.descriptions.offered(thread.id, kind)
     _show(preview, text, draft=args.draft)
-    await require_consent("Push?", given=args.yes)
+    question = "Push, and later push the agent's mends unasked?" if args.follow else "Push?"
+    await require_consent(question, given=args.yes)
 
     async def push(preview: PushPreview, replace: str = "") -> int:
         pushed = await api.pull_requests.push(
             thread.id, preview, text, draft=args.draft, replace=replace, attached=has_terminal()
         )
         print_out(pushed.text)
+        if args.follow:
+            await api.loops.follow_pull_request(thread.id, args.rounds or LoopGoal().rounds)
+            print_err(f"peon follows it in the background. `peon stop {args.id}` ends that.")
+            await continue_in_background(api, ExitCode.OK)
         return ExitCode.OK
 
     try:

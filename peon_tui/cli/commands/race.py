@@ -10,6 +10,7 @@ from peon_tui.cli.exits import ExitCode
 from peon_tui.cli.folders import chosen_folder
 from peon_tui.cli.prompts import read_prompt, require_trust
 from peon_tui.cli.requests import answer_on_terminal
+from peon_tui.cli.unattended import goal_from
 from peon_tui.config import ConfigError
 from peon_tui.domain.safe_text import one_line, pluralise
 from peon_tui.domain.state import Error, Thread
@@ -18,11 +19,12 @@ from peon_tui.tasks import Tasks
 
 @with_api
 async def run(args: Namespace, api: Api) -> int:
+    goal = goal_from(args)
     entrants, prompt = await _entrants(api, args.agents), read_prompt(args.prompt)
     folder = await chosen_folder(args.host, api)
     setup, races = await api.projects.new_setup(folder, entrants[0].agent), api.races
     await require_trust(api, setup.project)
-    race = await races.start(setup.but(mode=args.mode), entrants, prompt, args.check)
+    race = await races.start(setup.but(mode=args.mode), entrants, prompt, args.check, goal)
     if not race.check:
         print_err("There is no check. Give --check, or set check in .peon.toml.")
     interrupted = await _follow(api, await races.racers(race))
@@ -35,6 +37,9 @@ async def run(args: Namespace, api: Api) -> int:
         print_err("`peon diff ID` shows a racer's changes, and `peon keep ID` keeps them.")
     if interrupted:
         return ExitCode.INTERRUPTED
+    if goal:
+        passed = any(score.thread.loop_end and score.thread.loop_end.succeeded for score in scores)
+        return ExitCode.OK if passed else ExitCode.NOT_PASSED
     finished = any(score.thread.outcome == "completed" for score in scores)
     return ExitCode.OK if finished else ExitCode.FAILED
 
@@ -77,6 +82,7 @@ async def _follow_racer(api: Api, thread_id: str, name: str, terminal: asyncio.L
         async with terminal:
             if not thread.requests:
                 reason = f". {thread.status.message}" if isinstance(thread.status, Error) else ""
+                reason = f". {thread.loop_end.text}" if thread.loop_end else reason
                 print_err(f"{name}: {_result(thread)}{reason}")
                 return
             print_err(f"{name} asks:")
@@ -117,4 +123,5 @@ def _record(score: Score) -> dict[str, object]:
         "tokens": thread.usage.tokens,
         "cost": thread.usage.cost,
         "cwd": thread.cwd,
+        **({"rounds": thread.loop.round} if thread.loop else {}),
     }

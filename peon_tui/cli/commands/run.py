@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import signal
+import time
 from argparse import Namespace
 from functools import partial
 
@@ -22,10 +23,12 @@ from peon_tui.cli.folders import chosen_folder
 from peon_tui.cli.progress import TurnPrinter, print_event
 from peon_tui.cli.prompts import read_prompt, require_trust
 from peon_tui.cli.requests import answer_on_terminal, has_terminal
+from peon_tui.cli.unattended import follow_work, goal_from
 from peon_tui.cli.worktree_start import checked_start
 from peon_tui.config import Config, ConfigError
 from peon_tui.domain import events as ev
 from peon_tui.domain.basics import PeonError, new_id
+from peon_tui.domain.loops import LoopGoal
 from peon_tui.domain.messages import Prompt
 from peon_tui.domain.rules.decision import Rejected
 from peon_tui.domain.safe_text import one_line
@@ -43,16 +46,40 @@ def run(args: Namespace, config: Config) -> int:
 
 
 async def _run(prompt: Prompt, args: Namespace, api: Api) -> int:
+    goal, began = goal_from(args, "check"), time.monotonic()
     setup = None if args.thread else await _new_setup(args, api)
     thread_id = new_id() if setup else await _prepare_thread(args, api)
     if args.title and not setup:
         await api.threads.rename(thread_id, args.title)
+    if goal:
+        return await _run_loop(api, thread_id, goal, prompt, setup, args)
     turn = _TurnFollower(api, thread_id, prompt, args)
     status = await turn.follow(setup)
+    thread = None if turn.store_failed else await api.threads.get(thread_id)
+    if status == ExitCode.FAILED and thread and thread.outlasts_limit:
+        if args.timeout is not None:
+            args.timeout -= time.monotonic() - began
+        if not args.detach:
+            return await follow_work(api, thread_id, api.loops.take_up, args)
+        await continue_in_background(api, status)
     if not (await api.host.close_if_idle() or turn.store_failed):
         # Others have queued prompts here, and this process owns the thread.
         await continue_in_background(api, status)
     return status
+
+
+async def _run_loop(
+    api: Api, thread_id: str, goal: LoopGoal, prompt: Prompt, setup: Setup | None, args: Namespace
+) -> int:
+    if not args.detach:
+        begin = partial(api.loops.start, thread_id, goal, prompt, setup)
+        return await follow_work(api, thread_id, begin, args)
+    if args.timeout is not None:
+        goal = goal.but(max_seconds=min(goal.max_seconds, args.timeout))
+    await api.loops.start(thread_id, goal, prompt, setup)
+    print(thread_id)
+    await continue_in_background(api, ExitCode.OK)
+    return ExitCode.OK
 
 
 async def _new_setup(args: Namespace, api: Api) -> Setup:

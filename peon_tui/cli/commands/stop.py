@@ -10,5 +10,6 @@ from peon_tui.cli.common import print_out, with_api
 async def run(args: Namespace, api: Api) -> int:
     thread = await api.threads.find(args.id)
     await api.turns.stop(thread.id)
-    print_out("Stopped." if thread.stoppable or thread.continue_at else "No turn was running.")
+    had_work = thread.stoppable or thread.continue_at or thread.looping
+    print_out("Stopped." if had_work else "No turn was running.")
     return 0

@@ -4,15 +4,25 @@ import asyncio
 from argparse import Namespace
 
 from peon_tui.api import Api
-from peon_tui.cli.common import OUTCOME_CODES, print_out, with_api
+from peon_tui.cli.common import OUTCOME_CODES, continue_in_background, print_out, with_api
 from peon_tui.cli.exits import ExitCode, report_error
 from peon_tui.cli.requests import describe
+from peon_tui.cli.unattended import exit_code_of
 from peon_tui.domain.state import Error, Thread
 
 
 @with_api
 async def run(args: Namespace, api: Api) -> int:
-    thread: Thread | None = await api.threads.named(args.id)
+    thread = await api.threads.named(args.id)
+    if not (thread.looping or thread.outlasts_limit):
+        return await _wait(thread, args, api)
+    await api.loops.take_up()  # the process that began it may have been killed
+    status = await _wait(thread, args, api)
+    await continue_in_background(api, status)
+    return status
+
+
+async def _wait(thread: Thread | None, args: Namespace, api: Api) -> int:
     if thread and thread.at_work:
         try:
             async with asyncio.timeout(args.timeout):
@@ -23,6 +33,8 @@ async def run(args: Namespace, api: Api) -> int:
         return report_error("The thread was deleted.", ExitCode.FAILED)
     for request in thread.requests:
         print_out(f"{request.id}  {describe(request)}")
+    if end := thread.loop_end:
+        return ExitCode.OK if end.succeeded else report_error(end.text, exit_code_of(end))
     if isinstance(thread.status, Error):
         return report_error(thread.status.message, ExitCode.FAILED)
     if thread.queue_paused:
