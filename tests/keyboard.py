@@ -1,9 +1,12 @@
 """What a terminal with kitty's keyboard protocol sends for a key, given Textual's name for it."""
 
-from textual.keys import key_to_character
+import string
+
+from textual.keys import _character_to_key, key_to_character
 
 MODIFIERS = {"shift": 1, "alt": 2, "ctrl": 4, "super": 8}
-TEXT_KEYS = {"enter": "\r", "tab": "\t", "backspace": "\x7f", "space": " ", "underscore": "_"}
+TEXT_KEYS = {"enter": "\r", "tab": "\t", "backspace": "\x7f", "space": " "}
+TEXT_KEYS |= {_character_to_key(mark): mark for mark in string.punctuation}
 # The number and the final character of each key's sequence.
 FUNCTION_KEYS = {
     "escape": (27, "u"),
