@@ -2,8 +2,12 @@
 
 import asyncio
 import random
+import socket
+
+import pytest
 
 from peon_tui.api.wire import frames
+from peon_tui.api.wire.client import PATIENCE_BEATS
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.draft import Draft
 from peon_tui.domain.messages import Prompt
@@ -100,3 +104,17 @@ async def test_a_hanging_link_is_noticed_and_holds_up_no_other_thread(
 
     await until(lambda: any(state.cause == "It has stopped answering." for state in states))
     assert states[-1].lost_at
+
+
+async def test_silence_is_given_up_on_within_fifteen_seconds(monkeypatch):
+    # The last word may come just after a beat, and the program has a second to say why it ended.
+    assert (PATIENCE_BEATS + 1) * frames.HEARTBEAT_SECONDS + 1 < 15
+    monkeypatch.setattr(frames, "HEARTBEAT_SECONDS", 0)
+    near, silent = socket.socketpair()
+    with silent:
+        link = frames.Link(*await asyncio.open_connection(sock=near))
+        await link.keep_alive(PATIENCE_BEATS)
+
+        assert silent.recv(100) == b"\n" * PATIENCE_BEATS
+        with pytest.raises(frames.Disconnected, match="stopped answering"):
+            await link.receive()

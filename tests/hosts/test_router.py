@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from peon_tui.api.races import RacerSpec
 from peon_tui.api.wire.operations import TOPICS, operations_of
 from peon_tui.domain.basics import PeonError, Untrusted, new_id
 from peon_tui.domain.draft import Draft
@@ -13,6 +14,8 @@ from peon_tui.domain.provider_events import TextDelta, TurnComplete
 from peon_tui.domain.state import Thread
 from peon_tui.hosts import known_threads
 from peon_tui.hosts.known_threads import KnownThreads
+from peon_tui.ui.text.links import locate
+from tests.api.conftest import edit_of
 from tests.driving import at_rest, start_thread
 from tests.hosts.conftest import link_is
 from tests.hosts.relay import until
@@ -127,3 +130,38 @@ def test_a_hosts_threads_have_a_bounded_size(monkeypatch):
 
     assert len(known.admit("box", flood)) == 4
     assert known.admit("other", thread("small"))
+
+
+async def test_undo_and_images_work_on_a_host(joined, far_adapter, start_far, site, tmp_path):
+    thread_id = await start_far()
+    (site / "new.txt").write_text("new\n")
+    far_adapter.feed(thread_id, *edit_of(str(site / "new.txt")), TurnComplete())
+    await joined.turns.wait(thread_id)
+
+    await joined.changes.apply(thread_id, await joined.changes.preview_undo(thread_id))
+
+    assert not (site / "new.txt").exists()
+    joined.hosts.follow_view(lambda: ("unsent", f"box:{site}"))
+    kept = await joined.drafts.keep_image("unsent", b"\x89PNG\r\n\x1a\n" + bytes(20))
+    assert Path(kept).is_relative_to(tmp_path / "far")
+
+
+async def test_a_race_runs_and_is_kept_on_a_host(joined, far_adapter, site):
+    setup, entrants = await joined.projects.new_setup(f"box:{site}"), [RacerSpec("scripted")] * 2
+    race = await joined.races.start(setup, entrants, Prompt(text="Go"))
+    await far_adapter.called("start_session", 2)
+    for [config] in far_adapter.made("start_session"):
+        Path(config.cwd, "won.txt").write_text(config.thread_id)
+        far_adapter.feed(config.thread_id, TurnComplete())
+        await joined.turns.wait(config.thread_id)
+
+    assert {score.thread.project for score in await joined.races.scores(race)} == {f"box:{site}"}
+    await joined.races.keep(race.racers[1])
+    assert (site / "won.txt").read_text() == race.racers[1]
+
+
+async def test_a_host_is_never_asked_what_to_run_here(joined, site):
+    setup = await joined.projects.new_setup(f"box:{site}")
+    with pytest.raises(PeonError, match="only on this machine"):
+        await joined.shells.workplace(new_id(), setup)
+    assert locate("/etc/passwd:3", setup.cwd) == ("box:/etc/passwd", 3)

@@ -76,7 +76,7 @@ class Link:
 
         Beats are counted, not timed, so a process that was suspended does not blame its peer.
         """
-        while self._missed_beats <= patience and not self._writer.is_closing():
+        while self._missed_beats < patience and not self._writer.is_closing():
             self._writer.write(b"\n")
             self._missed_beats += 1
             await asyncio.sleep(HEARTBEAT_SECONDS)
