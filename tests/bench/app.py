@@ -5,17 +5,20 @@ import re
 import sys
 import tempfile
 import time
+from collections import deque
 from pathlib import Path
 
 import psutil
 
 from tests.bench import watched
 from tests.bench.figures import Timing, stopwatch
+from tests.bench.screen import Screen
 from tests.cli.terminal import Terminal
 from tests.world import SCRIPTED_AGENT
 
 SIZE = (120, 40)
 PATIENCE = 60
+EMULATE_AFTER = 0.5
 ENTER, ESC, TAB, BACKSPACE = "\r\x1b\t\x7f"
 PAGE_UP, PAGE_DOWN, CTRL_HOME, CTRL_END = "\x1b[5~", "\x1b[6~", "\x1b[1;5H", "\x1b[1;5F"
 PROBES = [chr(code) for code in range(0x10D0, 0x10F1)]
@@ -35,7 +38,8 @@ class App(Terminal):
         self._gauge_file = tempfile.NamedTemporaryFile()  # noqa: SIM115
         self._gauge_file.truncate(watched.GAUGE_BYTES)
         self._gauges = watched.open_gauges(self._gauge_file.name)
-        self._clock = self.cpu_seconds if by_cpu else time.monotonic
+        self._real_clock = self.cpu_seconds if by_cpu else time.monotonic
+        self._emulated, self._unemulated, self._overrun = Screen(), deque(), 0
         self._launched, self._since = self._clock(), 0
         watcher = [self._gauge_file.name, "thread_time" if by_cpu else "monotonic"]
         command = [sys.executable, "-m", watched.__name__, *watcher, *arguments]
@@ -62,14 +66,37 @@ class App(Terminal):
     def since_launch(self):
         return Timing(1000 * (self._clock() - self._launched))
 
+    def _clock(self):
+        return self._real_clock() - self._overrun
+
+    def read(self, seconds):
+        start = len(self.output)
+        if got := super().read(seconds):
+            self._unemulated.append((start, len(self.output), self._real_clock()))
+        return got
+
     def sees(self, pattern):
         """Read until it has been drawn, since the last keys. Returns the match."""
-        deadline, start = time.monotonic() + PATIENCE, self._since
+        began, start = time.monotonic(), self._since
         while not (found := re.search(pattern, _plain(self.output[start:]))):
-            assert time.monotonic() < deadline, f"Never saw {pattern!r} on:\n{self.text}"
-            start = max(start, self.output.rfind(b"\n", start, -1000))
-            self.read(1)
+            waited = time.monotonic() - began
+            if waited > EMULATE_AFTER and (found := self._find_on_screen(pattern)):
+                break
+            assert waited < PATIENCE, f"Never saw {pattern!r} on:\n{self.text}"
+            start = max(start, self.output.rfind(b"\x1b", start, -1000))
+            self.read(EMULATE_AFTER)
         return found
+
+    def _find_on_screen(self, pattern):
+        """Find text that was sent in pieces, and put the clock back to when it was complete."""
+        while self._unemulated:
+            start, stop, read_at = self._unemulated.popleft()
+            self._emulated.mark(mark := self._since if start >= self._since else None)
+            self._emulated.feed(bytes(self.output[start:stop]))
+            if mark is not None and (found := self._emulated.find(pattern, mark)):
+                self._overrun += self._real_clock() - read_at
+                return found
+        return None
 
     def rest(self, seconds):
         deadline = time.monotonic() + seconds

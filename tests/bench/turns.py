@@ -35,7 +35,7 @@ def _send(app, word):
 
 
 def _stop(app):
-    app.press(f"{ctrl('n')}stream 100000 100{ENTER}", until="w20 ")
+    app.press(f"{ctrl('n')}stream 100000 100{ENTER}", until="w20")
     return app.time(ESC, "Interrupted")
 
 
