@@ -5,13 +5,13 @@ import os
 import pty
 import subprocess
 import sys
-from argparse import Namespace
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from peon_tui.cli.commands import commit
+from peon_tui.cli.parser import parse
 from peon_tui.config import Paths, load_config
 from peon_tui.orchestration.side_questions import SideQuestions
 from tests.driving import at_rest, send, start_thread
@@ -93,8 +93,7 @@ async def test_commit_can_have_the_agent_draft_its_message(thread_that, repo, mo
         return "<draft>Add one\n\nAs asked.</draft>" if "+one" in prompt else ""
 
     monkeypatch.setattr(SideQuestions, "ask", ask)
-    args = Namespace(command="commit", id=thread.id, describe=True, yes=True)
-    args.message = args.branch = args.all = None
+    args = parse(["commit", thread.id, "--describe", "--yes"])
     assert await asyncio.to_thread(commit.run, args, load_config(Paths.of_user())) == 0
     assert repo.git("log", "-1", "--format=%B") == "Add one\n\nAs asked."
 
