@@ -14,7 +14,9 @@ from peon_tui.ui.terminal.limits import KeyLimit
 _MODIFIERS = {"alt", "ctrl", "meta", "shift", "super"}
 _NAMED_KEYS = sorted({key.value for key in Keys if key.value.isalnum()})
 _SENT_AS = {"ctrl+i": "tab", "ctrl+m": "enter", "ctrl+h": "backspace"}
-_SPELLINGS = {"escape": "Esc", "slash": "/", "pageup": "PageUp", "pagedown": "PageDown"}
+# Textual gives keys these names, but cannot turn them back into characters.
+_MARKS = {"at": "@", "backslash": "\\", "minus": "-", "plus": "+", "slash": "/", "underscore": "_"}
+_SPELLINGS = {"escape": "Esc", "pageup": "PageUp", "pagedown": "PageDown"}
 
 
 class Keymap:
@@ -108,7 +110,7 @@ def _checked(key: str, action_id: str) -> str:
     if key in _split(ACTIONS[action_id].keys):
         return key
     *modifiers, base = key.split("+")
-    types_text = (key_to_character(base) or "\0").isprintable() and base not in string.punctuation
+    types_text = (_character(base) or "\0").isprintable() and base not in string.punctuation
     if not (_MODIFIERS.issuperset(modifiers) and (types_text or base in _NAMED_KEYS)):
         examples = '"f2", "ctrl+b", "alt+up" or "ctrl+backslash"'
         raise ValueError(f'cannot be "{key}", which is not a key. Write keys like {examples}.')
@@ -119,9 +121,13 @@ def _checked(key: str, action_id: str) -> str:
     return "+".join([*sorted(modifiers), shortcut_letter(base) if modifiers else base])
 
 
+def _character(name: str) -> str:
+    return _MARKS.get(name) or key_to_character(name) or ""
+
+
 def _spelt(key: str) -> str:
     def word(name: str) -> str:
-        character = key_to_character(name) or ""
+        character = _character(name)
         visible = character.isprintable() and character.strip()
         return _SPELLINGS.get(name) or (visible or name).capitalize()
 

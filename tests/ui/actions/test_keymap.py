@@ -1,8 +1,10 @@
 import inspect
+import string
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from textual.keys import _character_to_key
 
 from peon_tui.config import ConfigError, load_config
 from peon_tui.ui.actions.key_docs import key_docs
@@ -81,3 +83,9 @@ async def test_a_rebound_key_works_and_is_the_one_shown(open_app, threads):
     assert user.app.pane.thread_id == thread_id
     user.press("f2")
     await user.sees("New thread")
+
+
+@pytest.mark.parametrize("mark", string.punctuation)
+def test_a_punctuation_key_is_bound_by_its_name_and_shown_as_its_mark(config, mark):
+    keys = {"rename": f"alt+ctrl+{_character_to_key(mark)}"}
+    assert Keymap.of(replace(config, keys=keys)).spelt("rename") == f"Alt+Ctrl+{mark}"
