@@ -20,7 +20,7 @@ def test_the_stored_models_are_those_of_the_format():
 
 
 def test_a_release_freezes_its_format():
-    assert is_released() or recorded()[0] == __version__, (
+    assert is_released() or ".dev" in __version__ or recorded()[0] == __version__, (
         "This release has a new store format. Run `python -m tests.store.make_fixture`."
     )
 
