@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from peon_tui.domain import provider_events as pe
 from peon_tui.domain.commands import Command, IngestProviderEvent
 from peon_tui.domain.events import Event
+from peon_tui.domain.frame_clock import next_frame
 
-FRAME_SECONDS = 1 / 30
 MAX_WAITING = 1024
 MAX_DECISIONS = 64
 
@@ -55,8 +55,8 @@ class CommandQueue:
         if queued.done or queued.needs_fsync:
             self._due.set()
         elif self._timer is None:
-            next_frame = self._last_taken + FRAME_SECONDS
-            self._timer = asyncio.get_running_loop().call_at(next_frame, self._due.set)
+            due_at = next_frame(self._last_taken)
+            self._timer = asyncio.get_running_loop().call_at(due_at, self._due.set)
 
     def wake(self) -> None:
         """Make `take` return, even with nothing."""

@@ -13,6 +13,7 @@ from peon_tui.config import THREAD_VARIABLE
 from peon_tui.domain import provider_events as pe
 from peon_tui.domain.agents import AgentProfile
 from peon_tui.domain.basics import Mode
+from peon_tui.domain.frame_clock import next_frame
 from peon_tui.domain.messages import Prompt
 from peon_tui.domain.requests import Approval
 from peon_tui.domain.shell_runs import port_environment
@@ -29,6 +30,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 MAX_WAITING_EVENTS = 1000
+MAX_HELD_DELTAS = 100
 STDERR_LINES_SHOWN = 12
 _NOT_CONFINED = "The agent was started outside the sandbox, so it was stopped. Send a prompt."
 
@@ -50,6 +52,7 @@ class AgentProcess:
         self._calls = Tasks()
         self._events: deque[pe.ProviderEvent] = deque()
         self._changed = asyncio.Event()
+        self._frame_timer: asyncio.TimerHandle | None = None
         self.is_open = False
         self._in_turn = False
         self._streaming = False
@@ -210,7 +213,19 @@ class AgentProcess:
                 event, pe.Notice | pe.UsageReported | pe.AgentReport
             ):
                 self._events.append(self._track(event))
-                self._changed.set()
+                is_delta = isinstance(event, pe.TextDelta | pe.ThinkingDelta | pe.ToolOutput)
+                if not is_delta or len(self._events) > MAX_HELD_DELTAS:
+                    self._changed.set()
+                elif self._frame_timer is None:
+                    self._pass_on_deltas()
+
+    def _pass_on_deltas(self) -> None:
+        """Wake the stream, and hold further deltas until the next frame, as the engine would."""
+        self._frame_timer = None
+        if self._events and self._streaming and not self.failure:
+            self._changed.set()
+            loop = asyncio.get_running_loop()
+            self._frame_timer = loop.call_at(next_frame(loop.time()), self._pass_on_deltas)
 
     def _track(self, event: pe.ProviderEvent) -> pe.ProviderEvent:
         match event:

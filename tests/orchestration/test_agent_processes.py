@@ -208,3 +208,10 @@ def test_only_an_edit_to_an_ordinary_file_in_the_folder_is_routine(project, path
     call = ToolCall(call_id="c", name="Edit", kind="edit", paths=["a.py", path])
 
     assert is_routine_edit(call, str(project)) == routine
+
+
+async def test_a_turns_end_does_not_wait_for_the_next_frame(real_core, project, monkeypatch):
+    monkeypatch.setattr("peon_tui.domain.frame_clock.FRAME_SECONDS", 10**9)
+    thread_id = await start_thread(real_core, project, None)
+
+    assert (await reply_to(real_core, thread_id, "stream 5 200")).split()[-1] == "w4"
