@@ -4,7 +4,7 @@ from typing import NamedTuple, Protocol
 
 from peon_tui.domain.events import Event
 from peon_tui.domain.messages import Entry, UserText
-from peon_tui.domain.query_results import SearchHit
+from peon_tui.domain.search_terms import SearchHit
 from peon_tui.domain.turns import TurnSummary
 
 END = 1 << 53

@@ -1,4 +1,4 @@
-"""What the store's searches, totals and reads of the log return."""
+"""What the store's totals and reads of the log return."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
@@ -10,19 +10,6 @@ from peon_tui.domain.events import Commit
 from peon_tui.domain.turns import Usage
 
 K = TypeVar("K", bound=Hashable)
-
-
-@dataclass(frozen=True)
-class SearchHit:
-    """An entry that holds the text that was searched for."""
-
-    thread_id: str
-    title: str
-    index: int
-    at: float
-    snippet: str
-    project: str = ""
-    agent: str = ""
 
 
 @dataclass(frozen=True)

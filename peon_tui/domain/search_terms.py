@@ -1,8 +1,22 @@
-"""Splits a search into the words and phrases that must all be found."""
+"""The words and phrases of a search, which must all be found, and the hits that it gives."""
 
 import re
+from dataclasses import dataclass
 
 _TERM = re.compile(r"""(?<!\S)["“„]([^"“”]+)(?:["”“](?!\S)|\Z)|(\S+)""")
+
+
+@dataclass(frozen=True)
+class SearchHit:
+    """An entry that holds the text that was searched for."""
+
+    thread_id: str
+    title: str
+    index: int
+    at: float
+    snippet: str
+    project: str = ""
+    agent: str = ""
 
 
 def search_terms(text: str) -> list[str]:

@@ -5,7 +5,7 @@ import asyncio
 from peon_tui.api.transcripts import END, PromptedTurn, TranscriptsApi
 from peon_tui.domain.events import Event
 from peon_tui.domain.messages import Entry, UserText
-from peon_tui.domain.query_results import SearchHit
+from peon_tui.domain.search_terms import SearchHit
 from peon_tui.domain.turns import TurnSummary
 from peon_tui.store.store import Store
 

@@ -7,8 +7,7 @@ import json
 import re
 from sqlite3 import Connection
 
-from peon_tui.domain.query_results import SearchHit
-from peon_tui.domain.search_terms import search_terms
+from peon_tui.domain.search_terms import SearchHit, search_terms
 
 MAX_QUERY_CHARACTERS = 1000
 CONTEXT_BEFORE, CONTEXT_AFTER = 40, 120

@@ -12,7 +12,8 @@ from peon_tui.domain.basics import PeonError
 from peon_tui.domain.board import LatestWords
 from peon_tui.domain.events import Commit, Event
 from peon_tui.domain.messages import Entry, TurnEnd
-from peon_tui.domain.query_results import DailyUsage, LogPage, LogPosition, SearchHit
+from peon_tui.domain.query_results import DailyUsage, LogPage, LogPosition
+from peon_tui.domain.search_terms import SearchHit
 from peon_tui.domain.state import Thread
 from peon_tui.domain.turns import TurnSummary, Usage
 from peon_tui.store import listing, project_rules, projections, rows

@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from peon_tui.api import Api
     from peon_tui.api.doctor import DoctorApi
     from peon_tui.domain.board import LatestWords
+    from peon_tui.domain.messages import Entry
+    from peon_tui.domain.search_terms import SearchHit
+    from peon_tui.domain.state import Thread
 
 _FIRST_TOPICS = ("agents", "drafts", "events", "projects", "threads", "transcripts", "turns")
 
@@ -78,6 +81,38 @@ async def stored_board(
     from peon_tui.store import listing
 
     return await listing.stored_board(config.paths.data, since)
+
+
+async def stored_hits(config: Config, text: str, limit: int, words: bool) -> list[SearchHit] | None:
+    """Answer as `Api.transcripts.search` does. None means that the API must do it."""
+    from peon_tui.store import lookups
+
+    return await lookups.stored_hits(config.paths.data, text, limit, words)
+
+
+async def stored_cwd(config: Config, prefix: str) -> str | None:
+    """Give the `cwd` of `Api.threads.find`. None means that the API must do it."""
+    from peon_tui.store import lookups
+
+    # A change to files that is in the journal may yet move the thread.
+    if any((config.paths.data / "operations").glob("*.*")):
+        return None
+    return await lookups.stored_cwd(config.paths.data, prefix)
+
+
+async def stored_transcript(config: Config, prefix: str) -> tuple[Thread, list[Entry]] | None:
+    """Find a thread and its entries, without the engine. None means that the API must do it."""
+    from peon_tui.logs import logging_to
+    from peon_tui.services.transcripts import TranscriptService
+    from peon_tui.store import lookups
+    from peon_tui.store.store import Store
+
+    if not await lookups.needs_no_recovery(data := config.paths.data):
+        return None
+    async with Store.open(data, guest=True) as store:
+        with logging_to(data / "logs"):
+            thread = await store.find_thread(prefix)
+            return thread, await TranscriptService(store).entries(thread.id)
 
 
 async def worktree_size(folder: str) -> int | None:

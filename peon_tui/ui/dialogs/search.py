@@ -6,8 +6,7 @@ from textual import events
 
 from peon_tui.api.transcripts import TranscriptsApi
 from peon_tui.domain.basics import PeonError
-from peon_tui.domain.query_results import SearchHit
-from peon_tui.domain.search_terms import search_terms
+from peon_tui.domain.search_terms import SearchHit, search_terms
 from peon_tui.ui.dialogs.dialog import text_field
 from peon_tui.ui.dialogs.picker import Item, ItemList, ListDialog
 from peon_tui.ui.text import formatting
