@@ -6,13 +6,33 @@ import re
 import shlex
 from pathlib import Path
 
-from peon_tui.git.command import Git
+from peon_tui.git.command import Git, split_names
 from peon_tui.git.repository import GITLINK, Checkout
 
 _NAMES_A_PROGRAM = re.compile(
     r"(filter|credential|gpg|hook)\..*|merge\..*\.driver|diff\.(external|.*\.(command|textconv))"
     r"|core\.(fsmonitor|sshcommand|askpass|editor|pager)"
 )
+_DRIVER = r"^(filter\..*\.(clean|smudge|process)|merge\..*\.driver)$"
+_LOADS_FROM_ITS_FOLDER = re.compile(
+    r"""(?<![\w.-])(
+        python[\d.]*["']?\s+(?!\s|-[A-Za-z]*[IP]|["']?[/~])
+        | (node|ruby)["']?\s+(?!\s|["']?[/~])
+        | (npx|npm|pnpm|yarn|bunx?|deno|uv|poetry|pipenv|pdm|hatch|bundle|cargo|go|make)["']?\s
+    )""",
+    re.VERBOSE,
+)
+
+
+async def drivers_that_load_code(checkout: Checkout) -> list[str]:
+    """Name the filters and merge drivers that are known to load code from the folder they run in.
+
+    Any `.gitattributes` can call for one, and then `git status` or `git add` runs it.
+    """
+    query = ("config", "-z", "--get-regexp", _DRIVER)
+    found = split_names(await Git.as_user(checkout.root).run(*query, ok=(0, 1)))
+    commands = dict(entry.partition("\n")[::2] for entry in found)  # the last one counts
+    return [key for key, command in commands.items() if _LOADS_FROM_ITS_FOLDER.search(command)]
 
 
 async def control_files(checkout: Checkout) -> dict[Path, str | None]:

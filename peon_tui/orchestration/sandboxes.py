@@ -14,7 +14,7 @@ from peon_tui.domain.sandbox import REGISTRIES, SECRETS, domains_in
 from peon_tui.domain.shell_runs import PORT_VARIABLE, port_environment
 from peon_tui.domain.state import Setup, Thread
 from peon_tui.git.confined_hooks import has_hooks
-from peon_tui.git.control_files import control_files
+from peon_tui.git.control_files import control_files, drivers_that_load_code
 from peon_tui.git.errors import NotARepository
 from peon_tui.git.repository import Checkout
 from peon_tui.git.worktrees.hooks import choose_hooks
@@ -96,6 +96,11 @@ class Sandboxes:
             checkout = await Checkout.containing(folder)
             root, control = checkout.root, await control_files(checkout)
             readable += (checkout.common_dir,)
+            if drivers := await drivers_that_load_code(checkout):
+                raise SandboxUnavailable(
+                    f"git's setting {drivers[0]} would run the thread's code outside it. "
+                    "Have that name an installed program, or give Python -P."
+                )
         except NotARepository:
             root, control = folder, {}
         if (own := Path(setup.cwd).resolve()).is_relative_to(root):

@@ -253,3 +253,12 @@ async def test_a_subfolder_cannot_be_made_a_repository_and_a_stop_leaves_nothing
     assert not {".git", "HEAD", ".claude", ".mcp.json"} & set(os.listdir(folder))
     for name in set(os.listdir(folder)) - {"status.txt"}:  # what `git init --bare` got to write
         shutil.rmtree(folder / name) if (folder / name).is_dir() else (folder / name).unlink()
+
+
+@claude
+async def test_a_git_filter_that_would_import_the_threads_code_stops_the_turn(peon, model, sandbox):
+    sandbox.git("config", "filter.notebook.clean", "python3 -m strip")
+    await peon.send("Go", mode="sandbox")
+    await peon.finish("failed")
+    assert "filter.notebook.clean would run" in peon.thread.status.message
+    assert model.requests == []
