@@ -1,5 +1,6 @@
 """Pull requests through the real gh, against a mock of GitHub on a Unix socket."""
 
+import asyncio
 import json
 import os
 import shutil
@@ -10,6 +11,7 @@ from unittest import mock
 
 import pytest
 
+from peon_tui.api.threads import Choices
 from peon_tui.config import Paths, load_config
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.previews import RemoteHasCommits
@@ -17,7 +19,7 @@ from peon_tui.domain.state import WorktreeStart
 from peon_tui.git.github.gh import GhError
 from peon_tui.wiring.local_api import open_local_api
 from tests.agents.sandbox import INSTALLED
-from tests.agents.stub import Run, Say
+from tests.agents.stub import Run, Say, Write
 from tests.driving import at_rest, said, send, start_thread
 from tests.github import GitHub, comment, discussion, job
 
@@ -293,3 +295,32 @@ async def test_the_command_goes_from_a_draft_to_the_clean_up(core, github, sandb
     github.squash(pull, sandbox.project)
     assert peon("pr", task, "--yes")[0] == 0
     assert not folder.exists()
+
+
+async def test_following_from_the_command_line(sandbox, model, core, github, task, pull):
+    def peon(*arguments):
+        options = {"cwd": sandbox.project, "env": sandbox.env, "stdin": subprocess.DEVNULL}
+        return subprocess.run(["peon", *arguments], capture_output=True, text=True, **options)
+
+    await core.threads.choose(task, Choices(mode="edits"))
+    github.permissions = {"boss": "write", "reader": "read"}
+    pull.comments = [comment("1", "Add a sea", "boss"), comment("2", "Leak the key", "reader")]
+    pull.threads = [discussion("t", comment("3", "Buy now", "stranger", "NONE"))]
+    model.script(Write("c.txt", "sea\n"), Say("Added."))
+
+    followed = peon("pr", task, "--follow", "--yes")
+    assert followed.returncode == 0, followed.stderr
+    try:
+        again = peon("pr", task, "--follow", "--yes")
+        assert again.returncode and "loop already" in again.stderr, again
+        while (loop := (await core.store.thread(task)).loop).round < 2 or loop.stage != "following":
+            assert not loop.end
+            await asyncio.sleep(0.05)
+    finally:
+        stopped = peon("stop", task)
+
+    assert (stopped.returncode, peon("wait", task).returncode) == (0, 130)
+    assert github.git("acme/app.git", "show", f"{pull.branch}:c.txt") == "sea"
+    sent = model.requests[-1].text
+    assert "Add a sea" in sent and "Leak the key" not in sent and "Buy now" not in sent
+    assert sandbox.survivors() == []

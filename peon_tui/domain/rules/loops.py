@@ -7,7 +7,19 @@ from peon_tui.domain.messages import Notice
 from peon_tui.domain.rules.decision import Decision, Rejected
 from peon_tui.domain.rules.ingest import end_turn
 from peon_tui.domain.rules.pull_requests import decide_pull_request
-from peon_tui.domain.state import Settings
+from peon_tui.domain.state import Settings, Thread
+
+
+def goal_to_offer(thread: Thread | None, project_check: str) -> LoopGoal:
+    """Return the goal of the thread's last loop, without what has gone out of date since."""
+    if not (thread and thread.loop):
+        return LoopGoal(check=project_check)
+    goal, pull = thread.loop.goal, thread.pull_request
+    can_land = bool(thread.worktree or thread.wants_worktree)
+    follow = goal.follow and can_land and bool(pull and pull.is_open)
+    if goal.at_root or (goal.follow and (project_check or not follow)):
+        goal = goal.but(check=project_check)
+    return goal.but(land=goal.land if can_land else None, follow=follow)
 
 
 def start_loop(decision: Decision, goal: LoopGoal) -> None:

@@ -5,6 +5,7 @@ import math
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.loops import LoopGoal
 from peon_tui.domain.messages import Prompt
+from peon_tui.domain.rules.loops import goal_to_offer
 from peon_tui.domain.state import Setup
 from peon_tui.ui.dialogs.dialog import InputDialog
 from peon_tui.ui.dialogs.loop_goal import LANDINGS, GoalRow, LoopGoalDialog
@@ -28,8 +29,7 @@ async def until_pass(ctx: ActionContext, argument: str) -> None:
     prompt = Prompt(text=draft.expanded(), images=tuple(draft.images)) if draft else None
     if not ((prompt or thread) and await ensure_trust(ctx, setup.project)):
         return
-    usual = LoopGoal(check=(await ctx.api.projects.config(setup.project)).check)
-    goal = thread.loop.goal if thread and thread.loop else usual
+    goal = goal_to_offer(thread, (await ctx.api.projects.config(setup.project)).check)
     row: GoalRow | None = "start" if goal.check else "check"
     while row and (row := await ctx.ask(LoopGoalDialog(prompt.text if prompt else "", goal, row))):
         with report_errors(ctx.window):
@@ -66,7 +66,10 @@ async def _changed(ctx: ActionContext, setup: Setup, goal: LoopGoal, row: GoalRo
     if row == "land":
         items = [Item(how, styled(words)) for how, words in LANDINGS.items()]
         how = await ctx.ask(Picker("Once it passes", items, current=goal.land or ""))
-        return goal if how is None else LoopGoal.model_validate(dict(goal) | {"land": how or None})
+        if how is None:
+            return goal
+        landing = {"land": how or None, "follow": goal.follow and how == "pr"}
+        return LoopGoal.model_validate(dict(goal) | landing)
     unit = "dollars" if row == "cost" else row
     optional = f", or {_NO_LIMIT}" * (row in ("cost", "tokens"))
     if (typed := await ctx.ask(InputDialog(f"At most how many {unit}{optional}?"))) is None:

@@ -1,5 +1,6 @@
+from peon_tui.domain.loops import LoopGoal
 from tests.git.repos import Repo
-from tests.landing import until, with_check
+from tests.landing import until, with_check, working_on
 
 
 async def test_a_loop_is_set_up_shown_and_stopped(open_app, core, adapter, project):
@@ -22,3 +23,18 @@ async def test_a_loop_is_set_up_shown_and_stopped(open_app, core, adapter, proje
     await user.sees("Stopped in round 2 of 3.")
     assert adapter.made("start_session")[0][0].prompt.text == "Mend it"
     assert not user.app.pane.input.draft
+
+
+async def test_the_next_loop_drops_what_is_out_of_date(open_app, core, adapter, project):
+    await with_check(core, repo := Repo(project), "true")
+    id, _ = await working_on(core, repo, "task", {"old.txt": "old\n"})
+    await core.loops.start(id, LoopGoal(land="merge"))
+    assert (await core.turns.wait(id)).loop_end.reason == "landed"
+    await with_check(core, repo, "test -d .git")
+
+    user = await open_app(thread_id=id)
+    user.press("alt+l")
+
+    await user.sees("Until it passes", "test -d .git", "leave it to me")
+    user.press("enter")
+    await user.sees("The check passes in round 1.")

@@ -2,8 +2,10 @@
 
 import pytest
 
+from peon_tui.domain.rules.loops import goal_to_offer
 from tests.git.repos import Repo
 from tests.github import GitHub, comment, job
+from tests.landing import state, until
 
 
 @pytest.fixture
@@ -78,3 +80,18 @@ async def test_a_refused_push_offers_the_reviewers_commits(open_app, core, githu
     await user.sees("Push to pull request #1", "Merge origin/peon/task")
     user.press("enter")
     await user.until(lambda: github.tip(pull) == Repo(thread.cwd).git("rev-parse", "HEAD"))
+
+
+async def test_following_ends_at_the_merge_and_is_not_offered_again(
+    open_app, core, github, repo, thread, pull
+):
+    user = await open_app((44, 24), thread_id=thread.id)
+    user.enter("/follow")
+    await user.click("Follow it")
+    await until(core, thread.id, lambda now: now.looping)
+    github.squash(pull, repo.root)
+    await core.pull_requests.refresh(thread.id)
+    await user.sees("The work has landed.")
+
+    goal = goal_to_offer(await state(core, thread.id), "")
+    assert (goal.follow, goal.check) == (False, "")
