@@ -2,6 +2,7 @@
 
 import errno
 import socket
+import sys
 from collections.abc import Collection
 
 from peon_tui.domain.basics import PeonError
@@ -50,6 +51,9 @@ def _is_in_use(port: int) -> bool:
     for family, host in ((socket.AF_INET, "127.0.0.1"), (socket.AF_INET6, "::1")):
         try:
             with socket.socket(family) as probe:
+                # Or the closed connections of a server that has just stopped would count.
+                # On other systems this option would also hide a server on all addresses.
+                probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, sys.platform == "linux")
                 probe.bind((host, port))
         except OSError as error:
             # Any other error is of a sandbox, or of a machine without IPv6.

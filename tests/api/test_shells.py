@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import socket
+import sys
 from pathlib import Path
 
 import pytest
@@ -80,6 +81,16 @@ def test_ports_that_a_program_holds_are_skipped():
     with socket.socket() as held:
         held.bind(("127.0.0.1", (first := free_ports(taken)) + 7))
         assert free_ports(taken) > first
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Elsewhere, closed connections count as use.")
+def test_a_server_that_is_restarted_gets_the_same_port():
+    taken = range(4000, 23_000)
+    address = ("127.0.0.1", first := free_ports(taken))
+    with socket.create_server(address) as server, socket.create_connection(address):
+        assert free_ports(taken) > first
+        server.accept()[0].close()
+    assert free_ports(taken) == first
 
 
 async def test_a_server_is_listed_once_and_stopped_before_the_teardown(
