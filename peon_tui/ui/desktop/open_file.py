@@ -2,7 +2,6 @@
 
 import os
 import shlex
-from pathlib import Path
 from typing import Any
 
 from textual.app import App
@@ -10,10 +9,16 @@ from textual.app import App
 from peon_tui.api import Api
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.host_paths import on_host, split_host
-from peon_tui.ui.desktop.external_editor import editor_command, run_editor
+from peon_tui.ui.desktop.external_editor import (
+    JETBRAINS,
+    VS_CODE,
+    editor_command,
+    programs_in,
+    run_editor,
+)
 from peon_tui.ui.desktop.host_terminal import run_on_host
 
-_GOTO_FLAG = {"code", "code-insiders", "codium", "cursor", "windsurf"}
+_LINE_FLAG = JETBRAINS | {"kate", "mate"}
 _COLON = {"subl", "zed", "hx", "helix"}
 
 
@@ -21,8 +26,10 @@ def arguments_for(editor: str, path: str, line: int | None) -> list[str]:
     """Give a file and a line in the form that this editor takes, or else as `+LINE`."""
     if line is None:
         return [path]
-    programs = {Path(word.strip("'\"")).name for word in editor.split()}
-    if programs & _GOTO_FLAG:
+    programs = programs_in(editor)
+    if programs & _LINE_FLAG:
+        return ["--line", str(line), path]
+    if programs & VS_CODE:
         return ["--goto", f"{path}:{line}"]
     return [f"{path}:{line}"] if programs & _COLON else [f"+{line}", path]
 

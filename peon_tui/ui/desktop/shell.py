@@ -31,6 +31,10 @@ _INTERACTIVE = re.compile(
     )""",
     re.VERBOSE,
 )
+_SPLIT_WIDTH, _SPLIT_HEIGHT = 90, 49
+"""Twice the smallest screen that peon is made for, and a line between the halves."""
+_TMUX_SIDES = {"right": "-h", "down": "-v", "over": "-Z"}
+_EDITOR_TERMINALS = ("vscode", "zed")
 _THEN_WAIT = 'sh -c "$1"; printf "\\n[exit status %s. Press Enter to return to peon] " "$?"; read _'
 
 
@@ -39,23 +43,29 @@ def needs_terminal(command: str) -> bool:
     return bool(_INTERACTIVE.fullmatch(command.strip()))
 
 
-def split_command(place: Workplace, shell: str) -> list[str]:
-    """Return the command that opens a pane beside peon's. Outside tmux and zellij there is none."""
+def split_command(place: Workplace, shell: str, size: tuple[int, int]) -> list[str]:
+    """Return the command that opens a pane beside peon's. Outside tmux and zellij there is none.
+
+    The pane covers peon's if half of that `size` would be too small to use.
+    """
+    side = "right" if size[0] >= _SPLIT_WIDTH else "down" if size[1] >= _SPLIT_HEIGHT else "over"
     program = ["env", *(f"{name}={value}" for name, value in place.variables.items()), shell]
-    if os.environ.get("TMUX"):
+    # An editor's terminal inherits TMUX if the editor was started there, and a split is unseen.
+    if os.environ.get("TMUX") and os.environ.get("TERM_PROGRAM") not in _EDITOR_TERMINALS:
         beside = ["-t", pane] if (pane := os.environ.get("TMUX_PANE")) else []
         # tmux expands formats in the folder, and takes a final ; for the end of its command.
         folder = place.folder.replace("#", "##") + "/" * place.folder.endswith(";")
-        return ["tmux", "split-window", *beside, "-c", folder, *program]
+        return ["tmux", "split-window", _TMUX_SIDES[side], *beside, "-c", folder, *program]
     if "ZELLIJ" in os.environ:
-        return ["zellij", "run", "--close-on-exit", "--cwd", place.folder, "--", *program]
+        where = "--floating" if side == "over" else f"--direction={side}"
+        return ["zellij", "run", where, "--close-on-exit", "--cwd", place.folder, "--", *program]
     return []
 
 
 async def open_shell(app: App[Any], place: Workplace) -> None:
     """Open the user's shell in a split, or else in place of peon until it exits."""
     shell = os.environ.get("SHELL") or "/bin/sh"
-    if split := split_command(place, shell):
+    if split := split_command(place, shell, app.size):
         with contextlib.suppress(OSError):
             streams: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), DEVNULL)
             process = await asyncio.create_subprocess_exec(*split, **streams)

@@ -83,7 +83,47 @@ def test_commands_that_do_not(command):
 
 def test_tmux_is_given_the_folder_literally(monkeypatch):
     monkeypatch.setenv("TMUX", "socket")
-    assert "/a/##(date);/" in split_command(Workplace("/a/#(date);", {}), "sh")
+    assert "/a/##(date);/" in split_command(Workplace("/a/#(date);", {}), "sh", (80, 24))
+
+
+@pytest.mark.parametrize(
+    ("size", "tmux", "zellij"),
+    [
+        ((120, 24), "-h", "--direction=right"),
+        ((80, 60), "-v", "--direction=down"),
+        ((44, 24), "-Z", "--floating"),
+    ],
+)
+def test_a_split_leaves_peon_room(monkeypatch, size, tmux, zellij):
+    monkeypatch.setenv("ZELLIJ", "0")
+    monkeypatch.setenv("TMUX", "socket")
+    monkeypatch.setenv("TERM_PROGRAM", "tmux")
+    assert tmux in split_command(Workplace("/a", {}), "sh", size)
+    monkeypatch.delenv("TMUX")
+    assert zellij in split_command(Workplace("/a", {}), "sh", size)
+
+
+def test_an_editors_terminal_does_not_split_the_tmux_that_started_the_editor(monkeypatch):
+    monkeypatch.delenv("ZELLIJ", raising=False)
+    monkeypatch.setenv("TMUX", "socket")
+    monkeypatch.setenv("TERM_PROGRAM", "vscode")
+    assert split_command(Workplace("/a", {}), "sh", (120, 40)) == []
+
+
+@pytest.mark.parametrize("option", ["", " --wait", " -w"])
+async def test_an_editor_with_a_window_is_waited_for_only_when_peon_reads_the_file(
+    open_app, tmp_path, monkeypatch, project, option
+):
+    log, program = tmp_path / "log", tmp_path / "pycharm"
+    program.write_text(f'#!/bin/sh\necho "$*" >> {log}\n')
+    program.chmod(0o755)
+    log.touch()
+    monkeypatch.setenv("VISUAL", f"{program}{option}")
+    user = await open_app()
+    user.enter("/open README.md:1")
+    await user.until(lambda: log.read_text() == f"--line 1 {project}/README.md\n")
+    user.app.pane.input.perform("edit_draft")
+    await user.until(lambda: "\n--wait /" in log.read_text())
 
 
 @pytest.mark.parametrize(
