@@ -62,7 +62,7 @@ async def _act_on_command(ctx: ActionContext, thread_id: str, task: BackgroundTa
     answers.append(Item("stop", styled("Stop it", "$text-error")))
     match await ctx.ask(ChoiceDialog("Running", task.text, answers)):
         case "show" if not ctx.pane.input.show_output(task.id):
-            raise PeonError("Its output is in the pane or terminal where it was started.")
+            raise PeonError("Its output is in the terminal where it was started.")
         case "open":
             await open_server(ctx.window.app, ctx.api, ctx.cache.setup(thread_id).cwd, task.url)
         case "stop":

@@ -5,6 +5,7 @@ from datetime import date
 from textual.widget import Widget
 
 from peon_tui.domain.basics import PeonError
+from peon_tui.domain.shell_runs import ShellRun
 from peon_tui.domain.state import Thread
 from peon_tui.ui.actions.table import ACTIONS, TOPICS
 from peon_tui.ui.dialogs.confirmations import (
@@ -131,12 +132,7 @@ async def quit(ctx: ActionContext, argument: str) -> None:
     if any(screen.has_class("quitting") for screen in ctx.window.app.screen_stack):
         return
     background: bool | None = True
-    own = {run_id for pane in ctx.window.grid.panes for run_id in pane.input.run_ids}
-    serving = [
-        thread.but(shell_runs=tuple(run for run in thread.shell_runs if run.id in own))
-        for thread in ctx.cache.listed
-        if thread.shell_runs
-    ]
+    serving = [output.run for output in ctx.cache.shell_outputs.running if output.run]
     if question := _still_running(owned := await ctx.api.host.owned_threads(), serving):
         background = await ctx.ask(question.add_class("quitting"))
     for thread in owned if background is False else ():
@@ -146,12 +142,12 @@ async def quit(ctx: ActionContext, argument: str) -> None:
         await ctx.window.quit(background=background)
 
 
-def _still_running(owned: list[Thread], serving: list[Thread]) -> ChoiceDialog[bool] | None:
+def _still_running(owned: list[Thread], serving: list[ShellRun]) -> ChoiceDialog[bool] | None:
     turns = [title_of(thread) for thread in owned if thread.stoppable or thread.looping]
     listing = [
         *formatting.bulleted("Still running:", turns),
         *background_lines(*owned),
-        *shell_run_lines(*serving),
+        *shell_run_lines(serving),
     ]
     if not listing:
         return None

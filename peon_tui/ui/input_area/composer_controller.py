@@ -60,7 +60,7 @@ class ComposerController(CachedWidget):
         self._tasks = Tasks()
         self._sender = sender = DraftSender(composer, target, self._ask_for_trust)
         self._queue_panel = QueuePanel(self._send_key, sender.unqueue, sender.resume_queue)
-        self._shell = ShellPanel(pane, sender.add_output)
+        self._shell = ShellPanel(pane, target, sender.add_output)
         self._card = RequestCard(composer, pane, keys, self._answer)
         self._suggestions = Suggestions(composer, sender, commands)
         # A prompt that was entered early may need the card.
@@ -70,10 +70,6 @@ class ComposerController(CachedWidget):
     @property
     def _target(self) -> DraftTarget:
         return self._sender.target
-
-    @property
-    def run_ids(self) -> list[str]:
-        return self._shell.run_ids
 
     def compose(self) -> ComposeResult:
         yield from (self._queue_panel, self._shell, self._card, self._suggestions.menu)
@@ -92,7 +88,7 @@ class ComposerController(CachedWidget):
             unsubscribe()
         self._suggestions.completion.stop()
         await self._tasks.cancel()
-        await self._shell.stop_all()
+        await self._shell.leave()
         await self.save()
 
     async def save(self) -> None:
@@ -209,7 +205,7 @@ class ComposerController(CachedWidget):
         self._sender.save()
 
     def _arrive(self) -> None:
-        self._shell.switch_to(self._target.thread_id)
+        self._shell.switch_to(self._target)
         self._follow()
         self._tasks.spawn(self._catch_up(self._target))
 

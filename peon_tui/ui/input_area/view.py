@@ -68,11 +68,6 @@ class InputArea(CachedWidget):
     def draft(self) -> Draft:
         return self._composer.buffer.draft
 
-    @property
-    def run_ids(self) -> list[str]:
-        """The ids of the running commands that were started here."""
-        return self._controller.run_ids if self._controller else []
-
     def focus_composer(self) -> None:
         self._composer.enter()
 

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.board import ThreadSummary, summarise
+from peon_tui.ui.state.shell_outputs import ShellOutputs
 from peon_tui.ui.widgets.status_badge import StatusBadge, needs_user
 
 if TYPE_CHECKING:
@@ -39,6 +40,7 @@ class ThreadCache:
         """By agent, as far as each has said."""
         self.limits: dict[str, PlanLimits] = {}
         """By agent, as each last reported them."""
+        self.shell_outputs = ShellOutputs()
         self.last_archived: str | None = None
         self.folder_is_back: set[str] = set()
         """The threads that failed for lack of a folder which is there again."""
@@ -86,6 +88,12 @@ class ThreadCache:
 
     def set_unsent(self, thread_id: str, setup: Setup) -> None:
         self._unsent[thread_id] = setup
+
+    def unsent_with_commands(self, folder: str) -> list[str]:
+        """List the folder's new threads that have had no prompt, but have a command running."""
+        ids = (output.thread_id for output in self.shell_outputs.running)
+        unsent = (id for id in ids if id not in self._threads and id not in self._deleted)
+        return [id for id in unsent if self._unsent[id].cwd == folder]
 
     def mark_read(self, thread: Thread) -> None:
         """Mark it before the commit does, or the thread in view would flash as unread."""

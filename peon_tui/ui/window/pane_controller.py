@@ -209,6 +209,11 @@ class PaneController:
 
     def _show(self, pane: Pane, thread_id: str, setup: Setup) -> None:
         if not isinstance(setup, Thread):
+            if thread_id != pane.thread_id:
+                # No list has a thread before its first prompt, so this is the way back to them.
+                left = self._cache.unsent_with_commands(setup.cwd)
+                free = (id for id in left if self.pane_of(id) in (None, pane))
+                thread_id = next(free, thread_id)
             self._cache.set_unsent(thread_id, setup)
         pane.show(self._api, thread_id)
         self._api.projects.prepare(setup.project, setup.cwd)

@@ -151,3 +151,33 @@ async def test_a_template_is_offered_and_sent(open_app, adapter, project):
     await user.sees("template · Explain $ARGUMENTS simply.")
     user.press("tab", *"the parser", "enter")
     await user.sees("❯ Explain the parser simply.")
+
+
+async def test_commands_outlive_their_pane_and_show_in_the_next(open_app, threads, core, project):
+    thread_id = await threads.idle("Go")
+    user = await open_app()
+    panes = user.app.context.panes
+    await panes.add_pane(thread_id)
+    user.enter("!echo up$((1+1)); until test -e go; do sleep 0.05; done; echo end$((1+2))")
+    await user.sees("up2")
+    await panes.close_thread_in(user.app.pane)
+    await user.no_longer_sees("up2")
+    assert (await core.threads.get(thread_id)).shell_runs
+
+    await panes.open(thread_id)
+    await user.sees("up2", "running")
+    (project / "go").touch()
+    await user.sees("end3", "exit status 0", "[Output of")
+
+
+async def test_a_command_in_a_thread_without_a_prompt_is_found_again(open_app, threads):
+    thread_id = await threads.idle("Go")
+    user = await open_app()
+    user.enter("!echo up$((1+1)); sleep 600")
+    await user.sees("up2")
+    await user.app.context.panes.open(thread_id)
+    await user.no_longer_sees("up2")
+    await user.app.context.panes.open_new()
+    await user.sees("up2")
+    user.press("ctrl+q")
+    await user.sees("which will be stopped")
