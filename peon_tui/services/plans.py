@@ -12,6 +12,7 @@ from peon_tui.domain.requests import PlanReview
 from peon_tui.domain.state import Thread
 from peon_tui.git.errors import FolderError
 from peon_tui.git.repository import Checkout
+from peon_tui.orchestration.file_operations.runner import FileOperations
 from peon_tui.orchestration.projects import Projects
 from peon_tui.services.dispatcher import Dispatcher
 from peon_tui.services.threads import ThreadService
@@ -30,9 +31,10 @@ class PlanService(PlansApi):
         projects: Projects,
         threads: ThreadService,
         turns: TurnService,
+        operations: FileOperations,
     ) -> None:
         self._dispatcher, self._store, self._projects = dispatcher, store, projects
-        self._threads, self._turns = threads, turns
+        self._threads, self._turns, self._operations = threads, turns, operations
 
     async def latest(self, thread_id: str) -> Plan:
         thread = await self._dispatcher.thread(thread_id)
@@ -51,6 +53,11 @@ class PlanService(PlansApi):
 
     async def carry_out(self, thread_id: str, plan: Plan, choices: Choices) -> None:
         await self._dispatcher.require_user("accept a plan")
+        # Of two at once, the second must find that the thread has gone on.
+        async with self._operations.hold(f"plan of {thread_id}"):
+            await self._send(thread_id, plan, choices)
+
+    async def _send(self, thread_id: str, plan: Plan, choices: Choices) -> None:
         thread, text = await self._dispatcher.thread(thread_id), f"{_ORDER}\n\n{plan.text.strip()}"
         if not plan.text.strip() or len(text) > MAX_PROMPT_CHARACTERS:
             raise PeonError("The plan is empty or too long, so it was not sent.")

@@ -485,7 +485,9 @@ class LocalApi:
     def plans(self) -> PlanService:
         from peon_tui.services.plans import PlanService
 
-        return PlanService(self._dispatcher, self.store, self._projects, self.threads, self.turns)
+        return PlanService(
+            self._dispatcher, self.store, self._projects, self.threads, self.turns, self.operations
+        )
 
     @cached_property
     def tasks(self) -> TaskService:

@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 from peon_tui.api.threads import Choices
@@ -48,3 +50,17 @@ async def test_a_refused_plan_is_found_and_is_carried_out_only_once(core, adapte
     await core.plans.carry_out(planned.id, plan, Choices(mode="edits"))
     with pytest.raises(PeonError, match="gone on"):
         await core.plans.carry_out(planned.id, plan, Choices())
+
+
+@pytest.mark.parametrize("waiting", [True, False])
+async def test_a_plan_that_is_carried_out_twice_at_once_is_sent_once(
+    core, adapter, planned, waiting
+):
+    if not waiting:
+        await core.turns.stop(planned.id)
+    plan = await core.plans.latest(planned.id)
+    both = [core.plans.carry_out(planned.id, plan, Choices(mode="edits")) for _ in range(2)]
+
+    results = await asyncio.gather(*both, return_exceptions=True)
+    assert sorted(type(result).__name__ for result in results) == ["NoneType", "PeonError"]
+    assert not (await core.threads.get(planned.id)).queue
