@@ -97,6 +97,10 @@ class ThreadSummary:
     conflicts_with: tuple[str, ...]
     conflicts_with_base: bool
     loop: LoopSummary | None = None
+    servers: tuple[str, ...] = ()
+    """The addresses that the user's own programs serve in it."""
+    commands: tuple[str, ...] = ()
+    """The user's other running commands."""
     host: str | None = None
     """The machine that it is on. None stands for this one."""
 
@@ -120,15 +124,17 @@ class ThreadSummary:
             return "needs_you"
         if self.working or (self.continue_at and not self.archived):
             return "working"
+        # What still runs must stay where the user can find it.
+        last_place: Group | None = "done" if self.servers or self.commands else None
         if self.archived:
-            return "leftover" if has_worktree else None
+            return "leftover" if has_worktree else last_place
         if self.landing == "pr":
             return "needs_you" if self.has_trouble else "in_review"
         if self.landing == "unmerged" and (self.unread or age < ABANDONED_SECONDS):
             return "needs_you" if self.has_trouble else "ready"
         if self.unread or age < RECENT_SECONDS:
             return "needs_you" if self.has_trouble and self.landing != "merged" else "done"
-        return "leftover" if has_worktree else None
+        return "leftover" if has_worktree else last_place
 
 
 def summarise(thread: Json) -> ThreadSummary:
@@ -170,6 +176,8 @@ def summarise(thread: Json) -> ThreadSummary:
         conflicts_with=tuple(filter(None, conflicts)),
         conflicts_with_base=None in conflicts,
         loop=loop,
+        servers=tuple(run["url"] for run in thread.get("shell_runs", ()) if run["url"]),
+        commands=tuple(run["command"] for run in thread.get("shell_runs", ()) if not run["url"]),
     )
 
 

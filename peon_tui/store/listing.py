@@ -47,7 +47,8 @@ async def stored_board(
 
 def board_rows(db: Connection, since: float | None) -> list[tuple[str, str]]:
     """Find the id and JSON of every thread that `domain.board` may list, and of few others."""
-    query = """SELECT id, data FROM threads WHERE data GLOB '*"worktree":{*' OR NOT archived AND (
+    query = """SELECT id, data FROM threads WHERE data GLOB '*"worktree":{*'
+        OR data GLOB '*"shell_runs":[[]{*' OR NOT archived AND (
         prominent OR updated_at > ?
         OR data GLOB '*"landing":"pr"*' OR data GLOB '*"continue_at":[0-9]*')"""
     return db.execute(query, [since]).fetchall()

@@ -126,6 +126,8 @@ def _json(group: Group, row: _Row, size: int | None) -> dict[str, Any]:
         "pr": asdict(thread.pr) if thread.pr else None,
         "conflicts_with": thread.conflicts_with,
         "conflicts_with_base": thread.conflicts_with_base,
+        "servers": thread.servers,
+        "commands": thread.commands,
         "worktree_bytes": size,
     }
 

@@ -40,6 +40,7 @@ AGE_SECONDS = 30
 BURST_SECONDS = 0.1
 _MOVES = {"cursor_up": -1, "cursor_down": 1, "cursor_top": -(10**9), "cursor_bottom": 10**9}
 _PAGES = {"page_up": -1, "page_down": 1}
+_FOR_ONE_THREAD = ("board_diff", "board_shell")
 _WINDOW_ACTIONS = ("new_thread", "switch_thread", "next_waiting", "search", "palette", "usage")
 """They close the board, and then run as usual."""
 
@@ -189,7 +190,7 @@ class BoardScreen(Screen[BoardOrder | None], CachedWidget, inherit_bindings=Fals
         elif action in ("board_allow", "board_deny") and self._unsettled.active:
             self._unsettled.begin()
         else:
-            chosen = [rows.current] if action == "board_diff" else self._chosen()
+            chosen = [rows.current] if action in _FOR_ONE_THREAD else self._chosen()
             whole = chosen == [rows.current] and rows.shows_all_of_current()
             order = BoardOrder(action, [self._shown[id] for id in chosen], whole)
             later = [id for id in group[group.index(rows.current) :] if id not in chosen]

@@ -15,7 +15,7 @@ from peon_tui.ui.board.reply import ReplyDialog, page_of
 from peon_tui.ui.board.rows import BoardDetails
 from peon_tui.ui.board.screen import BoardOrder, BoardScreen
 from peon_tui.ui.composer.draft_target import DraftTarget
-from peon_tui.ui.dialogs.confirmations import background_section
+from peon_tui.ui.dialogs.confirmations import background_section, shell_run_section
 from peon_tui.ui.dialogs.picker import Item
 from peon_tui.ui.dialogs.preview import PreviewDialog, Section, file_listing, listing, paragraph
 from peon_tui.ui.error_reporting import report_errors
@@ -60,6 +60,9 @@ async def _carry_out(ctx: ActionContext, unsent: dict[str, Draft], order: BoardO
             from peon_tui.ui.handlers.changes import open_review
 
             return await open_review(ctx, threads[0].id)
+        case "board_shell":
+            await _run_on(ctx, threads[0], "shell")
+            return False
         case "board_archive":
             return await archive_threads(ctx, threads)
         case "board_land" if len(threads) > 1:
@@ -205,6 +208,7 @@ async def _land_several(ctx: ActionContext, threads: Sequence[Thread]) -> bool:
     sections = [
         listing("These cannot land:", refused, "error"),
         background_section(*(thread for thread, _, _ in ready), when="with the worktree"),
+        shell_run_section(*(thread for thread, _, _ in ready)),
         *(_merge_section(preview, message) for _, preview, message in ready),
     ]
     merge = [Item(True, styled(f"Merge {len(ready)}, in this order"))] * bool(ready)

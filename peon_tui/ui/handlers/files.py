@@ -13,10 +13,11 @@ from peon_tui.ui.text.links import locate
 
 
 async def shell(ctx: ActionContext, argument: str) -> None:
-    if split_host(ctx.pane.setup.cwd)[0]:
-        await _shell_on_host(ctx, argument)
+    setup = ctx.cache.setup(thread_id := ctx.target or ctx.pane.thread_id)
+    if split_host(setup.cwd)[0]:
+        await _shell_on_host(ctx, thread_id, argument)
         return
-    place = await ctx.api.shells.workplace(ctx.pane.thread_id, ctx.pane.setup)
+    place = await ctx.api.shells.workplace(thread_id, setup)
     if argument:
         await desktop_shell.run_in_terminal(ctx.window.app, place, argument)
     else:
@@ -24,10 +25,10 @@ async def shell(ctx: ActionContext, argument: str) -> None:
     ctx.panes.look_for_edits()
 
 
-async def _shell_on_host(ctx: ActionContext, command: str) -> None:
-    variables = port_environment(thread.port if (thread := ctx.pane.thread) else None)
+async def _shell_on_host(ctx: ActionContext, thread_id: str, command: str) -> None:
+    variables = port_environment(thread.port if (thread := ctx.cache.get(thread_id)) else None)
     script = command and desktop_shell.script_for(command)
-    await run_on_host(ctx.window.app, ctx.api, ctx.pane.setup.cwd, script, variables)
+    await run_on_host(ctx.window.app, ctx.api, ctx.cache.setup(thread_id).cwd, script, variables)
     ctx.panes.look_for_edits()
 
 

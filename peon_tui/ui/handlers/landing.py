@@ -18,11 +18,12 @@ from peon_tui.ui.dialogs.preview import PreviewDialog, Section, file_listing, li
 from peon_tui.ui.handlers.branches import ask_message, offer_own_changes
 from peon_tui.ui.handlers.changes import open_review
 from peon_tui.ui.handlers.context import ActionContext
+from peon_tui.ui.handlers.lookup import handler_of
 from peon_tui.ui.handlers.trust import ensure_trust
 from peon_tui.ui.terminal.driver import release_terminal
 from peon_tui.ui.text import formatting
 from peon_tui.ui.text.change_labels import display_path
-from peon_tui.ui.widgets.bar import MUTED, ActionRequested, styled
+from peon_tui.ui.widgets.bar import MUTED, styled
 from peon_tui.ui.widgets.status_badge import title_of
 
 LandingOption = Callable[[ActionContext, Thread, Worktree], Awaitable[None]]
@@ -213,7 +214,7 @@ async def _commit(ctx: ActionContext, thread: Thread, worktree: Worktree) -> Non
 
 
 async def _open_pull_request(ctx: ActionContext, thread: Thread, worktree: Worktree) -> None:
-    ctx.window.post_message(ActionRequested("pull_request"))
+    await handler_of("pull_request")(ctx, "")
 
 
 async def _remove(ctx: ActionContext, thread: Thread, worktree: Worktree) -> None:

@@ -49,13 +49,31 @@ _STOPS: dict[str | None, str] = {
 }
 _MARKDOWN = re.compile(r"^\s*(?:[-*>]|\d+\.)\s+|\*\*|`")
 _SCANNED = 2000
+_COMMAND_WIDTH = 20
 
 
 def facts(thread: ThreadSummary, now: float, title_of: Callable[[str], str]) -> Iterator[Fact]:
-    """List what there is to know of a thread, the most important first, as a row may be cut.
+    """List what there is to know of a thread, the most important first, as a row may be cut."""
+    yield from _state_facts(thread, now, title_of)
+    # A request needs the room, since only one in full view can be allowed from its row.
+    if not thread.requests:
+        yield from _running_facts(thread)
 
-    A new fact for the rows, such as a server's port, is one more line here.
-    """
+
+def _running_facts(thread: ThreadSummary) -> Iterator[Fact]:
+    for address in thread.servers:
+        yield f":{address.split('/')[2].rpartition(':')[2]}", "good"
+    if len(thread.commands) > 1:
+        yield f"{len(thread.commands)} commands running", "plain"
+    elif thread.commands:
+        command = one_line(thread.commands[0])
+        cut = f"{command[: _COMMAND_WIDTH - 1]}…" if len(command) > _COMMAND_WIDTH else command
+        yield f"!{cut}", "plain"
+
+
+def _state_facts(
+    thread: ThreadSummary, now: float, title_of: Callable[[str], str]
+) -> Iterator[Fact]:
     if thread.requests:
         if len(thread.requests) > 1:
             yield f"1 of {len(thread.requests)}", "warning"
@@ -83,10 +101,10 @@ def facts(thread: ThreadSummary, now: float, title_of: Callable[[str], str]) -> 
     if thread.group(now) == "leftover":
         if thread.landing in ("unmerged", "pr"):
             yield "unmerged", "warning"
-        if thread.archived:
-            yield "archived", "plain"
     elif thread.landing != "merged":
         yield from _work_facts(thread, title_of)
+    if thread.archived:
+        yield "archived", "plain"
 
 
 def _loop_facts(loop: LoopSummary) -> Iterator[Fact]:
