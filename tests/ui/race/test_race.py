@@ -169,3 +169,17 @@ async def test_the_scoreboard_follows_a_race_and_escape_stops_a_check(open_app, 
     user.press("escape")
 
     await user.sees("■ check stopped")
+
+
+async def test_a_racer_is_kept_from_the_board(open_app, race, project):
+    user = await open_app((80, 24))
+    user.press("f2")
+    await user.sees("in a race")
+    user.press("m")
+    await user.sees("check passed", "check failed")
+    user.press("w")
+    await user.sees("create  answer.txt")
+    user.press("enter")
+    await user.until((project / "answer.txt").exists)
+    await user.sees("Board", "1 done")
+    await user.no_longer_sees("in a race")
