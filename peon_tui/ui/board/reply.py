@@ -11,6 +11,7 @@ from peon_tui.domain.events import Commit
 from peon_tui.domain.requests import Answer, Approval, PlanReview
 from peon_tui.domain.safe_text import printable
 from peon_tui.domain.state import Thread
+from peon_tui.ui.composer.slash_commands import CommandEntered
 from peon_tui.ui.composer.view import Composer
 from peon_tui.ui.dialogs.context import DialogContext
 from peon_tui.ui.dialogs.dialog import Dialog
@@ -24,8 +25,8 @@ from peon_tui.ui.widgets.status_badge import title_of
 _PAGE_KEYS = ("pageup", "pagedown")
 
 
-class ReplyDialog(Dialog[Answer | Draft]):
-    """It closes with an answer to the request, or a prompt. `unsent` has any text left over."""
+class ReplyDialog(Dialog[Answer | Draft | CommandEntered]):
+    """It closes with an answer, a prompt, or a command of the card. `unsent` has any text left."""
 
     DEFAULT_CSS = """
     ReplyDialog {
@@ -72,6 +73,10 @@ class ReplyDialog(Dialog[Answer | Draft]):
         send = "" if self._requests else "enter send"
         more = f"{self._pager.position}: pgup, pgdn" if self._pager.position else ""
         self.set_title(self._subject, " · ".join(filter(None, [more, send, "esc close"])))
+
+    def on_input_area_command_entered(self, command: CommandEntered) -> None:
+        command.stop()
+        self.answer(command)
 
     def on_key(self, event: events.Key) -> None:
         if event.key == "tab" and self._card.enter():

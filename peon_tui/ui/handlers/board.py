@@ -11,10 +11,12 @@ from peon_tui.domain.previews import MergePreview
 from peon_tui.domain.requests import Answer, Approval
 from peon_tui.domain.safe_text import one_line, pluralise, reveal_hidden
 from peon_tui.domain.state import Thread
+from peon_tui.ui.actions.table import COMMANDS
 from peon_tui.ui.board.reply import ReplyDialog, page_of
 from peon_tui.ui.board.rows import BoardDetails
 from peon_tui.ui.board.screen import BoardOrder, BoardScreen
 from peon_tui.ui.composer.draft_target import DraftTarget
+from peon_tui.ui.composer.slash_commands import CommandEntered
 from peon_tui.ui.dialogs.confirmations import background_section, shell_run_section
 from peon_tui.ui.dialogs.picker import Item
 from peon_tui.ui.dialogs.preview import PreviewDialog, Section, file_listing, listing, paragraph
@@ -170,6 +172,8 @@ async def _reply(ctx: ActionContext, unsent: dict[str, Draft], threads: Sequence
             kept = Draft.stacked([Draft.recalled(given.message), kept])
             await ctx.api.turns.answer(first.id, first.requests[0].id, given)
             kept = dialog.unsent
+        elif isinstance(given, CommandEntered):
+            await _run_on(ctx, first, COMMANDS[given.name].id)
         elif given:
             kept = given
             if all([await _send(ctx, thread, given) for thread in threads]):

@@ -3,7 +3,9 @@
 from peon_tui.api.plans import Plan
 from peon_tui.api.threads import Choices
 from peon_tui.domain.basics import Mode
+from peon_tui.domain.draft import Draft
 from peon_tui.domain.state import Thread
+from peon_tui.ui.composer.draft_target import DraftTarget
 from peon_tui.ui.desktop.external_editor import edit_text
 from peon_tui.ui.dialogs.confirmations import confirm_ending
 from peon_tui.ui.dialogs.picker import Picker, described
@@ -14,7 +16,7 @@ _MODES: dict[Mode, str] = {"ask": "ask first", "edits": "allow edits"}
 
 async def edit_plan(ctx: ActionContext, argument: str) -> None:
     """Edit the plan, then carry it out. Edits that are not sent become the draft."""
-    pane, thread = ctx.pane, ctx.visible_thread()
+    thread = ctx.visible_thread()
     plan, sent = await ctx.api.plans.latest(thread.id), False
     if not (text := await edit_text(ctx.window.app, plan.text)).strip():
         ctx.window.notify("The plan was left empty, so nothing was sent.")
@@ -23,7 +25,16 @@ async def edit_plan(ctx: ActionContext, argument: str) -> None:
         sent = await _carry_out(ctx, thread, plan.but(text=text))
     finally:
         if not sent and text != plan.text:
-            pane.input.insert(text)
+            await _add_to_draft(ctx, thread, text)
+
+
+async def _add_to_draft(ctx: ActionContext, thread: Thread, text: str) -> None:
+    if pane := ctx.panes.pane_of(thread.id):
+        pane.input.insert(text)
+    else:
+        to = DraftTarget(ctx.api, ctx.cache, thread.id)
+        await to.save_draft(Draft.stacked([await to.load_draft(), Draft.recalled(text)]))
+        ctx.window.notify("Your edits are in the thread's draft.")
 
 
 async def carry_out_plan(ctx: ActionContext, argument: str) -> None:

@@ -64,3 +64,30 @@ async def test_a_plan_that_is_carried_out_twice_at_once_is_sent_once(
     results = await asyncio.gather(*both, return_exceptions=True)
     assert sorted(type(result).__name__ for result in results) == ["NoneType", "PeonError"]
     assert not (await core.threads.get(planned.id)).queue
+
+
+async def test_a_plan_is_edited_and_carried_out_from_the_board(
+    open_app, core, adapter, planned, editor, clock
+):
+    user = await open_app((44, 24))
+
+    async def choose(option):
+        user.press("r")
+        await user.sees(option)
+        await user.catches_up()
+        clock.now += 10
+        await user.click(option)
+        await user.sees("scripted, in a new worktree")
+
+    user.press("f2")
+    await user.sees("r answer")
+    await choose("open in editor")
+    user.press("escape")
+    await user.sees("Your edits are in")
+    assert (await core.drafts.load(planned.id)).expanded() == "1. Dig\n2. Fill"
+    assert not user.app.pane.input.draft
+
+    await choose("worktree or other agent")
+    await user.click("scripted, in a new worktree")
+    [config] = await adapter.called("start_session", 2)
+    assert config.prompt.text.endswith("1. Dig")
