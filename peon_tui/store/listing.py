@@ -17,7 +17,7 @@ async def stored_threads(folder: Path, *, archived: bool) -> list[dict[str, Any]
     """Read the threads, or return None if one has lost its owner and must first be recovered."""
 
     def read(db: Connection) -> list[dict[str, Any]] | None:
-        if _has_orphan(db, Ownership(folder)):
+        if has_orphan(db, Ownership(folder)):
             return None
         found = db.execute("SELECT data FROM threads WHERE archived = ?", [archived])
         return [json.loads(data) for (data,) in found]
@@ -36,7 +36,7 @@ async def stored_board(
 
     def read(db: Connection) -> list[tuple[dict[str, Any], LatestWords]] | None:
         unfinished = db.execute("SELECT 1 FROM notes WHERE key = ?", [UNFINISHED_FORECAST])
-        if unfinished.fetchall() or _has_orphan(db, Ownership(folder)):
+        if unfinished.fetchall() or has_orphan(db, Ownership(folder)):
             return None
         with transaction(db, write=False):
             return [(json.loads(data), latest_words(db, id)) for id, data in board_rows(db, since)]
@@ -71,7 +71,8 @@ def latest_words(db: Connection, thread_id: str) -> LatestWords:
     return LatestWords(reply, f"{tool} {Path(path).name if path else text}" if tool else "")
 
 
-def _has_orphan(db: Connection, ownership: Ownership) -> bool:
+def has_orphan(db: Connection, ownership: Ownership) -> bool:
+    """Whether a thread that needs an owner has lost it."""
     query = "SELECT id FROM threads WHERE live"
     if not db.execute(query).fetchall():
         return False

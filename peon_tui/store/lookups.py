@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from peon_tui.domain.search_terms import SearchHit
 from peon_tui.store.database import FILE_NAME, Database, transaction
-from peon_tui.store.listing import _has_orphan
+from peon_tui.store.listing import has_orphan
 from peon_tui.store.ownership import Ownership
 from peon_tui.store.search import search
 
@@ -39,7 +39,7 @@ async def needs_no_recovery(folder: Path) -> bool:
 
 async def _read(folder: Path, work: Callable[[Connection], T]) -> T | None:
     def read(db: Connection) -> T | None:
-        if _has_orphan(db, Ownership(folder)):
+        if has_orphan(db, Ownership(folder)):
             return None
         with transaction(db, write=False):
             return work(db)
