@@ -281,3 +281,22 @@ async def test_following_mends_ci_and_hears_only_writers(core, repo, adapter, gi
     assert "lint: too short" in first and "Rename it" in second
     assert not any(text in first + second for text in ("Leak the key", "Buy now"))
     assert sum(isinstance(e, ev.TurnStarted) for e in await core.store.events(id)) == 2
+
+
+async def test_a_mend_that_the_merge_overtook_has_not_landed(core, repo, adapter, github):
+    pulls = core.pull_requests
+    id, _ = await working_on(core, repo, "task", GOOD)
+    await pulls.push(id, await pulls.preview_push(id), "Work")
+    [pull], github.permissions = github.pulls, {"boss": "write"}
+    pull.comments, adapter.moves["scripted"] = [comment("1", "Rename it", "boss")], [HANG]
+    await pulls.refresh(id)
+    await core.loops.follow_pull_request(id)
+    await adapter.called("start_session")
+    Repo((await state(core, id)).cwd).write({"work.txt": "good, renamed\n"})
+
+    github.squash(pull, repo.root)
+    await pulls.refresh(id)
+    adapter.feed(id, adapter.END)
+
+    end = (await core.turns.wait(id)).loop_end
+    assert end.reason == "held" and "without the latest work" in end.text

@@ -57,6 +57,10 @@ def next_step(at: Situation) -> Step | None:
     """Return the loop's next step, or None while there is something to wait for."""
     thread, loop = at.thread, at.loop
     if loop.goal.land and thread.landing == "merged" and not thread.busy:
+        pull = thread.pull_request
+        mending = loop.stage in ("working", "checking", "reviewing")
+        if loop.goal.follow and thread.worktree and (mending or (pull and pull.status.unpushed)):
+            return stop(at, "held", "The pull request was merged without the latest work.")
         # A crash may have left the worktree, which merging again removes.
         unfinished = thread.worktree and loop.stage == "landing" and loop.goal.land == "merge"
         return Step("land", loop) if unfinished else stop(at, "landed", "The work has landed.")
