@@ -1,4 +1,4 @@
-"""Takes the README's pictures from the running app: python -m tests.screenshots FOLDER
+"""Takes the manual's pictures from the running app: python -m tests.screenshots FOLDER
 
 Every agent in them is a script, and each title bar says so. None shows tokens or a cost.
 """
@@ -48,6 +48,16 @@ async def review(file):
             await _shoot(user, file)
 
 
+async def landing(file):
+    async with open_studio() as studio:
+        await studio.other_threads()
+        thread = await studio.finished_repair(wants_worktree=True)
+        async with studio.window((132, 32), thread) as user:
+            user.press("f8")
+            await user.sees("Merge into main", "It lands only if the merged result passes")
+            await _shoot(user, file)
+
+
 async def race(file):
     async with open_studio(story.RACERS) as studio, studio.window((174, 49)) as user:
         user.press("ctrl+b")
@@ -74,6 +84,7 @@ PICTURES = {
     "main.png": main_window,
     "board.png": board,
     "review.png": review,
+    "landing.png": landing,
     "race.png": race,
     "light.png": light,
     "demo.gif": film_demo,
