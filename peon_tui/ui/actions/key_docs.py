@@ -8,8 +8,8 @@ INTRODUCTION = """\
 
 <!-- Made from peon_tui/ui/actions/table.py by `make docs`. -->
 
-Every action has a slash command and a line in the palette (Ctrl+P). F1 shows these tables with
-your own keys. Some terminals [keep keys for themselves](terminals.md).
+To find an action, press Ctrl+P and type a word of it. Every action also has a slash command, and F1 shows
+these tables with [your own keys](#changing-keys). Some terminals [keep keys for themselves](terminals.md).
 """
 
 REBINDING = """\
