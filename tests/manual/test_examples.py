@@ -99,9 +99,16 @@ def test_links_and_pictures_exist(page):
 
 def test_the_readme_lists_every_page():
     table = prose(ROOT / "README.md").partition("## Documentation")[2]
-    assert [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in table] == []
+    assert [
+        page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in table
+    ] == []
 
 
 def test_every_command_is_in_the_reference():
-    named = {words[0] for s in spans(ROOT / "docs/command-line.md") for words in command_lines(s) if words}
+    named = {
+        words[0]
+        for s in spans(ROOT / "docs/command-line.md")
+        for words in command_lines(s)
+        if words
+    }
     assert set(parser.COMMANDS) - named == {parser.WINDOW}
