@@ -4,6 +4,7 @@ import re
 import shlex
 import tomllib
 from dataclasses import fields
+from itertools import takewhile
 
 import pytest
 
@@ -24,10 +25,15 @@ each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
 def command_lines(text):
-    """The arguments of each `peon` in some shell text, with its optional parts filled in."""
-    for line in re.findall(r"(?:^|\$ |\$\(|\| |&& )peon\b(?![-.:])(.*?)(?=$| &&|\)| [|<>] )", text):
-        words = shlex.split(re.sub(r"[][]", "", line), comments=True)
-        yield [PLACEHOLDERS.get(word, word) for word in words]
+    """The arguments of each `peon` in a line of shell, with its optional parts filled in."""
+    for start in re.finditer(r"(?:^|\$ |\$\(|\| |&& )peon(?= |$)", text):
+        rest = re.sub(r"[][]", "", text[start.end() :])
+        if start[0].startswith("$("):
+            rest = rest.rpartition(")")[0]
+        words = shlex.shlex(rest, posix=True, punctuation_chars=True)
+        words.whitespace_split = True
+        own = takewhile(lambda word: word not in ("&&", "|", "<", ">"), words)
+        yield [PLACEHOLDERS.get(word, word) for word in own]
 
 
 def assert_parses(words):

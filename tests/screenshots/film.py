@@ -1,6 +1,9 @@
-"""Films `peon demo`, with its real agent process, as a user answers it by keys."""
+"""Films `peon demo`, with its real agent process, from the prompt to a checked merge."""
 
 import asyncio
+import os
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,16 +22,30 @@ SECONDS_PER_WORD = "0.04"
 FRAME_SECONDS = 0.14
 MOST_BYTES = 1_500_000
 ANSWERS = {"Run this command?": ["tab", "a", "enter"], "Make this edit?": ["tab", "y"]}
+LANDING = [
+    ("f2", "Ready to land"),
+    ("m", "Merge into main"),
+    ("enter", "commit and merge"),
+    ("enter", "Merged"),
+]
+"""Each key, and what it brings onto the screen."""
 
 
 async def film_demo(file):
     config, launch = await prepare_demo(load_config(Paths.of_user()), Path.home(), SECONDS_PER_WORD)
+    # The demo's own check names its Python by a path, which would be this machine's.
+    Path(os.environ["PATH"], "python").symlink_to(sys.executable)
+    Path(launch.folder, ".peon.toml").write_text('check = "python -m unittest"\n')
+    subprocess.run(["git", "commit", "-qam", "Name the check"], cwd=launch.folder, check=True)
     async with (
         open_local_api(config) as core,
         open_window(core, replace(launch, draft="", banner=""), SIZE) as user,
     ):
+        await core.projects.trust(launch.folder)
         film = Film(user)
+        user.press("f7")
         await film.hold(1.2)
+        user.app.clear_notifications()
         for word in launch.draft.split():
             user.press(*word, " ")
             await film.hold(0.1)
@@ -43,8 +60,14 @@ async def film_demo(file):
         await film.roll_until("· review")
         await film.hold(3)
         user.press("ctrl+l")
-        await user.sees("All changes")
-        await film.hold(3)
+        await user.sees("To land on main")
+        await film.hold(2.5)
+        user.press("escape")
+        await user.no_longer_sees("To land on main")
+        for key, text in LANDING:
+            user.press(key)
+            await user.sees(text)
+            await film.hold(2.5)
     film.save(file)
     assert file.stat().st_size < MOST_BYTES, "The animation is too large for a README."
 
