@@ -101,11 +101,11 @@ TOPICS = (
                argument="[NAME [VALUE]]"),
         Action("choose_mode", "Choose the mode", slash="mode", argument="[NAME]"),
         Action("cycle_mode", "Cycle the mode: ask, plan, edits", "shift+tab", yields=True),
-        Action("allowed", "See or revoke what is always allowed"),
+        Action("allowed", "See or revoke what is always allowed", argument="[RULE]"),
         Action("log_in", "Log in to the agent", slash="login", argument="[METHOD]"),
     )),
     Topic("The sandbox", "sandbox", (
-        Action("allow_domain", "Allow a domain that the sandbox blocked", "alt+y"),
+        Action("allow_domain", "Allow a domain that the sandbox blocked", spare="alt+y"),
     )),
     Topic("Plans", "plans", (
         Action("edit_plan", "Edit the plan in $EDITOR, and carry it out"),
@@ -151,8 +151,8 @@ TOPICS = (
         Action("fix", "Send the failed check, or the conflicts, to the agent", spare="alt+e"),
     )),
     Topic("Loops", "loops", (
-        Action("until_pass", "Work on until the check passes, then review and land", "alt+l",
-               argument="[PROMPT]"),
+        Action("until_pass", "Work on until the check passes, then review and land",
+               spare="alt+l", argument="[PROMPT]"),
         Action("follow_pull_request", "Mend the pull request's CI and comments as they come",
                slash="follow"),
     )),
@@ -164,7 +164,7 @@ TOPICS = (
     Topic("Pull requests", "pull_requests", (
         Action("pull_request", "Open a pull request, or show its state and next steps", slash="pr"),
         Action("send_feedback", "Send a pull request's failed jobs and comments to the agent",
-               "alt+i", slash="feedback"),
+               spare="alt+i", slash="feedback"),
     )),
     Topic("Races", "race", (
         Action("race", "Race several agents on the draft", "alt+a", argument="[PROMPT]"),

@@ -69,6 +69,11 @@ def test_keys_can_be_swapped_doubled_and_removed(config):
     assert [keymap.label(name) for name in keys] == ["^t", "^n", "/help"]
 
 
+@pytest.mark.parametrize("key", ["f2", *(f"alt+{letter}" for letter in "ceiluy")])
+def test_a_key_that_was_free_in_the_first_release_stays_the_users(config, key):
+    assert Keymap.of(replace(config, keys={"rename": key})).action_for(key).id == "rename"
+
+
 def test_readline_frees_the_keys_that_edit_text():
     keymap = Keymap.default("readline")
     assert not any(keymap.action_for(f"ctrl+{letter}") for letter in "fbnpt")
