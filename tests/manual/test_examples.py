@@ -9,7 +9,7 @@ from itertools import takewhile
 import pytest
 
 from peon_tui.cli import parser
-from peon_tui.config import Paths, ProjectConfig, load_config, load_project_config
+from peon_tui.config import Config, Paths, ProjectConfig, load_config, load_project_config
 from peon_tui.ui.actions.keymap import Keymap
 from peon_tui.ui.actions.table import COMMANDS
 from tests.manual.pages import PAGES, ROOT, blocks, prose, spans
@@ -108,6 +108,11 @@ def test_the_readme_lists_every_page():
     assert [
         page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in table
     ] == []
+
+
+def test_every_setting_is_in_the_reference():
+    named = {span.strip("[]").partition(".")[0] for span in spans(ROOT / "docs/configuration.md")}
+    assert {field.name for field in (*fields(Config), *fields(ProjectConfig))} - named == {"paths"}
 
 
 def test_every_command_is_in_the_reference():

@@ -8,8 +8,9 @@ INTRODUCTION = """\
 
 <!-- Made from peon_tui/ui/actions/table.py by `make docs`. -->
 
-To find an action, press Ctrl+P and type a word of it. Every action also has a slash command, and F1 shows
-these tables with [your own keys](#changing-keys). Some terminals [keep keys for themselves](terminals.md).
+To find an action, press Ctrl+P and type a word of it. Every action also has a slash command.
+F1 shows these tables with [your own keys](#changing-keys).
+Some terminals [keep keys for themselves](terminals.md).
 """
 
 REBINDING = """\
