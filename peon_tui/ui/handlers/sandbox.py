@@ -10,7 +10,10 @@ async def allow_domain(ctx: ActionContext, argument: str) -> None:
     pane = ctx.pane
     blocked = await ctx.api.rules.blocked_domains(pane.thread.id) if pane.thread else []
     if not blocked:
-        raise PeonError("The sandbox has blocked no domain in this thread that is still closed.")
+        raise PeonError(
+            "This thread has no blocked domain left to allow. "
+            "A local name or an address goes in sandbox.domains in config.toml."
+        )
     items = described([(domain, domain, "") for domain in blocked])
     if domain := await ctx.ask(Picker("Allow a domain", items)) if blocked[1:] else blocked[0]:
         await ctx.api.rules.allow(pane.setup.project, DOMAIN + domain)
