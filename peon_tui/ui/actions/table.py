@@ -246,6 +246,7 @@ TOPICS = (
         Action("board_diff", "Review the thread's changes", "d"),
         Action("board_land", "Land the thread's work", "m"),
         Action("board_fix", "Continue, or send the agent what fails", "f"),
+        Action("board_shell", "Open a shell in the thread's folder", "s"),
         Action("board_archive", "Archive, and take off the board", "a"),
         Action("board_remove", "Remove the thread's worktree", "x"),
         Action("board_mark", "Mark the thread, to act on several", "space"),

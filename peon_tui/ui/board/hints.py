@@ -29,6 +29,7 @@ def offered(threads: Sequence[ThreadSummary], group: Group, *, marked: bool) -> 
         ("board_open", "open", not marked),
         ("board_archive", "archive", any(not thread.archived for thread in resting)),
         ("board_mark", "mark", True),
+        ("board_shell", "shell", first.branch is not None and not marked),
         ("board_filter", "filter", True),
         ("board_close", "close", True),
     ]

@@ -83,6 +83,22 @@ async def test_a_worktree_is_removed_and_then_archived(open_app, unmerged, threa
     await threads.become(unmerged.id, lambda thread: thread.archived and not thread.worktree)
 
 
+async def test_s_opens_a_shell_in_the_chosen_threads_worktree(
+    open_app, unmerged, tmp_path, monkeypatch
+):
+    log, shell = tmp_path / "log", tmp_path / "shell"
+    shell.write_text(f'#!/bin/sh\necho "$PWD" > {log}\n')
+    shell.chmod(0o755)
+    log.touch()
+    monkeypatch.setenv("SHELL", str(shell))
+    user = await open_app((44, 24))
+    user.press("f2")
+    await user.sees("s shell")
+    user.press("s")
+    await user.until(log.read_text)
+    assert log.read_text() == f"{unmerged.cwd}\n"
+
+
 async def test_a_pull_request_is_for_the_chosen_thread_and_not_the_one_behind_the_board(
     open_app, unmerged, threads, core, monkeypatch
 ):
