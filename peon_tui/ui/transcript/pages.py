@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Iterable, Sequence
 from functools import partial
 
 from peon_tui.api import Api
-from peon_tui.domain.events import Commit, EntryEvent, ThreadRewound, TurnsCopied
+from peon_tui.domain.events import Commit, EntryEvent, Event, ThreadRewound, TurnsCopied
 from peon_tui.domain.messages import Entry, Prompt
 from peon_tui.domain.rules.entry_projector import project_entry
 from peon_tui.domain.state import Thread
@@ -25,7 +25,7 @@ class Pages:
         self._pages: dict[int, Entries] = {}
         self._wanted = range(1)
         self._children: dict[int, Entries] = {}
-        self._commits_during_read: dict[object, list[Commit]] = {}
+        self._events_during_read: dict[object, list[Event]] = {}
 
     @property
     def thread(self) -> Thread | None:
@@ -54,8 +54,8 @@ class Pages:
 
     def apply(self, commit: Commit) -> None:
         size = self._thread.size if self._thread else 0
-        for commits in self._commits_during_read.values():
-            commits.append(commit)
+        for events in self._events_during_read.values():
+            events.extend(commit.events)
         for event in commit.events:
             if isinstance(event, ThreadRewound | TurnsCopied):
                 self._pages.clear()
@@ -106,12 +106,11 @@ class Pages:
         self, reading: Awaitable[Iterable[Entry]], cache: dict[int, Entries], key: int
     ) -> None:
         """Read entries, then apply again what was committed meanwhile, which they may lack."""
-        commits = self._commits_during_read[reading] = []
+        events = self._events_during_read[reading] = []
         try:
             entries = await reading
         finally:
-            del self._commits_during_read[reading]
-        events = [event for commit in commits for event in commit.events]
+            del self._events_during_read[reading]
         if not any(isinstance(event, ThreadRewound | TurnsCopied) for event in events):
             cache[key] = {entry.index: entry for entry in entries}
             for event in events:

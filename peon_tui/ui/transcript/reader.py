@@ -7,6 +7,7 @@ from functools import partial
 
 from peon_tui.api import Api
 from peon_tui.domain.events import Commit, ThreadRewound, TurnStarted
+from peon_tui.domain.host_paths import split_host
 from peon_tui.domain.messages import AssistantText, Entry
 from peon_tui.ui.text.frame_budget import FrameBudget, when_ready
 from peon_tui.ui.text.painter import Mark, StyledRow
@@ -17,6 +18,9 @@ from peon_tui.ui.transcript.outline import Folds, Outline
 from peon_tui.ui.transcript.pages import Pages
 from peon_tui.ui.transcript.scrollbar import Scrollbar
 from peon_tui.ui.transcript.viewport import END, START, PlacedRow, Position, Viewport
+
+MAX_STREAMED_BYTES = 16_000_000
+"""How much another machine may stream into one reader, whose caches keep it."""
 
 _THUMB, _TRACK = Span("┃", "muted"), Span("│", "faint")
 
@@ -41,11 +45,20 @@ class Reader:
         self.finder: Finder | None = None
         self.lines: list[PlacedRow] = []
         """Those of the latest frame."""
+        self._streamed_bytes = 0
+
+    @property
+    def is_full(self) -> bool:
+        """Whether a host has streamed so much that a new reader should take this one's place."""
+        return self._streamed_bytes > MAX_STREAMED_BYTES
 
     def bookmark(self) -> Bookmark:
         return Bookmark(self.viewport.top, self.outline.folds)
 
     def apply(self, commit: Commit) -> None:
+        # A deletion has no thread to tell whose it is.
+        if commit.thread is None or split_host(commit.thread.cwd)[0]:
+            self._streamed_bytes += sum(len(event.model_dump_json()) for event in commit.events)
         for event in commit.events:
             # Who sends a prompt wants to see it. One from the queue must not pull them away.
             prompt = event.prompt if isinstance(event, TurnStarted) else None

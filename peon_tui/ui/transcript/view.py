@@ -188,6 +188,8 @@ class TranscriptView(Widget, can_focus=True):
     def _committed(self, commit: Commit) -> None:
         if self._reader and commit.thread_id == self._reader.pages.thread_id:
             self._reader.apply(commit)
+            if self._reader.is_full:
+                self.show(self._reader.pages.api, commit.thread_id)
             if not self._commits_undrawn:
                 self._commits_undrawn = True
                 asyncio.get_running_loop().call_soon(self._draw_commits)
