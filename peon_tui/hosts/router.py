@@ -6,7 +6,7 @@ Nothing here waits for a host that a call does not name, beyond `LIST_SECONDS` f
 import asyncio
 import contextlib
 from collections import defaultdict
-from collections.abc import AsyncGenerator, Callable, Iterable, Mapping
+from collections.abc import AsyncGenerator, Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any, cast
 
@@ -53,6 +53,9 @@ class Router(HostsApi):
         self._local, self._hosts = local, {host.name: host for host in hosts}
         self._known, self._tasks = KnownThreads(), Tasks()
         self._forwards = Forwards()
+        self._watched: dict[str, list[str]] = {}
+        """By host, the threads that the user is looking at."""
+        self._deleted: set[str] = set()
         self._in_view: Callable[[], tuple[str, str]] = lambda: ("", "")
         self._listeners: defaultdict[str, list[Callable[..., object]]] = defaultdict(list)
         self._outbox = Outbox(local, self._tasks, partial(self._tell, "unsent"))
@@ -115,13 +118,18 @@ class Router(HostsApi):
             self._tell("state", host.state)
 
         if state.link == "connected":
+            # Each link has a server of its own, which has not been told.
+            if watched := self._watched.get(state.name):
+                self._hosts[state.name].api.host.watch(watched)
             self._tasks.spawn(fetch_and_tell(self._hosts[state.name]))
         else:
             self._tell("state", state)
 
     def _hear(self, host: str, commit: Commit) -> None:
         if admitted := self._known.admit(host, commit):
-            if commit.thread is None:
+            # Once only, or a host could queue writes faster than the store makes them.
+            if commit.thread is None and commit.thread_id not in self._deleted:
+                self._deleted.add(commit.thread_id)
                 self._tasks.spawn(forget_drafts(self._local, local_scope(host, commit.thread_id)))
             self._tell("commit", admitted)
 
@@ -164,6 +172,16 @@ class Router(HostsApi):
             operation.of(host.api)(**routes.for_host(arguments))
         else:
             operation.of(self._local)(**arguments)
+        if operation.name == "host.watch":
+            self._watch_on_hosts(arguments["thread_ids"])
+
+    def _watch_on_hosts(self, thread_ids: Sequence[str]) -> None:
+        """Tell each host which of its own threads are in view, if that has changed."""
+        for name, host in self._hosts.items():
+            own = [id for id in thread_ids if self._known.hosts.get(id) == name]
+            if own != self._watched.get(name, []):
+                self._watched[name] = own
+                host.api.host.watch(own)
 
     async def _stream(
         self, operation: Operation, arguments: Arguments

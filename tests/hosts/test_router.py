@@ -165,3 +165,21 @@ async def test_a_host_is_never_asked_what_to_run_here(joined, site):
     with pytest.raises(PeonError, match="only on this machine"):
         await joined.shells.workplace(new_id(), setup)
     assert locate("/etc/passwd:3", setup.cwd) == ("box:/etc/passwd", 3)
+
+
+async def test_a_host_hears_which_of_its_threads_are_watched_on_every_link(
+    joined, core, far, relay, start_far, project, monkeypatch
+):
+    told = []
+    monkeypatch.setattr(far.host, "watch", lambda thread_ids: told.append(list(thread_ids)))
+    here, there = await start_thread(core, project, "Mend it here"), await start_far()
+
+    joined.host.watch([here, there])
+    joined.host.watch([there])
+    await until(lambda: told)
+    relay.cut()
+    await until(lambda: len(told) == 2)
+    joined.host.watch([here])
+    await until(lambda: len(told) == 3)
+
+    assert told == [[there], [there], []]
