@@ -1,10 +1,20 @@
 """A host's threads in the app."""
 
+import gc
+import weakref
+from pathlib import Path
+from unittest.mock import AsyncMock
+
 import pytest
 
 from peon_tui.domain.provider_events import TextDelta, TurnComplete
+from peon_tui.ui.composer.attaching import named_images
+from peon_tui.ui.composer.draft_target import DraftTarget
+from peon_tui.ui.transcript import reader
 from tests.driving import at_rest, said, start_thread
 from tests.hosts.conftest import HOSTS
+
+PNG = b"\x89PNG\r\n\x1a\n" + bytes(20)
 
 
 @pytest.fixture
@@ -69,3 +79,41 @@ async def test_a_host_that_comes_late_is_listed_and_its_changes_can_be_reviewed(
 
     user.enter("/diff")
     await user.sees("dark.css", "black")
+
+
+async def test_what_a_host_streams_is_not_kept_without_end(
+    open_window, start_far, far_adapter, monkeypatch
+):
+    monkeypatch.setattr(reader, "MAX_STREAMED_BYTES", 5_000)
+    user, thread_id = await open_window(), await start_far()
+    await user.app.context.panes.open(thread_id)
+    far_adapter.feed(thread_id, TextDelta(text="First. "))
+    await user.sees("First.")
+    first = weakref.ref(user.app.pane.transcript._reader.pages)
+
+    far_adapter.feed(thread_id, TextDelta(text="word " * 1_200 + "Last."))
+
+    await user.sees("Last.")
+    gc.collect()
+    assert first() is None
+
+
+@pytest.mark.parametrize("dropped", [True, False])
+async def test_a_dropped_image_is_this_machines_and_a_relative_one_the_hosts(
+    open_window, joined, far, site, tmp_path, monkeypatch, dropped
+):
+    (image := (tmp_path if dropped else site) / "shot.png").write_bytes(PNG)
+    if dropped:  # the two machines share a disk here
+        monkeypatch.setattr(far.files, "existing", AsyncMock(return_value=[]))
+        monkeypatch.setattr(far.files, "read_image", AsyncMock(return_value=b""))
+    user = await open_window()
+    user.enter(f"/project box:{site}")
+    await user.sees("site@box")
+    target = DraftTarget(joined, user.app.cache, user.app.pane.thread_id)
+    monkeypatch.setattr(target, "require_images", AsyncMock())
+
+    [path] = await named_images(joined.files, str(image) if dropped else image.name, f"box:{site}")
+    kept = Path(await target.keep_image(path))
+
+    assert kept.is_relative_to(tmp_path / "far")
+    assert kept.read_bytes() == PNG

@@ -56,10 +56,16 @@ async def named_images(files: FilesApi, text: str, folder: str) -> list[str]:
         words = []
     for names in ([text.strip()], words):
         if names and all(name.lower().endswith(_SUFFIXES) for name in names):
-            found = [await files.existing(folder, [_without_scheme(name)]) for name in names]
+            found = [await _find(files, folder, _without_scheme(name)) for name in names]
             if all(found):
                 return [path for (path,) in found]
     return []
+
+
+async def _find(files: FilesApi, folder: str, name: str) -> list[str]:
+    """Look for a whole path on this machine first, where files are dropped, and then on a host."""
+    here = await files.existing("/", [name]) if name.startswith(("/", "~")) else []
+    return here or await files.existing(folder, [name])
 
 
 def _without_scheme(name: str) -> str:

@@ -6,6 +6,7 @@ from peon_tui.api import Api
 from peon_tui.domain.agents import AgentProfile
 from peon_tui.domain.basics import new_id
 from peon_tui.domain.draft import Draft
+from peon_tui.domain.host_paths import split_host
 from peon_tui.domain.messages import Prompt
 from peon_tui.domain.state import Setup, Thread
 from peon_tui.ui.composer.mentions import mentioned_names
@@ -58,7 +59,12 @@ class DraftTarget:
         """Copy an image, or the file at a path, to the thread. Returns the copy's path."""
         await self.require_images()
         if isinstance(image, str):
-            image = await self.api.files.read_image(self.setup.cwd, image)
+            host, path = split_host(image)
+            if host and host == split_host(self.setup.cwd)[0]:
+                image = await self.api.files.read_image(self.setup.cwd, path)
+            else:
+                folder = "/" if image.startswith("/") else self.setup.cwd
+                image = await self.api.files.read_image(folder, image)
         return await self.api.drafts.keep_image(self.thread_id, image)
 
     async def send(self, draft: Draft, *, steer: bool) -> None:
