@@ -20,10 +20,11 @@ class ExitCode(IntEnum):
 
 def report_error(reason: object, code: ExitCode) -> ExitCode:
     """Print why a command failed, and return the code."""
+    from peon_tui.cli.hints import with_host
     from peon_tui.domain.safe_text import printable
 
     with contextlib.suppress(OSError):
-        print(f"peon: {printable(str(reason))}", file=sys.stderr)
+        print(f"peon: {printable(with_host(str(reason)))}", file=sys.stderr)
     return code
 
 

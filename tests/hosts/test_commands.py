@@ -3,11 +3,13 @@
 import json
 import subprocess
 import sys
+from contextvars import copy_context
 
 import pytest
 
 from peon_tui import __version__
 from peon_tui.api.wire.frames import Disconnected
+from peon_tui.cli.hints import chosen_host, with_host
 from peon_tui.config import ConfigError, HostTable, Paths, load_config
 from peon_tui.hosts import ssh
 from peon_tui.hosts.connection import open_connection
@@ -24,6 +26,7 @@ def test_a_turn_runs_in_the_hosts_store_and_status_names_the_host(project, tmp_p
     command = json.dumps(["env", f"XDG_DATA_HOME={tmp_path / 'far'}", *PEON, "serve"])
     configure(f'[hosts.box]\ncommand = {command}\n[hosts.gone]\ncommand = ["false"]\n')
     peon = Peon(project)
+    assert f"peon trust --host box {project}" in peon("run", "--host", "box", "say Hi").stderr
     assert peon("trust", "--host", "box").stdout == f"Trusted {project}\n"
 
     assert peon("run", "--host", "box", "say Hello").stdout == "Hello\n"
@@ -101,3 +104,20 @@ def test_without_a_host_a_window_loads_none_of_this():
     assert "peon_tui.hosts" not in subprocess.check_output(
         [sys.executable, "-c", script], text=True
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Next: peon wait a && peon pr a", "Next: peon wait --host box a && peon pr --host box a"),
+        ("`peon threads` lists them.", "`peon threads --host box` lists them."),
+        ("`peon doctor --host box` says how.", None),
+        ("Run `peon login claude` there.", None),
+        ("Failed: peon needs git. See `peon --help` or `peon serve`.", None),
+    ],
+)
+def test_a_suggested_command_names_the_chosen_host(text, expected):
+    (context := copy_context()).run(chosen_host.set, "box")
+
+    assert context.run(with_host, text) == (expected or text)
+    assert with_host(text) == text

@@ -4,6 +4,7 @@ from argparse import Namespace
 
 from peon_tui.api import Api
 from peon_tui.cli.common import print_out, with_api
+from peon_tui.cli.hints import with_host
 from peon_tui.cli.previews import show
 from peon_tui.domain.safe_text import one_line
 
@@ -17,7 +18,10 @@ async def run(args: Namespace, api: Api) -> int:
     )
     if archiving:
         show("Its agent's background commands end:", thread.background)
-        show("Still running (see peon tasks):", (each.command for each in thread.shell_runs))
+        show(
+            with_host("Still running (see peon tasks):"),
+            (each.command for each in thread.shell_runs),
+        )
         if thread.worktree:
             print_out(f"Its worktree stays at {thread.worktree.path}.")
     return 0

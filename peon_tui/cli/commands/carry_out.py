@@ -7,6 +7,7 @@ from peon_tui.api import Api
 from peon_tui.api.threads import Choices
 from peon_tui.cli.common import continue_in_background, print_out, with_api
 from peon_tui.cli.exits import ExitCode
+from peon_tui.cli.hints import with_host
 from peon_tui.cli.prompts import read_prompt, require_trust
 from peon_tui.config import Config
 
@@ -24,6 +25,6 @@ async def _run(edited: str, args: Namespace, api: Api) -> int:
     agent = await api.agents.choose(args.agent or thread.agent)
     choices = Choices(agent=agent, mode=args.mode, wants_worktree=args.worktree or None)
     await api.plans.carry_out(thread.id, plan.but(text=edited or plan.text), choices)
-    print_out(f"Sent the plan to {agent}. To wait for it: peon wait {thread.id}")
+    print_out(with_host(f"Sent the plan to {agent}. To wait for it: peon wait {thread.id}"))
     await continue_in_background(api, ExitCode.OK)
     return ExitCode.OK

@@ -7,6 +7,7 @@ from peon_tui.api import Api
 from peon_tui.api.merges import MergeResult
 from peon_tui.cli.common import print_err, print_out, with_api
 from peon_tui.cli.exits import ExitCode, report_error
+from peon_tui.cli.hints import with_host
 from peon_tui.cli.previews import require_consent, show, show_changes, show_undeleted
 from peon_tui.cli.prompts import require_trust
 from peon_tui.cli.requests import confirm, has_terminal
@@ -106,7 +107,11 @@ async def _finish(args: Namespace, api: Api, thread: Thread, merged: MergeResult
         print_out(f"The worktree has {losses}.")
         can_ask = has_terminal() and not args.yes
         if not (args.discard or (can_ask and await confirm("Remove it all the same?"))):
-            print_out(f"It stays at {thread.cwd}. To remove it: peon merge {thread.id} --discard")
+            print_out(
+                with_host(
+                    f"It stays at {thread.cwd}. To remove it: peon merge {thread.id} --discard"
+                )
+            )
             return
         undeleted = await api.worktrees.remove(thread.id, discard=args.discard or losses)
     print_out("Removed the worktree.")

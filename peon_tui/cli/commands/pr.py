@@ -6,6 +6,7 @@ from peon_tui.api import Api
 from peon_tui.api.descriptions import DescriptionKind
 from peon_tui.cli.common import continue_in_background, print_err, print_json, print_out, with_api
 from peon_tui.cli.exits import ExitCode
+from peon_tui.cli.hints import with_host
 from peon_tui.cli.previews import require_consent, show, show_undeleted
 from peon_tui.cli.requests import has_terminal
 from peon_tui.config import ConfigError
@@ -78,7 +79,9 @@ async def _push(api: Api, thread: Thread, args: Namespace) -> int:
         print_out(pushed.text)
         if args.follow:
             await api.loops.follow_pull_request(thread.id, args.rounds or LoopGoal().rounds)
-            print_err(f"peon follows it in the background. `peon stop {args.id}` ends that.")
+            print_err(
+                with_host(f"peon follows it in the background. `peon stop {args.id}` ends that.")
+            )
             await continue_in_background(api, ExitCode.OK)
         return ExitCode.OK
 
@@ -113,7 +116,9 @@ def _show(preview: PushPreview, text: str, *, draft: bool) -> None:
 
 
 async def _leave_to_agent(api: Api, args: Namespace, status: ExitCode) -> int:
-    print_err(f"It works in the background. Next: peon wait {args.id} && peon pr {args.id}")
+    print_err(
+        with_host(f"It works in the background. Next: peon wait {args.id} && peon pr {args.id}")
+    )
     await continue_in_background(api, status)
     return status
 

@@ -8,6 +8,7 @@ from peon_tui.api.races import MOST_RACERS, RacerSpec, Score, names_of
 from peon_tui.cli.common import on_signals, print_err, print_json, print_out, table, with_api
 from peon_tui.cli.exits import ExitCode
 from peon_tui.cli.folders import chosen_folder
+from peon_tui.cli.hints import with_host
 from peon_tui.cli.prompts import read_prompt, require_trust
 from peon_tui.cli.requests import answer_on_terminal
 from peon_tui.cli.unattended import goal_from
@@ -34,7 +35,9 @@ async def run(args: Namespace, api: Api) -> int:
         print_json([_record(score) for score in scores])
     else:
         print_out(table([["ID", "RACER", "RESULT", "CHANGES", "TIME", "COST"], *map(_row, scores)]))
-        print_err("`peon diff ID` shows a racer's changes, and `peon keep ID` keeps them.")
+        print_err(
+            with_host("`peon diff ID` shows a racer's changes, and `peon keep ID` keeps them.")
+        )
     if interrupted:
         return ExitCode.INTERRUPTED
     if goal:

@@ -7,6 +7,7 @@ from argparse import Namespace
 from typing import Any
 
 from peon_tui.cli.common import open_chosen_api, print_err, print_json, print_out, table
+from peon_tui.cli.hints import with_host
 from peon_tui.config import Config
 from peon_tui.domain.safe_text import one_line
 from peon_tui.ui.text.formatting import short_path
@@ -26,7 +27,7 @@ def run(args: Namespace, config: Config) -> int:
         projects = {path: short_path(path) for path in {record["project"] for record in records}}
         print_out(table([_row(record, projects[record["project"]]) for record in records]))
     else:
-        print_err("No threads. Start one with `peon`, or `peon run PROMPT`.")
+        print_err(with_host("No threads. Start one with `peon`, or `peon run PROMPT`."))
     return 0
 
 

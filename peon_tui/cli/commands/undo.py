@@ -4,6 +4,7 @@ from argparse import Namespace
 
 from peon_tui.api import Api
 from peon_tui.cli.common import print_out, with_api
+from peon_tui.cli.hints import with_host
 from peon_tui.cli.previews import require_consent, show_undo
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.previews import conflict_message
@@ -29,7 +30,7 @@ async def run(args: Namespace, api: Api) -> int:
         await require_consent(f"{preview.kind.capitalize()}?", given=args.yes)
     await api.changes.apply(thread.id, preview)
     if preview.changes:
-        way_back = f" To go back: peon redo {args.id}" if preview.kind == "undo" else ""
+        way_back = with_host(f" To go back: peon redo {args.id}") if preview.kind == "undo" else ""
         print_out(f"Changed {pluralise(len(preview.changes), 'file')}.{way_back}")
     else:
         print_out("The files were as they should be already.")
