@@ -183,3 +183,7 @@ async def test_a_host_hears_which_of_its_threads_are_watched_on_every_link(
     await until(lambda: len(told) == 3)
 
     assert told == [[there], [there], []]
+
+
+async def test_an_empty_text_arrives_as_one(joined, start_far):
+    assert await joined.checks.output(await start_far()) == ""

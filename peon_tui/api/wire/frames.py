@@ -86,7 +86,8 @@ class Link:
 
     def send(self, frame: Frame) -> None:
         """Queue a frame. A peer that has stopped reading is cut off before memory runs out."""
-        if len(line := _encode({k: v for k, v in frame if v != ""})) > MAX_FRAME_BYTES:
+        fields = {name: value for name, value in frame if value != "" or name == "body"}
+        if len(line := _encode(fields)) > MAX_FRAME_BYTES:
             raise PeonError(f"That is over {MAX_FRAME_BYTES // 10**6} MB, the most for a message.")
         if self._writer.is_closing():
             return
