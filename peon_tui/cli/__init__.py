@@ -30,12 +30,13 @@ def _run(args: Namespace) -> int:
 
         fork()
 
-    from peon_tui.cli.hints import chosen_host
+    from peon_tui.cli.hints import choose_host
     from peon_tui.cli.tuning import defer_garbage_collection, leave_out_openssl
     from peon_tui.config import ConfigError, Paths, load_config
     from peon_tui.domain.basics import PeonError
 
-    chosen_host.set(getattr(args, "host", None))
+    flags = {name: [each.name for each in other.arguments] for name, other in COMMANDS.items()}
+    choose_host(getattr(args, "host", None), [name for name in flags if "--host" in flags[name]])
     leave_out_openssl()
     defer_garbage_collection()
     if isinstance(sys.stdout, io.TextIOWrapper):
