@@ -38,12 +38,11 @@ class Unreachable(Disconnected):
 class RemoteHost:
     """One host. `api` is its API, with its own paths. Call `start` first, and `close` last."""
 
-    def __init__(self, table: HostTable, *, follows: bool = True) -> None:
-        """Without `follows`, no commits are fetched, and so none is heard."""
+    def __init__(self, table: HostTable) -> None:
         self.table, self.name, self.state = table, table.name, HostState(table.name)
         self.api = cast(Api, api_of(self._method))
         self.on_change: Callable[[HostState], object] = lambda _: None
-        self._follows, self._tasks = follows, Tasks()
+        self._tasks = Tasks()
         self._linked: Api | None = None
         self._position: LogPosition | None = None
         self._changed = asyncio.Event()
@@ -119,8 +118,6 @@ class RemoteHost:
                 self._subscriptions[operation, listener] = operation.of(api)(listener)
             self._linked = api
             self.update(link="connected", cause="", lost_at=None)
-            if not self._follows:
-                await asyncio.Event().wait()
             async with contextlib.aclosing(api.events.follow(self._position)) as pages:
                 async for page in pages:
                     self._position = page.position

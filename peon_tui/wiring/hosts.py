@@ -14,14 +14,14 @@ from peon_tui.hosts.router import Router
 
 @contextlib.asynccontextmanager
 async def open_host(
-    config: Config, name: str, *, for_window: bool = False, may_ask: bool = True
+    config: Config, name: str, *, may_ask: bool = True
 ) -> AsyncIterator[RemoteHost]:
     """Connect to a host, with any question of ssh's on the terminal. Raises `Unreachable`."""
     table = config.host(name)
     if os.environ.get(THREAD_VARIABLE):
         # The host would take the agent for the user, and hold it to none of its thread's limits.
         raise ConfigError("An agent cannot use peon on another host.")
-    host = RemoteHost(table, follows=for_window)
+    host = RemoteHost(table)
     try:
         await host.connect(may_ask=may_ask and _has_terminal())
         yield host

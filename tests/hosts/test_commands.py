@@ -4,17 +4,20 @@ import json
 import subprocess
 import sys
 from contextvars import copy_context
+from dataclasses import replace
 
 import pytest
 
 from peon_tui import __version__
 from peon_tui.api.wire.frames import Disconnected
-from peon_tui.cli.hints import chosen_host, with_host
+from peon_tui.cli.hints import choose_host, with_host
 from peon_tui.config import ConfigError, HostTable, Paths, load_config
 from peon_tui.hosts import ssh
 from peon_tui.hosts.connection import open_connection
 from peon_tui.wiring.hosts import open_host
 from tests.cli.conftest import PEON, Peon
+from tests.driving import start_thread
+from tests.hosts.conftest import HOSTS
 
 
 def configure(text):
@@ -117,7 +120,18 @@ def test_without_a_host_a_window_loads_none_of_this():
     ],
 )
 def test_a_suggested_command_names_the_chosen_host(text, expected):
-    (context := copy_context()).run(chosen_host.set, "box")
+    (context := copy_context()).run(
+        choose_host, "box", ["wait", "pr", "threads", "doctor", "login"]
+    )
 
     assert context.run(with_host, text) == (expected or text)
     assert with_host(text) == text
+
+
+async def test_a_command_hears_its_hosts_commits_as_a_loop_needs(config, relay, far, site):
+    async with open_host(replace(config, hosts=HOSTS), "box") as host:
+        host.api.events.subscribe((heard := []).append)
+        thread_id = await start_thread(far, site, "Go")
+        await host.api.threads.rename(thread_id, "Renamed")
+
+        assert heard[-1].thread.title == "Renamed"

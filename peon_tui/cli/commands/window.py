@@ -68,7 +68,7 @@ async def _show(config: Config, launch: Launch, may_work_on: bool, host: str | N
             from peon_tui.wiring.hosts import open_host
 
             # Before the app has the terminal, so that ssh can ask there.
-            first = await stack.enter_async_context(open_host(config, host, for_window=True))
+            first = await stack.enter_async_context(open_host(config, host))
             folder = await chosen_folder(host, first.api, launch.folder)
             agent = await first.api.agents.choose(launch.agent or None)
             launch = replace(launch, folder=on_host(host, folder), agent=agent)
