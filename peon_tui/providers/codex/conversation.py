@@ -95,6 +95,7 @@ class CodexConversation:
         if config.session is None and (files := await handshake.unreviewed_hooks(rpc, config.cwd)):
             self._warn_once(warnings.unreviewed_hooks(files))
         self._fast, self._is_open = commands.FastMode(rpc, session), True
+        self._mcp.expect(sandbox.user.get("mcp_servers") or {})
         self._link.spawn(self._mcp.refresh(self._translator.session_id))
         self._link.spawn(self._read_limits())
 
@@ -256,7 +257,7 @@ class CodexConversation:
             case "deprecationNotice":
                 self._link.emit(warnings.deprecation(params))
             case "mcpServer/startupStatus/updated":
-                self._mcp.note_error(params)
+                self._mcp.note(params)
                 if self._is_open:
                     self._link.spawn(self._mcp.refresh(self._translator.session_id))
             case "skills/changed":

@@ -23,14 +23,28 @@ class McpWatcher:
     def __init__(self, rpc: JsonRpc, agent: Agent, changed: Callable[[], None]) -> None:
         self._rpc, self._agent, self._changed = rpc, agent, changed
         self.servers: tuple[McpServer, ...] | None = None
+        self._statuses: dict[str, str] = {}
         self._errors: dict[str, str] = {}
         self._asking = self._stale = False
 
-    def note_error(self, update: Frame) -> None:
-        """Keep the reason for a failed start, which the listing may leave out."""
+    def expect(self, configured: Frame) -> None:
+        """Take the enabled servers of Codex's settings to be starting, until it says otherwise."""
+        for name, table in configured.items():
+            if table.get("enabled") is not False:
+                self._statuses.setdefault(name, "starting")
+
+    def note(self, update: Frame) -> None:
+        """Keep a server's status, and the reason for a failure, which the listing may leave out."""
+        self._statuses[update["name"]] = update["status"]
         self._errors[update["name"]] = update.get("error") or ""
 
     async def refresh(self, session_id: str) -> None:
+        # Listed while it starts, a server would be started a second time.
+        if starting := [name for name, status in self._statuses.items() if status == "starting"]:
+            known = {server.name: server for server in self.servers or ()}
+            known |= {name: McpServer(name=name, state="starting") for name in starting}
+            self._report(tuple(known.values()))
+            return
         self._stale = True
         if self._asking:
             return
@@ -39,12 +53,14 @@ class McpWatcher:
             while self._stale:
                 self._stale = False
                 with suppress(RpcError):
-                    servers = tuple(map(self._server, await self._rows(session_id)))
-                    if servers != self.servers:
-                        self.servers = servers
-                        self._changed()
+                    self._report(tuple(map(self._server, await self._rows(session_id))))
         finally:
             self._asking = False
+
+    def _report(self, servers: tuple[McpServer, ...]) -> None:
+        if servers != self.servers:
+            self.servers = servers
+            self._changed()
 
     async def _rows(self, session_id: str) -> list[Frame]:
         rows: list[Frame] = []

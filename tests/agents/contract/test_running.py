@@ -99,7 +99,12 @@ def servers(sandbox):
     with ThreadingHTTPServer(("127.0.0.1", 0), _WantsLogin) as locked:
         threading.Thread(target=locked.serve_forever, args=[0.05], daemon=True).start()
         url = f"http://127.0.0.1:{locked.server_port}/mcp"
-        counted = ["-c", 'echo >> "$0"; exec "$@"', str(sandbox.root / "starts"), sys.executable]
+        counted = [
+            "-c",
+            'echo >> "$0"; sleep 1; exec "$@"',
+            str(sandbox.root / "starts"),
+            sys.executable,
+        ]
         listed = {"oracle": {"command": "sh", "args": [*counted, oracle]}}
         listed |= {"broken": {"command": "false"}, "locked": {"type": "http", "url": url}}
         (sandbox.home / ".claude.json").write_text(json.dumps({"mcpServers": listed}))
