@@ -13,7 +13,7 @@ from peon_tui.ui.text import formatting
 from peon_tui.ui.widgets.bar import MUTED, dotted, styled
 
 MOST_HITS = 200
-ROOMY_CELLS = 80
+ROOMY_CELLS = 110
 TITLE_WIDTH, LEAD_IN = 22, 16
 
 
