@@ -8,6 +8,7 @@ from unittest.mock import AsyncMock
 import pytest
 
 from peon_tui.domain.provider_events import TextDelta, TurnComplete
+from peon_tui.ui.board.screen import BoardScreen
 from peon_tui.ui.composer.attaching import named_images
 from peon_tui.ui.composer.draft_target import DraftTarget
 from peon_tui.ui.transcript import reader
@@ -117,3 +118,14 @@ async def test_a_dropped_image_is_this_machines_and_a_relative_one_the_hosts(
 
     assert kept.is_relative_to(tmp_path / "far")
     assert kept.read_bytes() == PNG
+
+
+async def test_the_board_says_which_host_is_unreachable(open_window, relay):
+    user = await open_window()
+    user.press("f2")
+    await user.until(lambda: isinstance(user.app.screen, BoardScreen))
+
+    relay.cut("No route to host")
+    await user.sees("box is unreachable", "No route to host")
+    relay.restore()
+    await user.no_longer_sees("box is unreachable")

@@ -14,6 +14,7 @@ from textual.screen import Screen
 from textual.widgets import Static
 from textual.worker import Worker
 
+from peon_tui.api.hosts import hosts_of
 from peon_tui.config import ConfigError
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.board import grouped
@@ -33,6 +34,7 @@ from peon_tui.ui.error_reporting import report_errors
 from peon_tui.ui.widgets.bar import GAP, MUTED, NOTHING, ActionRequested, Bar, justify, styled
 from peon_tui.ui.widgets.board_marks import group_counts
 from peon_tui.ui.widgets.cached_widget import CachedWidget
+from peon_tui.ui.widgets.host_status import HostStatus
 from peon_tui.ui.widgets.limit_meter import limit_meter
 from peon_tui.ui.widgets.status_badge import FRAME_SECONDS
 
@@ -94,6 +96,8 @@ class BoardScreen(Screen[BoardOrder | None], CachedWidget, inherit_bindings=Fals
         self._actions = {key: name for name in names for key in ctx.keymap.keys[name]}
 
     def compose(self) -> ComposeResult:
+        if hosts := hosts_of(self._ctx.api):
+            yield HostStatus(hosts)
         yield from (self._header, self._list, self._empty, self._filter)
         yield from (self._location, *self._hints)
 
