@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 
 from peon_tui.api import Api
+from peon_tui.api.wire.frames import Disconnected
 from peon_tui.cli.background import die_if_parent_was_killed
 from peon_tui.cli.common import OUTCOME_CODES, continue_in_background, on_signals, print_err
 from peon_tui.cli.exits import ExitCode, stop_printing
@@ -65,7 +66,7 @@ class _WorkFollower:
     def __init__(self, api: Api, thread_id: str, *, as_json: bool) -> None:
         self._api, self._thread_id = api, thread_id
         self._printer = None if as_json else TurnPrinter()
-        self._commits: asyncio.Queue[ev.Commit] = asyncio.Queue()
+        self._commits: asyncio.Queue[ev.Commit | Disconnected] = asyncio.Queue()
         self._status: ExitCode | None = None
         self._tasks = Tasks()
 
@@ -80,7 +81,8 @@ class _WorkFollower:
                 stack.callback(loop.call_later(timeout, self._stop, ExitCode.TIMED_OUT).cancel)
             thread = await self._api.threads.get(self._thread_id)
             while thread and (thread.at_work or thread.requests or not self._commits.empty()):
-                commit = await self._commits.get()
+                if isinstance(commit := await self._commits.get(), Disconnected):
+                    raise commit
                 thread = commit.thread
                 for event in commit.events:
                     if not await self._present(event):
@@ -98,7 +100,13 @@ class _WorkFollower:
     def _stop(self, status: ExitCode) -> None:
         die_if_parent_was_killed()
         self._status = self._status or status
-        self._tasks.spawn(self._api.turns.stop(self._thread_id))
+        self._tasks.spawn(self._stop_thread())
+
+    async def _stop_thread(self) -> None:
+        try:
+            await self._api.turns.stop(self._thread_id)
+        except Disconnected as error:
+            self._commits.put_nowait(error)  # no commit will come from a host that is away
 
     async def _present(self, event: ev.Event) -> bool:
         """Print an event, and answer a request. False means that one is left for the user."""

@@ -1,15 +1,19 @@
 """The real command with --host, and the programs that carry a link."""
 
+import asyncio
 import json
 import subprocess
 import sys
+from argparse import Namespace
 from contextvars import copy_context
 from dataclasses import replace
+from unittest.mock import AsyncMock
 
 import pytest
 
 from peon_tui import __version__
 from peon_tui.api.wire.frames import Disconnected
+from peon_tui.cli import unattended
 from peon_tui.cli.hints import choose_host, with_host
 from peon_tui.config import ConfigError, HostTable, Paths, load_config
 from peon_tui.hosts import ssh
@@ -18,6 +22,7 @@ from peon_tui.wiring.hosts import open_host
 from tests.cli.conftest import PEON, Peon
 from tests.driving import start_thread
 from tests.hosts.conftest import HOSTS
+from tests.hosts.relay import until
 
 
 def configure(text):
@@ -135,3 +140,23 @@ async def test_a_command_hears_its_hosts_commits_as_a_loop_needs(config, relay, 
         await host.api.threads.rename(thread_id, "Renamed")
 
         assert heard[-1].thread.title == "Renamed"
+
+
+async def test_a_loop_that_is_stopped_does_not_wait_for_a_host_that_is_away(
+    config, relay, far, site, monkeypatch
+):
+    stops, thread_id = [], await start_thread(far, site, "Go")
+    monkeypatch.setattr(unattended, "on_signals", stops.append)
+    monkeypatch.setattr(asyncio.get_running_loop(), "add_signal_handler", lambda *_: None)
+    async with open_host(replace(config, hosts=HOSTS), "box") as host:
+        args = Namespace(json=True, timeout=None)
+        work = asyncio.create_task(unattended.follow_work(host.api, thread_id, AsyncMock(), args))
+        await until(lambda: stops)
+        await host.api.threads.rename(thread_id, "Renamed")
+        relay.cut("No route to host")
+        await until(lambda: host.state.link == "unreachable")
+
+        stops[0]()
+
+        with pytest.raises(Disconnected, match="box is unreachable"):
+            await work
