@@ -166,7 +166,7 @@ async def test_switcher(studio, scene):
 async def test_search(studio, scene):
     await studio.other_threads()
     await studio.finished_repair()
-    await scene(None, ["ctrl+f"], "Search all threads", [*"limit"], "Write the")
+    await scene(None, ["ctrl+f"], "Search all threads", [*"limit"], "rate limit explained")
 
 
 async def test_help(scene):
