@@ -7,8 +7,6 @@ from peon_tui.domain.messages import Notice
 from peon_tui.domain.patterns import DOMAIN
 from peon_tui.domain.safe_text import pluralise
 
-REGISTRIES: tuple[str, ...] = ()
-
 SECRETS = (
     *("~/.ssh", "~/.gnupg", "~/.password-store", "~/.pki", "~/.netrc", "~/.git-credentials"),
     *("~/.aws", "~/.azure", "~/.kube", "~/.docker", "~/.oci", "~/.terraform.d", "~/.vault-token"),

@@ -10,7 +10,7 @@ import peon_tui
 from peon_tui.config import Config
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.commands import AddNotice
-from peon_tui.domain.sandbox import REGISTRIES, SECRETS, domains_in
+from peon_tui.domain.sandbox import SECRETS, domains_in
 from peon_tui.domain.shell_runs import PORT_VARIABLE, port_environment
 from peon_tui.domain.state import Setup, Thread
 from peon_tui.git.confined_hooks import has_hooks
@@ -28,6 +28,7 @@ from peon_tui.providers.sandbox.needs import (
     expand,
 )
 from peon_tui.providers.sandbox.policy import Policy, SandboxUnavailable, installed
+from peon_tui.providers.sandbox.registries import registry_hosts
 from peon_tui.providers.sandbox.reports import SandboxReports
 from peon_tui.store.store import Store
 
@@ -110,7 +111,8 @@ class Sandboxes:
 
         def command() -> tuple[str, ...]:
             files = _Files(root, folder, control, writable)
-            return _policy(self._config, files, agent, readable, domains).command()
+            hosts = [*registry_hosts(root, Path(setup.project)), *domains]
+            return _policy(self._config, files, agent, readable, hosts).command()
 
         return await asyncio.to_thread(command)
 
@@ -181,7 +183,7 @@ def _policy(
         placeholders=tuple((str(path), content) for path, content in placeholders.items()),
         hidden=tuple(path for path in _real(hidden) if path not in opened),
         read=(*_real([files.root, *readable]), *opened),
-        domains=(*REGISTRIES, *settings.domains, *domains, *(agent.domains if agent else ())),
+        domains=(*settings.domains, *domains, *(agent.domains if agent else ())),
         variables=(PORT_VARIABLE, *settings.env, *(agent.variables if agent else ())),
     )
 
