@@ -51,20 +51,20 @@ class ShellPanel(Widget):
     ) -> None:
         super().__init__()
         self.pager = Pager(pane, share=0.3)
-        self._on_output = on_output
-        self._target, self._outputs = target, target.cache.shell_outputs
+        self.add_output = on_output
+        self.target, self._outputs = target, target.cache.shell_outputs
         self._outputs.listeners.append(self._heard)
         self._redraw: asyncio.TimerHandle | None = None
 
     @property
     def _shown(self) -> ShellOutput | None:
-        return self._outputs.shown.get(self._target.thread_id)
+        return self._outputs.shown.get(self.target.thread_id)
 
     def compose(self) -> ComposeResult:
         yield self.pager
 
     def switch_to(self, target: DraftTarget) -> None:
-        self._target = target
+        self.target = target
         self._draw()
 
     def start(self, command: str | None, target: DraftTarget) -> None:
@@ -88,7 +88,7 @@ class ShellPanel(Widget):
         """Show a running command's output, if it was started in this window."""
         for output in self._outputs.running:
             if output.run and output.run.id == run_id:
-                self._outputs.shown[self._target.thread_id] = output
+                self._outputs.shown[self.target.thread_id] = output
                 self._draw()
                 return True
         return False
@@ -96,15 +96,15 @@ class ShellPanel(Widget):
     def stop(self) -> bool:
         """Stop the command on show, unless it is a server or the agent has worked meanwhile."""
         output = self._shown
-        if not (output and output.task and output.in_foreground(self._target.thread)):
+        if not (output and output.task and output.in_foreground(self.target.thread)):
             return False
         return output.task.cancel()
 
     def close(self) -> bool:
         """Put the output away. A command that is running goes on."""
-        if not (output := self._outputs.shown.pop(self._target.thread_id, None)):
+        if not (output := self._outputs.shown.pop(self.target.thread_id, None)):
             return False
-        if output.ending and self._target.thread is None:
+        if output.ending and self.target.thread is None:
             # Until the thread is stored, /tasks cannot lead back to the others.
             others = [o for o in self._outputs.running if o.thread_id == output.thread_id]
             self._outputs.shown.update((other.thread_id, other) for other in others)
@@ -127,12 +127,12 @@ class ShellPanel(Widget):
                 await open_server(self.app, to.api, to.setup.cwd, link)
 
         if self._shown and (link := self.pager.link_at(event)) and is_web(link):
-            self.run_worker(open_link(self._target, link))
+            self.run_worker(open_link(self.target, link))
 
     def draw_state(self) -> None:
         if not (output := self._shown):
             return
-        thread = self._target.thread
+        thread = self.target.thread
         escape = "" if thread and thread.stoppable else "esc to close"
         if output.ending:
             state = [output.ending, escape]
@@ -164,8 +164,8 @@ class ShellPanel(Widget):
         else:
             if output.ending and (panels := list(window.query(ShellPanel))):
                 # A draft that is being edited must be changed by the pane that has it.
-                panel = max(panels, key=lambda each: each._target.scope == to.scope)
-                panel._on_output(to, Chip.output(output.command, _report(output)))
+                panel = max(panels, key=lambda each: each.target.scope == to.scope)
+                panel.add_output(to, Chip.output(output.command, _report(output)))
         finally:
             output.ending = output.ending or "stopped"
             self._outputs.running.remove(output)
