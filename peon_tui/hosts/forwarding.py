@@ -2,6 +2,7 @@
 
 import contextlib
 import socket
+import tempfile
 from urllib.parse import urlsplit
 
 from peon_tui.config import HostTable
@@ -35,10 +36,19 @@ class Forwards:
         await self._stack.aclose()
 
     async def _start(self, host: HostTable, port: int) -> tuple[int, Program]:
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            local: int = free.getsockname()[1]
-        command = ssh.forward_command(host, local, port)
-        program = await self._stack.enter_async_context(start_program(command, may_ask=True))
-        if not await program.reader.read(1):
-            raise PeonError(f"Port {port} could not be forwarded. {await program.last_words()}")
-        return local, program
+        async with contextlib.AsyncExitStack() as stack:
+            # A socket's path must be short, which one under TMPDIR may not be.
+            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="peon-", dir="/tmp"))
+            command = ssh.carrier_command(host, control := f"{folder}/ssh")
+            carrier = await stack.enter_async_context(start_program(command, may_ask=True))
+            if not await carrier.reader.read(1):
+                raise PeonError(f"Port {port} could not be forwarded. {await carrier.last_words()}")
+            with socket.create_server(("127.0.0.1", 0)) as free:
+                local: int = free.getsockname()[1]
+            command = ssh.forward_command(control, local, port)
+            async with start_program(command, may_ask=False) as adding:
+                if await adding.process.wait():
+                    words = await adding.last_words()
+                    raise PeonError(f"Port {port} could not be forwarded. {words}")
+            self._stack.push_async_exit(stack.pop_all())
+        return local, carrier

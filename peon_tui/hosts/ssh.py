@@ -1,5 +1,6 @@
 """The command lines that reach a host. All else about ssh is left to the user's own settings."""
 
+import os
 import shlex
 from collections.abc import Mapping
 
@@ -7,8 +8,7 @@ from peon_tui.config import HostTable
 from peon_tui.domain.basics import PeonError
 
 # They win over ~/.ssh/config, so that a host gets no way back into this machine.
-_NO_PORTS = "-oClearAllForwardings=yes"
-_NOTHING_FORWARDED = ("-a", "-x", "-oRemoteCommand=none")
+_NOTHING_FORWARDED = ("-a", "-k", "-x", "-oClearAllForwardings=yes", "-oRemoteCommand=none")
 # The start-up files get no input and print to stderr. Only peon has the link, as 3 and 4.
 _SERVE = 'exec "${SHELL:-sh}" -l -i -c "exec peon serve <&3 >&4 3<&- 4>&-" 3<&0 4>&1 </dev/null >&2'
 _KEEP_ALIVE = "-oServerAliveInterval=15"
@@ -20,7 +20,7 @@ def serve_command(host: HostTable, *, may_ask: bool) -> list[str]:
     if not host.ssh:
         return list(host.command)
     # Each streamed chunk comes with its thread's whole state, which compresses very well.
-    options = [_NO_PORTS, "-T", "-C", _KEEP_ALIVE, *["-oBatchMode=yes"] * (not may_ask)]
+    options = ["-T", "-C", _KEEP_ALIVE, *["-oBatchMode=yes"] * (not may_ask)]
     return _ssh(host, options, _SERVE)
 
 
@@ -31,14 +31,27 @@ def terminal_command(
     program = _IN_LOGIN_SHELL if script else 'exec "${SHELL:-sh}" -l'
     inner = shlex.join(["exec", "sh", "-c", script])
     exports = "".join(f"export {shlex.quote(f'{k}={v}')}; " for k, v in variables.items())
-    return _ssh(host, [_NO_PORTS, "-t"], f'{exports}cd "$0" && {program}', folder, inner)
+    return _ssh(host, ["-t"], f'{exports}cd "$0" && {program}', folder, inner)
 
 
-def forward_command(host: HostTable, local: int, remote: int) -> list[str]:
-    """Give the command that forwards a port, prints a line, and ends when its input does."""
-    # A shared connection would keep the port open after this command.
-    options = ["-T", "-oControlPath=none", "-oExitOnForwardFailure=yes", _KEEP_ALIVE]
-    return _ssh(host, [*options, f"-L127.0.0.1:{local}:localhost:{remote}"], "echo; exec cat")
+def carrier_command(host: HostTable, control: str) -> list[str]:
+    """Give the command that connects, prints a line, and carries ports until its input ends.
+
+    It has no port until `forward_command` adds one through the socket at `control`. No option
+    drops the ports in the user's settings and keeps one on the command line.
+    """
+    sharing = ["-oControlMaster=yes", "-oControlPersist=no", *_control_option(control)]
+    return _ssh(host, ["-T", *sharing, _KEEP_ALIVE], "echo; exec cat")
+
+
+def forward_command(control: str, local: int, remote: int) -> list[str]:
+    """Give the command that adds one port to a carrier. It reads no settings, and so no others."""
+    port = f"-L127.0.0.1:{local}:localhost:{remote}"
+    return ["ssh", "-F", os.devnull, *_control_option(control), "-O", "forward", port, "carrier"]
+
+
+def _control_option(path: str) -> list[str]:
+    return ["-S", path.replace("%", "%%")]
 
 
 def _ssh(host: HostTable, options: list[str], script: str, *arguments: str) -> list[str]:

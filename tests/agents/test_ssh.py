@@ -113,6 +113,24 @@ async def test_a_servers_port_is_forwarded_until_the_window_closes(near):
         await asyncio.open_connection(here.hostname, here.port)
 
 
+async def test_no_port_from_the_users_ssh_settings_is_opened(near, tmp_path):
+    with (tmp_path / "sshd" / "ssh_config").open("a") as settings:
+        settings.write(f"LocalForward {tmp_path}/l 127.0.0.1:4000\n")
+        settings.write(f"RemoteForward {tmp_path}/r 127.0.0.1:4000\n")
+        settings.write("ControlMaster auto\nControlPersist 5\n")
+    forwards = Forwards()
+    try:
+        here = urlsplit(
+            await forwards.forward(HostTable("box", ssh="box"), "http://localhost:4000")
+        )
+
+        assert here.port in {each.laddr.port for each in psutil.net_connections("tcp4")}
+        assert not (tmp_path / "l").exists()
+        assert not (tmp_path / "r").exists()
+    finally:
+        await forwards.close()
+
+
 def test_a_shell_and_an_editor_open_in_the_threads_folder_there(near, sandbox):
     sandbox.configure(".profile", f"PATH={sandbox.bin}; export EDITOR='tee edited </dev/null'\n")
     command = ["peon", "--host", "box", "--agent", "claude", str(sandbox.project)]
