@@ -5,7 +5,7 @@ import pytest
 from pydantic import TypeAdapter
 
 from peon_tui import __version__
-from peon_tui.api.wire import frames
+from peon_tui.api.wire import client, frames, server
 from peon_tui.api.wire.client import connect
 from peon_tui.api.wire.frames import Disconnected
 from peon_tui.api.wire.operations import TOPICS, operations_of
@@ -79,7 +79,9 @@ async def test_a_bad_reply_is_an_error(ends, monkeypatch, sent):
             await call
 
 
-async def test_a_server_that_floods_a_stream_is_cut_off(ends):
+@pytest.mark.parametrize(("count", "text"), [(100, "y"), (3, "y" * 4000)], ids=["many", "large"])
+async def test_a_server_that_floods_a_stream_is_cut_off(ends, monkeypatch, count, text):
+    monkeypatch.setattr(client, "MAX_UNREAD_BYTES", 10_000)
     near, reader, writer = ends
     writer.write(lines(HELLO))
     async with connect(*near) as (api, lost):
@@ -87,13 +89,44 @@ async def test_a_server_that_floods_a_stream_is_cut_off(ends):
             anext(stream := api.shells.run("new", Setup(project="/", cwd="/", agent="a"), "yes"))
         )
         await reader.readuntil(b"shells.run")
-        writer.write(lines(*[{"kind": "item", "id": 1, "body": "y"}] * 100))
+        writer.write(lines(*[{"kind": "item", "id": 1, "body": text}] * count))
 
         assert "more than it was asked for" in await lost
-        assert await first == "y"
+        assert await first == text
         await stream.aclose()
         with pytest.raises(Disconnected):
             await api.threads.page()
+
+
+async def test_a_server_sends_large_items_no_faster_than_they_are_taken(core, monkeypatch):
+    async def run(**_):
+        for _ in range(10):
+            yield "y" * 4000
+
+    monkeypatch.setattr(core.shells, "run", run)
+    monkeypatch.setattr(server, "STREAM_WINDOW_BYTES", 3_000)
+    monkeypatch.setattr(client, "MAX_UNREAD_BYTES", 10_000)
+    async with across_pipes(core) as api:
+        stream = api.shells.run("new", Setup(project="/", cwd="/", agent="a"), "yes")
+        first = await anext(stream)
+        await api.threads.page()
+
+        assert [first, *[item async for item in stream]] == ["y" * 4000] * 10
+
+
+async def test_unanswered_calls_do_not_pile_up(ends, monkeypatch):
+    monkeypatch.setattr(client, "MAX_UNANSWERED_CALLS", 1)
+    near, reader, writer = ends
+    writer.write(lines(HELLO))
+    async with connect(*near) as (api, _):
+        for id in (1, 2):
+            call = asyncio.create_task(api.threads.page())
+            await reader.readuntil(b"threads.page")
+            with pytest.raises(PeonError, match="too many calls"):
+                await api.threads.page()
+
+            writer.write(lines({"kind": "result", "id": id, "body": []}))
+            assert await call == []
 
 
 async def test_only_operations_with_fitting_arguments_are_run(core, ends):

@@ -15,14 +15,26 @@ from typing import Any, NamedTuple, cast
 from peon_tui.api import Api
 from peon_tui.api.command_ids import current_command_id
 from peon_tui.api.events import Unsubscribe
-from peon_tui.api.wire.frames import STREAM_WINDOW, Disconnected, Frame, Link
+from peon_tui.api.wire.frames import (
+    MAX_FRAME_BYTES,
+    STREAM_WINDOW,
+    STREAM_WINDOW_BYTES,
+    Disconnected,
+    Frame,
+    Link,
+)
 from peon_tui.api.wire.operations import Operation, api_of, dump, load, load_error
+from peon_tui.domain.basics import PeonError
 from peon_tui.tasks import Tasks
 
 log = logging.getLogger(__name__)
 
 PATIENCE_BEATS = 4
 """How many heartbeats a server may miss."""
+MAX_UNREAD_BYTES = MAX_FRAME_BYTES + 2 * STREAM_WINDOW_BYTES
+"""How much may wait for one caller: a window, the item that overfills it, and the stream's end."""
+MAX_UNANSWERED_CALLS = 2_000
+"""A server's news leads to calls, which it could otherwise leave to pile up."""
 
 
 class Connection(NamedTuple):
@@ -55,10 +67,36 @@ async def connect(
             await asyncio.wait([listening])
 
 
+class _Replies:
+    """The frames that wait for one caller. None follows them when the link is lost."""
+
+    def __init__(self) -> None:
+        self._queue: asyncio.Queue[tuple[Frame | None, int]] = asyncio.Queue()
+        self._bytes = 0
+
+    def empty(self) -> bool:
+        return self._queue.empty()
+
+    def put(self, frame: Frame, size: int) -> None:
+        if self._queue.qsize() > STREAM_WINDOW or self._bytes + size > MAX_UNREAD_BYTES:
+            raise Disconnected("The server sent more than it was asked for.")
+        self._bytes += size
+        self._queue.put_nowait((frame, size))
+
+    def end(self) -> None:
+        self._queue.put_nowait((None, 0))
+
+    async def get(self) -> Frame | None:
+        frame, size = await self._queue.get()
+        self._bytes -= size
+        return frame
+
+
 class _Client:
     def __init__(self, link: Link) -> None:
         self._link, self._ids, self._lost = link, itertools.count(1), ""
-        self._replies: dict[int, asyncio.Queue[Frame | None]] = {}
+        self._replies: dict[int, _Replies] = {}
+        self._unanswered = 0
         self._listeners: dict[int, tuple[Operation, Callable[..., object]]] = {}
 
     def method(self, operation: Operation) -> object:
@@ -78,14 +116,12 @@ class _Client:
             self._lost = str(error)
         self._link.close()
         for replies in self._replies.values():
-            replies.put_nowait(None)
+            replies.end()
         return self._lost
 
     def _take(self, frame: Frame) -> None:
         if replies := self._replies.get(frame.id):
-            if replies.qsize() > STREAM_WINDOW:
-                raise Disconnected("The server sent more than it was asked for.")
-            replies.put_nowait(frame)
+            replies.put(frame, self._link.received_bytes)
         elif frame.id in self._listeners:
             operation, listener = self._listeners[frame.id]
             if frame.kind != "item":
@@ -97,9 +133,15 @@ class _Client:
                 log.exception("A listener failed")
 
     async def _call(self, operation: Operation, /, *args: object, **kwargs: object) -> Any:
-        await self._link.drain()
-        with self._under_way(self._send(operation, args, kwargs)) as id:
-            return _value_in(await self._reply(id), operation)
+        if self._unanswered >= MAX_UNANSWERED_CALLS:
+            raise PeonError("The host has left too many calls unanswered.")
+        self._unanswered += 1
+        try:
+            await self._link.drain()
+            with self._under_way(self._send(operation, args, kwargs)) as id:
+                return _value_in(await self._reply(id), operation)
+        finally:
+            self._unanswered -= 1
 
     async def _stream(
         self, operation: Operation, /, *args: object, **kwargs: object
@@ -132,7 +174,7 @@ class _Client:
     @contextlib.contextmanager
     def _under_way(self, id: int) -> Iterator[int]:
         """Collect a call's replies. If it is left before the last, the server is told to stop."""
-        self._replies[id] = asyncio.Queue()
+        self._replies[id] = _Replies()
         try:
             yield id
         finally:

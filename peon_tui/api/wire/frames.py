@@ -18,6 +18,8 @@ MAX_BANNER_BYTES = 64_000
 """How much a login shell may print before the handshake."""
 STREAM_WINDOW = 16
 """How many items of a stream the server may send ahead of those that the client has taken."""
+STREAM_WINDOW_BYTES = 8_000_000
+"""The server also waits while it is this many bytes ahead."""
 HEARTBEAT_SECONDS = 2.5
 """How often each end sends an empty line, once the client has sent one."""
 
@@ -60,6 +62,8 @@ class Link:
         self._unread = bytearray()
         self._missed_beats, self._ending = 0, "The connection has closed."
         self.heard_heartbeat = asyncio.Event()
+        self.received_bytes = 0
+        """The size of the frame that was received last."""
 
     async def shake_hands(self) -> None:
         """Exchange versions, and refuse any but this one, since the models may differ."""
@@ -84,17 +88,18 @@ class Link:
             self._ending = "It has stopped answering."
             self.close()
 
-    def send(self, frame: Frame) -> None:
-        """Queue a frame. A peer that has stopped reading is cut off before memory runs out."""
+    def send(self, frame: Frame) -> int:
+        """Queue a frame, and return its size. A peer that has stopped reading is cut off."""
         fields = {name: value for name, value in frame if value != "" or name == "body"}
         if len(line := _encode(fields)) > MAX_FRAME_BYTES:
             raise PeonError(f"That is over {MAX_FRAME_BYTES // 10**6} MB, the most for a message.")
         if self._writer.is_closing():
-            return
+            return len(line)
         if self._writer.transport.get_write_buffer_size() > MAX_FRAME_BYTES:
             self.close()
         else:
             self._writer.write(line)
+        return len(line)
 
     async def drain(self) -> None:
         """Wait until the peer has read most of what is queued, or has gone."""
@@ -105,6 +110,7 @@ class Link:
         """Read the next frame. Raises `Disconnected`."""
         while not (line := await self._read_line(MAX_FRAME_BYTES)):
             self.heard_heartbeat.set()
+        self.received_bytes = len(line)
         try:
             return Frame.model_validate(_decode(line))
         except ValueError as error:

@@ -3,13 +3,14 @@
 import asyncio
 import contextlib
 import logging
+from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
 from peon_tui.api import Api
 from peon_tui.api.command_ids import command_id
-from peon_tui.api.wire.frames import STREAM_WINDOW, Disconnected, Frame, Link
+from peon_tui.api.wire.frames import STREAM_WINDOW, STREAM_WINDOW_BYTES, Disconnected, Frame, Link
 from peon_tui.api.wire.operations import Operation, dump, dump_error, load, operations_of
 from peon_tui.config import ConfigError
 from peon_tui.domain.basics import PeonError
@@ -47,11 +48,29 @@ async def serve(api: Api, reader: asyncio.StreamReader, writer: asyncio.StreamWr
         await server.close()
 
 
+class _Window:
+    """The sizes of a stream's items that have been sent, and that the client has yet to take."""
+
+    def __init__(self) -> None:
+        self.sizes: deque[int] = deque()
+        self._released = asyncio.Event()
+
+    async def wait_for_room(self) -> None:
+        while len(self.sizes) >= STREAM_WINDOW or sum(self.sizes) >= STREAM_WINDOW_BYTES:
+            self._released.clear()
+            await self._released.wait()
+
+    def release(self) -> None:
+        if self.sizes:
+            self.sizes.popleft()
+        self._released.set()
+
+
 class _Server:
     def __init__(self, api: Api, link: Link) -> None:
         self._api, self._link, self._tasks = api, link, Tasks()
         self._cancels: dict[int, Callable[[], object]] = {}
-        self._windows: dict[int, asyncio.Semaphore] = {}
+        self._windows: dict[int, _Window] = {}
         self._followed: dict[int, int] = {}
         """How far each stream of the log has been sent."""
         self._page_sent = asyncio.Event()
@@ -113,12 +132,13 @@ class _Server:
                         await self._page_sent.wait()
 
     async def _stream(self, id: int, operation: Operation, items: Any) -> None:
-        window = self._windows[id] = asyncio.Semaphore(STREAM_WINDOW)
+        window = self._windows[id] = _Window()
         try:
             async for item in items:
-                await window.acquire()
+                await window.wait_for_room()
                 await self._link.drain()
-                self._link.send(Frame(kind="item", id=id, body=dump(operation.output, item)))
+                frame = Frame(kind="item", id=id, body=dump(operation.output, item))
+                window.sizes.append(self._link.send(frame))
                 if id in self._followed:
                     self._followed[id] = item.position.number
                     self._page_sent.set()
