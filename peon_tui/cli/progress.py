@@ -11,6 +11,8 @@ from peon_tui.domain.rules.entry_projector import WITHDRAWN
 from peon_tui.domain.safe_text import one_line, printable
 
 SUBJECT_CHARACTERS = 160
+MOST_REMEMBERED = 10_000
+"""How many messages of each kind a printer keeps track of."""
 
 
 def print_event(event: ev.Event) -> None:
@@ -21,12 +23,19 @@ def print_event(event: ev.Event) -> None:
     )
 
 
+def _line_for(call: ToolCall) -> str:
+    subject = one_line(call.text[: SUBJECT_CHARACTERS * 2])
+    lines = textwrap.wrap(subject, SUBJECT_CHARACTERS, max_lines=1, placeholder="…")
+    return " ".join([call.name[:SUBJECT_CHARACTERS], *lines])
+
+
 class TurnPrinter:
     """Prints one turn's events for a person to read."""
 
     def __init__(self) -> None:
-        self._calls: dict[int, ToolCall] = {}
-        self._not_replies: set[int] = set()
+        self._calls: dict[int, str] = {}
+        """The line for each call that has no result yet."""
+        self._not_replies: dict[int, None] = {}
         self._printed: dict[int, int] = {}
         """How much of each reply has been printed. Another process's chunks can overlap."""
         self._mid_line = False
@@ -36,15 +45,12 @@ class TurnPrinter:
             case ev.MessageChunkReceived(parent=None) if event.index not in self._not_replies:
                 self._reply(event)
             case ev.MessageAppended(message=ThinkingBlock()):
-                self._not_replies.add(event.index)
+                self._not_replies.setdefault(event.index)
             case ev.MessageAppended(message=ToolCall() as call) | ev.ToolCallRevised(call=call):
-                self._not_replies.add(event.index)
-                self._calls[event.index] = call
+                self._not_replies.setdefault(event.index)
+                self._calls[event.index] = _line_for(call)
             case ev.MessageAppended(message=ToolResult() as result) if event.index in self._calls:
-                call = self._calls.pop(event.index)
-                subject = one_line(call.text[: SUBJECT_CHARACTERS * 2])
-                lines = textwrap.wrap(subject, SUBJECT_CHARACTERS, max_lines=1, placeholder="…")
-                self._aside(" ".join(["✗" if result.failed else "✓", call.name, *lines]))
+                self._aside(" ".join(["✗" if result.failed else "✓", self._calls.pop(event.index)]))
             case ev.MessageAppended(message=Notice(text=text)) | ev.ActivityChanged(text=text):
                 self._aside(text)
             case ev.MessageWithdrawn(index=index) if index in self._printed:
@@ -55,6 +61,9 @@ class TurnPrinter:
                 self._aside(f"peon: {message}")
             case ev.TurnEnded() | ev.RequestOpened():
                 self._end_line()
+        for notes in (self._calls, self._not_replies, self._printed):
+            if len(notes) > MOST_REMEMBERED:
+                del notes[next(iter(notes))]
 
     def _reply(self, chunk: ev.MessageChunkReceived) -> None:
         if self._printed and chunk.index not in self._printed:

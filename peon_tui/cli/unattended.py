@@ -10,6 +10,7 @@ from functools import partial
 from peon_tui.api import Api
 from peon_tui.api.wire.frames import Disconnected
 from peon_tui.cli.background import die_if_parent_was_killed
+from peon_tui.cli.backlog import Backlog
 from peon_tui.cli.common import OUTCOME_CODES, continue_in_background, on_signals, print_err
 from peon_tui.cli.exits import ExitCode, stop_printing
 from peon_tui.cli.progress import TurnPrinter, print_event
@@ -55,7 +56,7 @@ async def follow_work(
     api: Api, thread_id: str, begin: Callable[[], Awaitable[None]], args: Namespace
 ) -> ExitCode:
     """Begin the work, and print it until it ends. A signal or the timeout stops it."""
-    follower = _WorkFollower(api, thread_id, as_json=args.json)
+    follower = _WorkFollower(api, thread_id, args.host, as_json=args.json)
     status = await follower.follow(begin, args.timeout)
     # The notice may still be on its way, and this process may have taken up other work.
     await continue_in_background(api, status)
@@ -63,10 +64,10 @@ async def follow_work(
 
 
 class _WorkFollower:
-    def __init__(self, api: Api, thread_id: str, *, as_json: bool) -> None:
+    def __init__(self, api: Api, thread_id: str, host: str | None, *, as_json: bool) -> None:
         self._api, self._thread_id = api, thread_id
         self._printer = None if as_json else TurnPrinter()
-        self._commits: asyncio.Queue[ev.Commit | Disconnected] = asyncio.Queue()
+        self._commits = Backlog(host, _size_of)
         self._status: ExitCode | None = None
         self._tasks = Tasks()
 
@@ -81,8 +82,7 @@ class _WorkFollower:
                 stack.callback(loop.call_later(timeout, self._stop, ExitCode.TIMED_OUT).cancel)
             thread = await self._api.threads.get(self._thread_id)
             while thread and (thread.at_work or thread.requests or not self._commits.empty()):
-                if isinstance(commit := await self._commits.get(), Disconnected):
-                    raise commit
+                commit = await self._commits.get()
                 thread = commit.thread
                 for event in commit.events:
                     if not await self._present(event):
@@ -95,7 +95,7 @@ class _WorkFollower:
 
     def _hear(self, commit: ev.Commit) -> None:
         if commit.thread_id == self._thread_id:
-            self._commits.put_nowait(commit)
+            self._commits.put(commit)
 
     def _stop(self, status: ExitCode) -> None:
         die_if_parent_was_killed()
@@ -106,7 +106,7 @@ class _WorkFollower:
         try:
             await self._api.turns.stop(self._thread_id)
         except Disconnected as error:
-            self._commits.put_nowait(error)  # no commit will come from a host that is away
+            self._commits.fail(error)  # no commit will come from a host that is away
 
     async def _present(self, event: ev.Event) -> bool:
         """Print an event, and answer a request. False means that one is left for the user."""
@@ -120,6 +120,10 @@ class _WorkFollower:
         except OSError as error:
             self._stop(stop_printing(error))
         return True
+
+
+def _size_of(commit: ev.Commit) -> int:
+    return sum(len(part.model_dump_json()) for part in (commit.thread, *commit.events) if part)
 
 
 def _status_of(thread: Thread) -> ExitCode:

@@ -13,9 +13,13 @@ import pytest
 
 from peon_tui import __version__
 from peon_tui.api.wire.frames import Disconnected
-from peon_tui.cli import unattended
+from peon_tui.cli import backlog, progress, unattended
+from peon_tui.cli.commands import run
 from peon_tui.cli.hints import choose_host, with_host
 from peon_tui.config import ConfigError, HostTable, Paths, load_config
+from peon_tui.domain.basics import PeonError
+from peon_tui.domain.events import MessageChunkReceived
+from peon_tui.domain.messages import Prompt
 from peon_tui.hosts import ssh
 from peon_tui.hosts.connection import open_connection
 from peon_tui.wiring.hosts import open_host
@@ -149,7 +153,7 @@ async def test_a_loop_that_is_stopped_does_not_wait_for_a_host_that_is_away(
     monkeypatch.setattr(unattended, "on_signals", stops.append)
     monkeypatch.setattr(asyncio.get_running_loop(), "add_signal_handler", lambda *_: None)
     async with open_host(replace(config, hosts=HOSTS), "box") as host:
-        args = Namespace(json=True, timeout=None)
+        args = Namespace(host="box", json=True, timeout=None)
         work = asyncio.create_task(unattended.follow_work(host.api, thread_id, AsyncMock(), args))
         await until(lambda: stops)
         await host.api.threads.rename(thread_id, "Renamed")
@@ -160,3 +164,66 @@ async def test_a_loop_that_is_stopped_does_not_wait_for_a_host_that_is_away(
 
         with pytest.raises(Disconnected, match="box is unreachable"):
             await work
+
+
+async def test_a_loop_gives_up_on_a_host_that_outruns_its_output(
+    config, relay, far, site, monkeypatch
+):
+    stops, thread_id = [], await start_thread(far, site, "Go")
+    monkeypatch.setattr(backlog, "MAX_BACKLOG_BYTES", 200)
+    monkeypatch.setattr(unattended, "on_signals", stops.append)
+    monkeypatch.setattr(asyncio.get_running_loop(), "add_signal_handler", lambda *_: None)
+    async with open_host(replace(config, hosts=HOSTS), "box") as host:
+        args = Namespace(host="box", json=True, timeout=None)
+        work = asyncio.create_task(unattended.follow_work(host.api, thread_id, AsyncMock(), args))
+        await until(lambda: stops)
+
+        await host.api.threads.rename(thread_id, "Renamed")
+
+        with pytest.raises(PeonError, match="ahead of this output"):
+            await work
+
+
+async def test_a_run_exits_with_1_when_its_host_outruns_it_and_the_turn_goes_on(
+    config, relay, far, site, monkeypatch, capsys
+):
+    monkeypatch.setattr(backlog, "MAX_BACKLOG_BYTES", 100)
+    monkeypatch.setattr(run, "on_signals", lambda _: None)
+    monkeypatch.setattr(asyncio.get_running_loop(), "add_signal_handler", lambda *_: None)
+    async with open_host(replace(config, hosts=HOSTS), "box") as host:
+        args = Namespace(host="box", json=True, timeout=None, detach=False)
+        follower = run._TurnFollower(host.api, "abc", Prompt(text="Go"), args)
+
+        assert await follower.follow(await far.projects.new_setup(str(site))) == 1
+
+    assert "ahead of this output" in capsys.readouterr().err
+    assert (await far.threads.get("abc")).busy
+
+
+async def test_only_what_a_host_leaves_unprinted_is_limited(monkeypatch):
+    monkeypatch.setattr(backlog, "MAX_BACKLOG_BYTES", 2_500)
+    here, there, text = backlog.Backlog(None, len), backlog.Backlog("box", len), "x" * 1_000
+    for _ in range(5):
+        there.put(text)
+        assert await there.get() == text
+
+    for _ in range(5):
+        here.put(text)
+        there.put(text)
+
+    assert [await here.get() for _ in range(5)] == [text] * 5
+    assert [await there.get() for _ in range(2)] == [text] * 2
+    with pytest.raises(PeonError, match="box is over"):
+        await there.get()
+    assert there.empty()
+
+
+def test_a_printer_forgets_the_oldest_messages(monkeypatch, capsys):
+    monkeypatch.setattr(progress, "MOST_REMEMBERED", 2)
+    printer = progress.TurnPrinter()
+
+    for index in (1, 2, 3, 3):
+        printer.show(MessageChunkReceived.model_construct(index=index, offset=0, text=str(index)))
+
+    assert capsys.readouterr().out.split() == ["1", "2", "3"]
+    assert list(printer._printed) == [2, 3]

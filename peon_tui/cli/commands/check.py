@@ -4,6 +4,7 @@ import asyncio
 from argparse import Namespace
 
 from peon_tui.api import Api
+from peon_tui.cli.backlog import Backlog
 from peon_tui.cli.common import print_err, with_api
 from peon_tui.cli.exits import ExitCode, report_error
 from peon_tui.cli.prompts import require_trust
@@ -15,7 +16,7 @@ from peon_tui.domain.safe_text import printable, reveal_hidden
 async def run(args: Namespace, api: Api) -> int:
     thread = await api.threads.find(args.id)
     await require_trust(api, thread.project)
-    output = _LiveOutput(thread.id)
+    output = _LiveOutput(thread.id, args.host)
     unsubscribe = api.events.subscribe(output.hear)
     printing = asyncio.create_task(output.print_all())
     try:
@@ -42,9 +43,9 @@ async def run(args: Namespace, api: Api) -> int:
 class _LiveOutput:
     """Prints the output of a thread's next check. A slow reader does not hold the check up."""
 
-    def __init__(self, thread_id: str) -> None:
+    def __init__(self, thread_id: str, host: str | None) -> None:
         self._thread_id, self._index, self._length = thread_id, -1, 0
-        self._unprinted: asyncio.Queue[str | None] = asyncio.Queue()
+        self._unprinted: Backlog[str | None] = Backlog(host, lambda text: len(text or ""))
 
     def hear(self, commit: Commit) -> None:
         for event in commit.events if commit.thread_id == self._thread_id else ():
@@ -52,11 +53,11 @@ class _LiveOutput:
                 self._index = event.check.index
             elif isinstance(event, MessageChunkReceived) and event.index == self._index:
                 # Another process's chunks can overlap.
-                self._unprinted.put_nowait(event.text[max(0, self._length - event.offset) :])
+                self._unprinted.put(event.text[max(0, self._length - event.offset) :])
                 self._length = max(self._length, event.offset + len(event.text))
 
     def end(self) -> None:
-        self._unprinted.put_nowait(None)
+        self._unprinted.put(None)
 
     async def print_all(self) -> None:
         while (text := await self._unprinted.get()) is not None:

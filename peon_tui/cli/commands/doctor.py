@@ -33,7 +33,7 @@ async def _report_host(config: Config, name: str) -> int:
 
     findings = findings_of_host(config, name)
     print_out(f"peon {__version__}, and the host {name}\n")
-    broken = [_show(finding).state == "broken" async for finding in findings]
+    broken = {_show(finding).state == "broken" async for finding in findings}
     return ExitCode.FAILED if any(broken) else ExitCode.OK
 
 

@@ -11,6 +11,7 @@ from peon_tui.api import Api
 from peon_tui.api.threads import Choices
 from peon_tui.api.turns import NotRecorded
 from peon_tui.cli.background import detach, die_if_parent_was_killed
+from peon_tui.cli.backlog import Backlog
 from peon_tui.cli.common import (
     OUTCOME_CODES,
     continue_in_background,
@@ -136,7 +137,9 @@ class _TurnFollower:
         self._status: ExitCode | None = None
         """Set by whatever ends the turn first."""
         self._sent = self._over = self._denied = self.store_failed = False
-        self._unshown: asyncio.Queue[ev.Event | None] = asyncio.Queue()
+        self._unshown: Backlog[ev.Event | None] = Backlog(
+            args.host, lambda event: len(event.model_dump_json()) if event else 0
+        )
         self._tasks = Tasks()
 
     async def follow(self, setup: Setup | None) -> ExitCode:
@@ -151,7 +154,7 @@ class _TurnFollower:
         reading = self._tasks.spawn(self._read(setup))
         await asyncio.wait([reading, presenting], return_when=asyncio.FIRST_COMPLETED)
         self._over = True
-        self._unshown.put_nowait(None)
+        self._unshown.put(None)
         if not self.store_failed:  # else a request that it is asking about may never expire
             await presenting
         await self._tasks.cancel()
@@ -177,7 +180,7 @@ class _TurnFollower:
         if isinstance(event, ev.PromptQueued) and not self._sent:
             print_err("The thread is working. This prompt is queued.")
         elif not self._args.detach:
-            self._unshown.put_nowait(event)
+            self._unshown.put(event)
         self._sent = True
         if isinstance(event, ev.TurnStarted):
             self._number = event.turn
@@ -203,9 +206,16 @@ class _TurnFollower:
     def _fail(self, error: PeonError) -> None:
         self._status = self._status or report_error(error, ExitCode.FAILED)
 
+    async def _next_unshown(self) -> ev.Event | None:
+        try:
+            return await self._unshown.get()
+        except PeonError as error:
+            self._fail(error)
+            return None
+
     async def _present(self) -> None:
         """Print the events. Printing waits for the reader, which the turn must not."""
-        while event := await self._unshown.get():
+        while event := await self._next_unshown():
             try:
                 await asyncio.to_thread(self._show, event)
                 if isinstance(event, ev.RequestOpened) and not self._over:
