@@ -35,7 +35,7 @@ from peon_tui.ui.terminal.limited_colours import colour_filters
 from peon_tui.ui.terminal.limits import key_limits
 from peon_tui.ui.themes import DEFAULT_THEME, THEMES, remembered_theme
 from peon_tui.ui.window.notifications import Notifier
-from peon_tui.ui.window.toasts import shortened
+from peon_tui.ui.window.toasts import MOST_KEPT_CHARACTERS, ToastLimit, shortened
 from peon_tui.ui.window.view import Window
 
 if TYPE_CHECKING:
@@ -82,6 +82,7 @@ class PeonApp(App[Exit], inherit_bindings=False):
         self.ready = asyncio.Event()
         self._subscriptions: list[Callable[[], None]] = []
         self._unrecorded = self._toast_is_stale = False
+        self._toast_limit = ToastLimit()
         for theme in THEMES:
             self.register_theme(theme)
         chosen = remembered_theme(config.paths)
@@ -137,14 +138,16 @@ class PeonApp(App[Exit], inherit_bindings=False):
     def notify(self, message: str, **options: Any) -> None:
         """Show a toast as plain text, since toasts quote titles, paths and errors."""
         options["markup"] = False
-        self.window.messages.append(message := printable(message))
+        self.window.messages.append(message := printable(message[:MOST_KEPT_CHARACTERS]))
         self._drop_stale_toasts()
-        super().notify(shortened(message), **options)
+        if self._toast_limit.admit():
+            super().notify(shortened(message), **options)
 
     def _drop_stale_toasts(self) -> None:
         """Clear the toasts from before the user's last key or click. They may be untrue by now."""
         if self._toast_is_stale:
             self._toast_is_stale = False
+            self._toast_limit.reset()
             self.clear_notifications()
 
     def exit(self, *args: Any, **options: Any) -> None:

@@ -1,5 +1,6 @@
 """A host's threads in the app."""
 
+import contextlib
 import gc
 import weakref
 from pathlib import Path
@@ -8,10 +9,15 @@ from unittest.mock import AsyncMock
 import pytest
 
 from peon_tui.domain.provider_events import TextDelta, TurnComplete
+from peon_tui.hosts.forwarding import Forwards
 from peon_tui.ui.board.screen import BoardScreen
 from peon_tui.ui.composer.attaching import named_images
 from peon_tui.ui.composer.draft_target import DraftTarget
+from peon_tui.ui.desktop import host_terminal
+from peon_tui.ui.handlers import login
+from peon_tui.ui.state import thread_cache
 from peon_tui.ui.transcript import reader
+from peon_tui.ui.window import toasts
 from tests.driving import at_rest, said, start_thread
 from tests.hosts.conftest import HOSTS
 
@@ -129,3 +135,67 @@ async def test_the_board_says_which_host_is_unreachable(open_window, relay):
     await user.sees("box is unreachable", "No route to host")
     relay.restore()
     await user.no_longer_sees("box is unreachable")
+
+
+@pytest.mark.parametrize("stored", [True, False])
+async def test_one_key_forwards_a_servers_port(
+    open_window, start_far, far, site, monkeypatch, stored
+):
+    (site / ".peon.toml").write_text("run = 'echo up on $PEON_PORT; sleep 600'")
+    await far.projects.trust(str(site))
+    monkeypatch.setattr(Forwards, "forward", forward := AsyncMock(return_value="http://here:1"))
+    monkeypatch.setattr(host_terminal, "release_terminal", contextlib.nullcontext)
+    user, opened = await open_window(), []
+    monkeypatch.setattr(user.app, "open_url", opened.append)
+    if stored:
+        await user.app.context.panes.open(await start_far())
+    else:
+        user.enter(f"/project box:{site}")
+    await user.sees("site@box")
+    user.press("alt+v")
+    await user.sees("No server is running")
+    user.enter("/run")
+    await user.sees("Open http://localhost:4")
+
+    user.press("alt+v")
+
+    await user.until(lambda: opened == ["http://here:1"])
+    host, url = forward.await_args.args
+    assert (host.name, url[:18]) == ("box", "http://localhost:4")
+
+
+async def test_a_flood_of_errors_makes_few_toasts(open_window, monkeypatch):
+    monkeypatch.setattr(toasts, "WITHIN_SECONDS", 600)
+    user = await open_window()
+
+    for number in range(100):
+        user.app.notify(f"Error {number}", severity="error", timeout=600)
+
+    await user.until(lambda: len(user.app._notifications) >= toasts.MOST_TOASTS)
+    await user.catches_up()
+    assert len(user.app._notifications) == toasts.MOST_TOASTS
+    assert user.app.window.messages[-1] == "Error 99"
+    user.press("alt+v")
+    await user.sees("No server is running")
+
+
+def test_a_host_cannot_name_agents_without_end():
+    cache = thread_cache.ThreadCache()
+
+    for number in range(1_000):
+        cache.note_default_model(str(number), "m" * 1_000)
+
+    assert len(cache.default_models) == thread_cache.MOST_AGENTS
+    assert cache.default_models["999"] == "m" * thread_cache.MOST_NAME_CHARACTERS
+
+
+async def test_a_login_keeps_the_end_of_what_a_host_says(open_window, monkeypatch):
+    monkeypatch.setattr(login, "MOST_LINES", 2)
+    monkeypatch.setattr(login, "MOST_LINE_CHARACTERS", 3)
+    user = await open_window()
+    await user.app.push_screen(dialog := login.LoginDialog("claude"))
+
+    for line in ("one", "two", "three"):
+        dialog.add(line)
+
+    assert [line.plain for line in dialog.lines(80)] == ["two", "thr"]

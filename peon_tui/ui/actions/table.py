@@ -116,6 +116,7 @@ TOPICS = (
         Action("shell", "Open a shell there, or give a command the terminal", argument="[COMMAND]"),
         Action("open_folder", "Open it, or a file, in $EDITOR", slash="open", argument="[FILE]"),
         Action("run", "Start the project's server"),
+        Action("open_server", "Open the server's page, forwarding a host's port", spare="alt+v"),
     )),
     Topic("What is running", "activity", (
         Action("background", "See or stop servers, commands and subagents", slash="tasks"),

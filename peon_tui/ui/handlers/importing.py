@@ -32,6 +32,7 @@ async def run_import(ctx: ActionContext) -> None:
             async for each in progress:
                 results[each.result] += 1
                 problems.extend(filter(None, [each.problem]))
+                del problems[PROBLEMS_SHOWN + 1 :]  # one over tells that there are more
                 _show(ctx, f"Importing {each.done:,} of {each.total:,}")
     finally:
         _show(ctx, "")

@@ -15,6 +15,7 @@ from peon_tui.ui.terminal.driver import release_terminal
 
 QUICK_SECONDS = 0.1
 """How long an answer may take and still come before the list opens."""
+MOST_LINES, MOST_LINE_CHARACTERS = 200, 10_000
 
 
 class LoginDialog(PageDialog):
@@ -26,7 +27,8 @@ class LoginDialog(PageDialog):
         self._said = [f"Waiting for {agent}. It may open your browser."]
 
     def add(self, line: str) -> None:
-        self._said.append(printable(line))
+        self._said.append(printable(line[:MOST_LINE_CHARACTERS]))
+        del self._said[:-MOST_LINES]
         self.refresh_lines()
 
     def lines(self, width: int) -> list[Content]:

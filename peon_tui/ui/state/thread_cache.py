@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 PAGE = 60
 FROM_OTHER_PROJECTS = 2
 RECENT_SECONDS = 3 * 24 * 3600
+MOST_AGENTS = MOST_NAME_CHARACTERS = 200
 
 
 class ThreadCache:
@@ -85,6 +86,12 @@ class ThreadCache:
         if (thread := self.get(thread_id)) is None:
             raise PeonError("That thread has been deleted.")
         return thread
+
+    def note_default_model(self, agent: str, model: str) -> None:
+        """Keep an agent's default model. A host may name any number of agents, so the oldest go."""
+        self.default_models[agent[:MOST_NAME_CHARACTERS]] = model[:MOST_NAME_CHARACTERS]
+        if len(self.default_models) > MOST_AGENTS:
+            del self.default_models[next(iter(self.default_models))]
 
     def set_unsent(self, thread_id: str, setup: Setup) -> None:
         self._unsent[thread_id] = setup

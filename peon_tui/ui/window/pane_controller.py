@@ -165,7 +165,7 @@ class PaneController:
             self._window.redraw()
 
     def set_default_model(self, agent: str, profile: AgentProfile) -> None:
-        self._cache.default_models[agent] = profile.default_model
+        self._cache.note_default_model(agent, profile.default_model)
         self._window.redraw()
 
     async def load_limits(self) -> None:
