@@ -3,15 +3,18 @@
 import errno
 import socket
 import sys
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from contextlib import AbstractAsyncContextManager
 
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.commands import AssignPort
 from peon_tui.domain.shell_runs import CHECKOUT_PORT, PORTS_EACH
 from peon_tui.domain.state import Thread
 from peon_tui.orchestration.engine import OrchestrationEngine
-from peon_tui.orchestration.file_operations.runner import FileOperations
 from peon_tui.store.store import Store
+
+HoldByName = Callable[[str], AbstractAsyncContextManager[object]]
+"""Takes a lock that works across processes."""
 
 _EPHEMERAL = 32_760
 """From about here on, the system gives ports to outgoing connections."""
@@ -19,16 +22,14 @@ _REFUSED_BY_BROWSERS = (4190, 5060, 6000, 10080)
 
 
 class Ports:
-    def __init__(
-        self, engine: OrchestrationEngine, store: Store, operations: FileOperations
-    ) -> None:
-        self._engine, self._store, self._operations = engine, store, operations
+    def __init__(self, engine: OrchestrationEngine, store: Store, hold: HoldByName) -> None:
+        self._engine, self._store, self._hold = engine, store, hold
 
     async def assign(self, thread: Thread) -> Thread:
         """Return the thread, after giving it ports if it has a worktree without any."""
         if thread.port or not thread.worktree:
             return thread
-        async with self._operations.hold("ports"):
+        async with self._hold("ports"):
             port = free_ports({CHECKOUT_PORT, *await self._store.ports()})
             await self._engine.dispatch(AssignPort(thread_id=thread.id, port=port))
         return await self._engine.existing_thread(thread.id)

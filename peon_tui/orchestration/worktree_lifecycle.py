@@ -29,10 +29,10 @@ from peon_tui.orchestration.file_operations.steps.own_work import Recount, TakeO
 from peon_tui.orchestration.file_operations.steps.threads import Dispatch
 from peon_tui.orchestration.file_operations.steps.worktrees import (
     AddWorktree,
+    GivePorts,
     RemoveWorktree,
 )
 from peon_tui.orchestration.notices import notice_for
-from peon_tui.orchestration.ports import Ports
 
 
 class WorktreeLifecycle:
@@ -43,11 +43,10 @@ class WorktreeLifecycle:
         engine: OrchestrationEngine,
         checkouts: Checkouts,
         operations: FileOperations,
-        ports: Ports,
         home: Path,
     ) -> None:
         self._engine, self._checkouts = engine, checkouts
-        self._operations, self._ports, self._home = operations, ports, home
+        self._operations, self._home = operations, home
 
     async def create(
         self,
@@ -92,7 +91,8 @@ class WorktreeLifecycle:
             if may_have_work:
                 work = await self._own_work(thread, source, chosen)
             steps: list[OperationStep] = [
-                AddWorktree(thread_id, source.root, worktree, commit, files, work.onto_head)
+                AddWorktree(thread_id, source.root, worktree, commit, files, work.onto_head),
+                GivePorts(thread_id),
             ]
             told = [_where(worktree, point.continues or start.source)]
             left = set() if files else set(await source.uncommitted())
@@ -124,7 +124,6 @@ class WorktreeLifecycle:
             if not thread.race and (thread.turns > bool(thread.turn) or point.commit):
                 steps.append(Recount(thread_id))
             await self._operations.run(hold, "new worktree", thread_id, steps)
-        await self._ports.assign(await self._engine.existing_thread(thread_id))
 
     async def _own_work(self, thread: Thread, source: Checkout, chosen: ChosenFiles) -> OwnWork:
         history = await self._checkouts.history(thread)

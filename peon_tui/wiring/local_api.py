@@ -23,7 +23,6 @@ from peon_tui.orchestration.checks.merge_checkouts import MergeCheckouts
 from peon_tui.orchestration.engine import OrchestrationEngine
 from peon_tui.orchestration.file_operations.runner import FileOperations
 from peon_tui.orchestration.history.importer import HistoryImporter
-from peon_tui.orchestration.ports import Ports
 from peon_tui.orchestration.projects import Projects
 from peon_tui.orchestration.racer_files import RacerFiles
 from peon_tui.orchestration.reactor import TurnStep
@@ -139,8 +138,8 @@ class LocalApi:
         self.operations = operations = FileOperations(
             engine, store, checkpoints, checkouts, attachments, sandboxes, data / "operations"
         )
-        self._ports = ports = Ports(engine, store, operations)
-        self.lifecycle = WorktreeLifecycle(engine, checkouts, operations, ports, data / "worktrees")
+        self._ports = ports = operations.ports
+        self.lifecycle = WorktreeLifecycle(engine, checkouts, operations, data / "worktrees")
         self.reviews = Reviews(engine, store, checkpoints, checkouts)
         self.importer = HistoryImporter(engine, store, projects, partial(histories, config))
 

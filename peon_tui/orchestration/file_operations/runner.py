@@ -26,6 +26,7 @@ from peon_tui.orchestration.file_operations.steps import OperationStep
 from peon_tui.orchestration.file_operations.steps.base import OperationAbandoned, StepContext
 from peon_tui.orchestration.file_operations.steps.worktrees import RemoveWorktree
 from peon_tui.orchestration.listeners import Listeners
+from peon_tui.orchestration.ports import Ports
 from peon_tui.orchestration.sandboxes import Sandboxes
 from peon_tui.processes.watchdog import ProcessTree
 from peon_tui.store.attachments import Attachments
@@ -60,8 +61,9 @@ class FileOperations:
         home: Path,
     ) -> None:
         self._engine, self._checkouts = engine, checkouts
+        self.ports = Ports(engine, store, self.hold)
         self._new_context = partial(
-            StepContext, engine, store, checkpoints, checkouts, attachments, sandboxes
+            StepContext, engine, store, checkpoints, checkouts, attachments, sandboxes, self.ports
         )
         self._locks, self._journal = Locks(home / "holds"), Journal(home)
         self._finishing: set[asyncio.Task[None]] = set()

@@ -23,6 +23,7 @@ from peon_tui.orchestration.file_operations.steps.threads import ArchiveCopy, Di
 from peon_tui.orchestration.file_operations.steps.worktrees import (
     AddWorktree,
     AdvanceBase,
+    GivePorts,
     MergeBase,
     RemoveWorktree,
 )
@@ -39,6 +40,7 @@ OperationStep = Annotated[
     | ArchiveCopy
     | EraseThread
     | AddWorktree
+    | GivePorts
     | RemoveWorktree
     | MergeBase
     | AdvanceBase,

@@ -12,6 +12,7 @@ from peon_tui.git.checkpoints.manager import Checkpoints
 from peon_tui.orchestration.checkouts import Checkouts
 from peon_tui.orchestration.engine import OrchestrationEngine
 from peon_tui.orchestration.notices import notice_for
+from peon_tui.orchestration.ports import Ports
 from peon_tui.orchestration.sandboxes import Sandboxes
 from peon_tui.store.attachments import Attachments
 from peon_tui.store.store import Store
@@ -29,6 +30,7 @@ class StepContext:
     checkouts: Checkouts
     attachments: Attachments
     sandboxes: Sandboxes
+    ports: Ports
     key: str
     """Names this step of this operation."""
     began: float

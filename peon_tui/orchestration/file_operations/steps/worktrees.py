@@ -83,6 +83,18 @@ class AddWorktree(BaseStep):
 
 
 @dataclass(frozen=True)
+class GivePorts(BaseStep):
+    """Gives a new worktree its ports."""
+
+    thread_id: str
+    type: Literal["give ports"] = "give ports"
+
+    async def apply(self, context: StepContext) -> None:
+        if thread := await context.engine.thread(self.thread_id):
+            await context.ports.assign(thread)
+
+
+@dataclass(frozen=True)
 class RemoveWorktree(BaseStep):
     """Moves a worktree aside in one step, drops its branch, and moves its threads out."""
 
