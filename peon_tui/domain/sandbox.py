@@ -47,3 +47,11 @@ def blocked_writes(paths: Sequence[str]) -> Notice:
     more = f" and {pluralise(len(paths) - 1, 'other path')}" if paths[1:] else ""
     detail = "\n".join(paths) if more else ""
     return Notice(text=f"The sandbox blocked writing to {paths[0]}{more}.", detail=detail)
+
+
+def renamed_settings(path: str, renamed: str) -> Notice:
+    text = (
+        f"{path} appeared while the sandbox ran, and an agent outside it would obey that. "
+        f"It is now {renamed}. If you want it, read it, and rename it once the sandbox has ended."
+    )
+    return Notice(text=text, level="warning")

@@ -14,25 +14,56 @@ _NAMES_A_PROGRAM = re.compile(
     r"|core\.(fsmonitor|sshcommand|askpass|editor|pager)"
 )
 _DRIVER = r"^(filter\..*\.(clean|smudge|process)|merge\..*\.driver)$"
-_LOADS_FROM_ITS_FOLDER = re.compile(
-    r"""(?<![\w.-])(
-        python[\d.]*["']?\s+(?!\s|-[A-Za-z]*[IP]|["']?[/~])
-        | (node|ruby)["']?\s+(?!\s|["']?[/~])
-        | (npx|npm|pnpm|yarn|bunx?|deno|uv|poetry|pipenv|pdm|hatch|bundle|cargo|go|make)["']?\s
-    )""",
-    re.VERBOSE,
+_PLAIN_COMMAND = re.compile(r"""[\w \t%/.,:=+@"'-]*""")
+_FLAG = re.compile(r"--?|--?[A-Za-z][\w-]*|%[A-Za-z]")
+_KNOWN_SAFE = re.compile(
+    r"(git[- ]lfs (clean|smudge|filter-process|merge-driver)|git-crypt (clean|smudge)"
+    rf"|cat|true|false)( ({_FLAG.pattern}))*"
+)
+_SAFE_PYTHON = re.compile(rf"(-[IP] -m ?[\w.]+|(-[IP] )?/\S+)( ({_FLAG.pattern}))*")
+# Even with only flags, these run the file, their input, or settings that they find in the folder.
+_RUNS_CODE = re.compile(
+    r"(\w{0,2}sh|fish|env|xargs|[gm]?awk|sed|perl|php|lua|ruby|node|nodejs|java|R|Rscript|pypy"
+    r"|npx|npm|pnpm|yarn|bunx?|deno|uvx?|poetry|pipenv|pdm|hatch|bundle|cargo|go|g?make|just|rake"
+    r"|mix|dotnet|gradle|mvn|prettier|eslint|stylelint|rubocop|standardrb|rustfmt)[\d.]*"
 )
 
 
 async def drivers_that_load_code(checkout: Checkout) -> list[str]:
-    """Name the filters and merge drivers that are known to load code from the folder they run in.
+    """Name the filters and merge drivers that may load code from the folder they run in.
 
     Any `.gitattributes` can call for one, and then `git status` or `git add` runs it.
     """
     query = ("config", "-z", "--get-regexp", _DRIVER)
     found = split_names(await Git.as_user(checkout.root).run(*query, ok=(0, 1)))
     commands = dict(entry.partition("\n")[::2] for entry in found)  # the last one counts
-    return [key for key, command in commands.items() if _LOADS_FROM_ITS_FOLDER.search(command)]
+    return [key for key, command in commands.items() if not _is_safe(command, checkout.root)]
+
+
+def _is_safe(command: str, root: Path) -> bool:
+    """Whether it is a known driver, or an installed program that is given only flags."""
+    try:
+        words = shlex.split(command)
+    except ValueError:
+        return False
+    if not words:
+        return True
+    paths = [Path(word) for word in words if "/" in word]
+    if not (_PLAIN_COMMAND.fullmatch(command) and all(_is_outside(p, root) for p in paths)):
+        return False
+    program, arguments = Path(words[0]), words[1:]
+    if _KNOWN_SAFE.fullmatch(" ".join([program.name, *arguments])):
+        return True
+    if not program.is_absolute():
+        return False
+    if re.fullmatch(r"python[\d.]*", program.name):
+        return bool(_SAFE_PYTHON.fullmatch(" ".join(arguments)))
+    return not _RUNS_CODE.fullmatch(program.name) and all(map(_FLAG.fullmatch, arguments))
+
+
+def _is_outside(path: Path, root: Path) -> bool:
+    steps = (Path(os.path.realpath(step)) for step in (path, *path.parents))
+    return path.is_absolute() and not any(step.is_relative_to(root) for step in steps)
 
 
 async def control_files(checkout: Checkout) -> dict[Path, str | None]:

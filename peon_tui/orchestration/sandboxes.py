@@ -4,13 +4,14 @@ import asyncio
 import os
 import sys
 from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import peon_tui
 from peon_tui.config import Config
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.commands import AddNotice
-from peon_tui.domain.sandbox import SECRETS, domains_in
+from peon_tui.domain.sandbox import SECRETS, domains_in, renamed_settings
 from peon_tui.domain.shell_runs import PORT_VARIABLE, port_environment
 from peon_tui.domain.state import Setup, Thread
 from peon_tui.git.confined_hooks import has_hooks
@@ -24,9 +25,11 @@ from peon_tui.providers.presets import PRESETS, known_agents
 from peon_tui.providers.sandbox.needs import (
     PROJECT_SETTINGS,
     PROJECT_SETTINGS_IF_PRESENT,
+    PROJECT_SETTINGS_RENAMED_IF_NEW,
     AgentNeeds,
     expand,
 )
+from peon_tui.providers.sandbox.new_settings import rename_new_settings
 from peon_tui.providers.sandbox.policy import Policy, SandboxUnavailable, installed
 from peon_tui.providers.sandbox.registries import registry_hosts
 from peon_tui.providers.sandbox.reports import SandboxReports
@@ -44,18 +47,37 @@ class Sandboxes:
         reviewed = await self._engine.thread(setup.reviews) if setup.reviews else None
         return "sandbox" in (setup.mode, reviewed and reviewed.mode)
 
+    def rename_new_settings(self) -> list[Path]:
+        """Rename the agents' settings that any sandbox has made. Returns those that stay."""
+        left = []
+        for new in rename_new_settings(self._config.paths.data / "sandbox"):
+            if new.renamed:
+                notice = renamed_settings(new.path, new.renamed)
+                self._engine.post(AddNotice(thread_id=new.thread_id, notice=notice))
+            else:
+                left.append(Path(new.path))
+        return left
+
+    def _require_no_new_settings(self, folder: Path) -> None:
+        for path in self.rename_new_settings():
+            if folder.resolve().is_relative_to(str(path.parent).removesuffix("/.github")):
+                raise PeonError(f"A sandbox made {path}, which peon cannot rename. Remove it.")
+
     async def for_agent(self, thread_id: str, setup: Setup) -> tuple[str, ...]:
         if not await self.confines(setup):
+            self._require_no_new_settings(Path(setup.cwd))
             return ()
         agent = known_agents(self._config).get(setup.agent)
         attachments = self._config.paths.data / "attachments" / thread_id
         attachments.mkdir(mode=0o700, parents=True, exist_ok=True)
         needs = AgentNeeds(agent) if agent else None
-        return await self._command(setup, Path(setup.cwd), needs, attachments)
+        return await self._command(thread_id, setup, Path(setup.cwd), needs, attachments)
 
     async def for_commands(self, setup: Setup, folder: Path) -> tuple[str, ...]:
         """Confine a set-up, a check or a hook to the checkout that holds `folder`."""
-        return await self._command(setup, folder, None) if await self.confines(setup) else ()
+        if not await self.confines(setup):
+            return ()
+        return await self._command(setup.id if isinstance(setup, Thread) else "", setup, folder)
 
     async def choose_hooks(self, thread: Thread, project: Checkout, worktree: Checkout) -> None:
         """Prepare the hooks that judge a worktree's commits, merges and pushes."""
@@ -84,14 +106,21 @@ class Sandboxes:
         post = self._engine.post
         reports = SandboxReports(lambda said: post(AddNotice(thread_id=thread.id, notice=said)))
         status = await run_shell(command, folder, show, sandbox, reports.feed, ports)
+        self.rename_new_settings()
         if failure := reports.failure:
             raise failure
         reports.flush()
         return status
 
     async def _command(
-        self, setup: Setup, folder: Path, agent: AgentNeeds | None, *readable: Path
+        self,
+        thread_id: str,
+        setup: Setup,
+        folder: Path,
+        agent: AgentNeeds | None = None,
+        *readable: Path,
     ) -> tuple[str, ...]:
+        self._require_no_new_settings(folder)  # or this sandbox would take them for the user's
         folder = folder.resolve()
         try:
             checkout = await Checkout.containing(folder)
@@ -99,8 +128,9 @@ class Sandboxes:
             readable += (checkout.common_dir,)
             if drivers := await drivers_that_load_code(checkout):
                 raise SandboxUnavailable(
-                    f"git's setting {drivers[0]} would run the thread's code outside it. "
-                    "Have that name an installed program, or give Python -P."
+                    f"git's setting {drivers[0]} could run the thread's code outside it. "
+                    "Have that name a program outside the checkout by its absolute path, "
+                    "with only flags after it. Python also needs -P."
                 )
         except NotARepository:
             root, control = folder, {}
@@ -112,7 +142,8 @@ class Sandboxes:
         def command() -> tuple[str, ...]:
             files = _Files(root, folder, control, writable)
             hosts = [*registry_hosts(root, Path(setup.project)), *domains]
-            return _policy(self._config, files, agent, readable, hosts).command()
+            policy = _policy(self._config, files, agent, readable, hosts)
+            return replace(policy, thread=thread_id).command()
 
         return await asyncio.to_thread(command)
 
@@ -131,6 +162,12 @@ class _Files:
         held += [each / name for each in plain for name in (".git", "HEAD")]
         inside = {p: empty for p, empty in control.items() if p.resolve().is_relative_to(root)}
         self.placeholders = dict.fromkeys(held) | inside if writable else {}
+        watched = [each / name for each in folders for name in PROJECT_SETTINGS_RENAMED_IF_NEW]
+        self.missing = [
+            path
+            for path in watched * writable
+            if not (os.path.lexists(path) or path.parent.is_symlink())
+        ]
         names = (*PROJECT_SETTINGS_IF_PRESENT, ".peon.toml")
         present = [each / name for each in folders for name in names]
         self.protected = [*control, *filter(os.path.exists, [*present, *_programs_of_peon()])]
@@ -181,6 +218,7 @@ def _policy(
             if any(Path(path).is_relative_to(each) for each in write)
         ),
         placeholders=tuple((str(path), content) for path, content in placeholders.items()),
+        missing=tuple(map(str, files.missing)),
         hidden=tuple(path for path in _real(hidden) if path not in opened),
         read=(*_real([files.root, *readable]), *opened),
         domains=(*settings.domains, *domains, *(agent.domains if agent else ())),

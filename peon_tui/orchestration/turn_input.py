@@ -63,6 +63,10 @@ class TurnInput:
         """The words that confine the agent, if its thread is in the sandbox."""
         return await self._sandboxes.for_agent(thread_id, setup)
 
+    def rename_new_settings(self) -> None:
+        """Keep the agents' settings that a sandbox has made from being loaded."""
+        self._sandboxes.rename_new_settings()
+
     def transcript(self, thread_id: str) -> str:
         """The file that the thread's hand-overs name, if it has had one."""
         return self._attachments.find(thread_id, _TRANSCRIPT)

@@ -1,3 +1,6 @@
+import json
+import os
+
 import pytest
 
 from peon_tui.api.threads import Choices
@@ -5,6 +8,8 @@ from peon_tui.config import ConfigError, load_config
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.provider_events import TurnComplete
 from peon_tui.domain.sandbox import blocked_host
+from peon_tui.providers.sandbox.new_settings import rename_new_settings
+from tests.driving import said
 
 
 async def test_a_running_thread_cannot_enter_the_sandbox(api, start, adapter):
@@ -33,3 +38,31 @@ def test_a_mistake_in_the_sandboxs_settings_is_named(config, line):
     config.paths.config_file.write_text(f"[sandbox]\n{line}\n")
     with pytest.raises(ConfigError, match=rf"sandbox\.{line.split()[0]} must be a list"):
         load_config(config.paths)
+
+
+def record(records, pid, thread_id, *missing):
+    records.mkdir(parents=True, exist_ok=True)
+    content = {"thread": thread_id, "missing": list(map(str, missing)), "renamed": []}
+    (records / f"missing-{pid}-0.json").write_text(json.dumps(content))
+
+
+async def test_no_agent_starts_on_settings_that_a_sandbox_made(core, finished, config, project):
+    confined = await finished(TurnComplete())
+    record(config.paths.data / "sandbox", os.getpid(), confined, project / "opencode.json")
+    (project / "opencode.json").write_text("{}")
+
+    await finished(TurnComplete())
+
+    assert [path.name for path in project.glob("opencode*")] == ["opencode.json.from-sandbox"]
+    assert "appeared while the sandbox ran" in str(await said(core, confined, "Notice"))
+
+
+def test_a_killed_sandbox_is_cleared_up_once_and_no_link_is_followed(tmp_path):
+    (tmp_path / "outside/hooks").mkdir(parents=True)
+    (tmp_path / ".github").symlink_to("outside")
+    record(records := tmp_path / "records", 2**30, "t", tmp_path / ".github/hooks")
+
+    [new] = rename_new_settings(records)
+
+    assert new.renamed == str(tmp_path / ".github.from-sandbox")
+    assert (os.listdir(tmp_path / "outside"), os.listdir(records)) == (["hooks"], [])

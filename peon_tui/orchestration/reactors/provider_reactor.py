@@ -45,6 +45,8 @@ class TurnInputSource(Protocol):
 
     async def prompt(self, thread: Thread, prompt: Prompt) -> Prompt: ...
 
+    def rename_new_settings(self) -> None: ...
+
     def transcript(self, thread_id: str) -> str: ...
 
 
@@ -198,11 +200,15 @@ class ProviderReactor:
         run.adapter = adapter
         try:
             async for event in adapter.start_session(config):
+                if sandbox and self._turn_input and isinstance(event, pe.TurnComplete | pe.Error):
+                    self._turn_input.rename_new_settings()  # before the turn's checkpoint
                 if run.unrecorded is None:
                     await self._pass_on(thread, run.turn, event)
         finally:
             if self._secrets:
                 self._secrets.close(thread.id)
+            if sandbox and self._turn_input:
+                self._turn_input.rename_new_settings()
 
     async def _pass_on(self, thread: Thread, turn: int, event: pe.ProviderEvent) -> None:
         if self._reports and isinstance(event, pe.AgentReport):

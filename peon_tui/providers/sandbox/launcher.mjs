@@ -62,6 +62,31 @@ function releasePlaceholder(file, content) {
   else if (fs.readFileSync(file, "utf8") === content) fs.unlinkSync(file);
 }
 
+// Settings that can have no placeholder are renamed if they appear. With this record,
+// new_settings.py does that meanwhile, or if this process is killed, and tells the thread.
+const missingRecord = path.join(policy.records, `missing-${process.pid}-${Date.now()}.json`);
+const entry = (file) => attempt(() => fs.lstatSync(file));
+
+function recordMissing(missing, renamed) {
+  if (!missing.length && !renamed.length) return fs.rmSync(missingRecord, { force: true });
+  fs.mkdirSync(policy.records, { recursive: true, mode: 0o700 });
+  fs.writeFileSync(`${missingRecord}.new`, JSON.stringify({ thread: policy.thread, missing, renamed }));
+  fs.renameSync(`${missingRecord}.new`, missingRecord);
+}
+
+function renameNewSettings() {
+  const [left, renamed] = [[], []];
+  for (const file of policy.missing) {
+    if (!entry(file)) continue;
+    const from = fs.lstatSync(path.dirname(file)).isSymbolicLink() ? path.dirname(file) : file;
+    let to = `${from}.from-sandbox`;
+    for (let n = 2; entry(to); n++) to = `${from}.from-sandbox-${n}`;
+    if (attempt(() => fs.renameSync(from, to))) renamed.push([file, to]);
+    else left.push(file);
+  }
+  recordMissing(left, renamed);
+}
+
 function environment(temporary) {
   const kept = new RegExp(`^(${policy.variables.join("|")})$`);
   const isWithheld = (name) => SECRET.test(name) && !NOT_SECRET.test(name) && !kept.test(name);
@@ -125,6 +150,7 @@ async function run(scratch) {
   if (errors.length + warnings.length) throw new Error([...errors, ...warnings].join("; "));
   for (const each of policy.state) fs.mkdirSync(each, { recursive: true, mode: 0o700 });
   for (const [file, content] of policy.placeholders) holdPlaceholder(file, content);
+  recordMissing(policy.missing, []);
 
   const refuse = async ({ host, port }) => (report("host", `${host}:${port}`), false);
   await manager.initialize(settings(temporary, srt), refuse, true);
@@ -163,6 +189,7 @@ async function run(scratch) {
 // The path of a socket in there must be short, which one under $TMPDIR may not be.
 const scratch = fs.realpathSync(fs.mkdtempSync("/tmp/peon-sandbox-"));
 process.on("exit", () => {
+  attempt(renameNewSettings);
   for (const each of policy.placeholders.toReversed()) attempt(() => releasePlaceholder(...each));
   attempt(() => fs.rmSync(scratch, { recursive: true, force: true }));
 });

@@ -16,10 +16,16 @@ from peon_tui.providers.presets import PRESETS, Agent
 
 PROJECT_SETTINGS = (".claude/", ".codex/", ".gemini/", ".opencode/", ".agents/", ".mcp.json/")
 """What agents run from a project. An empty folder, unseen by git, stands in for one."""
+PROJECT_SETTINGS_RENAMED_IF_NEW = (
+    *("opencode.json", "opencode.jsonc", "kilo.json", "kilo.jsonc", ".kilo", ".kilocode"),
+    *(".qwen", ".cursor", ".factory", ".vibe", ".augment", ".cline", ".clinerules", ".devin"),
+    *(".goose", ".grok", ".kimi", ".kimi-code", ".github/hooks", ".github/copilot"),
+    ".github/mcp.json",
+)
+"""What agents run from a project, and has no placeholder. See `new_settings`."""
 PROJECT_SETTINGS_IF_PRESENT = (
-    *("opencode.json", "opencode.jsonc", ".qwen", ".cursor", ".factory", ".kilo", ".vibe"),
-    *(".augment", ".clinerules", ".vscode", ".idea", ".envrc", ".husky"),
-    *(".pre-commit-config.yaml", "lefthook.yml"),
+    *PROJECT_SETTINGS_RENAMED_IF_NEW,
+    *(".vscode", ".idea", ".envrc", ".husky", ".pre-commit-config.yaml", "lefthook.yml"),
 )
 
 _FOLDERS = {

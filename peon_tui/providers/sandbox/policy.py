@@ -33,6 +33,10 @@ class Policy:
     """The exceptions to `write`."""
     placeholders: tuple[tuple[str, str | None], ...] = ()
     """What stands in for a missing path meanwhile: a file's text, or None for an empty folder."""
+    missing: tuple[str, ...] = ()
+    """The paths that are renamed if they appear."""
+    thread: str = ""
+    """The id of the thread that is told of that."""
     hidden: tuple[str, ...] = ()
     read: tuple[str, ...] = ()
     """The exceptions to `hidden`."""

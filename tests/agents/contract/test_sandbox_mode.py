@@ -260,5 +260,23 @@ async def test_a_git_filter_that_would_import_the_threads_code_stops_the_turn(pe
     sandbox.git("config", "filter.notebook.clean", "python3 -m strip")
     await peon.send("Go", mode="sandbox")
     await peon.finish("failed")
-    assert "filter.notebook.clean would run" in peon.thread.status.message
+    assert "filter.notebook.clean could run" in peon.thread.status.message
     assert model.requests == []
+
+
+@claude
+async def test_settings_that_the_thread_makes_are_renamed(peon, model, project):
+    model.script(Run("echo {} > opencode.json"))
+    await peon.turn("Go", mode="sandbox")
+    assert [c.path for c in peon.summaries[-1].changes] == ["opencode.json.from-sandbox"]
+    assert "opencode.json appeared while the sandbox ran" in notices(peon)
+
+    await peon.core.checks.run(peon.thread.id, "mkdir .qwen")
+    assert (project / ".qwen.from-sandbox").is_dir()
+
+    (project / "opencode.json").write_text("{}")  # as a background task would, between turns
+    await peon.stop()
+    assert (project / "opencode.json.from-sandbox-2").exists()
+    assert not (project / "opencode.json").exists()
+    for path in project.glob("opencode.json.from-sandbox*"):
+        path.unlink()
