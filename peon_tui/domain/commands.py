@@ -72,6 +72,8 @@ class StartLoop(ThreadCommand):
     type: Literal["StartLoop"] = "StartLoop"
     goal: LoopGoal
     prompt: Prompt | None = None
+    unpushed: bool = False
+    """Whether the pull request that it follows lacks some work, which is then checked first."""
 
 
 class AdvanceLoop(ThreadCommand):

@@ -2,20 +2,24 @@
 
 import math
 from collections.abc import Callable
+from pathlib import Path
 
 from peon_tui.api.loops import LoopsApi
 from peon_tui.config import Config, ConfigError
 from peon_tui.domain.basics import PeonError
-from peon_tui.domain.commands import CreateThread, StartLoop
+from peon_tui.domain.commands import CreateThread, RecordLanding, StartLoop
 from peon_tui.domain.loops import LoopGoal
 from peon_tui.domain.messages import Prompt
 from peon_tui.domain.safe_text import storable
 from peon_tui.domain.state import Setup, Thread
+from peon_tui.git.landing.pushing import standing
+from peon_tui.git.repository import Checkout
 from peon_tui.orchestration.history.importer import HistoryImporter
 from peon_tui.orchestration.projects import Projects
 from peon_tui.orchestration.reactors.agent_pool import AgentPool
 from peon_tui.providers.presets import choose_agent
 from peon_tui.services.dispatcher import Dispatcher
+from peon_tui.services.merges import MergeService
 from peon_tui.services.pull_request_looks import pull_request_of
 from peon_tui.services.turns import TurnService
 
@@ -32,10 +36,12 @@ class LoopService(LoopsApi):
         pool: AgentPool,
         importer: HistoryImporter,
         turns: TurnService,
+        merges: MergeService,
         take_up: Callable[[], None],
     ) -> None:
         self._config, self._dispatcher, self._projects = config, dispatcher, projects
         self._pool, self._importer, self._turns, self._take_up = pool, importer, turns, take_up
+        self._merges = merges
 
     async def start(
         self,
@@ -59,7 +65,11 @@ class LoopService(LoopsApi):
                 prompt = await self._turns.checked(thread_id, thread, prompt)
             elif thread.unfinished and not thread.continue_at:
                 prompt = await self._turns.continuation(thread_id)
-            command = StartLoop(thread_id=thread_id, goal=goal, prompt=prompt)
+            idle = not (prompt or thread.busy or thread.looping)
+            if idle and goal.land and thread.worktree and thread.landing == "merged":
+                await self._notice_work_since_merge(thread)
+            unpushed = idle and goal.follow and await _has_unpushed_work(thread)
+            command = StartLoop(thread_id=thread_id, goal=goal, prompt=prompt, unpushed=unpushed)
         await self._dispatcher.dispatch(command)
         self._take_up()
 
@@ -92,6 +102,16 @@ class LoopService(LoopsApi):
             await self._require_reviewer(goal.reviewer, setup)
         return goal.but(check=check, at_root=check == usual)
 
+    async def _notice_work_since_merge(self, thread: Thread) -> None:
+        """Keep a merged thread from counting as landed, if its worktree has newer work."""
+        if (pull := thread.pull_request) and pull.status.state == "merged":
+            if await _has_unpushed_work(thread):
+                raise PeonError(
+                    "The pull request was merged without the latest work. Land that with /pr."
+                )
+        elif (await self._merges.preview(thread.id, check="")).method != "already merged":
+            await self._dispatcher.dispatch(RecordLanding(thread_id=thread.id, landing="unmerged"))
+
     async def _require_reviewer(self, agent: str, setup: Setup) -> None:
         if choose_agent(self._config, agent).name == setup.agent:
             raise ConfigError(f"{agent} cannot review its own work. Choose another agent.")
@@ -99,6 +119,15 @@ class LoopService(LoopsApi):
             raise ConfigError(
                 f"{agent} cannot review: it has no plan mode, or has yet to run and say so."
             )
+
+
+async def _has_unpushed_work(thread: Thread) -> bool:
+    """Look at the files, which may have changed since the last look at the pull request."""
+    pull = pull_request_of(thread)
+    if not thread.worktree or (pull.is_open and pull.status.behind):
+        return False
+    checkout = await Checkout.containing(Path(thread.worktree.path))
+    return (await standing(checkout, pull.status.head or pull.pushed, pull.pushed))[1]
 
 
 def _require_able_to_land(setup: Setup, goal: LoopGoal) -> None:

@@ -372,6 +372,7 @@ class LocalApi:
             self.pool,
             self.importer,
             self.turns,
+            self.merges,
             self.host.take_up,
         )
 

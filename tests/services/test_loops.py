@@ -13,7 +13,8 @@ import pytest
 from peon_tui.api.races import RacerSpec
 from peon_tui.config import ConfigError
 from peon_tui.domain import events as ev
-from peon_tui.domain.basics import new_id
+from peon_tui.domain.basics import PeonError, new_id
+from peon_tui.domain.commands import RecordLanding
 from peon_tui.domain.loops import LoopGoal
 from peon_tui.domain.messages import Prompt
 from peon_tui.domain.rules import on_limit
@@ -300,3 +301,43 @@ async def test_a_mend_that_the_merge_overtook_has_not_landed(core, repo, adapter
 
     end = (await core.turns.wait(id)).loop_end
     assert end.reason == "held" and "without the latest work" in end.text
+
+
+async def test_following_again_checks_and_pushes_a_waiting_mend(core, repo, github):
+    pulls = core.pull_requests
+    id, tree = await working_on(core, repo, "task", GOOD)
+    await pulls.push(id, await pulls.preview_push(id), "Work")
+    tree.write({"work.txt": "good, mended\n"})
+
+    await core.loops.follow_pull_request(id)
+
+    thread = await until(core, id, lambda t: t.loop.stage == "following")
+    assert (
+        github.git("acme/app.git", "show", f"{github.pulls[0].branch}:work.txt") == "good, mended"
+    )
+    assert thread.check.state == "passed"
+
+
+async def test_edits_in_a_merged_threads_worktree_are_checked_and_landed(core, repo):
+    id, tree = await working_on(core, repo, "task", GOOD)
+    tree.commit()
+    repo.git("merge", (await state(core, id)).worktree.branch)
+    await core.engine.dispatch(RecordLanding(thread_id=id, landing="merged"))
+    tree.write({"work.txt": "good, newer\n"})
+
+    await core.loops.start(id, LoopGoal(land="merge"))
+
+    assert (await core.turns.wait(id)).loop_end.reason == "landed"
+    assert repo.git("show", "main:work.txt") == "good, newer"
+
+
+async def test_edits_since_a_pull_request_was_merged_have_not_landed(core, repo, github):
+    pulls = core.pull_requests
+    id, tree = await working_on(core, repo, "task", GOOD)
+    await pulls.push(id, await pulls.preview_push(id), "Work")
+    github.squash(github.pulls[0], repo.root)
+    await pulls.refresh(id)
+    tree.write({"work.txt": "good, newer\n"})
+
+    with pytest.raises(PeonError, match="without the latest work"):
+        await core.loops.start(id, LoopGoal(land="pr"))

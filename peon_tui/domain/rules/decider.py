@@ -65,7 +65,7 @@ def _decide(
             if due != thread.continue_at:
                 decision.emit(ev.ContinuationScheduled, due=due, agent=command.agent)
         case cmd.StartLoop(goal=goal, prompt=prompt):
-            start_loop(decision, goal)
+            start_loop(decision, goal, unpushed=command.unpushed)
             if prompt:
                 _send(decision, prompt, steer=False)
         case cmd.AdvanceLoop():

@@ -22,7 +22,7 @@ def goal_to_offer(thread: Thread | None, project_check: str) -> LoopGoal:
     return goal.but(land=goal.land if can_land else None, follow=follow)
 
 
-def start_loop(decision: Decision, goal: LoopGoal) -> None:
+def start_loop(decision: Decision, goal: LoopGoal, *, unpushed: bool = False) -> None:
     thread = decision.thread
     if thread.looping:
         raise Rejected("This thread is in a loop already. Stop that first.")
@@ -33,7 +33,7 @@ def start_loop(decision: Decision, goal: LoopGoal) -> None:
         changed_at=decision.at,
         usage_before=thread.usage,
         since=thread.size,
-        stage="following" if goal.follow and not thread.busy else "working",
+        stage="following" if goal.follow and not (thread.busy or unpushed) else "working",
     )
     decision.update(Settings(archived=False))
     decision.emit(ev.LoopChanged, loop=loop)
