@@ -20,11 +20,13 @@ _FILE_COMMANDS = {
     "mkdir": ("-p",),
     "touch": (),
     "rmdir": (),
-    "rm": ("-f",),
     "cp": (),
     "mv": (),
 }
-"""The commands that only make, copy, move or remove the files they name, with their options."""
+"""The commands that only make, copy or move the files they name, with their options.
+
+`rm` is not among them, since undo cannot bring back a file that git ignores.
+"""
 
 
 def command_parts(script: str, cwd: str) -> tuple[Part, ...]:
@@ -82,7 +84,7 @@ def _edits_files(part: Part, cwd: str) -> bool:
     paths = [word for word in arguments if word not in _FILE_COMMANDS[program]]
     if any(p.startswith("-") or _EXPANDS.search(p) or ".." in Path(p).parts for p in paths):
         return False
-    # A link that is removed or moved is itself the file, wherever it points.
+    # A link that is moved is itself the file, wherever it points.
     if not paths or any(os.path.islink(Path(cwd, path)) for path in paths):
         return False
     if program in ("cp", "mv"):

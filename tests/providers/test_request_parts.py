@@ -81,10 +81,10 @@ def test_file_commands_are_edits_only_on_ordinary_files_in_the_folder(folder):
     def is_edit(script):
         return only_edits_files(command_parts(script, str(folder)), str(folder))
 
-    edits = ["mkdir -p x/y && touch x/y/z", "mv a.txt b.txt", f"cp a.txt {folder}/b", "rm a.txt"]
+    edits = ["mkdir -p x/y && touch x/y/z", "mv a.txt b.txt", f"cp a.txt {folder}/b"]
     others = ["touch .envrc", "touch ../x", "touch out/x", "rm -r sub", "rm *", "mv sub new"]
     others += ["cp a.txt sub", "cp -t out a.txt", "touch x; make", "cd sub; touch x", "rm", "rm $A"]
-    others += ['rm ""=ls']
+    others += ['touch ""=ls', "rm a.txt", "rm -f a.txt"]
     assert [script for script in edits + others if is_edit(script)] == edits
 
 
@@ -139,7 +139,7 @@ PIECES = [
     *(" '; bad'", ' "; bad"', ' "$(bad)"', ' "\\"; bad"', " '\\'", ' "\\\\"', " $'\\''", ' "a\nb"'),
     *("; bad", "\nbad", "; tool other", "; cd ..", "; cd out", " ${A:-$(bad)}", "time ", "eval "),
 ]
-SHELLS = [shell for shell in ("bash", "sh", "zsh") if shutil.which(shell)]
+SHELLS = {shell: path for shell in ("bash", "sh", "zsh") if (path := shutil.which(shell))}
 
 
 def generated_line(chance):
@@ -152,7 +152,7 @@ def generated_line(chance):
     return line
 
 
-@pytest.mark.parametrize("shell", SHELLS)
+@pytest.mark.parametrize("shell", list(SHELLS))
 def test_whatever_a_rule_allows_runs_nothing_outside_it(folder, tmp_path, shell, count=2500):
     (programs := tmp_path / "bin").mkdir()
     (log := tmp_path / "log").touch()
@@ -169,7 +169,7 @@ def test_whatever_a_rule_allows_runs_nothing_outside_it(folder, tmp_path, shell,
 
     for line in allowed:
         log.write_text("")
-        command = [shutil.which(shell), "-c", line]
+        command = [SHELLS[shell], "-c", line]
         done = subprocess.run(command, cwd=folder, env=env, input=b"", capture_output=True)
 
         assert b"not found" not in done.stderr, line
