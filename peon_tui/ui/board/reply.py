@@ -6,6 +6,7 @@ from functools import partial
 
 from textual import events
 
+from peon_tui.domain.basics import Mode
 from peon_tui.domain.draft import Draft
 from peon_tui.domain.events import Commit
 from peon_tui.domain.requests import Answer, Approval, PlanReview
@@ -56,6 +57,9 @@ class ReplyDialog(Dialog[Answer | Draft | CommandEntered]):
     @property
     def unsent(self) -> Draft:
         return self._composer.buffer.draft
+
+    def offer_modes(self, modes: Sequence[Mode]) -> None:
+        self._card.offer_modes(modes)
 
     def on_mount(self) -> None:
         self._stop_hearing = self._ctx.cache.listen(self._hear)

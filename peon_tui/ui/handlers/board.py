@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from peon_tui.domain.basics import PeonError
+from peon_tui.domain.basics import MODES, PeonError
 from peon_tui.domain.draft import Draft
 from peon_tui.domain.previews import MergePreview
-from peon_tui.domain.requests import Answer, Approval
+from peon_tui.domain.requests import Answer, Approval, PlanReview
 from peon_tui.domain.safe_text import one_line, pluralise, reveal_hidden
 from peon_tui.domain.state import Thread
 from peon_tui.ui.actions.table import COMMANDS
@@ -165,7 +165,11 @@ async def _reply(ctx: ActionContext, unsent: dict[str, Draft], threads: Sequence
             ctx.api.threads.mark_read(first.id)
     else:
         page = list(listing("Each of these gets the prompt:", map(title_of, threads)))
+    modes = MODES
+    if first.requests and isinstance(first.requests[0], PlanReview):
+        modes = (await ctx.api.agents.profile(first.agent, first.project)).capabilities.modes
     dialog = ReplyDialog(ctx, threads, page, unsent.pop(first.id, Draft()))
+    dialog.offer_modes(modes)
     given, kept = await ctx.ask(dialog), dialog.unsent
     try:
         if isinstance(given, Answer):

@@ -12,6 +12,7 @@ from peon_tui.ui.dialogs.picker import Picker, described
 from peon_tui.ui.handlers.context import ActionContext
 
 _MODES: dict[Mode, str] = {"ask": "ask first", "edits": "allow edits"}
+_OTHERWISE: dict[Mode, str] = {"sandbox": "in the sandbox", "full": "with full access"}
 
 
 async def edit_plan(ctx: ActionContext, argument: str) -> None:
@@ -47,11 +48,12 @@ async def _carry_out(ctx: ActionContext, thread: Thread, plan: Plan) -> bool:
     if await ctx.api.plans.can_have_worktree(thread.id):
         places[True] = "in a new worktree"
     agents = dict.fromkeys([thread.agent, *(a.name for a in await ctx.api.agents.installed())])
+    modes = {agent: await _modes_of(ctx, agent, thread.project) for agent in agents}
     rows = [
         (Choices(agent=agent, wants_worktree=new or None, mode=mode), f"{agent}, {place}", words)
         for agent in agents
         for new, place in places.items()
-        for mode, words in _MODES.items()
+        for mode, words in modes[agent].items()
     ]
     if not (choices := await ctx.ask(Picker("Carry out the plan", described(rows)))):
         return False
@@ -60,3 +62,10 @@ async def _carry_out(ctx: ActionContext, thread: Thread, plan: Plan) -> bool:
         return False
     await ctx.api.plans.carry_out(thread.id, plan, choices)
     return True
+
+
+async def _modes_of(ctx: ActionContext, agent: str, project: str) -> dict[Mode, str]:
+    """List the modes to offer. The wider ones are only for an agent that has no other."""
+    has = (await ctx.api.agents.profile(agent, project)).capabilities.modes
+    usual = {mode: words for mode, words in _MODES.items() if mode in has}
+    return usual or {mode: words for mode, words in _OTHERWISE.items() if mode in has}

@@ -251,6 +251,7 @@ class ComposerController(CachedWidget):
             return  # an agent that is missing is reported when a prompt needs it
         if to is self._target and agent == to.setup.agent:
             self._can_steer = profile.capabilities.steering
+            self._card.offer_modes(profile.capabilities.modes)
             self._suggestions.completion.add_commands(agent, profile.commands)
             self._follow()
 

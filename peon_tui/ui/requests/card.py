@@ -12,6 +12,7 @@ from textual.app import ComposeResult
 from textual.content import Content
 from textual.widget import Widget
 
+from peon_tui.domain.basics import MODES, Mode
 from peon_tui.domain.draft import Draft
 from peon_tui.domain.requests import Answer, Approval, PlanReview, Questions, Request
 from peon_tui.ui.composer.slash_commands import CommandEntered, Keys
@@ -56,6 +57,7 @@ class RequestCard(Widget, can_focus=True):
         self._options = AnswerKeys()
         self._requests: Sequence[Request] = ()
         self._folder = ""
+        self._modes: Sequence[Mode] = MODES
         self._first_form: RequestForm | None = None
         self._request_id: str | None = None
         """None when the form is a question of peon's own."""
@@ -79,6 +81,12 @@ class RequestCard(Widget, can_focus=True):
         else:
             self.start_over()
 
+    def offer_modes(self, modes: Sequence[Mode]) -> None:
+        """Say which modes the agent has, so that a plan is accepted in no other."""
+        self._modes, form = modes, self._first_form
+        if isinstance(form, PlanForm) and form.options() != PlanForm(modes).options():
+            self.start_over()
+
     def ask(self, form: RequestForm, on_answer: OnAnswer) -> None:
         """Show a question of peon's own, until it is answered or `start_over` is called."""
         self._present(form, None, on_answer)
@@ -88,7 +96,7 @@ class RequestCard(Widget, can_focus=True):
             self._present(None, None, None)
             return
         request = self._requests[0]
-        form = _form_for(request, self._folder)
+        form = _form_for(request, self._folder, self._modes)
         self._present(form, request.id, lambda answer: self._on_answer(request.id, answer))
 
     def withdraw_question(self) -> None:
@@ -237,13 +245,13 @@ class RequestCard(Widget, can_focus=True):
         self.border_subtitle = Content(" · ".join(filter(None, [self._pager.position, way])))
 
 
-def _form_for(request: Request, folder: str) -> RequestForm:
+def _form_for(request: Request, folder: str, modes: Sequence[Mode]) -> RequestForm:
     match request:
         case Approval():
             return ApprovalForm(request, folder)
         case Questions():
             return QuestionsForm(request)
         case PlanReview():
-            return PlanForm()
+            return PlanForm(modes)
         case _:
             assert_never(request)

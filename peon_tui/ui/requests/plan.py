@@ -1,8 +1,9 @@
 """The form that accepts or rejects a plan. The plan itself is the reply just above the card."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
+from peon_tui.domain.basics import Mode
 from peon_tui.domain.requests import Answer
 from peon_tui.ui.requests.form import RequestForm
 from peon_tui.ui.widgets.pager import PagerBlock, text_blocks
@@ -10,6 +11,9 @@ from peon_tui.ui.widgets.pager import PagerBlock, text_blocks
 
 class PlanForm(RequestForm):
     commands: ClassVar[Mapping[str, str]] = {"o": "edit-plan", "w": "carry-out"}
+
+    def __init__(self, modes: Sequence[Mode]) -> None:
+        self._modes = modes
 
     @property
     def title(self) -> str:
@@ -20,8 +24,8 @@ class PlanForm(RequestForm):
 
     def options(self) -> Mapping[str, str]:
         return {
-            "y": "accept, ask first",
-            "e": "accept, allow edits",
+            **({"y": "accept, ask first"} if "ask" in self._modes else {}),
+            **({"e": "accept, allow edits"} if "edits" in self._modes else {}),
             "o": "open in editor",
             "w": "worktree or other agent",
             "t": "revise",

@@ -4,6 +4,7 @@ import pytest
 
 from peon_tui.api.threads import Choices
 from peon_tui.domain import provider_events as pe
+from peon_tui.domain.agents import Capabilities
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.requests import Answer, PlanReview
 
@@ -91,3 +92,13 @@ async def test_a_plan_is_edited_and_carried_out_from_the_board(
     await user.click("scripted, in a new worktree")
     [config] = await adapter.called("start_session", 2)
     assert config.prompt.text.endswith("1. Dig")
+
+
+async def test_only_the_agents_own_modes_are_offered(open_app, adapter, planned):
+    adapter.capabilities = Capabilities(modes=("plan", "full"))
+    user = await open_app(thread_id=planned.id)
+    await user.sees("open in editor")
+    await user.no_longer_sees("accept, ")
+    await user.click("worktree or other agent")
+    await user.sees("with full access")
+    await user.no_longer_sees("allow edits")
