@@ -13,6 +13,7 @@ from peon_tui.domain.basics import PeonError
 from peon_tui.domain.commands import ForgetSession, StageEntries, UpdateThread
 from peon_tui.domain.messages import Entry, UserText
 from peon_tui.domain.state import Settings
+from peon_tui.orchestration.history import listed
 from peon_tui.orchestration.notices import notice_for
 from peon_tui.providers.claude.history import records
 from peon_tui.providers.claude.history.reader import ClaudeHistory
@@ -293,3 +294,15 @@ async def test_one_import_runs_at_a_time(core, past):
         await anext(first)
         with pytest.raises(PeonError, match="Another import is running"):
             await run_import(core)
+
+
+async def test_an_agent_that_never_answers_is_left_out(core, monkeypatch):
+    @contextlib.asynccontextmanager
+    async def silent():
+        yield await asyncio.Event().wait()
+
+    monkeypatch.setattr(listed, "LISTING_SECONDS", 0)
+    asking = listed.list_conversations({"mute": silent}, core.store, core._projects, insist=False)
+    async with asking as listing:
+        [(_, problem)] = listing.problems
+    assert "`peon import --agent mute` waits longer" in problem

@@ -18,6 +18,8 @@ from peon_tui.providers.history import HistoryStep, ListedSession, NoHistory, Se
 from peon_tui.store.store import Store
 
 OpenLister = Callable[[], AbstractAsyncContextManager[SessionLister]]
+LISTING_SECONDS, SECONDS_PER_FOLDER = 15, 2
+"""How long an agent that was not asked for by name may hold up the others."""
 
 
 @dataclass(frozen=True)
@@ -53,8 +55,15 @@ async def list_conversations(
 
     async def ask(agent: str) -> None:
         try:
-            lister = await running.enter_async_context(listers[agent]())
-            sessions = await lister.sessions(folders)
+            async with asyncio.timeout(None if insist else LISTING_SECONDS) as limit:
+                lister = await running.enter_async_context(listers[agent]())
+                if (when := limit.when()) is not None:
+                    limit.reschedule(when + SECONDS_PER_FOLDER * len(folders))
+                sessions = await lister.sessions(folders)
+        except TimeoutError:
+            why = f"it was slow to answer. `peon import --agent {agent}` waits longer."
+            listing.problems.append((agent, f"Left out {agent}'s conversations: {why}"))
+            return
         except (NoHistory, AgentError) as error:
             if insist:
                 raise
