@@ -13,7 +13,9 @@ import pytest
 from peon_tui.cli.commands import commit
 from peon_tui.cli.parser import parse
 from peon_tui.config import Paths, load_config
+from peon_tui.domain.basics import PeonError
 from peon_tui.orchestration.side_questions import SideQuestions
+from peon_tui.services.branches import BranchService
 from tests.driving import at_rest, send, start_thread
 from tests.git.repos import Repo
 
@@ -83,6 +85,18 @@ async def test_commit_takes_own_changes_to_a_branch_that_update_and_diff_follow(
     assert repo.git("diff", "--name-only", "main", "fix") == "a.txt"
     assert b"other.txt" not in peon("diff", thread.id).stdout
     assert b"other.txt" in peon("diff", thread.id, "--turns").stdout
+
+
+async def test_a_commit_that_another_overtakes_claims_nothing(thread_that, monkeypatch):
+    thread, move = await thread_that("write a.txt one"), BranchService.move
+
+    async def overtaken(self, *arguments):
+        Repo((await move(self, *arguments)).path).commit()
+
+    monkeypatch.setattr(BranchService, "move", overtaken)
+    args = parse(["commit", thread.id, "--branch", "fix", "--yes"])
+    with pytest.raises(PeonError, match="just committed"):
+        await asyncio.to_thread(commit.run, args, load_config(Paths.of_user()))
 
 
 async def test_commit_can_have_the_agent_draft_its_message(thread_that, repo, monkeypatch):

@@ -46,6 +46,8 @@ async def run(args: Namespace, api: Api) -> int:
     if moving:
         await api.branches.move(thread.id, args.branch, chosen)
         preview = await api.branches.preview_commit(thread.id)
+        if not preview.changes:
+            raise PeonError("Nothing to commit: something else has just committed these changes.")
     await api.branches.commit(
         thread.id, message, preview.fingerprint, chosen, attached=has_terminal()
     )
