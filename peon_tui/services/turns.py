@@ -13,6 +13,7 @@ from peon_tui.domain.messages import Prompt
 from peon_tui.domain.requests import Answer
 from peon_tui.domain.rules.projector import title_from
 from peon_tui.domain.state import Setup, Thread
+from peon_tui.domain.templates import invocation_in
 from peon_tui.orchestration.engine import OrchestrationEngine
 from peon_tui.orchestration.projects import Projects
 from peon_tui.orchestration.reactors.agent_pool import AgentPool
@@ -134,8 +135,10 @@ class TurnService(TurnsApi):
         self._pool.require_known(setup.agent)
         typed, prompt = prompt.text, await self.checked(valid_id(thread_id), setup, prompt)
         if prompt.text != typed and not setup.title:
-            # A template's first line would give all its threads one title.
-            setup = setup.but(title=title_from(typed))
+            title, (_, arguments) = title_from(prompt.text), invocation_in(typed) or ("", "")
+            if arguments not in title:  # or all of a template's threads would have one title
+                title = title_from(f"{arguments}: {title}")
+            setup = setup.but(title=title)
         return cmd.CreateThread(thread_id=thread_id, setup=setup, prompt=prompt)
 
     async def _send(self, thread_id: str, prompt: Prompt, *, steer: bool = False) -> bool:

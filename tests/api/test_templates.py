@@ -24,7 +24,8 @@ async def test_a_template_is_filled_in_and_the_projects_wins(api, adapter, proje
 
     [config] = await adapter.called("start_session")
     assert config.prompt.text == "Mend \\1 $ARGUMENTS.\nTest."
-    assert (await api.threads.get(thread_id)).title == r"/bug \1 $ARGUMENTS"
+    assert (await api.threads.get(thread_id)).title == r"Mend \1 $ARGUMENTS."
+    assert (await api.threads.get(await start("/tidy a.txt"))).title == "a.txt: Tidy up."
     listed = [(c.name, c.description, c.hint) for c in await api.templates.commands(str(project))]
     assert listed == [("bug", "Mend", "ARGUMENTS"), ("tidy", "Tidy up.", "")]
 
