@@ -143,7 +143,7 @@ class Sandboxes:
             files = _Files(root, folder, control, writable)
             hosts = [*registry_hosts(root, Path(setup.project)), *domains]
             policy = _policy(self._config, files, agent, readable, hosts)
-            return replace(policy, thread=thread_id).command()
+            return replace(policy, thread=thread_id, root=str(root)).command()
 
         return await asyncio.to_thread(command)
 

@@ -10,6 +10,7 @@ from peon_tui.domain.provider_events import TurnComplete
 from peon_tui.domain.sandbox import blocked_host
 from peon_tui.providers.sandbox.new_settings import rename_new_settings
 from tests.driving import said
+from tests.git.repos import Repo
 
 
 async def test_a_running_thread_cannot_enter_the_sandbox(api, start, adapter):
@@ -43,6 +44,7 @@ def test_a_mistake_in_the_sandboxs_settings_is_named(config, line):
 def record(records, pid, thread_id, *missing):
     records.mkdir(parents=True, exist_ok=True)
     content = {"thread": thread_id, "missing": list(map(str, missing)), "renamed": []}
+    content["root"] = str(missing[0].parent)
     (records / f"missing-{pid}-0.json").write_text(json.dumps(content))
 
 
@@ -66,3 +68,12 @@ def test_a_killed_sandbox_is_cleared_up_once_and_no_link_is_followed(tmp_path):
 
     assert new.renamed == str(tmp_path / ".github.from-sandbox")
     assert (os.listdir(tmp_path / "outside"), os.listdir(records)) == (["hooks"], [])
+
+
+def test_settings_that_a_merge_brings_stay_until_they_are_changed(tmp_path, project):
+    record(records := tmp_path / "records", os.getpid(), "t", project / "opencode.json")
+    Repo(project).commit({"opencode.json": "{}"})
+    assert list(rename_new_settings(records)) == []
+
+    (project / "opencode.json").write_text('{"plugin": []}')
+    assert [new.path for new in rename_new_settings(records)] == [str(project / "opencode.json")]

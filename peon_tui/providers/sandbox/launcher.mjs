@@ -4,7 +4,7 @@
 // block Unix sockets, and exits with 0 when its command is ended by a signal.
 // POLICY is the JSON of `Policy` in policy.py. Reports go to stderr, for reports.py.
 
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import os from "node:os";
@@ -70,14 +70,23 @@ const entry = (file) => attempt(() => fs.lstatSync(file));
 function recordMissing(missing, renamed) {
   if (!missing.length && !renamed.length) return fs.rmSync(missingRecord, { force: true });
   fs.mkdirSync(policy.records, { recursive: true, mode: 0o700 });
-  fs.writeFileSync(`${missingRecord}.new`, JSON.stringify({ thread: policy.thread, missing, renamed }));
+  const { thread, root } = policy;
+  fs.writeFileSync(`${missingRecord}.new`, JSON.stringify({ thread, root, missing, renamed }));
   fs.renameSync(`${missingRecord}.new`, missingRecord);
+}
+
+function isFromGit(file) {
+  const git = (...words) =>
+    spawnSync("git", ["--no-optional-locks", ...words, "--", file], { cwd: policy.root });
+  if (git("ls-files", "--error-unmatch").status !== 0) return false;
+  const changes = git("status", "--porcelain", "--ignored", "--untracked-files=all");
+  return changes.status === 0 && !/^.[^ ]/m.test(changes.stdout);
 }
 
 function renameNewSettings() {
   const [left, renamed] = [[], []];
   for (const file of policy.missing) {
-    if (!entry(file)) continue;
+    if (!entry(file) || isFromGit(file)) continue;
     const from = fs.lstatSync(path.dirname(file)).isSymbolicLink() ? path.dirname(file) : file;
     let to = `${from}.from-sandbox`;
     for (let n = 2; entry(to); n++) to = `${from}.from-sandbox-${n}`;

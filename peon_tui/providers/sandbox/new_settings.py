@@ -8,6 +8,7 @@ import contextlib
 import itertools
 import json
 import os
+import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -30,6 +31,8 @@ def rename_new_settings(records: Path) -> Iterator[NewSettings]:
         except (FileNotFoundError, ValueError):
             continue
         for path in filter(os.path.lexists, record["missing"]):
+            if _is_from_git(record["root"], path):
+                continue
             try:
                 yield NewSettings(record["thread"], path, _rename(path))
             except FileNotFoundError:
@@ -41,6 +44,19 @@ def rename_new_settings(records: Path) -> Iterator[NewSettings]:
             with contextlib.suppress(FileNotFoundError):
                 file.unlink()
                 yield from (NewSettings(record["thread"], *pair) for pair in record["renamed"])
+
+
+def _is_from_git(root: str, path: str) -> bool:
+    """Whether it is just as git's index has it, which no sandbox can write."""
+
+    def git(*words: str) -> subprocess.CompletedProcess[bytes]:
+        command = ["git", "-C", root, "--no-optional-locks", *words, "--", path]
+        return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+
+    if git("ls-files", "--error-unmatch").returncode:
+        return False
+    changes = git("status", "--porcelain", "--ignored", "--untracked-files=all")
+    return not changes.returncode and all(line[1:2] == b" " for line in changes.stdout.splitlines())
 
 
 def _rename(path: str) -> str:

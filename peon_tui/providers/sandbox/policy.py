@@ -37,6 +37,8 @@ class Policy:
     """The paths that are renamed if they appear."""
     thread: str = ""
     """The id of the thread that is told of that."""
+    root: str = ""
+    """The checkout that holds them. What its git has put there, as by a merge, is left alone."""
     hidden: tuple[str, ...] = ()
     read: tuple[str, ...] = ()
     """The exceptions to `hidden`."""

@@ -265,7 +265,7 @@ async def test_a_git_filter_that_would_import_the_threads_code_stops_the_turn(pe
 
 
 @claude
-async def test_settings_that_the_thread_makes_are_renamed(peon, model, project):
+async def test_settings_that_the_thread_makes_are_renamed(peon, model, sandbox, project):
     model.script(Run("echo {} > opencode.json"))
     await peon.turn("Go", mode="sandbox")
     assert [c.path for c in peon.summaries[-1].changes] == ["opencode.json.from-sandbox"]
@@ -275,7 +275,9 @@ async def test_settings_that_the_thread_makes_are_renamed(peon, model, project):
     assert (project / ".qwen.from-sandbox").is_dir()
 
     (project / "opencode.json").write_text("{}")  # as a background task would, between turns
+    sandbox.commit("kilo.json", "{}")
     await peon.stop()
+    assert (project / "kilo.json").exists()
     assert (project / "opencode.json.from-sandbox-2").exists()
     assert not (project / "opencode.json").exists()
     for path in project.glob("opencode.json.from-sandbox*"):
