@@ -26,7 +26,7 @@ def board(trial):
         db.execute("UPDATE threads SET updated_at = json_extract(data, '$.updated_at')")
     asyncio.run(_add_worktrees(trial, worktrees))
 
-    yield trial.time("status", rounds=ROUNDS).figure("`peon status`", size, 250)
+    yield trial.time("status", rounds=ROUNDS).figure("`peon status`", size, 120)
     yield trial.time("threads", rounds=ROUNDS).figure("`peon threads`, beside that", size)
     with trial.app() as app:
         yield app.time(F2, "Ready to land").figure("Open the board", size, 100)

@@ -19,7 +19,7 @@ def checkpoints(trial):
     yield checkpoint.figure("Checkpoint with 10 files changed", size)
     ratio = checkpoint.milliseconds / status.milliseconds
     # In a smaller repository, both are only the time that it takes to start git.
-    target = 2.5 if len(files) >= 30_000 else None
+    target = 1.5 if len(files) >= 30_000 else None
     yield Figure("That checkpoint, beside `git status`", size, ratio, "times", target)
 
 
@@ -54,7 +54,7 @@ def diffs(trial):
             app.press(ctrl("n"))
             app.enter(CHANGE_EVERY_LINE.format(f"{folder}/*.py"), "review")
             opening = app.time(ctrl("l"), "next hunk")
-            yield opening.figure(f"Diff of {shape}: first screen", size, 150)
+            yield opening.figure(f"Diff of {shape}: first screen", size, 100)
             moves = typical(app.time(key) for key in ("v", PAGE_DOWN, "G", "v"))
             yield moves.figure(f"Diff of {shape}: a move", size)
             app.dismiss()

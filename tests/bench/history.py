@@ -72,7 +72,7 @@ def search(trial):
             for _ in range(ROUNDS):
                 timings.append(app.time(f"\x1b[200~{text}\x1b[201~", answer))
                 app.press(ctrl("u"))
-            yield typical(timings).figure(work, size, 100)
+            yield typical(timings).figure(work, size, 50)
     yield trial.time("search", ABSENT).figure("`peon search`, in vain", size)
 
 
@@ -91,11 +91,11 @@ def long_thread(trial):
         yield timing.figure(f"`peon export --format {form}`", size)
     with trial.app() as app:
         app.time(ctrl("t"), "Switch thread")
-        yield app.time(ENTER, trial.last_word).figure("Open a long thread", size, 50)
+        yield app.time(ENTER, trial.last_word).figure("Open a long thread", size, 33)
         resizes = [_resize(app, SIZE[0] - less, trial.last_word) for less in (9, 6, 3, 0)]
-        yield typical(resizes).figure("Resize it", size, 50)
-        yield typical(app.time(PAGE_UP) for _ in range(10)).figure("Page up in it", size, 50)
-        yield app.time(CTRL_HOME, r"Reply 0\.").figure("Jump to its top", size, 50)
+        yield typical(resizes).figure("Resize it", size, 33)
+        yield typical(app.time(PAGE_UP) for _ in range(10)).figure("Page up in it", size, 33)
+        yield app.time(CTRL_HOME, r"Reply 0\.").figure("Jump to its top", size, 33)
         app.press(CTRL_END)
         yield app.enter(f"/find {ABSENT}", ABSENT).figure("Highlight text in it, in vain", size)
         yield app.command("/unfold").figure("Unfold all of it", size)

@@ -50,4 +50,4 @@ def hosts(trial):
             for thread in json.loads(trial.peon("status", "--json")):
                 trial.peon("stop", thread["id"], "--host", thread["host"])
         slow = statistics.quantiles(delays, n=20, method="inclusive")[-1]
-        yield Figure("Two streaming threads on each host: key echo, p95", size, slow, target=40)
+        yield Figure("Two streaming threads on each host: key echo, p95", size, slow, target=10)

@@ -47,8 +47,8 @@ def crowd(trial):
             delays = app.echoes(pause=0.15)
             share = 100 * (app.cpu_seconds() - cpu) / (time.monotonic() - began)
         work = f"At {DELTAS_A_SECOND} deltas a second each"
-        yield Figure(f"{work}: CPU", size, share, "%", 45, timing.stall)
+        yield Figure(f"{work}: CPU", size, share, "%", 25, timing.stall)
         yield Figure(f"{work}: key echo, median", size, statistics.median(delays))
         slow = statistics.quantiles(delays, n=20, method="inclusive")[-1]
-        yield Figure(f"{work}: key echo, p95", size, slow, target=40)
-        yield Figure(f"{work}: memory", size, app.megabytes(), "MB", 120)
+        yield Figure(f"{work}: key echo, p95", size, slow, target=10)
+        yield Figure(f"{work}: memory", size, app.megabytes(), "MB", 100)

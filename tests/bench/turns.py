@@ -14,7 +14,7 @@ def turns(trial):
     with trial.app() as app:
         yield app.time(f"say Ready{ENTER}", "Done in").figure("A turn of a cold agent", size)
         sendings = typical(_send(app, f"Round{number}") for number in range(ROUNDS))
-        yield sendings.figure("Enter to the prompt reaching a warm agent", size, 50)
+        yield sendings.figure("Enter to the prompt reaching a warm agent", size, 25)
         stops = typical(_stop(app) for _ in range(ROUNDS))
         yield stops.figure("Esc to the turn shown as stopped", size, 100)
         yield app.time(ctrl("p"), "Commands").figure("Open the palette", size)
@@ -66,7 +66,7 @@ def mentions(trial):
     size = f"{count:,} paths"
     trial.commit(trial.inputs.files(count, lines=0))
     with trial.app() as app:
-        yield app.time("@", "part0/").figure("`@` completion, first screen", size, 150)
+        yield app.time("@", "part0/").figure("`@` completion, first screen", size, 100)
         last = count - 1
         timing = app.time(f"fl{last}", rf"file{last}\.py")
-        yield timing.figure("`@` completion, scattered letters", size, 150)
+        yield timing.figure("`@` completion, scattered letters", size, 100)
