@@ -38,8 +38,10 @@ def link_tools(folder):
 
 
 def git_settings():
-    """The user's git files, by their path under HOME. STOCK_GIT=1 leaves only name and address."""
+    """The user's git files, by their path under HOME. STOCK_GIT=1 leaves out the popular ones."""
     identity = "[user]\nname = Test\nemail = test@example.com\n"
+    # After a commit or a fetch, it would write to the repository while the test goes on.
+    identity += "[maintenance]\nauto = false\n[receive]\nautoGc = false\n"
     if os.environ.get("STOCK_GIT"):
         return {".gitconfig": identity}
     return {

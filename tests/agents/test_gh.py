@@ -311,11 +311,11 @@ async def test_following_from_the_command_line(sandbox, model, core, github, tas
     followed = peon("pr", task, "--follow", "--yes")
     assert followed.returncode == 0, followed.stderr
     try:
-        again = peon("pr", task, "--follow", "--yes")
-        assert again.returncode and "loop already" in again.stderr, again
         while (loop := (await core.store.thread(task)).loop).round < 2 or loop.stage != "following":
             assert not loop.end
             await asyncio.sleep(0.05)
+        again = peon("pr", task, "--follow", "--yes")
+        assert again.returncode and "loop already" in again.stderr, again
     finally:
         stopped = peon("stop", task)
 

@@ -18,6 +18,18 @@ class User:
     def text(self):
         return "\n".join(self.lines())
 
+    def text_under_toasts(self):
+        """The screen as it will be once the toasts have gone. In a test they never time out."""
+        compositor = self.app.screen._compositor
+        shown = compositor.visible_widgets
+        racks = self.app.screen.query("ToastRack")
+        toasts = {part for rack in racks for part in rack.walk_children(with_self=True)}
+        compositor._visible_widgets = {w: place for w, place in shown.items() if w not in toasts}
+        try:
+            return self.text()
+        finally:
+            compositor._visible_widgets = shown
+
     def sidebar(self):
         width = self.app.window.sidebar.size.width
         return [text for line in self.lines()[:-1] if (text := line[:width].strip(" ▌▏"))]
@@ -49,7 +61,7 @@ class User:
         return place
 
     async def _place_of(self, text):
-        await self.sees(text)
+        await self.until(lambda: text in self.text())
         return next((line.index(text), y) for y, line in enumerate(self.lines()) if text in line)
 
     async def until(self, condition):
@@ -61,7 +73,14 @@ class User:
             raise AssertionError(f"It never came about. The screen:\n{self.text()}") from None
 
     async def sees(self, *texts):
-        await self.until(lambda: all(text in self.text() for text in texts))
+        """A text may be under a toast, since whether one is there often depends on timing."""
+
+        def all_are_there():
+            shown = self.text()
+            hidden = [text for text in texts if text not in shown]
+            return not hidden or all(text in self.text_under_toasts() for text in hidden)
+
+        await self.until(all_are_there)
 
     async def no_longer_sees(self, text):
         await self.until(lambda: text not in self.text())
