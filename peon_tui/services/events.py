@@ -7,15 +7,15 @@ from peon_tui.api.events import EventsApi, Unsubscribe
 from peon_tui.domain.events import Commit
 from peon_tui.domain.query_results import LogPage, LogPosition
 from peon_tui.orchestration.engine import OrchestrationEngine
-from peon_tui.orchestration.file_operations.runner import FileOperations
+from peon_tui.orchestration.listeners import Listeners
 from peon_tui.store.store import Store
 
 
 class EventService(EventsApi):
     def __init__(
-        self, engine: OrchestrationEngine, store: Store, operations: FileOperations
+        self, engine: OrchestrationEngine, store: Store, file_waits: Listeners[[]]
     ) -> None:
-        self._engine, self._store, self._operations = engine, store, operations
+        self._engine, self._store, self._file_waits = engine, store, file_waits
 
     def subscribe(self, listener: Callable[[Commit], object]) -> Unsubscribe:
         return self._engine.subscribe(listener)
@@ -42,4 +42,4 @@ class EventService(EventsApi):
         return self._engine.on_failure(lambda error, thread_ids: listener(str(error), thread_ids))
 
     def on_file_wait(self, listener: Callable[[], object]) -> Unsubscribe:
-        return self._operations.waits.add(listener)
+        return self._file_waits.add(listener)

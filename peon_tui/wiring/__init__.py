@@ -37,6 +37,11 @@ def load_for_first_screen() -> None:
         importlib.import_module(f"peon_tui.services.{topic}")
 
 
+def has_journalled_operations(config: Config) -> bool:
+    """Whether some change to files has begun, whose end has not been told to the user."""
+    return any((config.paths.data / "operations").glob("*.*"))
+
+
 def doctor_for(config: Config) -> DoctorApi:
     """Give `Api.doctor` alone, which works even when the store cannot be opened."""
     from peon_tui.services.doctor import DoctorService
@@ -95,7 +100,7 @@ async def stored_cwd(config: Config, prefix: str) -> str | None:
     from peon_tui.store import lookups
 
     # A change to files that is in the journal may yet move the thread.
-    if any((config.paths.data / "operations").glob("*.*")):
+    if has_journalled_operations(config):
         return None
     return await lookups.stored_cwd(config.paths.data, prefix)
 

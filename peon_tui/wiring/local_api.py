@@ -1,4 +1,4 @@
-"""Builds the API of this process: the engine and its steps at once, each service at first use."""
+"""Builds the API of this process: each service, from the `Parts`, at its first use."""
 
 from __future__ import annotations
 
@@ -13,65 +13,39 @@ from typing import TYPE_CHECKING
 from peon_tui.config import THREAD_VARIABLE, Config, Role
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.state import Actor
-from peon_tui.git.checkpoints.manager import Checkpoints
 from peon_tui.logs import logging_to
-from peon_tui.orchestration.agent_reports import AgentReports
-from peon_tui.orchestration.checkouts import Checkouts
-from peon_tui.orchestration.checks.checked_files import CheckedFiles
-from peon_tui.orchestration.checks.forecaster import Forecaster
-from peon_tui.orchestration.checks.merge_checkouts import MergeCheckouts
 from peon_tui.orchestration.engine import OrchestrationEngine
-from peon_tui.orchestration.file_operations.runner import FileOperations
-from peon_tui.orchestration.history.importer import HistoryImporter
-from peon_tui.orchestration.projects import Projects
-from peon_tui.orchestration.racer_files import RacerFiles
-from peon_tui.orchestration.reactor import TurnStep
-from peon_tui.orchestration.reactors.agent_pool import AgentPool, BuildAdapter
-from peon_tui.orchestration.reactors.notifier import CommandNotifier
-from peon_tui.orchestration.reactors.provider_reactor import ProviderReactor
-from peon_tui.orchestration.reviews import Reviews
-from peon_tui.orchestration.sandboxes import Sandboxes
-from peon_tui.orchestration.secret_replies import SecretReplies
-from peon_tui.orchestration.steps.check_step import CheckStep
-from peon_tui.orchestration.steps.checkpoint_step import CheckpointStep
-from peon_tui.orchestration.steps.count_step import CountStep
-from peon_tui.orchestration.steps.limit_step import LimitStep
-from peon_tui.orchestration.steps.wait_step import WaitForFilesStep
-from peon_tui.orchestration.steps.worktree_step import WorktreeStep
-from peon_tui.orchestration.thread_copies import ThreadCopies
-from peon_tui.orchestration.turn_input import TurnInput
-from peon_tui.orchestration.worktree_lifecycle import WorktreeLifecycle
-from peon_tui.services.check_runs import CheckRuns
-from peon_tui.services.continuations import continuations
 from peon_tui.services.dispatcher import Dispatcher
-from peon_tui.services.due_work import DueWork, WorkKind
-from peon_tui.services.looping.runner import LoopRunner
-from peon_tui.services.prompt_sender import PromptSender
-from peon_tui.store.attachments import Attachments
 from peon_tui.store.store import Store
-from peon_tui.store.watched import WatchedThreads
-from peon_tui.wiring.agents import build_adapter, histories, listers, login_for
+from peon_tui.wiring import has_journalled_operations
+from peon_tui.wiring.deferred import deferred
+from peon_tui.wiring.parts import Parts
 
 if TYPE_CHECKING:
+    from peon_tui.orchestration.reactors.agent_pool import BuildAdapter
     from peon_tui.services.agent_apps import AgentAppService
     from peon_tui.services.agents import AgentService
     from peon_tui.services.branches import BranchService
     from peon_tui.services.changes import ChangeService
+    from peon_tui.services.check_runs import CheckRuns
     from peon_tui.services.checks import CheckService
     from peon_tui.services.descriptions import DescriptionService
     from peon_tui.services.doctor import DoctorService
     from peon_tui.services.drafts import DraftService
+    from peon_tui.services.due_work import DueWork
     from peon_tui.services.events import EventService
     from peon_tui.services.files import FileService
     from peon_tui.services.forks import ForkService
     from peon_tui.services.host import HostService
     from peon_tui.services.imports import ImportService
     from peon_tui.services.logins import LoginService
+    from peon_tui.services.looping.runner import LoopRunner
     from peon_tui.services.looping.steps import LoopSteps
     from peon_tui.services.loops import LoopService
     from peon_tui.services.merges import MergeService
     from peon_tui.services.plans import PlanService
     from peon_tui.services.projects import ProjectService
+    from peon_tui.services.prompt_sender import PromptSender
     from peon_tui.services.pull_request_looks import PullRequestLooks
     from peon_tui.services.pull_requests import PullRequestService
     from peon_tui.services.races import RaceService
@@ -100,14 +74,9 @@ async def open_local_api(
         data = config.paths.data
         store = await stack.enter_async_context(Store.open(data, guest=role == "guest"))
         stack.enter_context(logging_to(data / "logs"))
-        api = LocalApi(config, store, build or partial(build_adapter, config), role)
-        stack.push_async_callback(api.checkpoint_step.close)
-        await stack.enter_async_context(api.engine.running())
-        stack.push_async_callback(api.operations.close)
-        stack.push_async_callback(_stop_working, api.engine)
-        stack.push_async_callback(api.due_work.close)
-        stack.push_async_callback(api.loop_runner.close)
-        if role != "guest":
+        api = LocalApi(config, store, build, role)
+        await stack.enter_async_context(api.running())
+        if role != "guest" and has_journalled_operations(config):
             await api.operations.recover()
         if role in ("window", "server"):
             api.host.take_up()
@@ -123,76 +92,61 @@ async def _stop_working(engine: OrchestrationEngine) -> None:
         await asyncio.wait_for(stopping, LAST_STOP_SECONDS)
 
 
-class LocalApi:
+class LocalApi(Parts):
     """An `Api`. Its other attributes are the parts behind it, which no front end is shown."""
 
-    def __init__(self, config: Config, store: Store, build: BuildAdapter, role: Role) -> None:
-        data = config.paths.data
-        self.config, self.store, self._build, self._role = config, store, build, role
-        self.engine = engine = OrchestrationEngine(store)
-        self._projects = projects = Projects(store)
-        self.attachments = attachments = Attachments(data / "attachments")
-        self.checkpoints = checkpoints = Checkpoints(data / "checkpoints")
-        self.checkouts = checkouts = Checkouts(store, checkpoints)
-        self.sandboxes = sandboxes = Sandboxes(config, engine, store)
-        self.operations = operations = FileOperations(
-            engine, store, checkpoints, checkouts, attachments, sandboxes, data / "operations"
-        )
-        self._ports = ports = operations.ports
-        self.lifecycle = WorktreeLifecycle(engine, checkouts, operations, data / "worktrees")
-        self.reviews = Reviews(engine, store, checkpoints, checkouts)
-        self.importer = HistoryImporter(engine, store, projects, partial(histories, config))
-
-        self._turn_input = turn_input = TurnInput(engine, store, projects, attachments, sandboxes)
-        self.pool = AgentPool(engine, store, turn_input, build)
-        self.checkpoint_step = CheckpointStep(engine, store, checkpoints, checkouts, projects)
-        gate = WaitForFilesStep(engine, operations)
-        steps: list[TurnStep] = [
-            WorktreeStep(
-                engine, checkpoints, checkouts, self.lifecycle, projects, sandboxes, ports
-            ),
-            self.checkpoint_step,
-            CountStep(store, self.reviews),
-            LimitStep(engine, store, config.on_limit),
-            CheckStep(
-                engine,
-                projects,
-                checkouts,
-                CheckedFiles(store, checkpoints, checkouts),
-                RacerFiles(store, checkpoints, checkouts),
-                MergeCheckouts(checkouts, operations, data / "merge-checks"),
-                sandboxes,
-            ),
-        ]
-        self._secrets, reports = SecretReplies(data / "secrets"), AgentReports(engine, store)
-        engine.add_reactor(
-            ProviderReactor(
-                engine, self.pool.manager, steps, turn_input, gate.before, reports, self._secrets
-            )
-        )
-        engine.add_reactor(self.pool)
-        self._watched = WatchedThreads(data)
-        self._notifier = CommandNotifier(engine, config.notify, config.notify_after, self._watched)
-        engine.add_reactor(self._notifier)
-        self.forecaster = Forecaster(engine, store, projects, checkpoints, checkouts)
-        engine.add_reactor(self.forecaster)
-        operations.changes.add(self.forecaster.look_at)
-
+    def __init__(
+        self, config: Config, store: Store, build: BuildAdapter | None, role: Role
+    ) -> None:
+        super().__init__(config, store, build)
+        self._role, self._has_terminal = role, role != "server"
         inside = os.environ.get(THREAD_VARIABLE)
         actor = Actor(kind="agent", thread_id=inside) if inside else Actor()
-        self._dispatcher = Dispatcher(engine, actor)
-        self._check_runs = CheckRuns(engine, self._dispatcher, projects)
-        self._sender = PromptSender(self._dispatcher, store, self.importer, attachments)
-        own_sender = PromptSender(Dispatcher(engine, None), store, self.importer, attachments)
+        self._dispatcher = Dispatcher(self.engine, actor)
+
+    @contextlib.asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        async with super().running(), contextlib.AsyncExitStack() as stack:
+            stack.push_async_callback(_stop_working, self.engine)
+            stack.push_async_callback(self._close_if_made, "loop_runner", "due_work")
+            yield
+
+    @cached_property
+    def _check_runs(self) -> CheckRuns:
+        from peon_tui.services.check_runs import CheckRuns
+
+        return CheckRuns(self.engine, self._dispatcher, self._projects)
+
+    @cached_property
+    def _sender(self) -> PromptSender:
+        return self._sender_for(self._dispatcher)
+
+    def _sender_for(self, dispatcher: Dispatcher) -> PromptSender:
+        from peon_tui.services.prompt_sender import PromptSender
+
+        importer = deferred(lambda: self.importer)
+        return PromptSender(dispatcher, self.store, importer, self.attachments)
+
+    @cached_property
+    def due_work(self) -> DueWork:
+        from peon_tui.services.continuations import continuations
+        from peon_tui.services.due_work import DueWork, WorkKind
+
         looks = WorkKind(
             "look_at",
             lambda thread: thread.pull_request.look_at if thread.pull_request else None,
             lambda thread_id, due: self._looks.look_when_due(thread_id, due),
             lambda thread: bool(thread.pull_request and thread.pull_request.awaits_ci(time.time())),
         )
-        continuing = continuations(engine, own_sender, self._hand_over, self._notifier)
-        self.due_work = DueWork(engine, store, [continuing, looks])
-        self.loop_runner = LoopRunner(engine, store, lambda: self._loop_steps)
+        sender = self._sender_for(Dispatcher(self.engine, None))
+        continuing = continuations(self.engine, sender, self._hand_over, self._notifier)
+        return DueWork(self.engine, self.store, [continuing, looks])
+
+    @cached_property
+    def loop_runner(self) -> LoopRunner:
+        from peon_tui.services.looping.runner import LoopRunner
+
+        return LoopRunner(self.engine, self.store, lambda: self._loop_steps)
 
     async def _hand_over(self, thread_id: str, agent: str) -> None:
         from peon_tui.api.threads import Choices
@@ -238,7 +192,7 @@ class LocalApi:
             self._projects,
             self.pool,
             self.importer,
-            has_terminal=self._role != "server",
+            has_terminal=self._has_terminal,
         )
 
     @cached_property
@@ -260,7 +214,7 @@ class LocalApi:
             self.worktrees,
             self.merges,
             self.sandboxes,
-            has_terminal=self._role != "server",
+            has_terminal=self._has_terminal,
         )
 
     @cached_property
@@ -272,7 +226,7 @@ class LocalApi:
             self.store,
             self.checkpoints,
             self.checkouts,
-            self.operations,
+            deferred(lambda: self.operations),
             self.reviews,
         )
 
@@ -315,7 +269,7 @@ class LocalApi:
     def events(self) -> EventService:
         from peon_tui.services.events import EventService
 
-        return EventService(self.engine, self.store, self.operations)
+        return EventService(self.engine, self.store, self._file_waits)
 
     @cached_property
     def files(self) -> FileService:
@@ -325,6 +279,7 @@ class LocalApi:
 
     @cached_property
     def forks(self) -> ForkService:
+        from peon_tui.orchestration.thread_copies import ThreadCopies
         from peon_tui.services.forks import ForkService
 
         return ForkService(
@@ -341,11 +296,14 @@ class LocalApi:
         from peon_tui.services.host import HostService
 
         watched = self._watched if self.config.notify else None
-        return HostService(self.engine, self.pool, self.due_work, self.loop_runner, watched)
+        return HostService(
+            self.engine, deferred(lambda: self.pool), self.due_work, self.loop_runner, watched
+        )
 
     @cached_property
     def imports(self) -> ImportService:
         from peon_tui.services.imports import ImportService
+        from peon_tui.wiring.agents import listers
 
         return ImportService(
             self.importer,
@@ -358,8 +316,9 @@ class LocalApi:
     @cached_property
     def logins(self) -> LoginService:
         from peon_tui.services.logins import LoginService
+        from peon_tui.wiring.agents import login_for
 
-        return LoginService(self.config, self.pool, login_for, has_terminal=self._role != "server")
+        return LoginService(self.config, self.pool, login_for, has_terminal=self._has_terminal)
 
     @cached_property
     def loops(self) -> LoopService:
@@ -391,7 +350,7 @@ class LocalApi:
             MergeReasons(self.store),
             self.reviews,
             self.forecaster,
-            has_terminal=self._role != "server",
+            has_terminal=self._has_terminal,
         )
 
     @cached_property
@@ -399,7 +358,11 @@ class LocalApi:
         from peon_tui.services.projects import ProjectService
 
         return ProjectService(
-            self.config, self.store, self._projects, self.checkpoint_step, self._dispatcher
+            self.config,
+            self.store,
+            self._projects,
+            deferred(lambda: self.checkpoint_step),
+            self._dispatcher,
         )
 
     @cached_property
@@ -413,7 +376,7 @@ class LocalApi:
             self.worktrees,
             self.descriptions,
             self._looks,
-            has_terminal=self._role != "server",
+            has_terminal=self._has_terminal,
         )
 
     @cached_property
@@ -464,16 +427,16 @@ class LocalApi:
             self.store,
             self._projects,
             self.checkouts,
-            self._ports,
+            self.operations.ports,
             self.sandboxes,
-            has_terminal=self._role != "server",
+            has_terminal=self._has_terminal,
         )
 
     @cached_property
     def status(self) -> StatusService:
         from peon_tui.services.status import StatusService
 
-        return StatusService(self.store, self.forecaster)
+        return StatusService(self.store, deferred(lambda: self.forecaster))
 
     @cached_property
     def templates(self) -> TemplateService:
@@ -505,11 +468,11 @@ class LocalApi:
             self._dispatcher,
             self.store,
             self._projects,
-            self.pool,
-            self.importer,
-            self.checkouts,
-            self.operations,
-            self.lifecycle,
+            deferred(lambda: self.pool),
+            deferred(lambda: self.importer),
+            deferred(lambda: self.checkouts),
+            deferred(lambda: self.operations),
+            deferred(lambda: self.lifecycle),
         )
 
     @cached_property
@@ -525,13 +488,13 @@ class LocalApi:
         return TurnService(
             self.engine,
             self._dispatcher,
-            self._sender,
+            deferred(lambda: self._sender),
             self._projects,
-            self.pool,
-            self.due_work,
-            self.rules,
+            deferred(lambda: self.pool),
+            deferred(lambda: self.due_work),
+            deferred(lambda: self.rules),
             self._secrets,
-            self.templates,
+            deferred(lambda: self.templates),
         )
 
     @cached_property
@@ -553,5 +516,5 @@ class LocalApi:
             self.operations,
             self.lifecycle,
             self.sandboxes,
-            has_terminal=self._role != "server",
+            has_terminal=self._has_terminal,
         )

@@ -16,7 +16,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from peon_tui.config import ConfigError
-from peon_tui.domain import events as ev
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.commands import CompareCheck, RecordForecast
 from peon_tui.domain.landing import ConflictForecast, Landing
@@ -60,7 +59,7 @@ _UNFINISHED = Note(UNFINISHED_FORECAST, bool)
 
 
 class Forecaster:
-    """A `Reactor`, which also hears of operations and of threads that move or are archived."""
+    """Looks at a thread after each operation, and each commit that `outdates_forecast`."""
 
     def __init__(
         self,
@@ -75,10 +74,6 @@ class Forecaster:
         self._locks, self._tasks = Locks(store.folder / "forecasts"), Tasks()
         self._due: set[str] = set()
         self._working = self._closed = False
-        engine.subscribe(self._follow)
-
-    def react(self, commit: ev.Commit) -> None:
-        """Do nothing: `_follow` hears of this process's commits along with all others'."""
 
     def look_at(self, thread_id: str) -> None:
         """Update, in the background, all that follows from this thread's files having changed."""
@@ -113,13 +108,6 @@ class Forecaster:
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(self._tasks.finish(), CLOSING_SECONDS)
         await self._tasks.cancel()
-
-    def _follow(self, commit: ev.Commit) -> None:
-        for event in commit.events:
-            shelved = isinstance(event, ev.ThreadUpdated) and event.settings.archived is not None
-            left = isinstance(event, ev.ThreadMoved) and not event.worktree
-            if shelved or left or isinstance(event, ev.TurnSettled):
-                self.look_at(commit.thread_id)
 
     async def _note_unfinished(self, project: str, unfinished: bool) -> None:
         if unfinished != bool(await _UNFINISHED.read(self._store, project)):
