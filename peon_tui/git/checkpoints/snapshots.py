@@ -161,39 +161,48 @@ async def _snapshot(objects: ObjectStore, checkout: Checkout, index: Path) -> Ch
             os.link(index, draft)
         git = objects.git.on_files(root).with_env(GIT_INDEX_FILE=draft)
         git = git.with_setting("core.splitIndex", "true")  # so only changed entries are rewritten
-        listing, tracked_names, known_names, touched, head = await asyncio.gather(
+        listing, touched, tracked_names, known_names = await asyncio.gather(
             _list_untracked(root),
+            git.names("diff-files", "--name-only"),
             Git.inert(root).run("ls-files", "-z", "--deduplicate"),
             git.run("ls-files", "-z"),
-            git.names("diff-files", "--name-only"),
-            checkout.commit_of("HEAD"),
         )
-        # A tracked file that the index knows needs no thought unless it was touched.
-        listing.tracked, known = await asyncio.to_thread(
-            _names_in_only_one, tracked_names, known_names
-        )
+        notes_file, umask = objects.index_notes / index.name, objects.umask
+
+        def compare() -> tuple[set[str], set[str], IndexNotes]:
+            # A tracked file that the index knows needs no thought unless it was touched.
+            tracked, known = _names_in_only_one(tracked_names, known_names)
+            return tracked, known, IndexNotes.load(notes_file, draft) or IndexNotes()
+
+        listing.tracked, known, notes = await asyncio.to_thread(compare)
         await _add_nested(root, listing, known)
         update = await asyncio.to_thread(
             _plan_update, root, listing, known, touched, objects.directory.parent
         )
-        notes_file, umask = objects.index_notes / index.name, objects.umask
-        notes = await asyncio.to_thread(IndexNotes.load, notes_file, draft) or IndexNotes()
-        await _update_index(git, update, bulk=not any(objects.packs.iterdir()))
-        tree = await git.text("write-tree")
-        gained, lost = await _names_gained_and_lost(git, tree, known_names, notes)
 
-        def verify_and_note() -> dict[str, int]:
-            _verify_tree(root, gained, lost, update, began)
+        async def store() -> tuple[str, set[str], set[str]]:
+            await _update_index(git, update, bulk=not any(objects.packs.iterdir()))
+            tree = await git.text("write-tree")
+            return tree, *await _names_gained_and_lost(objects.git, tree, known_names, notes)
+
+        def note_permissions() -> dict[str, int]:
             again = notes.recent if notes.tree else split_names(known_names)
             seen = _stat_all(root, set(again) - update.seen.keys()) | update.seen
             notes.update(seen | dict.fromkeys(update.drop), umask, began)
-            folders = notes.update_folders(seen, inspector(root), umask)
+            return notes.update_folders(seen, inspector(root), umask)
+
+        # Storing is one program after another, which leaves a core free for the rest.
+        (tree, gained, lost), head, folders = await asyncio.gather(
+            store(), checkout.commit_of("HEAD"), asyncio.to_thread(note_permissions)
+        )
+
+        def verify_and_save() -> None:
+            _verify_tree(root, gained, lost, update, began)
             notes.tree, notes.files = tree, known_names.count(0) + len(gained) - len(lost)
             with objects.scratch_file() as notes_draft:
                 notes.save(notes_file, draft, notes_draft)
-            return folders
 
-        folders = await asyncio.to_thread(verify_and_note)
+        await asyncio.to_thread(verify_and_save)
         draft.replace(index)
     ignored, skipped = frozenset(listing.ignored), frozenset(update.skipped)
     return Checkpoint(
@@ -204,7 +213,10 @@ async def _snapshot(objects: ObjectStore, checkout: Checkout, index: Path) -> Ch
 async def _names_gained_and_lost(
     git: Git, tree: str, known: bytes, notes: IndexNotes
 ) -> tuple[set[str], set[str]]:
-    """How the tree's names differ from those that the index knew. Read from the tree itself."""
+    """How the tree's names differ from those that the index knew. Read from the tree itself.
+
+    `git` should have no index, which it would spend most of its time reading.
+    """
     if not (notes.tree and notes.files == known.count(0)):
         held = await git.run("ls-tree", "-r", "-z", "--name-only", tree)
         return await asyncio.to_thread(_names_in_only_one, held, known)
