@@ -29,8 +29,8 @@ class HostsApi(Protocol):
     def on_change(self, listener: Callable[[HostState], object]) -> Unsubscribe:
         """Hear each new state of a host."""
 
-    def on_unsent(self, listener: Callable[[str], object]) -> Unsubscribe:
-        """Hear why a host refused a prompt that had been waiting. It is kept in the history."""
+    def on_problem(self, listener: Callable[[str], object]) -> Unsubscribe:
+        """Hear of a failure that no call reports, as when a host refuses a prompt that waited."""
 
     def follow_view(self, in_view: Callable[[], tuple[str, str]]) -> None:
         """Learn the id and folder of the thread in view. Questions about agents go to its host."""

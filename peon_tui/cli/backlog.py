@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 
 from peon_tui.domain.basics import PeonError
 
-MAX_BACKLOG_BYTES = 64_000_000
+MAX_BACKLOG_BYTES = 256_000_000
 _ITEM_BYTES = 100
 """What even an empty item counts for."""
 

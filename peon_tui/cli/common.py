@@ -35,7 +35,7 @@ async def open_chosen_api(args: Namespace, config: Config, role: Role) -> AsyncI
     else:
         from peon_tui.wiring.hosts import open_host
 
-        async with open_host(config, args.host) as host:
+        async with open_host(config, args.host, tell=print_err) as host:
             yield host.api
 
 

@@ -5,6 +5,7 @@ import os
 import textwrap
 
 from peon_tui.cli.common import print_err
+from peon_tui.cli.hints import with_host
 from peon_tui.domain import events as ev
 from peon_tui.domain.messages import Notice, ThinkingBlock, ToolCall, ToolResult
 from peon_tui.domain.rules.entry_projector import WITHDRAWN
@@ -52,13 +53,13 @@ class TurnPrinter:
             case ev.MessageAppended(message=ToolResult() as result) if event.index in self._calls:
                 self._aside(" ".join(["✗" if result.failed else "✓", self._calls.pop(event.index)]))
             case ev.MessageAppended(message=Notice(text=text)) | ev.ActivityChanged(text=text):
-                self._aside(text)
+                self._aside(with_host(text))
             case ev.MessageWithdrawn(index=index) if index in self._printed:
                 self._end_line()
                 self._aside(WITHDRAWN)
             case ev.TurnFailed(message=message):
                 self._end_line()
-                self._aside(f"peon: {message}")
+                self._aside(f"peon: {with_host(message)}")
             case ev.TurnEnded() | ev.RequestOpened():
                 self._end_line()
         for notes in (self._calls, self._not_replies, self._printed):

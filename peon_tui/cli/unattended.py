@@ -8,7 +8,6 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 
 from peon_tui.api import Api
-from peon_tui.api.wire.frames import Disconnected
 from peon_tui.cli.background import die_if_parent_was_killed
 from peon_tui.cli.backlog import Backlog
 from peon_tui.cli.common import OUTCOME_CODES, continue_in_background, on_signals, print_err
@@ -17,7 +16,8 @@ from peon_tui.cli.progress import TurnPrinter, print_event
 from peon_tui.cli.requests import answer_on_terminal, describe, has_terminal
 from peon_tui.config import ConfigError
 from peon_tui.domain import events as ev
-from peon_tui.domain.basics import PeonError
+from peon_tui.domain.basics import Disconnected, PeonError
+from peon_tui.domain.json_sizes import size_of_models
 from peon_tui.domain.loops import LoopEnd, LoopGoal
 from peon_tui.domain.requests import Questions
 from peon_tui.domain.state import Thread
@@ -123,7 +123,7 @@ class _WorkFollower:
 
 
 def _size_of(commit: ev.Commit) -> int:
-    return sum(len(part.model_dump_json()) for part in (commit.thread, *commit.events) if part)
+    return size_of_models(commit.thread, *commit.events)
 
 
 def _status_of(thread: Thread) -> ExitCode:

@@ -19,6 +19,10 @@ class PeonError(Exception):
     """A failure whose message is written for the user: what happened, and what to do."""
 
 
+class Disconnected(PeonError):
+    """The link to another peon has closed, or the other end has broken its rules."""
+
+
 class AlreadyFinished(PeonError):
     """Reports that an interrupted run of the same command is now complete. It is no failure."""
 

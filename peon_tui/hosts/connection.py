@@ -7,14 +7,17 @@ from collections.abc import AsyncIterator
 from peon_tui import __version__
 from peon_tui.api import Api
 from peon_tui.api.wire.client import connect
-from peon_tui.api.wire.frames import Disconnected, VersionMismatch
+from peon_tui.api.wire.frames import VersionMismatch
 from peon_tui.config import HostTable
+from peon_tui.domain.basics import Disconnected
 from peon_tui.hosts.program import Program, start_program
 from peon_tui.hosts.ssh import serve_command
 
 HANDSHAKE_SECONDS = 30
 """How long a host may take to answer, unless the user may be typing a passphrase."""
 _NOT_FOUND = 127
+_WITHOUT_SERVE = "peon: serve is not a folder"
+"""How peon 0.1.0 refuses `peon serve`."""
 
 
 class NeedsInstall(Disconnected):
@@ -55,6 +58,8 @@ async def open_connection(host: HostTable, *, may_ask: bool) -> AsyncIterator[Ho
             words = await program.last_words()
             if program.process.returncode == _NOT_FOUND:
                 raise NeedsInstall(host, "peon was not found there.") from error
+            if words.startswith(_WITHOUT_SERVE):
+                raise NeedsInstall(host, f"It has peon 0.1.0, not {__version__}.") from error
             raise Disconnected(words or str(error)) from error
         program.errors = b""  # what the login printed explains no later failure
         yield HostConnection(api, lost, program)

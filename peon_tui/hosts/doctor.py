@@ -1,5 +1,6 @@
 """Checks the whole way to a host, and then has the host check itself."""
 
+import shlex
 import time
 from collections.abc import AsyncGenerator
 
@@ -12,7 +13,7 @@ from peon_tui.hosts.install import install_command
 
 async def examine_host(host: HostTable, *, may_ask: bool) -> AsyncGenerator[Finding, None]:
     """Stream a finding for the link, and then the host's own for its store, git and agents."""
-    way = f"ssh {host.ssh}" if host.ssh else " ".join(host.command)
+    way = f"ssh {host.ssh}" if host.ssh else shlex.join(host.command)
     try:
         async with open_connection(host, may_ask=may_ask) as connection:
             await connection.api.events.position()  # the first call waits for the server's start
@@ -24,7 +25,10 @@ async def examine_host(host: HostTable, *, may_ask: bool) -> AsyncGenerator[Find
                 yield finding
     except NeedsInstall as error:
         yield Finding("well", "link", way)
-        remedy = f"With uv there, this installs it:\n{install_command(host)}"
+        remedy = (
+            f"With uv there, run this here:\n{install_command(host)}\n"
+            "It goes to ~/.local/bin, which must be on the PATH there."
+        )
         yield Finding("broken", "peon", f"{error.problem} {remedy}")
     except PeonError as error:
         yield Finding("broken", "link", f"{error}\nSee that `{way}` works by itself.")

@@ -10,7 +10,8 @@ from peon_tui import __version__
 from peon_tui.config import HostTable
 
 _PACKAGE = "peon-tui"
-_INSTALL = "uv tool install --force"
+# uv's own installer puts it there, which a shell without a login does not know.
+_INSTALL = 'env PATH="$HOME/.local/bin:$PATH" uv tool install --force'
 
 
 def install_command(host: HostTable) -> str:
@@ -22,8 +23,8 @@ def install_command(host: HostTable) -> str:
     if path.is_dir():
         pack, target = ["git", "-C", str(path), "archive", "HEAD"], "."
     else:
-        pack, target = ["tar", "-C", str(path.parent), "-c", path.name], f"./{path.name}"
-    script = f"cd $(mktemp -d) && tar x && {_INSTALL} {shlex.quote(target)}"
+        pack, target = ["tar", "-C", str(path.parent), "-cf", "-", path.name], f"./{path.name}"
+    script = f'cd "$(mktemp -d)" && tar xf - && {_INSTALL} {shlex.quote(target)}'
     return f"{shlex.join(pack)} | {_there(host, script)}"
 
 
@@ -39,6 +40,10 @@ def _source() -> str:
 
 def _there(host: HostTable, script: str) -> str:
     if host.ssh:
-        # uv's own installer puts it there, which a shell without a login does not know.
-        return shlex.join(["ssh", host.ssh, f"PATH=$HOME/.local/bin:$PATH; {script}"])
-    return shlex.join([*host.command[:-2], "sh", "-c", script])
+        return shlex.join(["ssh", host.ssh, script])
+    way, ending = host.command[:-2], host.command[-2:]
+    if len(ending) < 2 or ending[1] != "serve" or not ending[0].endswith("peon"):
+        way = ("COMMAND-THAT-REACHES-IT",)
+    # ssh joins its words for a shell, where other programs run them as they are.
+    shell = () if way and Path(way[0]).name == "ssh" else ("sh", "-c")
+    return shlex.join([*way, *shell, script])

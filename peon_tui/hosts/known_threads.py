@@ -11,10 +11,13 @@ from typing import Any, TypeVar
 from peon_tui.api.races import Score
 from peon_tui.domain.events import Commit
 from peon_tui.domain.host_paths import on_host
+from peon_tui.domain.json_sizes import size_of_models
+from peon_tui.domain.messages import Entry
 from peon_tui.domain.state import Setup, Thread
+from peon_tui.hosts.hints import with_hints_for
 
-MAX_BYTES_PER_HOST = 64_000_000
-_ROW_BYTES = 200
+MAX_BYTES_PER_HOST = 256_000_000
+_ROW_BYTES = 500
 """What a thread counts for while only its id is known."""
 
 S = TypeVar("S", bound=Setup)
@@ -54,6 +57,8 @@ class KnownThreads:
             return thread and Score(thread, value.name, value.diff)
         if isinstance(value, Commit):
             return self._admit_commit(host, value)
+        if isinstance(value, Entry):
+            return with_hints_for(host, value)
         id = getattr(value, "thread_id", None)
         return value if not id or self._claim(host, id, self._sizes.get(id, _ROW_BYTES)) else None
 
@@ -68,12 +73,13 @@ class KnownThreads:
             self.latest.pop(id, None)
             return commit
         thread = self._admit_thread(host, commit.thread) if commit.thread.id == id else None
-        return Commit(id, thread, commit.events) if thread else None
+        events = tuple(with_hints_for(host, event) for event in commit.events)
+        return Commit(id, thread, events) if thread else None
 
     def _admit_thread(self, host: str, thread: Thread) -> Thread | None:
-        if not self._claim(host, thread.id, len(thread.model_dump_json())):
+        if not self._claim(host, thread.id, size_of_models(thread)):
             return None
-        thread = _marked(host, thread)
+        thread = with_hints_for(host, _marked(host, thread))
         if tree := thread.worktree:
             tree = tree.but(path=on_host(host, tree.path), origin=on_host(host, tree.origin))
             thread = thread.model_copy(update={"worktree": tree})

@@ -5,13 +5,14 @@ It needs no watchdog. If peon dies the socket closes, which ends the program at 
 
 import asyncio
 import contextlib
+import os
 import shutil
 import signal
 import socket
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 
-from peon_tui.api.wire.frames import Disconnected
+from peon_tui.domain.basics import Disconnected
 from peon_tui.domain.safe_text import one_line
 
 EXIT_SECONDS = 1
@@ -19,6 +20,8 @@ KILL_SECONDS = 5
 _KEPT_ERROR_BYTES = 2_000
 # The program shares the terminal, where Ctrl+C is meant for the turn and must leave the link up.
 _IGNORING_INTERRUPTS = ("/bin/sh", "-c", 'trap "" INT; exec "$@"', "sh")
+# BatchMode does not reach a jump host's ssh, which would ask on the desktop at every retry.
+_NO_DIALOGS = {"SSH_ASKPASS_REQUIRE": "never"}
 
 
 @dataclass
@@ -78,6 +81,7 @@ async def start_program(command: list[str], *, may_ask: bool) -> AsyncIterator[P
                     stdout=far.fileno(),
                     stderr=far_errors.fileno(),
                     start_new_session=not may_ask,
+                    env=None if may_ask else os.environ | _NO_DIALOGS,
                 )
             except OSError as error:
                 raise Disconnected(f"`{command[0]}` cannot be run: {error.strerror}.") from error

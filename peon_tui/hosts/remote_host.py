@@ -4,8 +4,9 @@ import asyncio
 import contextlib
 import itertools
 import logging
+import re
 import time
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator, Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any, cast
@@ -14,13 +15,14 @@ from peon_tui.api import Api
 from peon_tui.api.command_ids import command_id, current_command_id
 from peon_tui.api.events import Unsubscribe
 from peon_tui.api.hosts import HostState
-from peon_tui.api.wire.frames import Disconnected
 from peon_tui.api.wire.operations import Operation, api_of
 from peon_tui.config import ConfigError, HostTable
-from peon_tui.domain.basics import PeonError, new_id
+from peon_tui.domain.basics import Disconnected, PeonError, new_id
 from peon_tui.domain.events import Commit
+from peon_tui.domain.host_hints import name_host_in
 from peon_tui.domain.query_results import LogPosition
 from peon_tui.hosts.connection import HostConnection, NeedsInstall, open_connection
+from peon_tui.hosts.turn_stream import run_turn
 from peon_tui.tasks import Tasks
 
 log = logging.getLogger(__name__)
@@ -29,6 +31,10 @@ RETRY_SECONDS: tuple[float, ...] = (0, 1, 2, 4, 8, 15, 30, 60)
 """The waits between attempts. The last is repeated."""
 STEADY_SECONDS = 10
 """A link that has lasted this long starts the waits afresh."""
+_REFUSED_LOGIN = re.compile("Permission denied|Host key verification failed|Too many auth")
+"""Trying again soon would not help, and may get the user's address banned."""
+_STOPS = ("turns.interrupt", "turns.stop", "turns.unqueue")
+"""They come from Ctrl+C or a timeout, so they never wait for a host that is away."""
 
 
 class Unreachable(Disconnected):
@@ -38,7 +44,12 @@ class Unreachable(Disconnected):
 class RemoteHost:
     """One host. `api` is its API, with its own paths. Call `start` first, and `close` last."""
 
-    def __init__(self, table: HostTable) -> None:
+    def __init__(self, table: HostTable, patience: float = 0) -> None:
+        """`patience` is how many seconds a call waits for the host to come back.
+
+        It is for a command, which keeps the terminal, so ssh may go on asking there.
+        """
+        self._patience = patience
         self.table, self.name, self.state = table, table.name, HostState(table.name)
         self.api = cast(Api, api_of(self._method))
         self.on_change: Callable[[HostState], object] = lambda _: None
@@ -90,9 +101,10 @@ class RemoteHost:
                     self.update(link="unreachable", cause=cause)
             except Disconnected as error:
                 self.update(link="unreachable", cause=str(error))
-                failures += len(RETRY_SECONDS) * isinstance(error, NeedsInstall)
+                if isinstance(error, NeedsInstall) or _REFUSED_LOGIN.search(str(error)):
+                    failures += len(RETRY_SECONDS)
             await asyncio.sleep(RETRY_SECONDS[min(failures, len(RETRY_SECONDS) - 1)])
-            failures, may_ask = failures + 1, False
+            failures, may_ask = failures + 1, may_ask and bool(self._patience)
 
     async def _use(self, connection: HostConnection) -> str:
         """Offer the link to callers until it is lost, and say why it was."""
@@ -141,7 +153,25 @@ class RemoteHost:
             await self._changed.wait()
         raise Unreachable(f"{self.name} is unreachable. {self.state.cause}")
 
+    async def _link_within(self, seconds: float, other_than: Api | None = None) -> Api:
+        """Return the link, once the host is back. Raises `Unreachable`."""
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while not self._linked or self._linked is other_than:
+                    await self._changed.wait()
+                return self._linked
+        raise Unreachable(f"{self.name} did not come back. {self.state.cause}")
+
+    async def _next_reconnection(self) -> None:
+        """Wait until the link has been lost, and the host is back. Raises `Unreachable`."""
+        link = self._linked
+        while link and self._linked is link:
+            await self._changed.wait()
+        await self._link_within(self._patience or STEADY_SECONDS)
+
     def _method(self, operation: Operation) -> Callable[..., Any]:
+        if operation.name == "turns.run":
+            return partial(run_turn, self.api, self._next_reconnection)
         shapes: dict[str, Callable[..., Any]] = {
             "call": self._call,
             "stream": self._stream,
@@ -151,16 +181,28 @@ class RemoteHost:
         return partial(shapes[operation.shape], operation)
 
     async def _call(self, operation: Operation, /, *args: object, **kwargs: object) -> Any:
-        """Make a call. If the link drops and the next attempt succeeds, make it again."""
-        api = await self._link()
+        """Make a call. If the link drops and comes back in time, make it again."""
+        patience = 0 if operation.name in _STOPS else self._patience
+        api, note = await (self._link_within(patience) if patience else self._link()), ""
         with command_id(current_command_id() or new_id()):
             while True:
                 try:
-                    return await operation.of(api)(*args, **kwargs)
+                    with self._explaining(note):
+                        return await operation.of(api)(*args, **kwargs)
                 except Disconnected as error:
                     if error.__cause__:
                         raise
-                api = await self._next_link(api)
+                api = await (self._link_within(patience, api) if patience else self._next_link(api))
+                note = f"\nThe link to {self.name} dropped meanwhile, so it may be done already."
+
+    @contextlib.contextmanager
+    def _explaining(self, note: str = "") -> Iterator[None]:
+        """Name the host in the commands that its refusal suggests, and add the note."""
+        try:
+            yield
+        except (PeonError, ConfigError) as refusal:
+            refusal.args = (name_host_in(str(refusal), self.name) + note,)
+            raise
 
     async def _next_link(self, lost: Api) -> Api:
         with contextlib.suppress(Unreachable):
@@ -176,14 +218,15 @@ class RemoteHost:
     ) -> AsyncGenerator[Any, None]:
         api = await self._link()
         try:
-            async with contextlib.aclosing(operation.of(api)(*args, **kwargs)) as items:
-                async for item in items:
-                    yield item
+            with self._explaining():
+                async with contextlib.aclosing(operation.of(api)(*args, **kwargs)) as items:
+                    async for item in items:
+                        yield item
         except Disconnected as error:
             raise Disconnected(self._cut_short()) from error
 
     def _cut_short(self) -> str:
-        return f"The link to {self.name} was lost before it had answered. Its turns go on there."
+        return f"The link to {self.name} was lost, so this may not have been done. Turns go on."
 
     def _subscribe(self, operation: Operation, /, listener: Callable[..., object]) -> Unsubscribe:
         if operation.name == "events.subscribe":

@@ -14,7 +14,7 @@ from peon_tui.api import Api
 from peon_tui.api.events import Unsubscribe
 from peon_tui.api.hosts import HostsApi, HostState
 from peon_tui.api.wire.operations import Operation, api_of
-from peon_tui.config import ConfigError
+from peon_tui.config import Config, ConfigError
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.board import LatestWords
 from peon_tui.domain.draft import Draft
@@ -25,6 +25,7 @@ from peon_tui.hosts import routes, ssh
 from peon_tui.hosts.drafts import LOCAL_PREFIX, Outbox, forget_drafts, local_scope
 from peon_tui.hosts.forwarding import Forwards
 from peon_tui.hosts.known_threads import KnownThreads
+from peon_tui.hosts.notifier import HostNotifier
 from peon_tui.hosts.remote_host import RemoteHost
 from peon_tui.hosts.routes import Arguments
 from peon_tui.tasks import Tasks
@@ -49,7 +50,7 @@ _PER_LOGIN = ("usage.on_limits",)
 class Router(HostsApi):
     """`api` is the joined API, and this is its `hosts`."""
 
-    def __init__(self, local: Api, hosts: Iterable[RemoteHost]) -> None:
+    def __init__(self, config: Config, local: Api, hosts: Iterable[RemoteHost]) -> None:
         self._local, self._hosts = local, {host.name: host for host in hosts}
         self._known, self._tasks = KnownThreads(), Tasks()
         self._forwards = Forwards()
@@ -58,7 +59,11 @@ class Router(HostsApi):
         self._deleted: set[str] = set()
         self._in_view: Callable[[], tuple[str, str]] = lambda: ("", "")
         self._listeners: defaultdict[str, list[Callable[..., object]]] = defaultdict(list)
-        self._outbox = Outbox(local, self._tasks, partial(self._tell, "unsent"))
+        report = partial(self._tell, "problem")
+        self._outbox = Outbox(local, self._tasks, report)
+        self._notifier = HostNotifier(config, self._known.latest.get, report)
+        if config.notify:
+            self._listen("commit", self._notifier.hear)
         self._unsubscribe = local.events.subscribe(self._known.note_local)
         for host in self._hosts.values():
             host.on_change = self._changed
@@ -71,6 +76,7 @@ class Router(HostsApi):
         self._listeners.clear()
         await asyncio.gather(*(host.close() for host in self._hosts.values()))
         await self._forwards.close()
+        await self._notifier.close()
         await self._tasks.cancel()
 
     async def states(self) -> list[HostState]:
@@ -79,8 +85,8 @@ class Router(HostsApi):
     def on_change(self, listener: Callable[[HostState], object]) -> Unsubscribe:
         return self._listen("state", listener)
 
-    def on_unsent(self, listener: Callable[[str], object]) -> Unsubscribe:
-        return self._listen("unsent", listener)
+    def on_problem(self, listener: Callable[[str], object]) -> Unsubscribe:
+        return self._listen("problem", listener)
 
     def follow_view(self, in_view: Callable[[], tuple[str, str]]) -> None:
         self._in_view = in_view

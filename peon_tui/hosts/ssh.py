@@ -1,6 +1,7 @@
 """The command lines that reach a host. All else about ssh is left to the user's own settings."""
 
 import os
+import re
 import shlex
 from collections.abc import Mapping
 
@@ -11,6 +12,8 @@ from peon_tui.domain.basics import PeonError
 _NOTHING_FORWARDED = ("-a", "-k", "-x", "-oClearAllForwardings=yes", "-oRemoteCommand=none")
 # The start-up files get no input and print to stderr. Only peon has the link, as 3 and 4.
 _SERVE = 'exec "${SHELL:-sh}" -l -i -c "exec peon serve <&3 >&4 3<&- 4>&-" 3<&0 4>&1 </dev/null >&2'
+# Others' sessions would end with peon if they shared its connection. It can still share theirs.
+_NEVER_SHARED = "-oControlMaster=no"
 _KEEP_ALIVE = "-oServerAliveInterval=15"
 _IN_LOGIN_SHELL = 'exec "${SHELL:-sh}" -l -i -c "$1"'
 
@@ -20,7 +23,7 @@ def serve_command(host: HostTable, *, may_ask: bool) -> list[str]:
     if not host.ssh:
         return list(host.command)
     # Each streamed chunk comes with its thread's whole state, which compresses very well.
-    options = ["-T", "-C", _KEEP_ALIVE, *["-oBatchMode=yes"] * (not may_ask)]
+    options = ["-T", "-C", _NEVER_SHARED, _KEEP_ALIVE, *["-oBatchMode=yes"] * (not may_ask)]
     return _ssh(host, options, _SERVE)
 
 
@@ -29,9 +32,9 @@ def terminal_command(
 ) -> list[str]:
     """Give the command that runs a script, or else the user's shell, in a folder on the host."""
     program = _IN_LOGIN_SHELL if script else 'exec "${SHELL:-sh}" -l'
-    inner = shlex.join(["exec", "sh", "-c", script])
+    inner = _for_any_shell(["exec", "sh", "-c", script])
     exports = "".join(f"export {shlex.quote(f'{k}={v}')}; " for k, v in variables.items())
-    return _ssh(host, ["-t"], f'{exports}cd "$0" && {program}', folder, inner)
+    return _ssh(host, ["-t", _NEVER_SHARED], f'{exports}cd "$0" && {program}', folder, inner)
 
 
 def carrier_command(host: HostTable, control: str) -> list[str]:
@@ -50,6 +53,16 @@ def forward_command(control: str, local: int, remote: int) -> list[str]:
     return ["ssh", "-F", os.devnull, *_control_option(control), "-O", "forward", port, "carrier"]
 
 
+def _for_any_shell(words: list[str]) -> str:
+    """Join words for sh or fish. In fish a backslash escapes even between single quotes."""
+
+    def quote(word: str) -> str:
+        parts = re.findall(r"['\\]|[^'\\]+", word) or [""]
+        return "".join(f"\\{part}" if part in ("'", "\\") else shlex.quote(part) for part in parts)
+
+    return " ".join(map(quote, words))
+
+
 def _control_option(path: str) -> list[str]:
     return ["-S", path.replace("%", "%%")]
 
@@ -58,5 +71,5 @@ def _ssh(host: HostTable, options: list[str], script: str, *arguments: str) -> l
     if not host.ssh:
         raise PeonError(f"That needs ssh, and {host.name} is reached by a command.")
     # The user's shell there reads this line, and may be fish, so it only starts sh.
-    line = shlex.join(["exec", "sh", "-c", script, *arguments])
+    line = _for_any_shell(["exec", "sh", "-c", script, *arguments])
     return ["ssh", *_NOTHING_FORWARDED, *options, "--", host.ssh, line]

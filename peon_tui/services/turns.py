@@ -12,6 +12,7 @@ from peon_tui.domain.basics import PeonError
 from peon_tui.domain.messages import Prompt
 from peon_tui.domain.requests import Answer
 from peon_tui.domain.rules.projector import title_from
+from peon_tui.domain.rules.prompt_events import events_of_prompt
 from peon_tui.domain.state import Setup, Thread
 from peon_tui.domain.templates import invocation_in
 from peon_tui.orchestration.engine import OrchestrationEngine
@@ -59,20 +60,8 @@ class TurnService(TurnsApi):
                 self._create(thread_id, setup, prompt) if setup else self._send(thread_id, prompt)
             ):
                 raise PeonError("That prompt has been sent already.")
-            turn = None
-            while (commit := await next_commit()).thread:
-                for event in commit.events:
-                    if isinstance(event, ev.TurnStarted):
-                        if turn:
-                            return
-                        turn = event.turn if event.prompt and event.prompt.id == prompt.id else None
-                    if turn or _announces(event, prompt):
-                        yield event
-                    if isinstance(event, ev.TurnSettled) and event.turn == turn:
-                        return
-                if not turn:
-                    _require_still_waiting(prompt, commit.thread, commit.events)
-        raise PeonError("The thread was deleted.")
+            async for event in events_of_prompt(prompt, next_commit):
+                yield event
 
     async def wait(self, thread_id: str) -> Thread | None:
         with self._watching(thread_id) as next_commit:
@@ -176,15 +165,3 @@ class TurnService(TurnsApi):
             stack.callback(self._engine.subscribe(committed))
             stack.callback(self._engine.on_failure(failed))
             yield next_commit
-
-
-def _announces(event: ev.Event, prompt: Prompt) -> bool:
-    queued = isinstance(event, ev.PromptQueued) and event.prompt.id == prompt.id
-    return queued or isinstance(event, ev.ThreadCreated)
-
-
-def _require_still_waiting(prompt: Prompt, thread: Thread, events: tuple[ev.Event, ...]) -> None:
-    if thread.queue_paused and any(queued.id == prompt.id for queued in thread.queue):
-        raise PeonError("Not sent: the turn ahead failed or was stopped. The app has it.")
-    if any(isinstance(e, ev.PromptUnqueued) and e.prompt_id == prompt.id for e in events):
-        raise PeonError("The prompt was taken off the queue.")

@@ -7,10 +7,9 @@ from pydantic import TypeAdapter
 from peon_tui import __version__
 from peon_tui.api.wire import client, frames, server
 from peon_tui.api.wire.client import connect
-from peon_tui.api.wire.frames import Disconnected
 from peon_tui.api.wire.operations import TOPICS, operations_of
 from peon_tui.api.wire.server import serve
-from peon_tui.domain.basics import PeonError
+from peon_tui.domain.basics import Disconnected, PeonError
 from peon_tui.domain.state import Setup
 from tests.api.conftest import across_pipes, pipe_ends
 
@@ -79,9 +78,46 @@ async def test_a_bad_reply_is_an_error(ends, monkeypatch, sent):
             await call
 
 
-@pytest.mark.parametrize(("count", "text"), [(100, "y"), (3, "y" * 4000)], ids=["many", "large"])
+@pytest.mark.parametrize(
+    "body", [[{}] * 100, [0] * 1_000, "😀" + "y" * 30_000], ids=["objects", "values", "wide"]
+)
+async def test_a_message_that_would_swell_in_memory_is_not_parsed(ends, monkeypatch, body):
+    monkeypatch.setattr(frames, "MAX_PARSED_BYTES", 100_000)
+    near, _, writer = ends
+    writer.write(lines(HELLO))
+    async with connect(*near) as (api, lost):
+        call = asyncio.create_task(api.checks.output("a"))
+        await asyncio.sleep(0)
+        writer.write(lines({"kind": "result", "id": 1, "body": (code := '{"a\\":[1,2]},' * 4_000)}))
+        assert await call == code
+
+        writer.write(lines({"kind": "result", "id": 2, "body": body}))
+
+        assert "more than a message may hold" in await lost
+
+
+async def test_streams_that_each_keep_to_their_window_share_one_limit(ends, monkeypatch):
+    monkeypatch.setattr(client, "MAX_UNREAD_BYTES", 100_000)
+    near, reader, writer = ends
+    writer.write(lines(HELLO))
+    async with connect(*near) as (api, lost):
+        streams = [api.shells.run("a", Setup(project="/", cwd="/", agent="a")) for _ in range(3)]
+        for id, stream in enumerate(streams, start=1):
+            first = asyncio.ensure_future(anext(stream))
+            await reader.readuntil(b"shells.run")
+            writer.write(lines({"kind": "item", "id": id, "body": "y"}))
+            await first
+
+        writer.write(lines(*({"kind": "item", "id": id, "body": "y" * 40_000} for id in (1, 2, 3))))
+
+        assert "more than it was asked for" in await lost
+        for stream in streams:
+            await stream.aclose()
+
+
+@pytest.mark.parametrize(("count", "text"), [(20, "y"), (3, "y" * 40_000)], ids=["many", "large"])
 async def test_a_server_that_floods_a_stream_is_cut_off(ends, monkeypatch, count, text):
-    monkeypatch.setattr(client, "MAX_UNREAD_BYTES", 10_000)
+    monkeypatch.setattr(client, "MAX_UNREAD_BYTES", 100_000)
     near, reader, writer = ends
     writer.write(lines(HELLO))
     async with connect(*near) as (api, lost):
@@ -89,10 +125,11 @@ async def test_a_server_that_floods_a_stream_is_cut_off(ends, monkeypatch, count
             anext(stream := api.shells.run("new", Setup(project="/", cwd="/", agent="a"), "yes"))
         )
         await reader.readuntil(b"shells.run")
-        writer.write(lines(*[{"kind": "item", "id": 1, "body": text}] * count))
+        writer.write(lines(item := {"kind": "item", "id": 1, "body": text}))
+        assert await first == text
+        writer.write(lines(*[item] * count))
 
         assert "more than it was asked for" in await lost
-        assert await first == text
         await stream.aclose()
         with pytest.raises(Disconnected):
             await api.threads.page()
@@ -156,6 +193,9 @@ async def test_too_large_a_message_fails_only_its_own_call(core, project, monkey
             await api.drafts.keep_image("a", bytes(2000))
         with pytest.raises(PeonError, match="the most for a message"):
             await api.files.read_image(str(project), "big.png")
+        monkeypatch.setattr(frames, "MAX_PARSED_BYTES", 10_000)
+        with pytest.raises(PeonError, match="too many parts"):
+            await api.changes.mark_read("a", ["x"] * 100)
 
         assert await api.threads.page() == []
 

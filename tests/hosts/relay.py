@@ -5,8 +5,8 @@ import contextlib
 import socket
 
 from peon_tui.api.wire.client import connect
-from peon_tui.api.wire.frames import Disconnected
 from peon_tui.api.wire.server import serve
+from peon_tui.domain.basics import Disconnected
 from peon_tui.tasks import Tasks
 
 

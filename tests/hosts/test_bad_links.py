@@ -74,7 +74,7 @@ async def test_a_waiting_prompt_that_is_refused_is_reported(
 ):
     thread_id, told = await start_far(), []
     monkeypatch.setattr(drafts, "SEND_SECONDS", 0)
-    joined.hosts.on_unsent(told.append)
+    joined.hosts.on_problem(told.append)
     far_adapter.feed(thread_id, TurnComplete())
     await at_rest(far, thread_id)
     relay.passes["up"] = False

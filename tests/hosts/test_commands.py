@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import os
+import shutil
 import subprocess
 import sys
 from argparse import Namespace
@@ -12,15 +14,14 @@ from unittest.mock import AsyncMock
 import pytest
 
 from peon_tui import __version__
-from peon_tui.api.wire.frames import Disconnected
 from peon_tui.cli import backlog, progress, unattended
 from peon_tui.cli.commands import run
 from peon_tui.cli.hints import choose_host, with_host
 from peon_tui.config import ConfigError, HostTable, Paths, load_config
-from peon_tui.domain.basics import PeonError
+from peon_tui.domain.basics import Disconnected, PeonError
 from peon_tui.domain.events import MessageChunkReceived
 from peon_tui.domain.messages import Prompt
-from peon_tui.hosts import ssh
+from peon_tui.hosts import install, ssh
 from peon_tui.hosts.connection import open_connection
 from peon_tui.wiring.hosts import open_host
 from tests.cli.conftest import PEON, Peon
@@ -55,6 +56,8 @@ def test_a_turn_runs_in_the_hosts_store_and_status_names_the_host(project, tmp_p
     [
         ("echo Banner; echo 'No route\033[2J' >&2; exit 255", "^No route"),
         ("""echo '{"peon":"0.0.1"}'; cat""", f"It has peon 0.0.1, not {__version__}. `peon doctor"),
+        ("echo 'peon: serve is not a folder.' >&2; exit 2", "It has peon 0.1.0, not"),
+        ("echo 'No such container: dev'; exit 1", "^No such container: dev$"),
         ("no-such-peon serve", "peon was not found there"),
         ("yes 2>/dev/null", "more than a message may hold"),
     ],
@@ -75,16 +78,17 @@ async def test_an_agent_cannot_pass_for_the_user_on_a_host(home, monkeypatch):
             pass
 
 
-def test_a_folders_name_is_only_a_name_to_the_hosts_shell(home, tmp_path, monkeypatch):
+@pytest.mark.parametrize("login", list(filter(None, map(shutil.which, ["sh", "zsh", "fish"]))))
+def test_a_folders_name_is_only_a_name_to_the_hosts_shell(home, tmp_path, monkeypatch, login):
     (folder := tmp_path / "it's $(touch run) `touch run` \\").mkdir()
-    (shell := tmp_path / "shell").write_text('#!/bin/sh\nshift 2; exec sh "$@"\n')
+    (shell := tmp_path / "shell").write_text(f'#!/bin/sh\nshift 2; exec {login} "$@"\n')
     shell.chmod(0o755)
     monkeypatch.setenv("SHELL", str(shell))
     *_, line = ssh.terminal_command(
         HostTable("box", ssh="box"), str(folder), 'echo "a\'b" $P > out', {"P": "1"}
     )
 
-    subprocess.run(["sh", "-c", line], cwd=tmp_path, check=True)
+    subprocess.run([login, "-c", line], cwd=tmp_path, check=True)
 
     assert (folder / "out").read_text() == "a'b 1\n"
     assert not (tmp_path / "run").exists()
@@ -116,6 +120,28 @@ def test_without_a_host_a_window_loads_none_of_this():
     assert "peon_tui.hosts" not in subprocess.check_output(
         [sys.executable, "-c", script], text=True
     )
+
+
+@pytest.mark.parametrize(
+    "way",
+    [
+        {"ssh": "box"},
+        {"command": ("ssh", "box", "/opt/peon", "serve")},
+        {"command": ("env", "A=1", "peon", "serve")},
+    ],
+)
+def test_the_install_command_takes_this_peon_to_the_hosts_uv(home, tmp_path, monkeypatch, way):
+    (wheel := tmp_path / "my peon.whl").write_text("The wheel")
+    monkeypatch.setattr(install, "_source", wheel.as_uri)
+    (folder := home / ".local/bin").mkdir(parents=True)
+    for name, script in {"uv": 'echo "$1 $2"; cat "$4"', "ssh": 'shift; exec sh -c "$*"'}.items():
+        (folder / name).write_text(f"#!/bin/sh\n{script}\n")
+        (folder / name).chmod(0o755)
+    env = os.environ | {"PATH": f"{folder}:{os.defpath}", "TMPDIR": str(tmp_path)}
+
+    command = install.install_command(HostTable("box", **way))
+
+    assert subprocess.check_output(command, shell=True, env=env) == b"tool install\nThe wheel"
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,8 @@ from peon_tui.api.wire.operations import TOPICS, operations_of
 from peon_tui.domain.basics import PeonError, Untrusted, new_id
 from peon_tui.domain.draft import Draft
 from peon_tui.domain.events import Commit, ThreadDeleted
-from peon_tui.domain.messages import Prompt
-from peon_tui.domain.provider_events import TextDelta, TurnComplete
+from peon_tui.domain.messages import Notice, Prompt
+from peon_tui.domain.provider_events import Error, TextDelta, TurnComplete
 from peon_tui.domain.state import Thread
 from peon_tui.hosts import known_threads
 from peon_tui.hosts.known_threads import KnownThreads
@@ -125,11 +125,27 @@ def test_a_host_cannot_speak_for_another_machines_thread_or_name_a_local_folder(
 
 
 def test_a_hosts_threads_have_a_bounded_size(monkeypatch):
-    monkeypatch.setattr(known_threads, "MAX_BYTES_PER_HOST", 50_000)
-    known, flood = KnownThreads(), [thread(str(n), title="x" * 10_000) for n in range(20)]
+    monkeypatch.setattr(known_threads, "MAX_BYTES_PER_HOST", 500_000)
+    known, flood = KnownThreads(), [thread(str(n), title="x" * 100_000) for n in range(20)]
 
     assert len(known.admit("box", flood)) == 4
     assert known.admit("other", thread("small"))
+    assert known.admit("third", thread("parts", queue=[Prompt(text="")] * 1_000)) is None
+
+
+async def test_the_commands_that_a_host_suggests_name_it(joined, far_adapter, start_far):
+    thread_id, heard = await start_far("Run `peon pr`"), []
+    joined.events.subscribe(lambda commit: heard.extend(commit.events))
+    reply, hint = TextDelta(text="See `peon doctor`."), "See `peon doctor --host box`."
+    far_adapter.feed(thread_id, reply, Notice(text=reply.text), Error(message=reply.text))
+
+    assert (await joined.turns.wait(thread_id)).status.message == hint
+
+    texts = [entry.message.text for entry in await joined.transcripts.entries(thread_id)]
+    assert texts == ["Run `peon pr`", reply.text, hint, hint]
+    assert [event.message for event in heard if event.type == "TurnFailed"] == [hint]
+    with pytest.raises(PeonError, match="`peon pr --host box`"):
+        await joined.pull_requests.refresh(thread_id)
 
 
 async def test_undo_and_images_work_on_a_host(joined, far_adapter, start_far, site, tmp_path):

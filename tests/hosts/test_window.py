@@ -8,6 +8,7 @@ from unittest.mock import AsyncMock
 
 import pytest
 
+from peon_tui.domain.events import Commit, TurnFailed
 from peon_tui.domain.provider_events import TextDelta, TurnComplete
 from peon_tui.hosts.forwarding import Forwards
 from peon_tui.ui.board.screen import BoardScreen
@@ -18,8 +19,10 @@ from peon_tui.ui.handlers import login
 from peon_tui.ui.state import thread_cache
 from peon_tui.ui.transcript import reader
 from peon_tui.ui.window import toasts
+from peon_tui.ui.window.notifications import Notifier
 from tests.driving import at_rest, said, start_thread
 from tests.hosts.conftest import HOSTS
+from tests.hosts.test_router import thread
 
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(20)
 
@@ -91,14 +94,14 @@ async def test_a_host_that_comes_late_is_listed_and_its_changes_can_be_reviewed(
 async def test_what_a_host_streams_is_not_kept_without_end(
     open_window, start_far, far_adapter, monkeypatch
 ):
-    monkeypatch.setattr(reader, "MAX_STREAMED_BYTES", 5_000)
+    monkeypatch.setattr(reader, "MAX_STREAMED_BYTES", 50_000)
     user, thread_id = await open_window(), await start_far()
     await user.app.context.panes.open(thread_id)
     far_adapter.feed(thread_id, TextDelta(text="First. "))
     await user.sees("First.")
     first = weakref.ref(user.app.pane.transcript._reader.pages)
 
-    far_adapter.feed(thread_id, TextDelta(text="word " * 1_200 + "Last."))
+    far_adapter.feed(thread_id, TextDelta(text="word " * 12_000 + "Last."))
 
     await user.sees("Last.")
     gc.collect()
@@ -199,3 +202,16 @@ async def test_a_login_keeps_the_end_of_what_a_host_says(open_window, monkeypatc
         dialog.add(line)
 
     assert [line.plain for line in dialog.lines(80)] == ["two", "thr"]
+
+
+def test_what_a_host_has_the_terminal_told_is_short_and_seldom(monkeypatch):
+    monkeypatch.setattr(toasts, "WITHIN_SECONDS", 600)
+    long, written = thread("a", title="x" * 100_000), []
+    notifier = Notifier(written.append, notifications=True)
+
+    notifier.set_title(long, waiting=0)
+    for _ in range(100):
+        notifier.hear(Commit("a", long, (TurnFailed.model_construct(),)), visible=False)
+
+    assert len(written) == 1 + toasts.MOST_TOASTS
+    assert max(map(len, written)) < 300

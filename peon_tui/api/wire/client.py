@@ -16,25 +16,25 @@ from peon_tui.api import Api
 from peon_tui.api.command_ids import current_command_id
 from peon_tui.api.events import Unsubscribe
 from peon_tui.api.wire.frames import (
-    MAX_FRAME_BYTES,
+    MAX_PARSED_BYTES,
     STREAM_WINDOW,
     STREAM_WINDOW_BYTES,
-    Disconnected,
     Frame,
     Link,
 )
 from peon_tui.api.wire.operations import Operation, api_of, dump, load, load_error
-from peon_tui.domain.basics import PeonError
+from peon_tui.domain.basics import Disconnected, PeonError
 from peon_tui.tasks import Tasks
 
 log = logging.getLogger(__name__)
 
 PATIENCE_BEATS = 4
 """How many heartbeats a server may miss."""
-MAX_UNREAD_BYTES = MAX_FRAME_BYTES + 2 * STREAM_WINDOW_BYTES
-"""How much may wait for one caller: a window, the item that overfills it, and the stream's end."""
+MAX_UNREAD_BYTES = MAX_PARSED_BYTES + 8 * STREAM_WINDOW_BYTES
+"""How much may wait for all callers together, by `parsed_size`."""
 MAX_UNANSWERED_CALLS = 2_000
 """A server's news leads to calls, which it could otherwise leave to pile up."""
+_FLOODED = "The server sent more than it was asked for."
 
 
 class Connection(NamedTuple):
@@ -53,7 +53,7 @@ async def connect(
     With `heartbeat`, a link that hangs without closing counts as lost, at both ends.
     """
     with contextlib.closing(Link(reader, writer)) as link:
-        await link.shake_hands()
+        await link.shake_hands(speaks_first=False)
         client = _Client(link)
         listening = asyncio.create_task(client.listen())
         beating = Tasks()
@@ -72,15 +72,15 @@ class _Replies:
 
     def __init__(self) -> None:
         self._queue: asyncio.Queue[tuple[Frame | None, int]] = asyncio.Queue()
-        self._bytes = 0
+        self.bytes = 0
 
     def empty(self) -> bool:
         return self._queue.empty()
 
     def put(self, frame: Frame, size: int) -> None:
-        if self._queue.qsize() > STREAM_WINDOW or self._bytes + size > MAX_UNREAD_BYTES:
-            raise Disconnected("The server sent more than it was asked for.")
-        self._bytes += size
+        if self._queue.qsize() > STREAM_WINDOW:
+            raise Disconnected(_FLOODED)
+        self.bytes += size
         self._queue.put_nowait((frame, size))
 
     def end(self) -> None:
@@ -88,7 +88,7 @@ class _Replies:
 
     async def get(self) -> Frame | None:
         frame, size = await self._queue.get()
-        self._bytes -= size
+        self.bytes -= size
         return frame
 
 
@@ -121,7 +121,10 @@ class _Client:
 
     def _take(self, frame: Frame) -> None:
         if replies := self._replies.get(frame.id):
-            replies.put(frame, self._link.received_bytes)
+            size = self._link.received_bytes
+            if size + sum(each.bytes for each in self._replies.values()) > MAX_UNREAD_BYTES:
+                raise Disconnected(_FLOODED)
+            replies.put(frame, size)
         elif frame.id in self._listeners:
             operation, listener = self._listeners[frame.id]
             if frame.kind != "item":

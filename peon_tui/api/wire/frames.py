@@ -10,26 +10,26 @@ from pathlib import PurePath
 from typing import Any, Literal
 
 from peon_tui import __version__
-from peon_tui.domain.basics import PeonError
+from peon_tui.domain.basics import Disconnected, PeonError
+from peon_tui.domain.json_sizes import parsed_size
+from peon_tui.domain.safe_text import one_line
 from peon_tui.domain.value import Value
 
 MAX_FRAME_BYTES = 64_000_000
+MAX_PARSED_BYTES = 256_000_000
+"""The most for one frame, by `parsed_size`."""
 MAX_BANNER_BYTES = 64_000
 """How much a login shell may print before the handshake."""
 STREAM_WINDOW = 16
 """How many items of a stream the server may send ahead of those that the client has taken."""
 STREAM_WINDOW_BYTES = 8_000_000
-"""The server also waits while it is this many bytes ahead."""
+"""The server also waits while it is this many bytes ahead, by `parsed_size`."""
 HEARTBEAT_SECONDS = 2.5
 """How often each end sends an empty line, once the client has sent one."""
 
 _HELLO = b'{"peon":'
 _BYTES = "\0bytes"
 """The key that marks bytes. No path holds a NUL, so no map by path can be taken for them."""
-
-
-class Disconnected(PeonError):
-    """The link has closed, or the other end has broken its rules."""
 
 
 class VersionMismatch(Disconnected):
@@ -63,14 +63,24 @@ class Link:
         self._missed_beats, self._ending = 0, "The connection has closed."
         self.heard_heartbeat = asyncio.Event()
         self.received_bytes = 0
-        """The size of the frame that was received last."""
+        """The parsed size of the frame that was received last."""
 
-    async def shake_hands(self) -> None:
-        """Exchange versions, and refuse any but this one, since the models may differ."""
-        self._writer.write(_encode({"peon": __version__}))
-        room = MAX_BANNER_BYTES
+    async def shake_hands(self, *, speaks_first: bool = True) -> None:
+        """Exchange versions, and refuse any but this one, since the models may differ.
+
+        A client speaks second, as writing to a program that has failed would lose its last words.
+        """
+        hello = _encode({"peon": __version__})
+        if speaks_first:
+            self._writer.write(hello)
+        room, ending = MAX_BANNER_BYTES, self._ending
         while _HELLO not in (line := await self._read_line(room)):
             room -= len(line) + 1
+            # If no handshake follows, this says why. docker prints its errors here.
+            self._ending = one_line(line[:300].decode(errors="replace")) or self._ending
+        self._ending = ending
+        if not speaks_first:
+            self._writer.write(hello)
         theirs = _decode(line[line.index(_HELLO) :])["peon"]
         if theirs != __version__:
             raise VersionMismatch(f"{ascii(theirs)[1:-1]:.40}")
@@ -89,17 +99,19 @@ class Link:
             self.close()
 
     def send(self, frame: Frame) -> int:
-        """Queue a frame, and return its size. A peer that has stopped reading is cut off."""
+        """Queue a frame, and return its parsed size. A peer that has stopped reading is cut off."""
         fields = {name: value for name, value in frame if value != "" or name == "body"}
         if len(line := _encode(fields)) > MAX_FRAME_BYTES:
             raise PeonError(f"That is over {MAX_FRAME_BYTES // 10**6} MB, the most for a message.")
+        if (size := parsed_size(line)) > MAX_PARSED_BYTES:
+            raise PeonError("That has too many parts for one message.")
         if self._writer.is_closing():
-            return len(line)
+            return size
         if self._writer.transport.get_write_buffer_size() > MAX_FRAME_BYTES:
             self.close()
         else:
             self._writer.write(line)
-        return len(line)
+        return size
 
     async def drain(self) -> None:
         """Wait until the peer has read most of what is queued, or has gone."""
@@ -110,7 +122,9 @@ class Link:
         """Read the next frame. Raises `Disconnected`."""
         while not (line := await self._read_line(MAX_FRAME_BYTES)):
             self.heard_heartbeat.set()
-        self.received_bytes = len(line)
+        self.received_bytes = parsed_size(line)
+        if self.received_bytes > MAX_PARSED_BYTES:
+            raise Disconnected("The other end sent more than a message may hold.")
         try:
             return Frame.model_validate(_decode(line))
         except ValueError as error:
@@ -159,7 +173,8 @@ def _encode(value: object) -> bytes:
 
 def _decode(line: bytes) -> Any:
     try:
-        return json.loads(line, object_hook=_from_json)
+        # Given bytes, it would take UTF-16 too, whose marks `parsed_size` would misread.
+        return json.loads(line.decode(), object_hook=_from_json)
     except (ValueError, RecursionError) as error:
         raise Disconnected("The other end sent something that is not JSON.") from error
 

@@ -10,10 +10,10 @@ from typing import Any
 
 from peon_tui.api import Api
 from peon_tui.api.command_ids import command_id
-from peon_tui.api.wire.frames import STREAM_WINDOW, STREAM_WINDOW_BYTES, Disconnected, Frame, Link
+from peon_tui.api.wire.frames import STREAM_WINDOW, STREAM_WINDOW_BYTES, Frame, Link
 from peon_tui.api.wire.operations import Operation, dump, dump_error, load, operations_of
 from peon_tui.config import ConfigError
-from peon_tui.domain.basics import PeonError
+from peon_tui.domain.basics import Disconnected, PeonError
 from peon_tui.domain.query_results import LogPage
 from peon_tui.tasks import Tasks
 
@@ -23,6 +23,8 @@ PATIENCE_BEATS = 24
 """How many heartbeats a client may miss."""
 CATCH_UP_SECONDS = 2
 """How long a result waits for a client that follows the log to be sent the call's commits."""
+_FINISHED_WITHOUT_CLIENT = ("forks.fork",)
+"""Cancelled, it would delete the thread that a repeat on the next link has just returned."""
 
 
 async def serve(api: Api, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
@@ -70,6 +72,7 @@ class _Server:
     def __init__(self, api: Api, link: Link) -> None:
         self._api, self._link, self._tasks = api, link, Tasks()
         self._cancels: dict[int, Callable[[], object]] = {}
+        self._lasting: set[int] = set()
         self._windows: dict[int, _Window] = {}
         self._followed: dict[int, int] = {}
         """How far each stream of the log has been sent."""
@@ -90,7 +93,9 @@ class _Server:
 
     async def close(self) -> None:
         while self._cancels:
-            self._cancels.popitem()[1]()
+            id, cancel = self._cancels.popitem()
+            if id not in self._lasting:
+                cancel()
         await self._tasks.finish()
 
     def _begin(self, frame: Frame) -> None:
@@ -109,6 +114,8 @@ class _Server:
                 task.add_done_callback(lambda _: self._followed.pop(frame.id, None))
             task.add_done_callback(lambda _: self._cancels.pop(frame.id, None))
             self._cancels[frame.id] = task.cancel
+            if operation.name in _FINISHED_WITHOUT_CLIENT:
+                self._lasting.add(frame.id)
 
     async def _run(self, frame: Frame, operation: Operation, method: Callable[[], Any]) -> None:
         with self._reporting(frame), command_id(frame.command_id):

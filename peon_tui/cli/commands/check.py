@@ -1,6 +1,7 @@
 """`peon check`: runs a thread's check, and prints its output as it comes."""
 
 import asyncio
+import sys
 from argparse import Namespace
 
 from peon_tui.api import Api
@@ -45,7 +46,7 @@ class _LiveOutput:
 
     def __init__(self, thread_id: str, host: str | None) -> None:
         self._thread_id, self._index, self._length = thread_id, -1, 0
-        self._unprinted: Backlog[str | None] = Backlog(host, lambda text: len(text or ""))
+        self._unprinted: Backlog[str | None] = Backlog(host, sys.getsizeof)
 
     def hear(self, commit: Commit) -> None:
         for event in commit.events if commit.thread_id == self._thread_id else ():

@@ -21,6 +21,7 @@ from peon_tui.cli.common import (
 )
 from peon_tui.cli.exits import ExitCode, report_error, stop_printing
 from peon_tui.cli.folders import chosen_folder
+from peon_tui.cli.hints import with_host
 from peon_tui.cli.progress import TurnPrinter, print_event
 from peon_tui.cli.prompts import read_prompt, require_trust
 from peon_tui.cli.requests import answer_on_terminal, has_terminal
@@ -28,7 +29,8 @@ from peon_tui.cli.unattended import follow_work, goal_from
 from peon_tui.cli.worktree_start import checked_start
 from peon_tui.config import Config, ConfigError
 from peon_tui.domain import events as ev
-from peon_tui.domain.basics import PeonError, new_id
+from peon_tui.domain.basics import Disconnected, PeonError, new_id
+from peon_tui.domain.json_sizes import size_of_models
 from peon_tui.domain.loops import LoopGoal
 from peon_tui.domain.messages import Prompt
 from peon_tui.domain.rules.decision import Rejected
@@ -56,6 +58,9 @@ async def _run(prompt: Prompt, args: Namespace, api: Api) -> int:
         return await _run_loop(api, thread_id, goal, prompt, setup, args)
     turn = _TurnFollower(api, thread_id, prompt, args)
     status = await turn.follow(setup)
+    if turn.cut_off:
+        print_err(with_host(f"The turn may go on there. To follow it: peon wait {thread_id}"))
+        return status
     thread = None if turn.store_failed else await api.threads.get(thread_id)
     if status == ExitCode.FAILED and thread and thread.outlasts_limit:
         if args.timeout is not None:
@@ -136,10 +141,8 @@ class _TurnFollower:
         self._number: int | None = None
         self._status: ExitCode | None = None
         """Set by whatever ends the turn first."""
-        self._sent = self._over = self._denied = self.store_failed = False
-        self._unshown: Backlog[ev.Event | None] = Backlog(
-            args.host, lambda event: len(event.model_dump_json()) if event else 0
-        )
+        self._sent = self._over = self._denied = self.store_failed = self.cut_off = False
+        self._unshown: Backlog[ev.Event | None] = Backlog(args.host, size_of_models)
         self._tasks = Tasks()
 
     async def follow(self, setup: Setup | None) -> ExitCode:
@@ -198,12 +201,16 @@ class _TurnFollower:
     async def _withdraw(self) -> None:
         """Interrupt or unqueue the prompt. If it is between the two, `_hear` tries again."""
         with contextlib.suppress(PeonError):
-            if self._number:
-                await self._api.turns.interrupt(self._thread_id, self._number)
-            else:
-                await self._api.turns.unqueue(self._thread_id, self._prompt.id)
+            try:
+                if self._number:
+                    await self._api.turns.interrupt(self._thread_id, self._number)
+                else:
+                    await self._api.turns.unqueue(self._thread_id, self._prompt.id)
+            except Disconnected as error:
+                self._unshown.fail(error)  # no event will come from a host that is away
 
     def _fail(self, error: PeonError) -> None:
+        self.cut_off |= isinstance(error, Disconnected)
         self._status = self._status or report_error(error, ExitCode.FAILED)
 
     async def _next_unshown(self) -> ev.Event | None:

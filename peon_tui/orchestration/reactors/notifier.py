@@ -5,18 +5,19 @@ import json
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
 
 from peon_tui.domain import events as ev
 from peon_tui.domain.basics import PeonError
-from peon_tui.domain.state import Error, Thread
+from peon_tui.domain.host_paths import split_host
+from peon_tui.domain.rules.notify_events import NotifyEvent, TurnEndings
+from peon_tui.domain.state import Thread
 from peon_tui.git.programs import run_program
 from peon_tui.orchestration.engine import OrchestrationEngine
 from peon_tui.orchestration.notices import notice_for
 from peon_tui.store.watched import WatchedThreads
 from peon_tui.tasks import Tasks
 
-NotifyEvent = Literal["needs_you", "finished", "failed", "limit"]
+COMMAND_FAILED = "The notify command in config.toml failed."
 TIMEOUT_SECONDS = 15
 
 
@@ -33,8 +34,7 @@ class CommandNotifier:
         """`patience` is how many seconds a request waits unanswered first."""
         self._engine, self._command, self._patience = engine, command, patience
         self._watched = watched
-        self._closing: set[str] = set()
-        """The threads whose turn has ended, and is still being closed."""
+        self._endings = TurnEndings()
         self._waiting, self._sending = Tasks(), Tasks()
 
     def react(self, commit: ev.Commit) -> None:
@@ -43,14 +43,8 @@ class CommandNotifier:
         for event in commit.events:
             if isinstance(event, ev.RequestOpened):
                 self._waiting.spawn(self._remind(thread.id, event.request.id))
-            elif isinstance(event, ev.TurnCompleted | ev.TurnFailed) and not thread.looping:
-                self._closing.add(thread.id)
-            elif isinstance(event, ev.TurnStarted):
-                self._closing.discard(thread.id)
-        if thread.id in self._closing and not thread.busy:
-            self._closing.remove(thread.id)
-            if not thread.at_work:
-                self.send(thread, _ending(thread))
+        if ending := self._endings.hear(thread, commit.events):
+            self.send(thread, ending)
 
     def send(self, thread: Thread, event: NotifyEvent) -> None:
         """Start the command, unless a window shows the thread. Nothing waits for it."""
@@ -73,29 +67,27 @@ class CommandNotifier:
                 self.send(thread, "needs_you")
 
     async def _run(self, thread: Thread, event: NotifyEvent) -> None:
-        notice = {
-            "event": event,
-            "thread_id": thread.id,
-            "title": thread.title,
-            "project": thread.project,
-            "host": os.uname().nodename,
-        }
-        line = f"{json.dumps(notice)}\n".encode()
-        try:
-            async with asyncio.timeout(TIMEOUT_SECONDS):
-                # Not in the project, where a relative name could find a file that an agent wrote.
-                result = await run_program(self._command, Path.home(), os.environ, stdin=line)
-            problem = result.error_text if result.status else ""
-        except TimeoutError:
-            problem = f"It had not ended after {TIMEOUT_SECONDS} seconds."
-        except PeonError as error:
-            problem = str(error)
-        if problem:
-            text = "The notify command in config.toml failed."
-            self._engine.post(notice_for(thread.id, text, "warning", detail=problem))
+        if problem := await run_notify_command(self._command, thread, event):
+            self._engine.post(notice_for(thread.id, COMMAND_FAILED, "warning", detail=problem))
 
 
-def _ending(thread: Thread) -> NotifyEvent:
-    if isinstance(thread.status, Error):
-        return "limit" if thread.status.kind == "rate_limit" else "failed"
-    return "finished"
+async def run_notify_command(command: Sequence[str], thread: Thread, event: NotifyEvent) -> str:
+    """Give the command its notice, and return what went wrong, if anything did."""
+    host, project = split_host(thread.project)
+    notice = {
+        "event": event,
+        "thread_id": thread.id,
+        "title": thread.title,
+        "project": project,
+        "host": host or os.uname().nodename,
+    }
+    line = f"{json.dumps(notice)}\n".encode()
+    try:
+        async with asyncio.timeout(TIMEOUT_SECONDS):
+            # Not in the project, where a relative name could find a file that an agent wrote.
+            result = await run_program(command, Path.home(), os.environ, stdin=line)
+    except TimeoutError:
+        return f"It had not ended after {TIMEOUT_SECONDS} seconds."
+    except PeonError as error:
+        return str(error)
+    return result.error_text if result.status else ""

@@ -9,15 +9,16 @@ from peon_tui.config import ConfigError
 from peon_tui.domain import commands as cmd
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.events import TurnInterrupted
-from peon_tui.domain.loops import BUDGETS, Loop, LoopEnd
+from peon_tui.domain.loops import Loop
 from peon_tui.domain.requests import Answer
 from peon_tui.domain.rules import loop_policy as policy
 from peon_tui.domain.rules.decision import Rejected
 from peon_tui.domain.rules.loop_policy import Situation, Step
+from peon_tui.domain.rules.notify_events import loop_ending
 from peon_tui.domain.safe_text import storable
 from peon_tui.domain.state import Settings, Thread
 from peon_tui.orchestration.engine import EngineClosed, OrchestrationEngine
-from peon_tui.orchestration.reactors.notifier import CommandNotifier, NotifyEvent
+from peon_tui.orchestration.reactors.notifier import CommandNotifier
 from peon_tui.services.checks import CheckService
 from peon_tui.services.dispatcher import Dispatcher
 from peon_tui.services.looping.landing import LoopLanding, advance
@@ -84,8 +85,8 @@ class LoopSteps:
         with contextlib.suppress(Rejected):  # the thread has been deleted
             stored, end = await self._engine.dispatch(command), command.loop.end
             thread = self._engine.read_model.get(command.thread_id)
-            if stored and thread and end and end.reason != "stopped":
-                self._notifier.send(thread, _event_of(end))
+            if stored and thread and (event := loop_ending(end)):
+                self._notifier.send(thread, event)
 
     async def dismiss_reviewer(self, reviewer_id: str) -> None:
         """Stop and archive a review. Its findings are in the author's thread."""
@@ -119,11 +120,3 @@ class LoopSteps:
                 return await self._landing.feedback(at)
             case _:
                 assert_never(step.work)
-
-
-def _event_of(end: LoopEnd) -> NotifyEvent:
-    if end.succeeded:
-        return "finished"
-    if end.reason in BUDGETS:
-        return "limit"
-    return "failed" if end.reason == "failed" else "needs_you"

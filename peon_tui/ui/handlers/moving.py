@@ -4,6 +4,8 @@ from functools import partial
 from typing import NamedTuple
 
 from peon_tui.domain.basics import AGENT_SPECIFIC_FAILURES, PeonError
+from peon_tui.domain.host_hints import name_host_in
+from peon_tui.domain.host_paths import split_host
 from peon_tui.domain.safe_text import pluralise
 from peon_tui.domain.state import Error, Thread
 from peon_tui.ui.dialogs.confirmations import (
@@ -46,7 +48,8 @@ async def hand_over(ctx: ActionContext, argument: str) -> None:
 async def _choose_next_agent(ctx: ActionContext, thread: Thread) -> str | None:
     others = [a.name for a in await ctx.api.agents.installed() if a.name != thread.agent]
     if not others:
-        raise PeonError("No other agent is installed. `peon doctor` says how to install one.")
+        advice = name_host_in("`peon doctor` says how to install one.", split_host(thread.cwd)[0])
+        raise PeonError(f"No other agent is installed. {advice}")
     is_stuck = isinstance(thread.status, Error) and thread.status.kind in AGENT_SPECIFIC_FAILURES
     if is_stuck and len(others) == 1:
         return others[0]

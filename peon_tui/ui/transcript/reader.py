@@ -8,6 +8,7 @@ from functools import partial
 from peon_tui.api import Api
 from peon_tui.domain.events import Commit, ThreadRewound, TurnStarted
 from peon_tui.domain.host_paths import split_host
+from peon_tui.domain.json_sizes import size_of_models
 from peon_tui.domain.messages import AssistantText, Entry
 from peon_tui.ui.text.frame_budget import FrameBudget, when_ready
 from peon_tui.ui.text.painter import Mark, StyledRow
@@ -19,7 +20,7 @@ from peon_tui.ui.transcript.pages import Pages
 from peon_tui.ui.transcript.scrollbar import Scrollbar
 from peon_tui.ui.transcript.viewport import END, START, PlacedRow, Position, Viewport
 
-MAX_STREAMED_BYTES = 16_000_000
+MAX_STREAMED_BYTES = 128_000_000
 """How much another machine may stream into one reader, whose caches keep it."""
 
 _THUMB, _TRACK = Span("┃", "muted"), Span("│", "faint")
@@ -58,7 +59,7 @@ class Reader:
     def apply(self, commit: Commit) -> None:
         # A deletion has no thread to tell whose it is.
         if commit.thread is None or split_host(commit.thread.cwd)[0]:
-            self._streamed_bytes += sum(len(event.model_dump_json()) for event in commit.events)
+            self._streamed_bytes += size_of_models(*commit.events)
         for event in commit.events:
             # Who sends a prompt wants to see it. One from the queue must not pull them away.
             prompt = event.prompt if isinstance(event, TurnStarted) else None

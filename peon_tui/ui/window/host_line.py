@@ -14,7 +14,7 @@ class HostLine(HostStatus):
         super().__init__(hosts)
         self._api, self._window, self._threads = api, window, cache
         self._subscriptions.append(
-            hosts.on_unsent(lambda text: self.app.notify(text, severity="error"))
+            hosts.on_problem(lambda text: self.app.notify(text, severity="error"))
         )
 
     def on_click(self) -> None:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from peon_tui.ui.widgets.status_badge import StatusBadge, title_of
 from peon_tui.ui.window.footer import need_you
+from peon_tui.ui.window.toasts import ToastLimit
 
 if TYPE_CHECKING:
     from peon_tui.domain.events import Commit
@@ -15,28 +16,31 @@ if TYPE_CHECKING:
 
 BELL = "\a"
 SAVE_TITLE, RESTORE_TITLE = "\x1b[22;2t", "\x1b[23;2t"
+MOST_TITLE_CHARACTERS = 200
+"""What is written here waits for the terminal, and a host may send a title of any length."""
 
 
 class Notifier:
     def __init__(self, write: Callable[[str], None], *, notifications: bool) -> None:
         self._write, self._notifications = write, notifications
-        self._title = ""
+        self._title, self._limit = "", ToastLimit()
         self.focused: bool | None = None
         """None until the terminal says. Some never do."""
 
     def hear(self, commit: Commit, *, visible: bool) -> None:
         if not self._notifications or (visible and self.focused):
             return
-        if commit.thread and (news := _notification_text(commit.thread, commit)):
+        news = commit.thread and _notification_text(commit.thread, commit)
+        if commit.thread and news and self._limit.admit():
             # The prefix keeps a title that starts with "4;" from being read as another command.
             self._write(
-                _through_tmux(f"\x1b]9;peon: {title_of(commit.thread)} {news}{BELL}") + BELL
+                _through_tmux(f"\x1b]9;peon: {_short_title(commit.thread)} {news}{BELL}") + BELL
             )
 
     def set_title(self, visible: Thread | None, waiting: int) -> None:
         parts = [
             f"{StatusBadge.ASKING.shape} {need_you(waiting)}" if waiting else "",
-            title_of(visible) if visible else "",
+            _short_title(visible) if visible else "",
             "peon",
         ]
         if (title := " · ".join(filter(None, parts))) != self._title:
@@ -47,6 +51,10 @@ class Notifier:
         if self._title:
             self._write(RESTORE_TITLE)
             self._title = ""
+
+
+def _short_title(thread: Thread) -> str:
+    return title_of(thread)[:MOST_TITLE_CHARACTERS]
 
 
 def _notification_text(thread: Thread, commit: Commit) -> str:
