@@ -36,6 +36,10 @@ All the tests pass. `split` now deals out the spare cents one at a time:
 My words were scripted, but the change to `{SOURCE}` is real: `/diff` shows it, and `/undo` \
 takes it back.
 """
+_LAND_IT = """
+I worked in a worktree, so `main` still has the bug. `/board` shows this thread as ready to land. \
+Merge it there, or with `/merge`: peon runs the tests first.
+"""
 
 
 class Denied(Exception):
@@ -84,7 +88,7 @@ class DemoScript:
         self.say("I will run the tests to see what fails.")
         if self.tests_pass():
             self._turn.plan([], done=0)
-            self.say("They all pass, so there is nothing to fix. `/undo` brings the bug back.")
+            self.say("They all pass, so there is nothing to fix. Each `peon demo` starts afresh.")
             return
         self._turn.plan(STEPS, done=1)
         if BUG not in Path(SOURCE).read_text():
@@ -99,7 +103,8 @@ class DemoScript:
         self._turn.plan(STEPS, done=2)
         if self.tests_pass():
             self._turn.plan(STEPS, done=3)
-            self.say(_FIXED)
+            in_worktree = Path(".git").is_file()
+            self.say(_FIXED + _LAND_IT if in_worktree else _FIXED)
         else:
             self.say("The tests still fail, for a reason that my script does not cover.")
 

@@ -69,6 +69,18 @@ async def test_it_really_repairs_a_really_failing_test(visitor):
     assert "nothing to fix" in await visitor.reply()
 
 
+async def test_it_leads_from_a_worktree_to_a_checked_merge(visitor, home):
+    (home / ".gitconfig").write_text("[user]\nuseConfigOnly = true\n[commit]\ngpgSign = true\n")
+    await visitor.start(wants_worktree=visitor.launch.worktree, mode="full")
+    assert "`/board`" in await visitor.reply()
+    assert BUG in visitor.source.read_text()
+
+    merged = await visitor.core.merges.merge(visitor.id, "Deal out the spare cents")
+
+    assert "unittest" in merged.preview.check
+    assert FIX in visitor.source.read_text()
+
+
 async def test_the_hasty_rival_loses_a_race_until_it_is_sent_its_failure(visitor):
     core, folder = visitor.core, visitor.launch.folder
     check = (await core.projects.config(folder)).check
@@ -85,6 +97,12 @@ async def test_the_hasty_rival_loses_a_race_until_it_is_sent_its_failure(visitor
 async def test_the_banner_tells_when_no_agent_is_installed(config, tmp_path, installed):
     _, launch = await prepare_demo(config if installed else replace(config, agents={}), tmp_path)
     assert ("No agent is installed" in launch.banner) != installed
+
+
+async def test_without_git_it_asks_for_no_worktree(config, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    _, launch = await prepare_demo(config, tmp_path)
+    assert not launch.worktree
 
 
 async def test_a_denied_edit_is_not_made_until_the_visitor_relents(visitor):

@@ -43,9 +43,7 @@ async def film_demo(file):
     ):
         await core.projects.trust(launch.folder)
         film = Film(user)
-        user.press("f7")
         await film.hold(1.2)
-        user.app.clear_notifications()
         for word in launch.draft.split():
             user.press(*word, " ")
             await film.hold(0.1)

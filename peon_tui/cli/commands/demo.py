@@ -33,7 +33,7 @@ async def prepare_demo(
     """Set the demo up in `scratch`. The user's keys apply, but nothing of theirs is written."""
     project = scratch.resolve() / "split-the-bill"
     write_project(project)
-    await commit_project(project)
+    has_git = await commit_project(project)
     banner = BANNER if installed_agent_names(config) else f"{NO_AGENT}\n{BANNER}"
     agents = {
         name: AgentTable((sys.executable, "-P", "-m", "peon_tui.demo.agent", way, *agent_arguments))
@@ -43,5 +43,12 @@ async def prepare_demo(
     config = replace(config, paths=paths, default_agent=AGENT, agents=agents)
     async with open_api(config) as api:
         await api.projects.trust(str(project))
-    launch = Launch(str(project), AGENT, agent_named=True, draft=DRAFT, banner=banner, scratch=True)
-    return config, launch
+    return config, Launch(
+        str(project),
+        AGENT,
+        agent_named=True,
+        worktree=has_git,
+        draft=DRAFT,
+        banner=banner,
+        scratch=True,
+    )
