@@ -105,7 +105,6 @@ class DraftSender:
                 self._stored = draft
 
     async def _deliver(self, to: DraftTarget, draft: Draft, steer: bool) -> None:
-        scope = to.scope
         try:
             await to.send(draft, steer=steer)
         except Exception as error:
@@ -114,10 +113,8 @@ class DraftSender:
                 raise
             await self._on_untrusted(to)
             return
-        if to.scope != scope:
-            await to.adopt_drafts(scope)
-            if to is self.target:
-                self._stored = Draft()
+        if await to.adopt_drafts() and to is self.target:
+            self._stored = Draft()
         if steer and to.thread and to.thread.queue:
             await self._explain_steering(to)
 

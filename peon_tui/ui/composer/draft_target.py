@@ -22,6 +22,8 @@ class DraftTarget:
     """The stored draft as this composer last read or wrote it."""
     _writer: str = ""
     """Marks this composer's saves as versions of one text."""
+    _shares_draft: bool = False
+    """The draft was read before the thread was stored, so it is still the project's."""
 
     @property
     def thread(self) -> Thread | None:
@@ -38,15 +40,18 @@ class DraftTarget:
         return self.thread_id if isinstance(self.setup, Thread) else self.setup.project
 
     async def load_draft(self) -> Draft:
+        self._shares_draft = not isinstance(self.setup, Thread)
         # A new writer, since the text that the old one saved is no longer in the editor.
         self._seen, self._writer = await self.api.drafts.load(self.scope), new_id()
         return self._seen
 
     async def save_draft(self, draft: Draft) -> None:
+        await self.adopt_drafts()
         await self.api.drafts.save(self.scope, draft, seen=self._seen, writer=self._writer)
         self._seen = draft
 
     async def keep_unsent(self, draft: Draft) -> None:
+        await self.adopt_drafts()
         await self.api.drafts.keep_unsent(self.scope, draft)
 
     async def profile(self) -> AgentProfile:
@@ -76,7 +81,11 @@ class DraftTarget:
         else:
             await self.api.turns.start(self.thread_id, setup, prompt)
 
-    async def adopt_drafts(self, project: str) -> None:
-        """Give the thread, now that it is stored, what was typed for it beforehand."""
+    async def adopt_drafts(self) -> bool:
+        """Give a thread that has just been stored what was typed for it. False if it is not so."""
+        if not (self._shares_draft and isinstance(self.setup, Thread)):
+            return False
+        project = self.setup.project
         await self.api.drafts.adopt(project, self.thread_id, seen=self._seen, writer=self._writer)
-        self._seen = Draft()
+        self._seen, self._shares_draft = Draft(), False
+        return True

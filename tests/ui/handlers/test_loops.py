@@ -38,3 +38,21 @@ async def test_the_next_loop_drops_what_is_out_of_date(open_app, core, adapter, 
     await user.sees("Until it passes", "test -d .git", "leave it to me")
     user.press("enter")
     await user.sees("The check passes in round 1.")
+
+
+async def test_a_loops_prompt_is_not_left_as_the_draft_of_the_next_new_thread(
+    open_app, core, project
+):
+    await with_check(core, Repo(project), "false")
+    user = await open_app()
+    user.press(*"Mend it", "alt+l")
+    await user.sees("Until it passes")
+    await user.app.pane.input.save()
+    assert (await core.drafts.load(str(project))).text == "Mend it"
+
+    user.press("enter")
+    await user.sees("round 1 of 5")
+    await user.until(lambda: not user.app.pane.input.draft)
+    await user.app.pane.input.save()
+
+    assert not await core.drafts.load(str(project))
