@@ -260,8 +260,8 @@ class MergeService(MergesApi):
             raise PeonError("Nothing was merged: the check was stopped.")
         if verdict != "passed":
             raise CheckFailed(
-                f"Nothing was merged: the check fails on {held.worktree.branch} merged into "
-                f"{candidate.base}."
+                f"Nothing was merged: the check fails once {held.worktree.branch} is merged "
+                f"into {candidate.base}."
             )
 
     async def _advance(

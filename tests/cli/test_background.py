@@ -21,7 +21,8 @@ def test_a_detached_turn_waits_for_approval_then_finishes_and_its_process_exits(
     thread_id = peon.detached("ask one two && daemon")
 
     eventually(lambda: len(peon.thread()["requests"]) == 2)
-    assert peon("wait", thread_id).returncode == 4
+    waited = peon("wait", thread_id)
+    assert (waited.returncode, f"`peon approve {thread_id}`" in waited.stderr) == (4, True)
     unsure = peon("approve", thread_id)
     assert (unsure.returncode, "--request" in unsure.stderr) == (1, True)
     first = peon.thread()["requests"][0]["id"]

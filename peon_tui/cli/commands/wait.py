@@ -4,8 +4,15 @@ import asyncio
 from argparse import Namespace
 
 from peon_tui.api import Api
-from peon_tui.cli.common import OUTCOME_CODES, continue_in_background, print_out, with_api
+from peon_tui.cli.common import (
+    OUTCOME_CODES,
+    continue_in_background,
+    print_err,
+    print_out,
+    with_api,
+)
 from peon_tui.cli.exits import ExitCode, report_error
+from peon_tui.cli.hints import with_host
 from peon_tui.cli.requests import describe
 from peon_tui.cli.unattended import exit_code_of
 from peon_tui.domain.state import Error, Thread
@@ -42,6 +49,7 @@ async def _wait(thread: Thread | None, args: Namespace, api: Api) -> int:
             "The thread was stopped with prompts in its queue.", ExitCode.INTERRUPTED
         )
     if thread.requests:
+        print_err(with_host(f"Answer with `peon approve {thread.id}` or `peon deny {thread.id}`."))
         return ExitCode.WAITING
     denied = thread.denied_unattended and thread.outcome == "completed"
     return ExitCode.DENIED if denied else OUTCOME_CODES[thread.outcome]
