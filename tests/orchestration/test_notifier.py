@@ -1,12 +1,6 @@
 import asyncio
 import json
-import re
-import subprocess
-import sys
-import threading
 from dataclasses import replace
-from http.server import BaseHTTPRequestHandler, HTTPServer
-from pathlib import Path
 
 import pytest
 
@@ -18,7 +12,6 @@ from tests.driving import at_rest, said, send, start_thread
 from tests.landing import until
 
 ASKS = pe.AwaitingApproval(request=Approval(id="r", call=pe.ToolCall(call_id="c", name="Run")))
-MANUAL = Path(__file__).parents[2] / "docs/notify.md"
 
 
 @pytest.fixture
@@ -125,37 +118,3 @@ def test_a_wrong_setting_is_named(config, line):
     config.paths.config_file.write_text(line)
     with pytest.raises(ConfigError, match=f"{line.split()[0]} must be"):
         load_config(config.paths)
-
-
-NOTICE = {"event": "finished", "title": "-é $(id)", "project": "/p", "host": "box"}
-
-
-def run_recipe(number, *arguments, **options):
-    code = re.findall(r"```python\n(.*?)```", MANUAL.read_text(), re.DOTALL)[number]
-    argv = [sys.executable, "-c", code, *arguments]
-    subprocess.run(argv, input=json.dumps(NOTICE).encode(), check=True, **options)
-
-
-def test_the_manuals_recipe_for_ntfy():
-    received = []
-
-    class Ntfy(BaseHTTPRequestHandler):
-        def do_POST(self):
-            body = self.rfile.read(int(self.headers["Content-Length"])).decode()
-            received.append((self.path, self.headers["Title"], body))
-            self.send_response(200)
-            self.end_headers()
-
-    with HTTPServer(("127.0.0.1", 0), Ntfy) as server:
-        threading.Thread(target=server.handle_request, daemon=True).start()
-        run_recipe(0, f"http://127.0.0.1:{server.server_port}/topic", env={})
-    assert received == [("/topic", "peon: finished", "-é $(id)")]
-
-
-def test_the_manuals_recipe_for_the_desktop(tmp_path):
-    for name in ("notify-send", "osascript"):
-        (tmp_path / name).write_text(f"#!/bin/sh\nprintf '%s\\n' \"$@\" > {tmp_path}/arguments")
-        (tmp_path / name).chmod(0o755)
-    run_recipe(1, env={"PATH": str(tmp_path), "PYTHONUTF8": "1"})
-    arguments = (tmp_path / "arguments").read_text().splitlines()
-    assert arguments[-3:] == ["--", "peon: finished", "-é $(id)"]

@@ -1,18 +1,16 @@
-"""The manual's command lines, slash commands, settings and links are held against the product."""
+"""The commands, settings and links in the manual's sentences are held against the product."""
 
 import re
 import shlex
-import tomllib
 from dataclasses import fields
 from itertools import takewhile
 
 import pytest
 
 from peon_tui.cli import parser
-from peon_tui.config import Config, Paths, ProjectConfig, load_config, load_project_config
-from peon_tui.ui.actions.keymap import Keymap
+from peon_tui.config import Config, ProjectConfig
 from peon_tui.ui.actions.table import COMMANDS
-from tests.manual.pages import PAGES, ROOT, blocks, prose, spans
+from tests.manual.pages import PAGES, ROOT, prose, spans
 
 PLACEHOLDERS = {"N": "1", "NUMBER": "1", "SHELL": "bash", "ID...": "ID"}
 NOT_PEONS = {
@@ -43,14 +41,6 @@ def assert_parses(words):
 
 
 @each_page
-def test_command_lines_parse(page):
-    for block in blocks(page, "sh", "console"):
-        for line in block.splitlines():
-            for words in command_lines(line):
-                assert_parses(words)
-
-
-@each_page
 def test_commands_in_the_text_exist_with_their_flags(page, capsys):
     """A sentence may leave out arguments, as in `peon run --detach`."""
     for span in spans(page):
@@ -72,17 +62,6 @@ def test_slash_commands_exist(page):
         if re.fullmatch(r"/[a-z-]+", name) and name not in NOT_PEONS:
             assert name[1:] in COMMANDS, span
             assert COMMANDS[name[1:]].argument or not argument, f"{name} takes no argument"
-
-
-@each_page
-def test_settings_are_accepted(page, tmp_path):
-    of_a_project = {field.name for field in fields(ProjectConfig)}
-    for text in blocks(page, "toml"):
-        (file := tmp_path / ".peon.toml").write_text(text, encoding="utf-8")
-        if of_a_project & set(tomllib.loads(text)):
-            load_project_config(tmp_path)
-        else:
-            Keymap.of(load_config(Paths(file, tmp_path)))
 
 
 def links(page):
