@@ -29,6 +29,11 @@ class ChangesApi(Protocol):
     async def patch(self, thread_id: str, scope: ReviewScope = None) -> bytes:
         """Give the same as `diff`, for `git apply`."""
 
+    async def review_with_patch(
+        self, thread_id: str, scope: ReviewScope = None
+    ) -> tuple[Review, bytes]:
+        """Give a `review` and its `patch`, from one look at the files."""
+
     async def recount(self, thread_id: str) -> None:
         """Bring the thread's counts up to date with edits and commits that were made by hand."""
 

@@ -7,7 +7,8 @@ from collections.abc import AsyncGenerator, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-from peon_tui.domain.previews import MergePreview, WorktreeLosses
+from peon_tui.domain.previews import MergePreview
+from peon_tui.domain.worktree_losses import WorktreeLosses
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from peon_tui.domain.previews import Discard, PushPreview
+from peon_tui.domain.previews import PushPreview
 from peon_tui.domain.pull_requests import PullRequest
+from peon_tui.domain.worktree_losses import Discard
 
 
 @dataclass(frozen=True)

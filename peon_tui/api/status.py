@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from peon_tui.domain.board import LatestWords
+from peon_tui.domain.latest_words import LatestWords
 from peon_tui.domain.state import Thread
 
 

@@ -3,9 +3,9 @@
 from typing import Protocol
 
 from peon_tui.domain.basics import Mode
-from peon_tui.domain.previews import Discard
 from peon_tui.domain.state import Setup, Thread, WorktreeStart
 from peon_tui.domain.value import Value
+from peon_tui.domain.worktree_losses import Discard
 
 
 class Choices(Value):

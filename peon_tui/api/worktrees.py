@@ -6,7 +6,7 @@ screen must release the terminal around such a call. Under `peon serve`, git has
 
 from typing import Protocol
 
-from peon_tui.domain.previews import Discard
+from peon_tui.domain.worktree_losses import Discard
 
 
 class WorktreesApi(Protocol):

@@ -6,7 +6,7 @@ that was added after 0.1.0 may be missing from a stored row.
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, Literal, get_args
 
 Group = Literal["needs_you", "ready", "in_review", "working", "done", "leftover"]
 GROUPS: tuple[Group, ...] = get_args(Group)
@@ -17,13 +17,6 @@ ABANDONED_SECONDS = 7 * 24 * 3600
 """How long unmerged work may lie untouched, before its worktree counts as left over."""
 
 Json = Mapping[str, Any]
-
-
-class LatestWords(NamedTuple):
-    """What a thread's agent last said, and the tool that it has called since, if any."""
-
-    reply: str = ""
-    call: str = ""
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,9 @@ from peon_tui.domain.basics import PeonError, new_id
 from peon_tui.domain.checks import CheckEdit
 from peon_tui.domain.diff import Change, Delta
 from peon_tui.domain.safe_text import pluralise, some_of
-from peon_tui.domain.state import Worktree
 
+FILES_NAMED = 20
+"""The most files that the notice of an undo, a redo or a rewind names."""
 ChosenFiles = Literal["all"] | Set[str] | Sequence[str]
 """Which of the files that someone else may have changed are to be reversed as well."""
 
@@ -125,48 +126,6 @@ class RemoteHasCommits(PeonError):
         }
         super().__init__(f"Nothing was pushed: {reasons[cause]}")
         self.tip, self.commits, self.cause = tip, commits, cause
-
-
-@dataclass(frozen=True)
-class WorktreeLosses:
-    """What exists only in a worktree, and would go with it. False if there is nothing."""
-
-    uncommitted: Sequence[str] = ()
-    commits: Sequence[str] = ()  # on no other branch, tag or remote
-    ignored: Sequence[str] = ()  # ignored files that were edited or made after the set-up
-    unknown: str = ""  # why git cannot tell
-    written: Sequence[str] = field(default=(), compare=False)  # when, for each uncommitted file
-
-    def __bool__(self) -> bool:
-        return bool(self.uncommitted or self.commits or self.ignored or self.unknown)
-
-    def __str__(self) -> str:
-        kinds = {
-            "uncommitted work": self.uncommitted,
-            "unmerged commits": self.commits,
-            "edited ignored files": self.ignored,
-        }
-        return " and ".join(f"{kind} ({some_of(names)})" for kind, names in kinds.items() if names)
-
-
-class WouldLoseWork(PeonError):
-    """A worktree was not removed. Ask the user, and pass `losses` as `discard` if they agree."""
-
-    losses: WorktreeLosses
-
-    def __init__(self, worktree: Worktree, losses: WorktreeLosses) -> None:
-        text = f"The worktree {worktree.path} has {losses}, which would be lost."
-        if losses.unknown:
-            text = (
-                f"{losses.unknown} The worktree {worktree.path} may have unmerged work, which "
-                "would be lost. To keep it, point the thread at the project with /folder."
-            )
-        super().__init__(text)
-        self.losses = losses
-
-
-Discard = bool | WorktreeLosses
-"""What may go with a worktree: anything, nothing, or what the user was shown and agreed to lose."""
 
 
 def conflict_message(conflicts: Mapping[str, str]) -> str:

@@ -17,7 +17,7 @@ from pathlib import Path, PurePosixPath
 from peon_tui.domain.diff import EXECUTABLE, SYMLINK, Delta, FileVersion
 from peon_tui.domain.previews import RestorePlan, conflict_message
 from peon_tui.domain.safe_text import some_of
-from peon_tui.git.checkpoints.history import delete_refs
+from peon_tui.git.checkpoints.history import delete_refs, update_refs
 from peon_tui.git.checkpoints.objects import ObjectStore, folder_key
 from peon_tui.git.checkpoints.snapshots import can_store, inspector, is_file
 from peon_tui.git.errors import FolderError, file_errors
@@ -114,9 +114,8 @@ async def resume_writing(
 
 async def pin_contents(objects: ObjectStore, plan: RestorePlan) -> None:
     """Keep a plan's contents from clean-ups, however long it waits to be finished."""
-    trees = zip(_pins(plan), await objects.trees(plan.delta), strict=True)
-    commands = "".join(f"update {ref} {tree}\n" for ref, tree in trees)
-    await objects.git.run("update-ref", "--stdin", stdin=commands.encode())
+    trees = await objects.trees(plan.delta)
+    await update_refs(objects, dict(zip(_pins(plan), trees, strict=True)))
 
 
 async def unpin_contents(objects: ObjectStore, plan: RestorePlan) -> None:

@@ -5,6 +5,7 @@ A turn's changes are of two kinds: the thread's own, and the *others*, which som
 may have made. Others are reversed only when chosen. One file can have changes of both kinds.
 """
 
+import asyncio
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -147,9 +148,8 @@ async def verified_step(history: FileHistory, preview: UndoPreview) -> FileHisto
     """Return the step that a preview adds to the history. Raises unless it still fits the files."""
     objects, plan = history.objects, preview.plan
     # First, since it stores the present files again, which may have gone with a deleted thread.
-    await verify(objects, plan)
+    _, steps = await asyncio.gather(verify(objects, plan), history.steps())
     before, after = map(Checkpoint, await objects.trees(plan.delta))
-    steps = await history.steps()
     number = 1 + max((step.number for step in steps if step.kind != "turn"), default=0)
     follows = max((s.number if s.kind == "turn" else s.follows or 0 for s in steps), default=0)
     step = FileHistoryStep(preview.kind, number, plan.folder, before, after, preview.changes)
@@ -175,9 +175,9 @@ async def _preview(
         for changes in sets:
             deltas += await _reversed_with_later_edits(objects, folder, deltas, changes)
         plan = await plan_changes(objects, folder, deltas)
-    changes = await objects.changes_of(plan.delta)
+    trees = _, written = await objects.trees(plan.delta)
+    changes = await objects.changes_of(plan.delta, trees)
     if any(change.new for change in changes):  # a merge may have made a version that is new
-        written = await objects.write_tree({path: new for path, (_, new) in plan.delta.items()})
         await history.note_shown(written)
     return UndoPreview(kind, plan, changes)
 

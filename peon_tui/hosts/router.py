@@ -16,10 +16,10 @@ from peon_tui.api.hosts import HostsApi, HostState
 from peon_tui.api.wire.operations import Operation, api_of
 from peon_tui.config import Config, ConfigError
 from peon_tui.domain.basics import PeonError
-from peon_tui.domain.board import LatestWords
 from peon_tui.domain.draft import Draft
 from peon_tui.domain.events import Commit
 from peon_tui.domain.host_paths import on_host, split_host
+from peon_tui.domain.latest_words import LatestWords
 from peon_tui.domain.state import Thread
 from peon_tui.hosts import routes, ssh
 from peon_tui.hosts.drafts import LOCAL_PREFIX, Outbox, forget_drafts, local_scope

@@ -67,6 +67,12 @@ class _Checkpointed:
     async def patch(self) -> bytes:
         return await self.objects.patch(*await self.objects.trees(self.delta))
 
+    async def diff_and_patch(self) -> tuple[Diff, bytes]:
+        trees = await self.objects.trees(self.delta)
+        return await asyncio.gather(
+            self.objects.diff(self.delta, trees), self.objects.patch(*trees)
+        )
+
     async def as_in_files(self, change: Change) -> Change:
         return change
 
@@ -96,6 +102,9 @@ class _Committed:
 
     async def patch(self) -> bytes:
         return await compare(self.checkout, self.old, self.new, "--patch", "--binary")
+
+    async def diff_and_patch(self) -> tuple[Diff, bytes]:
+        return await asyncio.gather(self.diff(), self.patch())
 
     async def as_in_files(self, change: Change) -> Change:
         """Store a change's sides as git would check them out, with filters and line endings."""
@@ -137,9 +146,14 @@ class Reviews:
         """Build a review. The thread's counts follow its usual one."""
         async with self._sides(thread, scope) as sides:
             diff = await sides.diff()
-        if scope is None or (scope == "landing" and not thread.race):
-            await self._set_counts(thread, diff)
+        await self._set_counts(thread, scope, diff)
         return replace(sides.review, diff=diff)
+
+    async def review_with_patch(self, thread: Thread, scope: ReviewScope) -> tuple[Review, bytes]:
+        async with self._sides(thread, scope) as sides:
+            diff, patch = await sides.diff_and_patch()
+        await self._set_counts(thread, scope, diff)
+        return replace(sides.review, diff=diff), patch
 
     async def patch(self, thread: Thread, scope: ReviewScope = None) -> bytes:
         async with self._sides(thread, scope) as sides:
@@ -186,8 +200,9 @@ class Reviews:
             if turn.number not in whole and turn.number not in thread.unsettled
         ]
 
-    async def _set_counts(self, thread: Thread, diff: Diff) -> None:
-        if (diff.added, diff.removed) != (thread.added, thread.removed):
+    async def _set_counts(self, thread: Thread, scope: ReviewScope, diff: Diff) -> None:
+        usual = scope is None or (scope == "landing" and not thread.race)
+        if usual and (diff.added, diff.removed) != (thread.added, thread.removed):
             await self._engine.dispatch(
                 SetLineCounts(thread_id=thread.id, added=diff.added, removed=diff.removed)
             )

@@ -1,9 +1,12 @@
 """Ends what runs in a worktree before it goes: its shell commands, then the project's teardown."""
 
+from __future__ import annotations
+
 import asyncio
 import contextlib
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from peon_tui.config import ConfigError
 from peon_tui.domain.basics import PeonError, Untrusted
@@ -11,8 +14,10 @@ from peon_tui.domain.commands import StopShellRun
 from peon_tui.domain.safe_text import one_line
 from peon_tui.domain.state import Thread
 from peon_tui.orchestration.engine import OrchestrationEngine
-from peon_tui.orchestration.projects import Projects
-from peon_tui.orchestration.sandboxes import Sandboxes
+
+if TYPE_CHECKING:
+    from peon_tui.orchestration.projects import Projects
+    from peon_tui.orchestration.sandboxes import Sandboxes
 
 STOP_SECONDS = 10
 TEARDOWN_SECONDS = 120

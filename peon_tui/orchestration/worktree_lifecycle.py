@@ -4,15 +4,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from peon_tui.domain.basics import PeonError
-from peon_tui.domain.previews import (
-    ChosenFiles,
-    Discard,
-    RestorePlan,
-    WorktreeLosses,
-    WouldLoseWork,
-)
+from peon_tui.domain.previews import ChosenFiles, RestorePlan
 from peon_tui.domain.safe_text import pluralise, some_of
 from peon_tui.domain.state import Thread, Worktree, WorktreeStart
+from peon_tui.domain.worktree_losses import Discard, WorktreeLosses, WouldLoseWork
 from peon_tui.git.checkpoints.snapshots import Checkpoint
 from peon_tui.git.landing.own_work import OwnWork, own_work
 from peon_tui.git.repository import Checkout

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.safe_text import storable
@@ -39,3 +40,14 @@ def existing_folder(path: str) -> str:
     if not os.path.isdir(absolute(path)):
         raise PeonError(f"{path} is not a folder.")
     return storable_path(path)
+
+
+def files_among(folder: str, names: Sequence[str]) -> list[str]:
+    """Return the absolute path of each name that is a file, once."""
+    paths = (os.path.normpath(joined(folder, name)) for name in names)
+    return list(filter(os.path.isfile, dict.fromkeys(paths)))
+
+
+def joined(folder: str, name: str) -> str:
+    """Return the path that a name, perhaps with a `~`, stands for in a folder."""
+    return os.path.join(absolute(folder), os.path.expanduser(name))

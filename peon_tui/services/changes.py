@@ -1,37 +1,36 @@
 """Shows and reverses what a thread did to files, from its checkpoints."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from peon_tui.api.changes import ChangesApi
-from peon_tui.domain.basics import PeonError, new_id
-from peon_tui.domain.commands import RewindThread
+from peon_tui.domain.basics import PeonError
 from peon_tui.domain.diff import Change, Delta, Diff, Hunk, combined, delta_of
 from peon_tui.domain.messages import UserText
-from peon_tui.domain.previews import ChosenFiles, UndoPreview
+from peon_tui.domain.previews import FILES_NAMED, ChosenFiles, UndoPreview
 from peon_tui.domain.review import Review, ReviewScope
-from peon_tui.domain.rules.projector import sessions_after
 from peon_tui.domain.safe_text import some_of
-from peon_tui.domain.state import Setup, Thread
+from peon_tui.domain.state import Thread
 from peon_tui.git import undo
 from peon_tui.git.checkpoints.history import FileHistory, FileHistoryStep, NoCheckpoint
-from peon_tui.git.checkpoints.manager import Checkpoints
-from peon_tui.git.checkpoints.snapshots import Checkpoint
 from peon_tui.git.errors import FolderError
-from peon_tui.orchestration.checkouts import Checkouts
-from peon_tui.orchestration.file_operations.runner import FileOperations
-from peon_tui.orchestration.file_operations.steps import OperationStep
-from peon_tui.orchestration.file_operations.steps.files import RecordReversal, WriteFiles
-from peon_tui.orchestration.file_operations.steps.own_work import Recount
-from peon_tui.orchestration.file_operations.steps.threads import ArchiveCopy, Dispatch
-from peon_tui.orchestration.notices import notice_for
 from peon_tui.orchestration.reviews import Reviews, step_of
 from peon_tui.services.dispatcher import Dispatcher
 from peon_tui.store.notes import Note
 from peon_tui.store.store import Store
 
-_FILES_NAMED = 20
+if TYPE_CHECKING:
+    from peon_tui.git.checkpoints.manager import Checkpoints
+    from peon_tui.git.checkpoints.snapshots import Checkpoint
+    from peon_tui.orchestration.checkouts import Checkouts
+    from peon_tui.orchestration.file_operations.runner import FileOperations
+    from peon_tui.services.reversals import Reversals
+
 _PREVIEWS_KEPT = 16
 _MARKS_KEPT = 10_000
 _READ = Note("read changes", list[str])
@@ -59,6 +58,12 @@ class ChangeService(ChangesApi):
 
     async def patch(self, thread_id: str, scope: ReviewScope = None) -> bytes:
         return await self._reviews.patch(await self._dispatcher.thread(thread_id), scope)
+
+    async def review_with_patch(
+        self, thread_id: str, scope: ReviewScope = None
+    ) -> tuple[Review, bytes]:
+        thread = await self._dispatcher.thread(thread_id)
+        return await self._reviews.review_with_patch(thread, scope)
 
     async def recount(self, thread_id: str) -> None:
         await self._reviews.recount(thread_id)
@@ -118,8 +123,10 @@ class ChangeService(ChangesApi):
         preview = self._kept(thread_id, preview)
         verb = "undid" if preview.kind == "undo" else "restored"
         turns = f" of turn {_numbers(preview.turns)}" if preview.turns else ""
-        text = f"{verb} the changes{turns} to {some_of(preview.plan.delta, _FILES_NAMED)}."
-        await self._carry_out(preview.kind, thread_id, preview, text if preview.changes else "")
+        text = f"{verb} the changes{turns} to {some_of(preview.plan.delta, FILES_NAMED)}."
+        await self._reversals.carry_out(
+            preview.kind, thread_id, preview, text if preview.changes else ""
+        )
         self._previews.pop((thread_id, preview.id), None)
 
     async def revert(self, thread_id: str, change: Change, hunk: Hunk | None = None) -> None:
@@ -129,36 +136,14 @@ class ChangeService(ChangesApi):
         if not (preview.changes or preview.conflicts):
             raise PeonError(f"That change to {change.path} has been reverted already.")
         what = f"the change near line {hunk.new_start} of" if hunk else "the changes to"
-        await self._carry_out("revert", thread_id, preview, f"reverted {what} {change.path}.")
+        await self._reversals.carry_out(
+            "revert", thread_id, preview, f"reverted {what} {change.path}."
+        )
 
     async def rewind(
         self, thread_id: str, turn: int, files: UndoPreview | None = None
     ) -> UserText | None:
-        store, operations, signed = self._store, self._operations, self._dispatcher.signed
-        files = files and self._kept(thread_id, files)
-        await operations.finish_repeated("rewind", thread_id, turn)
-        async with operations.hold(thread_id, *([files.plan.folder] if files else [])) as hold:
-            thread, summaries = (
-                await self._dispatcher.thread(thread_id),
-                await store.turns(thread_id),
-            )
-            first = next((each.first_index for each in summaries if each.number == turn), None)
-            if first is None:
-                raise PeonError(f"This thread has no finished turn {turn}.")
-            if thread.busy:
-                raise PeonError("This thread is working. Stop it or let it finish, then rewind it.")
-            [opening] = await store.entries(thread_id, first, first + 1)
-            kept = [summary for summary in summaries if summary.number < turn]
-            command = RewindThread(thread_id=thread_id, size=first, sessions=sessions_after(kept))
-            copy = ArchiveCopy(thread_id, new_id(), _setup_of_archive(thread))
-            steps: list[OperationStep] = [
-                copy,
-                Dispatch([signed(command)], required=True),
-                *(await self._reversal(thread, files) if files else ()),
-                await self._rewind_notice(thread_id, kept[-1].number if kept else 0, files, copy),
-            ]
-            await operations.run(hold, "rewind", thread_id, steps, [turn])
-        return opening.message if isinstance(opening.message, UserText) else None
+        return await self._reversals.rewind(thread_id, turn, files and self._kept(thread_id, files))
 
     async def files_after(self, thread_id: str, turn: int) -> Checkpoint:
         """Return the files as a turn left them, for a new worktree to start from."""
@@ -221,51 +206,13 @@ class ChangeService(ChangesApi):
         async with self._operations.hold_resting(thread_id, action) as (_, thread):
             return thread, await self._checkouts.history(thread)
 
-    async def _carry_out(
-        self, command: str, thread_id: str, preview: UndoPreview, deed: str
-    ) -> None:
-        """Reverse the files. The `deed`, which begins with a verb, is told to the thread."""
-        holding = self._operations.hold_resting(thread_id, command, preview.plan.folder)
-        async with holding as (hold, thread):
-            told = notice_for(thread_id, f"The user {deed}", for_agent=True, shown=f"You {deed}")
-            notice = self._dispatcher.signed(told)
-            steps = [*await self._reversal(thread, preview), Dispatch([notice] if deed else [])]
-            await self._operations.run(hold, command, thread_id, steps, preview.turns)
+    @cached_property
+    def _reversals(self) -> Reversals:
+        from peon_tui.services.reversals import Reversals  # showing a diff needs none of it
 
-    async def _reversal(self, thread: Thread, preview: UndoPreview) -> list[OperationStep]:
-        await self._checkouts.require_rest(preview.plan.folder, preview.kind)
-        step = await undo.verified_step(await self._checkouts.history(thread), preview)
-        return [
-            RecordReversal(thread.id, step),
-            WriteFiles(thread.id, preview.plan, keep=Path(thread.cwd).resolve()),
-            Recount(thread.id),
-        ]
-
-    async def _rewind_notice(
-        self, thread_id: str, last_kept: int, files: UndoPreview | None, copy: ArchiveCopy
-    ) -> Dispatch:
-        told, undone = [], files.plan.delta if files else {}
-        if undone:
-            told.append(f"Changes to {some_of(undone, _FILES_NAMED)} were undone.")
-        if differing := combined([await self.changed_after(thread_id, last_kept), undone]):
-            told.append(f"Still changed since then: {some_of(differing, _FILES_NAMED)}.")
-        deed = " ".join(["rewound the conversation to here.", *told])
-        detail = f"The later turns are in the archived thread “{copy.setup.title}”."
-        text, shown = f"The user {deed}", f"You {deed}"
-        return Dispatch(
-            [notice_for(thread_id, text, detail=detail, for_agent=bool(told), shown=shown)]
+        return Reversals(
+            self._dispatcher, self._store, self._checkouts, self._operations, self.changed_after
         )
-
-
-def _setup_of_archive(thread: Thread) -> Setup:
-    return Setup(
-        project=thread.project,
-        cwd=thread.worktree.origin if thread.worktree else thread.cwd,
-        agent=thread.agent,
-        model=thread.model,
-        effort=thread.effort,
-        title=f"Before a rewind: {thread.title}",
-    )
 
 
 def _numbers(turns: Sequence[int]) -> str:

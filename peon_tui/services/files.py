@@ -9,7 +9,7 @@ from pathlib import Path
 from peon_tui.api.files import FilesApi
 from peon_tui.domain.basics import MAX_ATTACHMENT_BYTES, PeonError
 from peon_tui.git.file_listing import list_files
-from peon_tui.services.arguments import absolute, existing_folder
+from peon_tui.services.arguments import absolute, existing_folder, files_among, joined
 
 
 class FileService(FilesApi):
@@ -24,10 +24,10 @@ class FileService(FilesApi):
         return list(filter(os.path.isdir, map(absolute, paths)))
 
     async def find_folder(self, folder: str, typed: str) -> str:
-        return existing_folder(_joined(folder, typed))
+        return existing_folder(joined(folder, typed))
 
     async def complete_folder(self, folder: str, typed: str) -> list[str]:
-        parent, stem = os.path.split(path := _joined(folder, typed))
+        parent, stem = os.path.split(path := joined(folder, typed))
         names = []
         with contextlib.suppress(OSError, ValueError), os.scandir(parent) as entries:
             names = sorted(entry.name for entry in entries if entry.is_dir())
@@ -37,7 +37,7 @@ class FileService(FilesApi):
 
     async def read_image(self, folder: str, name: str) -> bytes:
         def read() -> bytes:
-            if not os.path.isfile(path := _joined(folder, name)):
+            if not os.path.isfile(path := joined(folder, name)):
                 raise PeonError(f"There is no image at {path}.")
             try:
                 with open(path, "rb") as file:
@@ -46,13 +46,3 @@ class FileService(FilesApi):
                 raise PeonError(f"{path} cannot be read: {error.strerror}.") from error
 
         return await asyncio.to_thread(read)
-
-
-def files_among(folder: str, names: Sequence[str]) -> list[str]:
-    """Return the absolute path of each name that is a file, once."""
-    paths = (os.path.normpath(_joined(folder, name)) for name in names)
-    return list(filter(os.path.isfile, dict.fromkeys(paths)))
-
-
-def _joined(folder: str, name: str) -> str:
-    return os.path.join(absolute(folder), os.path.expanduser(name))

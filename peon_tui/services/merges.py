@@ -1,11 +1,14 @@
 """The merge queue: merges into one base take turns, and each lands only if its result passes."""
 
+from __future__ import annotations
+
 import asyncio
 import contextlib
 from collections import defaultdict
 from collections.abc import AsyncGenerator, AsyncIterator
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from peon_tui.api.merges import MergeProgress, MergeResult, MergesApi
 from peon_tui.domain.basics import PeonError
@@ -14,28 +17,31 @@ from peon_tui.domain.commands import RecordLanding
 from peon_tui.domain.landing import MergeConflicts
 from peon_tui.domain.messages import Prompt
 from peon_tui.domain.outside_text import outside_name, outside_text
-from peon_tui.domain.previews import MergePreview, WorktreeLosses, WouldLoseWork
+from peon_tui.domain.previews import MergePreview
+from peon_tui.domain.worktree_losses import WorktreeLosses, WouldLoseWork
 from peon_tui.git.errors import FolderError
 from peon_tui.git.landing import candidates, merging
 from peon_tui.git.landing.check_edits import check_edits_in
 from peon_tui.git.landing.committing import commit_all, has_work
 from peon_tui.git.landing.conflicts import unmerged, unresolved
 from peon_tui.git.landing.merging import BaseMerge, FastForward
-from peon_tui.git.repository import Checkout
-from peon_tui.orchestration.checks.forecaster import Forecaster
 from peon_tui.orchestration.engine import OrchestrationEngine
-from peon_tui.orchestration.file_operations.runner import CheckoutHold, FileOperations
-from peon_tui.orchestration.file_operations.steps import OperationStep
 from peon_tui.orchestration.file_operations.steps.threads import Dispatch
 from peon_tui.orchestration.file_operations.steps.worktrees import AdvanceBase, MergeBase
 from peon_tui.orchestration.notices import Level, notice_for
-from peon_tui.orchestration.reviews import Reviews
 from peon_tui.services.arguments import absolute
-from peon_tui.services.check_runs import CheckRuns
 from peon_tui.services.dispatcher import Dispatcher
 from peon_tui.services.merge_reasons import CONFLICT_OPENING, MergeReasons
-from peon_tui.services.prompt_sender import PromptSender
 from peon_tui.services.worktrees import REMOVAL, HeldWorktree, WorktreeService
+
+if TYPE_CHECKING:
+    from peon_tui.git.repository import Checkout
+    from peon_tui.orchestration.checks.forecaster import Forecaster
+    from peon_tui.orchestration.file_operations.runner import CheckoutHold, FileOperations
+    from peon_tui.orchestration.file_operations.steps import OperationStep
+    from peon_tui.orchestration.reviews import Reviews
+    from peon_tui.services.check_runs import CheckRuns
+    from peon_tui.services.prompt_sender import PromptSender
 
 _CHANGED = "Nothing was merged: the worktree has changed since it was reviewed. Merge again."
 _CHANGED_BY_HOOK = (

@@ -1,16 +1,21 @@
 """The one way by which a prompt reaches a stored thread, whoever wrote it."""
 
+from __future__ import annotations
+
 import asyncio
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.commands import ResumeQueue, StartTurn, SteerTurn
 from peon_tui.domain.messages import AssistantText, Prompt, ToolCall, UserText
 from peon_tui.domain.rules.decider import NOTHING_TO_CONTINUE
-from peon_tui.orchestration.history.importer import HistoryImporter
 from peon_tui.services.dispatcher import Dispatcher
 from peon_tui.store.attachments import Attachments
 from peon_tui.store.store import Store
+
+if TYPE_CHECKING:
+    from peon_tui.orchestration.history.importer import HistoryImporter
 
 
 class PromptSender:

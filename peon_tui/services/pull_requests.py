@@ -12,16 +12,11 @@ from peon_tui.domain.basics import PeonError
 from peon_tui.domain.commands import RecordCommentsSent, RecordPush
 from peon_tui.domain.messages import Prompt
 from peon_tui.domain.outside_text import outside_text
-from peon_tui.domain.previews import (
-    Discard,
-    PushPreview,
-    RemoteHasCommits,
-    WorktreeLosses,
-    WouldLoseWork,
-)
+from peon_tui.domain.previews import PushPreview, RemoteHasCommits
 from peon_tui.domain.pull_feedback import MOST_COMMENTS, MOST_JOBS, feedback_prompt
 from peon_tui.domain.pull_requests import PullRequest, PullRequestStatus
 from peon_tui.domain.safe_text import pluralise
+from peon_tui.domain.worktree_losses import Discard, WorktreeLosses, WouldLoseWork
 from peon_tui.git.confined_hooks import is_confined
 from peon_tui.git.errors import FolderError
 from peon_tui.git.github.access import may_write

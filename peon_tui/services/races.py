@@ -4,11 +4,14 @@ A racer is an ordinary thread. Its first turn makes its worktree, and `CheckStep
 so nothing here has to be running for a race to go on.
 """
 
+from __future__ import annotations
+
 import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from peon_tui.api.races import (
     MOST_RACERS,
@@ -30,25 +33,27 @@ from peon_tui.domain.rules.projector import title_from
 from peon_tui.domain.safe_text import some_of, storable
 from peon_tui.domain.state import Settings, Setup, Thread, Worktree
 from peon_tui.git.checkpoints.history import delete_refs
-from peon_tui.git.checkpoints.manager import Checkpoints
 from peon_tui.git.errors import FolderError
 from peon_tui.git.restore import Conflict, plan_changes
 from peon_tui.orchestration.checkouts import Checkouts, require_not_lent
-from peon_tui.orchestration.file_operations.runner import CheckoutHold, FileOperations
-from peon_tui.orchestration.file_operations.steps import OperationStep
 from peon_tui.orchestration.file_operations.steps.files import DeliverFiles, RehomeTurns
 from peon_tui.orchestration.file_operations.steps.threads import Dispatch
 from peon_tui.orchestration.notices import notice_for
-from peon_tui.orchestration.projects import Projects
 from peon_tui.orchestration.racer_files import RacerFiles
-from peon_tui.orchestration.worktree_lifecycle import WorktreeLifecycle
-from peon_tui.services.changes import ChangeService
 from peon_tui.services.dispatcher import Dispatcher
-from peon_tui.services.loops import LoopService
-from peon_tui.services.prompt_sender import PromptSender
-from peon_tui.services.templates import TemplateService
 from peon_tui.store.notes import Note
 from peon_tui.store.store import Store
+
+if TYPE_CHECKING:
+    from peon_tui.git.checkpoints.manager import Checkpoints
+    from peon_tui.orchestration.file_operations.runner import CheckoutHold, FileOperations
+    from peon_tui.orchestration.file_operations.steps import OperationStep
+    from peon_tui.orchestration.projects import Projects
+    from peon_tui.orchestration.worktree_lifecycle import WorktreeLifecycle
+    from peon_tui.services.changes import ChangeService
+    from peon_tui.services.loops import LoopService
+    from peon_tui.services.prompt_sender import PromptSender
+    from peon_tui.services.templates import TemplateService
 
 _LOSSES_NAMED = 100
 _LAST_ENTRANTS = Note("racers", list[str])
@@ -167,11 +172,14 @@ class RaceService(RacesApi):
         return KeepPreview(folder, changes, by_hand, sorted(survey.by_check))
 
     async def losses(self, race: Race, winner_id: str | None = None) -> list[str]:
-        racers, losses = await self.racers(race), []
-        for racer, name in zip(racers, names_of(racers), strict=True):
-            if paths := await self._files.losses(racer, kept=racer.id == winner_id):
-                losses.append(f"{name}: {some_of(sorted(paths), _LOSSES_NAMED)}")
-        return losses
+        racers = await self.racers(race)
+        lost = await asyncio.gather(
+            *(self._files.losses(r, kept=r.id == winner_id) for r in racers)
+        )
+        named = zip(names_of(racers), lost, strict=True)
+        return [
+            f"{name}: {some_of(sorted(paths), _LOSSES_NAMED)}" for name, paths in named if paths
+        ]
 
     async def keep(self, thread_id: str, agreed: Sequence[str] | None = None) -> list[str]:
         await self._operations.finish_repeated("keep", thread_id)

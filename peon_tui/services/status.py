@@ -4,7 +4,8 @@ import time
 from collections.abc import Sequence
 
 from peon_tui.api.status import StatusApi
-from peon_tui.domain.board import RECENT_SECONDS, LatestWords, summarise
+from peon_tui.domain.board import RECENT_SECONDS, summarise
+from peon_tui.domain.latest_words import LatestWords
 from peon_tui.domain.state import Thread
 from peon_tui.git.worktrees.disk_usage import disk_usage
 from peon_tui.orchestration.checks.forecaster import Forecaster

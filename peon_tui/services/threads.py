@@ -1,26 +1,31 @@
 """Finds threads, changes their settings, and deletes them."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from peon_tui.api.threads import Choices, ThreadsApi
 from peon_tui.config import Config, ConfigError
 from peon_tui.domain.agents import option_problem
 from peon_tui.domain.basics import Mode, PeonError
 from peon_tui.domain.commands import RevokeRule, UpdateThread
-from peon_tui.domain.previews import Discard
 from peon_tui.domain.safe_text import one_line
 from peon_tui.domain.state import Settings, Setup, Thread
-from peon_tui.orchestration.checkouts import Checkouts
+from peon_tui.domain.worktree_losses import Discard
 from peon_tui.orchestration.engine import OrchestrationEngine
-from peon_tui.orchestration.file_operations.runner import FileOperations
-from peon_tui.orchestration.file_operations.steps import OperationStep
-from peon_tui.orchestration.file_operations.steps.threads import EraseThread
-from peon_tui.orchestration.history.importer import HistoryImporter
-from peon_tui.orchestration.projects import Projects
-from peon_tui.orchestration.reactors.agent_pool import AgentPool
-from peon_tui.orchestration.worktree_lifecycle import WorktreeLifecycle
 from peon_tui.providers.presets import choose_agent
 from peon_tui.services.arguments import storable_path
 from peon_tui.services.dispatcher import Dispatcher
 from peon_tui.store.store import Store
+
+if TYPE_CHECKING:
+    from peon_tui.orchestration.checkouts import Checkouts
+    from peon_tui.orchestration.file_operations.runner import FileOperations
+    from peon_tui.orchestration.file_operations.steps import OperationStep
+    from peon_tui.orchestration.history.importer import HistoryImporter
+    from peon_tui.orchestration.projects import Projects
+    from peon_tui.orchestration.reactors.agent_pool import AgentPool
+    from peon_tui.orchestration.worktree_lifecycle import WorktreeLifecycle
 
 
 class ThreadService(ThreadsApi):
@@ -107,6 +112,9 @@ class ThreadService(ThreadsApi):
         await self._dispatcher.dispatch(RevokeRule(thread_id=thread_id, rule=scope))
 
     async def delete(self, thread_id: str, *, discard: Discard = False) -> list[str]:
+        # Every command finds its thread here, and few need the code that changes files.
+        from peon_tui.orchestration.file_operations.steps.threads import EraseThread
+
         await self.finish_deleting(thread_id)
         thread = await self._dispatcher.thread(thread_id)
         # An unfinished change to its checkout may need contents that only this thread holds.

@@ -1,9 +1,12 @@
 """Checks what a front end sends to a thread, and follows the turns that come of it."""
 
+from __future__ import annotations
+
 import asyncio
 import contextlib
 import math
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
+from typing import TYPE_CHECKING
 
 from peon_tui.api.turns import NotRecorded, TurnsApi
 from peon_tui.domain import commands as cmd
@@ -16,16 +19,17 @@ from peon_tui.domain.rules.prompt_events import events_of_prompt
 from peon_tui.domain.state import Setup, Thread
 from peon_tui.domain.templates import invocation_in
 from peon_tui.orchestration.engine import OrchestrationEngine
-from peon_tui.orchestration.projects import Projects
-from peon_tui.orchestration.reactors.agent_pool import AgentPool
 from peon_tui.orchestration.secret_replies import SecretReplies, asks_for_secret
-from peon_tui.services.arguments import absolute, valid_id
+from peon_tui.services.arguments import absolute, files_among, valid_id
 from peon_tui.services.dispatcher import Dispatcher
-from peon_tui.services.due_work import DueWork
-from peon_tui.services.files import files_among
-from peon_tui.services.prompt_sender import PromptSender
-from peon_tui.services.rules import RuleService
-from peon_tui.services.templates import TemplateService
+
+if TYPE_CHECKING:
+    from peon_tui.orchestration.projects import Projects
+    from peon_tui.orchestration.reactors.agent_pool import AgentPool
+    from peon_tui.services.due_work import DueWork
+    from peon_tui.services.prompt_sender import PromptSender
+    from peon_tui.services.rules import RuleService
+    from peon_tui.services.templates import TemplateService
 
 
 class TurnService(TurnsApi):

@@ -1,30 +1,33 @@
 """Commits, pushes and removes the work in a thread's worktree."""
 
+from __future__ import annotations
+
 import contextlib
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from peon_tui.api.worktrees import WorktreesApi
-from peon_tui.domain.previews import (
-    Discard,
-)
 from peon_tui.domain.safe_text import one_line
 from peon_tui.domain.state import Thread, Worktree
-from peon_tui.git.checkpoints.manager import Checkpoints
+from peon_tui.domain.worktree_losses import Discard
 from peon_tui.git.errors import FolderError
 from peon_tui.git.landing.committing import commit_all, uncommitted_work
-from peon_tui.git.repository import Checkout
 from peon_tui.git.worktrees.worktree_setup import protect_copies
-from peon_tui.orchestration.checkouts import Checkouts
-from peon_tui.orchestration.file_operations.runner import CheckoutHold, FileOperations
 from peon_tui.orchestration.notices import notice_for
-from peon_tui.orchestration.sandboxes import Sandboxes
 from peon_tui.orchestration.worktree_lifecycle import WorktreeLifecycle, worktree_list, worktree_of
 from peon_tui.services.dispatcher import Dispatcher
-from peon_tui.services.prompt_sender import PromptSender
 from peon_tui.store.notes import Note
 from peon_tui.store.store import Store
+
+if TYPE_CHECKING:
+    from peon_tui.git.checkpoints.manager import Checkpoints
+    from peon_tui.git.repository import Checkout
+    from peon_tui.orchestration.checkouts import Checkouts
+    from peon_tui.orchestration.file_operations.runner import CheckoutHold, FileOperations
+    from peon_tui.orchestration.sandboxes import Sandboxes
+    from peon_tui.services.prompt_sender import PromptSender
 
 REMOVAL = "removal of the worktree"
 _MESSAGE = Note("commit message", str)

@@ -5,7 +5,7 @@ from pathlib import Path
 from sqlite3 import Connection
 from typing import Any
 
-from peon_tui.domain.board import LatestWords
+from peon_tui.domain.latest_words import LatestWords
 from peon_tui.store.database import FILE_NAME, Database, transaction
 from peon_tui.store.ownership import Ownership
 
@@ -39,7 +39,8 @@ async def stored_board(
         if unfinished.fetchall() or has_orphan(db, Ownership(folder)):
             return None
         with transaction(db, write=False):
-            return [(json.loads(data), latest_words(db, id)) for id, data in board_rows(db, since)]
+            threads = [json.loads(data) for _, data in board_rows(db, since)]
+            return [(t, latest_words(db, t["id"], at_rest=not t["turn"])) for t in threads]
 
     async with Database.open(folder / FILE_NAME, guest=True) as database:
         return await database.call(read)
@@ -47,19 +48,21 @@ async def stored_board(
 
 def board_rows(db: Connection, since: float | None) -> list[tuple[str, str]]:
     """Find the id and JSON of every thread that `domain.board` may list, and of few others."""
-    query = """SELECT id, data FROM threads WHERE data GLOB '*"worktree":{*'
-        OR data GLOB '*"shell_runs":[[]{*' OR NOT archived AND (
-        prominent OR updated_at > ?
-        OR data GLOB '*"landing":"pr"*' OR data GLOB '*"continue_at":[0-9]*')"""
+    query = """SELECT id, data FROM threads WHERE NOT archived AND (prominent OR updated_at > ?
+        OR data GLOB '*"landing":"pr"*' OR data GLOB '*"continue_at":[0-9]*')
+        OR data GLOB '*"worktree":{*' OR data GLOB '*"shell_runs":[[]{*'
+    """
     return db.execute(query, [since]).fetchall()
 
 
-def latest_words(db: Connection, thread_id: str) -> LatestWords:
-    """Read a thread's last reply, and its last entry if that is a tool call."""
+def latest_words(db: Connection, thread_id: str, *, at_rest: bool = False) -> LatestWords:
+    """Read a thread's last reply and, unless it is `at_rest`, any tool call that it ends with."""
     own = "FROM entries WHERE thread_id = ?1 AND parent IS NULL"
     last = "ORDER BY idx DESC LIMIT 1"
     query = f"SELECT idx, text {own} AND kind = 'AssistantText' {last}"
     index, reply = db.execute(query, [thread_id]).fetchone() or [None, ""]
+    if at_rest:
+        return LatestWords(reply)
     # The row of a message that can still grow has only its first chunk.
     query = """SELECT json_extract(data, '$.text') FROM events
         WHERE thread_id = ? AND chunk_of = ? AND json_valid(data) ORDER BY position"""

@@ -9,8 +9,8 @@ from sqlite3 import Connection
 from typing import Any, TypeVar
 
 from peon_tui.domain.basics import PeonError
-from peon_tui.domain.board import LatestWords
 from peon_tui.domain.events import Commit, Event
+from peon_tui.domain.latest_words import LatestWords
 from peon_tui.domain.messages import Entry, TurnEnd
 from peon_tui.domain.query_results import DailyUsage, LogPage, LogPosition
 from peon_tui.domain.search_terms import SearchHit

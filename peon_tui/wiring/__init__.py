@@ -15,7 +15,7 @@ from peon_tui.config import Config, Role
 if TYPE_CHECKING:
     from peon_tui.api import Api
     from peon_tui.api.doctor import DoctorApi
-    from peon_tui.domain.board import LatestWords
+    from peon_tui.domain.latest_words import LatestWords
     from peon_tui.domain.messages import Entry
     from peon_tui.domain.search_terms import SearchHit
     from peon_tui.domain.state import Thread

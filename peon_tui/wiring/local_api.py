@@ -393,8 +393,8 @@ class LocalApi(Parts):
             self.operations,
             self.lifecycle,
             self.changes,
-            self.templates,
-            self.loops,
+            deferred(lambda: self.templates),
+            deferred(lambda: self.loops),
         )
 
     @cached_property
@@ -467,7 +467,7 @@ class LocalApi(Parts):
             self.engine,
             self._dispatcher,
             self.store,
-            self._projects,
+            deferred(lambda: self._projects),
             deferred(lambda: self.pool),
             deferred(lambda: self.importer),
             deferred(lambda: self.checkouts),
@@ -489,7 +489,7 @@ class LocalApi(Parts):
             self.engine,
             self._dispatcher,
             deferred(lambda: self._sender),
-            self._projects,
+            deferred(lambda: self._projects),
             deferred(lambda: self.pool),
             deferred(lambda: self.due_work),
             deferred(lambda: self.rules),
@@ -515,6 +515,6 @@ class LocalApi(Parts):
             self.checkouts,
             self.operations,
             self.lifecycle,
-            self.sandboxes,
+            deferred(lambda: self.sandboxes),
             has_terminal=self._has_terminal,
         )

@@ -152,7 +152,7 @@ class Parts:
             self.checkpoints,
             self.checkouts,
             self.attachments,
-            self.sandboxes,
+            deferred(lambda: self.sandboxes),
             self._data / "operations",
         )
         operations.waits.add(self._file_waits.notify)

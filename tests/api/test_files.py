@@ -11,9 +11,9 @@ from peon_tui.domain.checks import CheckFailed
 from peon_tui.domain.diff import Change
 from peon_tui.domain.draft import Chip, Draft
 from peon_tui.domain.messages import Prompt
-from peon_tui.domain.previews import WouldLoseWork
 from peon_tui.domain.provider_events import TextDelta, TurnComplete, UsageReported
 from peon_tui.domain.turns import Usage
+from peon_tui.domain.worktree_losses import WouldLoseWork
 
 
 @pytest.fixture
@@ -31,7 +31,9 @@ async def test_names_and_contents_need_not_be_utf8(api, project, finished, latin
 
     [file] = (await api.changes.diff(thread_id)).files
     assert (file.change.path, file.hunks[0].body) == (latin_name, b"\n+\xff\xfe")
-    assert b"+\xff\xfe\n" in await api.changes.patch(thread_id)
+    assert b"+\xff\xfe\n" in (patch := await api.changes.patch(thread_id))
+    review = await api.changes.review(thread_id)
+    assert await api.changes.review_with_patch(thread_id) == (review, patch)
     assert latin_name in [files async for files in api.files.listing(str(project))][-1]
 
     preview = await api.changes.preview_undo(thread_id, chosen={latin_name})

@@ -42,3 +42,17 @@ def test_mypy_finds_each_mistake_and_nothing_else(tmp_path):
 
     lines = {int(line.split(":")[1]) for line in checked.stdout.splitlines() if ": error: " in line}
     assert lines == {len(sound) + 1 + n for n in range(len(MISTAKES))}, checked
+
+
+def test_no_plugin_of_pydantics_is_looked_for(tmp_path):
+    (about := tmp_path / "plugin-1.dist-info").mkdir()
+    (about / "METADATA").write_text("Name: plugin\nVersion: 1\n")
+    (about / "entry_points.txt").write_text("[pydantic]\nplugin = plugin:plugin\n")
+    (tmp_path / "plugin.py").write_text("raise SystemExit(7)")
+
+    def status_with(base):
+        program = f"{base} as Base\nclass Model(Base): pass\nModel()"
+        return subprocess.run([sys.executable, "-c", program], cwd=tmp_path).returncode
+
+    assert status_with("from pydantic import BaseModel") == 7
+    assert status_with("from peon_tui.domain.value import Value") == 0

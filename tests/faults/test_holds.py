@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from peon_tui.domain.basics import PeonError
-from peon_tui.domain.previews import WouldLoseWork
+from peon_tui.domain.worktree_losses import WouldLoseWork
 from peon_tui.git.worktrees import trash
 from tests.cli.conftest import PATIENCE, PEON
 from tests.driving import at_rest, said, send

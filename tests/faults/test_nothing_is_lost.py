@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 
 from peon_tui.domain.basics import PeonError
-from peon_tui.domain.previews import WouldLoseWork
+from peon_tui.domain.worktree_losses import WouldLoseWork
 from tests.driving import start_thread
 from tests.faults import scenes
 from tests.faults.agent import edit, take_turn

@@ -8,7 +8,7 @@ import pytest
 
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.commands import RecordPush
-from peon_tui.domain.previews import RemoteHasCommits, WouldLoseWork
+from peon_tui.domain.previews import RemoteHasCommits
 from peon_tui.domain.provider_events import (
     AwaitingApproval,
     TextDelta,
@@ -18,6 +18,7 @@ from peon_tui.domain.provider_events import (
 )
 from peon_tui.domain.requests import Approval
 from peon_tui.domain.turns import Usage
+from peon_tui.domain.worktree_losses import WouldLoseWork
 from peon_tui.git.errors import FolderError
 from peon_tui.wiring.local_api import open_local_api
 from tests.api.conftest import across_pipes

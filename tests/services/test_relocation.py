@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from peon_tui.domain.basics import PeonError
-from peon_tui.domain.previews import WouldLoseWork
+from peon_tui.domain.worktree_losses import WouldLoseWork
 from tests.driving import at_rest, send, start_thread
 from tests.git.repos import Repo
 from tests.world import make_project

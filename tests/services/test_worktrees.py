@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from peon_tui.domain.previews import WouldLoseWork
+from peon_tui.domain.worktree_losses import WouldLoseWork
 from peon_tui.git.errors import FolderError
 from tests.driving import at_rest, said, send, start_thread
 from tests.git.repos import Repo

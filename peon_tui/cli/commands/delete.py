@@ -6,7 +6,7 @@ from peon_tui.api import Api
 from peon_tui.cli.common import print_out, with_api
 from peon_tui.cli.previews import show_undeleted
 from peon_tui.domain.basics import PeonError
-from peon_tui.domain.previews import WouldLoseWork
+from peon_tui.domain.worktree_losses import WouldLoseWork
 
 
 @with_api

@@ -16,8 +16,7 @@ async def run(args: Namespace, api: Api) -> int:
         raise ConfigError("Choose one of --turn and --turns.")
     thread = await api.threads.find(args.id)
     scope: ReviewScope = "turns" if args.turns else args.turn
-    review = await api.changes.review(thread.id, scope)
-    patch = await api.changes.patch(thread.id, scope)
+    review, patch = await api.changes.review_with_patch(thread.id, scope)
     if review.note:
         print_err(review.note)
     for path, warning in review.warnings.items():

@@ -11,14 +11,8 @@ from peon_tui.cli.commands.threads import ThreadJson, thread_record
 from peon_tui.cli.common import print_err, print_json, print_out, table
 from peon_tui.config import Config, ConfigError
 from peon_tui.domain.basics import PeonError
-from peon_tui.domain.board import (
-    RECENT_SECONDS,
-    Group,
-    LatestWords,
-    ThreadSummary,
-    grouped,
-    summarise,
-)
+from peon_tui.domain.board import RECENT_SECONDS, Group, ThreadSummary, grouped, summarise
+from peon_tui.domain.latest_words import LatestWords
 from peon_tui.domain.safe_text import one_line
 from peon_tui.ui.text import board_labels
 from peon_tui.wiring import open_api, stored_board, worktree_size

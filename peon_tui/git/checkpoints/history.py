@@ -93,13 +93,15 @@ class FileHistory:
 
         Safe to repeat.
         """
+        sides = {"after" if step.after else "before": step}
         if step.after and step.kind != "turn":
-            await self._write(replace(step, after=None, changes=(), reverses={}))
-        await self._write(step)
+            sides = {"before": replace(step, after=None, changes=(), reverses={}), **sides}
+        commits = await asyncio.gather(*map(self._commit, sides.values()))
+        refs = (f"{self._refs}/{step.name}/{side}" for side in sides)
+        await update_refs(self.objects, dict(zip(refs, commits, strict=True)))
 
-    async def _write(self, step: FileHistoryStep) -> None:
+    async def _commit(self, step: FileHistoryStep) -> str:
         git = self.objects.git
-        side = "after" if step.after else "before"
         parents = []
         if rests := {path: d.rest for path, d in (step.doubts or {}).items() if d.rest}:
             # No checkpoint holds these versions, so a parent commit keeps them from git's gc.
@@ -107,8 +109,7 @@ class FileHistory:
             parents = ["-p", await git.text("commit-tree", "-m", "rest", tree)]
         message = await asyncio.to_thread(_encode, step)
         tree = (step.after or step.before).tree
-        commit = await git.text("commit-tree", *parents, tree, stdin=message)
-        await git.run("update-ref", f"{self._refs}/{step.name}/{side}", commit)
+        return await git.text("commit-tree", *parents, tree, stdin=message)
 
     async def note_shown(self, tree: str) -> None:
         """Count a tree that no step holds as the thread's, so that it is erased with the thread."""
@@ -184,6 +185,11 @@ def _in_order(steps: Collection[FileHistoryStep]) -> list[FileHistoryStep]:
         return max((t.number for t in earlier if not t.before.proven), default=0), step.number
 
     return sorted(steps, key=place)
+
+
+async def update_refs(objects: ObjectStore, targets: Mapping[str, str]) -> None:
+    commands = "".join(f"update {ref} {target}\n" for ref, target in targets.items())
+    await objects.git.run("update-ref", "--stdin", stdin=commands.encode())
 
 
 async def delete_refs(objects: ObjectStore, refs: Iterable[str]) -> None:

@@ -214,6 +214,8 @@ class ObjectStore:
 
     async def store_files(self, folder: Path, paths: Collection[str]) -> dict[str, FileVersion]:
         """Store these files as they are on disk now."""
+        if not paths:
+            return {}
         with self.scratch_file() as index:
             git = self.git.on_files(folder).with_env(GIT_INDEX_FILE=index)
             await git.run("update-index", "--add", "-z", "--stdin", stdin=join_names(paths))
@@ -233,9 +235,9 @@ class ObjectStore:
             raise FolderError(f"git would not store {some_of(sorted(refused))}.")
         return stored
 
-    async def changes_of(self, delta: Delta) -> list[Change]:
-        """A delta with its renames found and its lines counted."""
-        return _with_entries(await self.changes(*await self.trees(delta)), delta)
+    async def changes_of(self, delta: Delta, trees: tuple[str, str] | None = None) -> list[Change]:
+        """A delta with its renames found and its lines counted. Give its `trees`, if at hand."""
+        return _with_entries(await self.changes(*trees or await self.trees(delta)), delta)
 
     async def changes(self, old: str, new: str) -> list[Change]:
         if old == new:
@@ -243,8 +245,8 @@ class ObjectStore:
         output = await self._compare(old, new, "-z", "--raw", "--numstat")
         return await asyncio.to_thread(parse_changes, output)
 
-    async def diff(self, delta: Delta) -> Diff:
-        old, new = await self.trees(delta)
+    async def diff(self, delta: Delta, trees: tuple[str, str] | None = None) -> Diff:
+        old, new = trees or await self.trees(delta)
         changes, patch = await asyncio.gather(
             self.changes(old, new), self._compare(old, new, "--patch")
         )

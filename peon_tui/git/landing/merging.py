@@ -33,22 +33,26 @@ async def preview_merge(
     """Try a worktree's merge into `base`, which is at `tip` and checked out in `folder`."""
     landing = await landing_tree(checkout, tip)
     work = landing.work
-    await require_fit_to_land(checkout, work, tip)
+    _, changes, commits, marked = await asyncio.gather(
+        require_fit_to_land(checkout, work, tip),
+        changes_between(checkout, tip, landing.tree),
+        checkout.commits(f"{tip}..HEAD"),
+        unresolved(checkout),
+    )
     method: Literal["fast-forward", "merge commit", "already merged"] = "merge commit"
     if landing.fork_point == work:
         method = "already merged"
     elif landing.fork_point == tip:
         method = "fast-forward"
-    changes = await changes_between(checkout, tip, landing.tree)
     return MergePreview(
         branch=branch,
         base=base,
         method=method,
         folder=folder,
         uncommitted=landing.uncommitted,
-        commits=await checkout.commits(f"{tip}..HEAD"),
+        commits=commits,
         changes=changes,
-        conflicts=sorted({*landing.conflicts, *await unresolved(checkout)}),
+        conflicts=sorted({*landing.conflicts, *marked}),
         in_the_way=await _in_the_way(folder, changes) if folder else (),
         tree=landing.fingerprint,
     )

@@ -11,8 +11,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from peon_tui.domain.previews import WorktreeLosses
 from peon_tui.domain.state import Worktree
+from peon_tui.domain.worktree_losses import WorktreeLosses
 from peon_tui.git.checkpoints.objects import folder_key
 from peon_tui.git.command import Git
 from peon_tui.git.confined_hooks import without_hooks

@@ -1,5 +1,7 @@
 """Holds checkouts, runs operations in them, and finishes those that a crash left halfway."""
 
+from __future__ import annotations
+
 import asyncio
 import contextlib
 import logging
@@ -9,28 +11,30 @@ from collections.abc import AsyncIterator, Callable, Collection, Coroutine, Sequ
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from peon_tui.domain.basics import AlreadyFinished, PeonError
 from peon_tui.domain.previews import undeleted_text
 from peon_tui.domain.state import Thread
-from peon_tui.git.checkpoints.manager import Checkpoints
 from peon_tui.git.errors import FolderError
 from peon_tui.git.programs import started_in
 from peon_tui.git.worktrees.trash import delete_folder
-from peon_tui.orchestration.checkouts import Checkouts
 from peon_tui.orchestration.engine import OrchestrationEngine
 from peon_tui.orchestration.file_operations.journal import FileOperation, Journal, JournalRecord
 from peon_tui.orchestration.file_operations.locks import LockBusy, Locks, end_programs
-from peon_tui.orchestration.file_operations.steps import OperationStep
 from peon_tui.orchestration.file_operations.steps.base import OperationAbandoned, StepContext
 from peon_tui.orchestration.file_operations.steps.worktrees import RemoveWorktree
 from peon_tui.orchestration.listeners import Listeners
 from peon_tui.orchestration.ports import Ports
-from peon_tui.orchestration.sandboxes import Sandboxes
 from peon_tui.processes.watchdog import ProcessTree
 from peon_tui.store.attachments import Attachments
 from peon_tui.store.store import Store
+
+if TYPE_CHECKING:
+    from peon_tui.git.checkpoints.manager import Checkpoints
+    from peon_tui.orchestration.checkouts import Checkouts
+    from peon_tui.orchestration.file_operations.steps import OperationStep
+    from peon_tui.orchestration.sandboxes import Sandboxes
 
 log = logging.getLogger(__name__)
 

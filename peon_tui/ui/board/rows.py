@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 from rich.cells import cell_len
 from textual.content import Content
 
-from peon_tui.domain.board import Group, LatestWords, ThreadSummary
+from peon_tui.domain.board import Group, ThreadSummary
+from peon_tui.domain.latest_words import LatestWords
 from peon_tui.domain.safe_text import one_line
 from peon_tui.ui.text import board_labels
 from peon_tui.ui.text.titles import told_apart

@@ -5,9 +5,10 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 
 from peon_tui.domain.basics import PeonError
-from peon_tui.domain.previews import MergePreview, WorktreeLosses, WouldLoseWork
+from peon_tui.domain.previews import MergePreview
 from peon_tui.domain.safe_text import one_line, pluralise, reveal_hidden, some_of
 from peon_tui.domain.state import Thread, Worktree
+from peon_tui.domain.worktree_losses import WorktreeLosses, WouldLoseWork
 from peon_tui.ui.dialogs.confirmations import (
     background_section,
     confirm,

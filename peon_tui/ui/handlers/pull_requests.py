@@ -3,10 +3,11 @@
 from collections import Counter
 from typing import Literal, TypeVar
 
-from peon_tui.domain.previews import PushPreview, RemoteHasCommits, WouldLoseWork
+from peon_tui.domain.previews import PushPreview, RemoteHasCommits
 from peon_tui.domain.pull_requests import PullRequest, summary_of
 from peon_tui.domain.safe_text import one_line, pluralise
 from peon_tui.domain.state import Thread, Worktree
+from peon_tui.domain.worktree_losses import WouldLoseWork
 from peon_tui.ui.desktop import clipboard
 from peon_tui.ui.dialogs.confirmations import background_section
 from peon_tui.ui.dialogs.descriptions import ask_description

@@ -4,9 +4,9 @@ import asyncio
 import time
 from collections.abc import Iterable
 
-from peon_tui.domain.previews import WouldLoseWork
 from peon_tui.domain.safe_text import one_line
 from peon_tui.domain.state import Thread
+from peon_tui.domain.worktree_losses import WouldLoseWork
 from peon_tui.ui.dialogs.confirmations import (
     confirm,
     confirm_ending,

@@ -7,7 +7,8 @@ from rich.cells import cell_len
 from textual.content import Content
 from textual.style import Style
 
-from peon_tui.domain.board import Group, LatestWords, ThreadSummary, grouped
+from peon_tui.domain.board import Group, ThreadSummary, grouped
+from peon_tui.domain.latest_words import LatestWords
 from peon_tui.domain.safe_text import one_line
 from peon_tui.ui.actions.keymap import Keymap
 from peon_tui.ui.text import board_labels

@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Literal
 
-from peon_tui.domain.board import Group, Json, LatestWords, LoopSummary, PullSummary, ThreadSummary
+from peon_tui.domain.board import Group, Json, LoopSummary, PullSummary, ThreadSummary
+from peon_tui.domain.latest_words import LatestWords
 from peon_tui.domain.safe_text import one_line, pluralise, some_of
 from peon_tui.ui.text import formatting
 

@@ -88,6 +88,7 @@ def first_line(text: str) -> str:
     return one_line(text[:_WIDEST_LINE])
 
 
+@lru_cache
 def folder_name(path: str) -> str:
     host, path = split_host(path)
     return one_line((Path(path).name or path) + (f"@{host}" if host else ""))

@@ -1,21 +1,25 @@
 """The base class of an operation's steps, and the context that each is given."""
 
+from __future__ import annotations
+
 import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from peon_tui.domain import commands as cmd
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.rules.decision import Rejected
-from peon_tui.git.checkpoints.manager import Checkpoints
-from peon_tui.orchestration.checkouts import Checkouts
 from peon_tui.orchestration.engine import OrchestrationEngine
 from peon_tui.orchestration.notices import notice_for
-from peon_tui.orchestration.ports import Ports
-from peon_tui.orchestration.sandboxes import Sandboxes
 from peon_tui.store.attachments import Attachments
 from peon_tui.store.store import Store
+
+if TYPE_CHECKING:
+    from peon_tui.git.checkpoints.manager import Checkpoints
+    from peon_tui.orchestration.checkouts import Checkouts
+    from peon_tui.orchestration.ports import Ports
+    from peon_tui.orchestration.sandboxes import Sandboxes
 
 
 class OperationAbandoned(PeonError):
