@@ -1,4 +1,4 @@
-"""Ends a process and all that it started. The watchdog becomes this file, run as a script.
+"""Ends a process and all that it started. The watchdog runs this file's text as a script.
 
 No single test finds every descendant: a child may leave the session, lose its parent, or hide
 its environment. So a process is taken if any of the three ties it to the tree.
@@ -55,14 +55,5 @@ def _is_marked(process: psutil.Process, marks: Iterable[str]) -> bool:
         return False
 
 
-def _sweep_at_end_of_input() -> None:
-    """Sweep the trees that were listed last: by the arguments, or by a line of input."""
-    live = sys.argv[1:]
-    for line in sys.stdin:
-        live = line.split()
-    if live:
-        sweep({mark: int(pid) for mark, pid in (word.split(":") for word in live)})
-
-
 if __name__ == "__main__":
-    _sweep_at_end_of_input()
+    sweep({mark: int(pid) for mark, pid in (word.split(":") for word in sys.argv[1:])})
