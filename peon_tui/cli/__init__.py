@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from peon_tui.cli.exits import ExitCode, drop_unprinted, report_error, stop_printing
 from peon_tui.cli.parser import COMMANDS, parse
+from peon_tui.cli.tuning import defer_garbage_collection, leave_out_optional_modules
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -17,6 +18,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     for name in ("stdin", "stdout", "stderr"):
         if getattr(sys, name) is None:
             setattr(sys, name, open(os.devnull, "r+"))  # noqa: SIM115
+    leave_out_optional_modules()
     try:
         return _run(parse(sys.argv[1:] if argv is None else argv))
     finally:
@@ -31,13 +33,11 @@ def _run(args: Namespace) -> int:
         fork()
 
     from peon_tui.cli.hints import choose_host
-    from peon_tui.cli.tuning import defer_garbage_collection, leave_out_openssl
     from peon_tui.config import ConfigError, Paths, load_config
     from peon_tui.domain.basics import PeonError
 
     flags = {name: [each.name for each in other.arguments] for name, other in COMMANDS.items()}
     choose_host(getattr(args, "host", None), [name for name in flags if "--host" in flags[name]])
-    leave_out_openssl()
     defer_garbage_collection()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")

@@ -16,12 +16,35 @@ _TEXTUAL_SETTINGS = {
     # A key waits up to two of these frames for its echo. The engine paces output far more slowly.
     "TEXTUAL_FPS": "500",
 }
+_OPTIONAL_MODULES = ("bz2", "compression.zstd", "linkify_it", "lzma", "ssl")
+_UNUSED_IMPORTS = {
+    "_colorize",
+    "difflib",
+    "importlib.metadata",
+    "mimetypes",
+    "pickle",
+    "platformdirs",
+    "rich.panel",
+    "rich.table",
+    "rich.tree",
+    "secrets",
+    "textual.canvas",
+    "textual.css._help_renderables",
+    "textual.css._help_text",
+    "textual.widgets._directory_tree",
+    "textual.widgets._placeholder",
+    "textual.widgets._select",
+}
+"""What libraries import for features that the app leaves unused. Python 3.15 can put that off."""
 
 
-def leave_out_openssl() -> None:
-    """Keep OpenSSL from loading, which saves 5 MB. peon opens no connection."""
+def leave_out_optional_modules() -> None:
+    """Refuse modules that libraries load if they can, and that peon has no use for.
+
+    OpenSSL alone takes 5 MB. peon opens no connection, and unpacks no archive.
+    """
     # Some distributions build Python without hashes of its own.
-    for name in ("ssl", "_hashlib") if importlib.util.find_spec("_md5") else ("ssl",):
+    for name in _OPTIONAL_MODULES + ("_hashlib",) * bool(importlib.util.find_spec("_md5")):
         sys.modules.setdefault(name, None)  # type: ignore[arg-type]
 
 
@@ -35,6 +58,10 @@ def prepare_for_app() -> None:
     """Set the interpreter up for a responsive screen, and import Textual with its settings."""
     # The database's thread gives up the GIL at each statement, and by default waits 5 ms for it.
     sys.setswitchinterval(0.001)
+    gc.disable()  # until `finish_startup`, since one collection would take 20 ms
+    if sys.version_info >= (3, 15):
+        sys.set_lazy_imports_filter(_is_unused)
+        sys.set_lazy_imports("all")
     # Textual reads them once, on import. The agents must not inherit them.
     with _defaults_in_environment(_TEXTUAL_SETTINGS):
         importlib.import_module("textual")
@@ -44,6 +71,11 @@ def finish_startup() -> None:
     """Exempt what has been loaded from collection, and make collections frequent and short."""
     gc.freeze()
     gc.set_threshold(*_USUAL_THRESHOLDS)
+    gc.enable()
+
+
+def _is_unused(importer: str | None, imported: str, names: object) -> bool:
+    return imported in _UNUSED_IMPORTS and not (importer or "").startswith("peon_tui")
 
 
 @contextlib.contextmanager

@@ -196,8 +196,6 @@ class PeonApp(App[Exit], inherit_bindings=False):
                 from peon_tui.ui.handlers.importing import offer_import
 
                 self.runner.start(partial(offer_import, self.context), hold_keys=False)
-            # Left to the first reply, this would stall the loop.
-            await asyncio.to_thread(importlib.import_module, "markdown_it")
 
     async def _show_hosts(self, api: Api) -> None:
         from peon_tui.api.hosts import hosts_of

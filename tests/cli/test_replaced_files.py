@@ -4,13 +4,14 @@ import os
 import re
 import shutil
 import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import psutil
 import pytest
 
 import peon_tui
-from peon_tui.wiring.preload import window_modules
 from tests.cli.conftest import PEON, eventually, is_gone
 from tests.cli.terminal import Terminal
 from tests.cli.test_background import pids_in
@@ -21,38 +22,36 @@ import os, sys
 class Installation:
     def find_spec(name, *_):
         folder = os.path.dirname(__file__)
-        removed = os.path.exists(f"{folder}/removed")
-        with open(f"{folder}/{'refused' if removed else 'imported'}", "a") as log:
-            print(name, file=log)
-        if removed:
+        if os.path.exists(f"{folder}/removed"):
+            with open(f"{folder}/refused", "a") as log:
+                print(name, file=log)
             raise ModuleNotFoundError(name)
 
+class Finders(list):
+    def insert(self, index, finder):
+        super().insert(index, finder)
+        open(f"{os.path.dirname(__file__)}/kept", "w").close()
+
 if not sys.orig_argv[1].endswith("scripted_agent.py"):
-    sys.meta_path.insert(0, Installation)
+    sys.meta_path = Finders([Installation, *sys.meta_path])
 """
 
 
 @pytest.fixture
 def installation(tmp_path):
-    """For PYTHONPATH. Once it has a file `removed`, nothing more can be imported."""
+    """For PYTHONPATH. Once it has a file `removed`, nothing more can be imported.
+
+    A file `kept` appears in it when peon has kept its code.
+    """
     (folder := tmp_path / "installation").mkdir()
     (folder / "sitecustomize.py").write_text(SITECUSTOMIZE)
     return folder
 
 
-def has_sweeper(app):
-    """Whether its watchdog has loaded psutil."""
-    watchdogs = [child for child in app.children() if "sweeper.py" in " ".join(child.cmdline())]
-    return any(w.cmdline()[1] == "-P" and w.status() == psutil.STATUS_SLEEPING for w in watchdogs)
-
-
 def test_a_window_works_on_and_can_stop_and_quit(peon, project, installation):
     with Terminal(PEON, project, PYTHONPATH=str(installation)) as terminal:
         terminal.until("default model")
-        wanted = set(window_modules())
-        terminal.until(lambda: wanted <= set((installation / "imported").read_text().split()))
-        [app] = psutil.Process(terminal.process.pid).children()
-        terminal.until(lambda: has_sweeper(app))
+        terminal.until((installation / "kept").exists)
         (installation / "removed").touch()
 
         (project / "reply").write_text("**Look**\n\n```rust\nfn main() {}\n```\n")
@@ -77,6 +76,30 @@ def test_a_window_works_on_and_can_stop_and_quit(peon, project, installation):
     assert "peon_tui" not in (installation / "refused").read_text()
 
 
+@pytest.mark.parametrize("screen", [True, False])
+def test_every_kept_module_loads_with_no_file_left(installation, screen):
+    """If this names a library's module, add that to the lists in `wiring/kept_code.py`."""
+    script = f"""
+import asyncio, importlib, pathlib, sys
+from peon_tui import wiring
+from peon_tui.cli import tuning
+from peon_tui.wiring.kept_code import keep_code, own_modules
+tuning.leave_out_optional_modules()
+if {screen}:
+    tuning.prepare_for_app()
+    import peon_tui.ui.app
+import peon_tui.cli.common, peon_tui.wiring.local_api
+names = dict(own_modules({screen}))
+asyncio.run(keep_code(pathlib.Path.cwd(), screen={screen}))
+assert len(names.keys() - sys.modules.keys()) > 100
+open("removed", "w").close()
+for name in names:
+    importlib.import_module(name)
+"""
+    environment = {**os.environ, "PYTHONPATH": str(installation)}
+    subprocess.run([sys.executable, "-c", script], cwd=installation, env=environment, check=True)
+
+
 @pytest.mark.parametrize("ending", ["stop", "kill"])
 def test_the_agent_is_still_ended(peon, installation, monkeypatch, ending):
     shutil.copytree(Path(peon_tui.__file__).parent, installation / "peon_tui")
@@ -85,7 +108,6 @@ def test_the_agent_is_still_ended(peon, installation, monkeypatch, ending):
         process = peon.start("run", "hang")
     pids = pids_in(process.stdout.readline())
     app = psutil.Process(pids[0]).parent()
-    eventually(lambda: has_sweeper(app))
     shutil.rmtree(installation / "peon_tui")
     (installation / "removed").touch()
 

@@ -26,8 +26,8 @@ def test_textual_gets_its_settings_and_the_agents_do_not(command):
 
 def test_hashes_work_without_openssl():
     script = """
-from peon_tui.cli.tuning import leave_out_openssl
-leave_out_openssl()
+from peon_tui.cli.tuning import leave_out_optional_modules
+leave_out_optional_modules()
 import asyncio, hashlib, sys
 print("_ssl" in sys.modules, hashlib.sha256(b"").hexdigest()[:8])
 """

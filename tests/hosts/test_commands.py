@@ -114,9 +114,8 @@ def test_a_mistake_in_a_hosts_table_is_named(home, table, complaint):
 
 
 def test_without_a_host_a_window_loads_none_of_this():
-    from peon_tui.wiring.preload import window_modules
-
-    script = f"import sys, {', '.join(window_modules(screen=False))}; print(*sys.modules)"
+    modules = "peon_tui.cli.commands.window, peon_tui.wiring.local_api, peon_tui.ui.handlers.lookup"
+    script = f"import sys, {modules}; print(*sys.modules)"
     assert "peon_tui.hosts" not in subprocess.check_output(
         [sys.executable, "-c", script], text=True
     )

@@ -14,7 +14,7 @@ from peon_tui.cli.common import continue_in_background, on_signals
 from peon_tui.cli.exits import ExitCode
 from peon_tui.config import Config, ConfigError
 from peon_tui.wiring import open_api
-from peon_tui.wiring.preload import preload
+from peon_tui.wiring.kept_code import keep_code
 
 
 def run(args: Namespace, config: Config) -> int:
@@ -36,7 +36,7 @@ async def _serve(config: Config) -> int:
 
         on_signals(serving.cancel, signal.SIGHUP)
         on_signals(terminate, signal.SIGINT, signal.SIGTERM)
-        await preload(screen=False)
+        await keep_code(config.paths.data, screen=False)
         await asyncio.wait([serving])
         if not serving.cancelled():
             serving.result()

@@ -77,20 +77,21 @@ async def _show(config: Config, launch: Launch, may_work_on: bool, host: str | N
             nonlocal api
             await asyncio.to_thread(wiring.load_for_first_screen)
             api = await stack.enter_async_context(wiring.open_api(config, "window"))
-            tuning.finish_startup()
             stack.push_async_callback((loading := Tasks()).cancel)
-            loading.spawn(load_the_rest())
+            loading.spawn(finish_startup())
             if not config.hosts:
                 return api
             hosts = await asyncio.to_thread(importlib.import_module, "peon_tui.wiring.hosts")
             joined: Api = await links.enter_async_context(hosts.join_hosts(config, api, first))
             return joined
 
-        async def load_the_rest() -> None:
-            from peon_tui.wiring.preload import preload
-
+        async def finish_startup() -> None:
             await app.ready.wait()
-            await preload()
+            from peon_tui.wiring.kept_code import keep_code
+
+            importlib.import_module("peon_tui.cli.common")  # the only command-line code still due
+            tuning.finish_startup()
+            await keep_code(config.paths.data)
 
         app = PeonApp(config, launch, connect, driver_class=TerminalDriver)
         # The links end with the app, even if this process works on.
