@@ -94,7 +94,8 @@ asyncio.run(keep_code(pathlib.Path.cwd(), screen={screen}))
 assert len(names.keys() - sys.modules.keys()) > 100
 open("removed", "w").close()
 for name in names:
-    importlib.import_module(name)
+    if ".hosts" not in name:  # a window that has hosts imports these at its start
+        importlib.import_module(name)
 """
     environment = {**os.environ, "PYTHONPATH": str(installation)}
     subprocess.run([sys.executable, "-c", script], cwd=installation, env=environment, check=True)
