@@ -126,7 +126,12 @@ class Editor(CachedWidget):
             return self._step(-1 if unshifted == "up" else 1, select=key != unshifted)
         else:
             return False
-        self.changed()
+        height = self._height
+        self._fit()
+        if height == self._height:
+            self.refresh_lines(0, height)
+        else:
+            self.refresh()
         return True
 
     def insert(self, draft: Draft) -> None:
@@ -173,6 +178,10 @@ class Editor(CachedWidget):
 
     def changed(self) -> None:
         """Wrap and redraw the text. Call this after any change to the buffer."""
+        self._fit()
+        self.refresh()
+
+    def _fit(self) -> None:
         # One column is kept for the cursor. Before the first layout there is no width to wrap at.
         width = (self.size.width or self.app.size.width) - len(_MARK) - 1
         self._rows = wrap(self.buffer.draft, max(width, 2))
@@ -185,7 +194,6 @@ class Editor(CachedWidget):
             # An input method opens its window at the terminal's own cursor.
             cell = Offset(len(_MARK) + column, row - self._top)
             self.app.cursor_position = self.content_region.offset + cell
-        self.refresh()
 
     def render_line(self, y: int) -> Strip:
         index = self._top + y

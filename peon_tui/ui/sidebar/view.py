@@ -122,8 +122,9 @@ class Sidebar(CursorList[SidebarRow], can_focus=True):
         for y, (was, drawn) in self._drawn.items():
             thread = self._cache.get(self._row_on_line(y).thread_id)
             may_differ = thread and (thread.stoppable or thread is not was)
-            if may_differ and not drawn.is_same(self._line(y)):
-                self.refresh_lines(y, y + 1)
+            if may_differ and not drawn.is_same(line := self._line(y)):
+                self._drawn[y] = thread, line
+                self.refresh_text(y, drawn, line)
 
     def render_line(self, y: int) -> Strip:
         row, style = self._row_on_line(y), self.visual_style

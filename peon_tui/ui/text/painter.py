@@ -41,10 +41,8 @@ class Painter:
 
         An unchanged row gets the same one, with Textual's caches in it.
         """
-        known = self._strips
-        strips = [known[line] if line in known else self._strip(line) for line in lines]
-        self._strips = dict(zip(lines, strips, strict=True))
-        return [self._strips[line] for line in lines]
+        known, self._strips = self._strips, {}
+        return [self._strips.setdefault(row, known.get(row) or self._strip(row)) for row in lines]
 
     def _strip(self, line: StyledRow) -> Strip:
         gutter = Span("▌", "accent") if line.under_cursor else Span(" ")

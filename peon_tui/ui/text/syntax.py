@@ -97,7 +97,7 @@ class Highlighter:
                 self._coloured[number], spans = tuple(spans), []
                 number += 1
                 inside = style == "string" or token is Token.Comment.Multiline
-                if not inside and number < len(self._lines) - 1:
+                if not inside and number < len(self._lines):
                     self._outside_strings = number
                 yield
             _append(spans, rest, style)

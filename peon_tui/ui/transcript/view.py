@@ -21,6 +21,7 @@ from textual.widget import Widget
 from peon_tui.api import Api
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.events import Commit
+from peon_tui.domain.frame_clock import FRAME_SECONDS
 from peon_tui.domain.messages import Entry
 from peon_tui.domain.safe_text import one_line
 from peon_tui.ui.actions.keymap import Keymap
@@ -40,6 +41,8 @@ from peon_tui.ui.widgets.bar import ActionRequested
 
 DRAG_SCROLL_SECONDS = 0.05
 BOOKMARKS = 100
+STREAMED_COLOURING_SECONDS = 0.002
+"""Enough for the lines that a model writes in a frame. A flood is coloured once it lets up."""
 
 
 class TranscriptView(Widget, can_focus=True):
@@ -70,6 +73,7 @@ class TranscriptView(Widget, can_focus=True):
         """Nothing while hidden. Asking the widget for its size is slow."""
         self._frame_due = False
         self._commits_undrawn = False
+        self._recolouring: asyncio.TimerHandle | None = None
 
     def show(self, api: Api, thread_id: str | None) -> None:
         """Show a thread, which need not be stored yet."""
@@ -200,7 +204,7 @@ class TranscriptView(Widget, can_focus=True):
             return
         with report_errors(self):
             try:
-                self._paint_changes()
+                self._paint_changes(streamed=True)
             except NotReady:
                 self._redraw()
 
@@ -244,9 +248,9 @@ class TranscriptView(Widget, can_focus=True):
         with report_errors(self):
             await when_ready(self._paint_changes)
 
-    def _paint_changes(self) -> None:
+    def _paint_changes(self, *, streamed: bool = False) -> None:
         before = self._strips
-        self._paint()
+        self._paint(streamed=streamed)
         pairs = enumerate(zip_longest(self._strips, before))
         if changed := [y for y, (new, old) in pairs if new is not old]:
             draw_lines(self, changed[0], self._strips[changed[0] : changed[-1] + 1])
@@ -257,15 +261,18 @@ class TranscriptView(Widget, can_focus=True):
         reader.viewport.width = max(1, width - GUTTER - RIGHT_EDGE)
         reader.viewport.height = max(1, height - 1)
 
-    def _paint(self) -> None:
+    def _paint(self, *, streamed: bool = False) -> None:
         if self._reader is None:
             self._set_frame([])
             return
         self._fit(self._reader)
-        budget = FrameBudget(COLOURING_SECONDS)
+        budget = FrameBudget(STREAMED_COLOURING_SECONDS if streamed else COLOURING_SECONDS)
         self._set_frame(self._reader.frame(budget, focused=self.has_focus))
+        if self._recolouring:
+            self._recolouring.cancel()
         if budget.fell_short:
-            asyncio.get_running_loop().call_later(COLOURING_SECONDS, self._redraw)
+            pause = FRAME_SECONDS if streamed else COLOURING_SECONDS
+            self._recolouring = asyncio.get_running_loop().call_later(pause, self._redraw)
 
     def _set_frame(self, lines: list[StyledRow]) -> None:
         size = self._painted_size

@@ -107,8 +107,10 @@ class Viewport(Scroller[Position, PlacedRow]):
             first_part = start.part if entry == start.entry else None
             for number in range(len(parts))[first_part::direction]:
                 first = start.block if (entry, number) == start[:2] else None
-                for block in range(len(parts[number].body))[first::direction]:
-                    lines = self.block(Position(entry, number, block), parts[number], budget)
+                part = parts[number]
+                width = self.width - width_of(part.indent)
+                for block in range(len(part.body))[first::direction]:
+                    lines = _placed((entry, number, block), part, width, budget)
                     if block == first and direction > 0:
                         lines = lines[max(0, sum(line.place <= start for line in lines) - 1) :]
                     elif block == first:
@@ -119,8 +121,11 @@ class Viewport(Scroller[Position, PlacedRow]):
         self, place: Position, part: Part, budget: FrameBudget | None = None
     ) -> list[PlacedRow]:
         """Lay out one block. Without a budget its code is left plain, which moves no row."""
-        width = self.width - width_of(part.indent)
-        rows = part.body.rows(place.block, width, budget or FrameBudget(0))
-        return [
-            PlacedRow(place.at(row.start), part, rows, number) for number, row in enumerate(rows)
-        ]
+        return _placed(place[:3], part, self.width - width_of(part.indent), budget)
+
+
+def _placed(
+    block: tuple[int, int, int], part: Part, width: int, budget: FrameBudget | None
+) -> list[PlacedRow]:
+    rows = part.body.rows(block[2], width, budget or FrameBudget(0))
+    return [PlacedRow(Position(*block, row.start), part, rows, n) for n, row in enumerate(rows)]

@@ -93,10 +93,13 @@ class Bar(ClickableWidget):
 
     def show(self, left: Content, right: Sequence[Content | None] = ()) -> None:
         """Set both ends. Where room is short, pieces on the right are dropped, the first first."""
-        ends = [left, *filter(None, right)]
-        if len(ends) != len(self._ends) or not all(map(Content.is_same, ends, self._ends)):
-            self._ends = ends
+        (old, *old_right), pieces = self._ends, list(filter(None, right))
+        same_right = len(pieces) == len(old_right) and all(map(Content.is_same, pieces, old_right))
+        self._ends = [left, *pieces]
+        if not same_right:
             self.refresh_lines(0, 1)
+        elif not left.is_same(old):
+            self.refresh_text(0, old, left)
 
     def render(self) -> Content:
         width = self.size.width

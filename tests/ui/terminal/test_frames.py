@@ -210,6 +210,34 @@ async def test_spinners_turn_without_the_compositor(streaming, monkeypatch):
     await terminal.matches_a_repaint()
 
 
+async def test_a_key_is_echoed_without_the_compositor(streaming, monkeypatch):
+    terminal, _ = streaming
+    terminal.type("first")
+    await terminal.sees("first")
+    await terminal.matches_a_repaint()
+    monkeypatch.setattr(terminal.app.window._compositor, "update_widgets", lambda widgets: None)
+
+    terminal.type(" second")
+
+    await terminal.sees("first second")
+
+
+@pytest.mark.parametrize("seed", range(2))
+async def test_a_bar_shows_each_new_text_as_if_it_were_rendered_afresh(streaming, seed):
+    (terminal, _), rng = streaming, random.Random(seed)
+    bar = terminal.app.pane.query_one("#header")
+    await terminal.matches_a_repaint()
+    for _ in range(150):
+        words = [rng.choice(["a", "b", "漢", "ab", "c" * 90, "d" * 90]) for _ in range(2)]
+        left = styled(words[0], rng.choice(["bold", "bold", "red"])) + styled(words[1])
+        with terminal.app._context():
+            bar.show(left, [styled(rng.choice(["x"] * 5 + ["y"]))])
+            [shown] = bar.render_lines(bar.outer_size.region)
+            [fresh] = bar.refresh().render_lines(bar.outer_size.region)
+        assert shown.simplify() == fresh.simplify()
+        terminal.read()
+
+
 async def test_a_bar_that_changed_while_hidden_comes_back_with_its_new_text(streaming):
     terminal, _ = streaming
     await terminal.sees("default model")

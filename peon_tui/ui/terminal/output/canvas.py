@@ -59,7 +59,8 @@ class Canvas:
         old, stop = self._wanted[y], x + len(cells)
         if not cells or old[x:stop] == cells:
             return
-        row = old[:x] + cells + old[stop:]
+        row = old.copy()
+        row[x:stop] = cells
         # Half of a wide character cannot stay.
         if not old[x].text:
             row[x - 1] = row[x - 1].pen.cells[" "]
@@ -67,7 +68,8 @@ class Canvas:
             if edge < len(row) and not row[edge].text:
                 half = edge if edge < len(old) else edge - 1
                 row[half] = row[half].pen.cells[" "]
-        self._wanted[y] = row[: len(old)]
+        del row[len(old) :]
+        self._wanted[y] = row
 
     def update(self, cursor: Offset) -> str:
         """Give the sequences that bring the terminal up to date. They must all reach it."""
