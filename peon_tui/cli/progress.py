@@ -1,8 +1,10 @@
 """Prints a turn as it happens: the reply to stdout, and all else to stderr."""
 
+import asyncio
 import json
 import os
 import textwrap
+from collections.abc import Callable, Iterable, Iterator
 
 from peon_tui.cli.common import print_err
 from peon_tui.cli.hints import with_host
@@ -24,10 +26,28 @@ def print_event(event: ev.Event) -> None:
     )
 
 
+async def print_in_thread(show: Callable[[ev.Event], None], events: Iterable[ev.Event]) -> None:
+    """Print events in one hop to a thread. Printing waits for the reader, which a turn must not."""
+    await asyncio.to_thread(lambda: [*map(show, events)])
+
+
+def with_request_last(events: Iterable[ev.Event]) -> Iterator[list[ev.Event]]:
+    """Cut events into batches, so that a request is answered before what follows is printed."""
+    batch = []
+    for event in events:
+        batch.append(event)
+        if isinstance(event, ev.RequestOpened):
+            yield batch
+            batch = []
+    if batch:
+        yield batch
+
+
 def _line_for(call: ToolCall) -> str:
     subject = one_line(call.text[: SUBJECT_CHARACTERS * 2])
-    lines = textwrap.wrap(subject, SUBJECT_CHARACTERS, max_lines=1, placeholder="…")
-    return " ".join([call.name[:SUBJECT_CHARACTERS], *lines])
+    if len(subject) > SUBJECT_CHARACTERS:
+        [subject] = textwrap.wrap(subject, SUBJECT_CHARACTERS, max_lines=1, placeholder="…")
+    return " ".join([call.name[:SUBJECT_CHARACTERS], *filter(None, [subject])])
 
 
 class TurnPrinter:

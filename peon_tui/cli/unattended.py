@@ -12,7 +12,7 @@ from peon_tui.cli.background import die_if_parent_was_killed
 from peon_tui.cli.backlog import Backlog
 from peon_tui.cli.common import OUTCOME_CODES, continue_in_background, on_signals, print_err
 from peon_tui.cli.exits import ExitCode, stop_printing
-from peon_tui.cli.progress import TurnPrinter, print_event
+from peon_tui.cli.progress import TurnPrinter, print_event, print_in_thread, with_request_last
 from peon_tui.cli.requests import answer_on_terminal, describe, has_terminal
 from peon_tui.config import ConfigError
 from peon_tui.domain import events as ev
@@ -66,7 +66,7 @@ async def follow_work(
 class _WorkFollower:
     def __init__(self, api: Api, thread_id: str, host: str | None, *, as_json: bool) -> None:
         self._api, self._thread_id = api, thread_id
-        self._printer = None if as_json else TurnPrinter()
+        self._show = print_event if as_json else TurnPrinter().show
         self._commits = Backlog(host, _size_of)
         self._status: ExitCode | None = None
         self._tasks = Tasks()
@@ -84,8 +84,8 @@ class _WorkFollower:
             while thread and (thread.at_work or thread.requests or not self._commits.empty()):
                 commit = await self._commits.get()
                 thread = commit.thread
-                for event in commit.events:
-                    if not await self._present(event):
+                for batch in with_request_last(commit.events):
+                    if not await self._present(batch):
                         return ExitCode.WAITING
         await self._tasks.finish()
         if thread is None:
@@ -108,11 +108,11 @@ class _WorkFollower:
         except Disconnected as error:
             self._commits.fail(error)  # no commit will come from a host that is away
 
-    async def _present(self, event: ev.Event) -> bool:
-        """Print an event, and answer a request. False means that one is left for the user."""
+    async def _present(self, events: list[ev.Event]) -> bool:
+        """Print events, and answer a request. False means that one is left for the user."""
         try:
-            await asyncio.to_thread(self._printer.show if self._printer else print_event, event)
-            if isinstance(event, ev.RequestOpened) and not self._status:
+            await print_in_thread(self._show, events)
+            if isinstance(event := events[-1], ev.RequestOpened) and not self._status:
                 if isinstance(event.request, Questions) and not has_terminal():
                     print_err(f"{describe(event.request)}\nAnswer it in the app, to go on.")
                     return False

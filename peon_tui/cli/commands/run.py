@@ -5,6 +5,7 @@ import contextlib
 import signal
 import time
 from argparse import Namespace
+from collections.abc import AsyncIterator
 from functools import partial
 
 from peon_tui.api import Api
@@ -22,7 +23,7 @@ from peon_tui.cli.common import (
 from peon_tui.cli.exits import ExitCode, report_error, stop_printing
 from peon_tui.cli.folders import chosen_folder
 from peon_tui.cli.hints import with_host
-from peon_tui.cli.progress import TurnPrinter, print_event
+from peon_tui.cli.progress import TurnPrinter, print_event, print_in_thread, with_request_last
 from peon_tui.cli.prompts import read_prompt, require_trust
 from peon_tui.cli.requests import answer_on_terminal, has_terminal
 from peon_tui.cli.unattended import follow_work, goal_from
@@ -37,6 +38,8 @@ from peon_tui.domain.rules.decision import Rejected
 from peon_tui.domain.safe_text import one_line
 from peon_tui.domain.state import Setup
 from peon_tui.tasks import Tasks
+
+EVENTS_AT_ONCE = 256
 
 
 def run(args: Namespace, config: Config) -> int:
@@ -213,19 +216,30 @@ class _TurnFollower:
         self.cut_off |= isinstance(error, Disconnected)
         self._status = self._status or report_error(error, ExitCode.FAILED)
 
-    async def _next_unshown(self) -> ev.Event | None:
+    async def _unshown_batches(self) -> AsyncIterator[list[ev.Event]]:
+        """Yield the events that wait, as many at a time as have come, until the last."""
+        waiting: list[ev.Event] = []
+        failure = None
         try:
-            return await self._unshown.get()
+            while event := await self._unshown.get():
+                waiting.append(event)
+                if self._unshown.empty() or len(waiting) >= EVENTS_AT_ONCE:
+                    for batch in with_request_last(waiting):
+                        yield batch
+                    waiting = []
         except PeonError as error:
-            self._fail(error)
-            return None
+            failure = error
+        for batch in with_request_last(waiting):
+            yield batch
+        if failure:
+            self._fail(failure)
 
     async def _present(self) -> None:
-        """Print the events. Printing waits for the reader, which the turn must not."""
-        while event := await self._next_unshown():
+        """Print the events, and answer the requests among them."""
+        async for events in self._unshown_batches():
             try:
-                await asyncio.to_thread(self._show, event)
-                if isinstance(event, ev.RequestOpened) and not self._over:
+                await print_in_thread(self._show, events)
+                if isinstance(event := events[-1], ev.RequestOpened) and not self._over:
                     self._denied |= not has_terminal()
                     await answer_on_terminal(self._api, self._thread_id, event.request)
             except OSError as error:

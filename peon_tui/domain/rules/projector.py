@@ -141,12 +141,14 @@ def _with_entry_counted(
     thread: Thread, event: ev.EntryEvent, open: dict[int, OpenMessage] | None = None
 ) -> Thread:
     turn = thread.turn
-    return thread.but(
-        open=open or thread.open,
-        size=max(thread.size, event.index + 1),
-        updated_at=max(thread.updated_at, event.at),
-        turn=turn.but(activity="") if turn and turn.activity else turn,
-    )
+    changes = {
+        "open": open or thread.open,
+        "size": max(thread.size, event.index + 1),
+        "updated_at": max(thread.updated_at, event.at),
+        "turn": turn.but(activity="") if turn and turn.activity else turn,
+    }
+    # This and the next two run for every message, and `but` would validate all fifty fields again.
+    return thread.model_copy(update=changes)
 
 
 def _opened(thread: Thread, index: int, message: OpenMessage) -> Thread:
@@ -156,11 +158,12 @@ def _opened(thread: Thread, index: int, message: OpenMessage) -> Thread:
         for other_index, other in thread.open.items()
         if other.kind == "ToolCall" or other.parent != message.parent
     }
-    return thread.but(open={**still_open, index: message})
+    return thread.model_copy(update={"open": {**still_open, index: message}})
 
 
 def _closed(thread: Thread, index: int) -> Thread:
-    return thread.but(open={i: message for i, message in thread.open.items() if i != index})
+    still_open = {i: message for i, message in thread.open.items() if i != index}
+    return thread.model_copy(update={"open": still_open})
 
 
 def _message_finished(thread: Thread, event: ev.MessageFinished) -> Thread:
