@@ -166,6 +166,12 @@ class Script:
         """bulk MB: a tool result of that size, on one line."""
         self._turn.call("execute", "dump").report("completed", "x" * int(float(megabytes) * 1e6))
 
+    def spew(self, megabytes):
+        """spew MB: a call that prints a megabyte more at a time, and never ends."""
+        call = self._turn.call("execute", "spew")
+        for printed in range(1, int(megabytes) + 1):
+            call.report("in_progress", "x" * printed * 10**6)
+
     def noise(self, _):
         """Send a log line, an unknown update and an unknown request. Say the reply's code."""
         print("Warming up...\n[1, 2]", flush=True)

@@ -48,8 +48,13 @@ def as_records(entries: Iterable[Entry]) -> Iterator[dict[str, object]]:
 
 
 def as_markdown(title: str, entries: Sequence[Entry]) -> str:
-    blocks = [f"# {title}", *(block for entry in entries for block in _blocks(entry))]
-    return "\n\n".join(block.rstrip("\n") for block in blocks if block) + "\n"
+    return "".join(markdown_pieces(title, entries))
+
+
+def markdown_pieces(title: str, entries: Iterable[Entry]) -> Iterator[str]:
+    yield f"# {title}".rstrip("\n") + "\n"
+    for entry in entries:
+        yield from ("\n" + block.rstrip("\n") + "\n" for block in _blocks(entry) if block)
 
 
 def describe_ending(summary: TurnSummary, reason: str) -> str:

@@ -1,5 +1,6 @@
 """The events that an adapter reports, the same for every agent."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -162,6 +163,9 @@ class Error(Value):
     """When a rate limit resets."""
 
 
+Delta = TextDelta | ThinkingDelta | ToolOutput
+"""The provider events that add to a text."""
+
 ThreadReport = BackgroundChanged | TitleSuggested | ModeChanged | Woke
 """The provider events that need no turn."""
 
@@ -191,3 +195,18 @@ ProviderEvent = Annotated[
     | ThreadReport,
     Field(discriminator="type"),
 ]
+
+
+def continues(earlier: ProviderEvent, later: ProviderEvent) -> bool:
+    """Tell whether two events are deltas of the same text."""
+    if isinstance(earlier, ToolOutput):
+        return type(later) is ToolOutput and later.call_id == earlier.call_id
+    if isinstance(earlier, TextDelta | ThinkingDelta):
+        return type(later) is type(earlier) and later.parent == earlier.parent
+    return False
+
+
+def joined(deltas: Sequence[Delta]) -> Delta:
+    """Make one delta of several that continue each other."""
+    first = deltas[0]
+    return first.but(text="".join([delta.text for delta in deltas])) if len(deltas) > 1 else first

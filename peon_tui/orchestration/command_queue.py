@@ -8,10 +8,8 @@ from peon_tui.domain.commands import Command, IngestProviderEvent
 from peon_tui.domain.events import Event
 from peon_tui.domain.frame_clock import next_frame
 
-MAX_WAITING = 1024
+MAX_WAITING = 256
 MAX_DECISIONS = 64
-
-_Delta = pe.TextDelta | pe.ThinkingDelta | pe.ToolOutput
 
 
 @dataclass(slots=True)
@@ -55,8 +53,11 @@ class CommandQueue:
         if queued.done or queued.needs_fsync:
             self._due.set()
         elif self._timer is None:
-            due_at = next_frame(self._last_taken)
-            self._timer = asyncio.get_running_loop().call_at(due_at, self._due.set)
+            loop, due_at = asyncio.get_running_loop(), next_frame(self._last_taken)
+            if due_at <= loop.time():
+                self._due.set()
+            else:
+                self._timer = loop.call_at(due_at, self._due.set)
 
     def wake(self) -> None:
         """Make `take` return, even with nothing."""
@@ -73,25 +74,20 @@ class CommandQueue:
         return [_joined(run) for runs in queues.values() for run in runs]
 
 
-def _stream_of(queued: QueuedCommand) -> tuple[object, ...] | None:
-    """Identify the text that a delta adds to, or return None for any other command."""
-    match queued:
-        case QueuedCommand(IngestProviderEvent(turn=turn, event=event), None) if isinstance(
-            event, _Delta
-        ):
-            whose = event.call_id if isinstance(event, pe.ToolOutput) else event.parent
-            return turn, event.type, whose
-    return None
-
-
 def _continues(earlier: QueuedCommand, later: QueuedCommand) -> bool:
-    return (stream := _stream_of(later)) is not None and stream == _stream_of(earlier)
+    first, second = earlier.command, later.command
+    return (
+        isinstance(first, IngestProviderEvent)
+        and isinstance(second, IngestProviderEvent)
+        and earlier.done is later.done is None
+        and first.turn == second.turn
+        and pe.continues(first.event, second.event)
+    )
 
 
 def _joined(run: list[QueuedCommand]) -> QueuedCommand:
     if len(run) == 1:
         return run[0]
     commands = [q.command for q in run if isinstance(q.command, IngestProviderEvent)]
-    deltas = [command.event for command in commands if isinstance(command.event, _Delta)]
-    text = "".join(delta.text for delta in deltas)
-    return QueuedCommand(commands[-1].but(event=deltas[-1].but(text=text)))
+    deltas = [command.event for command in commands if isinstance(command.event, pe.Delta)]
+    return QueuedCommand(commands[-1].but(event=pe.joined(deltas)))

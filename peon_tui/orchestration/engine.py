@@ -206,7 +206,8 @@ class OrchestrationEngine:
 
     async def _write(self, queued_commands: list[QueuedCommand]) -> None:
         try:
-            results = await self._transact(
+            # The writer needs no shield: it is cancelled only after its last command.
+            results = await self._commit_then_publish(
                 partial(self._decide_all, queued_commands),
                 write=bool(queued_commands),
                 sync=any(queued.needs_fsync for queued in queued_commands),
@@ -275,26 +276,26 @@ class OrchestrationEngine:
         if await self._transact(may_be_abandoned, write=False):
             await self._transact(partial(recover, ownership=self._ownership))
 
-    async def _transact(
-        self, work: Callable[[EventLog], T], *, write: bool = True, sync: bool = False
-    ) -> T:
-        async def commit_then_publish() -> T:
-            async with self._transaction_lock:
-                owned = set(self._ownership.threads)
-                try:
-                    result, commits = await self._store.transact(work, write=write, sync=sync)
-                except BaseException:
-                    for thread_id in set(self._ownership.threads) - owned:
-                        self._ownership.release(thread_id)
-                    raise
-                if write and commits:
-                    self._notifier.notify_others()
-                for commit in commits:
-                    self._publish(commit)
-                return result
-
+    async def _transact(self, work: Callable[[EventLog], T], *, write: bool = True) -> T:
         # What is committed must be published, even if the caller has stopped waiting.
-        return await asyncio.shield(commit_then_publish())
+        return await asyncio.shield(self._commit_then_publish(work, write=write))
+
+    async def _commit_then_publish(
+        self, work: Callable[[EventLog], T], *, write: bool, sync: bool = False
+    ) -> T:
+        async with self._transaction_lock:
+            owned = set(self._ownership.threads)
+            try:
+                result, commits = await self._store.transact(work, write=write, sync=sync)
+            except BaseException:
+                for thread_id in set(self._ownership.threads) - owned:
+                    self._ownership.release(thread_id)
+                raise
+            if write and commits:
+                self._notifier.notify_others()
+            for commit in commits:
+                self._publish(commit)
+            return result
 
     def _publish(self, commit: Commit) -> None:
         if commit.thread:

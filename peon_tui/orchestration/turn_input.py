@@ -5,7 +5,7 @@ import os
 import shlex
 
 from peon_tui.domain.commands import AddNotice
-from peon_tui.domain.export import as_markdown
+from peon_tui.domain.export import markdown_pieces
 from peon_tui.domain.handover import handover, missed_turns, reminders, with_briefing
 from peon_tui.domain.messages import Entry, Notice, Prompt
 from peon_tui.domain.safe_text import pluralise
@@ -71,6 +71,10 @@ class TurnInput:
         """The file that the thread's hand-overs name, if it has had one."""
         return self._attachments.find(thread_id, _TRANSCRIPT)
 
+    def output_folder(self, thread_id: str) -> str:
+        """The folder for output that is too long for the thread to hold."""
+        return self._attachments.folder_of(thread_id)
+
     async def prompt(self, thread: Thread, prompt: Prompt) -> Prompt:
         """The running turn's prompt, after what the agent should know first."""
         session = thread.sessions.get(thread.agent) or AgentSession(id="")
@@ -90,12 +94,16 @@ class TurnInput:
         told = reminders([*missed, *prepared])
         if turns:
             history = await self._store.entries(thread.id, 0, now) if session.seen else missed
-            text = await asyncio.to_thread(as_markdown, thread.title, history)
-            file = self._attachments.write(thread.id, _TRANSCRIPT, text.encode())
+            file = await asyncio.to_thread(self._write_transcript, thread, history)
             told = f"{handover(turns, thread.todos, file)}\n\n{told}".strip()
             count = pluralise(len(turns), "earlier turn")
             await self._tell(thread, f"Handed {count} over to {thread.agent}.", told)
         return with_briefing(prompt, told)
+
+    def _write_transcript(self, thread: Thread, history: list[Entry]) -> str:
+        # Piece by piece, since one call on all of it would hold the GIL for too long.
+        pieces = map(str.encode, markdown_pieces(thread.title, history))
+        return self._attachments.write(thread.id, _TRANSCRIPT, b"".join(pieces))
 
     async def _tell(self, thread: Thread, text: str, detail: str = "") -> None:
         notice = Notice(text=text, detail=detail)

@@ -40,6 +40,8 @@ class SessionConfig:
     """Words that confine the agent, with its wrapper."""
     transcript: str = ""
     """The file that a hand-over has named. It lies outside `cwd`, yet the agent must read it."""
+    output_folder: str = ""
+    """Where to save output that is too long for the thread to hold."""
     options: Mapping[str, str] = field(default_factory=dict)
     port: int | None = None
     """The first of its worktree's ports."""

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import os
 import signal
-from collections import deque
+from collections import Counter
 from collections.abc import AsyncIterator, Coroutine
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -13,7 +13,6 @@ from peon_tui.config import THREAD_VARIABLE
 from peon_tui.domain import provider_events as pe
 from peon_tui.domain.agents import AgentProfile
 from peon_tui.domain.basics import Mode
-from peon_tui.domain.frame_clock import next_frame
 from peon_tui.domain.messages import Prompt
 from peon_tui.domain.requests import Approval
 from peon_tui.domain.shell_runs import port_environment
@@ -21,6 +20,8 @@ from peon_tui.processes.child import ChildProcess
 from peon_tui.providers import json_lines
 from peon_tui.providers.adapter import AdapterListener, AgentError, SessionConfig
 from peon_tui.providers.conversation import Conversation, ProcessLink
+from peon_tui.providers.long_lines import MAX_OUTPUT_SIZE
+from peon_tui.providers.pacing import PacedEvents
 from peon_tui.providers.presets import Agent
 from peon_tui.providers.request_parts import is_routine_edit
 from peon_tui.providers.sandbox.reports import SandboxReports
@@ -29,9 +30,8 @@ from peon_tui.tasks import Tasks
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
-MAX_WAITING_EVENTS = 1000
-MAX_HELD_DELTAS = 100
 STDERR_LINES_SHOWN = 12
+OUTPUT_CUT = "\n[This output is too long to follow. Its result will be shown.]\n"
 _NOT_CONFINED = "The agent was started outside the sandbox, so it was stopped. Send a prompt."
 
 
@@ -46,18 +46,19 @@ class AgentProcess:
         self._agent, self._config, self._listener = agent, config, listener
         self._session, self._mode = _session_key(config), config.mode
         self._profile = AgentProfile(capabilities=protocol.capabilities)
-        self._frames = json_lines.FrameReader()
+        self._frames = json_lines.FrameReader(config.output_folder)
         self._reports = SandboxReports(self._emit) if config.sandbox else None
         self._child = ChildProcess(self._read, self._reports.feed if self._reports else None)
         self._calls = Tasks()
-        self._events: deque[pe.ProviderEvent] = deque()
         self._changed = asyncio.Event()
-        self._frame_timer: asyncio.TimerHandle | None = None
+        self._events = PacedEvents(self._child, self._changed.set)
         self.is_open = False
         self._in_turn = False
         self._streaming = False
         self._interrupted = False
         self._unprompted_turns = 0
+        self._printed: Counter[str] = Counter()
+        """The length of each call's output in this turn."""
         self.failure: Exception | None = None
         """The error that made it unusable. The adapter then disposes of it."""
         self.failed = asyncio.Event()
@@ -187,8 +188,7 @@ class AgentProcess:
                     log.exception("Skipped a frame from %s", self._agent.name)
         except AgentError as error:
             self._fail(error)
-        if len(self._events) > MAX_WAITING_EVENTS:
-            self._child.pause()
+        self._events.count_read(len(data))
 
     def _described(self, profile: AgentProfile) -> None:
         modes = profile.capabilities.modes
@@ -212,25 +212,18 @@ class AgentProcess:
             case _ if self._in_turn or isinstance(
                 event, pe.Notice | pe.UsageReported | pe.AgentReport
             ):
-                self._events.append(self._track(event))
-                is_delta = isinstance(event, pe.TextDelta | pe.ThinkingDelta | pe.ToolOutput)
-                if not is_delta or len(self._events) > MAX_HELD_DELTAS:
-                    self._changed.set()
-                elif self._frame_timer is None:
-                    self._pass_on_deltas()
-
-    def _pass_on_deltas(self) -> None:
-        """Wake the stream, and hold further deltas until the next frame, as the engine would."""
-        self._frame_timer = None
-        if self._events and self._streaming and not self.failure:
-            self._changed.set()
-            loop = asyncio.get_running_loop()
-            self._frame_timer = loop.call_at(next_frame(loop.time()), self._pass_on_deltas)
+                self._events.put(self._track(event))
 
     def _track(self, event: pe.ProviderEvent) -> pe.ProviderEvent:
         match event:
             case pe.TurnComplete() | pe.Error():
                 self._in_turn = False
+                self._printed.clear()
+            case pe.ToolOutput(call_id=call_id, text=text):
+                room = MAX_OUTPUT_SIZE - self._printed[call_id]
+                self._printed[call_id] += len(text)
+                if len(text) > room:
+                    return event.but(text=text[:room] + OUTPUT_CUT if room >= 0 else "")
             case pe.SessionReached(session_id=session_id):
                 self._session = (session_id, None)
             case pe.AwaitingApproval(request=Approval(call=call) as approval):
@@ -247,10 +240,9 @@ class AgentProcess:
             self._listener.reported(self._config.thread_id, pe.Woke())
 
     async def _next_event(self) -> pe.ProviderEvent:
-        while not self._events:
-            self._child.resume()
+        while (event := self._events.take()) is None:
             await self._wait_for_change()
-        return self._events.popleft()
+        return event
 
     async def _wait_for_change(self) -> None:
         if self.failure:
@@ -275,7 +267,7 @@ class AgentProcess:
             self.failed.set()
             self._changed.set()
             self._calls.abandon()
-            self._child.resume()
+            self._events.close()
 
 
 def _agents_mode(mode: Mode) -> Mode:

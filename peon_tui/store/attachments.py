@@ -1,4 +1,4 @@
-"""A thread's files: the images of its prompts, and the transcript that a hand-over points to."""
+"""A thread's files: the images of its prompts, very long output, and a hand-over's transcript."""
 
 import hashlib
 import shutil
@@ -27,6 +27,9 @@ class Attachments:
             file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             file.write_bytes(content)
         return str(file)
+
+    def folder_of(self, thread_id: str) -> str:
+        return str(self._folder / thread_id)
 
     def holds(self, path: str) -> bool:
         """Say whether a path lies in a thread's folder here."""

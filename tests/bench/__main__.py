@@ -26,7 +26,7 @@ BENCHMARKS = {
         imports.acp_import,
         pull_requests,
         board.board,
-        *(streaming.crowd, streaming.replies),
+        *(streaming.crowd, streaming.replies, streaming.results),
         *(turns.turns, turns.approval, turns.paste, turns.mentions),
         rules.rules,
         hosts,

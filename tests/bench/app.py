@@ -63,6 +63,10 @@ class App(Terminal):
         own = [process for process in family if str(SCRIPTED_AGENT) not in process.cmdline()]
         return sum(process.memory_info().rss for process in own) / 1e6
 
+    def peak_megabytes(self):
+        """The most that the app's own process has held."""
+        return self._gauges[watched.PEAK_BYTES] / 1e6
+
     def since_launch(self):
         return Timing(1000 * (self._clock() - self._launched))
 

@@ -4,7 +4,7 @@ import statistics
 import time
 
 from tests.bench.app import CTRL_END, ENTER, PAGE_UP, ctrl
-from tests.bench.figures import Figure
+from tests.bench.figures import STALL_TARGET, Figure
 from tests.bench.inputs import deltas
 
 DELTAS_A_SECOND = 100
@@ -32,6 +32,24 @@ def replies(trial):
             yield app.enter(prompt, trial.last_word).figure(f"Draw {shape}, sent flat out", size)
             yield app.time(PAGE_UP).figure(f"Page up in {shape}", size, 50)
             app.press(CTRL_END)
+
+
+def results(trial):
+    """One tool's result on one line of the wire. The smallest is the most that is stored whole."""
+    code = trial.inputs.code(20_000)
+    for megabytes in (1.8, 20, 100) if trial.scale == 100 else (trial.scale / 5,):
+        length, size = int(megabytes * 1e6), f"{megabytes:g} MB"
+        text = ("😀" + code * (length // len(code) + 1))[:length]
+        prompt = trial.replay([["dump", text]])
+        with trial.app() as app:
+            app.enter("say Ready", "Done in")
+            before = app.peak_megabytes()
+            timing = app.enter(prompt, trial.last_word)
+            growth = app.peak_megabytes() - before
+        yield timing.figure("A tool's result on one line", size)
+        yield Figure("The same: longest stall", size, timing.stall, target=STALL_TARGET)
+        target = 3 if megabytes == 100 else None
+        yield Figure("The same: memory, beside its size", size, growth / megabytes, "times", target)
 
 
 def crowd(trial):

@@ -5,12 +5,14 @@ benchmark maps too, so reading them costs peon nothing.
 """
 
 import mmap
+import resource
 import selectors
 import sys
 import time
 
-CPU_SECONDS, LONGEST_STALL = range(2)
-GAUGE_BYTES = 16
+CPU_SECONDS, LONGEST_STALL, PEAK_BYTES = range(3)
+GAUGE_BYTES = 24
+RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
 def open_gauges(path):
@@ -25,6 +27,7 @@ def watch(gauges, clock):
         def select(self, timeout=None):
             gauges[LONGEST_STALL] = max(gauges[LONGEST_STALL], clock() - self.woke)
             gauges[CPU_SECONDS] = time.process_time()
+            gauges[PEAK_BYTES] = RSS_UNIT * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
             ready = super().select(timeout)
             self.woke = clock()
             return ready

@@ -5,13 +5,14 @@ import json
 import os
 import signal
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 from peon_tui.domain.commands import InterruptTurn, UpdateThread
 from peon_tui.domain.messages import ToolCall
 from peon_tui.domain.state import Idle, Settings
-from peon_tui.providers import json_lines
+from peon_tui.providers import agent_process, json_lines
 from peon_tui.providers.request_parts import is_routine_edit
 from tests.cli.conftest import eventually, is_gone
 from tests.driving import at_rest, said, send, start_thread
@@ -162,7 +163,22 @@ async def test_noise_and_a_20_mb_line_do_not_end_the_turn(real_core, project):
 
     assert (await at_rest(real_core, thread_id)).outcome == "completed"
     results = [entry.result for entry in await real_core.store.entries(thread_id) if entry.result]
-    assert len(results[-1].text) >= 20_000_000
+    assert len(results[-1].text) < 500_000
+    whole = Path(results[-1].text.rpartition("20 MB text is left out. All of it is in ")[2])
+    assert whole.read_text() == "x" * 20_000_000
+    assert await said(real_core, thread_id) == ["refused with -32601", "Survived"]
+
+    await real_core.threads.delete(thread_id)
+    assert not whole.exists()
+
+
+async def test_output_is_followed_only_so_far(real_core, project, monkeypatch):
+    monkeypatch.setattr(agent_process, "MAX_OUTPUT_SIZE", 10)
+    thread_id = await start_thread(real_core, project, "spew 2 && say Survived")
+
+    await at_rest(real_core, thread_id)
+    outputs = [entry.output for entry in await real_core.store.entries(thread_id) if entry.output]
+    assert outputs == ["x" * 10 + agent_process.OUTPUT_CUT]
 
 
 async def test_a_line_past_the_limit_fails_clearly_and_the_thread_goes_on(

@@ -186,7 +186,7 @@ class HistoryImporter:
         session = thread.sessions.get(thread.agent)
         if not session or session.id != session_id or session.fork or not session.seen:
             return None
-        end, *later = await self._store.entries(thread.id, session.seen - 1)
+        end, *later = await self._store.entries(thread.id, session.seen - 1, thread.size)
         # A turn that never reached an agent has no session.
         ends = (entry.message for entry in later if isinstance(entry.message, TurnEnd))
         return None if any(other.summary.session for other in ends) else end

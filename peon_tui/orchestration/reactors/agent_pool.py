@@ -182,6 +182,7 @@ class AgentPool:
             transcript = self._turn_input.transcript(thread_id)
             sandbox = await self._turn_input.sandbox(thread_id, thread or setup)
             config = replace(config, sandbox=sandbox, wrapper=wrapper, transcript=transcript)
+            config = replace(config, output_folder=self._turn_input.output_folder(thread_id))
             await self.manager.close(thread_id, but=config.agent)
             await self.manager.adapter(config.agent).warm_up(config)
 

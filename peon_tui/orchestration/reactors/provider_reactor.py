@@ -49,6 +49,8 @@ class TurnInputSource(Protocol):
 
     def transcript(self, thread_id: str) -> str: ...
 
+    def output_folder(self, thread_id: str) -> str: ...
+
 
 @dataclass
 class _RunningTurn:
@@ -61,6 +63,8 @@ class _RunningTurn:
     adapter: ProviderAdapter | None = None
     """The agent's adapter, set once the agent has been given the turn."""
     unrecorded: StoreError | None = None
+    wrappers: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """By the folders in which its agent may start. A step may move it to another."""
     calls: Tasks = field(default_factory=Tasks)
 
 
@@ -169,7 +173,8 @@ class ProviderReactor:
             if self._gate:
                 await self._gate(self._thread(run), run.turn)
             if self._turn_input:
-                await self._turn_input.wrapper(self._thread(run))
+                thread = self._thread(run)
+                run.wrappers[thread.cwd] = await self._turn_input.wrapper(thread)
             for step in self._steps:
                 await step.before(self._thread(run), run.turn)
             try:
@@ -185,16 +190,21 @@ class ProviderReactor:
 
     async def _stream_session(self, run: _RunningTurn) -> None:
         thread, prompt, wrapper = self._thread(run), run.prompt, tuple[str, ...]()
-        transcript, sandbox = "", tuple[str, ...]()
+        transcript, folder, sandbox = "", "", tuple[str, ...]()
         adapter = self._manager.adapter(thread.agent)
         await self._manager.close(thread.id, but=thread.agent)
         if self._turn_input:
-            wrapper = await self._turn_input.wrapper(thread)
+            if thread.cwd not in run.wrappers:
+                run.wrappers[thread.cwd] = await self._turn_input.wrapper(thread)
+            wrapper = run.wrappers[thread.cwd]
             sandbox = await self._turn_input.sandbox(thread.id, thread)
             prompt = prompt and await self._turn_input.prompt(thread, prompt)
             transcript = self._turn_input.transcript(thread.id)
-        config = replace(session_config(thread.id, self._thread(run)), sandbox=sandbox)
-        config = replace(config, prompt=prompt, wrapper=wrapper, transcript=transcript)
+            folder = self._turn_input.output_folder(thread.id)
+        config = replace(session_config(thread.id, self._thread(run)), output_folder=folder)
+        config = replace(
+            config, prompt=prompt, wrapper=wrapper, sandbox=sandbox, transcript=transcript
+        )
         if run.stop.is_set():
             return
         run.adapter = adapter
