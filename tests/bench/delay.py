@@ -30,6 +30,7 @@ def carry(source, target, delay, count=lambda data: None):
 
 
 def main(delay, count_file, *command):
+    os.nice(19)
     server = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     packer = zlib.compressobj()
     with open(count_file, "ab", buffering=0) as sent:
