@@ -141,7 +141,8 @@ async def test_a_server_sends_large_items_no_faster_than_they_are_taken(core, mo
             yield "y" * 4000
 
     monkeypatch.setattr(core.shells, "run", run)
-    monkeypatch.setattr(server, "STREAM_WINDOW_BYTES", 3_000)
+    for end in (server, client):
+        monkeypatch.setattr(end, "STREAM_WINDOW_BYTES", 3_000)
     monkeypatch.setattr(client, "MAX_UNREAD_BYTES", 10_000)
     async with across_pipes(core) as api:
         stream = api.shells.run("new", Setup(project="/", cwd="/", agent="a"), "yes")

@@ -30,7 +30,10 @@ def carry(source, target, delay, count=lambda data: None):
 
 
 def main(delay, count_file, *command):
-    os.nice(19)
+    # Another machine would not take turns with the window. Hosts that share a clock also commit
+    # at the same instant, and would fill every processor for half of each frame.
+    if hasattr(os, "sched_setaffinity") and len(cores := sorted(os.sched_getaffinity(0))) > 1:
+        os.sched_setaffinity(0, cores[1:])
     server = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     packer = zlib.compressobj()
     with open(count_file, "ab", buffering=0) as sent:

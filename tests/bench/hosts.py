@@ -1,6 +1,6 @@
 """Threads on other hosts, each a real `peon serve` behind a round trip of 100 ms.
 
-The hosts run at the lowest priority, since real ones would have processors of their own.
+The hosts leave one processor to the window, since real ones would have their own.
 """
 
 import contextlib

@@ -72,7 +72,7 @@ class _Replies:
 
     def __init__(self) -> None:
         self._queue: asyncio.Queue[tuple[Frame | None, int]] = asyncio.Queue()
-        self.bytes = 0
+        self.bytes = self._taken = self._taken_bytes = 0
 
     def empty(self) -> bool:
         return self._queue.empty()
@@ -89,7 +89,15 @@ class _Replies:
     async def get(self) -> Frame | None:
         frame, size = await self._queue.get()
         self.bytes -= size
+        self._taken, self._taken_bytes = self._taken + 1, self._taken_bytes + size
         return frame
+
+    def count_to_confirm(self) -> int:
+        """Give the number of items taken, once they fill a quarter of the server's window."""
+        if 4 * self._taken < STREAM_WINDOW and 4 * self._taken_bytes < STREAM_WINDOW_BYTES:
+            return 0
+        taken, self._taken, self._taken_bytes = self._taken, 0, 0
+        return taken
 
 
 class _Client:
@@ -150,9 +158,11 @@ class _Client:
         self, operation: Operation, /, *args: object, **kwargs: object
     ) -> AsyncGenerator[Any, None]:
         with self._under_way(self._send(operation, args, kwargs)) as id:
+            replies = self._replies[id]
             while (frame := await self._reply(id)).kind != "result":
                 yield _value_in(frame, operation)
-                self._link.send(Frame(kind="more", id=id))
+                if taken := replies.count_to_confirm():
+                    self._link.send(Frame(kind="more", id=id, body=taken))
 
     def _subscribe(self, operation: Operation, /, listener: Callable[..., object]) -> Unsubscribe:
         id = self._send(operation, (listener,), {})

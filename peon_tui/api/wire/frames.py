@@ -30,6 +30,7 @@ HEARTBEAT_SECONDS = 2.5
 _HELLO = b'{"peon":'
 _BYTES = "\0bytes"
 """The key that marks bytes. No path holds a NUL, so no map by path can be taken for them."""
+_BYTES_AS_SENT = json.dumps(_BYTES)
 
 
 class VersionMismatch(Disconnected):
@@ -174,7 +175,8 @@ def _encode(value: object) -> bytes:
 def _decode(line: bytes) -> Any:
     try:
         # Given bytes, it would take UTF-16 too, whose marks `parsed_size` would misread.
-        return json.loads(line.decode(), object_hook=_from_json)
+        text = line.decode()
+        return json.loads(text, object_hook=_from_json if _BYTES_AS_SENT in text else None)
     except (ValueError, RecursionError) as error:
         raise Disconnected("The other end sent something that is not JSON.") from error
 

@@ -62,8 +62,8 @@ class _Window:
             self._released.clear()
             await self._released.wait()
 
-    def release(self) -> None:
-        if self.sizes:
+    def release(self, count: object) -> None:
+        for _ in range(min(count if isinstance(count, int) else 1, len(self.sizes))):
             self.sizes.popleft()
         self._released.set()
 
@@ -84,7 +84,7 @@ class _Server:
                 self._begin(frame)
         elif frame.kind == "more":
             if window := self._windows.get(frame.id):
-                window.release()
+                window.release(frame.body)
         elif frame.kind == "cancel":
             if cancel := self._cancels.pop(frame.id, None):
                 cancel()
