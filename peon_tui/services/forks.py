@@ -10,6 +10,7 @@ from peon_tui.domain.rules.permissions import mode_after_move
 from peon_tui.domain.safe_text import some_of
 from peon_tui.domain.state import Setup, Thread, WorktreeStart
 from peon_tui.domain.turns import TurnSummary
+from peon_tui.orchestration.file_operations.runner import FileOperations
 from peon_tui.orchestration.notices import notice_for
 from peon_tui.orchestration.thread_copies import ThreadCopies
 from peon_tui.orchestration.worktree_lifecycle import WorktreeLifecycle
@@ -31,7 +32,9 @@ class ForkService(ForksApi):
         worktrees: WorktreeLifecycle,
         changes: ChangeService,
         threads: ThreadService,
+        operations: FileOperations,
     ) -> None:
+        self._operations = operations
         self._dispatcher, self._store, self._copies = dispatcher, store, copies
         self._worktrees, self._changes, self._threads = worktrees, changes, threads
 
@@ -39,8 +42,15 @@ class ForkService(ForksApi):
         self, thread_id: str, turn: int, agent: str | None = None, *, worktree: bool = False
     ) -> str:
         original, fork_id = await self._dispatcher.thread(thread_id), self._dispatcher.new_id()
-        if await self._store.thread(fork_id):
-            return fork_id  # this call has been made before
+        # After a lost link the call is made again, perhaps while the first is still at work.
+        async with self._operations.hold(f"fork {fork_id}"):
+            if not await self._store.thread(fork_id):
+                await self._make(fork_id, original, turn, agent, worktree)
+        return fork_id
+
+    async def _make(
+        self, fork_id: str, original: Thread, turn: int, agent: str | None, worktree: bool
+    ) -> None:
         turns = await self._store.turns(original.id)
         kept = [summary for summary in turns if summary.number <= turn]
         if not kept or kept[-1].number != turn:
@@ -62,7 +72,6 @@ class ForkService(ForksApi):
             with contextlib.suppress(PeonError):
                 await asyncio.shield(self._threads.delete(fork_id, discard=True))
             raise
-        return fork_id
 
     async def has_files_after(self, thread_id: str, turn: int) -> bool:
         with contextlib.suppress(PeonError):

@@ -289,6 +289,7 @@ class LocalApi(Parts):
             self.lifecycle,
             self.changes,
             self.threads,
+            self.operations,
         )
 
     @cached_property
