@@ -1,15 +1,20 @@
 """Finishes this process's turns, and gives up its threads."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from peon_tui.api.host import HostApi
 from peon_tui.domain.state import Thread
 from peon_tui.orchestration.engine import OrchestrationEngine
-from peon_tui.orchestration.reactors.agent_pool import AgentPool
 from peon_tui.services.dispatcher import acting_as_peon
 from peon_tui.services.due_work import DueWork
 from peon_tui.services.looping.runner import LoopRunner
 from peon_tui.store.watched import WatchedThreads
+
+if TYPE_CHECKING:
+    from peon_tui.orchestration.reactors.agent_pool import AgentPool
 
 
 class HostService(HostApi):

@@ -1,17 +1,22 @@
 """Finds the threads that matter now, their last words, and the size of their worktrees."""
 
+from __future__ import annotations
+
 import time
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from peon_tui.api.status import StatusApi
 from peon_tui.domain.board import RECENT_SECONDS, summarise
 from peon_tui.domain.latest_words import LatestWords
 from peon_tui.domain.state import Thread
-from peon_tui.git.worktrees.disk_usage import disk_usage
-from peon_tui.orchestration.checks.forecaster import Forecaster
+from peon_tui.orchestration.checks.forecast_triggers import UNFINISHED
 from peon_tui.services.arguments import storable_path
 from peon_tui.store.notes import Note
 from peon_tui.store.store import Store
+
+if TYPE_CHECKING:
+    from peon_tui.orchestration.checks.forecaster import Forecaster
 
 _FOLDED = Note("folded projects", list[str])
 
@@ -21,7 +26,8 @@ class StatusService(StatusApi):
         self._store, self._forecaster = store, forecaster
 
     async def threads(self, *, recent: bool = True) -> list[Thread]:
-        await self._forecaster.catch_up()
+        if await UNFINISHED.scopes(self._store):
+            await self._forecaster.catch_up()
         now = time.time()
         found = await self._store.threads_for_board(now - RECENT_SECONDS if recent else None)
         return [thread for thread in found if summarise(thread.model_dump()).group(now)]
@@ -30,6 +36,8 @@ class StatusService(StatusApi):
         return await self._store.latest_words(thread_ids)
 
     async def worktree_size(self, thread_id: str) -> int | None:
+        from peon_tui.git.worktrees.disk_usage import disk_usage
+
         thread = await self._store.thread(thread_id)
         return await disk_usage(thread.worktree.path) if thread and thread.worktree else None
 

@@ -1,12 +1,14 @@
 """The app, which only assembles its parts.
 
-It starts in two steps. The window comes first and takes keys at once, so this module imports
-nothing heavy. The API, the handlers and the transcript follow once the first frame is drawn.
+It starts in three steps. The window comes first and takes keys at once, so this module imports
+nothing heavy. Then the API opens and the threads are listed. Last come the transcript
+and the handlers.
 """
 
 from __future__ import annotations
 
 import asyncio
+import contextlib
 import importlib
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
@@ -69,9 +71,12 @@ class PeonApp(App[Exit], inherit_bindings=False):
         launch: Launch,
         connect: Callable[[], Awaitable[Api]],
         driver_class: type[Driver] | None = None,
+        load_rest: Callable[[], object] = lambda: None,
     ) -> None:
+        """`load_rest` is run in a thread once the threads are listed, to import more of the API."""
         super().__init__(driver_class=driver_class)
         self.config, self.launch, self._connect = config, launch, connect
+        self._load_rest = load_rest
         limits = key_limits() if driver_class is driver.TerminalDriver else ()
         self.keymap = Keymap.of(config, limits)
         self.cache = ThreadCache()
@@ -167,7 +172,8 @@ class PeonApp(App[Exit], inherit_bindings=False):
     async def _start(self) -> None:
         try:
             api = await self._connect()
-            await asyncio.to_thread(importlib.import_module, "peon_tui.ui.handlers.lookup")
+            await self._list_threads(api)
+            await asyncio.to_thread(self._import_rest)
             from peon_tui.ui.handlers.context import ActionContext
             from peon_tui.ui.window.pane_controller import PaneController
 
@@ -178,7 +184,6 @@ class PeonApp(App[Exit], inherit_bindings=False):
             )
             self.cache.listen(self._hear)
             self._subscriptions += [
-                api.events.subscribe(self.cache.hear),
                 api.events.on_failure(self._store_failed),
                 api.agents.on_profile(panes.set_default_model),
                 api.usage.on_limits(panes.set_limits),
@@ -196,6 +201,27 @@ class PeonApp(App[Exit], inherit_bindings=False):
                 from peon_tui.ui.handlers.importing import offer_import
 
                 self.runner.start(partial(offer_import, self.context), hold_keys=False)
+
+    async def _list_threads(self, api: Api) -> None:
+        self._subscriptions.append(api.events.subscribe(self.cache.hear))
+        await self.cache.load(api)
+        with contextlib.suppress(PeonError):  # then every project is shown open
+            self.window.sidebar.folded |= set(await api.status.folded_projects())
+        self.window.redraw()
+
+    def _import_rest(self) -> None:
+        self._load_rest()
+        importlib.import_module("peon_tui.ui.handlers.lookup")
+        importlib.import_module("peon_tui.ui.input_area.composer_controller")
+
+    def _when_ready(self, work: Callable[[ActionContext], Awaitable[object]]) -> None:
+        """Run a handler. The sidebar can be used a moment before there is a context for it."""
+
+        async def run() -> None:
+            await self.ready.wait()
+            await work(self.context)
+
+        self.runner.start(run)
 
     async def _show_hosts(self, api: Api) -> None:
         from peon_tui.api.hosts import hosts_of
@@ -284,17 +310,15 @@ class PeonApp(App[Exit], inherit_bindings=False):
 
     def on_sidebar_chosen(self, message: Sidebar.Chosen) -> None:
         if message.thread_id:
-            self.runner.start(partial(self.context.panes.open, message.thread_id))
+            self._when_ready(lambda ctx: ctx.panes.open(message.thread_id))
         else:
-            self.runner.start(partial(self.context.panes.open_new, message.project))
+            self._when_ready(lambda ctx: ctx.panes.open_new(message.project))
 
     def on_sidebar_folded(self, message: Sidebar.Folded) -> None:
-        self.runner.start(
-            partial(self.context.api.status.fold_project, message.project, message.folded)
-        )
+        self._when_ready(lambda ctx: ctx.api.status.fold_project(message.project, message.folded))
 
     def on_sidebar_more_wanted(self, message: Sidebar.MoreWanted) -> None:
-        self.runner.start(partial(self.context.panes.list_more, message.project, message.count))
+        self._when_ready(lambda ctx: ctx.panes.list_more(message.project, message.count))
 
     def on_sidebar_others_wanted(self) -> None:
-        self.runner.start(self.context.panes.list_other_projects)
+        self._when_ready(lambda ctx: ctx.panes.list_other_projects())

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import importlib
 from contextlib import AbstractAsyncContextManager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from peon_tui.config import Config, Role
 
@@ -20,7 +20,30 @@ if TYPE_CHECKING:
     from peon_tui.domain.search_terms import SearchHit
     from peon_tui.domain.state import Thread
 
-_FIRST_TOPICS = ("agents", "drafts", "events", "projects", "threads", "transcripts", "turns")
+Stage = Literal["list", "thread", "turn"]
+_LOADED_FOR: dict[Stage, tuple[str, ...]] = {
+    "list": (
+        "wiring.local_api",
+        "services.events",
+        "services.host",
+        "services.status",
+        "services.threads",
+    ),
+    "thread": (
+        "services.agents",
+        "services.drafts",
+        "services.projects",
+        "services.transcripts",
+        "services.turns",
+        "wiring.agents",
+    ),
+    "turn": (
+        "orchestration.checks.forecaster",
+        "orchestration.reactors.provider_reactor",
+        "orchestration.steps.check_step",
+        "orchestration.steps.worktree_step",
+    ),
+}
 
 
 def open_api(config: Config, role: Role = "command") -> AbstractAsyncContextManager[Api]:
@@ -30,11 +53,13 @@ def open_api(config: Config, role: Role = "command") -> AbstractAsyncContextMana
     return open_local_api(config, role=role)
 
 
-def load_for_first_screen() -> None:
-    """Import the engine and the services that a window starts with. It blocks, so use a thread."""
-    importlib.import_module("peon_tui.wiring.local_api")
-    for topic in _FIRST_TOPICS:
-        importlib.import_module(f"peon_tui.services.{topic}")
+def load_for(stage: Stage) -> None:
+    """Import most of what it takes to list threads, show one, or run a turn.
+
+    A window calls this in a thread, since an import at first use would hold up its keys.
+    """
+    for name in _LOADED_FOR[stage]:
+        importlib.import_module(f"peon_tui.{name}")
 
 
 def has_journalled_operations(config: Config) -> bool:

@@ -24,12 +24,17 @@ def threads(trial):
     size = f"{count:,} threads of {trial.query('SELECT count(*) FROM events') // count} events"
 
     empty = {"XDG_DATA_HOME": str(trial.project.with_name("empty"))}
-    starts = [(*_start(trial), _start(trial, **empty)[1]) for _ in range(ROUNDS)]
-    first_key, loaded, loaded_empty = map(typical, zip(*starts, strict=True))
+    starts = [(*_start(trial, "Earlier"), _start(trial, "", **empty)[2]) for _ in range(ROUNDS)]
+    first_key, listed, loaded, loaded_empty = map(typical, zip(*starts, strict=True))
     yield first_key.figure("Launch to the first key", size)
-    yield loaded.figure("Launch to the threads listed", size)
+    yield listed.figure("Launch to the threads listed", size)
+    ratio = listed.milliseconds / first_key.milliseconds
+    yield Figure("Launch to the threads listed, beside the first key", size, ratio, "times", 1.5)
+    yield loaded.figure("Launch to the first thread open", size)
     ratio = loaded.milliseconds / loaded_empty.milliseconds
-    yield Figure("Launch to the threads listed, beside an empty store", size, ratio, "times", 1.2)
+    yield Figure(
+        "Launch to the first thread open, beside an empty store", size, ratio, "times", 1.2
+    )
 
     yield trial.time("--help", rounds=ROUNDS).figure("`peon --help`", size, 60)
     yield trial.time("threads", rounds=ROUNDS).figure("`peon threads`", size, 250)
@@ -47,13 +52,15 @@ def threads(trial):
     yield trial.time("delete", trial.newest_thread()).figure("`peon delete`", size)
 
 
-def _start(trial, **env):
+def _start(trial, title, **env):
     with trial.launch(**env) as app:
         app.until(lambda: b"\x1b[?2004h" in app.output)
         app.press(PROBES[0], until=PROBES[0])
         first_key = app.since_launch()
+        app.sees(title)
+        listed = app.since_launch()
         app.sees(LOADED)
-        return first_key, app.since_launch()
+        return first_key, listed, app.since_launch()
 
 
 def search(trial):

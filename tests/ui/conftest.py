@@ -50,9 +50,10 @@ async def open_app(core, config, project, caplog):
     async def connect_at_once():
         return core
 
-    async def open_app(size=(120, 36), settings=None, connect=None, **launch):
+    async def open_app(size=(120, 36), settings=None, connect=None, load_rest=list, **launch):
         launch = Launch(**{"folder": str(project), "agent": "scripted", **launch})
-        app = PeonApp(replace(config, **settings or {}), launch, connect or connect_at_once)
+        settings = replace(config, **settings or {})
+        app = PeonApp(settings, launch, connect or connect_at_once, load_rest=load_rest)
         running = asyncio.get_running_loop().create_future()
         runs.append(asyncio.create_task(run(app, size, running)))
         await asyncio.wait([running, runs[-1]], return_when=asyncio.FIRST_COMPLETED)

@@ -1,6 +1,7 @@
 import asyncio
 import subprocess
 import sys
+import threading
 
 from peon_tui.config import ConfigError
 from peon_tui.domain.basics import PeonError
@@ -150,3 +151,19 @@ async def test_older_threads_are_listed_on_request(open_app, core, project):
     await user.click("older…")
     await user.until(lambda: len(user.app.cache.listed) == 70)
     await user.no_longer_sees("older…")
+
+
+async def test_a_thread_chosen_before_the_rest_has_loaded_is_opened(open_app, core, threads):
+    thread_id = await threads.idle("Old work")
+    loaded = threading.Event()
+
+    async def connect():
+        return core
+
+    user = await open_app(connect=connect, load_rest=loaded.wait)
+    try:
+        await user.click("Old work")
+        assert not user.app.ready.is_set()
+    finally:
+        loaded.set()
+    await user.is_shown(thread_id)

@@ -7,6 +7,7 @@ import os
 import sys
 from argparse import Namespace
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from peon_tui import wiring
@@ -75,7 +76,7 @@ async def _show(config: Config, launch: Launch, may_work_on: bool, host: str | N
 
         async def connect() -> "Api":
             nonlocal api
-            await asyncio.to_thread(wiring.load_for_first_screen)
+            await asyncio.to_thread(wiring.load_for, "list")
             api = await stack.enter_async_context(wiring.open_api(config, "window"))
             stack.push_async_callback((loading := Tasks()).cancel)
             loading.spawn(finish_startup())
@@ -90,10 +91,12 @@ async def _show(config: Config, launch: Launch, may_work_on: bool, host: str | N
             from peon_tui.wiring.kept_code import keep_code
 
             importlib.import_module("peon_tui.cli.common")  # the only command-line code still due
+            await asyncio.to_thread(wiring.load_for, "turn")
             tuning.finish_startup()
             await keep_code(config.paths.data)
 
-        app = PeonApp(config, launch, connect, driver_class=TerminalDriver)
+        load_rest = partial(wiring.load_for, "thread")
+        app = PeonApp(config, launch, connect, TerminalDriver, load_rest)
         # The links end with the app, even if this process works on.
         async with contextlib.AsyncExitStack() as links:
             ending = await app.run_async(mouse=config.mouse) or Exit()

@@ -1,6 +1,11 @@
-"""Tells which commits call for a new forecast, without loading the code that makes one."""
+"""Tells when a forecast is due, without loading the code that makes one."""
 
 from peon_tui.domain import events as ev
+from peon_tui.store.listing import UNFINISHED_FORECAST
+from peon_tui.store.notes import Note
+
+UNFINISHED = Note(UNFINISHED_FORECAST, bool)
+"""Set for a project whose forecast a process left as it ended."""
 
 
 def outdates_forecast(commit: ev.Commit) -> bool:

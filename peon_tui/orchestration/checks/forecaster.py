@@ -26,12 +26,12 @@ from peon_tui.git.landing import forecasts
 from peon_tui.git.landing.merging import base_of
 from peon_tui.git.repository import Checkout
 from peon_tui.orchestration.checkouts import Checkouts
+from peon_tui.orchestration.checks.forecast_triggers import UNFINISHED
 from peon_tui.orchestration.engine import OrchestrationEngine
 from peon_tui.orchestration.file_operations.locks import Locks
 from peon_tui.orchestration.projects import Projects
 from peon_tui.orchestration.worktree_lifecycle import worktree_of
 from peon_tui.processes.watchdog import ProcessTree
-from peon_tui.store.listing import UNFINISHED_FORECAST
 from peon_tui.store.notes import Note
 from peon_tui.store.store import Store
 from peon_tui.tasks import Tasks
@@ -55,7 +55,6 @@ class _Work:
 
 _WORK = Note("forecast", _Work)
 _PAIRS = Note("conflicts between commits", dict[str, list[str]])
-_UNFINISHED = Note(UNFINISHED_FORECAST, bool)
 
 
 class Forecaster:
@@ -98,7 +97,7 @@ class Forecaster:
 
     async def catch_up(self) -> None:
         """Finish the forecasts that a process left as it ended. They stay as they are on error."""
-        for project in await _UNFINISHED.scopes(self._store):
+        for project in await UNFINISHED.scopes(self._store):
             with contextlib.suppress(PeonError, ConfigError):
                 await self.update(project, ())
 
@@ -110,8 +109,8 @@ class Forecaster:
         await self._tasks.cancel()
 
     async def _note_unfinished(self, project: str, unfinished: bool) -> None:
-        if unfinished != bool(await _UNFINISHED.read(self._store, project)):
-            await _UNFINISHED.write(self._store, project, unfinished or None)
+        if unfinished != bool(await UNFINISHED.read(self._store, project)):
+            await UNFINISHED.write(self._store, project, unfinished or None)
 
     async def _work(self) -> None:
         try:

@@ -39,7 +39,6 @@ class PaneController:
     async def open_initial_thread(self) -> None:
         """Show what the command line asked for."""
         launch, pane = self.launch, self._grid.active
-        await self._cache.load(self._api)
         await pane.attach(TranscriptView(pane.keymap))
         folder = await self._api.files.find_folder(launch.folder, ".")
         thread, start = await self._thread_named_at_launch(folder), None
@@ -122,10 +121,9 @@ class PaneController:
         return setup
 
     async def list_what_matters(self) -> None:
-        """Add what the first page left out that is unread or unmerged, and fold the sidebar."""
+        """Add what the first page left out that is unread or unmerged."""
         # Without them, the sidebar only lists less until the board is opened.
         with contextlib.suppress(PeonError):
-            self._window.sidebar.folded |= set(await self._api.status.folded_projects())
             if not self._cache.has_all(None):
                 self._cache.add(await self._api.status.threads(recent=False))
             self._window.redraw()
