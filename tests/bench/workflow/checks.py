@@ -38,7 +38,7 @@ def branches(trial):
         yield app.enter("/check", "check passed").figure("`/check`, to its verdict", size)
         yield app.enter("/merge", "Merge into").figure("Preview a checked merge", size)
         app.dismiss()
-        yield app.enter("/update", "up to date|Merged|Updated").figure("`/update`", size)
+        yield app.enter("/update", "Merged").figure("`/update`", size)
 
 
 def check_output(trial):

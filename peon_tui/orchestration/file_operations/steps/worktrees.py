@@ -13,6 +13,7 @@ from peon_tui.git.errors import file_errors
 from peon_tui.git.landing import merging
 from peon_tui.git.repository import Checkout
 from peon_tui.git.restore import Conflict, plan_changes, write_files
+from peon_tui.git.worktrees.file_times import backdate_newest_files
 from peon_tui.git.worktrees.lifecycle import add_worktree, drop_unlinked_record, unregister_worktree
 from peon_tui.git.worktrees.trash import changed_since, delete_folder
 from peon_tui.git.worktrees.worktree_setup import clone_submodules
@@ -49,6 +50,7 @@ class AddWorktree(BaseStep):
             not thread or thread.mode != "sandbox",
         )
         await add_worktree(source, self.worktree, self.commit, hooks=hooks)
+        await backdate_newest_files(await checkpoints.checkout(root))
         delta = self.changes
         if self.files:
             await clone_submodules(self.source, root)
