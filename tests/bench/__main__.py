@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 import peon_tui
-from tests.bench import board, changes, history, imports, landing, rules, streaming, turns
+from tests.bench import board, changes, history, imports, landing, rules, streaming, turns, workflow
 from tests.bench.figures import table
 from tests.bench.hosts import hosts
 from tests.bench.pull_requests import pull_requests
@@ -32,9 +32,10 @@ BENCHMARKS = {
         hosts,
         *(changes.checkpoints, changes.diffs, changes.undo, changes.worktrees),
         landing.forecasts,
+        *workflow.BENCHMARKS,
     )
 }
-ON_REQUEST = {"gigabyte": imports.gigabyte}
+ON_REQUEST = {"gigabyte": imports.gigabyte, **workflow.ON_REQUEST}
 
 
 def parse():

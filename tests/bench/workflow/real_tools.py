@@ -1,4 +1,4 @@
-"""The real sandbox and the real gh. Run these through tests/agents/offline, after `make agents gh`."""
+"""The real sandbox and the real gh. These need `make agents gh`, and tests/agents/offline."""
 
 import os
 import shutil
@@ -14,10 +14,11 @@ _MACHINES_PATH = os.environ["PATH"]
 
 
 def _install(*names):
-    assert not (reason := obstacle()), reason
+    assert not obstacle(), obstacle()
     path = os.pathsep.join([str(INSTALLED), str(INSTALLED.parents[1] / "gh/bin"), _MACHINES_PATH])
     for name in names:
-        assert (program := shutil.which(name, path=path)), f"{name} is not installed."
+        program = shutil.which(name, path=path)
+        assert program, f"{name} is not installed."
         Path(os.environ["PATH"], name).symlink_to(program)
 
 
