@@ -120,6 +120,17 @@ def test_diff_undo_and_redo(reader, example):
     assert reader.repo.has("fix.txt")
 
 
+@runs(example("moving", "peon fork"))
+def test_a_thread_changes_agent_and_is_forked(reader, example):
+    reader.install_agents("codex")
+
+    reader.run(f"peon run 'Fix the retry'\n{example.text}")
+
+    assert "Fix the retry" in reader.sent_to("codex")[0]
+    threads = json.loads(reader.run("peon threads --json"))
+    assert sorted(thread["agent"] for thread in threads) == ["claude", "codex"]
+
+
 @runs(example("permissions", "peon allow"))
 def test_a_rule_is_added_listed_and_revoked(reader, example):
     allow, listing, revoke = example.text.splitlines()
