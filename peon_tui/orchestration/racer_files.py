@@ -6,11 +6,11 @@ difference is taken for the user's, so a doubt errs toward keeping a file.
 
 import contextlib
 import os
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from peon_tui.domain.diff import Delta, combined, delta_of
+from peon_tui.domain.diff import Change, Delta, combined, delta_of
 from peon_tui.domain.race import Race
 from peon_tui.domain.state import Thread
 from peon_tui.git.checkpoints.large_files import changed_large_files, store_large_files
@@ -34,6 +34,8 @@ class RacerChanges:
     left_by_checks: dict[str, str] = field(default_factory=dict)
     now: Checkpoint | None = None
     """The worktree's files as they were surveyed, unless it has gone."""
+    changes: Sequence[Change] = ()
+    """`present`, with its renames found and its lines counted, unless the worktree has gone."""
 
     def version(self, path: str) -> str:
         """Names what the file holds now."""
@@ -87,7 +89,7 @@ class RacerFiles:
         now = await self._checkpoints.take(root)
         changes = await changes_between(await self._checkpoints.objects(root), began, now)
         left_by_checks = await _LEFT_BY_CHECKS.read(self._store, racer.id) or {}
-        return RacerChanges(turns, delta_of(changes), left_by_checks, now)
+        return RacerChanges(turns, delta_of(changes), left_by_checks, now, changes)
 
     async def losses(self, racer: Thread, *, kept: bool) -> set[str]:
         """List the changed files that no turn's checkpoint holds, which would go with the worktree.

@@ -263,9 +263,10 @@ class Reviews:
         if thread.turn or any(turn.changes for turn in later) or not Path(thread.cwd).is_dir():
             return None
         checkout = await self._checkpoints.checkout(Path(thread.cwd))
-        tip = await checkout.commit_of(merge.new) and await checkout.tip_of(merge.base)
-        if not (tip and await is_ancestor(checkout, merge.new, tip)):
-            return None
+        if (tip := await checkout.tip_of(merge.base)) != merge.new:
+            exists = await checkout.commit_of(merge.new)
+            if not (tip and exists and await is_ancestor(checkout, merge.new, tip)):
+                return None
         objects = await self._checkpoints.objects(checkout.root)
         review = Review(Diff(), "landed", merge.base)
         return _Committed(review, objects, checkout, merge.old, merge.new)

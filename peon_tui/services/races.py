@@ -164,7 +164,9 @@ class RaceService(RacesApi):
         folder, survey = _worktree(racer).origin, await self._files.survey(racer)
         history = await self._checkouts.history(racer)
         work = {**survey.work, **await self._files.changes_beyond_checkpoints(racer, survey)}
-        if not (changes := await history.objects.changes_of(work)):
+        as_surveyed = work == delta_of(survey.changes)
+        changes = survey.changes if as_surveyed else await history.objects.changes_of(work)
+        if not changes:
             raise PeonError(f"{racer.agent} has changed no files, so there is nothing to keep.")
         by_hand = sorted(survey.by_hand & survey.work.keys())
         if by_hand and await self._changes.without_checkpoints(racer, await history.steps()):

@@ -74,7 +74,14 @@ class Parts:
 
     def _forecast_after(self, commit: Commit) -> None:
         if outdates_forecast(commit):
-            self.forecaster.look_at(commit.thread_id)
+            self._forecast(commit.thread_id)
+
+    def _forecast(self, thread_id: str) -> None:
+        """Look at a thread's files, but not halfway through a merge or a keep."""
+        if "operations" in vars(self):
+            self.operations.when_not_held(thread_id, lambda: self.forecaster.look_at(thread_id))
+        else:
+            self.forecaster.look_at(thread_id)
 
     @cached_property
     def _reactions(self) -> Listeners[[Commit]]:
@@ -156,7 +163,7 @@ class Parts:
             self._data / "operations",
         )
         operations.waits.add(self._file_waits.notify)
-        operations.changes.add(lambda thread_id: self.forecaster.look_at(thread_id))
+        operations.changes.add(self._forecast)
         return operations
 
     @cached_property

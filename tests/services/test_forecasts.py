@@ -132,3 +132,15 @@ async def test_random_edits_conflict_exactly_when_they_rewrite_the_same_line(cor
         for one, line in lines.items():
             expected = {other for other in lines if other != one and lines[other] == line}
             assert set((await state(core, one)).conflicts_with) == expected
+
+
+async def test_no_forecast_is_made_halfway_through_a_merge(core, repo, monkeypatch):
+    id, tree = await working_on(core, repo, "task", {"b.txt": "b\n"})
+    had_worktree = []
+    monkeypatch.setattr(
+        core.forecaster, "look_at", lambda _: had_worktree.append(tree.root.exists())
+    )
+
+    await core.merges.merge(id, "Task")
+
+    assert set(had_worktree) == {False}

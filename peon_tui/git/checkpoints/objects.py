@@ -199,10 +199,11 @@ class ObjectStore:
 
     async def write_tree(self, files: Mapping[str, FileVersion | None]) -> str:
         """A tree of just these files."""
-        records = (f"{entry.mode} {entry.blob}\t{path}" for path, entry in files.items() if entry)
+        records = [f"{entry.mode} {entry.blob}\t{path}" for path, entry in files.items() if entry]
         with self.scratch_file() as index:
             git = self.git.with_env(GIT_INDEX_FILE=index)
-            await git.run("update-index", "-z", "--index-info", stdin=join_names(records))
+            if records:
+                await git.run("update-index", "-z", "--index-info", stdin=join_names(records))
             return await git.text("write-tree")
 
     async def trees(self, delta: Delta) -> tuple[str, str]:

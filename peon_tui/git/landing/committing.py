@@ -33,6 +33,11 @@ async def commit_all(checkout: Checkout, message: str, *, attached: bool = False
 
 async def as_if_committed(checkout: Checkout) -> str:
     """The commit that `commit_all` would make. No ref or index knows of it."""
+    return (await commit_and_tree(checkout))[0]
+
+
+async def commit_and_tree(checkout: Checkout) -> tuple[str, str]:
+    """The commit of `as_if_committed`, and its tree."""
     with tempfile.TemporaryDirectory() as scratch:
         index = Path(scratch, "index")
         await asyncio.to_thread(shutil.copy2, checkout.git_dir / "index", index)
@@ -40,7 +45,8 @@ async def as_if_committed(checkout: Checkout) -> str:
         await _stage(git, checkout)
         tree = await git.text("write-tree")
     merging = ("-p", "MERGE_HEAD") if await checkout.merge_head() else ()
-    return await git.text("commit-tree", "--no-gpg-sign", "-p", "HEAD", *merging, "-m", "-", tree)
+    options = ("--no-gpg-sign", "-p", "HEAD", *merging, "-m", "-")
+    return await git.text("commit-tree", *options, tree), tree
 
 
 def require_no_rebase(checkout: Checkout) -> None:

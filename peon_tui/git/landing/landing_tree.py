@@ -10,7 +10,7 @@ from pathlib import Path
 from peon_tui.domain.diff import Change, parse_changes
 from peon_tui.git.command import Git
 from peon_tui.git.errors import FolderError, file_errors
-from peon_tui.git.landing.committing import as_if_committed, require_no_rebase, uncommitted_work
+from peon_tui.git.landing.committing import commit_and_tree, require_no_rebase, uncommitted_work
 from peon_tui.git.landing.conflicts import merged_tree
 from peon_tui.git.repository import Checkout
 
@@ -36,13 +36,11 @@ async def landing_tree(checkout: Checkout, tip: str) -> LandingTree:
     require_no_rebase(checkout)
     git = checkout.git
     if (uncommitted := await uncommitted_work(checkout)) or await checkout.merge_head():
-        work = await as_if_committed(checkout)
+        work, files = await commit_and_tree(checkout)
     else:
         work = await git.text("rev-parse", "HEAD")
-    fork_point, files = await asyncio.gather(
-        git.lookup("merge-base", tip, work), git.text("rev-parse", f"{work}^{{tree}}")
-    )
-    if not fork_point:
+        files = await git.text("rev-parse", f"{work}^{{tree}}")
+    if not (fork_point := await git.lookup("merge-base", tip, work)):
         raise FolderError("The worktree's branch shares no history with its base.")
     tree, conflicts = (files, []) if fork_point == tip else await merged_tree(checkout, tip, work)
     return LandingTree(work, tree, conflicts, fork_point, f"{fork_point}:{files}", uncommitted)

@@ -221,5 +221,7 @@ async def unregister_worktree(project: Checkout, worktree: Worktree) -> None:
             record.rmdir()
         with suppress(OSError):
             record.parent.rmdir()
-    if await project.tip_of(worktree.branch) and not await project.folder_with(worktree.branch):
+    ref = f"refs/heads/{worktree.branch}"
+    found = await project.git.text("for-each-ref", "--format=%(refname) %(worktreepath)", ref)
+    if found == f"{ref} ":  # it exists, and is checked out nowhere
         await project.git.run("branch", "--delete", "--force", worktree.branch)

@@ -7,7 +7,7 @@ import contextlib
 import logging
 import os
 import time
-from collections.abc import AsyncIterator, Callable, Collection, Coroutine, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Coroutine, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -71,6 +71,7 @@ class FileOperations:
         )
         self._locks, self._journal = Locks(home / "holds"), Journal(home)
         self._finishing: set[asyncio.Task[None]] = set()
+        self._on_release: dict[str, list[Callable[[], object]]] = {}
         self.waits: Listeners[[]] = Listeners()
         """Listeners that are told when a hold has waited a while for another."""
         self.changes: Listeners[[str]] = Listeners()
@@ -112,6 +113,13 @@ class FileOperations:
                     await self._checkouts.require_rest(root, action)
                     yield hold, thread
                     return
+
+    def when_not_held(self, thread_id: str, action: Callable[[], object]) -> None:
+        """Call `action` now or, if this process holds the thread, as soon as that hold ends."""
+        if thread_id in self._on_release:
+            self._on_release[thread_id].append(action)
+        else:
+            action()
 
     async def run(
         self,
@@ -221,7 +229,7 @@ class FileOperations:
             async with self._locks.holding(names, tree, waiting):
                 # The holder before this one may have been another process.
                 await self._engine.flush()
-                with started_in(tree):
+                with self._noting_held(names), started_in(tree):
                     try:
                         yield CheckoutHold(names | (within.names if within else frozenset()), tree)
                     except asyncio.CancelledError:
@@ -230,6 +238,18 @@ class FileOperations:
         finally:
             if not within:
                 tree.release()
+
+    @contextlib.contextmanager
+    def _noting_held(self, names: frozenset[str]) -> Iterator[None]:
+        actions: list[Callable[[], object]] = []
+        self._on_release |= dict.fromkeys(names, actions)
+        try:
+            yield
+        finally:
+            for name in names:
+                self._on_release.pop(name, None)
+            for action in actions:
+                action()
 
     async def _names_around(self, thread: Thread) -> set[str]:
         names = {thread.id, str(await self._checkouts.root_of(thread))}

@@ -119,7 +119,8 @@ class RemoveWorktree(BaseStep):
                 raise OperationAbandoned(text)
             return
         if self.project and self.project.is_dir():
-            await unregister_worktree(await Checkout.containing(self.project), self.worktree)
+            project = await context.checkpoints.checkout(self.project)
+            await unregister_worktree(project, self.worktree)
             await context.checkpoints.forget_folder(self.project, Path(self.worktree.path))
         if owner := await context.engine.thread(self.thread_id):
             guests = await context.checkouts.guests_in(self.worktree, owner)
