@@ -373,13 +373,15 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
         prog=f"peon {name}".strip(),
         description=command.summary,
         epilog=None if name else _list_of_commands(),
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+        # Adding an argument makes a formatter, which would load `shutil` to measure the terminal.
+        formatter_class=lambda prog: argparse.HelpFormatter(prog, width=80),
         allow_abbrev=False,
     )
     for argument in command.arguments:
         parser.add_argument(argument.name, **argument.options)
     if name == WINDOW:
         parser.add_argument("--version", action="version", version=f"peon {__version__}")
+    parser.formatter_class = argparse.RawDescriptionHelpFormatter
     parser.set_defaults(command=name)
     args, extra = parser.parse_known_args(argv[1:] if name else argv)
     if extra:

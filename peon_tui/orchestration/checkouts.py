@@ -100,3 +100,10 @@ def require_not_lent(thread: Thread, action: str) -> None:
             f'"{thread.title}" is open in {thread.agent}\'s own app, in {thread.cwd}. '
             f"Leave that, then {action}."
         )
+
+
+def worktree_of(thread: Thread) -> Worktree:
+    """Return the thread's worktree, or refuse a thread that has none."""
+    if thread.worktree is None:
+        raise PeonError(f"This thread has no worktree: its changes are already in {thread.cwd}.")
+    return thread.worktree

@@ -15,13 +15,13 @@ from peon_tui.git.worktrees.lifecycle import losses_in, plan_worktree, require_u
 from peon_tui.git.worktrees.relinking import owner_of_stranded
 from peon_tui.git.worktrees.starting_point import starting_point
 from peon_tui.git.worktrees.trash import trash_for
-from peon_tui.orchestration.checkouts import Checkouts, ProjectGone
+from peon_tui.orchestration.checkouts import Checkouts, ProjectGone, worktree_of
 from peon_tui.orchestration.engine import OrchestrationEngine
 from peon_tui.orchestration.file_operations.runner import FileOperations
-from peon_tui.orchestration.file_operations.steps import OperationStep
 from peon_tui.orchestration.file_operations.steps.files import RehomeTurns
 from peon_tui.orchestration.file_operations.steps.own_work import Recount, TakeOutOwnWork
 from peon_tui.orchestration.file_operations.steps.threads import Dispatch
+from peon_tui.orchestration.file_operations.steps.union import OperationStep
 from peon_tui.orchestration.file_operations.steps.worktrees import (
     AddWorktree,
     GivePorts,
@@ -169,13 +169,6 @@ def _is_within(losses: WorktreeLosses, agreed: WorktreeLosses) -> bool:
         and set(losses.commits) <= set(agreed.commits)
         and set(losses.ignored) <= set(agreed.ignored)
     )
-
-
-def worktree_of(thread: Thread) -> Worktree:
-    """Return the thread's worktree, or refuse a thread that has none."""
-    if thread.worktree is None:
-        raise PeonError(f"This thread has no worktree: its changes are already in {thread.cwd}.")
-    return thread.worktree
 
 
 def worktree_list(thread: Thread) -> str:

@@ -24,14 +24,14 @@ from peon_tui.git.landing.own_work import OwnWork, PartialCommit, own_work
 from peon_tui.git.repository import Checkout
 from peon_tui.git.worktrees.starting_point import fetch_branch, require_possible
 from peon_tui.git.worktrees.worktree_setup import protect_copies
-from peon_tui.orchestration.checkouts import Checkouts
+from peon_tui.orchestration.checkouts import Checkouts, worktree_of
 from peon_tui.orchestration.file_operations.runner import FileOperations
 from peon_tui.orchestration.file_operations.steps.own_work import CommitOwnWork, Recount
 from peon_tui.orchestration.file_operations.steps.threads import Dispatch
 from peon_tui.orchestration.file_operations.steps.worktrees import MergeBase
 from peon_tui.orchestration.notices import notice_for
 from peon_tui.orchestration.sandboxes import Sandboxes
-from peon_tui.orchestration.worktree_lifecycle import WorktreeLifecycle, worktree_of
+from peon_tui.orchestration.worktree_lifecycle import WorktreeLifecycle
 from peon_tui.services.arguments import existing_folder
 from peon_tui.services.dispatcher import Dispatcher
 

@@ -16,9 +16,8 @@ from peon_tui.git.landing import descriptions, merging
 from peon_tui.git.landing.committing import has_work
 from peon_tui.git.landing.own_work import own_work
 from peon_tui.git.repository import Checkout
-from peon_tui.orchestration.checkouts import Checkouts
+from peon_tui.orchestration.checkouts import Checkouts, worktree_of
 from peon_tui.orchestration.side_questions import SideQuestions
-from peon_tui.orchestration.worktree_lifecycle import worktree_of
 from peon_tui.services.dispatcher import Dispatcher
 from peon_tui.services.worktrees import WorktreeService
 from peon_tui.store.notes import Note

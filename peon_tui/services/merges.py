@@ -38,7 +38,7 @@ if TYPE_CHECKING:
     from peon_tui.git.repository import Checkout
     from peon_tui.orchestration.checks.forecaster import Forecaster
     from peon_tui.orchestration.file_operations.runner import CheckoutHold, FileOperations
-    from peon_tui.orchestration.file_operations.steps import OperationStep
+    from peon_tui.orchestration.file_operations.steps.union import OperationStep
     from peon_tui.orchestration.reviews import Reviews
     from peon_tui.services.check_runs import CheckRuns
     from peon_tui.services.prompt_sender import PromptSender

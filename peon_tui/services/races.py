@@ -47,7 +47,7 @@ from peon_tui.store.store import Store
 if TYPE_CHECKING:
     from peon_tui.git.checkpoints.manager import Checkpoints
     from peon_tui.orchestration.file_operations.runner import CheckoutHold, FileOperations
-    from peon_tui.orchestration.file_operations.steps import OperationStep
+    from peon_tui.orchestration.file_operations.steps.union import OperationStep
     from peon_tui.orchestration.projects import Projects
     from peon_tui.orchestration.worktree_lifecycle import WorktreeLifecycle
     from peon_tui.services.changes import ChangeService

@@ -21,7 +21,7 @@ from peon_tui.store.store import Store
 if TYPE_CHECKING:
     from peon_tui.orchestration.checkouts import Checkouts
     from peon_tui.orchestration.file_operations.runner import FileOperations
-    from peon_tui.orchestration.file_operations.steps import OperationStep
+    from peon_tui.orchestration.file_operations.steps.union import OperationStep
     from peon_tui.orchestration.history.importer import HistoryImporter
     from peon_tui.orchestration.projects import Projects
     from peon_tui.orchestration.reactors.agent_pool import AgentPool

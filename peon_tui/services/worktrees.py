@@ -15,8 +15,9 @@ from peon_tui.domain.worktree_losses import Discard
 from peon_tui.git.errors import FolderError
 from peon_tui.git.landing.committing import commit_all, uncommitted_work
 from peon_tui.git.worktrees.worktree_setup import protect_copies
+from peon_tui.orchestration.checkouts import worktree_of
 from peon_tui.orchestration.notices import notice_for
-from peon_tui.orchestration.worktree_lifecycle import WorktreeLifecycle, worktree_list, worktree_of
+from peon_tui.orchestration.worktree_lifecycle import WorktreeLifecycle, worktree_list
 from peon_tui.services.dispatcher import Dispatcher
 from peon_tui.store.notes import Note
 from peon_tui.store.store import Store

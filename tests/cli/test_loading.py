@@ -17,7 +17,7 @@ GIT = {"peon_tui.git.command", "peon_tui.domain.diff"}
 ENGINE = {"peon_tui.orchestration", "peon_tui.domain.commands"}
 MODELS = {"pydantic"}
 
-BEYOND_CHANGING_FILES = SCREEN | AGENTS | SANDBOX
+BEYOND_CHANGING_FILES = SCREEN | AGENTS | SANDBOX | {"peon_tui.git.worktrees.lifecycle"}
 BEYOND_READING_FILES = BEYOND_CHANGING_FILES | FILE_OPERATIONS
 BEYOND_THE_ENGINE = BEYOND_READING_FILES | GIT | {"peon_tui.domain.board"}
 BEYOND_THE_MODELS = BEYOND_THE_ENGINE | ENGINE

@@ -25,12 +25,11 @@ from peon_tui.git.errors import FolderError
 from peon_tui.git.landing import forecasts
 from peon_tui.git.landing.merging import base_of
 from peon_tui.git.repository import Checkout
-from peon_tui.orchestration.checkouts import Checkouts
+from peon_tui.orchestration.checkouts import Checkouts, worktree_of
 from peon_tui.orchestration.checks.forecast_triggers import UNFINISHED
 from peon_tui.orchestration.engine import OrchestrationEngine
 from peon_tui.orchestration.file_operations.locks import Locks
 from peon_tui.orchestration.projects import Projects
-from peon_tui.orchestration.worktree_lifecycle import worktree_of
 from peon_tui.processes.watchdog import ProcessTree
 from peon_tui.store.notes import Note
 from peon_tui.store.store import Store

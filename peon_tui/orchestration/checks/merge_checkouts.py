@@ -14,9 +14,9 @@ from peon_tui.git.repository import Checkout
 from peon_tui.git.worktrees import worktree_setup
 from peon_tui.git.worktrees.lifecycle import add_worktree, unregister_worktree
 from peon_tui.git.worktrees.trash import delete_folder
-from peon_tui.orchestration.checkouts import Checkouts
+from peon_tui.orchestration.checkouts import Checkouts, worktree_of
 from peon_tui.orchestration.file_operations.runner import FileOperations
-from peon_tui.orchestration.worktree_lifecycle import worktree_list, worktree_of
+from peon_tui.orchestration.worktree_lifecycle import worktree_list
 
 
 class MergeCheckouts:

@@ -4,6 +4,8 @@ Each is a file of lines of JSON: what it is, its steps, and any warnings. The fi
 the steps that are done. So progress is a rename, which is atomic and needs no free space.
 """
 
+from __future__ import annotations
+
 import contextlib
 import json
 import os
@@ -11,12 +13,15 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from peon_tui.domain.basics import new_id
 from peon_tui.git.errors import FolderError, file_errors
-from peon_tui.orchestration.file_operations.steps import OperationStep
+
+if TYPE_CHECKING:
+    from peon_tui.orchestration.file_operations.steps.union import OperationStep
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,8 @@ class JournalRecord:
         return self.done == self.operation.length
 
     def steps(self) -> list[OperationStep]:
+        from peon_tui.orchestration.file_operations.steps.union import OperationStep
+
         with file_errors():
             text = self.file.read_text().splitlines()[1]
         try:

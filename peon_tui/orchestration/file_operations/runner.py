@@ -23,7 +23,6 @@ from peon_tui.orchestration.engine import OrchestrationEngine
 from peon_tui.orchestration.file_operations.journal import FileOperation, Journal, JournalRecord
 from peon_tui.orchestration.file_operations.locks import LockBusy, Locks, end_programs
 from peon_tui.orchestration.file_operations.steps.base import OperationAbandoned, StepContext
-from peon_tui.orchestration.file_operations.steps.worktrees import RemoveWorktree
 from peon_tui.orchestration.listeners import Listeners
 from peon_tui.orchestration.ports import Ports
 from peon_tui.processes.watchdog import ProcessTree
@@ -33,7 +32,7 @@ from peon_tui.store.store import Store
 if TYPE_CHECKING:
     from peon_tui.git.checkpoints.manager import Checkpoints
     from peon_tui.orchestration.checkouts import Checkouts
-    from peon_tui.orchestration.file_operations.steps import OperationStep
+    from peon_tui.orchestration.file_operations.steps.union import OperationStep
     from peon_tui.orchestration.sandboxes import Sandboxes
 
 log = logging.getLogger(__name__)
@@ -130,7 +129,7 @@ class FileOperations:
         turns: Sequence[int] = (),
     ) -> None:
         self._forget_unreported(thread_id)
-        trash = [step.trash for step in steps if isinstance(step, RemoveWorktree)]
+        trash = [folder for step in steps for folder in step.folders_to_delete()]
         operation = FileOperation(command, thread_id, sorted(hold.names), len(steps), turns, trash)
         record = self._journal.begin(operation, steps)
         context = self._context(record)

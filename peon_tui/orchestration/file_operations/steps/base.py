@@ -68,6 +68,10 @@ class BaseStep:
     async def apply(self, context: StepContext) -> None:
         raise NotImplementedError
 
+    def folders_to_delete(self) -> list[str]:
+        """Name where the step moves folders aside to, which are deleted after the operation."""
+        return []
+
     async def recover(self, context: StepContext) -> None:
         """Return if `apply` got to its end. Else roll it back and raise `OperationAbandoned`."""
         raise NotImplementedError

@@ -110,6 +110,9 @@ class RemoveWorktree(BaseStep):
     """Whether to abandon the operation if the worktree must stay. Otherwise its thread is told."""
     type: Literal["remove worktree"] = "remove worktree"
 
+    def folders_to_delete(self) -> list[str]:
+        return [self.trash]
+
     async def apply(self, context: StepContext) -> None:
         if reason := await self._move_aside(context):
             text = f"The worktree {self.worktree.path} was not removed: {reason}."
