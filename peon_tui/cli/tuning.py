@@ -16,6 +16,7 @@ _TEXTUAL_SETTINGS = {
     # A key waits up to two of these frames for its echo. The engine paces output far more slowly.
     "TEXTUAL_FPS": "500",
 }
+_M_ARENA_MAX = -8
 _OPTIONAL_MODULES = ("bz2", "compression.zstd", "linkify_it", "lzma", "ssl")
 _UNUSED_IMPORTS = {
     "_colorize",
@@ -58,6 +59,7 @@ def prepare_for_app() -> None:
     """Set the interpreter up for a responsive screen, and import Textual with its settings."""
     # The database's thread gives up the GIL at each statement, and by default waits 5 ms for it.
     sys.setswitchinterval(0.001)
+    _share_heaps()
     gc.disable()  # until `finish_startup`, since one collection would take 20 ms
     if sys.version_info >= (3, 15):
         sys.set_lazy_imports_filter(_is_unused)
@@ -72,6 +74,13 @@ def finish_startup() -> None:
     gc.freeze()
     gc.set_threshold(*_USUAL_THRESHOLDS)
     gc.enable()
+
+
+def _share_heaps() -> None:
+    """Keep glibc from giving each new thread a heap, which wastes memory under the GIL."""
+    if "CS_GNU_LIBC_VERSION" in os.confstr_names:
+        with contextlib.suppress(ImportError, AttributeError):
+            importlib.import_module("ctypes").CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def _is_unused(importer: str | None, imported: str, names: object) -> bool:
