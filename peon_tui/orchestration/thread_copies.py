@@ -36,9 +36,7 @@ class ThreadCopies:
             isinstance(entries[-1].message, TurnEnd) and entries[-1].turn == last
         ):
             entries.pop()
-        entries = await asyncio.to_thread(
-            lambda: [self._with_copied_images(entry, copy_id) for entry in entries]
-        )
+        entries = await asyncio.to_thread(self._with_copied_files, entries, original.id, copy_id)
         for batch_entries in in_batches(entries):
             sessions = sessions_after(
                 turn for turn in turns if turn.number <= batch_entries[-1].turn
@@ -48,6 +46,13 @@ class ThreadCopies:
                 batch = batch.but(todos=original.todos, context=original.context)
             first = setup if batch_entries[0].index == 0 else None
             await self._engine.dispatch(CopyTurns(thread_id=copy_id, setup=first, batch=batch))
+
+    def _with_copied_files(self, entries: list[Entry], thread_id: str, copy_id: str) -> list[Entry]:
+        entries = [self._with_copied_images(entry, copy_id) for entry in entries]
+        if not (files := self._attachments.long_output(thread_id)):
+            return entries
+        texts = (self._attachments.copy_named(files, copy_id, e.model_dump_json()) for e in entries)
+        return [Entry.model_validate_json(text) for text in texts]
 
     def _with_copied_images(self, entry: Entry, copy_id: str) -> Entry:
         """The entry with the new thread's own copies of its images."""

@@ -2,6 +2,7 @@
 
 import hashlib
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 
 from peon_tui.domain.basics import MAX_ATTACHMENT_BYTES, PeonError
@@ -27,6 +28,20 @@ class Attachments:
             file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             file.write_bytes(content)
         return str(file)
+
+    def copy_named(self, files: Iterable[Path], copy_id: str, text: str) -> str:
+        """Give a thread its own copy of each file that `text` names, and name the copies there."""
+        for file in files:
+            if (name := f"{file.parent.name}/{file.name}") in text:
+                copy = self._folder / copy_id / file.name
+                with as_store_errors(copy):
+                    copy.parent.mkdir(mode=0o700, exist_ok=True)
+                    shutil.copyfile(file, copy)
+                text = text.replace(name, f"{copy_id}/{file.name}")
+        return text
+
+    def long_output(self, thread_id: str) -> list[Path]:
+        return list((self._folder / thread_id).glob("output-*.txt"))
 
     def folder_of(self, thread_id: str) -> str:
         return str(self._folder / thread_id)

@@ -109,6 +109,17 @@ async def test_a_fork_outlives_the_original_with_its_images_and_its_folder(
     assert await said(core, fork.id) == ["B"]
 
 
+async def test_a_fork_outlives_the_original_with_its_very_long_output(real_core, project):
+    thread_id = await start_thread(real_core, project, "bulk 3")
+    await at_rest(real_core, thread_id)
+
+    fork_id = await real_core.forks.fork(thread_id, 1)
+    await real_core.threads.delete(thread_id, discard=True)
+
+    [result] = [entry.result for entry in await real_core.store.entries(fork_id) if entry.result]
+    assert Path(result.text.rpartition("All of it is in ")[2]).read_text() == "x" * 3_000_000
+
+
 async def test_a_working_thread_can_be_forked_at_a_finished_turn_only(core, adapter, original):
     await send(core, original.id, "d")
 
