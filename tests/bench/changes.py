@@ -32,7 +32,8 @@ async def _checkpoint(trial, paths):
         chosen = trial.inputs.random.sample(paths, 10)
         trial.repo.write({path: trial.inputs.code(60) for path in chosen})
         with stopwatch(trial.clock) as status:
-            trial.repo.git("status")
+            # Git's defaults. The tests' own settings keep it from looking for untracked files.
+            trial.repo.git("-c", "core.untrackedCache=false", "status", "--untracked-files=normal")
         with stopwatch(trial.clock) as checkpoint:
             await store.begin_turn(trial.project, "thread", turn)
             await store.history(trial.project, "thread")
