@@ -6,7 +6,7 @@ that was added after 0.1.0 may be missing from a stored row.
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 Group = Literal["needs_you", "ready", "in_review", "working", "done", "leftover"]
 GROUPS: tuple[Group, ...] = get_args(Group)
@@ -57,9 +57,11 @@ class LoopSummary:
         return self.reason not in (None, "passed", "landed", "stopped")
 
 
-@dataclass(frozen=True)
-class ThreadSummary:
-    """The facts about a thread that decide its place on the board, and its row."""
+class ThreadSummary(NamedTuple):
+    """The facts about a thread that decide its place on the board, and its row.
+
+    It is a tuple because a board makes thousands, and a frozen dataclass is slow to make.
+    """
 
     id: str
     title: str

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import time
 from argparse import Namespace
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any, NamedTuple
 
 from peon_tui.cli.commands.threads import ThreadJson, thread_record
@@ -92,7 +92,7 @@ async def _rows_of_host(
         words = await status.latest_words([thread.id for thread in threads])
         for thread in threads:
             row = _row(thread.model_dump(), words.get(thread.id, LatestWords()))
-            rows[thread.id] = row._replace(summary=replace(row.summary, host=name))
+            rows[thread.id] = row._replace(summary=row.summary._replace(host=name))
         groups = grouped((row.summary for row in rows.values()), time.time())
         for each in groups.get("leftover", ()) if measures else ():
             rows[each.id] = rows[each.id]._replace(size=await status.worktree_size(each.id))
