@@ -221,6 +221,8 @@ def _host_table(hosts: "_Table", name: str) -> HostTable:
         return HostTable(name, command=_agent_table(table).command or ())
     if not re.fullmatch(r"[^\s\0-][^\s\0]*", ssh := table.get("ssh", str)):
         raise table.mistake("ssh", 'must be like "me@machine". Put options in ~/.ssh/config.')
+    if re.fullmatch(r"[^:]+:\d+", ssh):
+        raise table.mistake("ssh", f'has a port, so write it as "ssh://{ssh}".')
     return HostTable(name, ssh=ssh)
 
 

@@ -35,7 +35,7 @@ async def open_chosen_api(args: Namespace, config: Config, role: Role) -> AsyncI
     else:
         from peon_tui.wiring.hosts import open_host
 
-        async with open_host(config, args.host, tell=print_err) as host:
+        async with open_host(config, args.host, tell=_print_between_words) as host:
             yield host.api
 
 
@@ -80,6 +80,11 @@ def print_out(text: str) -> None:
 def print_err(text: str) -> None:
     """Print progress or a question to stderr, out of a pipe's way."""
     print(printable(text), file=sys.stderr, flush=True)
+
+
+def _print_between_words(text: str) -> None:
+    """Print news to stderr, though a reply on the terminal may have stopped in mid-line."""
+    print_err(f"\n{text}" if sys.stdout.isatty() else text)
 
 
 def print_json(value: object) -> None:

@@ -32,6 +32,7 @@ class Program:
     reader: asyncio.StreamReader
     writer: asyncio.StreamWriter
     stderr: asyncio.StreamReader
+    leads_group: bool
     errors: bytes = b""
 
     def __post_init__(self) -> None:
@@ -55,8 +56,11 @@ class Program:
         self._reading.cancel()
         self.writer.transport.abort()
         for number in (signal.SIGHUP, signal.SIGKILL):
-            with contextlib.suppress(ProcessLookupError):
-                self.process.send_signal(number)
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                if self.leads_group and self.process.returncode is None:
+                    os.killpg(self.process.pid, number)
+                else:
+                    self.process.send_signal(number)
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self.process.wait(), KILL_SECONDS)
 
@@ -85,6 +89,7 @@ async def start_program(command: list[str], *, may_ask: bool) -> AsyncIterator[P
                 )
             except OSError as error:
                 raise Disconnected(f"`{command[0]}` cannot be run: {error.strerror}.") from error
-        program = Program(process, reader, writer, stderr)
+        # An ssh that is still connecting would leave its jump host's ssh behind.
+        program = Program(process, reader, writer, stderr, command[0] == "ssh" and not may_ask)
         stack.push_async_callback(program.end)
         yield program

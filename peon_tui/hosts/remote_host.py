@@ -226,7 +226,7 @@ class RemoteHost:
             raise Disconnected(self._cut_short()) from error
 
     def _cut_short(self) -> str:
-        return f"The link to {self.name} was lost, so this may not have been done. Turns go on."
+        return f"The link to {self.name} was lost before this had finished. Turns go on there."
 
     def _subscribe(self, operation: Operation, /, listener: Callable[..., object]) -> Unsubscribe:
         if operation.name == "events.subscribe":

@@ -12,11 +12,15 @@ import pytest
 
 from peon_tui.config import HostTable
 from peon_tui.domain.basics import PeonError
+from peon_tui.hosts.connection import open_connection
 from peon_tui.hosts.forwarding import Forwards
+from peon_tui.hosts.program import start_program
+from peon_tui.hosts.ssh import serve_command
 from tests.agents.sandbox import Sandbox
 from tests.agents.sshd import PASSPHRASE, put_on_path, running_sshd
 from tests.agents.stub import Say, Write
 from tests.cli.terminal import Terminal
+from tests.hosts.relay import until
 
 
 @pytest.fixture
@@ -129,6 +133,26 @@ async def test_no_port_from_the_users_ssh_settings_is_opened(near, tmp_path):
         assert not (tmp_path / "r").exists()
     finally:
         await forwards.close()
+
+
+async def test_a_link_is_no_master_for_the_users_other_sessions_to_die_with(near, tmp_path):
+    with (tmp_path / "sshd" / "ssh_config").open("a") as settings:
+        settings.write(f"ControlMaster auto\nControlPath {tmp_path}/c\n")
+
+    async with open_connection(HostTable("box", ssh="box"), may_ask=False):
+        assert not (tmp_path / "c").exists()
+
+
+async def test_a_jump_that_hangs_ends_with_its_attempt(near, tmp_path):
+    with (tmp_path / "sshd" / "ssh_config").open("a") as settings:
+        settings.write(f"ProxyCommand {near.bin}/sleep 987\n")
+    command = serve_command(HostTable("box", ssh="box"), may_ask=False)
+
+    async with start_program(command, may_ask=False) as program:
+        await until(children := psutil.Process(program.process.pid).children)
+        [jump] = children()
+
+    await until(lambda: not any(p.pid == jump.pid for p in servers(near)))
 
 
 def test_a_shell_and_an_editor_open_in_the_threads_folder_there(near, sandbox):

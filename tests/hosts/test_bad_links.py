@@ -1,21 +1,25 @@
 """Links that drop, stall and hang."""
 
 import asyncio
+import json
 import random
 import socket
+from unittest.mock import Mock
 
 import pytest
 
+from peon_tui import __version__
 from peon_tui.api.wire import frames
 from peon_tui.api.wire.client import PATIENCE_BEATS
-from peon_tui.domain.basics import PeonError
+from peon_tui.api.wire.server import serve
+from peon_tui.domain.basics import Disconnected, PeonError
 from peon_tui.domain.draft import Draft
 from peon_tui.domain.messages import Prompt
 from peon_tui.domain.provider_events import TextDelta, TurnComplete
-from peon_tui.hosts import drafts, router
+from peon_tui.hosts import drafts, remote_host, router
 from tests.driving import at_rest, start_thread
-from tests.hosts.conftest import link_is
-from tests.hosts.relay import until
+from tests.hosts.conftest import HOSTS, link_is
+from tests.hosts.relay import Relay, until
 
 
 async def test_a_hundred_cuts_lose_and_double_nothing(joined, relay, far, far_adapter, start_far):
@@ -116,5 +120,48 @@ async def test_silence_is_given_up_on_within_fifteen_seconds(monkeypatch):
         await link.keep_alive(PATIENCE_BEATS)
 
         assert silent.recv(100) == b"\n" * PATIENCE_BEATS
-        with pytest.raises(frames.Disconnected, match="stopped answering"):
+        with pytest.raises(Disconnected, match="stopped answering"):
+            await link.receive()
+
+
+@pytest.mark.parametrize(
+    ("refusal", "waits"), [("Connection refused", [0, 1, 2]), ("Permission denied", [60] * 3)]
+)
+async def test_a_refused_login_is_seldom_tried_again(monkeypatch, refusal, waits):
+    async def sleep(seconds):
+        if len(slept) == len(waits):
+            raise TimeoutError
+        slept.append(seconds)
+
+    slept, relay = [], Relay(None)
+    relay.cut(refusal)
+    monkeypatch.setattr(remote_host, "open_connection", relay.open_connection)
+    monkeypatch.setattr(remote_host, "asyncio", Mock(wraps=asyncio, sleep=sleep))
+
+    with pytest.raises(TimeoutError):
+        await remote_host.RemoteHost(HOSTS["box"])._stay_connected(may_ask=False)
+
+    assert slept == waits
+
+
+async def test_a_server_leaves_a_client_that_has_gone_silent(far, monkeypatch):
+    monkeypatch.setattr(frames, "HEARTBEAT_SECONDS", 0.001)
+    near, silent = socket.socketpair()
+    with silent:
+        silent.sendall(json.dumps({"peon": __version__}, separators=",:").encode() + b"\n\n")
+
+        await serve(far, *await asyncio.open_connection(sock=near))
+
+        assert silent.recv(1_000).endswith(b"\n" * 10)
+
+
+async def test_a_peer_that_reads_nothing_is_cut_off(monkeypatch):
+    monkeypatch.setattr(frames, "MAX_FRAME_BYTES", 200_000)
+    near, deaf = socket.socketpair()
+    with deaf:
+        link = frames.Link(*await asyncio.open_connection(sock=near))
+        for id in range(100):
+            link.send(frames.Frame(kind="call", id=id, body="x" * 100_000))
+
+        with pytest.raises(Disconnected):
             await link.receive()

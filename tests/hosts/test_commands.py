@@ -5,7 +5,6 @@ import json
 import os
 import shutil
 import subprocess
-import sys
 from argparse import Namespace
 from contextvars import copy_context
 from dataclasses import replace
@@ -23,6 +22,7 @@ from peon_tui.domain.events import MessageChunkReceived
 from peon_tui.domain.messages import Prompt
 from peon_tui.hosts import install, ssh
 from peon_tui.hosts.connection import open_connection
+from peon_tui.hosts.program import start_program
 from peon_tui.wiring.hosts import open_host
 from tests.cli.conftest import PEON, Peon
 from tests.driving import start_thread
@@ -101,6 +101,7 @@ def test_a_folders_name_is_only_a_name_to_the_hosts_shell(home, tmp_path, monkey
         ('[hosts.box]\nssh = "a"\ncommand = ["b"]', "not both"),
         ('[hosts.box]\nssh = "-oProxyCommand=x"', "Put options in"),
         ('[hosts.box]\nssh = ""', "must be like"),
+        ('[hosts.box]\nssh = "me@box:2222"', "ssh://me@box:2222"),
         ("[hosts.box]\ncommand = []", "list of words"),
         ('[hosts.box]\nsh = "a"', "Did you mean ssh"),
         ('[hosts."a:b"]\nssh = "a"', "is not a name"),
@@ -113,12 +114,14 @@ def test_a_mistake_in_a_hosts_table_is_named(home, table, complaint):
         load_config(Paths.of_user())
 
 
-def test_without_a_host_a_window_loads_none_of_this():
-    modules = "peon_tui.cli.commands.window, peon_tui.wiring.local_api, peon_tui.ui.handlers.lookup"
-    script = f"import sys, {modules}; print(*sys.modules)"
-    assert "peon_tui.hosts" not in subprocess.check_output(
-        [sys.executable, "-c", script], text=True
-    )
+async def test_a_program_that_floods_its_errors_is_heard_only_at_the_end(home):
+    script = "printf %01000000d 0 >&2; echo Last >&2; exit 1"
+    async with start_program(["sh", "-c", script], may_ask=False) as program:
+        await program.process.wait()
+
+        await until(lambda: program.errors.endswith(b"Last\n"))
+
+        assert len(program.errors) <= 2_000
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from unittest.mock import AsyncMock
 import pytest
 
 from peon_tui.domain.events import Commit, TurnFailed
+from peon_tui.domain.messages import AssistantText, Entry
 from peon_tui.domain.provider_events import TextDelta, TurnComplete
 from peon_tui.hosts.forwarding import Forwards
 from peon_tui.ui.board.screen import BoardScreen
@@ -17,7 +18,7 @@ from peon_tui.ui.composer.draft_target import DraftTarget
 from peon_tui.ui.desktop import host_terminal
 from peon_tui.ui.handlers import login
 from peon_tui.ui.state import thread_cache
-from peon_tui.ui.transcript import reader
+from peon_tui.ui.transcript import pages, reader
 from peon_tui.ui.window import toasts
 from peon_tui.ui.window.notifications import Notifier
 from tests.driving import at_rest, said, start_thread
@@ -129,6 +130,17 @@ async def test_a_dropped_image_is_this_machines_and_a_relative_one_the_hosts(
     assert kept.read_bytes() == PNG
 
 
+async def test_the_board_keeps_only_the_ends_of_a_hosts_reply(open_window, start_far, far_adapter):
+    user, thread_id = await open_window(), await start_far()
+    user.press("f2")
+    await user.until(lambda: isinstance(user.app.screen, BoardScreen))
+
+    far_adapter.feed(thread_id, TextDelta(text="word " * 10_000 + "\nShall I?"), TurnComplete())
+
+    await user.sees("Shall I?")
+    assert len(user.app.screen._details.words[thread_id].reply) < 5_000
+
+
 async def test_the_board_says_which_host_is_unreachable(open_window, relay):
     user = await open_window()
     user.press("f2")
@@ -215,3 +227,35 @@ def test_what_a_host_has_the_terminal_told_is_short_and_seldom(monkeypatch):
 
     assert len(written) == 1 + toasts.MOST_TOASTS
     assert max(map(len, written)) < 300
+
+
+async def test_a_thread_of_endless_hidden_pages_is_not_read_without_end(
+    open_window, start_far, far, monkeypatch
+):
+    async def entries(thread_id, start, stop):
+        read.append(start)
+        hidden = AssistantText(text="x" * 10_000)
+        return [Entry(index=i, turn=1, at=0, parent=0, message=hidden) for i in range(start, stop)]
+
+    thread_id, read = await start_far(), []
+    endless = (await far.threads.get(thread_id)).but(size=10**9)
+    monkeypatch.setattr(pages, "MAX_HELD_BYTES", 3_000_000)
+    monkeypatch.setattr(far.transcripts, "entries", entries)
+    monkeypatch.setattr(far.threads, "get", AsyncMock(return_value=endless))
+    user = await open_window()
+
+    await user.app.context.panes.open(thread_id)
+
+    await user.until(lambda: any("too large" in text for text in user.app.window.messages))
+    assert len(set(read)) < 10
+
+
+async def test_a_command_whose_link_is_lost_is_shown_as_cut_off(open_window, start_far, relay):
+    user = await open_window()
+    await user.app.context.panes.open(await start_far())
+    user.enter("!echo $((6 * 7))x; sleep 600")
+    await user.sees("42x")
+
+    relay.cut()
+
+    await user.sees("cut off", "link to box was lost")

@@ -231,7 +231,9 @@ class BoardScreen(Screen[BoardOrder | None], CachedWidget, inherit_bindings=Fals
             changed, self._changed = self._changed, set()
             if changed:
                 with report_errors(self):
-                    self._details.words |= await self._ctx.api.status.latest_words(list(changed))
+                    words = await self._ctx.api.status.latest_words(list(changed))
+                    # A host could otherwise fill memory, one thread's reply at a time.
+                    self._details.words |= {id: each.shortened() for id, each in words.items()}
                 self._update()
             leftovers = [thread.id for thread in self._groups.get("leftover", ())]
             if not set(leftovers) <= set(measuring):

@@ -160,7 +160,7 @@ class ShellPanel(Widget):
                     self._outputs.announce(output)
         except (OSError, PeonError, ConfigError) as error:
             output.add(str(error))
-            output.ending = "not started"
+            output.ending = "cut off" if output.run else "not started"
         else:
             if output.ending and (panels := list(window.query(ShellPanel))):
                 # A draft that is being edited must be changed by the pane that has it.

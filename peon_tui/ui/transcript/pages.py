@@ -1,16 +1,22 @@
 """Holds the entries near the screen, read a page at a time and kept up to date by events."""
 
-from collections.abc import Awaitable, Iterable, Sequence
+from collections.abc import Awaitable, Sequence
 from functools import partial
 
 from peon_tui.api import Api
+from peon_tui.domain.basics import PeonError
 from peon_tui.domain.events import Commit, EntryEvent, Event, ThreadRewound, TurnsCopied
+from peon_tui.domain.host_paths import split_host
+from peon_tui.domain.json_sizes import size_of_models
 from peon_tui.domain.messages import Entry, Prompt
 from peon_tui.domain.rules.entry_projector import project_entry
 from peon_tui.domain.state import Thread
 from peon_tui.ui.text.frame_budget import NotReady
 
 PAGE = 64
+MAX_HELD_BYTES = 256_000_000
+"""How much of another machine's thread may be held, from the pages that were read of it."""
+_PAGE_BYTES = 20_000
 
 Entries = dict[int, Entry]
 
@@ -25,6 +31,8 @@ class Pages:
         self._pages: dict[int, Entries] = {}
         self._wanted = range(1)
         self._children: dict[int, Entries] = {}
+        self._sizes: dict[tuple[bool, int], int] = {}
+        """Of what was read from another machine, by whether it is a page and by its key."""
         self._events_during_read: dict[object, list[Event]] = {}
 
     @property
@@ -88,6 +96,17 @@ class Pages:
             if entries is not None and (entry := project_entry(entries.get(event.index), event)):
                 entries[event.index] = entry
 
+    def _count(self, key: tuple[bool, int], entries: Sequence[Entry]) -> None:
+        """Refuse entries past the limit. A frame reads on for as long as they are hidden ones."""
+        self._sizes = {
+            (is_page, number): size
+            for (is_page, number), size in self._sizes.items()
+            if number in (self._pages if is_page else self._children)
+        }
+        self._sizes[key] = size_of_models(*entries) + _PAGE_BYTES
+        if sum(self._sizes.values()) > MAX_HELD_BYTES:
+            raise PeonError("This part of the thread is too large to show from another machine.")
+
     async def _read_thread(self) -> None:
         thread = await self.api.threads.get(self.thread_id)
         if not self._thread_known:
@@ -103,7 +122,7 @@ class Pages:
         )
 
     async def _read(
-        self, reading: Awaitable[Iterable[Entry]], cache: dict[int, Entries], key: int
+        self, reading: Awaitable[Sequence[Entry]], cache: dict[int, Entries], key: int
     ) -> None:
         """Read entries, then apply again what was committed meanwhile, which they may lack."""
         events = self._events_during_read[reading] = []
@@ -111,6 +130,8 @@ class Pages:
             entries = await reading
         finally:
             del self._events_during_read[reading]
+        if self._thread and split_host(self._thread.cwd)[0]:
+            self._count((cache is self._pages, key), entries)
         if not any(isinstance(event, ThreadRewound | TurnsCopied) for event in events):
             cache[key] = {entry.index: entry for entry in entries}
             for event in events:
