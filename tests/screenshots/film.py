@@ -27,6 +27,7 @@ LANDING = [
     ("m", "Merge into main"),
     ("enter", "commit and merge"),
     ("enter", "Merged"),
+    ("enter", "Check merge"),
 ]
 """Each key, and what it brings onto the screen."""
 
@@ -63,6 +64,7 @@ async def film_demo(file):
         user.press("escape")
         await user.no_longer_sees("To land on main")
         for key, text in LANDING:
+            user.app.clear_notifications()
             user.press(key)
             await user.sees(text)
             await film.hold(2.5)

@@ -69,3 +69,4 @@ def pushes(trial):
         with trial.app("--thread", thread_id) as app:
             yield app.enter("/pr", "Send the feedback").figure("Show a pull request", size)
             yield app.time(ENTER, "more lines").figure("Send its feedback", size)
+            app.rest(1)  # for a poll to end, which the mock would report as a broken pipe
