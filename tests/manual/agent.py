@@ -58,7 +58,9 @@ class Agent(DemoServer):
         call = turn.call_to_edit(str(path), old, new := f"{old or ''}{task}\n")
         path.write_text(new)
         call.report("completed")
-        (Path.home() / "thread").write_text(os.environ["PEON_THREAD"])
+        # In one step, since a shell may be reading it.
+        (staged := Path.home() / f"thread-{os.getpid()}").write_text(os.environ["PEON_THREAD"])
+        staged.replace(Path.home() / "thread")
         turn.say("Done.")
         return "end_turn"
 
