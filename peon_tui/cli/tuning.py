@@ -23,7 +23,6 @@ _UNUSED_IMPORTS = {
     "difflib",
     "importlib.metadata",
     "mimetypes",
-    "pickle",
     "platformdirs",
     "rich.panel",
     "rich.table",

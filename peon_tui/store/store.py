@@ -105,7 +105,10 @@ class Store:
     async def threads_with_time(self, field: str) -> list[str]:
         """List the ids of the threads whose state holds a time under that name, at any depth."""
         query = "SELECT id FROM threads WHERE NOT archived AND data GLOB ?"
-        return await self._column(query, f'*"{field}":[0-9]*')
+        pattern = f'*"{field}":[0-9]*'
+        return await self._read(
+            lambda db: [id for (id,) in db.execute(query, [pattern])], long=True
+        )
 
     async def threads_to_forecast(self, project: str) -> list[str]:
         """List the ids of a project's threads that have a worktree or a check, in a fixed order."""

@@ -46,6 +46,7 @@ if TYPE_CHECKING:
     from peon_tui.ui.handlers.context import ActionContext
     from peon_tui.ui.transcript.view import TranscriptView
 
+LISTING_FRAME_SECONDS = 0.05
 
 guard_widgets()
 
@@ -208,6 +209,9 @@ class PeonApp(App[Exit], inherit_bindings=False):
         with contextlib.suppress(PeonError):  # then every project is shown open
             self.window.sidebar.folded |= set(await api.status.folded_projects())
         self.window.redraw()
+        # The imports that come next would take half of the time from this frame.
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self.window.wait_for_refresh(), LISTING_FRAME_SECONDS)
 
     def _import_rest(self) -> None:
         self._load_rest()

@@ -46,3 +46,16 @@ asyncio.run(main())
 """
     assert printed(script) == "False"
     assert file.stat().st_size
+
+
+@pytest.mark.skipif(sys.version_info < (3, 15), reason="needs lazy imports")
+def test_unused_parts_of_libraries_load_only_when_something_uses_them():
+    script = """
+import sys
+from peon_tui.cli import tuning
+tuning.prepare_for_app()
+import peon_tui.ui.app, textual.app
+print(sorted(tuning._UNUSED_IMPORTS & sys.modules.keys()))
+print(textual.app.mimetypes.guess_type("a.png")[0])
+"""
+    assert printed(script).split("\n") == ["[]", "image/png"]
