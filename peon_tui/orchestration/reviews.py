@@ -1,5 +1,13 @@
 """Builds a thread's review, and keeps the thread's line counts equal to it."""
 
+# Only worktrees need these, so Python 3.15 and later load them at their first use.
+__lazy_modules__ = [
+    "peon_tui.git.landing.conflicts",
+    "peon_tui.git.landing.landing_tree",
+    "peon_tui.git.landing.merging",
+    "peon_tui.orchestration.racer_files",
+]
+
 import asyncio
 import contextlib
 import logging

@@ -16,8 +16,9 @@ FILE_OPERATIONS = {"peon_tui.orchestration.file_operations"}
 GIT = {"peon_tui.git.command", "peon_tui.domain.diff"}
 ENGINE = {"peon_tui.orchestration", "peon_tui.domain.commands"}
 MODELS = {"pydantic"}
+MERGING = {"peon_tui.git.landing.merging"} if sys.version_info >= (3, 15) else set()
 
-BEYOND_CHANGING_FILES = SCREEN | AGENTS | SANDBOX | {"peon_tui.git.worktrees.lifecycle"}
+BEYOND_CHANGING_FILES = SCREEN | AGENTS | SANDBOX | MERGING | {"peon_tui.git.worktrees.lifecycle"}
 BEYOND_READING_FILES = BEYOND_CHANGING_FILES | FILE_OPERATIONS
 BEYOND_THE_ENGINE = BEYOND_READING_FILES | GIT | {"peon_tui.domain.board"}
 BEYOND_THE_MODELS = BEYOND_THE_ENGINE | ENGINE

@@ -6,6 +6,9 @@ A process that is ending looks only at the threads that it changed. It leaves a 
 window or the next `peon status` compares the others.
 """
 
+# Only worktrees need this, so Python 3.15 and later load it at its first use.
+__lazy_modules__ = ["peon_tui.git.landing.merging"]
+
 import asyncio
 import contextlib
 import itertools
