@@ -14,6 +14,7 @@ from peon_tui.cli.exits import ExitCode
 from peon_tui.config import Config, Role
 from peon_tui.domain.basics import AlreadyFinished
 from peon_tui.domain.safe_text import printable
+from peon_tui.tasks import Tasks
 from peon_tui.wiring import open_api
 
 OUTCOME_CODES = {
@@ -22,6 +23,7 @@ OUTCOME_CODES = {
     "failed": ExitCode.FAILED,
     "interrupted": ExitCode.INTERRUPTED,
 }
+LASTING_SECONDS = 2
 _GUEST_COMMANDS = ("approve", "deny", "export", "search", "stop", "wait")
 """They work while an older peon keeps the store in its format."""
 
@@ -30,13 +32,23 @@ _GUEST_COMMANDS = ("approve", "deny", "export", "search", "stop", "wait")
 async def open_chosen_api(args: Namespace, config: Config, role: Role) -> AsyncIterator[Api]:
     """Open the API of the host that --host names, or else of this machine."""
     if args.host is None:
-        async with open_api(config, role) as api:
+        async with open_api(config, role) as api, contextlib.AsyncExitStack() as stack:
+            stack.push_async_callback((keeping := Tasks()).cancel)
+            keeping.spawn(_keep_code_if_lasting(config))
             yield api
     else:
         from peon_tui.wiring.hosts import open_host
 
         async with open_host(config, args.host, tell=_print_between_words) as host:
             yield host.api
+
+
+async def _keep_code_if_lasting(config: Config) -> None:
+    """Guard a command against an upgrade, once it has outlasted those that answer at once."""
+    await asyncio.sleep(LASTING_SECONDS)
+    from peon_tui.wiring.kept_code import keep_code
+
+    await keep_code(config.paths.data, screen=False)
 
 
 def with_api(

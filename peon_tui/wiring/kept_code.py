@@ -6,6 +6,7 @@ has no name, and that only this process can reach.
 """
 
 import asyncio
+import contextlib
 import importlib
 import logging
 import marshal
@@ -14,12 +15,11 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from importlib.machinery import ModuleSpec, SourceFileLoader
-from importlib.util import spec_from_file_location
+from importlib.util import find_spec, spec_from_file_location
 from pathlib import Path
 from types import CodeType
 from typing import Any, cast
 
-import peon_tui
 from peon_tui.processes.watchdog import load_sweeper
 
 log = logging.getLogger(__name__)
@@ -30,11 +30,14 @@ _LIBRARIES = (
     "difflib",
     "filecmp",
     "hashlib",
+    "pydantic._internal._serializers",
     "pydantic.dataclasses",
     "pydantic.type_adapter",
+    "tree_sitter",
+    "tree_sitter_bash",
     "uuid",
 )
-"""What peon's modules import, beyond what the engine does."""
+"""What peon's modules import or cause to be imported, beyond what the engine does."""
 _SCREEN_LIBRARIES = ("markdown_it", "pygments.lexers", "pygments.token", "textual.widgets._input")
 
 
@@ -73,8 +76,10 @@ async def keep_code(folder: Path, *, screen: bool = True) -> None:
 
     def keep() -> None:
         for name in _LIBRARIES + _SCREEN_LIBRARIES * screen:
-            importlib.import_module(name)
-        files = {name: file for name, file in own_modules(screen) if name not in sys.modules}
+            with contextlib.suppress(ImportError):  # another version may lack a private module
+                importlib.import_module(name)
+        modules = [*own_modules(screen), *(_grapheme_modules() if screen else ())]
+        files = {name: file for name, file in modules if name not in sys.modules}
         try:
             sys.meta_path.insert(0, _KeptModules(files, folder))
         except OSError:
@@ -87,10 +92,21 @@ async def keep_code(folder: Path, *, screen: bool = True) -> None:
 def own_modules(screen: bool = True) -> Iterator[tuple[str, str]]:
     """Give the name and the file of each of peon's modules that is to be kept."""
     unwanted = _NOT_FOR_A_WINDOW + ("peon_tui.ui",) * (not screen)
-    for folder, subfolders, files in os.walk(top := peon_tui.__path__[0]):
-        subfolders[:] = set(subfolders) - {"__pycache__"}
-        package = "peon_tui" + folder.removeprefix(top).replace(os.sep, ".")
-        for stem, suffix in map(os.path.splitext, files):
-            name = f"{package}.{stem}".removesuffix(".__init__")
-            if suffix == ".py" and stem.isidentifier() and not name.startswith(unwanted):
-                yield name, os.path.join(folder, stem + suffix)
+    return _modules_in("peon_tui", unwanted)
+
+
+def _grapheme_modules() -> Iterator[tuple[str, str]]:
+    """Give those of wcwidth, which would take 2 MB to import, less its tables of each terminal."""
+    return _modules_in("wcwidth", ("wcwidth.table_grapheme_overrides._known_",))
+
+
+def _modules_in(package: str, unwanted: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+    spec = find_spec(package)
+    for top in (spec and spec.submodule_search_locations) or ():
+        for folder, subfolders, files in os.walk(top):
+            subfolders[:] = set(subfolders) - {"__pycache__"}
+            inner = package + folder.removeprefix(top).replace(os.sep, ".")
+            for stem, suffix in map(os.path.splitext, files):
+                name = f"{inner}.{stem}".removesuffix(".__init__")
+                if suffix == ".py" and stem.isidentifier() and not name.startswith(unwanted):
+                    yield name, os.path.join(folder, stem + suffix)

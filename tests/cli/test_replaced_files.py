@@ -76,6 +76,23 @@ def test_a_window_works_on_and_can_stop_and_quit(peon, project, installation):
     assert "peon_tui" not in (installation / "refused").read_text()
 
 
+def test_a_detached_loop_still_lands(peon, project, installation, monkeypatch):
+    check = f"until [ -e {installation}/removed ]; do sleep 0.05; done"
+    with monkeypatch.context() as patch:
+        patch.setenv("PYTHONPATH", str(installation))
+        flags = "--until-pass", "--check", check, "--land", "merge", "--mode", "full"
+        thread_id = peon.detached("write new.txt hi", *flags)
+    eventually((installation / "kept").exists)
+    (installation / "removed").touch()
+
+    # `peon wait` would take up a loop that had died.
+    eventually(lambda: not any(peon.data.glob("listeners/*")))
+
+    assert (project / "new.txt").exists()
+    assert peon("wait", thread_id).returncode == 0
+    assert not any("ModuleNotFound" in log.read_text() for log in peon.data.glob("logs/*"))
+
+
 @pytest.mark.parametrize("screen", [True, False])
 def test_every_kept_module_loads_with_no_file_left(installation, screen):
     """If this names a library's module, add that to the lists in `wiring/kept_code.py`."""
@@ -96,6 +113,14 @@ open("removed", "w").close()
 for name in names:
     if ".hosts" not in name:  # a window that has hosts imports these at its start
         importlib.import_module(name)
+
+import collections.abc, pydantic
+from peon_tui.providers.shell_syntax import simple_commands
+assert simple_commands("ls | wc") == (("ls",), ("wc",))
+assert pydantic.TypeAdapter(collections.abc.Sequence[str]).dump_json(["a"]) == b'["a"]'
+if {screen}:
+    from peon_tui.ui.editor import graphemes
+    assert graphemes.boundaries("é👍🏽") == [0, 1, 3] and graphemes.last_start("é👍🏽") == 1
 """
     environment = {**os.environ, "PYTHONPATH": str(installation)}
     subprocess.run([sys.executable, "-c", script], cwd=installation, env=environment, check=True)
