@@ -1,7 +1,7 @@
 """Gathers a line of JSON as it arrives, and moves any very long output in it to a file.
 
 To parse, store or draw a text takes one call that holds the GIL, and several copies. So the thread
-keeps the two ends of such a text, with the name of the file. Commands and diffs are never cut.
+keeps the two ends of such a text, with the name of the file. A call's input is never cut.
 """
 
 import contextlib
@@ -19,6 +19,8 @@ END_CHARACTERS = 200_000
 """How much is kept of each end."""
 _OUTPUT_KEY = re.compile(rb'"(?:text|content|stdout|stderr|error|\w*[oO]utput)"\s*:\s*"\Z')
 _KEY_BYTES = 64
+_INPUT_KEYS = (b'"input"', b'"rawInput"', b'"arguments"', b'"tool_params"')
+_TOKEN = re.compile(rb'"[^"]*"|[][{}]')
 _UNFINISHED_CHARACTER = re.compile(
     rb"(?:(?:\\u[dD][89abAB]..)?(?:\\(?:u.{0,3})?)?|[\xc0-\xff][\x80-\xbf]{0,2})\Z"
 )
@@ -103,7 +105,7 @@ class UnfinishedLine:
         self.size = 0
         """How many bytes have come."""
         self._kept = bytearray()
-        self._scanned = self._after_quote = 0
+        self._scanned = self._after_quote = self._judged = 0
 
     def _is_in_long_output(self) -> bool:
         masked = _masked(self._kept[self._scanned :])
@@ -111,9 +113,11 @@ class UnfinishedLine:
             self._after_quote = self._scanned + quote + 1
         self._scanned = len(self._kept) - masked.endswith(b"\\")
         start = self._after_quote
-        if len(self._kept) - start <= MAX_OUTPUT_SIZE:
+        if len(self._kept) - start <= MAX_OUTPUT_SIZE or start == self._judged:
             return False
-        return bool(_OUTPUT_KEY.search(self._kept[max(0, start - _KEY_BYTES) : start]))
+        self._judged = start
+        has_key = _OUTPUT_KEY.search(self._kept[max(0, start - _KEY_BYTES) : start])
+        return bool(has_key) and not _ends_in_input(self._kept[: start - 1])
 
     def _move_out(self, text: _LongText) -> None:
         """Move whole characters to the file. At the closing quote, put the text's ends back."""
@@ -128,6 +132,23 @@ class UnfinishedLine:
         if closed:
             self._text, self._last_text, self._scanned = None, text, start + len(ends)
             self.add(b"")
+
+
+def _ends_in_input(data: bytearray) -> bool:
+    """Tell whether unfinished JSON stops in a call's arguments, or in the record of a new file.
+
+    Those are what the user approves, and what tells the agent's edits from anyone else's.
+    """
+    inputs, previous = [False], b""
+    for match in _TOKEN.finditer(bytes(_masked(data))):
+        if (token := match[0]) in (b"{", b"["):
+            inputs.append(previous in _INPUT_KEYS)
+        elif token in (b"}", b"]"):
+            inputs = inputs[:-1] or [False]
+        elif (previous, token) == (b'"type"', b'"create"'):
+            inputs[-1] = True
+        previous = token
+    return any(inputs)
 
 
 def _masked(data: bytearray) -> bytearray:

@@ -75,3 +75,20 @@ def test_output_that_cannot_be_saved_says_so_and_costs_nothing_else(tmp_path, lo
 def test_a_line_that_breaks_off_in_long_output_leaves_no_file(tmp_path, low_limit):
     assert read(tmp_path, b'{"text": "' + b"a" * 200 + b"\n{}\n") == [{}]
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    "sent",
+    [
+        {"request": {"tool_name": "Write", "input": {"file_path": "a}", "content": "a" * 200}}},
+        {"tool_use_result": {"type": "create", "filePath": "a", "content": "a" * 200}},
+        {"toolCall": {"rawInput": {"files": [{"name": '"]}'}, {"text": "a" * 200}]}}},
+        {"item": {"arguments": {"text": "a" * 200}}},
+        {"_meta": {"tool_params": {"content": "a" * 200}}},
+    ],
+)
+def test_what_a_call_would_write_is_kept_whole_beside_its_long_output(tmp_path, low_limit, sent):
+    [frame] = read(tmp_path, encode(sent | {"output": "b" * 200}))
+
+    assert saved(frame.pop("output")) == "b" * 200
+    assert frame == sent
