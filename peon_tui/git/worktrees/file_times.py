@@ -29,7 +29,8 @@ async def backdate_newest_files(worktree: Checkout) -> None:
     moment = index.st_mtime_ns // _SECOND * _SECOND - 1
     paths = await worktree.git.names("ls-files")
     await asyncio.to_thread(_backdate, worktree.root, paths, moment)
-    await (await without_hooks(worktree.git)).run("update-index", "-q", "--refresh")
+    # It fails if an editor's `git status` has the index locked, which only costs speed.
+    await (await without_hooks(worktree.git)).attempt("update-index", "-q", "--refresh")
 
 
 def _backdate(root: Path, paths: Sequence[str], moment: int) -> None:
