@@ -52,7 +52,10 @@ def _wait_for(child: int, from_child: int, to_child: int, modes: str) -> int:
             signal.signal(number, pass_on)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, FORWARDED_SIGNALS)
     while (dismissal := posix.read(from_child, 1)) == PING:
-        posix.write(to_child, PING)
+        try:
+            posix.write(to_child, PING)
+        except BrokenPipeError:
+            continue  # the child has ended since it asked
     if dismissal:
         return dismissal[0]
     status = posix.waitstatus_to_exitcode(posix.waitpid(child, 0)[1])

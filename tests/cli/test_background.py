@@ -4,11 +4,13 @@ import os
 import shlex
 import signal
 import subprocess
+import sys
 import time
 
 import psutil
 import pytest
 
+from peon_tui.cli import waiting_parent
 from peon_tui.cli.background import ECHO_SECONDS
 from tests.cli.conftest import PATIENCE, PEON, eventually, is_gone
 
@@ -152,3 +154,25 @@ def test_the_hang_up_that_a_killed_parent_causes_does_not_interrupt_the_turn(peo
 
     eventually(lambda: is_gone(app.pid))
     assert peon.thread()["status"] == "error"
+
+
+def test_the_parent_gives_the_status_of_a_child_that_ended_without_its_echo():
+    (from_child, to_parent), (parent_gone, to_child) = os.pipe(), os.pipe()
+    os.write(to_parent, waiting_parent.PING)
+    os.close(to_parent)
+    os.close(parent_gone)
+    script = f"""
+import os, sys
+child = os.fork() or os._exit(7)
+os.execv(sys.executable, [*sys.argv[1:], str(child), "{from_child}", "{to_child}", ""])
+"""
+
+    parent = subprocess.run(
+        [sys.executable, "-c", script, sys.executable, "-SP", waiting_parent.__file__],
+        pass_fds=[from_child, to_child],
+        capture_output=True,
+    )
+    os.close(from_child)
+    os.close(to_child)
+
+    assert (parent.returncode, parent.stderr) == (7, b"")
