@@ -15,6 +15,7 @@ from functools import cache
 from pathlib import Path
 
 _SCRIPT = """
+live=
 while read -r line; do live=$line; done
 [ -n "$live" ] || exit
 "$PYTHON" -P -c "$SWEEPER" $live && exit

@@ -55,3 +55,20 @@ def test_a_killed_program_leaves_no_process(tmp_path, gone):
     assert {leader, stray} < set(family)
     eventually(lambda: all(map(is_gone, family)))
     assert not any(temporary.iterdir())
+
+
+def test_a_variable_of_the_users_is_not_taken_for_a_tree():
+    program = "from peon_tui.processes.watchdog import load_sweeper; load_sweeper(); input('\\n')"
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE, start_new_session=True) as bystander:
+        with subprocess.Popen(
+            [sys.executable, "-c", program],
+            env={**os.environ, "live": str(bystander.pid)},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+        ) as process:
+            process.stdout.readline()
+            [watchdog] = psutil.Process(process.pid).children()
+            process.kill()
+        eventually(lambda: is_gone(watchdog.pid))
+
+    assert bystander.returncode == 0
