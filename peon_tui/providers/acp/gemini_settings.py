@@ -87,7 +87,8 @@ def _home(launch: AcpLaunch) -> Path:
 def _takes_policy(launch: AcpLaunch) -> bool:
     """Whether `--admin-policy` fits: it replaces `adminPolicyPaths`, and the system's win."""
     named = any(each.get("adminPolicyPaths") for each in _settings(launch))
-    return not (named or any(_SYSTEM_FOLDER.glob("policies/*.toml")))
+    # An upgrade can take the file away, and Gemini skips a missing one without a word.
+    return _POLICY.is_file() and not (named or any(_SYSTEM_FOLDER.glob("policies/*.toml")))
 
 
 def _settings(launch: AcpLaunch) -> list[dict[str, object]]:

@@ -39,6 +39,13 @@ def test_gemini_is_not_offered_a_mode_that_would_not_hold(
     assert bool(gemini_settings.arguments(launch)) == ("plan" not in withheld)
 
 
+def test_gemini_is_not_offered_plan_mode_once_peons_policy_has_gone(tmp_path, monkeypatch):
+    monkeypatch.setattr(gemini_settings, "_SYSTEM_FOLDER", tmp_path / "system")
+    monkeypatch.setattr(gemini_settings, "_POLICY", tmp_path / "removed.toml")
+
+    assert gemini_settings.withheld_modes(launch_in(tmp_path)) == {"plan"}
+
+
 @pytest.mark.parametrize(
     ("own", "projects", "moved"),
     [
