@@ -68,6 +68,8 @@ async def _run_apart(agent: str | None) -> AsyncGenerator[ImportProgress, None]:
         await child.start([*_COMMAND, *([f"--agent={agent}"] if agent else [])], os.sep, os.environ)
         while (line := await output.readline()).endswith(b"\n"):
             yield ImportProgress(**json.loads(line))
+    except FileNotFoundError as error:
+        raise PeonError("peon has been moved or removed. To import, start it again.") from error
     finally:
         await child.kill()
     if child.stderr or child.ended.result() < 0:

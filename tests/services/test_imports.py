@@ -17,6 +17,7 @@ from peon_tui.orchestration.history import listed
 from peon_tui.orchestration.notices import notice_for
 from peon_tui.providers.claude.history import records
 from peon_tui.providers.claude.history.reader import ClaudeHistory
+from peon_tui.services import imports
 from peon_tui.store import rows
 from peon_tui.wiring.local_api import open_local_api
 from tests.driving import at_rest, replayed, said, send, start_thread, stored
@@ -306,3 +307,13 @@ async def test_an_agent_that_never_answers_is_left_out(core, monkeypatch):
     async with asking as listing:
         [(_, problem)] = listing.problems
     assert "`peon import --agent mute` waits longer" in problem
+
+
+async def test_a_window_whose_installation_has_gone_says_why_it_cannot_import(
+    core, home, monkeypatch
+):
+    monkeypatch.setattr(imports, "_COMMAND", (str(home / "removed/python"),))
+
+    async with open_local_api(core.config, role="window") as window:
+        with pytest.raises(PeonError, match="moved or removed"):
+            await anext(window.imports.run())
