@@ -7,6 +7,7 @@ from pathlib import Path
 
 from peon_tui.domain.messages import ToolCall
 from peon_tui.domain.patterns import DOMAIN, MCP, Part
+from peon_tui.domain.requests import Approval
 from peon_tui.providers.shell_syntax import simple_commands
 
 _SETTINGS = (".", "opencode.json", "kilo.json")
@@ -69,12 +70,26 @@ def mcp_parts(server: str, tool: str) -> tuple[Part, ...]:
 def is_routine_edit(call: ToolCall, cwd: str) -> bool:
     """Whether it edits only files in `cwd`, and no hidden or settings file, which can run code."""
     paths = [*call.paths, *(diff.path for diff in call.diffs)]
-    return call.kind == "edit" and bool(paths) and all(_is_ordinary(path, cwd) for path in paths)
+    # An ACP agent can delete or move a folder, which may hold hidden or ignored files.
+    if call.kind != "edit" or any(os.path.isdir(Path(cwd, path)) for path in paths):
+        return False
+    return bool(paths) and all(_is_ordinary(path, cwd) for path in paths)
 
 
 def only_edits_files(parts: Sequence[Part], cwd: str) -> bool:
     """Whether the commands do no more than routine edits could, as `mkdir src/new` does."""
     return bool(parts) and all(_edits_files(part, cwd) for part in parts)
+
+
+def files_at_stake(approval: Approval) -> list[str]:
+    """List the paths whose contents a routine edit may change, replace or move away."""
+    paths = [*approval.call.paths, *(diff.path for diff in approval.call.diffs)]
+    for program, *arguments in approval.parts:
+        if program in ("cp", "mv") and arguments:
+            *sources, target = arguments
+            paths += [target, *(os.path.join(target, os.path.basename(s)) for s in sources)]
+            paths += sources * (program == "mv")
+    return paths
 
 
 def _edits_files(part: Part, cwd: str) -> bool:

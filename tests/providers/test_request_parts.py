@@ -100,6 +100,7 @@ def test_an_edit_is_routine_only_if_every_reading_of_its_path_is(folder):
 
     routine = ["a.txt", f"{folder}/new/b", "deep/b", "sub/../b", "routes/$id.tsx"]
     others = [".envrc", f"{folder}/.hooks/pre-commit", "deep/../../b", "~/b", "file:///tmp/b"]
+    others += ["sub", "."]
     assert [path for path in routine + others if is_routine(path)] == routine
 
 

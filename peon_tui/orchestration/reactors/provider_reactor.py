@@ -18,11 +18,13 @@ from peon_tui.domain import events as ev
 from peon_tui.domain import provider_events as pe
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.messages import Prompt
+from peon_tui.domain.requests import Approval
 from peon_tui.domain.rules.decision import Rejected
 from peon_tui.domain.safe_text import storable
 from peon_tui.domain.state import Settings, Setup, Thread
 from peon_tui.orchestration.agent_reports import AgentReports
 from peon_tui.orchestration.engine import OrchestrationEngine
+from peon_tui.orchestration.lasting_edits import LastingEdits
 from peon_tui.orchestration.reactor import TurnStep
 from peon_tui.orchestration.recovery import CUT_SHORT
 from peon_tui.orchestration.secret_replies import SecretReplies, asks_for_secret
@@ -78,10 +80,11 @@ class ProviderReactor:
         gate: Callable[[Thread, int], Awaitable[None]] | None = None,
         reports: AgentReports | None = None,
         secrets: SecretReplies | None = None,
+        edits: LastingEdits | None = None,
     ) -> None:
         self._engine: OrchestrationEngine = weakref.proxy(engine)
         self._manager, self._steps, self._turn_input = manager, steps, turn_input
-        self._gate, self._reports, self._secrets = gate, reports, secrets
+        self._gate, self._reports, self._secrets, self._edits = gate, reports, secrets, edits
         self._runs: dict[str, _RunningTurn] = {}
         self._workers: set[str] = set()
         self._tasks = Tasks()
@@ -230,6 +233,9 @@ class ProviderReactor:
             and self._secrets
         ):
             self._secrets.listen(thread.id)
+        match event:
+            case pe.AwaitingApproval(request=Approval() as approval) if self._edits:
+                event = event.but(request=await self._edits.judged(thread, turn, approval))
         await self._engine.submit(_ingest(thread.id, turn, event))
 
     async def _stop_task(self, thread: Thread, task_id: str) -> None:
