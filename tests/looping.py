@@ -90,6 +90,7 @@ STAGES = {
     "mend": _at(3, "working"),
     "merge check": lambda t: t.checking and t.check.merge and t.check.tree,
     "merged": lambda t: t.landing == "merged",
+    "ended": lambda t: t.loop_end,
 }
 GOAL = LoopGoal(reviewer="other", land="merge")
 

@@ -24,11 +24,9 @@ def continuations(
 
     async def call_off(thread_id: str, due: float, why: str) -> None:
         notice = notice_for(thread_id, f"Not continued: {why}")
-        is_first = await engine.dispatch(notice, command_id=f"too late for {due}")
-        thread = await engine.existing_thread(thread_id)
-        await engine.dispatch(ScheduleContinuation(thread_id=thread_id, due=None))
-        if is_first and not (thread.looping or thread.for_loop):
-            notifier.send(thread, "needs_you")
+        await engine.dispatch(notice, command_id=f"too late for {due}")
+        ending = ScheduleContinuation(thread_id=thread_id, due=None)
+        await notifier.announce(ending, command_id=f"called off for {due}")
 
     async def run(thread_id: str, due: float) -> None:
         thread = await engine.wait_until(thread_id, lambda t: t.continue_at != due or not t.busy)

@@ -15,6 +15,7 @@ from peon_tui.store.watched import WatchedThreads
 
 if TYPE_CHECKING:
     from peon_tui.orchestration.reactors.agent_pool import AgentPool
+    from peon_tui.orchestration.reactors.notifier import CommandNotifier
 
 
 class HostService(HostApi):
@@ -25,15 +26,17 @@ class HostService(HostApi):
         due_work: DueWork,
         loops: LoopRunner,
         watched: WatchedThreads | None,
+        notifier: CommandNotifier,
     ) -> None:
         self._engine, self._pool, self._due_work = engine, pool, due_work
-        self._loops, self._watched = loops, watched
+        self._loops, self._watched, self._notifier = loops, watched, notifier
 
     def take_up(self) -> None:
-        """Do the loops and the scheduled work that no other process is doing."""
+        """Do the loops, the scheduled work and the notifying that no other process is doing."""
         with acting_as_peon():
             self._due_work.start()
             self._loops.start()
+            self._notifier.take_up()
 
     def watch(self, thread_ids: Sequence[str]) -> None:
         if self._watched:

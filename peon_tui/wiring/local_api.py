@@ -298,7 +298,12 @@ class LocalApi(Parts):
 
         watched = self._watched if self.config.notify else None
         return HostService(
-            self.engine, deferred(lambda: self.pool), self.due_work, self.loop_runner, watched
+            self.engine,
+            deferred(lambda: self.pool),
+            self.due_work,
+            self.loop_runner,
+            watched,
+            self._notifier,
         )
 
     @cached_property

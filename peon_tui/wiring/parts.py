@@ -93,6 +93,7 @@ class Parts:
     @cached_property
     def _provider_reactor(self) -> ProviderReactor:
         from peon_tui.orchestration.agent_reports import AgentReports
+        from peon_tui.orchestration.lasting_edits import LastingEdits
         from peon_tui.orchestration.reactors.provider_reactor import ProviderReactor
         from peon_tui.orchestration.steps.wait_step import WaitForFilesStep
 
@@ -104,6 +105,7 @@ class Parts:
             WaitForFilesStep(self.engine, self.operations).before,
             AgentReports(self.engine, self.store),
             self._secrets,
+            LastingEdits(self.checkpoints),
         )
 
     def _turn_steps(self) -> list[TurnStep]:
@@ -209,10 +211,10 @@ class Parts:
     @cached_property
     def _notifier(self) -> CommandNotifier:
         from peon_tui.orchestration.reactors.notifier import CommandNotifier
+        from peon_tui.store.owed_notices import OwedNotices
 
-        return CommandNotifier(
-            self.engine, self.config.notify, self.config.notify_after, self._watched
-        )
+        config, owed = self.config, OwedNotices(self._data)
+        return CommandNotifier(self.engine, config.notify, config.notify_after, self._watched, owed)
 
     @cached_property
     def pool(self) -> AgentPool:

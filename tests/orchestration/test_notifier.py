@@ -1,6 +1,10 @@
 import asyncio
 import json
+import signal
+import subprocess
+import sys
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -118,3 +122,16 @@ def test_a_wrong_setting_is_named(config, line):
     config.paths.config_file.write_text(line)
     with pytest.raises(ConfigError, match=f"{line.split()[0]} must be"):
         load_config(config.paths)
+
+
+@pytest.mark.parametrize("moment", ["closing", "closed", "sending"])
+async def test_a_killed_peons_notice_is_sent_once_by_the_next(opened, project, log, moment):
+    command = [sys.executable, "-m", "tests.killed_notifier", project, moment]
+    assert subprocess.run(command, cwd=Path(__file__).parents[2]).returncode == -signal.SIGKILL
+
+    for _ in range(2):
+        async with opened() as one, opened() as other:
+            one.host.take_up()
+            other.host.take_up()
+            await one.turns.wait("0123456789ab")
+        assert events(log) == ["finished"]

@@ -26,11 +26,16 @@ class TurnEndings:
         if thread.id not in self._closing or thread.busy:
             return None
         self._closing.remove(thread.id)
-        if thread.at_work:
-            return None
-        if isinstance(thread.status, Error):
-            return "limit" if thread.status.kind == "rate_limit" else "failed"
-        return "finished"
+        return turn_ending(thread)
+
+
+def turn_ending(thread: Thread) -> NotifyEvent | None:
+    """Say how a thread's last turn has ended, unless more follows or somebody stopped it."""
+    if thread.at_work or thread.loop:
+        return None
+    if isinstance(thread.status, Error):
+        return "limit" if thread.status.kind == "rate_limit" else "failed"
+    return None if thread.outcome == "interrupted" else "finished"
 
 
 def loop_ending(end: LoopEnd | None) -> NotifyEvent | None:

@@ -14,7 +14,6 @@ from peon_tui.domain.requests import Answer
 from peon_tui.domain.rules import loop_policy as policy
 from peon_tui.domain.rules.decision import Rejected
 from peon_tui.domain.rules.loop_policy import Situation, Step
-from peon_tui.domain.rules.notify_events import loop_ending
 from peon_tui.domain.safe_text import storable
 from peon_tui.domain.state import Settings, Thread
 from peon_tui.orchestration.engine import EngineClosed, OrchestrationEngine
@@ -83,10 +82,7 @@ class LoopSteps:
     async def store(self, command: cmd.AdvanceLoop) -> None:
         """Store a step, and tell the user if it ends the loop."""
         with contextlib.suppress(Rejected):  # the thread has been deleted
-            stored, end = await self._engine.dispatch(command), command.loop.end
-            thread = self._engine.read_model.get(command.thread_id)
-            if stored and thread and (event := loop_ending(end)):
-                self._notifier.send(thread, event)
+            await (self._notifier.announce if command.loop.end else self._engine.dispatch)(command)
 
     async def dismiss_reviewer(self, reviewer_id: str) -> None:
         """Stop and archive a review. Its findings are in the author's thread."""
