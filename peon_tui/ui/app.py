@@ -294,7 +294,7 @@ class PeonApp(App[Exit], inherit_bindings=False):
             self.context.panes.look_for_edits()
 
     def on_window_redrawn(self) -> None:
-        self.notifier.set_title(self.pane.thread, len(self.cache.waiting))
+        self.notifier.set_title(self.pane.thread, self.cache.attention)
         for thread in filter(None, (pane.thread for pane in self.window.grid.panes)):
             if thread.status.type == "error" and thread.status.kind == "folder":
                 look = partial(self.context.panes.look_for_lost_folder, thread.id)

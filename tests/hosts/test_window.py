@@ -221,7 +221,7 @@ def test_what_a_host_has_the_terminal_told_is_short_and_seldom(monkeypatch):
     long, written = thread("a", title="x" * 100_000), []
     notifier = Notifier(written.append, notifications=True)
 
-    notifier.set_title(long, waiting=0)
+    notifier.set_title(long, (0, 0))
     for _ in range(100):
         notifier.hear(Commit("a", long, (TurnFailed.model_construct(),)), visible=False)
 

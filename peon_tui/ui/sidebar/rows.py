@@ -12,7 +12,7 @@ from textual.content import Content
 from peon_tui.ui.text import formatting
 from peon_tui.ui.text.titles import told_apart
 from peon_tui.ui.widgets.bar import MUTED, NOTHING, dotted, justify, styled
-from peon_tui.ui.widgets.status_badge import StatusBadge, needs_user, status_detail, title_of
+from peon_tui.ui.widgets.status_badge import StatusBadge, has_news, status_detail, title_of
 
 if TYPE_CHECKING:
     from peon_tui.domain.state import Thread
@@ -45,7 +45,7 @@ class Viewport(NamedTuple):
 def urgency(thread: Thread) -> tuple[bool, bool, bool, bool, float]:
     """Give a thread's sort key. A running one counts from its turn's start, so it holds still."""
     since = thread.turn.started_at if thread.turn else thread.updated_at
-    return not thread.requests, not needs_user(thread), not thread.pinned, not thread.turn, -since
+    return not thread.requests, not has_news(thread), not thread.pinned, not thread.turn, -since
 
 
 def arrange(
@@ -55,13 +55,14 @@ def arrange(
     limits: Mapping[str, int],
     has_all: Callable[[str], bool],
     folded: Collection[str],
+    waiting: Collection[str],
 ) -> list[SidebarRow]:
     """List the rows, with the projects by name. `unsent` gives new threads' projects by id.
 
-    Threads that are `shown` or need the user are always listed, even in a folded project.
+    Threads that are `shown` or `waiting` are always listed, even in a folded project.
     """
     projects: defaultdict[str, list[Thread]] = defaultdict(list, {p: [] for p in unsent.values()})
-    for thread in sorted(threads, key=urgency):
+    for thread in sorted(threads, key=lambda thread: (thread.id not in waiting, urgency(thread))):
         projects[thread.project].append(thread)
 
     rows: list[SidebarRow] = []
@@ -72,7 +73,7 @@ def arrange(
             for position, thread in enumerate(projects[project])
             if (is_open and (position < limit or thread.turn))
             or thread.id in shown
-            or needs_user(thread)
+            or thread.id in waiting
         ]
         left_out = len(projects[project]) - len(listed)
         count = f"{left_out}{'+' * (not has_all(project))}" * bool(left_out)
@@ -144,7 +145,7 @@ def draw_row(row: SidebarRow, thread: Thread | None, title: str, width: int, now
         case "new":
             left = Content.assemble(("+ ", "$text-primary"), "New thread")
         case "title" | "line" if thread:
-            name = styled(title, "bold" if needs_user(thread) else "")
+            name = styled(title, "bold" if has_news(thread) else "")
             left = StatusBadge.of(thread).mark(now) + " " + name
             right = _landing(thread) if row.kind == "line" else NOTHING
         case "detail" if thread:

@@ -97,10 +97,13 @@ class Sidebar(CursorList[SidebarRow], can_focus=True):
     def show(self, current: str, shown: list[str], unsent: Mapping[str, str]) -> None:
         """`shown` threads are in panes, and `current` is in the active one."""
         cache, self._unsent = self._cache, unsent
-        rows = arrange(cache.listed, unsent, shown, self._limits, cache.has_all, self.folded)
+        waiting = [thread.id for thread in cache.waiting]
+        rows = arrange(
+            cache.listed, unsent, shown, self._limits, cache.has_all, self.folded, set(waiting)
+        )
         if not cache.has_every_project:
             rows.append(SidebarRow("others"))
-        rows, waiting = fitted(rows, self.size.height), [thread.id for thread in cache.waiting]
+        rows = fitted(rows, self.size.height)
         listed = [thread for row in rows if (thread := cache.get(row.thread_id))]
         titles = labels(listed, self.size.width - 4)
         state = rows, current, shown, waiting, titles

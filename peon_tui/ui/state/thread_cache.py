@@ -9,12 +9,12 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.board import ThreadSummary, summarise
 from peon_tui.ui.state.shell_outputs import ShellOutputs
-from peon_tui.ui.widgets.status_badge import StatusBadge, needs_user
+from peon_tui.ui.widgets.status_badge import StatusBadge, has_news
 
 if TYPE_CHECKING:
     from peon_tui.api import Api
@@ -28,6 +28,13 @@ RECENT_SECONDS = 3 * 24 * 3600
 MOST_AGENTS = MOST_NAME_CHARACTERS = 200
 
 
+class Attention(NamedTuple):
+    """How many threads need the user, and how many others have finished and are unread."""
+
+    needed: int = 0
+    unread: int = 0
+
+
 class ThreadCache:
     def __init__(self) -> None:
         self._threads: dict[str, Thread] = {}
@@ -36,6 +43,8 @@ class ThreadCache:
         self._deleted: dict[str, Thread | None] = {}
         """Each as it last was, for the widgets that still show it."""
         self._summaries: dict[str, tuple[Thread, ThreadSummary]] = {}
+        self._needing: tuple[int, set[str]] | None = None
+        """`needing_user`, with the minute that it holds for. A change to a thread drops it."""
         self._listeners: list[Callable[[Commit], object]] = []
         self.default_models: dict[str, str] = {}
         """By agent, as far as each has said."""
@@ -70,6 +79,7 @@ class ThreadCache:
             if known and all(event.type == "MessageChunkReceived" for event in commit.events):
                 return
 
+        self._needing = None
         for listener in tuple(self._listeners):
             listener(commit)
 
@@ -78,6 +88,7 @@ class ThreadCache:
         for thread in threads:
             if thread.id not in self._deleted:
                 self._threads.setdefault(thread.id, thread)
+        self._needing = None
 
     async def fetch(self, api: Api, thread_id: str) -> Thread:
         """Find a thread here, or else in the store."""
@@ -105,6 +116,7 @@ class ThreadCache:
     def mark_read(self, thread: Thread) -> None:
         """Mark it before the commit does, or the thread in view would flash as unread."""
         self._threads[thread.id] = thread.but(unread=False)
+        self._needing = None
 
     async def load(self, api: Api, project: str | None = None, count: int = PAGE) -> None:
         """Read the first `count` threads of a project, or of all."""
@@ -162,9 +174,26 @@ class ThreadCache:
         return [thread for thread in self.listed if StatusBadge.of(thread) is StatusBadge.WORKING]
 
     @property
+    def needing_user(self) -> set[str]:
+        """The ids of the threads that the board lists under "Needs you"."""
+        now = time.time()
+        if not self._needing or self._needing[0] != now // 60:
+            ids = {summary.id for summary in self.summaries() if summary.group(now) == "needs_you"}
+            self._needing = int(now // 60), ids
+        return self._needing[1]
+
+    @property
     def waiting(self) -> list[Thread]:
-        """The threads that need the user: requests first, and the longest wait first."""
-        return sorted(filter(needs_user, self.listed), key=lambda t: (not t.requests, t.updated_at))
+        """The threads that need the user or are unread. Requests lead, and those seen come last."""
+        needing = self.needing_user
+        found = (thread for thread in self.listed if thread.id in needing or has_news(thread))
+        return sorted(found, key=lambda t: (not t.requests, not has_news(t), t.updated_at))
+
+    @property
+    def attention(self) -> Attention:
+        needing = self.needing_user
+        unread = sum(has_news(thread) and thread.id not in needing for thread in self.listed)
+        return Attention(len(needing), unread)
 
 
 def _is_old_import(commit: Commit) -> bool:

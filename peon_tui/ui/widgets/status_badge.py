@@ -45,7 +45,8 @@ class StatusBadge(Enum):
         return Content.styled(frame if self is StatusBadge.WORKING else self.shape, self.colour)
 
 
-def needs_user(thread: Thread) -> bool:
+def has_news(thread: Thread) -> bool:
+    """Say whether it asks for something, or has stopped and is unread."""
     return bool(thread.requests) or (thread.unread and not thread.stoppable)
 
 

@@ -27,11 +27,12 @@ class WindowFooter(Bar):
         self.update(None)
 
     def update(self, visible: Thread | None) -> None:
-        working, waiting = len(self._cache.working), len(self._cache.waiting)
+        working, (needed, unread) = len(self._cache.working), self._cache.attention
         elsewhere = any(thread is not visible for thread in self._cache.waiting)
         counts = [
             styled(f"{working} working", MUTED, "switch_thread") if working else None,
-            styled(need_you(waiting), "$text-warning", "next_waiting") if waiting else None,
+            styled(need_you(needed), "$text-warning", "next_waiting") if needed else None,
+            styled(f"{unread} unread", "$text-success", "next_waiting") if unread else None,
             styled(self._cache.import_progress, MUTED),
         ]
         # In the order that they give way on a narrow screen.

@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from peon_tui.ui.state.thread_cache import Attention
 from peon_tui.ui.widgets.status_badge import StatusBadge, title_of
 from peon_tui.ui.window.footer import need_you
 from peon_tui.ui.window.toasts import ToastLimit
@@ -37,9 +38,11 @@ class Notifier:
                 _through_tmux(f"\x1b]9;peon: {_short_title(commit.thread)} {news}{BELL}") + BELL
             )
 
-    def set_title(self, visible: Thread | None, waiting: int) -> None:
+    def set_title(self, visible: Thread | None, attention: Attention) -> None:
+        needed, unread = attention
         parts = [
-            f"{StatusBadge.ASKING.shape} {need_you(waiting)}" if waiting else "",
+            f"{StatusBadge.ASKING.shape} {need_you(needed)}" if needed else "",
+            f"{StatusBadge.UNREAD.shape} {unread} unread" if unread else "",
             _short_title(visible) if visible else "",
             "peon",
         ]

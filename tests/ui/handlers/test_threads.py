@@ -17,12 +17,21 @@ async def test_the_sidebar_puts_what_needs_the_user_first(open_app, threads):
     await threads.idle("Idle")
     await threads.failed("Failed")
     user = await open_app()
-    await user.sees("1 working · 3 need you")
+    await user.sees("1 working · 2 need you · 1 unread")
     titles = user.sidebar()[2::2]
     assert [title[2:] for title in titles] == [
         *("Asking", "Failed", "Unread", "Pinned", "Working", "Idle")
     ]
     assert len({title[0] for title in titles}) == 5
+
+
+async def test_the_last_line_counts_as_needing_the_user_what_the_board_does(open_app, threads):
+    await threads.unread("Finished")
+    await threads.update(await threads.failed("Broken"), unread=False)
+    user = await open_app()
+    await user.sees("1 needs you · 1 unread")
+    user.press("f2")
+    await user.sees("1 to fix · 1 done")
 
 
 async def test_a_thread_made_elsewhere_appears_and_opens_on_a_click(open_app, threads):

@@ -45,7 +45,7 @@ async def test_a_turn_that_ends_while_the_user_is_away_stays_unread(open_app, th
     user.app.post_message(events.AppBlur())
     await user.catches_up()
     adapter.feed(thread_id, TurnComplete())
-    await user.sees("1 needs you")
+    await user.sees("1 unread")
     await user.catches_up()
     assert user.app.pane.thread.unread
     user.app.post_message(events.AppFocus())
