@@ -45,7 +45,11 @@ async def merge_may_ask(checkout: Checkout) -> bool:
     """Say whether a merge would run a hook or a signing key, either of which may ask the user."""
     git = git_with_hooks(checkout, attached=False)
     hooks = Path(await git.text("rev-parse", "--path-format=absolute", "--git-path", "hooks"))
-    return any((hooks / name).exists() for name in _MERGE_HOOKS) or await _signs(checkout)
+    if any((hooks / name).exists() for name in _MERGE_HOOKS):
+        return True
+    events = f"^({'|'.join(_MERGE_HOOKS)})$"  # newer versions of git take hooks as settings too
+    in_settings = await git.succeeds("config", "--get-regexp", r"^hook\..*\.event$", events)
+    return in_settings or await _signs(checkout)
 
 
 async def _signs(checkout: Checkout) -> bool:
