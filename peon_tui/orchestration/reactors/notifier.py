@@ -65,7 +65,7 @@ class CommandNotifier:
             self._conclude(owed, thread, turn_ending(thread))
 
     async def announce(
-        self, command: AdvanceLoop | ScheduleContinuation, command_id: str | None = None
+        self, command: AdvanceLoop | ScheduleContinuation, command_id: str = ""
     ) -> None:
         """Dispatch a command that ends a loop or a wait, and tell the user if it takes effect."""
         topic = "loop" if isinstance(command, AdvanceLoop) else "wait"
@@ -78,7 +78,7 @@ class CommandNotifier:
             raise
         if owed:
             thread = self._engine.read_model.get(command.thread_id) if stored else None
-            self._conclude(owed, thread, thread and _ending(thread, topic))
+            self._conclude(owed, thread, _ending(thread, topic))
 
     def take_up(self) -> None:
         """Send what dead processes owed, now and from now on."""
@@ -107,7 +107,7 @@ class CommandNotifier:
                 # Whichever process brings its work to an end takes the notice over.
                 goes_on = thread and (thread.busy or thread.looping or thread.continue_at)
                 if (is_due or not goes_on) and (owed := self._owed.adopt(name)):
-                    self._conclude(owed, thread, thread and _ending(thread, topic))
+                    self._conclude(owed, thread, _ending(thread, topic))
 
     def _conclude(self, owed: OwedNotice, thread: Thread | None, event: NotifyEvent | None) -> None:
         """Start the command, unless a window shows the thread. Nothing waits for it."""
@@ -134,8 +134,10 @@ class CommandNotifier:
             self._engine.post(notice_for(thread.id, COMMAND_FAILED, "warning", detail=problem))
 
 
-def _ending(thread: Thread, topic: str) -> NotifyEvent | None:
+def _ending(thread: Thread | None, topic: str) -> NotifyEvent | None:
     """Say what is owed for a topic. One that had begun to be sent is named after its event."""
+    if thread is None:
+        return None
     match topic:
         case "turn":
             return turn_ending(thread)
