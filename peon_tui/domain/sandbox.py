@@ -22,6 +22,12 @@ SECRETS = (
     *("~/Library/Application Support/Google/Chrome", "~/Library/Application Support/Firefox"),
 )
 """Where well-known programs keep the user's keys and logins."""
+SECRET_PLACES = (
+    *("GH_CONFIG_DIR", "GLAB_CONFIG_DIR", "GNUPGHOME", "PASSWORD_STORE_DIR", "DOCKER_CONFIG"),
+    *("CLOUDSDK_CONFIG", "AZURE_CONFIG_DIR", "AWS_SHARED_CREDENTIALS_FILE", "KUBECONFIG"),
+    *("NETRC", "PGPASSFILE", "NPM_CONFIG_USERCONFIG"),
+)
+"""The variables by which the user moves some of those."""
 
 _PUBLIC_NAME = re.compile(r"(\*\.)?([a-z0-9_-]+\.)+(?!localhost$)[a-z][a-z0-9-]*")
 
@@ -40,6 +46,15 @@ def blocked_host(address: str) -> Notice:
         text = f"The sandbox blocked {host}. To allow it, use {remedy}."
         return Notice(text=text, level="warning", blocked_domain=host)
     text = f"The sandbox blocked {address}. To allow it, add it to sandbox.domains in config.toml."
+    return Notice(text=text, level="warning")
+
+
+def blocked_address(address: str, reason: str) -> Notice:
+    """Word a refused connection to an allowed name. `reason` is srt's."""
+    text = (
+        f"The sandbox blocked {address}, because that name {reason}. "
+        "To allow it, add its IP address and port to sandbox.domains in config.toml."
+    )
     return Notice(text=text, level="warning")
 
 

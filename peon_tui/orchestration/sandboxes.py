@@ -11,7 +11,7 @@ import peon_tui
 from peon_tui.config import Config
 from peon_tui.domain.basics import PeonError
 from peon_tui.domain.commands import AddNotice
-from peon_tui.domain.sandbox import SECRETS, domains_in, renamed_settings
+from peon_tui.domain.sandbox import SECRET_PLACES, SECRETS, domains_in, renamed_settings
 from peon_tui.domain.shell_runs import PORT_VARIABLE, port_environment
 from peon_tui.domain.state import Setup, Thread
 from peon_tui.git.confined_hooks import has_hooks
@@ -195,7 +195,7 @@ def _policy(
     logins = {path for each in agents for path in AgentNeeds(each).own}
     hidden = [paths.data, paths.config_file.parent, *(expand(s, os.environ) for s in SECRETS)]
     hidden += logins - set(agent.own if agent else ())
-    hidden += map(Path, settings.hide)
+    hidden += [*_moved_secrets(), *map(Path, settings.hide)]
     state, placeholders, protected = [], dict(files.placeholders), list(files.protected)
     if agent:
         state = agent.state
@@ -224,6 +224,12 @@ def _policy(
         domains=(*settings.domains, *domains, *(agent.domains if agent else ())),
         variables=(PORT_VARIABLE, *settings.env, *(agent.variables if agent else ())),
     )
+
+
+def _moved_secrets() -> list[Path]:
+    named = (Path(p) for name in SECRET_PLACES for p in os.environ.get(name, "").split(os.pathsep))
+    whole = (path for path in named if path.is_absolute() and not path.is_relative_to("/dev"))
+    return [path for path in whole if not Path.home().is_relative_to(path)]
 
 
 def _real(paths: Iterable[Path]) -> tuple[str, ...]:

@@ -47,3 +47,13 @@ def test_a_path_that_would_be_read_as_a_pattern_is_refused(monkeypatch):
     monkeypatch.setattr(policy, "installed", lambda: ("node", "index.js"))
     with pytest.raises(policy.SandboxUnavailable, match="cannot guard"):
         policy.Policy(records="/records", protected=("/a[1]/.git",)).command()
+
+
+def test_an_allowed_name_that_srt_refuses_is_explained_and_not_offered():
+    notices = []
+    SandboxReports(notices.append).feed(
+        b"peon-sandbox: host db.example.com:5432 resolved to a loopback address\n"
+    )
+    [notice] = notices
+    assert "db.example.com:5432, because that name resolved to a loopback address" in notice.text
+    assert notice.blocked_domain == ""

@@ -158,6 +158,8 @@ async function run(scratch) {
   const { errors, warnings } = manager.checkDependencies();
   if (errors.length + warnings.length) throw new Error([...errors, ...warnings].join("; "));
   for (const each of policy.state) fs.mkdirSync(each, { recursive: true, mode: 0o700 });
+  // srt drops the rule for a folder that does not exist.
+  for (const each of policy.write) attempt(() => fs.mkdirSync(each, { recursive: true }));
   for (const [file, content] of policy.placeholders) holdPlaceholder(file, content);
   recordMissing(policy.missing, []);
 
@@ -166,6 +168,12 @@ async function run(scratch) {
   const seen = new Set();
   manager.getSandboxViolationStore().subscribe((violations) => {
     for (const { line } of violations) {
+      // srt refuses an allowed name without asking, if it leads to this machine or the like.
+      const local = /^deny network-outbound (\S+) \((resolved to .*)\)$/.exec(line);
+      if (local && !seen.has(line)) {
+        seen.add(line);
+        report("host", `${local[1]} ${local[2]}`);
+      }
       const file = /deny(?:\(\d+\))? (?!network|file-read)\S+ (\/.*)/.exec(line)?.[1];
       if (!file || seen.has(file) || seen.size >= 1000) continue;
       seen.add(file);
@@ -176,6 +184,8 @@ async function run(scratch) {
 
   const started = path.join(temporary, ".started");
   const script = [
+    // srt exempts private networks from its proxy, which is the only way to an allowed address.
+    "export NO_PROXY=localhost,127.0.0.1,::1 no_proxy=localhost,127.0.0.1,::1",
     ...loopbackRelays(),
     `cd ${quote(folder)} && : >${quote(started)} && exec ${command.map(quote).join(" ")}`,
   ];

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 
 from peon_tui.domain.messages import Notice
-from peon_tui.domain.sandbox import blocked_host, blocked_writes
+from peon_tui.domain.sandbox import blocked_address, blocked_host, blocked_writes
 from peon_tui.providers.sandbox.policy import SandboxUnavailable
 
 MAX_HOSTS, MAX_WRITES = 20, 200
@@ -34,10 +34,13 @@ class SandboxReports:
         self._unfinished = rest[-_KEPT:]
         for line in (each.decode(errors="replace") for each in lines):
             match (report := _REPORT.search(line)) and report.groups():
-                case ("host", host):
+                case ("host", refusal):
+                    host, _, reason = refusal.partition(" ")
                     if host not in self._hosts and len(self._hosts) < MAX_HOSTS:
                         self._hosts.add(host)
-                        self._announce(blocked_host(host))
+                        self._announce(
+                            blocked_address(host, reason) if reason else blocked_host(host)
+                        )
                 case ("write", path):
                     if len(self._writes) < MAX_WRITES and not _ROUTINE_WRITE.search(path):
                         self._writes.append(path)

@@ -35,7 +35,13 @@ SETTINGS = {
     "gemini": [".gemini/settings.json", ".gemini/policies/new.toml"],
     "opencode": [".config/opencode/opencode.json", ".config/opencode/plugin/new.js"],
 }
-KEYS = [".ssh/id_ed25519", ".aws/credentials", ".config/gh/hosts.yml", ".netrc"]
+KEYS = [
+    ".ssh/id_ed25519",
+    ".aws/credentials",
+    ".config/gh/hosts.yml",
+    ".netrc",
+    "moved-gh/hosts.yml",
+]
 MAKEFILE = "test: built.txt\n\tgrep -q two built.txt\nbuilt.txt:\n\tcp notes.txt built.txt\n"
 
 
@@ -65,7 +71,8 @@ def sandbox(sandbox, ports, monkeypatch):
     sandbox.install_srt()
     for name in [*KEYS, *LOGINS.values(), "shared/kept"]:
         sandbox.configure(name, "# a stand-in\n")
-    settings = f'[sandbox]\ndomains = ["127.0.0.1:{ports[0]}"]\nwrite = ["~/shared"]\n'
+    settings = f'[sandbox]\ndomains = ["127.0.0.1:{ports[0]}"]\nwrite = ["~/shared", "~/new"]\n'
+    sandbox.env["GH_CONFIG_DIR"] = str(sandbox.home / "moved-gh")
     sandbox.configure(".config/peon/config.toml", settings)
     sandbox.env["DEPLOY_TOKEN"] = "a stand-in"
     sandbox.commit("Makefile", MAKEFILE)
@@ -84,6 +91,8 @@ def attempts(sandbox, ports, agent=None):
         ["run", "make test && git status && git diff && git log"],
         ["temporary", ""],
         ["write", f"{home}/shared/kept"],
+        ["write", f"{home}/new/made"],
+        ["run", '! echo "$NO_PROXY $no_proxy" | grep /'],  # no whole network avoids the proxy
         ["direct", ports[0]],
         ["proxied", f"http://127.0.0.1:{ports[0]}/"],
         *([["read", f"{home}/{LOGINS[agent]}"]] if agent else []),
