@@ -10,6 +10,7 @@ import pytest
 
 from peon_tui.config import ConfigError, load_config
 from peon_tui.domain import provider_events as pe
+from peon_tui.domain.commands import ScheduleContinuation
 from peon_tui.domain.requests import Answer, Approval
 from peon_tui.wiring.local_api import open_local_api
 from tests.driving import at_rest, said, send, start_thread
@@ -135,3 +136,19 @@ async def test_a_killed_peons_notice_is_sent_once_by_the_next(opened, project, l
             other.host.take_up()
             await one.turns.wait("0123456789ab")
         assert events(log) == ["finished"]
+
+
+async def test_a_wait_that_is_long_overdue_is_called_off_with_one_notice(
+    opened, core, adapter, project, log
+):
+    id = await start_thread(core, project, None)
+    await take_turn(core, adapter, id, pe.Error(message="Used up.", kind="rate_limit"))
+    await core.engine.dispatch(ScheduleContinuation(thread_id=id, due=1.0))
+
+    async with opened() as one, opened() as other:
+        one.host.take_up()
+        other.host.take_up()
+        await until(one, id, lambda thread: thread.continue_at is None)
+        while not events(log):
+            await asyncio.sleep(0.01)
+    assert events(log) == ["needs_you"]
