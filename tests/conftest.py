@@ -5,12 +5,19 @@ from peon_tui.cli import tuning
 from peon_tui.config import Paths, load_config
 from peon_tui.wiring.local_api import open_local_api
 from tests.fakes import FakeAdapter
-from tests.world import link_tools, living_in, make_project, start_tasks_as_the_app_does
+from tests.world import (
+    link_tools,
+    living_in,
+    make_project,
+    start_tasks_as_the_app_does,
+    stop_ignoring_signals,
+)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 # Textual reads its frame rate once, on import.
 tuning.prepare_for_app()
+stop_ignoring_signals()
 
 
 @pytest.fixture(autouse=True)

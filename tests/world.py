@@ -5,6 +5,7 @@ import contextlib
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -28,6 +29,14 @@ _FOREIGN += ("TERM_PROGRAM", "LC_TERMINAL", "VTE_VERSION", "XTERM_VERSION", "ZEL
 def start_tasks_as_the_app_does():
     """Make tasks eager from Python 3.12 on, as `App.run_async` does and `run_test` does not."""
     asyncio.get_running_loop().set_task_factory(getattr(asyncio, "eager_task_factory", None))
+
+
+def stop_ignoring_signals():
+    """`nohup` and a script's `&` leave these ignored, and peon would inherit that."""
+    usual = {signal.SIGINT: signal.default_int_handler, signal.SIGHUP: signal.SIG_DFL}
+    for number, handler in usual.items():
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, handler)
 
 
 def link_tools(folder):
@@ -75,6 +84,7 @@ def make_project(folder):
 @contextlib.contextmanager
 def scratch_project():
     """All of the above, for scripts that run outside pytest."""
+    stop_ignoring_signals()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         root = Path(scratch).resolve()
         with living_in(root / "home", link_tools(root / "tools")):
