@@ -20,7 +20,10 @@ def forecasts(trial):
 
 
 async def _forecasts(trial, count):
-    """Every worktree rewrites a file that up to 29 others do, so each such pair must be tried."""
+    """Every worktree rewrites a file that up to 29 others do, so each such pair must be tried.
+
+    At the end all of them add the same file, which is the worst case: every pair is tried.
+    """
     adapter, project, size = FakeAdapter(), str(trial.project), f"{count} worktrees"
     async with open_local_api(load_config(Paths.of_user()), adapter.build) as core:
         await with_check(core, trial.repo, "true")
