@@ -30,7 +30,8 @@ async def test_markers_of_the_size_that_the_project_chose_are_found(tmp_path, si
     repo.commit({"a": "ours\n"})
     repo.git("switch", "main")
     repo.commit({"a": "theirs\n"})
-    assert subprocess.run([*GIT, "merge", "work"], cwd=repo.root, capture_output=True).returncode
+    merge = subprocess.run([*GIT, "merge", "--no-ff", "work"], cwd=repo.root, capture_output=True)
+    assert b"CONFLICT" in merge.stdout
     checkout = await Checkout.containing(repo.root)
 
     assert await unresolved(checkout) == ["a"]
