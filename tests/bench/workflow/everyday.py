@@ -1,9 +1,11 @@
 """The short commands of every day, on screen and from a script, as the store and project grow."""
 
 import asyncio
+import subprocess
 
 from peon_tui.config import Paths, load_config
 from peon_tui.wiring.local_api import open_local_api
+from tests.bench.trial import PEON
 from tests.bench.workflow.checks import set_check
 
 ROUNDS = 3
@@ -27,6 +29,10 @@ def scripts(trial):
     yield trial.time("carry-out", thread_id, "--mode", "ask").figure("`peon carry-out`", size)
     trial.peon("wait", thread_id)
     yield trial.time("rewind", thread_id, "--turn", "2", "--yes").figure("`peon rewind`", size)
+    trial.run("ask one", "--thread", thread_id, "--mode", "ask", "--detach")
+    subprocess.run([PEON, "wait", thread_id], capture_output=True)  # It ends at the request.
+    yield trial.time("approve", thread_id).figure("`peon approve`", size, QUICK)
+    trial.peon("wait", thread_id)
     yield trial.time("archive", thread_id).figure("`peon archive`", size)
 
 
