@@ -1,13 +1,12 @@
 """`turns.run` on a host, made from parts that outlast a lost link, as a stream would not."""
 
-import asyncio
 import contextlib
 from collections.abc import AsyncGenerator, Awaitable, Callable
 
 from peon_tui.api import Api
-from peon_tui.api.turns import NotRecorded
+from peon_tui.api.commit_feed import commits_of
 from peon_tui.domain.basics import PeonError
-from peon_tui.domain.events import Commit, Event
+from peon_tui.domain.events import Event
 from peon_tui.domain.messages import Prompt
 from peon_tui.domain.rules.prompt_events import events_of_prompt
 from peon_tui.domain.state import Setup
@@ -22,15 +21,6 @@ async def run_turn(
     setup: Setup | None = None,
 ) -> AsyncGenerator[Event, None]:
     """Send the prompt, and stream its turn from the host's log."""
-    news: asyncio.Queue[Commit | Exception] = asyncio.Queue()
-
-    def committed(commit: Commit) -> None:
-        if commit.thread_id == thread_id:
-            news.put_nowait(commit)
-
-    def failed(error: str, thread_ids: set[str]) -> None:
-        if thread_id in thread_ids:
-            news.put_nowait(NotRecorded(error))
 
     async def send_and_watch() -> None:
         try:
@@ -44,18 +34,11 @@ async def run_turn(
                 if not await api.threads.get(thread_id):
                     raise PeonError("The thread was deleted.")
         except Exception as error:
-            news.put_nowait(error)
+            commits.put(error)
 
-    async def next_commit() -> Commit:
-        if isinstance(item := await news.get(), Exception):
-            raise item
-        return item
-
-    with contextlib.ExitStack() as stack:
-        stack.callback(api.events.subscribe(committed))
-        stack.callback(api.events.on_failure(failed))
+    with commits_of(api.events, thread_id) as commits, contextlib.ExitStack() as stack:
         stack.callback((tasks := Tasks()).abandon)
         # Apart, so that commits are taken however long the host leaves the call unanswered.
         tasks.spawn(send_and_watch())
-        async for event in events_of_prompt(prompt, next_commit):
+        async for event in events_of_prompt(prompt, commits.next):
             yield event

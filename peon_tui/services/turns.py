@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import asyncio
-import contextlib
 import math
-from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
+from collections.abc import AsyncGenerator
 from typing import TYPE_CHECKING
 
-from peon_tui.api.turns import NotRecorded, TurnsApi
+from peon_tui.api.commit_feed import commits_of
+from peon_tui.api.turns import TurnsApi
 from peon_tui.domain import commands as cmd
 from peon_tui.domain import events as ev
 from peon_tui.domain.basics import PeonError
@@ -59,19 +58,19 @@ class TurnService(TurnsApi):
     async def run(
         self, thread_id: str, prompt: Prompt, setup: Setup | None = None
     ) -> AsyncGenerator[ev.Event, None]:
-        with self._watching(thread_id) as next_commit:
+        with commits_of(self._engine, thread_id) as commits:
             if not await (
                 self._create(thread_id, setup, prompt) if setup else self._send(thread_id, prompt)
             ):
                 raise PeonError("That prompt has been sent already.")
-            async for event in events_of_prompt(prompt, next_commit):
+            async for event in events_of_prompt(prompt, commits.next):
                 yield event
 
     async def wait(self, thread_id: str) -> Thread | None:
-        with self._watching(thread_id) as next_commit:
+        with commits_of(self._engine, thread_id) as commits:
             thread = await self._engine.thread(thread_id)
             while thread and thread.at_work:
-                thread = (await next_commit()).thread
+                thread = (await commits.next()).thread
             return thread
 
     async def answer(self, thread_id: str, request_id: str, answer: Answer) -> None:
@@ -146,26 +145,3 @@ class TurnService(TurnsApi):
         images = await self._sender.own_images(thread_id, prompt)
         prompt = self._templates.expanded(setup.project, prompt)
         return prompt.but(images=images, files=tuple(files_among(setup.cwd, prompt.files)))
-
-    @contextlib.contextmanager
-    def _watching(self, thread_id: str) -> Iterator[Callable[[], Awaitable[ev.Commit]]]:
-        """Give the function that waits for the thread's next commit, unless the store fails."""
-        news: asyncio.Queue[ev.Commit | NotRecorded] = asyncio.Queue()
-
-        def committed(commit: ev.Commit) -> None:
-            if commit.thread_id == thread_id:
-                news.put_nowait(commit)
-
-        def failed(error: PeonError, thread_ids: set[str]) -> None:
-            if thread_id in thread_ids:
-                news.put_nowait(NotRecorded(str(error)))
-
-        async def next_commit() -> ev.Commit:
-            if isinstance(item := await news.get(), NotRecorded):
-                raise item
-            return item
-
-        with contextlib.ExitStack() as stack:
-            stack.callback(self._engine.subscribe(committed))
-            stack.callback(self._engine.on_failure(failed))
-            yield next_commit

@@ -174,21 +174,28 @@ async def test_a_command_hears_its_hosts_commits_as_a_loop_needs(config, relay, 
         assert heard[-1].thread.title == "Renamed"
 
 
+async def follow_loop(host, thread_id, monkeypatch):
+    """Begin to follow a thread's work. Give the task, and what a signal would call."""
+    stops = []
+    monkeypatch.setattr(unattended, "on_signals", stops.append)
+    monkeypatch.setattr(asyncio.get_running_loop(), "add_signal_handler", lambda *_: None)
+    args = Namespace(host="box", json=True, timeout=None)
+    work = asyncio.create_task(unattended.follow_work(host.api, thread_id, AsyncMock(), args))
+    await until(lambda: stops)
+    return work, stops[0]
+
+
 async def test_a_loop_that_is_stopped_does_not_wait_for_a_host_that_is_away(
     config, relay, far, site, monkeypatch
 ):
-    stops, thread_id = [], await start_thread(far, site, "Go")
-    monkeypatch.setattr(unattended, "on_signals", stops.append)
-    monkeypatch.setattr(asyncio.get_running_loop(), "add_signal_handler", lambda *_: None)
+    thread_id = await start_thread(far, site, "Go")
     async with open_host(replace(config, hosts=HOSTS), "box") as host:
-        args = Namespace(host="box", json=True, timeout=None)
-        work = asyncio.create_task(unattended.follow_work(host.api, thread_id, AsyncMock(), args))
-        await until(lambda: stops)
+        work, stop = await follow_loop(host, thread_id, monkeypatch)
         await host.api.threads.rename(thread_id, "Renamed")
         relay.cut("No route to host")
         await until(lambda: host.state.link == "unreachable")
 
-        stops[0]()
+        stop()
 
         with pytest.raises(Disconnected, match="box is unreachable"):
             await work
@@ -197,14 +204,10 @@ async def test_a_loop_that_is_stopped_does_not_wait_for_a_host_that_is_away(
 async def test_a_loop_gives_up_on_a_host_that_outruns_its_output(
     config, relay, far, site, monkeypatch
 ):
-    stops, thread_id = [], await start_thread(far, site, "Go")
+    thread_id = await start_thread(far, site, "Go")
     monkeypatch.setattr(backlog, "MAX_BACKLOG_BYTES", 200)
-    monkeypatch.setattr(unattended, "on_signals", stops.append)
-    monkeypatch.setattr(asyncio.get_running_loop(), "add_signal_handler", lambda *_: None)
     async with open_host(replace(config, hosts=HOSTS), "box") as host:
-        args = Namespace(host="box", json=True, timeout=None)
-        work = asyncio.create_task(unattended.follow_work(host.api, thread_id, AsyncMock(), args))
-        await until(lambda: stops)
+        work, _ = await follow_loop(host, thread_id, monkeypatch)
 
         await host.api.threads.rename(thread_id, "Renamed")
 
