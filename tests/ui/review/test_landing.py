@@ -123,7 +123,12 @@ async def test_the_landing_dialog_opens_the_review_where_files_are_marked_read(l
     user, tree = await landing()
     tree.write({"hand.txt": "by hand\n"})
     user.press("f8")
-    await user.sees("Review the changes", "+2 −0")
+    await user.sees("Land peon/task", "Review the changes")
+    user.press("escape")  # the dialog hides the counts
+    await user.no_longer_sees("Land peon/task")
+    await user.sees("+2 −0")
+    user.press("f8")
+    await user.sees("Land peon/task", "Review the changes")
     await user.click("Review the changes")
     await user.sees("To land on main", "by hand", "space read")
     user.press("space")
