@@ -76,7 +76,7 @@ async def run_program(
         child.close_input()
         status = await asyncio.shield(child.ended)
     except asyncio.CancelledError:
-        await child.terminate()  # on SIGTERM, git removes its lock files
+        await child.terminate()  # on SIGTERM, git removes the lock files that it has noted
         raise
     child.release()
     return ProgramResult(status, bytes(stdout), bytes(stderr))

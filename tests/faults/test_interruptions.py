@@ -143,6 +143,31 @@ def test_a_merge_that_stops_in_the_checkout_is_rolled_back(fault, config, repo, 
     assert repo.git("status", "--porcelain") == f"{status}\n?? new/"
 
 
+@pytest.mark.parametrize("signal", ["KILL", "INT"])
+@pytest.mark.parametrize(
+    ("scene", "lock"),
+    [(scenes.fast_forward, "index.lock"), (scenes.add_worktree, "packed-refs.lock")],
+    ids=["merge", "new worktree"],
+)
+def test_a_lock_that_the_stopped_git_left_is_removed(scene, lock, signal, config, repo, prepare):
+    change, lock = prepare(scene), repo.root / ".git" / lock
+    repo.hook(
+        "reference-transaction",
+        f'[ "$1" = committed ] && [ -d .git ] || exit 0; rm "$0"; touch {lock}; '
+        f"kill -{signal} $PEON; exec sleep 300",
+    )
+
+    async def command(core):
+        os.environ["PEON"] = str(os.getpid())
+        await change(core)
+
+    assert stop_at(config, command, point=None) != 0
+    assert lock.exists() == (signal == "KILL")
+
+    with_core(config, change)
+    assert not lock.exists()
+
+
 def test_a_worktree_that_was_half_made_leaves_nothing(config, repo, prepare):
     id = prepare(start_thread, None)
     stop_at(config, lambda core: core.lifecycle.create(id), "git 1")

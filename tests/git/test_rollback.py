@@ -39,14 +39,3 @@ async def test_a_file_shortened_well_after_git_stopped_is_the_users(
     await roll_back_files(await Checkout.containing(repo.root), "HEAD", new, BEGAN)
 
     assert (repo.read("first"), repo.read("second")) == ("old\n", left)
-
-
-@pytest.mark.parametrize(("locked_at", "stays"), [(0, False), (-5, True), (300, True)])
-async def test_only_a_lock_that_the_stopped_merge_left_is_removed(repo, locked_at, stays):
-    lock = repo.root / ".git/ORIG_HEAD.lock"
-    lock.touch()
-    os.utime(lock, (BEGAN + locked_at, BEGAN + locked_at))
-
-    await roll_back_files(await Checkout.containing(repo.root), "HEAD", "HEAD", BEGAN)
-
-    assert lock.exists() == stays

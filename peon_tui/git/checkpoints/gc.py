@@ -7,7 +7,13 @@ from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 
-from peon_tui.git.checkpoints.history import SHOWN_REFS, THREAD_REFS, FileHistory, delete_refs
+from peon_tui.git.checkpoints.history import (
+    SHOWN_REFS,
+    THREAD_REFS,
+    FileHistory,
+    delete_refs,
+    update_refs,
+)
 from peon_tui.git.checkpoints.objects import ObjectStore
 from peon_tui.git.checkpoints.snapshots import MB
 from peon_tui.git.command import join_names
@@ -51,7 +57,7 @@ async def collect_garbage(
             count = max(1, len(steps) // 10)
             await delete_refs(objects, (ref for refs in steps[:count] for ref in refs))
             del steps[:count]
-        await objects.git.run("gc", "--quiet", f"--prune={grace}")
+        await objects.run_locking("gc", "--quiet", f"--prune={grace}")
 
 
 async def erase(history: FileHistory) -> None:
@@ -156,7 +162,7 @@ async def _pin_present_files(objects: ObjectStore) -> None:
             except FolderError:
                 index.unlink()  # or else it would go on naming objects that are about to go
                 continue
-            await git.run("update-ref", ref, await git.text("commit-tree", "-m", "present", tree))
+            await update_refs(objects, {ref: await git.text("commit-tree", "-m", "present", tree)})
             stale.discard(ref)
     await delete_refs(objects, stale)
 

@@ -113,11 +113,11 @@ class FileHistory:
 
     async def note_shown(self, tree: str) -> None:
         """Count a tree that no step holds as the thread's, so that it is erased with the thread."""
-        await self.objects.git.run("update-ref", f"{SHOWN_REFS}/{self.thread_id}/{tree}", tree)
+        await update_refs(self.objects, {f"{SHOWN_REFS}/{self.thread_id}/{tree}": tree})
 
     async def pin_start(self, tree: str) -> None:
         """Keep the files that a racer starts with for as long as the thread exists."""
-        await self.objects.git.run("update-ref", f"{_START_REFS}/{self.thread_id}/files", tree)
+        await update_refs(self.objects, {f"{_START_REFS}/{self.thread_id}/files": tree})
 
     async def steps(self) -> list[FileHistoryStep]:
         """List the steps, oldest first, without turns that peon 0.1.0 wrongly recorded as empty."""
@@ -163,7 +163,7 @@ class FileHistory:
         other.repair()
         if other.damage_marker.exists():
             self.objects.damage_marker.touch()
-        await self.objects.git.run("fetch", *quietly, other.directory, *refs)
+        await self.objects.run_locking("fetch", *quietly, other.directory, *refs)
 
     async def refs(self) -> list[str]:
         prefixes = [f"{kind}/{self.thread_id}" for kind in (THREAD_REFS, SHOWN_REFS, _START_REFS)]
@@ -189,12 +189,12 @@ def _in_order(steps: Collection[FileHistoryStep]) -> list[FileHistoryStep]:
 
 async def update_refs(objects: ObjectStore, targets: Mapping[str, str]) -> None:
     commands = "".join(f"update {ref} {target}\n" for ref, target in targets.items())
-    await objects.git.run("update-ref", "--stdin", stdin=commands.encode())
+    await objects.run_locking("update-ref", "--stdin", stdin=commands.encode())
 
 
 async def delete_refs(objects: ObjectStore, refs: Iterable[str]) -> None:
     commands = "".join(f"delete {ref}\n" for ref in refs)
-    await objects.git.run("update-ref", "--stdin", stdin=commands.encode())
+    await objects.run_locking("update-ref", "--stdin", stdin=commands.encode())
 
 
 def _encode(step: FileHistoryStep) -> bytes:

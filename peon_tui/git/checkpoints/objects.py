@@ -31,6 +31,7 @@ from peon_tui.domain.safe_text import some_of
 from peon_tui.git.command import Git, join_names
 from peon_tui.git.errors import FolderError, file_errors
 from peon_tui.git.repository import Checkout
+from peon_tui.git.stale_locks import remove_stale_locks
 
 # Outranks the project's .gitattributes, whose filters and line endings would change bytes.
 _ATTRIBUTES = "* -text -filter -ident -working-tree-encoding !eol !diff\n"
@@ -159,6 +160,15 @@ class ObjectStore:
             yield
         finally:
             os.close(lock)
+
+    async def run_locking(self, *args: str | Path, stdin: bytes | None = None) -> None:
+        """Run a repeatable command that takes git's locks, even if a stopped git has left one."""
+        try:
+            await self.git.run(*args, stdin=stdin)
+        except FolderError:
+            if not await remove_stale_locks([self.directory], since=0):
+                raise
+            await self.git.run(*args, stdin=stdin)
 
     async def _initialise(self, checkout: Checkout) -> None:
         object_format = await checkout.git.text("rev-parse", "--show-object-format")

@@ -6,7 +6,6 @@ edited since, and stays as it is.
 """
 
 import asyncio
-import contextlib
 import os
 import stat
 import tempfile
@@ -29,7 +28,6 @@ async def roll_back_files(checkout: Checkout, old: str, new: str, began: float) 
     `began` is when the merge did.
     """
     git, root = checkout.git, checkout.root
-    _remove_first_lock(checkout, began)
     marker = checkout.git_dir / "peon-rollback"  # dates the writes of a rollback that is stopped
     listing = ("diff-tree", "-r", "-z", "--no-renames", "--raw", "--numstat", old, new)
     delta = delta_of(parse_changes(await git.run(*listing)))
@@ -48,14 +46,6 @@ async def roll_back_files(checkout: Checkout, old: str, new: str, began: float) 
         marker.touch()
     await git.run("checkout-index", "--index", "-z", "--stdin", stdin=join_names(missing))
     marker.unlink(missing_ok=True)
-
-
-def _remove_first_lock(checkout: Checkout, began: float) -> None:
-    """Remove the merge's first lock, which git takes just before it is ready for signals."""
-    lock = checkout.git_dir / "ORIG_HEAD.lock"
-    with file_errors(), contextlib.suppress(FileNotFoundError):
-        if -1 <= lock.stat().st_mtime - began <= _WRITING_SECONDS:  # a file's clock may lag
-            lock.unlink()
 
 
 async def _restore_index(

@@ -1,13 +1,16 @@
 """Finds the commit that a new worktree starts from, and the branch that it will merge into."""
 
+import asyncio
 import json
 import shutil
+import time
 from dataclasses import dataclass, replace
 
 from peon_tui.domain.state import WorktreeStart
 from peon_tui.git.errors import FolderError
 from peon_tui.git.programs import run_program
 from peon_tui.git.repository import Checkout
+from peon_tui.git.stale_locks import unlock_checkout
 
 _ALONE = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
 
@@ -150,7 +153,13 @@ async def remote_leading_to(source: Checkout, repository: str) -> str | None:
 
 async def _fetch(source: Checkout, remote: str, refspec: str, what: str) -> None:
     git = source.git.with_env(GIT_TERMINAL_PROMPT="0")
-    if (fetched := await git.attempt("fetch", *_ALONE, "--", remote, refspec)).status:
+    began = time.time()
+    try:
+        fetched = await git.attempt("fetch", *_ALONE, "--", remote, refspec)
+    except asyncio.CancelledError:
+        await unlock_checkout(source.root, began)
+        raise
+    if fetched.status:
         raise FolderError(f"{what} could not be fetched: {fetched.error_text}")
 
 

@@ -2,6 +2,8 @@
 
 A lock is a file under `flock`. It names the tree of the programs that its holder starts, so that
 after a crash the next holder can end those before it touches the same files.
+
+A name that is a folder, or ends in "of FOLDER", says where those programs may have left git locked.
 """
 
 import asyncio
@@ -9,13 +11,16 @@ import contextlib
 import fcntl
 import hashlib
 import os
+import re
 from collections.abc import AsyncIterator, Callable, Collection
 from pathlib import Path
 
 from peon_tui.git.errors import file_errors
+from peon_tui.git.stale_locks import unlock_checkout
 from peon_tui.processes.watchdog import ProcessTree
 
 POLL_SECONDS = 0.02
+_FOLDER = re.compile(r"(?:^| of )(/.*)", re.DOTALL)
 
 
 class LockBusy(Exception):
@@ -51,7 +56,9 @@ class Locks:
         signed = False
         try:
             with file_errors():
-                await end_programs({os.pread(lock, 100, 0).decode() for lock in locks} - {""})
+                if dead := [lock for lock in locks if os.fstat(lock).st_size]:
+                    marks = {os.pread(lock, 100, 0).decode() for lock in dead}
+                    await end_programs(marks, names, min(os.fstat(lock).st_mtime for lock in dead))
                 for lock in locks:
                     os.pwrite(lock, "".join(tree.environment).encode(), 0)
             signed = True
@@ -82,12 +89,16 @@ class Locks:
         return self._folder / hashlib.sha256(os.fsencode(name)).hexdigest()[:24]
 
 
-async def end_programs(marks: Collection[str]) -> None:
-    """End every process that has one of these trees' variables."""
-    if marks:
-        from peon_tui.processes.sweeper import sweep
+async def end_programs(marks: Collection[str], names: Collection[str], since: float) -> None:
+    """End every process that has one of these trees' variables, and remove git's stale locks.
 
-        await asyncio.to_thread(sweep, dict.fromkeys(marks, 0))
+    `names` and `since` are what their holder held, and from when.
+    """
+    from peon_tui.processes.sweeper import sweep
+
+    await asyncio.to_thread(sweep, dict.fromkeys(marks, 0))
+    for folder in {Path(found[1]) for name in names if (found := _FOLDER.search(name))}:
+        await unlock_checkout(folder.parent if folder.name == ".git" else folder, since)
 
 
 def _lock(file: Path) -> int:

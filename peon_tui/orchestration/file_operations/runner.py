@@ -50,6 +50,10 @@ class CheckoutHold:
     records: list[JournalRecord] = field(default_factory=list)
     undeleted: list[str] = field(default_factory=list)
     """Once the hold has ended, the folders that its operations could not delete."""
+    began: float = field(default_factory=time.time)
+
+    async def end_programs(self) -> None:
+        await end_programs(self.tree.environment, self.names, self.began)
 
 
 class FileOperations:
@@ -229,10 +233,11 @@ class FileOperations:
                 # The holder before this one may have been another process.
                 await self._engine.flush()
                 with self._noting_held(names), started_in(tree):
+                    hold = CheckoutHold(names | (within.names if within else frozenset()), tree)
                     try:
-                        yield CheckoutHold(names | (within.names if within else frozenset()), tree)
+                        yield hold
                     except asyncio.CancelledError:
-                        await end_programs(tree.environment)
+                        await hold.end_programs()
                         raise
         finally:
             if not within:
@@ -298,7 +303,7 @@ class FileOperations:
         self, record: JournalRecord, step: OperationStep, hold: CheckoutHold
     ) -> None:
         """Roll a failed step back. If that fails, or the step was done, the next hold resumes."""
-        await end_programs(hold.tree.environment)
+        await hold.end_programs()
         try:
             await step.recover(self._context(record))
         except OperationAbandoned:
