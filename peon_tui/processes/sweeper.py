@@ -19,10 +19,12 @@ GRACE_SECONDS = 0.5
 def sweep(trees: Mapping[str, int]) -> None:
     """End process trees, each given as its variable's name and its leader's pid (0 if unknown)."""
     signalled: set[psutil.Process] = set()
-    began = time.monotonic()
+    deadline, grace_ends = time.monotonic() + 10, 0.0
     # The deadline is for a process stuck in the kernel, which no signal moves.
-    while (waited := time.monotonic() - began) < 10 and (alive := _members(trees, signalled)):
-        grace_over = waited > GRACE_SECONDS
+    while time.monotonic() < deadline and (alive := _members(trees, signalled)):
+        # A search is slow on a busy machine, and must not use up the grace.
+        grace_ends = grace_ends or time.monotonic() + GRACE_SECONDS
+        grace_over = time.monotonic() > grace_ends
         for process in alive if grace_over else alive - signalled:
             with contextlib.suppress(psutil.Error):
                 process.send_signal(signal.SIGKILL if grace_over else signal.SIGTERM)

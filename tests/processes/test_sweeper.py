@@ -1,8 +1,10 @@
 import signal
 import subprocess
+from unittest.mock import Mock
 
 import psutil
 
+from peon_tui.processes import sweeper
 from peon_tui.processes.sweeper import sweep
 
 
@@ -22,3 +24,20 @@ def test_a_process_whose_environment_cannot_be_read_does_not_end_the_sweep(monke
         sweep({"PEON_FAMILY_unreadable": 0})
 
         assert marked.wait() == -signal.SIGTERM
+
+
+def test_a_slow_search_does_not_use_up_the_grace(monkeypatch):
+    process, now = Mock(), [0.0]
+    searches = iter([(2 * sweeper.GRACE_SECONDS, {process}), (0, {process}), (0, set())])
+
+    def members(*_):
+        seconds, found = next(searches)
+        now[0] += seconds
+        return found
+
+    monkeypatch.setattr(sweeper, "_members", members)
+    monkeypatch.setattr(sweeper, "time", Mock(monotonic=lambda: now[0]))
+
+    sweep({"PEON_FAMILY_slow": 0})
+
+    process.send_signal.assert_called_once_with(signal.SIGTERM)
