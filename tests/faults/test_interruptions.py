@@ -168,6 +168,20 @@ def test_a_lock_that_the_stopped_git_left_is_removed(scene, lock, signal, config
     assert not lock.exists()
 
 
+def test_a_merge_that_is_stopped_once_the_base_has_moved_is_recorded_at_once(config, repo, prepare):
+    thread = prepare(scenes.worked, wants_worktree=True)
+    repo.hook("post-merge", "kill -INT $PEON; exec sleep 300")
+
+    async def command(core):
+        os.environ["PEON"] = str(os.getpid())
+        await scenes.merging(thread.id)(core)
+
+    assert stop_at(config, command, point=None) != 0
+
+    notices = with_core(config, lambda core: said(core, thread.id, "Notice"), already_open=True)
+    assert notices[-1] == "Merged peon/task into main."
+
+
 def test_a_worktree_that_was_half_made_leaves_nothing(config, repo, prepare):
     id = prepare(start_thread, None)
     stop_at(config, lambda core: core.lifecycle.create(id), "git 1")

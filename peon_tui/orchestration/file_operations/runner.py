@@ -141,7 +141,7 @@ class FileOperations:
             try:
                 await first.apply(context)
             except BaseException:
-                await self._uninterrupted(self._roll_back(record, first, hold))
+                await self._uninterrupted(self._roll_back_or_finish(record, steps, hold))
                 raise
             record.advance()
         try:
@@ -154,7 +154,6 @@ class FileOperations:
                 "Mend that and ask again: peon will finish it."
             ) from error
         hold.records.append(record)
-        self.changes.notify(thread_id)
 
     async def finish_repeated(self, command: str, thread_id: str, turn: int | None = None) -> None:
         """If this command was interrupted before, finish that and raise `AlreadyFinished`.
@@ -285,7 +284,6 @@ class FileOperations:
                     ) from error
         for record in records:
             await self._empty_trash(record)
-            self.changes.notify(operation.thread_id)
 
     async def _complete(
         self, record: JournalRecord, steps: Sequence[OperationStep], context: StepContext
@@ -298,18 +296,18 @@ class FileOperations:
         except OperationAbandoned:
             record.remove()
             raise
+        self.changes.notify(record.operation.thread_id)
 
-    async def _roll_back(
-        self, record: JournalRecord, step: OperationStep, hold: CheckoutHold
+    async def _roll_back_or_finish(
+        self, record: JournalRecord, steps: Sequence[OperationStep], hold: CheckoutHold
     ) -> None:
-        """Roll a failed step back. If that fails, or the step was done, the next hold resumes."""
+        """Roll the first step back, or do the rest if it was done. The next hold retries."""
         await hold.end_programs()
         try:
-            await step.recover(self._context(record))
-        except OperationAbandoned:
-            record.remove()
+            with contextlib.suppress(OperationAbandoned):
+                await self._complete(record, steps, self._context(record))
         except PeonError:
-            log.exception("A step could not be rolled back")
+            log.exception("A stopped operation could be neither rolled back nor finished")
 
     async def _uninterrupted(self, work: Coroutine[Any, Any, None]) -> None:
         """Run work to its end despite a cancellation, since its threads would outlive the hold."""
