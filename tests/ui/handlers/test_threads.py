@@ -18,11 +18,9 @@ async def test_the_sidebar_puts_what_needs_the_user_first(open_app, threads):
     await threads.failed("Failed")
     user = await open_app()
     await user.sees("1 working · 2 need you · 1 unread")
-    titles = user.sidebar()[2::2]
-    assert [title[2:] for title in titles] == [
-        *("Asking", "Failed", "Unread", "Pinned", "Working", "Idle")
-    ]
-    assert len({title[0] for title in titles}) == 5
+    order = ["Asking", "Failed", "Unread", "Pinned", "Working", "Idle"]
+    await user.until(lambda: [title[2:] for title in user.sidebar()[2::2]] == order)
+    assert len({title[0] for title in user.sidebar()[2::2]}) == 5
 
 
 async def test_the_last_line_counts_as_needing_the_user_what_the_board_does(open_app, threads):

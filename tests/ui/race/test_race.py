@@ -174,12 +174,13 @@ async def test_the_scoreboard_follows_a_race_and_escape_stops_a_check(open_app, 
 async def test_a_racer_is_kept_from_the_board(open_app, race, project):
     user = await open_app((80, 24))
     user.press("f2")
-    await user.sees("in a race")
-    user.press("m")
+    await user.sees("1 to fix · 1 to land", "in a race")
+    user.press("down", "m")
     await user.sees("check passed", "check failed")
     user.press("w")
-    await user.sees("create  answer.txt")
+    await user.sees("Keep hare?", "create  answer.txt")
     user.press("enter")
-    await user.until((project / "answer.txt").exists)
-    await user.sees("Board", "1 done")
+    await is_told(user, "Kept hare")
     await user.no_longer_sees("in a race")
+    await user.sees("Board", "1 done")
+    assert (project / "answer.txt").read_text() == "hare\n"
