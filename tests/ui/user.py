@@ -5,6 +5,7 @@ import asyncio
 from tests.ui import headless
 
 PATIENCE_SECONDS = 20
+POLL_SECONDS = 0.01
 
 
 class User:
@@ -68,7 +69,7 @@ class User:
         try:
             async with asyncio.timeout(PATIENCE_SECONDS):
                 while not condition():
-                    await asyncio.sleep(0.01)
+                    await asyncio.sleep(POLL_SECONDS)
         except TimeoutError:
             raise AssertionError(f"It never came about. The screen:\n{self.text()}") from None
 
