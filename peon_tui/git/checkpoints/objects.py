@@ -166,8 +166,7 @@ class ObjectStore:
         try:
             await self.git.run(*args, stdin=stdin)
         except FolderError:
-            if not await remove_stale_locks([self.directory], since=0):
-                raise
+            await remove_stale_locks([self.directory], since=0)  # unless another caller just has
             await self.git.run(*args, stdin=stdin)
 
     async def _initialise(self, checkout: Checkout) -> None:
