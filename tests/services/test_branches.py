@@ -235,6 +235,35 @@ async def test_a_refused_commit_changes_nothing(editing, repo):
     assert (repo.git("status", "--porcelain"), repo.git("rev-parse", "HEAD")) == before
 
 
+@pytest.mark.parametrize("theirs", ["mine.txt", "a.txt"])
+async def test_a_commit_by_someone_else_meanwhile_is_not_taken_for_its_own(editing, repo, theirs):
+    repo.write({"mine.txt": "mine\n"})
+    id = (await worked(editing, repo.root, WORK)).id
+    repo.git("add", "mine.txt", "new/n.txt")
+    meanwhile = f"env -u GIT_INDEX_FILE git commit -q --no-verify -m Mine {theirs}"
+    repo.hook("pre-commit", f"{meanwhile}; exit 1")
+
+    with pytest.raises(PeonError, match="git commit failed"):
+        await commit(editing, id)
+
+    assert repo.git("log", "-1", "--format=%s") == "Mine"
+    assert "new/n.txt" in repo.git("diff", "--cached", "--name-only")
+    assert "Committed" not in str(await said(editing, id, "Notice"))
+
+
+async def test_a_commit_counts_if_git_dies_after_it_and_a_hook_added_to_its_message(editing, repo):
+    id = (await worked(editing, repo.root, WORK)).id
+    repo.hook("commit-msg", 'echo "[T-1] $(cat "$1")" > "$1"')
+    repo.hook("post-commit", "kill -9 $PPID")
+
+    with pytest.raises(PeonError, match="git commit failed"):
+        await commit(editing, id)
+
+    assert repo.git("log", "-1", "--format=%s") == "[T-1] Its work"
+    assert repo.git("status", "--porcelain") == ""
+    assert "Committed" in str(await said(editing, id, "Notice"))
+
+
 async def test_a_races_winner_moves_to_a_branch(editing, repo):
     repo.write({"mine.txt": "mine\n"})
     winner, _ = await raced(editing, repo.root, WORK)

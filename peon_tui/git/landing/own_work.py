@@ -198,16 +198,25 @@ class PartialCommit:
         await self.finish()
 
     async def finish(self) -> bool:
-        """Bring the user's index up to the commit, or return False if none was made."""
+        """Bring the user's index up to HEAD in these files. Return whether this commit was made.
+
+        HEAD may have moved by somebody else's commit, and a hook may have added to the message.
+        """
         if not self.folder.is_dir():
             return False
         checkout = await Checkout.containing(self.folder)
-        if await checkout.commit_of("HEAD") == self.head:
+        if not (now := await checkout.commit_of("HEAD")) or now == self.head:
             return False
         git = checkout.git.with_env(GIT_LITERAL_PATHSPECS="1")
-        options = ("--quiet", "--pathspec-from-file=-", "--pathspec-file-nul")
-        await git.run("reset", *options, stdin=join_names(self.files))
-        return True
+        listing = ("diff-tree", "-r", self.head, now) if self.head else ("ls-tree", "-r", now)
+        if committed := self.files.keys() & await git.names(*listing, "--name-only"):
+            options = ("--quiet", "--pathspec-from-file=-", "--pathspec-file-nul")
+            await git.run("reset", *options, stdin=join_names(committed))
+        since = f"{self.head}..{now}" if self.head else now
+        messages = await git.text(
+            "rev-list", "--no-commit-header", "--format=%B", "--encoding=UTF-8", since
+        )
+        return bool(committed) and self.message.strip().partition("\n")[0].strip() in messages
 
     async def _record(self, git: Git, objects: ObjectStore, path: str, version: _Version) -> str:
         if version is None:
