@@ -94,7 +94,8 @@ def _strike(fault, point, git_environment):
             f"'filter.stop.smudge=kill -{number:d} {os.getpid()}; exec sleep 60'"
         )
     else:
-        os.kill(os.getpid(), number)
+        # Not `os.kill`: another thread may take that signal, and only after the command has ended.
+        signal.raise_signal(number)
 
 
 def _kind_of_point(event, arguments):

@@ -89,6 +89,7 @@ def test_a_retry_gives_the_result_of_one_whole_run(scene, config, project, tmp_p
             for path, copy in saved.items():
                 shutil.rmtree(path)
                 shutil.copytree(copy, path)
+            print(fault, "at", point)
             if stop_at(config, command, point, fault) != 0:
                 repeat(config, command)
             assert state_of(project, data) == whole, f"{fault} at {point}"
